@@ -1,0 +1,37 @@
+// What a collection method implements to stand behind a TtRecording.
+#pragma once
+
+#include "collector/host/recording.h"
+
+// One lock serialises a recording's calls to its backend.
+typedef struct {
+    // Whether any process that it follows still runs. Asked often, so it must not block.
+    gboolean (*is_running)(TtRecording *recording);
+    // Called once. Stops measuring and detaches; snapshots remain possible.
+    gboolean (*finish)(TtRecording *recording, GError **error);
+    void (*set_paused)(TtRecording *recording, gboolean paused);
+    void (*reset)(TtRecording *recording);
+    TtSession *(*snapshot)(TtRecording *recording);
+    // Frees what the backend added to the struct, not the struct.
+    void (*clear)(TtRecording *recording);
+} TtBackend;
+
+// A backend's own struct begins with this one.
+struct TtRecording {
+    const TtBackend *backend;
+    TtRecordOptions options;
+    GPid pid;
+    gboolean launched;  // `pid` is Ticktree's child.
+    gboolean own_group; // It leads a process group.
+    // As from waitpid(), or -1. The recording reaps a launched program itself, unless the backend
+    // sets `backend_reaps` and stores the status here, atomically, as a tracer has to.
+    int status;
+    gboolean backend_reaps;
+
+    // Private.
+    GMutex lock;
+    gboolean finished;
+};
+
+// Allocates `size` zeroed bytes for a backend's struct, and fills in the common part.
+gpointer tt_recording_new(gsize size, const TtBackend *backend, const TtRecordOptions *options);

@@ -1,0 +1,35 @@
+// What to run, and how to measure it.
+#pragma once
+
+#include <glib.h>
+
+typedef enum { TT_METHOD_AUTO, TT_METHOD_HOOKS, TT_METHOD_PATCH, TT_METHOD_SAMPLE } TtMethod;
+
+// Zero in every field is the default.
+typedef struct {
+    TtMethod method;
+    char *clock; // "tsc", "wall" or "cpu".
+    gboolean time_every_call;
+    gboolean start_paused;
+    gboolean no_library_calls;
+    guint max_paths;
+    guint sample_rate; // Hz.
+    char *symbols;     // For sampling: an ELF file or a list of addresses and names.
+    // Glob patterns. A function's match its symbol or its name, a module's its path or file name.
+    GStrv include, exclude;
+    GStrv include_modules, exclude_modules;
+} TtRecordOptions;
+
+typedef struct {
+    GStrv argv;
+    const char *folder; // NULL for the current one.
+    GStrv environment;  // The whole of it; NULL for Ticktree's own.
+    // A terminal device for the program's streams, in a session of its own. With NULL the
+    // program shares Ticktree's streams and its other inherited descriptors.
+    const char *terminal;
+} TtCommand;
+
+// Copies deeply into `to`, which holds nothing yet.
+void tt_record_options_copy(TtRecordOptions *to, const TtRecordOptions *from);
+void tt_record_options_clear(TtRecordOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TtRecordOptions, tt_record_options_clear)

@@ -1,0 +1,92 @@
+#include "collector/host/backend.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+enum { POLL_MICROSECONDS = 2000 };
+
+gpointer tt_recording_new(gsize size, const TtBackend *backend, const TtRecordOptions *options) {
+    TtRecording *recording = g_atomic_rc_box_alloc0(size);
+    recording->backend = backend;
+    recording->status = -1;
+    tt_record_options_copy(&recording->options, options);
+    g_mutex_init(&recording->lock);
+    return recording;
+}
+
+TtRecording *tt_recording_ref(TtRecording *recording) {
+    return g_atomic_rc_box_acquire(recording);
+}
+
+static void clear_recording(gpointer data) {
+    TtRecording *recording = data;
+    tt_recording_finish(recording, NULL);
+    recording->backend->clear(recording);
+    tt_record_options_clear(&recording->options);
+    g_mutex_clear(&recording->lock);
+}
+
+void tt_recording_unref(TtRecording *recording) {
+    g_atomic_rc_box_release_full(recording, clear_recording);
+}
+
+GPid tt_recording_get_pid(TtRecording *recording) {
+    return recording->pid;
+}
+
+int tt_recording_get_status(TtRecording *recording) {
+    int status;
+    if (recording->launched && !recording->backend_reaps &&
+        g_atomic_int_get(&recording->status) == -1 &&
+        waitpid(recording->pid, &status, WNOHANG) == recording->pid)
+        g_atomic_int_set(&recording->status, status);
+    return g_atomic_int_get(&recording->status);
+}
+
+static gboolean is_over(TtRecording *recording) {
+    gboolean program_runs = recording->launched && tt_recording_get_status(recording) == -1;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
+    return recording->finished || (!program_runs && !recording->backend->is_running(recording));
+}
+
+gboolean tt_recording_wait(TtRecording *recording, gint64 timeout) {
+    gint64 start = g_get_monotonic_time();
+    while (!is_over(recording)) {
+        gint64 waited = g_get_monotonic_time() - start;
+        if (timeout >= 0 && waited >= timeout)
+            return FALSE;
+        g_usleep(POLL_MICROSECONDS);
+    }
+    tt_recording_finish(recording, NULL);
+    return TRUE;
+}
+
+void tt_recording_signal(TtRecording *recording, int number) {
+    if (recording->launched && tt_recording_get_status(recording) == -1)
+        kill(recording->own_group ? -recording->pid : recording->pid, number);
+}
+
+gboolean tt_recording_finish(TtRecording *recording, GError **error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
+    if (recording->finished)
+        return TRUE;
+    recording->finished = TRUE;
+    return recording->backend->finish(recording, error);
+}
+
+void tt_recording_set_paused(TtRecording *recording, gboolean paused) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
+    if (!recording->finished)
+        recording->backend->set_paused(recording, paused);
+}
+
+void tt_recording_reset(TtRecording *recording) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
+    if (!recording->finished)
+        recording->backend->reset(recording);
+}
+
+TtSession *tt_recording_snapshot(TtRecording *recording) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
+    return recording->backend->snapshot(recording);
+}

@@ -1,0 +1,2 @@
+subdir('runtime')
+subdir('host')

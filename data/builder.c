@@ -1,0 +1,322 @@
+#include "data/builder.h"
+
+#include "data/symbols/demangle.h"
+
+#include <string.h>
+
+// A set of rows of one table. GHashTable passes no context to its callbacks, so it could hold only
+// pointers to keys of their own, which would more than double the memory of a large profile.
+typedef struct {
+    struct {
+        guint32 hash, id_plus_one;
+    } * slots;
+    guint32 size, used;
+} RowSet;
+
+typedef gboolean (*RowEqual)(gconstpointer row, gconstpointer wanted);
+
+struct TtBuilder {
+    TtSession *session;
+    RowSet functions, edges, nodes, links, sites;
+    GHashTable *modules;
+};
+
+static guint32 mix(guint64 a, guint64 b) {
+    guint64 value = (a * 0x9E3779B97F4A7C15U ^ b) * 0xD6E8FEB86659FD93U;
+    return (guint32)((value ^ value >> 32) * 0xD6E8FEB86659FD93U >> 32);
+}
+
+static void grow(RowSet *set) {
+    RowSet larger = {.size = MAX(set->size * 2, 64), .used = set->used};
+    larger.slots = g_malloc0_n(larger.size, sizeof *larger.slots);
+    for (guint32 i = 0; i < set->size; i++) {
+        if (!set->slots[i].id_plus_one)
+            continue;
+        guint32 at = set->slots[i].hash & (larger.size - 1);
+        while (larger.slots[at].id_plus_one)
+            at = (at + 1) & (larger.size - 1);
+        larger.slots[at] = set->slots[i];
+    }
+    g_free(set->slots);
+    *set = larger;
+}
+
+// The id of the row equal to `wanted`, which is appended to `table` if there is none.
+static TtId find_or_add(RowSet *set, GArray *table, guint32 hash, RowEqual equal,
+                        gconstpointer wanted) {
+    if (set->used >= set->size / 4 * 3)
+        grow(set);
+    gsize row_size = g_array_get_element_size(table);
+    guint32 at = hash & (set->size - 1);
+    for (; set->slots[at].id_plus_one; at = (at + 1) & (set->size - 1)) {
+        TtId id = set->slots[at].id_plus_one - 1;
+        if (set->slots[at].hash == hash && equal(table->data + id * row_size, wanted))
+            return id;
+    }
+    g_array_append_vals(table, wanted, 1);
+    set->slots[at].hash = hash;
+    set->slots[at].id_plus_one = table->len;
+    set->used++;
+    return table->len - 1;
+}
+
+#define NEW_TABLE(type) g_array_new(FALSE, TRUE, sizeof(type))
+
+TtBuilder *tt_builder_new(const char *unit) {
+    TtBuilder *builder = g_new0(TtBuilder, 1);
+    builder->modules = g_hash_table_new(NULL, NULL);
+    builder->session = g_atomic_rc_box_new0(TtSession);
+    *builder->session = (TtSession){
+        .info = {.elapsed = TT_UNKNOWN,
+                 .overhead = TT_UNKNOWN,
+                 .stack_repairs = TT_UNKNOWN,
+                 .runs = 1},
+        .warnings = g_ptr_array_new(),
+        .modules = NEW_TABLE(TtModule),
+        .functions = NEW_TABLE(TtFunction),
+        .edges = NEW_TABLE(TtEdge),
+        .processes = NEW_TABLE(TtProcess),
+        .threads = NEW_TABLE(TtThread),
+        .nodes = NEW_TABLE(TtNode),
+        .links = NEW_TABLE(TtLink),
+        .sites = NEW_TABLE(TtSite),
+        .durations = NEW_TABLE(TtDurations),
+        .buckets = NEW_TABLE(TtBucket),
+        .slow_calls = NEW_TABLE(TtSlowCall),
+        .spreads = NEW_TABLE(TtSpread),
+        .skipped = NEW_TABLE(TtSkipped),
+        .strings = g_string_chunk_new(1 << 16),
+    };
+    builder->session->info.unit = tt_builder_intern(builder, unit);
+    return builder;
+}
+
+void tt_builder_free(TtBuilder *builder) {
+    g_clear_pointer(&builder->session, tt_session_unref);
+    g_hash_table_unref(builder->modules);
+    g_free(builder->functions.slots);
+    g_free(builder->edges.slots);
+    g_free(builder->nodes.slots);
+    g_free(builder->links.slots);
+    g_free(builder->sites.slots);
+    g_free(builder);
+}
+
+TtSession *tt_builder_draft(TtBuilder *builder) {
+    return builder->session;
+}
+
+const char *tt_builder_intern(TtBuilder *builder, const char *text) {
+    return text ? g_string_chunk_insert_const(builder->session->strings, text) : NULL;
+}
+
+void tt_builder_warn(TtBuilder *builder, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *bytes = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *text = g_utf8_make_valid(bytes, -1);
+    const char *warning = tt_builder_intern(builder, text);
+    if (!g_ptr_array_find(builder->session->warnings, warning, NULL))
+        g_ptr_array_add(builder->session->warnings, (gpointer)warning);
+}
+
+TtId tt_builder_module(TtBuilder *builder, const char *path) {
+    TtModule module = {.path = tt_builder_intern(builder, path)};
+    gpointer id;
+    if (g_hash_table_lookup_extended(builder->modules, module.path, NULL, &id))
+        return GPOINTER_TO_UINT(id);
+    GArray *modules = builder->session->modules;
+    g_hash_table_insert(builder->modules, (gpointer)module.path, GUINT_TO_POINTER(modules->len));
+    g_array_append_val(modules, module);
+    return modules->len - 1;
+}
+
+static gboolean same_function(gconstpointer row, gconstpointer wanted) {
+    const TtFunction *a = row, *b = wanted;
+    guint32 local = a->flags & TT_FUNCTION_LOCAL;
+    return a->module == b->module && local == (b->flags & TT_FUNCTION_LOCAL) &&
+           (!local || a->file == b->file) && strcmp(a->symbol, b->symbol) == 0;
+}
+
+TtId tt_builder_function(TtBuilder *builder, const char *symbol, TtId module,
+                         const char *local_file) {
+    TtFunction wanted = {
+        .symbol = symbol,
+        .file = tt_builder_intern(builder, local_file),
+        .module = module,
+        .flags = local_file ? TT_FUNCTION_LOCAL : 0,
+        .raw_tree = TT_UNKNOWN,
+        .raw_func = TT_UNKNOWN,
+    };
+    GArray *functions = builder->session->functions;
+    guint known = functions->len;
+    guint32 hash = mix((guint64)g_str_hash(symbol) << 32 | module, (guintptr)wanted.file);
+    TtId id = find_or_add(&builder->functions, functions, hash, same_function, &wanted);
+    if (id == known)
+        tt_builder_edit_function(builder, id)->symbol =
+            g_string_chunk_insert(builder->session->strings, symbol);
+    return id;
+}
+
+// Edges and links both begin with a caller and a callee.
+static gboolean same_pair(gconstpointer row, gconstpointer wanted) {
+    return memcmp(row, wanted, 2 * sizeof(TtId)) == 0;
+}
+
+TtId tt_builder_add_edge(TtBuilder *builder, TtId caller, TtId callee, gint64 calls, gint64 time) {
+    GArray *edges = builder->session->edges;
+    TtId id = find_or_add(&builder->edges, edges, mix(caller, callee), same_pair,
+                          &(TtEdge){.caller = caller, .callee = callee});
+    TtEdge *edge = &g_array_index(edges, TtEdge, id);
+    edge->calls = tt_figure_add(edge->calls, calls);
+    edge->time = tt_figure_add(edge->time, time);
+    return id;
+}
+
+void tt_builder_add_link(TtBuilder *builder, TtId caller, TtId callee, gint64 calls) {
+    GArray *links = builder->session->links;
+    TtId id = find_or_add(&builder->links, links, mix(caller, callee), same_pair,
+                          &(TtLink){.caller = caller, .callee = callee});
+    TtLink *link = &g_array_index(links, TtLink, id);
+    link->calls = tt_figure_add(link->calls, calls);
+}
+
+static gboolean same_site(gconstpointer row, gconstpointer wanted) {
+    const TtSite *a = row, *b = wanted;
+    return same_pair(a, b) && a->file == b->file && a->line == b->line;
+}
+
+void tt_builder_add_site(TtBuilder *builder, const TtSite *site) {
+    TtSite wanted = {.caller = site->caller,
+                     .callee = site->callee,
+                     .file = tt_builder_intern(builder, site->file),
+                     .line = site->line};
+    GArray *sites = builder->session->sites;
+    guint32 hash = mix((guint64)site->caller << 32 | site->callee, site->line);
+    TtId id = find_or_add(&builder->sites, sites, hash, same_site, &wanted);
+    TtSite *row = &g_array_index(sites, TtSite, id);
+    row->calls = tt_figure_add(row->calls, site->calls);
+    row->time = tt_figure_add(row->time, site->time);
+}
+
+static gboolean same_node(gconstpointer row, gconstpointer wanted) {
+    const TtNode *a = row, *b = wanted;
+    return a->parent == b->parent && a->function == b->function && a->thread == b->thread;
+}
+
+TtId tt_builder_add_node(TtBuilder *builder, TtId parent, TtId function, TtId thread, gint64 calls,
+                         gint64 func) {
+    GArray *nodes = builder->session->nodes;
+    TtId id =
+        find_or_add(&builder->nodes, nodes, mix((guint64)parent << 32 | function, thread),
+                    same_node, &(TtNode){.parent = parent, .function = function, .thread = thread});
+    TtNode *node = &g_array_index(nodes, TtNode, id);
+    node->calls = tt_figure_add(node->calls, calls);
+    node->func = tt_figure_add(node->func, func);
+    return id;
+}
+
+// Groups the rows of `table` by the id at `key_offset`. TT_NO_ID becomes the key `key_count`.
+static void build_index(TtIndex *index, GArray *table, gsize key_offset, guint32 key_count) {
+    gsize row_size = g_array_get_element_size(table);
+    g_free(index->first);
+    g_free(index->rows);
+    index->first = g_new0(guint32, (gsize)key_count + 3);
+    index->rows = g_new(TtId, (gsize)table->len + 1);
+    for (TtId id = 0; id < table->len; id++)
+        index
+            ->first[MIN(G_STRUCT_MEMBER(TtId, table->data + id * row_size, key_offset), key_count) +
+                    2]++;
+    for (guint32 key = 0; key < key_count + 2; key++)
+        index->first[key + 1] += index->first[key];
+    for (TtId id = 0; id < table->len; id++) {
+        TtId key = MIN(G_STRUCT_MEMBER(TtId, table->data + id * row_size, key_offset), key_count);
+        index->rows[index->first[key + 1]++] = id;
+    }
+}
+
+static void complete_nodes(TtSession *session) {
+    TtNode *nodes = (TtNode *)session->nodes->data;
+    for (TtId id = 0; id < session->nodes->len; id++)
+        nodes[id].tree = nodes[id].func;
+    for (TtId id = session->nodes->len; id-- > 0;)
+        if (nodes[id].parent != TT_NO_ID)
+            nodes[nodes[id].parent].tree =
+                tt_figure_add(nodes[nodes[id].parent].tree, nodes[id].tree);
+    build_index(&session->children, session->nodes, offsetof(TtNode, parent), session->nodes->len);
+}
+
+// For each node, whether its function is absent from the path above it.
+static guint8 *find_outermost(const TtSession *session) {
+    guint8 *outermost = g_new0(guint8, session->nodes->len + 1);
+    g_autofree guint32 *running = g_new0(guint32, session->functions->len + 1);
+    g_autofree guint32 *visited = g_new0(guint32, session->nodes->len + 1);
+    for (TtId at = TT_NO_ID;;) {
+        TtIds children = tt_session_children(session, at);
+        guint32 *next = &visited[MIN(at, session->nodes->len)];
+        if (*next < children.count) {
+            at = children.ids[(*next)++];
+            outermost[at] = running[tt_session_node(session, at)->function]++ == 0;
+        } else if (at == TT_NO_ID) {
+            return outermost;
+        } else {
+            running[tt_session_node(session, at)->function]--;
+            at = tt_session_node(session, at)->parent;
+        }
+    }
+}
+
+void tt_builder_derive_from_nodes(TtBuilder *builder) {
+    TtSession *session = builder->session;
+    complete_nodes(session);
+    g_autofree guint8 *outermost = find_outermost(session);
+    g_autofree gint64 *linked = g_new0(gint64, session->nodes->len + 1);
+    for (guint i = 0; i < session->links->len; i++) {
+        const TtLink *link = &g_array_index(session->links, TtLink, i);
+        linked[link->callee] = tt_figure_add(linked[link->callee], link->calls);
+        tt_builder_add_edge(builder, tt_session_node(session, link->caller)->function,
+                            tt_session_node(session, link->callee)->function, link->calls, 0);
+    }
+    for (TtId id = 0; id < session->nodes->len; id++) {
+        const TtNode *node = tt_session_node(session, id);
+        TtFunction *function = tt_builder_edit_function(builder, node->function);
+        gint64 time = outermost[id] ? node->tree : 0;
+        function->calls = tt_figure_add(function->calls, node->calls);
+        function->func = tt_figure_add(function->func, node->func);
+        function->tree = tt_figure_add(function->tree, time);
+        gint64 direct =
+            linked[id] == TT_UNKNOWN ? TT_UNKNOWN : tt_figure_add(node->calls, -linked[id]);
+        if (node->parent != TT_NO_ID && (direct != 0 || linked[id] == 0))
+            tt_builder_add_edge(builder, tt_session_node(session, node->parent)->function,
+                                node->function, direct, time);
+    }
+}
+
+static int compare_durations(gconstpointer a, gconstpointer b) {
+    TtId left = ((const TtDurations *)a)->function, right = ((const TtDurations *)b)->function;
+    return (left > right) - (left < right);
+}
+
+TtSession *tt_builder_finish(TtBuilder *builder) {
+    TtSession *session = g_steal_pointer(&builder->session);
+    tt_builder_free(builder);
+    session->total = 0;
+    for (TtId id = 0; id < session->functions->len; id++) {
+        TtFunction *function = &g_array_index(session->functions, TtFunction, id);
+        if (!function->name) {
+            g_autofree char *name = tt_demangle(function->symbol);
+            function->name =
+                name ? g_string_chunk_insert(session->strings, name) : function->symbol;
+        }
+        if (function->func != TT_UNKNOWN)
+            session->total = tt_figure_add(session->total, function->func);
+    }
+    complete_nodes(session);
+    g_array_sort(session->durations, compare_durations);
+    build_index(&session->callers, session->edges, offsetof(TtEdge, callee),
+                session->functions->len);
+    build_index(&session->callees, session->edges, offsetof(TtEdge, caller),
+                session->functions->len);
+    return session;
+}

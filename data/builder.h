@@ -1,0 +1,49 @@
+// Builds a session: finds or adds rows by what identifies them, then freezes the result.
+#pragma once
+
+#include "data/session.h"
+
+typedef struct TtBuilder TtBuilder;
+
+TtBuilder *tt_builder_new(const char *unit);
+void tt_builder_free(TtBuilder *builder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtBuilder, tt_builder_free)
+
+// The session so far, to set `info` and figures and to append rows that need no look-up. Its
+// strings must come from tt_builder_intern(). Pointers to rows last until their table grows.
+TtSession *tt_builder_draft(TtBuilder *builder);
+
+// The session's own copy of `text`; NULL for NULL.
+const char *tt_builder_intern(TtBuilder *builder, const char *text);
+
+// Adds a warning, unless the same one is there already.
+void tt_builder_warn(TtBuilder *builder, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+TtId tt_builder_module(TtBuilder *builder, const char *path);
+
+// A function is its symbol, its module and, for a static one, its file; `local_file` is NULL for
+// any other. A new one has zero figures and unknown raw times.
+TtId tt_builder_function(TtBuilder *builder, const char *symbol, TtId module,
+                         const char *local_file);
+
+// Adds `calls` and `time`, either of which may be TT_UNKNOWN, to the edge between two functions.
+TtId tt_builder_add_edge(TtBuilder *builder, TtId caller, TtId callee, gint64 calls, gint64 time);
+
+// The same for a call site, and for a link between two nodes.
+void tt_builder_add_site(TtBuilder *builder, const TtSite *site);
+void tt_builder_add_link(TtBuilder *builder, TtId caller, TtId callee, gint64 calls);
+
+// Adds `calls` and `func` to the context of `function` below `parent`.
+TtId tt_builder_add_node(TtBuilder *builder, TtId parent, TtId function, TtId thread, gint64 calls,
+                         gint64 func);
+
+// Sets each function's calls, tree and func, and adds the edges, from the nodes and links. For
+// sources that hold paths; call it once, after the last node.
+void tt_builder_derive_from_nodes(TtBuilder *builder);
+
+// Frees the builder. Demangles functions that have no name, and sums the total and nodes' trees.
+TtSession *tt_builder_finish(TtBuilder *builder);
+
+static inline TtFunction *tt_builder_edit_function(TtBuilder *builder, TtId id) {
+    return &g_array_index(tt_builder_draft(builder)->functions, TtFunction, id);
+}

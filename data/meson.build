@@ -1,0 +1,22 @@
+data_sources = files(
+  'builder.c',
+  'error.c',
+  'histogram.c',
+  'paths.c',
+  'session.c',
+)
+data_deps = [gio_dep, math_dep]
+
+subdir('symbols')
+subdir('analysis')
+subdir('formats')
+
+data_lib = static_library('ticktree-data', data_sources,
+  include_directories: root_include,
+  dependencies: data_deps,
+)
+data_dep = declare_dependency(
+  link_with: data_lib,
+  include_directories: root_include,
+  dependencies: data_deps,
+)

@@ -1,0 +1,57 @@
+#include "data/session.h"
+
+#include <stdlib.h>
+
+TtSession *tt_session_ref(const TtSession *session) {
+    return g_atomic_rc_box_acquire((gpointer)session);
+}
+
+static void clear_session(gpointer data) {
+    TtSession *session = data;
+    GArray *tables[] = {session->modules,   session->functions,  session->edges,
+                        session->processes, session->threads,    session->nodes,
+                        session->links,     session->sites,      session->durations,
+                        session->buckets,   session->slow_calls, session->spreads,
+                        session->skipped};
+    for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
+        g_array_unref(tables[i]);
+    TtIndex *indexes[] = {&session->callers, &session->callees, &session->children};
+    for (gsize i = 0; i < G_N_ELEMENTS(indexes); i++) {
+        g_free(indexes[i]->first);
+        g_free(indexes[i]->rows);
+    }
+    g_ptr_array_unref(session->warnings);
+    g_string_chunk_free(session->strings);
+}
+
+void tt_session_unref(TtSession *session) {
+    g_atomic_rc_box_release_full(session, clear_session);
+}
+
+static TtIds rows_of(const TtIndex *index, guint32 key) {
+    return (TtIds){index->rows + index->first[key], index->first[key + 1] - index->first[key]};
+}
+
+TtIds tt_session_callers(const TtSession *session, TtId function) {
+    return rows_of(&session->callers, function);
+}
+
+TtIds tt_session_callees(const TtSession *session, TtId function) {
+    return rows_of(&session->callees, function);
+}
+
+TtIds tt_session_children(const TtSession *session, TtId node) {
+    return rows_of(&session->children, node == TT_NO_ID ? session->nodes->len : node);
+}
+
+static int compare_to_durations(const void *key, const void *row) {
+    TtId wanted = *(const TtId *)key, found = ((const TtDurations *)row)->function;
+    return (wanted > found) - (wanted < found);
+}
+
+const TtDurations *tt_session_durations(const TtSession *session, TtId function) {
+    if (session->durations->len == 0)
+        return NULL;
+    return bsearch(&function, session->durations->data, session->durations->len,
+                   sizeof(TtDurations), compare_to_durations);
+}

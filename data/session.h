@@ -1,0 +1,223 @@
+// The session: one profile, immutable once built, whatever its source.
+//
+// Tables are GArrays of plain structs, indexed by TtId. None is NULL; one that the source does not
+// have is empty. Strings belong to the session, and NULL means unknown. All text is valid UTF-8
+// except symbols and paths, which keep their bytes.
+#pragma once
+
+#include "data/histogram.h"
+
+#include <glib.h>
+
+typedef guint32 TtId;
+#define TT_NO_ID G_MAXUINT32
+
+// A count or a time that the source does not hold. It is shown as unknown, never as 0.
+#define TT_UNKNOWN G_MININT64
+
+#define TT_UNIT_NS "ns"
+#define TT_UNIT_TICKS "ticks"     // Of a timer, as in trace.log.
+#define TT_UNIT_SAMPLES "samples" // Interrupts of a sampling profiler.
+
+typedef enum {
+    TT_FUNCTION_LIBRARY = 1 << 0,   // Seen only at the boundary of its module.
+    TT_FUNCTION_ESTIMATED = 1 << 1, // Its time comes from some of its calls.
+    TT_FUNCTION_TOO_SHORT = 1 << 2, // A call is short beside the cost of observing it.
+    TT_FUNCTION_SUSPECT = 1 << 3,   // The source's own figures contradict each other.
+    TT_FUNCTION_SYNTHETIC = 1 << 4, // A bucket or a group, with no symbol in any binary.
+    TT_FUNCTION_REGION = 1 << 5,    // A region that the program named itself.
+    TT_FUNCTION_ROOT = 1 << 6,      // Its source counted no calls; `calls` stands in with 1.
+    TT_FUNCTION_LOCAL = 1 << 7,     // Static: `file` is part of what identifies it.
+} TtFunctionFlags;
+
+typedef struct {
+    const char *path;
+    const char *build_id; // In hexadecimal.
+    const char *method;   // "hooks", "pg", "pads", "patch", "d", "sample"; NULL if not covered.
+    const char *note;     // Why it is not covered, or only in part.
+    gint64 modified;      // Seconds since 1970, or 0.
+    guint32 functions_found, functions_covered;
+} TtModule;
+
+typedef struct {
+    const char *symbol; // As the linker knows it; never NULL.
+    const char *name;   // Demangled; never NULL.
+    const char *file;
+    TtId module;
+    guint32 line;    // 0 if unknown.
+    guint64 address; // As in the module's file; 0 if unknown.
+    guint32 size;    // Bytes of code; 0 if unknown.
+    guint32 flags;   // TtFunctionFlags.
+    gint64 calls, tree, func;
+    gint64 raw_tree, raw_func; // Before the collector's overhead was removed.
+} TtFunction;
+
+typedef struct {
+    TtId caller, callee;
+    gint64 calls;
+    gint64 time; // In the callee and below it. Calls of a function already running add none.
+} TtEdge;
+
+typedef struct {
+    const char *command;
+    gint32 pid;
+    TtId parent;
+    gint32 status; // As from waitpid(), or -1.
+    guint32 count; // More than 1 where ended processes were summed into this one.
+} TtProcess;
+
+typedef struct {
+    const char *name;
+    TtId process;
+    gint32 tid;
+    guint32 count;       // More than 1 where ended threads were summed into this one.
+    gint64 user, system; // CPU time in nanoseconds.
+} TtThread;
+
+// A calling context. A parent comes before its children. `tree` is `func` plus the children's
+// `tree`, so recursion never counts twice within one path.
+typedef struct {
+    TtId parent; // TT_NO_ID for a root.
+    TtId function;
+    TtId thread;
+    gint64 calls, tree, func;
+} TtNode;
+
+// Those of `callee`'s calls that came from `caller` and not from its parent. Folded recursion and
+// a cap on paths make these; with them, every edge's count follows from the nodes.
+typedef struct {
+    TtId caller, callee; // Nodes.
+    gint64 calls;
+} TtLink;
+
+typedef struct {
+    TtId caller, callee; // Functions.
+    const char *file;
+    guint32 line;
+    gint64 calls, time; // As for an edge.
+} TtSite;
+
+// How long single calls of one function took, callees included.
+typedef struct {
+    TtId function;
+    guint32 first_bucket, bucket_count; // A run of `buckets`, in order of index.
+    gint64 timed;                       // The calls that were timed one by one.
+    gint64 min, max;
+} TtDurations;
+
+typedef struct {
+    TtId function, thread;
+    TtId node;              // Its call path, or TT_NO_ID.
+    gint64 start, duration; // `start` counts from the beginning of the recording.
+    gboolean unfinished;
+} TtSlowCall;
+
+// One figure over the runs that were summed. A run without the function counts as 0.
+typedef struct {
+    gint64 min, max;
+    double squares; // The sum of the squares. The sum itself is the function's own figure.
+} TtRange;
+
+typedef struct {
+    TtRange calls, tree, func;
+} TtSpread;
+
+// A function that could not be instrumented; its time goes to its callers.
+typedef struct {
+    TtId module;
+    const char *symbol, *reason;
+} TtSkipped;
+
+// Where the session came from, and how far it can be trusted.
+typedef struct {
+    const char *unit;        // One of TT_UNIT_*, or a source's own event name; never NULL.
+    double ticks_per_second; // For ticks and samples; 0 if unknown.
+    const char *title;       // The command, or the file's name.
+    const char *format;      // The format it was first read from; NULL for a recording.
+    const char *method;      // "hooks", "patch" or "sample", for a recording.
+    const char *clock;
+    double clock_frequency; // Hz; 0 if unknown.
+    const char *host;
+    gint64 started;           // Microseconds since 1970, or 0.
+    gint64 elapsed;           // Wall-clock nanoseconds.
+    gint64 overhead;          // Removed from the times, in all.
+    double call_overhead;     // Calibrated nanoseconds for one call; 0 if unknown.
+    gint64 stack_repairs;     // Frames that ended without returning.
+    gint64 path_cap;          // The cap on call paths, if it was reached; otherwise 0.
+    gint64 lost;              // Calls or samples that could not be recorded.
+    guint32 runs;             // How many sessions were summed; at least 1.
+    gboolean every_call;      // Every call was timed.
+    gboolean paths_estimated; // The nodes were estimated from counts.
+} TtInfo;
+
+// Rows of one table, grouped by a key: those of key k are rows[first[k]] to rows[first[k + 1] - 1].
+typedef struct {
+    guint32 *first;
+    TtId *rows;
+} TtIndex;
+
+typedef struct {
+    TtInfo info;
+    gint64 total; // The sum of func times, over all threads.
+    GPtrArray *warnings;
+
+    GArray *modules;    // TtModule
+    GArray *functions;  // TtFunction
+    GArray *edges;      // TtEdge, one for each pair of functions.
+    GArray *processes;  // TtProcess
+    GArray *threads;    // TtThread
+    GArray *nodes;      // TtNode
+    GArray *links;      // TtLink
+    GArray *sites;      // TtSite
+    GArray *durations;  // TtDurations, in order of function.
+    GArray *buckets;    // TtBucket
+    GArray *slow_calls; // TtSlowCall
+    GArray *spreads;    // TtSpread, one for each function, or none for a single run.
+    GArray *skipped;    // TtSkipped
+
+    // Private.
+    GStringChunk *strings;
+    TtIndex callers, callees, children;
+} TtSession;
+
+// A borrowed run of ids.
+typedef struct {
+    const TtId *ids;
+    guint count;
+} TtIds;
+
+TtSession *tt_session_ref(const TtSession *session);
+void tt_session_unref(TtSession *session);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtSession, tt_session_unref)
+
+// The edges into and out of a function.
+TtIds tt_session_callers(const TtSession *session, TtId function);
+TtIds tt_session_callees(const TtSession *session, TtId function);
+
+// The nodes below `node`; the roots for TT_NO_ID.
+TtIds tt_session_children(const TtSession *session, TtId node);
+
+// NULL if no call of the function was timed.
+const TtDurations *tt_session_durations(const TtSession *session, TtId function);
+
+static inline const TtFunction *tt_session_function(const TtSession *session, TtId id) {
+    return &g_array_index(session->functions, TtFunction, id);
+}
+
+static inline const TtEdge *tt_session_edge(const TtSession *session, TtId id) {
+    return &g_array_index(session->edges, TtEdge, id);
+}
+
+static inline const TtNode *tt_session_node(const TtSession *session, TtId id) {
+    return &g_array_index(session->nodes, TtNode, id);
+}
+
+// A sum that is unknown if either part is, and that saturates.
+static inline gint64 tt_figure_add(gint64 a, gint64 b) {
+    gint64 sum;
+    if (a == TT_UNKNOWN || b == TT_UNKNOWN)
+        return TT_UNKNOWN;
+    if (__builtin_add_overflow(a, b, &sum) || sum == TT_UNKNOWN)
+        return b > 0 ? G_MAXINT64 : TT_UNKNOWN + 1;
+    return sum;
+}

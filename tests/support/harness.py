@@ -1,0 +1,80 @@
+"""What the end-to-end tests share: the built command, a scratch folder and a compiler."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from collections import Counter
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("TICKTREE_BUILD", TESTS.parent / "build")).resolve()
+TICKTREE = BUILD / "app" / "ticktree"
+BUILDS = {
+    "hooks": ["-finstrument-functions"],
+    "plain": [],
+    "pg": ["-pg"],
+    "patchable": ["-fpatchable-function-entry=5"],
+}
+
+
+class Profile:
+    """A JSON report, with its figures summed by symbol."""
+
+    def __init__(self, report):
+        self.report = report
+        self.functions = report["functions"]
+        self.calls, self.tree, self.func, self.edges = Counter(), Counter(), Counter(), Counter()
+        for function in self.functions:
+            for field in "calls", "tree", "func":
+                getattr(self, field)[function["symbol"]] += function[field] or 0
+        for edge in report["edges"]:
+            pair = tuple(self.functions[edge[end]]["symbol"] for end in ("caller", "callee"))
+            self.edges[pair] += edge["calls"] or 0
+
+    def function(self, symbol):
+        [found] = [f for f in self.functions if f["symbol"] == symbol]
+        return found
+
+
+class Case(unittest.TestCase):
+    """A test with a scratch folder, in which its commands run."""
+
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory(prefix="ticktree-test-")
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+
+    def execute(self, *command, status=0, **options):
+        """Runs a command and checks its status, as a shell reports it, unless that is None."""
+        options = {"cwd": self.folder, "timeout": 120} | options
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
+        words = [word if isinstance(word, bytes) else str(word) for word in command]
+        result = subprocess.run(words, capture_output=True, check=False, **options)
+        if result.returncode < 0:
+            result.returncode = 128 - result.returncode
+        if status is not None:
+            self.assertEqual(result.returncode, status, result.stderr.decode(errors="replace"))
+        return result
+
+    def ticktree(self, *arguments, **options):
+        return self.execute(TICKTREE, *arguments, **options)
+
+    def compile(self, source, *flags, compiler="gcc", name=None):
+        """Builds a source file, given relative to tests/, into the scratch folder."""
+        source = TESTS / source
+        if source.suffix == ".cpp":
+            compiler = {"gcc": "g++", "clang": "clang++"}[compiler]
+        target = self.folder / (name or source.stem)
+        self.execute(compiler, "-O2", "-g", source, "-o", target, *flags)
+        return target
+
+    def report(self, *arguments):
+        return Profile(json.loads(self.ticktree("report", "--format", "json", *arguments).stdout))
+
+    def record(self, *command, options=(), **keywords):
+        """Records a command into run.ticktree and returns its profile."""
+        self.ticktree("record", "-o", "run.ticktree", *options, "--", *command, **keywords)
+        return self.report("run.ticktree")
