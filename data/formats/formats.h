@@ -4,10 +4,11 @@
 #include "data/session.h"
 
 #include <gio/gio.h>
+#include <stdio.h>
 
 typedef struct {
     const char *symbols;     // The program that a gmon.out belongs to.
-    const char *event;       // Which of a file's several events to read; NULL for its first.
+    const char *event;       // Which of a file's several events to read; NULL for its default.
     double ticks_per_second; // The user's frequency for ticks; 0 to take the file's.
     GCancellable *cancellable;
     void (*progress)(double fraction, gpointer data); // Called on the reading thread.
@@ -20,9 +21,49 @@ typedef struct {
     GPtrArray *notes; // If not NULL, gains an owned string for each thing that was left out.
 } TtWriteOptions;
 
+typedef struct TtInput TtInput;
+
+// Whether a file that starts with `head` is in this format. A NUL follows the `size` bytes.
+typedef gboolean TtRecogniser(const char *head, gsize size);
+
+typedef TtSession *TtReader(TtInput *input, const TtReadOptions *options, GError **error);
+
+// `options` is never NULL. The caller checks `out` for write errors, so a writer need not.
+typedef gboolean TtWriter(const TtSession *session, FILE *out, const TtWriteOptions *options,
+                          GError **error);
+
+typedef struct {
+    const char *name;        // For --format and TtInfo.format.
+    const char *label;       // For menus; translate it with _().
+    const char *description; // One sentence on who takes the format; translate it with _().
+    const char *file_name;   // The usual name of such a file.
+    gboolean binary;         // Unfit for a terminal.
+    gboolean link_order;     // It takes TtWriteOptions.order.
+    TtRecogniser *recognise;
+    TtReader *read;  // NULL if the format is only written.
+    TtWriter *write; // NULL if it is only read.
+    const char *(*obstacle)(const TtSession *session);
+} TtFormat;
+
+// Every format, in the order to offer them. The first is "ticktree", the session itself.
+const TtFormat *tt_formats_list(gsize *count);
+
+// The format that is written under `name`, or NULL with an error that lists them all.
+const TtFormat *tt_formats_find_writer(const char *name, GError **error);
+
+// A translated sentence on why `session` cannot be written in `format`; NULL if it can.
+const char *tt_format_obstacle(const TtFormat *format, const TtSession *session);
+
 // Recognises the format by content. `path` may be "-", and `options` may be NULL.
 TtSession *tt_formats_read(const char *path, const TtReadOptions *options, GError **error);
 
-// Replaces `path` atomically, or writes to standard output for "-". Sessions are "ticktree".
+// Replaces `path` atomically, or writes to standard output for "-". `options` may be NULL. A
+// symbolic link is followed, and a device or a pipe is written in place.
 gboolean tt_formats_write(const TtSession *session, const char *format, const char *path,
                           const TtWriteOptions *options, GError **error);
+
+// Whether tt_formats_write() could create or replace `path` now. It changes nothing.
+gboolean tt_formats_check_output(const char *path, GError **error);
+
+// For writers: tells the user of something that the format cannot hold.
+void tt_write_note(const TtWriteOptions *options, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,20 @@
+// Writes a file so that a failure leaves the one that was there untouched.
+#pragma once
+
+#include <glib.h>
+#include <stdio.h>
+
+typedef struct TtOutput TtOutput;
+
+// `path` may be "-". A symbolic link is followed; a device or a pipe is written in place.
+TtOutput *tt_output_open(const char *path, GError **error);
+
+// Errors on the stream are reported by tt_output_commit().
+FILE *tt_output_stream(TtOutput *output);
+
+// Puts what was written in place.
+gboolean tt_output_commit(TtOutput *output, GError **error);
+
+// Without a commit, this discards what was written.
+void tt_output_free(TtOutput *output);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtOutput, tt_output_free)
