@@ -1,0 +1,93 @@
+// An executable or a shared library: facts about it, its functions and their source lines.
+//
+// Addresses are the file's own, before any load bias. Everything returned belongs to the TtElf.
+// All functions may be called from any thread. The file may be deleted or replaced once it is
+// open, and nothing here uses the network.
+#pragma once
+
+#include "data/builder.h"
+
+typedef struct TtElf TtElf;
+
+typedef struct {
+    const char *path;
+    const char *build_id;      // In hexadecimal; NULL if it has none.
+    const char *interpreter;   // NULL if it has none.
+    const char *soname;        // NULL if it has none.
+    const char *const *needed; // Ends with NULL.
+    guint64 device, inode, size;
+    gint64 modified; // Seconds since 1970.
+    guint64 entry;
+    guint64 start, end; // The span of its loadable segments.
+    guint bits;         // 32 or 64.
+    guint machine;      // EM_X86_64 and so on, from <elf.h>.
+    gboolean big_endian;
+    gboolean position_independent;
+    gboolean is_static; // A program that runs without the dynamic loader.
+    gboolean setuid;    // Or setgid, or with file capabilities: the loader ignores LD_PRELOAD.
+    gboolean go;
+    gboolean text_relocations;
+} TtElfInfo;
+
+typedef enum {
+    TT_ELF_NAMELESS = 1 << 0, // Known from .eh_frame alone; its symbol is "module+0xaddress".
+    TT_ELF_FRAGMENT = 1 << 1, // A ".cold" piece of another function: jumped to, never called.
+    TT_ELF_RESOLVER = 1 << 2, // Chooses the implementation of an indirect function.
+    TT_ELF_PLT = 1 << 3,      // A linker's stub; its symbol is "name@plt".
+    TT_ELF_UNSIZED = 1 << 4,  // The file gives no size, so it is taken to reach the next function.
+    TT_ELF_EXPORTED = 1 << 5, // Other modules can call it by name.
+} TtElfFunctionFlags;
+
+typedef struct {
+    guint64 address;
+    guint32 size;
+    guint32 flags;          // TtElfFunctionFlags.
+    const char *symbol;     // The most public of its aliases; never NULL.
+    const char *local_file; // For a static function, its file as the symbol table has it.
+} TtElfFunction;
+
+// Fails with TT_ERROR_UNKNOWN_FORMAT if the file is not ELF, as with a script.
+TtElf *tt_elf_open(const char *path, GError **error);
+
+// Reads `source`, such as /proc/PID/exe, but goes by `path`, also to find separate debug files.
+TtElf *tt_elf_open_as(const char *source, const char *path, GError **error);
+
+// For an image that is no file, such as the vDSO. The bytes are copied.
+TtElf *tt_elf_new_from_memory(const void *image, gsize size, const char *path, GError **error);
+
+TtElf *tt_elf_ref(TtElf *elf);
+void tt_elf_unref(TtElf *elf);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtElf, tt_elf_unref)
+
+const TtElfInfo *tt_elf_info(TtElf *elf);
+
+// Whether there is DWARF, in the file itself or in a separate debug file.
+gboolean tt_elf_has_debug_info(TtElf *elf);
+
+// Whether the dynamic symbol table asks another module for `symbol`.
+gboolean tt_elf_imports(TtElf *elf, const char *symbol);
+
+// Whether any symbol table defines `symbol`, as code or data. `address` may be NULL.
+gboolean tt_elf_defines(TtElf *elf, const char *symbol, guint64 *address);
+
+// The imported symbol behind a PLT entry or a GOT slot, or NULL.
+const char *tt_elf_import_at(TtElf *elf, guint64 address);
+
+// The address at which the byte at `offset` in the file is loaded; FALSE if it is not loaded.
+gboolean tt_elf_address_of_offset(TtElf *elf, guint64 offset, guint64 *address);
+
+// All functions in order of address, from the symbol tables, a separate debug file and .eh_frame.
+const TtElfFunction *tt_elf_functions(TtElf *elf, guint *count);
+
+// The function that holds `address`, or NULL.
+const TtElfFunction *tt_elf_function_at(TtElf *elf, guint64 address);
+
+// The source of the instruction at `address`. For a call site, pass the return address minus 1.
+gboolean tt_elf_line_at(TtElf *elf, guint64 address, const char **file, guint32 *line);
+
+// Finds or adds the module, with its build id and time.
+TtId tt_elf_add_module(TtElf *elf, TtBuilder *builder);
+
+// Finds or adds the function that holds `address`, with its module, file, line, address and size.
+// An address in no known function gives one named "module+0xaddress".
+TtId tt_elf_add_function(TtElf *elf, TtBuilder *builder, guint64 address);
