@@ -1,0 +1,1 @@
+host_sources += cycles_sources

@@ -1,0 +1,1 @@
+cycles_sources = files('cycles.c')
