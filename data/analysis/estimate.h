@@ -1,0 +1,26 @@
+// Estimates what a source with only counts lacks: edge times, tree times and call paths.
+//
+// A function's time is shared among its callers by their counts, and the shares are then fitted
+// to the callers' own tree times. Recursion is folded into the outermost call.
+#pragma once
+
+#include "data/session.h"
+
+#include <gio/gio.h>
+
+// The source's own figures where it has them, and estimates for the rest. None is unknown.
+typedef struct {
+    gint64 *edge_times; // By edge.
+    gint64 *trees;      // By function.
+    gboolean estimated; // At least one is an estimate.
+} TtCosts;
+
+// NULL only if cancelled. Make it once for a session; it is immutable.
+TtCosts *tt_costs_new(const TtSession *session, GCancellable *cancellable, GError **error);
+void tt_costs_free(TtCosts *costs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtCosts, tt_costs_free)
+
+// A new reference if `session` has call paths. Otherwise a copy with the same function ids and
+// figures, with edge times, nodes and links, and with `paths_estimated` set. A function's nodes sum
+// to its calls and func time, where a negative time counts as 0. NULL only if cancelled.
+TtSession *tt_estimate_paths(const TtSession *session, GCancellable *cancellable, GError **error);
