@@ -1,9 +1,13 @@
 data_sources = files(
   'builder.c',
+  'columns.c',
   'error.c',
   'histogram.c',
   'paths.c',
   'session.c',
+  'sort.c',
+  'trust.c',
+  'units.c',
 )
 data_deps = [gio_dep, math_dep]
 

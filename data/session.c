@@ -1,6 +1,8 @@
 #include "data/session.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 TtSession *tt_session_ref(const TtSession *session) {
     return g_atomic_rc_box_acquire((gpointer)session);
@@ -54,4 +56,28 @@ const TtDurations *tt_session_durations(const TtSession *session, TtId function)
         return NULL;
     return bsearch(&function, session->durations->data, session->durations->len,
                    sizeof(TtDurations), compare_to_durations);
+}
+
+gint64 tt_session_percentile(const TtSession *session, TtId function, double fraction) {
+    const TtDurations *durations = tt_session_durations(session, function);
+    if (!durations || durations->bucket_count == 0)
+        return TT_UNKNOWN;
+    return tt_histogram_percentile(
+        &g_array_index(session->buckets, TtBucket, durations->first_bucket),
+        durations->bucket_count, fraction, durations->min, durations->max);
+}
+
+const char *tt_session_module_name(const TtSession *session, TtId module) {
+    const char *path = g_array_index(session->modules, TtModule, module).path;
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    return slash && slash[1] ? slash + 1 : path;
+}
+
+double tt_range_variance(const TtRange *range, gint64 sum, guint32 runs) {
+    if (sum == TT_UNKNOWN || runs < 2)
+        return NAN;
+    // Rounding in the squares must not invent a spread between equal figures.
+    if (range->min == range->max)
+        return 0;
+    return fmax(range->squares - (double)sum * (double)sum / runs, 0) / (runs - 1);
 }

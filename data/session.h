@@ -115,7 +115,8 @@ typedef struct {
 // One figure over the runs that were summed. A run without the function counts as 0.
 typedef struct {
     gint64 min, max;
-    double squares; // The sum of the squares. The sum itself is the function's own figure.
+    double squares;  // The sum of the squares. The sum itself is the function's own figure.
+    double products; // The sum of the figure times its run's total, which shows shared noise.
 } TtRange;
 
 typedef struct {
@@ -146,6 +147,7 @@ typedef struct {
     gint64 path_cap;          // The cap on call paths, if it was reached; otherwise 0.
     gint64 lost;              // Calls or samples that could not be recorded.
     guint32 runs;             // How many sessions were summed; at least 1.
+    TtRange totals;           // Of the total over those runs; valid where there are spreads.
     gboolean every_call;      // Every call was timed.
     gboolean paths_estimated; // The nodes were estimated from counts.
 } TtInfo;
@@ -199,6 +201,15 @@ TtIds tt_session_children(const TtSession *session, TtId node);
 
 // NULL if no call of the function was timed.
 const TtDurations *tt_session_durations(const TtSession *session, TtId function);
+
+// The duration that `fraction` of the function's calls stay below, or TT_UNKNOWN.
+gint64 tt_session_percentile(const TtSession *session, TtId function, double fraction);
+
+// The module's path without its folders.
+const char *tt_session_module_name(const TtSession *session, TtId module);
+
+// The sample variance between `runs` runs whose figures add up to `sum`; NAN if it is unknown.
+double tt_range_variance(const TtRange *range, gint64 sum, guint32 runs);
 
 static inline const TtFunction *tt_session_function(const TtSession *session, TtId id) {
     return &g_array_index(session->functions, TtFunction, id);

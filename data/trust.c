@@ -1,0 +1,235 @@
+#include "data/trust.h"
+
+#include "data/units.h"
+
+#include <glib/gi18n.h>
+
+enum { MAX_MODULE_NOTES = 5 };
+
+static const TtMark marks[] = {
+    {TT_FUNCTION_ESTIMATED, "~", N_("estimated"),
+     N_("Every call was counted, and the time is estimated from some of them.")},
+    {TT_FUNCTION_TOO_SHORT, "<", N_("too short"),
+     N_("A call is short beside the cost of measuring it, so its time is rough.")},
+    {TT_FUNCTION_LIBRARY, "@", N_("library"),
+     N_("Only calls from measured code are seen, and its time includes its own callees.")},
+    {TT_FUNCTION_SUSPECT, "!", N_("suspect"),
+     N_("The figures in the file contradict each other; they are shown as they are.")},
+};
+
+const TtMark *tt_trust_marks(gsize *count) {
+    *count = G_N_ELEMENTS(marks);
+    return marks;
+}
+
+G_GNUC_PRINTF(3, 4) static void note(GArray *notes, TtTrustLevel level, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_array_append_vals(notes, &(TtTrustNote){level, g_utf8_make_valid(text, -1)}, 1);
+}
+
+static void describe_samples(GArray *notes, const TtSession *session) {
+    g_autofree char *count = tt_units_count((double)session->total);
+    g_autofree char *rate = tt_units_frequency(session->info.ticks_per_second);
+    if (session->info.ticks_per_second > 0)
+        note(notes, TT_TRUST_FACT, _("The figures are samples, taken at %s: %s in all."), rate,
+             count);
+    else
+        note(notes, TT_TRUST_FACT, _("The figures are samples: %s in all."), count);
+    if (session->total <= 0)
+        return;
+    // The sampling error is greatest for a function that holds half of the samples.
+    double error = 0.98 / sqrt((double)session->total + 4);
+    note(notes, error > 0.05 ? TT_TRUST_CAVEAT : TT_TRUST_FACT,
+         _("By chance alone, a percentage may be off by up to %.1f points. A longer run "
+           "narrows that."),
+         100 * error);
+}
+
+static void describe_unit(GArray *notes, const TtSession *session) {
+    const TtInfo *info = &session->info;
+    if (g_str_equal(info->unit, TT_UNIT_SAMPLES)) {
+        describe_samples(notes, session);
+    } else if (g_str_equal(info->unit, TT_UNIT_TICKS) && info->ticks_per_second > 0) {
+        g_autofree char *rate = tt_units_frequency(info->ticks_per_second);
+        note(notes, TT_TRUST_FACT, _("Times are converted from timer ticks at %s."), rate);
+    } else if (g_str_equal(info->unit, TT_UNIT_TICKS)) {
+        note(notes, TT_TRUST_CAVEAT,
+             _("The timer’s frequency is unknown, so times are ticks and not seconds. The "
+               "percentages hold."));
+    } else if (!g_str_equal(info->unit, TT_UNIT_NS)) {
+        note(notes, TT_TRUST_FACT, _("The figures count “%s”, as in the file."), info->unit);
+    }
+}
+
+static void describe_clock(GArray *notes, const TtInfo *info) {
+    g_autofree char *rate = tt_units_frequency(info->clock_frequency);
+    if (g_strcmp0(info->clock, "tsc") == 0)
+        note(notes, TT_TRUST_FACT, _("The clock was the cycle counter (%s), so waiting counts."),
+             rate);
+    else if (g_strcmp0(info->clock, "wall") == 0)
+        note(notes, TT_TRUST_FACT, _("The clock was the wall clock, so waiting counts."));
+    else if (g_strcmp0(info->clock, "cpu") == 0)
+        note(notes, TT_TRUST_FACT,
+             _("The clock was each thread’s CPU time, so waiting is left out."));
+}
+
+static void describe_counts(GArray *notes, const TtSession *session) {
+    const TtInfo *info = &session->info;
+    gboolean counted = FALSE;
+    for (TtId id = 0; id < session->functions->len && !counted; id++)
+        counted = tt_session_function(session, id)->calls != TT_UNKNOWN;
+    if (session->functions->len == 0)
+        note(notes, TT_TRUST_WARNING, _("No function was measured."));
+    else if (!counted)
+        note(notes, TT_TRUST_FACT, _("Calls were not counted."));
+    else if (info->method && info->lost <= 0)
+        note(notes, TT_TRUST_FACT,
+             info->every_call ? _("Every call of a measured function was counted and timed.")
+                              : _("Every call of a measured function was counted."));
+    if (info->lost > 0) {
+        g_autofree char *lost = tt_units_count((double)info->lost);
+        note(notes, TT_TRUST_WARNING, _("Calls or samples that could not be recorded: %s."), lost);
+    }
+    if (info->stack_repairs > 0) {
+        g_autofree char *repairs = tt_units_count((double)info->stack_repairs);
+        note(notes, TT_TRUST_FACT,
+             ngettext("%s call ended without returning, as after a jump or an exception, and "
+                      "keeps its time.",
+                      "%s calls ended without returning, as after a jump or an exception, and "
+                      "keep their time.",
+                      (gulong)info->stack_repairs),
+             repairs);
+    }
+}
+
+static void describe_overhead(GArray *notes, const TtSession *session) {
+    const TtInfo *info = &session->info;
+    if (g_strcmp0(info->format, "trace-log") == 0)
+        note(notes, TT_TRUST_FACT,
+             _("The figures are the file’s own. Ticktree has removed no cost of measuring."));
+    if (info->overhead <= 0)
+        return;
+    double share = (double)info->overhead / ((double)info->overhead + (double)session->total);
+    g_autofree char *removed = tt_units_time(info, (double)info->overhead);
+    g_autofree char *percent = tt_units_percent(share);
+    note(notes, share > 0.5 ? TT_TRUST_CAVEAT : TT_TRUST_FACT,
+         _("Measuring cost %s (%s of the raw time), which was removed from the figures."), removed,
+         percent);
+}
+
+static void describe_paths(GArray *notes, const TtSession *session) {
+    if (session->info.path_cap > 0) {
+        g_autofree char *cap = tt_units_count((double)session->info.path_cap);
+        note(notes, TT_TRUST_CAVEAT,
+             _("The cap of %s call paths was reached. Counts of functions and of their callers "
+               "are exact, but the call tree lacks detail; --max-paths raises the cap."),
+             cap);
+    }
+    if (session->info.paths_estimated || (session->nodes->len == 0 && session->edges->len > 0))
+        note(notes, TT_TRUST_CAVEAT,
+             _("The profile holds no call paths, so the call tree and the flame graph are "
+               "estimates."));
+}
+
+// How many functions have `flag`, and their share of the total as text.
+static guint count_flagged(const TtSession *session, TtFunctionFlags flag, char **percent) {
+    guint count = 0;
+    gint64 time = 0;
+    for (TtId id = 0; id < session->functions->len; id++) {
+        const TtFunction *function = tt_session_function(session, id);
+        if (function->flags & flag) {
+            count++;
+            time = tt_figure_add(time, function->func);
+        }
+    }
+    g_free(*percent);
+    *percent = tt_units_percent(tt_units_share(session, time));
+    return count;
+}
+
+static void describe_marks(GArray *notes, const TtSession *session) {
+    g_autofree char *percent = NULL;
+    guint count = count_flagged(session, TT_FUNCTION_ESTIMATED, &percent);
+    if (count)
+        note(notes, TT_TRUST_FACT,
+             ngettext("The time of %u function (%s of the total) is estimated from some of its "
+                      "calls.",
+                      "The times of %u functions (%s of the total) are estimated from some of "
+                      "their calls.",
+                      count),
+             count, percent);
+    count = count_flagged(session, TT_FUNCTION_TOO_SHORT, &percent);
+    if (count)
+        note(notes, TT_TRUST_CAVEAT,
+             ngettext("%u function (%s of the total) is too short to time well.",
+                      "%u functions (%s of the total) are too short to time well.", count),
+             count, percent);
+    count = count_flagged(session, TT_FUNCTION_SUSPECT, &percent);
+    if (count)
+        note(notes, TT_TRUST_CAVEAT,
+             ngettext("%u function has figures that contradict each other.",
+                      "%u functions have figures that contradict each other.", count),
+             count);
+}
+
+static void describe_coverage(GArray *notes, const TtSession *session) {
+    guint noted = 0;
+    for (TtId id = 0; id < session->modules->len; id++) {
+        const TtModule *module = &g_array_index(session->modules, TtModule, id);
+        if (module->note && noted++ < MAX_MODULE_NOTES)
+            note(notes, TT_TRUST_FACT,
+                 module->method ? _("“%s” was measured in part: %s")
+                                : _("“%s” was not measured: %s"),
+                 tt_session_module_name(session, id), module->note);
+    }
+    if (noted > MAX_MODULE_NOTES)
+        note(notes, TT_TRUST_FACT,
+             ngettext("%u more module was not measured in full.",
+                      "%u more modules were not measured in full.", noted - MAX_MODULE_NOTES),
+             noted - MAX_MODULE_NOTES);
+    if (session->skipped->len)
+        note(notes, TT_TRUST_CAVEAT,
+             ngettext("%u function could not be measured; its time goes to its callers.",
+                      "%u functions could not be measured; their time goes to their callers.",
+                      session->skipped->len),
+             session->skipped->len);
+}
+
+static void describe_sums(GArray *notes, const TtSession *session) {
+    if (session->info.runs > 1)
+        note(notes, TT_TRUST_FACT,
+             ngettext("The figures are the sum of %u run.", "The figures are the sum of %u runs.",
+                      session->info.runs),
+             session->info.runs);
+    if (session->threads->len > 1)
+        note(notes, TT_TRUST_FACT,
+             _("The total is the sum over all threads, so it can exceed the elapsed time."));
+}
+
+static void clear_note(gpointer data) {
+    g_free(((TtTrustNote *)data)->text);
+}
+
+static int gravest_first(gconstpointer a, gconstpointer b) {
+    return (int)((const TtTrustNote *)b)->level - (int)((const TtTrustNote *)a)->level;
+}
+
+GArray *tt_trust_account(const TtSession *session) {
+    GArray *notes = g_array_new(FALSE, FALSE, sizeof(TtTrustNote));
+    g_array_set_clear_func(notes, clear_note);
+    for (guint i = 0; i < session->warnings->len; i++)
+        note(notes, TT_TRUST_WARNING, "%s", (const char *)session->warnings->pdata[i]);
+    describe_counts(notes, session);
+    describe_unit(notes, session);
+    describe_clock(notes, &session->info);
+    describe_overhead(notes, session);
+    describe_marks(notes, session);
+    describe_paths(notes, session);
+    describe_coverage(notes, session);
+    describe_sums(notes, session);
+    g_array_sort(notes, gravest_first);
+    return notes;
+}
