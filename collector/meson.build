@@ -1,2 +1,4 @@
+subdir('include')
 subdir('runtime')
+subdir('library')
 subdir('host')

@@ -1,5 +1,15 @@
-host_sources = files('options.c', 'recording.c', 'spawn.c')
+host_sources = files(
+  'clocks.c',
+  'inspect.c',
+  'method.c',
+  'options.c',
+  'processes.c',
+  'recording.c',
+  'spawn.c',
+)
 host_deps = [data_dep]
+
+subdir('sample')
 
 host_lib = static_library('ticktree-host', host_sources, dependencies: host_deps)
 host_dep = declare_dependency(link_with: host_lib, dependencies: host_deps)

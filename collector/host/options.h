@@ -27,6 +27,9 @@ typedef struct {
     // A terminal device for the program's streams, in a session of its own. With NULL the
     // program shares Ticktree's streams and its other inherited descriptors.
     const char *terminal;
+    // If not NULL, called in the child just before exec; it must be async-signal-safe.
+    void (*child_setup)(gpointer data);
+    gpointer child_data;
 } TtCommand;
 
 // Copies deeply into `to`, which holds nothing yet.

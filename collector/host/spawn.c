@@ -68,8 +68,11 @@ G_GNUC_NORETURN static void run_child(const TtCommand *command, const char *path
     if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) != 1)
         _exit(125);
     if ((!command->terminal || enter_terminal(command->terminal, channel)) &&
-        (!command->folder || chdir(command->folder) == 0))
+        (!command->folder || chdir(command->folder) == 0)) {
+        if (command->child_setup)
+            command->child_setup(command->child_data);
         execvpe(path, command->argv, command->environment ? command->environment : environ);
+    }
     int number = errno;
     send(channel, &number, sizeof number, MSG_NOSIGNAL);
     _exit(126);
