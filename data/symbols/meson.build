@@ -1,2 +1,19 @@
-data_sources += files('demangle.c')
-data_deps += [dependency('libelf'), dependency('libdw'), cc.find_library('iberty')]
+data_sources += files(
+  'decode.c',
+  'demangle.c',
+  'elf.c',
+  'file.c',
+  'frames.c',
+  'functions.c',
+  'image.c',
+  'labels.c',
+  'lines.c',
+  'names.c',
+)
+data_deps += [
+  dependency('libelf'),
+  dependency('libdw'),
+  dependency('threads'),
+  dependency('zlib'),
+  cc.find_library('iberty'),
+]

@@ -1,0 +1,108 @@
+// Reads the symbol tables of an ELF file.
+#include "data/symbols/private.h"
+
+#include <string.h>
+
+typedef struct {
+    Elf *handle;
+    Elf_Data *data;
+    size_t names;
+    int next;
+} Table;
+
+static Table table_of(Elf *handle, guint32 type) {
+    GElf_Shdr header = {0};
+    Elf_Data *data = elf_getdata(tt_elf_find_section(handle, type, &header), NULL);
+    return (Table){handle, data, header.sh_link, 1};
+}
+
+static Table dynamic_table(TtElf *elf) {
+    return table_of(tt_elf_file_handle(&elf->file), SHT_DYNSYM);
+}
+
+// A file stripped only in part keeps a table of its own, but the debug file's is the whole one.
+static Table full_table(TtElf *elf) {
+    Table table = table_of(tt_elf_debug_handle(elf), SHT_SYMTAB);
+    return table.data ? table : table_of(tt_elf_file_handle(&elf->file), SHT_SYMTAB);
+}
+
+// Returns the next symbol's name, or NULL at the end.
+static const char *next_symbol(Table *table, GElf_Sym *symbol) {
+    if (!gelf_getsym(table->data, table->next++, symbol))
+        return NULL;
+    const char *name = elf_strptr(table->handle, table->names, symbol->st_name);
+    return name ? name : "";
+}
+
+static gboolean find_symbol(Table table, const char *wanted, gboolean defined, guint64 *address) {
+    GElf_Sym symbol;
+    for (const char *name; (name = next_symbol(&table, &symbol));) {
+        if ((symbol.st_shndx != SHN_UNDEF) != defined || GELF_ST_TYPE(symbol.st_info) == STT_FILE ||
+            strcmp(name, wanted) != 0)
+            continue;
+        if (address)
+            *address = symbol.st_value;
+        return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean tt_elf_imports(TtElf *elf, const char *symbol) {
+    TT_ELF_LOCK(elf);
+    return find_symbol(dynamic_table(elf), symbol, FALSE, NULL);
+}
+
+gboolean tt_elf_defines(TtElf *elf, const char *symbol, guint64 *address) {
+    TT_ELF_LOCK(elf);
+    return find_symbol(dynamic_table(elf), symbol, TRUE, address) ||
+           find_symbol(full_table(elf), symbol, TRUE, address);
+}
+
+static gboolean in_code(const Table *table, const GElf_Sym *symbol) {
+    GElf_Shdr header;
+    return symbol->st_shndx != SHN_UNDEF && symbol->st_shndx < SHN_LORESERVE &&
+           gelf_getshdr(elf_getscn(table->handle, symbol->st_shndx), &header) &&
+           header.sh_flags & SHF_EXECINSTR && symbol->st_value - header.sh_addr < header.sh_size;
+}
+
+static const char *without_version(TtElf *elf, const char *name) {
+    const char *version = strchr(name + 1, '@');
+    return version && !elf->info.go ? g_string_chunk_insert_len(elf->strings, name, version - name)
+                                    : name;
+}
+
+static void read_labels(TtElf *elf, Table table, gboolean exported, GArray *rows) {
+    const char *file = NULL;
+    GElf_Sym symbol;
+    for (const char *name; (name = next_symbol(&table, &symbol));) {
+        guint8 type = GELF_ST_TYPE(symbol.st_info), binding = GELF_ST_BIND(symbol.st_info);
+        if (type == STT_FILE)
+            file = *name ? name : NULL;
+        if (!*name || type == STT_SECTION || !in_code(&table, &symbol))
+            continue;
+        // A linker makes hidden symbols local too, but those are unique in the module.
+        gboolean is_static =
+            binding == STB_LOCAL && GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
+        TtElfLabel row = {
+            // The low bit marks Thumb code.
+            .address = elf->info.machine == EM_ARM ? symbol.st_value & ~1UL : symbol.st_value,
+            .size = symbol.st_size,
+            .name = without_version(elf, name),
+            .file = is_static ? file : NULL,
+            .type = type,
+            .binding = binding,
+            .exported = exported && binding != STB_LOCAL,
+        };
+        g_array_append_val(rows, row);
+    }
+}
+
+static void fill_labels(TtElf *elf, GArray *rows) {
+    read_labels(elf, full_table(elf), FALSE, rows);
+    read_labels(elf, dynamic_table(elf), TRUE, rows);
+    g_array_sort(rows, tt_compare_addresses);
+}
+
+const TtElfLabel *tt_elf_labels(TtElf *elf, guint *count) {
+    return tt_elf_table(elf, &elf->labels, sizeof(TtElfLabel), fill_labels, count);
+}

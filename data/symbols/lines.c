@@ -1,0 +1,159 @@
+// Finds source files and lines in DWARF.
+#include "data/symbols/private.h"
+
+#include <dwarf.h>
+
+typedef struct {
+    guint64 address;
+    Dwarf_Die die;
+} Declaration;
+
+typedef struct {
+    Dwarf_Die die;
+    GArray *declarations; // NULL until they are needed.
+} Unit;
+
+typedef struct {
+    guint64 address, end;
+    guint unit;
+} Range;
+
+// libdw finds a unit by address only through .debug_aranges, which clang does not write.
+struct TtElfLines {
+    Dwarf *dwarf;
+    GArray *units, *ranges;
+};
+
+static void clear_unit(gpointer unit) {
+    g_clear_pointer(&((Unit *)unit)->declarations, g_array_unref);
+}
+
+void tt_elf_lines_free(TtElfLines *lines) {
+    g_array_unref(lines->units);
+    g_array_unref(lines->ranges);
+    dwarf_end(lines->dwarf);
+    g_free(lines);
+}
+
+static gboolean has_dwarf(Elf *handle) {
+    GElf_Shdr header;
+    return tt_elf_find_named_section(handle, ".debug_info", &header) ||
+           tt_elf_find_named_section(handle, ".zdebug_info", &header);
+}
+
+static Elf *dwarf_handle(TtElf *elf) {
+    Elf *own = tt_elf_file_handle(&elf->file);
+    if (has_dwarf(own))
+        return own;
+    Elf *separate = tt_elf_debug_handle(elf);
+    return has_dwarf(separate) ? separate : NULL;
+}
+
+gboolean tt_elf_has_debug_info(TtElf *elf) {
+    TT_ELF_LOCK(elf);
+    return dwarf_handle(elf) != NULL;
+}
+
+static TtElfLines *lines_new(TtElf *elf) {
+    TtElfLines *lines = g_new0(TtElfLines, 1);
+    lines->units = g_array_new(FALSE, FALSE, sizeof(Unit));
+    lines->ranges = g_array_new(FALSE, FALSE, sizeof(Range));
+    g_array_set_clear_func(lines->units, clear_unit);
+    Elf *handle = dwarf_handle(elf);
+    lines->dwarf = handle ? dwarf_begin_elf(handle, DWARF_C_READ, NULL) : NULL;
+
+    Unit unit = {0};
+    for (Dwarf_CU *at = NULL;
+         !dwarf_get_units(lines->dwarf, at, &at, NULL, NULL, &unit.die, NULL);) {
+        Range range = {.unit = lines->units->len};
+        Dwarf_Addr base;
+        // Code that the linker dropped is left at address 0 or 1.
+        for (ptrdiff_t next = 0;
+             unit.die.addr &&
+             (next = dwarf_ranges(&unit.die, next, &base, &range.address, &range.end)) > 0;)
+            if (range.address > 1 && range.end > range.address)
+                g_array_append_val(lines->ranges, range);
+        g_array_append_val(lines->units, unit);
+    }
+    g_array_sort(lines->ranges, tt_compare_addresses);
+    return lines;
+}
+
+static Unit *unit_at(TtElf *elf, guint64 address) {
+    if (!elf->lines)
+        elf->lines = lines_new(elf);
+    GArray *ranges = elf->lines->ranges;
+    guint next = tt_rows_below(ranges->data, ranges->len, sizeof(Range), address + 1);
+    if (!next || address >= g_array_index(ranges, Range, next - 1).end)
+        return NULL;
+    return &g_array_index(elf->lines->units, Unit, g_array_index(ranges, Range, next - 1).unit);
+}
+
+static const char *full_path(TtElf *elf, Unit *unit, const char *file) {
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
+    if (g_path_is_absolute(file) || (folder && g_path_is_absolute(folder))) {
+        g_autofree char *path =
+            g_canonicalize_filename(file, g_path_is_absolute(file) ? "/" : folder);
+        return g_string_chunk_insert_const(elf->strings, path);
+    }
+    return file; // A reproducible build leaves only relative paths.
+}
+
+gboolean tt_elf_line_at(TtElf *elf, guint64 address, const char **file, guint32 *line) {
+    TT_ELF_LOCK(elf);
+    Unit *unit = unit_at(elf, address);
+    Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
+    const char *name = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
+    int number;
+    if (!name || dwarf_lineno(row, &number) != 0 || number <= 0)
+        return FALSE;
+    *file = full_path(elf, unit, name);
+    *line = number;
+    return TRUE;
+}
+
+static int add_declaration(Dwarf_Die *die, void *declarations) {
+    Declaration row = {.die = *die};
+    Dwarf_Addr base, end;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &row.address, &end)) > 0;)
+        g_array_append_val((GArray *)declarations, row);
+    return DWARF_CB_OK;
+}
+
+// dwarf_decl_file() takes file 0 for "none", but from DWARF 5 on it is the unit's own file.
+static const char *declared_file(Dwarf_Die *die) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    Dwarf_Half version;
+    Dwarf_Die unit;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
+        (index == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return NULL;
+    return dwarf_filesrc(files, index, NULL, NULL);
+}
+
+gboolean tt_elf_declaration(TtElf *elf, guint64 address, const char **file, guint32 *line) {
+    TT_ELF_LOCK(elf);
+    Unit *unit = unit_at(elf, address);
+    if (!unit)
+        return FALSE;
+    if (!unit->declarations) {
+        unit->declarations = g_array_new(FALSE, FALSE, sizeof(Declaration));
+        dwarf_getfuncs(&unit->die, add_declaration, unit->declarations, 0);
+        g_array_sort(unit->declarations, tt_compare_addresses);
+    }
+    Declaration *rows = (Declaration *)unit->declarations->data;
+    guint at = tt_rows_below(rows, unit->declarations->len, sizeof *rows, address);
+    if (at == unit->declarations->len || rows[at].address != address)
+        return FALSE;
+    const char *name = declared_file(&rows[at].die);
+    int number;
+    if (!name || dwarf_decl_line(&rows[at].die, &number) != 0 || number <= 0)
+        return FALSE;
+    *file = full_path(elf, unit, name);
+    *line = number;
+    return TRUE;
+}
