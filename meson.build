@@ -43,6 +43,10 @@ if get_option('gui')
   subdir('ui')
 endif
 subdir('app')
+subdir('po')
+if get_option('gui')
+  subdir('packaging')
+endif
 if get_option('tests')
   subdir('tests')
 endif
