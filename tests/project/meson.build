@@ -1,0 +1,16 @@
+project_tests = ['layers', 'dev', 'install']
+if get_option('gui')
+  project_tests += 'desktop'
+endif
+foreach name : project_tests
+  test(name, python, args: files(f'test_@name@.py'), env: test_env, suite: 'project', timeout: 180)
+endforeach
+
+test('translations', python,
+  args: files('test_translations.py'),
+  env: test_env,
+  suite: 'translations',
+  timeout: 120,
+)
+# Run these with `./dev test --suite translations`.
+add_test_setup('default', is_default: true, exclude_suites: ['translations'])

@@ -1,0 +1,88 @@
+"""Includes point one way, and GTK stays in the window."""
+
+import json
+import re
+import unittest
+
+from harness import BUILD, TESTS, TICKTREE, Case
+
+ROOT = TESTS.parent
+SHARED = ["collector/layout.h", "collector/include/", "collector/library/"]
+# Each layer, and what it may include besides itself.
+LAYERS = {
+    "app/": ["ui/", "collector/host/", "data/", *SHARED],
+    "ui/": ["collector/host/", "data/", *SHARED],
+    "collector/host/": ["data/", *SHARED],
+    "data/": [],
+    "collector/runtime/": SHARED,
+    "collector/library/": ["collector/include/"],
+    "collector/include/": [],
+    "collector/layout.h": [],
+}
+TOOLKIT = r"gtk|gdk|gsk|adwaita|vte|cairo|pango"
+LIBRARIES = r"glib|gio|gobject|json-glib|elfutils|libelf|gelf|Zydis|libiberty|protobuf"
+
+
+def layer_of(path):
+    return next((layer for layer in LAYERS if path.startswith(layer)), None)
+
+
+def objection(source, header):
+    """Says why the source file may not include the header, or returns None."""
+    layer = layer_of(source)
+    if layer is None:
+        return "belongs to no layer"
+    if ".." in header.split("/"):
+        return "must name headers from the project's root"
+    if header.startswith(("app/", "collector/", "data/", "tests/", "ui/")):
+        return None if header.startswith((layer, *LAYERS[layer])) else "points the wrong way"
+    if layer not in ("app/", "ui/") and re.match(TOOLKIT, header):
+        return "brings GTK below the window"
+    if layer in ("collector/runtime/", *SHARED) and re.match(LIBRARIES, header):
+        return "may use only libc"
+    return None
+
+
+def includes():
+    for folder in "app", "collector", "data", "ui":
+        for path in (ROOT / folder).rglob("*.[chS]"):
+            for header in re.findall(r'^\s*#\s*include\s*["<](.+?)[">]', path.read_text(), re.M):
+                yield str(path.relative_to(ROOT)), header
+
+
+class Layers(Case):
+    def test_includes_point_one_way(self):
+        found = list(includes())
+        self.assertIn(("data/session.c", "data/session.h"), found)
+        self.assertEqual([f"{source}: {header}: {why}" for source, header in found
+                          if (why := objection(source, header))], [])
+
+    def test_the_rule_objects_to_each_kind_of_wrong_include(self):
+        for source, header in [("data/a.c", "collector/host/b.h"), ("ui/a.c", "app/b.h"),
+                               ("collector/host/a.c", "ui/b.h"), ("data/a.c", "../ui/b.h"),
+                               ("collector/host/a.c", "collector/runtime/b.h"),
+                               ("collector/runtime/a.c", "data/b.h"), ("data/a.c", "gtk/gtk.h"),
+                               ("collector/runtime/a.c", "glib.h"), ("collector/a.c", "stdio.h")]:
+            self.assertIsNotNone(objection(source, header), (source, header))
+
+    def test_the_command_loads_no_gtk(self):
+        libraries = self.execute("ldd", TICKTREE).stdout.decode()
+        self.assertIn("libglib-2.0", libraries)
+        self.assertNotRegex(libraries, rf"lib({TOOLKIT}|X11)")
+
+    def test_the_runtime_needs_only_libc(self):
+        [runtime] = BUILD.glob("collector/**/libticktree-runtime.so")
+        dynamic = self.execute("readelf", "--dynamic", runtime).stdout.decode()
+        needed = re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic)
+        self.assertEqual([name for name in needed if not name.startswith("ld")], ["libc.so.6"])
+
+    def test_a_build_without_the_window_asks_for_no_gtk(self):
+        self.execute("meson", "setup", "headless", ROOT, "-Dgui=false")
+        found = json.loads(self.execute("meson", "introspect", "--dependencies", "headless").stdout)
+        names = " ".join(dependency["name"] for dependency in found)
+        self.assertIn("gio-2.0", names)
+        self.assertNotRegex(names, TOOLKIT)
+
+
+if __name__ == "__main__":
+    unittest.main()
