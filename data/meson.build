@@ -1,15 +1,20 @@
 data_sources = files(
+  'analysis/merge.c',
+  'analysis/merge-paths.c',
+  'analysis/merge-ranges.c',
   'builder.c',
   'columns.c',
   'error.c',
   'histogram.c',
+  'i18n.c',
+  'json.c',
   'paths.c',
   'session.c',
   'sort.c',
   'trust.c',
   'units.c',
 )
-data_deps = [gio_dep, math_dep]
+data_deps = [gio_dep, math_dep, dependency('json-glib-1.0')]
 
 subdir('symbols')
 subdir('analysis')

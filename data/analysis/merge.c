@@ -1,0 +1,297 @@
+#include "data/analysis/merge-private.h"
+
+#include "data/error.h"
+#include "data/units.h"
+
+#include <glib/gi18n.h>
+
+// These hold for a sum only if they hold in every input.
+#define UNANIMOUS_FLAGS (TT_FUNCTION_LIBRARY | TT_FUNCTION_ROOT)
+
+TtMerger *tt_merger_new(void) {
+    return g_new0(TtMerger, 1);
+}
+
+static void clear(TtMerger *merger) {
+    g_clear_pointer(&merger->builder, tt_builder_free);
+    g_clear_pointer(&merger->build_ids, g_hash_table_unref);
+    g_clear_pointer(&merger->processes, g_hash_table_unref);
+    g_clear_pointer(&merger->threads, g_hash_table_unref);
+    g_clear_pointer(&merger->skipped, g_hash_table_unref);
+    g_clear_pointer(&merger->runs_with, g_array_unref);
+    g_clear_pointer(&merger->histograms, g_ptr_array_unref);
+    *merger = (TtMerger){0};
+}
+
+void tt_merger_free(TtMerger *merger) {
+    clear(merger);
+    g_free(merger);
+}
+
+// Begins a sum of no runs, which describes itself as `first` does.
+static void start(TtMerger *merger, const TtInfo *first, double ticks_per_second) {
+    TtBuilder *builder = tt_builder_new(first->unit);
+    *merger = (TtMerger){
+        .builder = builder,
+        .build_ids = g_hash_table_new(g_str_hash, g_str_equal),
+        .processes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .threads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .skipped = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .runs_with = g_array_new(FALSE, TRUE, sizeof(guint32)),
+        .histograms = g_ptr_array_new_with_free_func(tt_merge_free_histogram),
+    };
+    tt_builder_draft(builder)->info = (TtInfo){
+        .unit = tt_builder_intern(builder, first->unit),
+        .ticks_per_second = ticks_per_second,
+        .title = tt_builder_intern(builder, first->title),
+        .format = tt_builder_intern(builder, first->format),
+        .method = tt_builder_intern(builder, first->method),
+        .clock = tt_builder_intern(builder, first->clock),
+        .clock_frequency = first->clock_frequency,
+        .host = tt_builder_intern(builder, first->host),
+        .call_overhead = first->call_overhead,
+        .every_call = TRUE,
+    };
+}
+
+gint64 tt_merge_scale(const TtMergeInput *input, gint64 time) {
+    if (input->scale == 1 || time == TT_UNKNOWN)
+        return time;
+    long double scaled = roundl((long double)time * input->scale);
+    return (gint64)CLAMP(scaled, -G_MAXINT64, G_MAXINT64);
+}
+
+static void forget_if_different(const char **ours, const char *theirs) {
+    if (g_strcmp0(*ours, theirs) != 0)
+        *ours = NULL;
+}
+
+static void add_info(TtMerger *merger, const TtMergeInput *input) {
+    TtInfo *sum = &tt_builder_draft(merger->builder)->info;
+    const TtInfo *info = &input->session->info;
+    if (sum->clock && info->clock &&
+        g_str_equal(sum->clock, "cpu") != g_str_equal(info->clock, "cpu"))
+        tt_builder_warn(merger->builder,
+                        _("Some of the merged runs measured CPU time and some elapsed time."));
+    // Different methods leave the first one's name, since NULL would say "not a recording".
+    if (!info->method)
+        sum->method = NULL;
+    forget_if_different(&sum->clock, info->clock);
+    forget_if_different(&sum->host, info->host);
+    if (!sum->started || (info->started && info->started < sum->started))
+        sum->started = info->started;
+    sum->elapsed = tt_figure_add(sum->elapsed, info->elapsed);
+    sum->overhead = tt_figure_add(sum->overhead, tt_merge_scale(input, info->overhead));
+    sum->stack_repairs = tt_figure_add(sum->stack_repairs, info->stack_repairs);
+    sum->lost = tt_figure_add(sum->lost, info->lost);
+    sum->path_cap = MAX(sum->path_cap, info->path_cap);
+    sum->runs += info->runs;
+    sum->every_call = sum->every_call && info->every_call;
+    sum->paths_estimated = sum->paths_estimated || info->paths_estimated;
+    for (guint i = 0; i < input->session->warnings->len; i++)
+        tt_builder_warn(merger->builder, "%s", (const char *)input->session->warnings->pdata[i]);
+}
+
+// One build is one module, wherever each machine keeps it.
+static TtId find_module(TtMerger *merger, const TtModule *module) {
+    gpointer id;
+    if (module->build_id &&
+        g_hash_table_lookup_extended(merger->build_ids, module->build_id, NULL, &id))
+        return GPOINTER_TO_UINT(id);
+    return tt_builder_module(merger->builder, module->path);
+}
+
+static void add_modules(TtMerger *merger, const TtMergeInput *input) {
+    TtBuilder *builder = merger->builder;
+    GArray *modules = input->session->modules;
+    // All are looked up first, so that two copies of a library in one input stay two.
+    for (TtId id = 0; id < modules->len; id++)
+        input->modules[id] = find_module(merger, &g_array_index(modules, TtModule, id));
+    for (TtId id = 0; id < modules->len; id++) {
+        const TtModule *module = &g_array_index(modules, TtModule, id);
+        TtModule *sum =
+            &g_array_index(tt_builder_draft(builder)->modules, TtModule, input->modules[id]);
+        if (sum->build_id && module->build_id && !g_str_equal(sum->build_id, module->build_id))
+            tt_builder_warn(builder,
+                            _("The merged runs used different builds of “%s”. Addresses and "
+                              "lines are those of the first."),
+                            sum->path);
+        if (!sum->build_id && module->build_id) {
+            sum->build_id = tt_builder_intern(builder, module->build_id);
+            g_hash_table_insert(merger->build_ids, (gpointer)sum->build_id,
+                                GUINT_TO_POINTER(input->modules[id]));
+        }
+        sum->method = sum->method ? sum->method : tt_builder_intern(builder, module->method);
+        sum->note = sum->note ? sum->note : tt_builder_intern(builder, module->note);
+        sum->modified = sum->modified ? sum->modified : module->modified;
+        sum->functions_found = MAX(sum->functions_found, module->functions_found);
+        sum->functions_covered = MAX(sum->functions_covered, module->functions_covered);
+    }
+}
+
+static TtId add_function(TtMerger *merger, const TtMergeInput *input, const TtFunction *function) {
+    TtBuilder *builder = merger->builder;
+    guint known = tt_builder_draft(builder)->functions->len;
+    TtId id = tt_builder_function(builder, function->symbol,
+                                  tt_merge_map(input->modules, function->module),
+                                  function->flags & TT_FUNCTION_LOCAL ? function->file : NULL);
+    TtFunction *sum = tt_builder_edit_function(builder, id);
+    if (id == known) {
+        sum->name = g_str_equal(function->name, function->symbol)
+                        ? sum->symbol
+                        : tt_builder_intern(builder, function->name);
+        sum->flags |= UNANIMOUS_FLAGS;
+        sum->raw_tree = sum->raw_func = 0;
+    }
+    sum->flags |= function->flags & ~(UNANIMOUS_FLAGS | TT_FUNCTION_LOCAL);
+    sum->flags &= function->flags | ~UNANIMOUS_FLAGS;
+    sum->file = sum->file ? sum->file : tt_builder_intern(builder, function->file);
+    sum->line = sum->line ? sum->line : function->line;
+    sum->address = sum->address ? sum->address : function->address;
+    sum->size = sum->size ? sum->size : function->size;
+    sum->calls = tt_figure_add(sum->calls, function->calls);
+    sum->tree = tt_figure_add(sum->tree, tt_merge_scale(input, function->tree));
+    sum->func = tt_figure_add(sum->func, tt_merge_scale(input, function->func));
+    sum->raw_tree = tt_figure_add(sum->raw_tree, tt_merge_scale(input, function->raw_tree));
+    sum->raw_func = tt_figure_add(sum->raw_func, tt_merge_scale(input, function->raw_func));
+    return id;
+}
+
+static void add_calls(TtMerger *merger, const TtMergeInput *input) {
+    const TtSession *session = input->session;
+    for (TtId id = 0; id < session->edges->len; id++) {
+        const TtEdge *edge = tt_session_edge(session, id);
+        tt_builder_add_edge(merger->builder, input->functions[edge->caller],
+                            input->functions[edge->callee], edge->calls,
+                            tt_merge_scale(input, edge->time));
+    }
+    for (TtId id = 0; id < session->sites->len; id++) {
+        TtSite site = g_array_index(session->sites, TtSite, id);
+        site.caller = input->functions[site.caller];
+        site.callee = input->functions[site.callee];
+        site.time = tt_merge_scale(input, site.time);
+        tt_builder_add_site(merger->builder, &site);
+    }
+}
+
+static void add_skipped(TtMerger *merger, const TtMergeInput *input) {
+    for (guint i = 0; i < input->session->skipped->len; i++) {
+        TtSkipped row = g_array_index(input->session->skipped, TtSkipped, i);
+        row.module = tt_merge_map(input->modules, row.module);
+        row.symbol = tt_builder_intern(merger->builder, row.symbol);
+        row.reason = tt_builder_intern(merger->builder, row.reason);
+        if (g_hash_table_add(merger->skipped, g_strdup_printf("%u:%p", row.module, row.symbol)))
+            g_array_append_val(tt_builder_draft(merger->builder)->skipped, row);
+    }
+}
+
+static void add(TtMerger *merger, const TtSession *session) {
+    double from = session->info.ticks_per_second;
+    double to = tt_builder_draft(merger->builder)->info.ticks_per_second;
+    g_autofree TtId *modules = g_new(TtId, session->modules->len + 1);
+    g_autofree TtId *functions = g_new(TtId, session->functions->len + 1);
+    gboolean converts = g_str_equal(session->info.unit, TT_UNIT_TICKS) && from != to;
+    TtMergeInput input = {session, converts ? to / from : 1, modules, functions};
+    if (converts)
+        tt_builder_warn(merger->builder, _("The merged profiles have timers of different "
+                                           "frequencies; their ticks were converted to the "
+                                           "highest."));
+    add_modules(merger, &input);
+    for (TtId id = 0; id < session->functions->len; id++)
+        functions[id] = add_function(merger, &input, tt_session_function(session, id));
+    add_calls(merger, &input);
+    add_skipped(merger, &input);
+    tt_merge_add_paths(merger, &input);
+    tt_merge_add_ranges(merger, &input);
+    add_info(merger, &input);
+}
+
+gboolean tt_merge_check_units(const TtInfo *a, const TtInfo *b, GError **error) {
+    if (!g_str_equal(a->unit, b->unit)) {
+        g_set_error(error, TT_ERROR, TT_ERROR_MIXED_UNITS,
+                    _("The units differ: one profile is in “%s” and the other in “%s”. Use "
+                      "profiles that were measured in the same way."),
+                    a->unit, b->unit);
+        return FALSE;
+    }
+    if (g_str_equal(a->unit, TT_UNIT_TICKS) &&
+        (a->ticks_per_second > 0) != (b->ticks_per_second > 0)) {
+        g_set_error(error, TT_ERROR, TT_ERROR_MIXED_UNITS,
+                    _("The units differ: the timer’s frequency is known in one profile and unknown "
+                      "in the other. If it was the same timer, name it with --ticks-per-second."));
+        return FALSE;
+    }
+    if (g_str_equal(a->unit, TT_UNIT_SAMPLES) && a->ticks_per_second != b->ticks_per_second) {
+        g_autofree char *rate_a = tt_units_frequency(a->ticks_per_second);
+        g_autofree char *rate_b = tt_units_frequency(b->ticks_per_second);
+        g_set_error(error, TT_ERROR, TT_ERROR_MIXED_UNITS,
+                    _("The units differ: the sampling rates are %s and %s. Record at one rate."),
+                    rate_a, rate_b);
+        return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean tt_merger_add(TtMerger *merger, const TtSession *session, GError **error) {
+    double frequency = session->info.ticks_per_second;
+    if (!merger->builder)
+        start(merger, &session->info, frequency);
+    const TtInfo *sum = &tt_builder_draft(merger->builder)->info;
+    if (!tt_merge_check_units(sum, &session->info, error))
+        return FALSE;
+    if (session->info.runs > G_MAXUINT32 - sum->runs) {
+        g_set_error(error, TT_ERROR, TT_ERROR_LIMIT, _("A profile can sum at most %u runs."),
+                    G_MAXUINT32);
+        return FALSE;
+    }
+    if (g_str_equal(sum->unit, TT_UNIT_TICKS) && frequency > sum->ticks_per_second) {
+        g_autoptr(TtSession) so_far = tt_merger_take(merger);
+        start(merger, &so_far->info, frequency);
+        add(merger, so_far);
+    }
+    add(merger, session);
+    return TRUE;
+}
+
+TtSession *tt_merger_take(TtMerger *merger) {
+    if (!merger->builder)
+        return NULL;
+    tt_merge_finish_paths(merger);
+    tt_merge_finish_ranges(merger);
+    TtSession *sum = tt_builder_finish(g_steal_pointer(&merger->builder));
+    clear(merger);
+    return sum;
+}
+
+typedef struct {
+    const TtReadOptions *options;
+    guint done, count;
+} Progress;
+
+static void report_progress(double fraction, gpointer data) {
+    const Progress *progress = data;
+    progress->options->progress((progress->done + fraction) / progress->count,
+                                progress->options->progress_data);
+}
+
+TtSession *tt_merge_files(const char *const *paths, const TtReadOptions *options, GError **error) {
+    if (!paths[1])
+        return tt_formats_read(paths[0], options, error);
+    Progress progress = {options, 0, g_strv_length((GStrv)paths)};
+    TtReadOptions each = options ? *options : (TtReadOptions){0};
+    each.progress = each.progress ? report_progress : NULL;
+    each.progress_data = &progress;
+    g_autoptr(TtMerger) merger = tt_merger_new();
+    for (; paths[progress.done]; progress.done++) {
+        g_autoptr(TtSession) session = tt_formats_read(paths[progress.done], &each, error);
+        if (!session)
+            return NULL;
+        if (!tt_merger_add(merger, session, error)) {
+            g_autofree char *name = g_filename_display_name(paths[progress.done]);
+            g_autofree char *first = g_filename_display_name(paths[0]);
+            g_prefix_error(error, _("Cannot merge “%s” with “%s”. "), first, name);
+            return NULL;
+        }
+    }
+    return tt_merger_take(merger);
+}
