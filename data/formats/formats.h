@@ -1,7 +1,7 @@
 // Reads and writes profiles, through one table of formats.
 #pragma once
 
-#include "data/session.h"
+#include "data/builder.h"
 
 #include <gio/gio.h>
 #include <stdio.h>
@@ -26,7 +26,8 @@ typedef struct TtInput TtInput;
 // Whether a file that starts with `head` is in this format. A NUL follows the `size` bytes.
 typedef gboolean TtRecogniser(const char *head, gsize size);
 
-typedef TtSession *TtReader(TtInput *input, const TtReadOptions *options, GError **error);
+// Returns FALSE once `input` holds an error.
+typedef gboolean TtReader(TtInput *input, TtBuilder *builder, const TtReadOptions *options);
 
 // `options` is never NULL. The caller checks `out` for write errors, so a writer need not.
 typedef gboolean TtWriter(const TtSession *session, FILE *out, const TtWriteOptions *options,

@@ -18,3 +18,6 @@ gboolean tt_output_commit(TtOutput *output, GError **error);
 // Without a commit, this discards what was written.
 void tt_output_free(TtOutput *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtOutput, tt_output_free)
+
+// Whether `path` could be opened now, without opening it: that would disturb a pipe's reader.
+gboolean tt_output_check(const char *path, GError **error);

@@ -1,0 +1,8 @@
+// The readers and writers that the table of formats points to.
+#pragma once
+
+#include "data/formats/formats.h"
+
+TtRecogniser tt_ticktree_recognise, tt_trace_log_recognise;
+TtReader tt_ticktree_read, tt_trace_log_read;
+TtWriter tt_ticktree_write, tt_trace_log_write;

@@ -1,0 +1,164 @@
+#include "data/formats/formats.h"
+
+#include "data/formats/codecs.h"
+#include "data/formats/input.h"
+#include "data/formats/notes.h"
+#include "data/formats/output.h"
+
+#include <glib/gi18n.h>
+
+static const char *needs_counts(const TtSession *session) {
+    return session->functions->len == 0 || tt_has_call_counts(session)
+               ? NULL
+               : _("This format is made of call counts, and a sampled profile has none.");
+}
+
+static const TtFormat formats[] = {
+    {.name = "ticktree",
+     .label = N_("Ticktree session"),
+     .description = N_("The whole profile, to open again in Ticktree."),
+     .file_name = "profile.ticktree",
+     .binary = TRUE,
+     .recognise = tt_ticktree_recognise,
+     .read = tt_ticktree_read,
+     .write = tt_ticktree_write},
+    {.name = "trace-log",
+     .label = N_("D profile (trace.log)"),
+     .description = N_("Calls and times, as the D runtime’s profiler writes them."),
+     .file_name = "trace.log",
+     .recognise = tt_trace_log_recognise,
+     .read = tt_trace_log_read,
+     .write = tt_trace_log_write,
+     .obstacle = needs_counts},
+};
+
+const TtFormat *tt_formats_list(gsize *count) {
+    *count = G_N_ELEMENTS(formats);
+    return formats;
+}
+
+static char *list_names(gboolean written) {
+    GString *names = g_string_new(NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (written ? formats[i].write != NULL : formats[i].read != NULL)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", formats[i].name);
+    return g_string_free(names, FALSE);
+}
+
+const TtFormat *tt_formats_find_writer(const char *name, GError **error) {
+    for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (formats[i].write && g_str_equal(formats[i].name, name))
+            return &formats[i];
+    g_autofree char *names = list_names(TRUE), *asked = g_utf8_make_valid(name, -1);
+    g_set_error(error, TT_ERROR, TT_ERROR_USAGE,
+                _("Ticktree does not write the format “%s”. Choose one of: %s."), asked, names);
+    return NULL;
+}
+
+const char *tt_format_obstacle(const TtFormat *format, const TtSession *session) {
+    return format->obstacle ? format->obstacle(session) : NULL;
+}
+
+// What a file is that people open by mistake, and what to open instead; NULL for any other.
+static const char *explain_mistake(const char *head, gsize size) {
+    static const struct {
+        const char *start, *advice;
+    } mistakes[] = {
+        {"\177ELF", N_("This is a program, not a profile. To profile it, use Profile in the "
+                       "window or “ticktree record”.")},
+        {"PERFILE2", N_("This is perf’s raw data. Open the output of “perf script” instead.")},
+        {"FUNCTIONS", N_("This is a link order, not a profile. Open the trace.log beside it.")},
+        {"PK\3\4", N_("This is a zip archive. Unpack it, and open the profile inside.")},
+        {"\3757zXZ", N_("This file is compressed, and not with gzip. Decompress it first.")},
+        {"\x28\xb5\x2f\xfd",
+         N_("This file is compressed, and not with gzip. Decompress it first.")},
+        {"BZh", N_("This file is compressed, and not with gzip. Decompress it first.")},
+    };
+    gsize blank = strspn(head, " \t\r\n");
+    if (blank == size)
+        return _("The file is empty. The program may have ended before it wrote its profile.");
+    for (gsize i = 0; i < G_N_ELEMENTS(mistakes); i++)
+        if (g_str_has_prefix(head + blank, mistakes[i].start))
+            return _(mistakes[i].advice);
+    return NULL;
+}
+
+static const TtFormat *recognise(TtInput *input) {
+    gsize size;
+    const char *head = tt_input_head(input, &size);
+    for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (formats[i].recognise && formats[i].recognise(head, size))
+            return &formats[i];
+    const char *advice = tt_input_flaw(input) ? tt_input_flaw(input) : explain_mistake(head, size);
+    g_autofree char *names = list_names(FALSE);
+    if (advice)
+        tt_input_fail(input, TT_ERROR_UNKNOWN_FORMAT, "%s", advice);
+    else
+        tt_input_fail(input, TT_ERROR_UNKNOWN_FORMAT,
+                      _("This is not a profile in any format that Ticktree reads (%s)."), names);
+    return NULL;
+}
+
+static void read_into(TtBuilder *builder, TtInput *input, const TtReadOptions *options) {
+    const TtFormat *format = recognise(input);
+    if (!format)
+        return;
+    TtSession *draft = tt_builder_draft(builder);
+    g_autofree char *title = g_path_get_basename(tt_input_name(input));
+    draft->info.title = tt_builder_intern(builder, title);
+    draft->info.format = tt_builder_intern(builder, format->name);
+    if (!format->read(input, builder, options))
+        return;
+    tt_input_warn(input, builder);
+    if (options->ticks_per_second > 0 && g_str_equal(draft->info.unit, TT_UNIT_TICKS))
+        draft->info.ticks_per_second = options->ticks_per_second;
+    // A recording of nothing is still a session: its warnings say why it is empty.
+    if (draft->functions->len == 0 && format->read != tt_ticktree_read)
+        tt_input_fail(input, TT_ERROR_DAMAGED,
+                      _("This %s file holds no functions. It may be cut short, or the run may have "
+                        "been too brief to measure."),
+                      format->name);
+}
+
+TtSession *tt_formats_read(const char *path, const TtReadOptions *options, GError **error) {
+    static const TtReadOptions defaults;
+    options = options ? options : &defaults;
+    g_autoptr(TtInput) input = tt_input_open(path, options, error);
+    if (!input)
+        return NULL;
+    g_autoptr(TtBuilder) builder = tt_builder_new(TT_UNIT_SAMPLES);
+    read_into(builder, input, options);
+    return tt_input_finish(input, error) ? tt_builder_finish(g_steal_pointer(&builder)) : NULL;
+}
+
+gboolean tt_formats_write(const TtSession *session, const char *format, const char *path,
+                          const TtWriteOptions *options, GError **error) {
+    static const TtWriteOptions defaults;
+    options = options ? options : &defaults;
+    const TtFormat *row = tt_formats_find_writer(format, error);
+    if (!row)
+        return FALSE;
+    const char *obstacle = tt_format_obstacle(row, session);
+    if (obstacle) {
+        g_set_error(error, TT_ERROR, TT_ERROR_UNSUPPORTED,
+                    _("The profile cannot be written as %s. %s"), row->name, obstacle);
+        return FALSE;
+    }
+    g_autoptr(TtOutput) output = tt_output_open(path, error);
+    return output && row->write(session, tt_output_stream(output), options, error) &&
+           !g_cancellable_set_error_if_cancelled(options->cancellable, error) &&
+           tt_output_commit(output, error);
+}
+
+gboolean tt_formats_check_output(const char *path, GError **error) {
+    return tt_output_check(path, error);
+}
+
+void tt_write_note(const TtWriteOptions *options, const char *format, ...) {
+    if (!options->notes)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(options->notes, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}

@@ -1,0 +1,18 @@
+// Gives each function a name of its own, for formats that know a function by its name alone.
+#pragma once
+
+#include "data/formats/formats.h"
+
+typedef enum { TT_LABEL_SYMBOLS, TT_LABEL_NAMES } TtLabelSource;
+
+typedef struct {
+    const char **of; // For each function.
+    GStringChunk *strings;
+} TtLabels;
+
+// Bytes in `reserved`, and spaces at either end, become "_". Functions that would share a label
+// get "@" and their file or module, and then "#" and a number. Both are noted in `options`.
+TtLabels *tt_labels_new(const TtSession *session, TtLabelSource source, const char *reserved,
+                        const TtWriteOptions *options);
+void tt_labels_free(TtLabels *labels);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtLabels, tt_labels_free)

@@ -1,0 +1,34 @@
+#include "data/formats/notes.h"
+
+#include <glib/gi18n.h>
+
+gboolean tt_has_call_counts(const TtSession *session) {
+    for (TtId id = 0; id < session->functions->len; id++)
+        if (tt_session_function(session, id)->calls != TT_UNKNOWN)
+            return TRUE;
+    return FALSE;
+}
+
+void tt_note_left_out(const TtSession *session, guint kept, const TtWriteOptions *options) {
+    const struct {
+        TtParts part;
+        gboolean present;
+        const char *name;
+    } parts[] = {
+        {TT_PART_CALLS, tt_has_call_counts(session), _("call counts")},
+        {TT_PART_PATHS, session->nodes->len > 0, _("call paths")},
+        {TT_PART_THREADS, session->threads->len > 1, _("the split by thread and process")},
+        {TT_PART_SITES, session->sites->len > 0, _("call sites")},
+        {TT_PART_DURATIONS, session->durations->len > 0, _("duration histograms")},
+        {TT_PART_SLOW_CALLS, session->slow_calls->len > 0, _("the slowest calls")},
+        {TT_PART_SPREADS, session->spreads->len > 0, _("the spread between runs")},
+        {TT_PART_WARNINGS, session->warnings->len > 0, _("the profile’s warnings")},
+    };
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (parts[i].present && !(kept & parts[i].part))
+            g_string_append_printf(list, "%s%s", list->len ? ", " : "", parts[i].name);
+    if (list->len > 0)
+        tt_write_note(options, _("Left out, since the format has no place for them: %s."),
+                      list->str);
+}

@@ -1,0 +1,20 @@
+// Tells the user which parts of a session an export has no place for.
+#pragma once
+
+#include "data/formats/formats.h"
+
+typedef enum {
+    TT_PART_CALLS = 1 << 0,
+    TT_PART_PATHS = 1 << 1,
+    TT_PART_THREADS = 1 << 2,
+    TT_PART_SITES = 1 << 3,
+    TT_PART_DURATIONS = 1 << 4,
+    TT_PART_SLOW_CALLS = 1 << 5,
+    TT_PART_SPREADS = 1 << 6,
+    TT_PART_WARNINGS = 1 << 7,
+} TtParts;
+
+// Notes each part that `session` has, other than those in `kept`.
+void tt_note_left_out(const TtSession *session, guint kept, const TtWriteOptions *options);
+
+gboolean tt_has_call_counts(const TtSession *session);

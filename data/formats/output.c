@@ -1,0 +1,166 @@
+// g_file_replace() is not enough: it writes a new file, and one behind a symbolic link, in place.
+#include "data/formats/output.h"
+
+#include "data/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gi18n.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+enum { MAX_LINKS = 40 }; // As in the kernel.
+
+struct TtOutput {
+    char *name;
+    char *target, *temporary; // NULL when writing in place.
+    int fd;
+    int failure; // The errno of the first write that failed.
+    FILE *stream;
+};
+
+static gboolean fail(const TtOutput *output, int cause, GError **error) {
+    const char *remedy = _("Choose another place.");
+    if (cause == ENOSPC || cause == EDQUOT)
+        remedy = _("Free some space, or choose another place.");
+    else if (cause == ENOENT)
+        remedy = _("Create the folder, or choose another place.");
+    else if (cause == EACCES)
+        remedy = _("Check the permissions of the file and its folder, or choose another place.");
+    g_set_error(error, TT_ERROR, TT_ERROR_FAILED, _("%s: The file cannot be written: %s. %s"),
+                output->name, g_strerror(cause), remedy);
+    return FALSE;
+}
+
+// The name at the end of a chain of links, which need not exist. NULL if the chain leads to an open
+// descriptor, as /dev/stdout does: its owner would not see a file that was put in its place.
+static char *follow_links(const char *path) {
+    g_autofree char *at = g_strdup(path);
+    for (int links = 0; links < MAX_LINKS; links++) {
+        g_autofree char *next = g_file_read_link(at, NULL);
+        if (!next)
+            break;
+        g_autofree char *folder = g_path_get_dirname(at);
+        struct statfs system;
+        if (statfs(folder, &system) == 0 && system.f_type == PROC_SUPER_MAGIC)
+            return NULL;
+        g_free(at);
+        at = g_path_is_absolute(next) ? g_strdup(next) : g_build_filename(folder, next, NULL);
+    }
+    return g_steal_pointer(&at);
+}
+
+// Sets `target` unless the path is to be written in place. Returns 0 or an errno.
+static int choose_target(TtOutput *output, const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        if (errno != ENOENT || !*path || g_str_has_suffix(path, "/"))
+            return errno;
+    } else if (S_ISDIR(status.st_mode)) {
+        return EISDIR;
+    } else if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0) {
+        return errno;
+    } else if (!S_ISREG(status.st_mode)) {
+        return 0;
+    }
+    output->target = follow_links(path);
+    return 0;
+}
+
+static int create_temporary(TtOutput *output) {
+    g_autofree char *folder = g_path_get_dirname(output->target);
+    g_autofree char *temporary = g_build_filename(folder, ".ticktree-XXXXXX", NULL);
+    struct stat old;
+    gboolean replacing = stat(output->target, &old) == 0;
+    output->fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, replacing ? 0600 : 0666);
+    if (output->fd < 0)
+        return errno;
+    output->temporary = g_steal_pointer(&temporary);
+    if (replacing) {
+        // Only root may give a file away, and some file systems have no modes.
+        G_GNUC_UNUSED int given = fchown(output->fd, old.st_uid, old.st_gid);
+        fchmod(output->fd, old.st_mode & 0777);
+    }
+    return 0;
+}
+
+// Does all of the opening that leaves no trace. `fd` stays -1 for a path to be written in place.
+static TtOutput *prepare(const char *path, GError **error) {
+    g_autoptr(TtOutput) output = g_new0(TtOutput, 1);
+    output->fd = -1;
+    int cause;
+    if (g_str_equal(path, "-")) {
+        output->name = g_strdup(_("standard output"));
+        (void)fflush(stdout);
+        output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+        cause = output->fd < 0 ? errno : 0;
+    } else {
+        output->name = g_filename_display_name(path);
+        cause = choose_target(output, path);
+        if (output->target)
+            cause = create_temporary(output);
+    }
+    return cause == 0 || fail(output, cause, error) ? g_steal_pointer(&output) : NULL;
+}
+
+// A plain FILE would forget why a write failed.
+static ssize_t write_all(void *cookie, const char *bytes, size_t size) {
+    TtOutput *output = cookie;
+    for (size_t done = 0; done < size && !output->failure;) {
+        ssize_t count = write(output->fd, bytes + done, size - done);
+        if (count >= 0)
+            done += (size_t)count;
+        else if (errno != EINTR)
+            output->failure = errno;
+    }
+    return output->failure ? 0 : (ssize_t)size;
+}
+
+TtOutput *tt_output_open(const char *path, GError **error) {
+    g_autoptr(TtOutput) output = prepare(path, error);
+    if (!output)
+        return NULL;
+    if (output->fd < 0)
+        output->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+    if (output->fd >= 0)
+        output->stream = fopencookie(output, "w", (cookie_io_functions_t){.write = write_all});
+    return output->stream || fail(output, errno, error) ? g_steal_pointer(&output) : NULL;
+}
+
+gboolean tt_output_check(const char *path, GError **error) {
+    g_autoptr(TtOutput) output = prepare(path, error);
+    if (!output)
+        return FALSE;
+    // A full disk still has room for an empty file.
+    return !output->temporary || write_all(output, "", 1) == 1 ||
+           fail(output, output->failure, error);
+}
+
+FILE *tt_output_stream(TtOutput *output) {
+    return output->stream;
+}
+
+gboolean tt_output_commit(TtOutput *output, GError **error) {
+    if (fflush(output->stream) != 0 || output->failure)
+        return fail(output, output->failure, error);
+    if (output->temporary &&
+        (fsync(output->fd) != 0 || rename(output->temporary, output->target) != 0))
+        return fail(output, errno, error);
+    g_clear_pointer(&output->temporary, g_free);
+    return TRUE;
+}
+
+void tt_output_free(TtOutput *output) {
+    output->failure = ECANCELED; // Drops what is still buffered.
+    g_clear_pointer(&output->stream, fclose);
+    if (output->fd >= 0)
+        close(output->fd);
+    if (output->temporary)
+        unlink(output->temporary);
+    g_free(output->temporary);
+    g_free(output->target);
+    g_free(output->name);
+    g_free(output);
+}
