@@ -1,0 +1,28 @@
+ticktree = executable('ticktree',
+  files(
+    'attach.c',
+    'clocks.c',
+    'commands.c',
+    'control.c',
+    'export.c',
+    'input.c',
+    'main.c',
+    'merge.c',
+    'output-name.c',
+    'record.c',
+    'recorder.c',
+    'report.c',
+    'report/csv.c',
+    'report/json.c',
+    'report/origins.c',
+    'report/paths.c',
+    'report/text.c',
+    'save.c',
+    'signals.c',
+    'terminal.c',
+  ),
+  dependencies: host_dep,
+  install: true,
+)
+
+subdir('demo')

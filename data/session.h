@@ -30,6 +30,9 @@ typedef enum {
     TT_FUNCTION_LOCAL = 1 << 7,     // Static: `file` is part of what identifies it.
 } TtFunctionFlags;
 
+// What programs call each flag, by the number of its bit. NULL follows the last.
+extern const char *const tt_function_flag_names[];
+
 typedef struct {
     const char *path;
     const char *build_id; // In hexadecimal.

@@ -17,6 +17,13 @@ typedef struct {
 
 enum { KEY_BYTES = sizeof(guint64), FEW = 48 };
 
+TtId *tt_sort_new_ids(guint count) {
+    TtId *ids = g_new(TtId, (gsize)count + 1);
+    for (TtId id = 0; id < count; id++)
+        ids[id] = id;
+    return ids;
+}
+
 static void sort_few(Item *items, guint count) {
     for (guint i = 1; i < count; i++) {
         Item item = items[i];

@@ -6,6 +6,9 @@
 typedef double (*TtSortValue)(TtId id, gconstpointer data);
 typedef const char *(*TtSortText)(TtId id, gconstpointer data);
 
+// A new array of the ids from 0 up to `count`.
+TtId *tt_sort_new_ids(guint count);
+
 // NAN comes last in both directions.
 void tt_sort_by_value(TtId *ids, guint count, TtSortValue value, gconstpointer data,
                       gboolean descending);

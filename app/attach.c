@@ -1,0 +1,57 @@
+// ticktree attach: profiles a running process until a signal, a deadline or its end.
+
+#include "app/commands.h"
+#include "app/recorder.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+#include <stdio.h>
+
+// "name.pid", from which the default output is named.
+static char *describe_process(GPid pid) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/comm", pid);
+    g_autofree char *name = NULL;
+    g_file_get_contents(path, &name, NULL, NULL);
+    return g_strdup_printf("%s.%d", name ? g_strdelimit(g_strchomp(name), "/", '_') : "process",
+                           pid);
+}
+
+static int follow(TtRecorder *recorder, GPid pid, double seconds, GError **error) {
+    g_autoptr(TtRecording) recording = tt_recording_attach(pid, &recorder->options, error);
+    if (!recording)
+        return TT_EXIT_ERROR;
+    // Translators: scripts wait for the word before this sentence, so that one stays in English.
+    fprintf(stderr, "Attached: %d. %s\n", pid, _("Ctrl-C detaches and saves the profile."));
+    tt_recorder_name_output(recorder, pid);
+    double ends = (double)g_get_monotonic_time() + seconds * G_USEC_PER_SEC;
+    gboolean over = FALSE;
+    while (!over && !recorder->stops && (double)g_get_monotonic_time() < ends)
+        over = tt_recorder_serve(recorder, recording);
+    if (over && !recorder->quiet)
+        tt_say(_("Process %d has ended."), pid);
+    gboolean detached = tt_recording_finish(recording, error);
+    g_autoptr(TtSession) session = tt_recording_snapshot(recording);
+    return tt_recorder_save(recorder, session) && detached ? 0 : TT_EXIT_ERROR;
+}
+
+int tt_command_attach(const TtInvocation *invocation, GError **error) {
+    double seconds = INFINITY;
+    const GOptionEntry entries[] = {
+        {"duration", 'd', 0, G_OPTION_ARG_DOUBLE, &seconds, N_("Detach after this long"),
+         N_("SECONDS")},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_auto(TtRecorder) recorder = {0};
+    tt_recorder_add_options(&recorder, invocation->context);
+    g_auto(GStrv) operands = tt_command_parse(invocation, entries, 1, 1, error);
+    GPid pid = operands ? tt_command_pid(operands[0], error) : 0;
+    if (!pid)
+        return TT_EXIT_ERROR;
+    if (isnan(seconds) || seconds <= 0) {
+        tt_command_misuse(error, _("%s takes a number above 0."), "--duration");
+        return TT_EXIT_ERROR;
+    }
+    g_autofree char *name = describe_process(pid);
+    return tt_recorder_prepare(&recorder, name, error) ? follow(&recorder, pid, seconds, error)
+                                                       : TT_EXIT_ERROR;
+}

@@ -1,0 +1,69 @@
+// ticktree export: writes profiles in another tool's format.
+
+#include "app/commands.h"
+#include "app/input.h"
+#include "app/save.h"
+#include "data/analysis/link-order.h"
+
+#include <glib/gi18n.h>
+
+static void describe_formats(GOptionContext *context) {
+    g_autoptr(GString) text = g_string_new(_("Formats:"));
+    gsize count;
+    const TtFormat *formats = tt_formats_list(&count);
+    for (gsize i = 0; i < count; i++)
+        if (formats[i].write)
+            g_string_append_printf(text, "\n  %-14s %s", formats[i].name,
+                                   _(formats[i].description));
+    g_option_context_set_description(context, text->str);
+}
+
+static const TtFormat *choose_format(const char *name, const char *order, GError **error) {
+    if (!name) {
+        tt_command_misuse(error, _("Name a format with --format; “ticktree export --help” lists "
+                                   "them."));
+        return NULL;
+    }
+    const TtFormat *format = tt_formats_find_writer(name, error);
+    if (format && order && !format->link_order) {
+        tt_command_misuse(error, _("--order applies only to link orders, and “%s” is none."), name);
+        return NULL;
+    }
+    return format;
+}
+
+int tt_command_export(const TtInvocation *invocation, GError **error) {
+    g_autofree char *name = NULL, *output = NULL, *order = NULL;
+    const GOptionEntry entries[] = {
+        {"format", 'f', 0, G_OPTION_ARG_FILENAME, &name, N_("The format to write"), N_("FORMAT")},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+         N_("The file to write, instead of standard output"), N_("FILE")},
+        {"order", 0, 0, G_OPTION_ARG_FILENAME, &order,
+         N_("The algorithm for a link order: classic or cluster"), N_("ORDER")},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_auto(TtInputOptions) input = {0};
+    g_option_context_add_main_entries(invocation->context, entries, GETTEXT_PACKAGE);
+    tt_input_options_add_narrowing(&input, invocation->context);
+    tt_input_options_add(&input, invocation->context);
+    describe_formats(invocation->context);
+    g_auto(GStrv) files = tt_command_parse(invocation, NULL, 1, G_MAXUINT, error);
+    const TtFormat *format = files ? choose_format(name, order, error) : NULL;
+    const char *path = output ? output : "-";
+    if (!format ||
+        ((format->binary || !g_str_equal(path, "-")) && !tt_save_check(path, FALSE, error)))
+        return TT_EXIT_ERROR;
+
+    g_autoptr(TtSession) session = tt_input_options_load(&input, files, error);
+    if (!session)
+        return TT_EXIT_ERROR;
+    tt_input_say_warnings(session);
+    if (!tt_save_as(session, format->name, order, path, error))
+        return TT_EXIT_ERROR;
+#if NARROW
+    g_autofree char *flags = g_str_equal(path, "-") ? NULL : tt_link_order_flags(name, path);
+    if (flags)
+        tt_say(_("To apply the order, build with: %s"), flags);
+#endif
+    return 0;
+}

@@ -1,0 +1,87 @@
+#include "app/input.h"
+
+#include "app/commands.h"
+#include "data/analysis/merge.h"
+#include "data/analysis/narrow.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+
+void tt_input_options_clear(TtInputOptions *options) {
+    g_free(options->symbols);
+    g_free(options->event);
+    g_free(options->group);
+    for (gsize kind = 0; kind < G_N_ELEMENTS(options->patterns); kind++)
+        g_strfreev(options->patterns[kind]);
+}
+
+void tt_input_options_add(TtInputOptions *options, GOptionContext *context) {
+    options->ticks_per_second = NAN;
+    const GOptionEntry entries[] = {
+        {"ticks-per-second", 0, 0, G_OPTION_ARG_DOUBLE, &options->ticks_per_second,
+         N_("The frequency of a trace.log’s timer, such as 2.4e9"), N_("HZ")},
+        {"symbols", 0, 0, G_OPTION_ARG_FILENAME, &options->symbols,
+         N_("The program that a gmon.out belongs to"), N_("PROGRAM")},
+        {"event", 0, 0, G_OPTION_ARG_FILENAME, &options->event,
+         N_("Which of a file’s several events to read"), N_("NAME")},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+}
+
+void tt_input_options_add_narrowing(TtInputOptions *options, GOptionContext *context) {
+    GStrv *patterns = options->patterns;
+    const GOptionEntry entries[] = {
+        {"thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns[TT_NARROW_THREAD],
+         N_("Keep the threads with this id or name"), N_("THREAD")},
+        {"process", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns[TT_NARROW_PROCESS],
+         N_("Keep the processes with this id or program name"), N_("PROCESS")},
+        {"module", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns[TT_NARROW_MODULE],
+         N_("Keep the functions of this program or library"), N_("MODULE")},
+        {"focus", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns[TT_NARROW_FOCUS],
+         N_("Keep a function and what it calls"), N_("FUNCTION")},
+        {"fold", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns[TT_NARROW_FOLD],
+         N_("Give a function’s time to its callers"), N_("FUNCTION")},
+        {"fold-module", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns[TT_NARROW_FOLD_MODULE],
+         N_("Give a library’s time to its callers"), N_("MODULE")},
+        {"group", 0, 0, G_OPTION_ARG_FILENAME, &options->group,
+         N_("Sum functions by module, file or namespace"), N_("KIND")},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+}
+
+TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, GError **error) {
+    TtReadOptions reading = {.symbols = options->symbols, .event = options->event};
+    if (!isnan(options->ticks_per_second)) {
+        if (options->ticks_per_second < 1e-3 || options->ticks_per_second > 1e18) {
+            tt_command_misuse(error, _("%s takes a number above 0."), "--ticks-per-second");
+            return NULL;
+        }
+        reading.ticks_per_second = options->ticks_per_second;
+    }
+#if NARROW
+    g_autoptr(TtNarrowing) narrowing = tt_narrowing_new();
+    if (options->group && !tt_grouping_parse(options->group, &narrowing->grouping, error))
+        return NULL;
+    for (TtNarrowKind kind = 0; kind < G_N_ELEMENTS(options->patterns); kind++)
+        for (char **pattern = options->patterns[kind]; pattern && *pattern; pattern++)
+            tt_narrowing_add(narrowing, kind, *pattern);
+#endif
+
+    g_autoptr(TtSession) whole = tt_merge_files((const char *const *)paths, &reading, error);
+    if (!whole)
+        return NULL;
+    if (reading.ticks_per_second > 0 && !g_str_equal(whole->info.unit, TT_UNIT_TICKS))
+        tt_say(_("--ticks-per-second has no effect on a profile in “%s”."), whole->info.unit);
+#if NARROW
+    return tt_narrow(whole, narrowing, NULL, error);
+#else
+    return g_steal_pointer(&whole);
+#endif
+}
+
+void tt_input_say_warnings(const TtSession *session) {
+    for (guint i = 0; i < session->warnings->len; i++)
+        tt_say(_("Warning: %s"), (const char *)session->warnings->pdata[i]);
+}

@@ -1,0 +1,24 @@
+// The options with which commands read, merge and narrow profiles.
+#pragma once
+
+#include "data/analysis/narrowing.h"
+
+typedef struct {
+    char *symbols, *event;
+    double ticks_per_second; // NAN unless it was given.
+    GStrv patterns[TT_NARROW_MODULE + 1];
+    char *group;
+} TtInputOptions;
+
+void tt_input_options_clear(TtInputOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TtInputOptions, tt_input_options_clear)
+
+// Both bind `options`, which start zeroed, to the command line.
+void tt_input_options_add(TtInputOptions *options, GOptionContext *context);
+void tt_input_options_add_narrowing(TtInputOptions *options, GOptionContext *context);
+
+// Reads the files, sums them and narrows the sum.
+TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, GError **error);
+
+// Prints the session's warnings on standard error, for output that has no place for them.
+void tt_input_say_warnings(const TtSession *session);

@@ -1,0 +1,166 @@
+#include "app/recorder.h"
+
+#include "app/commands.h"
+#include "app/input.h"
+#include "app/output-name.h"
+#include "app/save.h"
+#include "collector/host/clocks.h"
+#include "data/units.h"
+
+#include <glib/gi18n.h>
+#include <unistd.h>
+
+enum { WAIT_MICROSECONDS = 10000, NOT_GIVEN = G_MININT };
+
+void tt_recorder_clear(TtRecorder *recorder) {
+    tt_record_options_clear(&recorder->options);
+    g_free(recorder->output);
+    g_free(recorder->path);
+    g_free(recorder->method);
+}
+
+void tt_recorder_add_options(TtRecorder *recorder, GOptionContext *context) {
+    TtRecordOptions *options = &recorder->options;
+    recorder->max_paths = recorder->rate = NOT_GIVEN;
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &recorder->output,
+         // xgettext:no-c-format
+         N_("The file to write; %p is the process id, %h the host, %r the MPI rank"), N_("FILE")},
+        {"append", 'a', 0, G_OPTION_ARG_NONE, &recorder->append,
+         N_("Add to the profile in the output file"), NULL},
+        {"method", 'm', 0, G_OPTION_ARG_FILENAME, &recorder->method,
+         N_("How to measure: auto, hooks, patch or sample"), N_("METHOD")},
+        {"clock", 0, 0, G_OPTION_ARG_FILENAME, &options->clock, N_("The clock: tsc, wall or cpu"),
+         N_("CLOCK")},
+        {"time-every-call", 0, 0, G_OPTION_ARG_NONE, &options->time_every_call,
+         N_("Time every call, even of short and frequent functions"), NULL},
+        {"include", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->include,
+         N_("Measure only the functions that match"), N_("PATTERN")},
+        {"exclude", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->exclude,
+         N_("Leave out the functions that match"), N_("PATTERN")},
+        {"include-module", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->include_modules,
+         N_("Also measure inside the libraries that match"), N_("PATTERN")},
+        {"exclude-module", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->exclude_modules,
+         N_("Leave out the modules that match"), N_("PATTERN")},
+        {"no-library-calls", 0, 0, G_OPTION_ARG_NONE, &options->no_library_calls,
+         N_("Do not measure calls into other libraries"), NULL},
+        {"max-paths", 0, 0, G_OPTION_ARG_INT, &recorder->max_paths,
+         N_("Keep at most this many call paths"), N_("N")},
+        {"rate", 0, 0, G_OPTION_ARG_INT, &recorder->rate, N_("Samples per second, when sampling"),
+         N_("HZ")},
+        {"symbols", 0, 0, G_OPTION_ARG_FILENAME, &options->symbols,
+         N_("Name samples from an ELF file, nm output or a perf map"), N_("FILE")},
+        {"paused", 0, 0, G_OPTION_ARG_NONE, &options->start_paused,
+         N_("Start paused, until “ticktree control resume” or the program resumes"), NULL},
+        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &recorder->quiet, N_("Print only warnings and errors"),
+         NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+}
+
+static gboolean take_count(const char *option, int given, guint *count, GError **error) {
+    if (given != NOT_GIVEN && given < 1)
+        return tt_command_misuse(error, _("%s takes a number above 0."), option);
+    *count = (guint)MAX(given, 0);
+    return TRUE;
+}
+
+static gboolean check_options(TtRecorder *recorder, GError **error) {
+    static const char *const methods[] = {[TT_METHOD_AUTO] = "auto",
+                                          [TT_METHOD_HOOKS] = "hooks",
+                                          [TT_METHOD_PATCH] = "patch",
+                                          [TT_METHOD_SAMPLE] = "sample",
+                                          NULL};
+    TtRecordOptions *options = &recorder->options;
+    int method = tt_command_choose("--method", recorder->method, methods, error);
+    options->method = (TtMethod)MAX(method, 0);
+    g_autofree char *fallback = NULL; // The session will carry it.
+    return method >= 0 && (!options->clock || tt_clock_choose(options->clock, &fallback, error)) &&
+           take_count("--max-paths", recorder->max_paths, &options->max_paths, error) &&
+           take_count("--rate", recorder->rate, &options->sample_rate, error);
+}
+
+gboolean tt_recorder_prepare(TtRecorder *recorder, const char *program, GError **error) {
+    if (!tt_signals_take(&recorder->signals, error) || !check_options(recorder, error))
+        return FALSE;
+    if (!recorder->output)
+        recorder->output = tt_output_name_default(program);
+    if (!recorder->append && tt_output_name_collides(recorder->output))
+        tt_say(_("Warning: every MPI rank writes “%s”, and only the last one’s profile will "
+                 "remain. Put %%r in the name, or use --append."),
+               recorder->output);
+    g_autofree char *likely = tt_output_name_expand(recorder->output, getpid(), error);
+    return likely && tt_save_check(likely, recorder->append, error);
+}
+
+void tt_recorder_name_output(TtRecorder *recorder, GPid pid) {
+    if (recorder->path)
+        return;
+    recorder->path = tt_output_name_expand(recorder->output, pid, NULL);
+    if (recorder->options.start_paused && !recorder->quiet)
+        tt_say(_("Paused. To begin measuring, run: ticktree control resume %d"), getpid());
+}
+
+static gboolean save_snapshot(TtRecorder *recorder, TtRecording *recording) {
+    g_autoptr(TtSession) session = tt_recording_snapshot(recording);
+    g_autofree char *path = tt_output_name_snapshot(recorder->path);
+    g_autoptr(GError) error = NULL;
+    if (!tt_save(session, path, FALSE, &error))
+        tt_say("%s", error->message);
+    else if (!recorder->quiet)
+        tt_say(_("Saved a snapshot as “%s”."), path);
+    return error == NULL;
+}
+
+static gboolean obey(TtRecorder *recorder, TtRecording *recording, int request) {
+    switch (request) {
+    case TT_CONTROL_PAUSE:
+    case TT_CONTROL_RESUME:
+        tt_recording_set_paused(recording, request == TT_CONTROL_PAUSE);
+        return TRUE;
+    case TT_CONTROL_RESET:
+        tt_recording_reset(recording);
+        return TRUE;
+    case TT_CONTROL_SNAPSHOT:
+        return save_snapshot(recorder, recording);
+    default:
+        return FALSE;
+    }
+}
+
+gboolean tt_recorder_serve(TtRecorder *recorder, TtRecording *recording) {
+    gboolean over = tt_recording_wait(recording, WAIT_MICROSECONDS);
+    struct signalfd_siginfo signal;
+    while (tt_signals_next(&recorder->signals, &signal)) {
+        if ((int)signal.ssi_signo == TT_CONTROL_SIGNAL && signal.ssi_code == SI_QUEUE) {
+            union sigval answer = {.sival_int = obey(recorder, recording, signal.ssi_int)};
+            if (signal.ssi_pid > 0)
+                sigqueue((pid_t)signal.ssi_pid, TT_CONTROL_SIGNAL, answer);
+            continue;
+        }
+        recorder->stops += (guint)tt_signals_is_stop(&recorder->signals, &signal);
+        if (recorder->launches && tt_signals_is_for(&signal, tt_recording_get_pid(recording)))
+            tt_recording_signal(recording, (int)signal.ssi_signo);
+    }
+    return over;
+}
+
+gboolean tt_recorder_save(TtRecorder *recorder, const TtSession *session) {
+    g_autoptr(GError) error = NULL;
+    gboolean saved = tt_save(session, recorder->path, recorder->append, &error);
+    tt_input_say_warnings(session);
+    guint count = session->functions->len;
+    g_autofree char *total = tt_units_time(&session->info, (double)session->total);
+    if (!saved) {
+        tt_say("%s", error->message);
+        tt_save_rescue(session);
+    } else if (!recorder->quiet) {
+        tt_say(recorder->append ? ngettext("Added %u function (%s) to “%s”.",
+                                           "Added %u functions (%s) to “%s”.", count)
+                                : ngettext("Saved %u function (%s) as “%s”.",
+                                           "Saved %u functions (%s) as “%s”.", count),
+               count, total, recorder->path);
+    }
+    return saved;
+}

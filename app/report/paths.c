@@ -1,0 +1,157 @@
+// The text report's views of call paths: the trees, the hot path and the slowest calls.
+
+#include "app/report/text.h"
+
+#include "data/analysis/hot-path.h"
+#include "data/sort.h"
+#include "data/symbols/names.h"
+#include "data/units.h"
+
+#include <glib/gi18n.h>
+
+// Deeper levels show their number, so that a deep chain does not take quadratic space.
+enum { MAX_INDENT = 24 };
+
+guint tt_report_path(const TtSession *session, TtId node, TtId path[TT_REPORT_PATH_STEPS]) {
+    guint steps = 0;
+    for (; node != TT_NO_ID && steps < TT_REPORT_PATH_STEPS;
+         node = tt_session_node(session, node)->parent)
+        path[TT_REPORT_PATH_STEPS - ++steps] = node;
+    memmove(path, path + TT_REPORT_PATH_STEPS - steps, steps * sizeof *path);
+    return steps;
+}
+#if NARROW
+
+static TtTable *new_tree_table(const TtCallTree *tree) {
+    gboolean top_down = tree->direction == TT_CALL_TREE_TOP_DOWN;
+    TtTable *table = tt_table_new();
+    tt_table_add_figures(table, _("Calls"));
+    if (top_down)
+        tt_text_add_time_columns(table, _("Tree time"));
+    tt_text_add_time_columns(table, _("Func time"));
+    tt_table_add_texts(table, _("Function"));
+    return table;
+}
+
+static void add_node(TtTable *table, const TtCallTree *tree, TtId id) {
+    const TtCallNode *node = tt_call_tree_node(tree, id);
+    const char *name = tt_session_function(tree->session, node->function)->name;
+    tt_text_add_count(table, node->calls);
+    tt_text_add_time(table, tree->session, node->tree);
+    if (tree->direction == TT_CALL_TREE_TOP_DOWN)
+        tt_text_add_time(table, tree->session, node->func);
+    tt_table_take(table,
+                  node->depth <= MAX_INDENT
+                      ? g_strdup_printf("%*s%s", 2 * (int)node->depth, "", name)
+                      : g_strdup_printf("%*s[%u] %s", 2 * MAX_INDENT, "", node->depth, name));
+}
+
+// Pushes the children that are large enough, so that the largest is on top. Returns whether it
+// left any out.
+static gboolean push_children(GArray *stack, TtCallTree *tree, TtId id, double least) {
+    if (id != TT_NO_ID)
+        tt_call_tree_expand(tree, id);
+    TtCallNodes children = tt_call_tree_children(tree, id);
+    guint before = stack->len;
+    for (TtId child = children.first + children.count; child-- > children.first;)
+        if ((double)tt_call_tree_node(tree, child)->tree >= least)
+            g_array_append_val(stack, child);
+    return stack->len - before < children.count;
+}
+
+static void print_tree(const TtReport *report, TtCallTreeDirection direction, const char *title,
+                       const char *estimated_title) {
+    g_autoptr(TtCallTree) tree = tt_call_tree_new(report->session, direction, NULL, NULL);
+    g_autoptr(TtTable) table = new_tree_table(tree);
+    g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(TtId));
+    double least = report->min_share * (double)tree->total;
+    gboolean pruned = push_children(stack, tree, TT_NO_ID, least);
+    guint rows = 0;
+    for (; stack->len && rows < report->limit; rows++) {
+        TtId id = g_array_index(stack, TtId, stack->len - 1);
+        g_array_set_size(stack, stack->len - 1);
+        add_node(table, tree, id);
+        pruned |= push_children(stack, tree, id, least);
+    }
+    tt_text_title(report, tree->estimated ? estimated_title : title);
+    tt_text_print(report, table, rows);
+    g_autofree char *percent = tt_units_percent(report->min_share);
+    if (stack->len)
+        tt_terminal_line(report->out, "%s", _("The rest is left out by --limit."));
+    if (pruned)
+        tt_terminal_line(report->out, _("Paths with less than %s are left out; see --min-percent."),
+                         percent);
+}
+
+void tt_report_tree(const TtReport *report) {
+    print_tree(report, TT_CALL_TREE_TOP_DOWN, _("Call tree"),
+               _("Call tree, estimated from counts"));
+}
+
+void tt_report_bottom_up(const TtReport *report) {
+    print_tree(report, TT_CALL_TREE_BOTTOM_UP, _("Functions with their callers below them"),
+               _("Functions with their callers below them, estimated from counts"));
+}
+
+void tt_report_hot_path(const TtReport *report) {
+    g_autoptr(TtCallTree) tree =
+        tt_call_tree_new(report->session, TT_CALL_TREE_TOP_DOWN, NULL, NULL);
+    g_autoptr(GArray) path = tt_hot_path(tree, TT_NO_ID);
+    g_autoptr(TtTable) table = new_tree_table(tree);
+    for (guint i = 0; i < MIN(path->len, report->limit); i++)
+        add_node(table, tree, g_array_index(path, TtId, i));
+    tt_text_title(report, tree->estimated ? _("Hot path, estimated from counts") : _("Hot path"));
+    tt_text_print(report, table, path->len);
+}
+
+static char *path_text(const TtSession *session, const TtSlowCall *call) {
+    TtId path[TT_REPORT_PATH_STEPS];
+    guint steps = tt_report_path(session, call->node, path);
+    if (steps == 0)
+        return tt_short_name(tt_session_function(session, call->function)->name);
+    GString *text = g_string_new(NULL);
+    for (guint i = steps; i-- > 0;) {
+        const TtNode *node = tt_session_node(session, path[i]);
+        g_autofree char *name = tt_short_name(tt_session_function(session, node->function)->name);
+        g_string_append(text, name);
+        if (node->parent != TT_NO_ID)
+            g_string_append(text, i ? " ← " : " ← …");
+    }
+    return g_string_free(text, FALSE);
+}
+
+static double duration_of(TtId id, gconstpointer session) {
+    const GArray *calls = ((const TtSession *)session)->slow_calls;
+    return tt_figure_value(g_array_index(calls, TtSlowCall, id).duration);
+}
+
+static char *thread_text(const TtSession *session, TtId id) {
+    if (id == TT_NO_ID)
+        return NULL;
+    const TtThread *thread = &g_array_index(session->threads, TtThread, id);
+    return thread->tid > 0 ? g_strdup_printf("%d", thread->tid) : g_strdup(thread->name);
+}
+
+void tt_report_slow_calls(const TtReport *report) {
+    const TtSession *session = report->session;
+    guint count = session->slow_calls->len;
+    g_autofree TtId *order = tt_sort_new_ids(count);
+    tt_sort_by_value(order, count, duration_of, session, TRUE);
+    g_autoptr(TtTable) table = tt_table_new();
+    tt_table_add_figures(table, _("Duration"));
+    tt_table_add_texts(table, NULL);
+    tt_table_add_figures(table, _("Start"));
+    tt_table_add_figures(table, _("Thread"));
+    tt_table_add_texts(table, _("Function and its callers"));
+    for (guint i = 0; i < MIN(count, report->limit); i++) {
+        const TtSlowCall *call = &g_array_index(session->slow_calls, TtSlowCall, order[i]);
+        tt_table_take(table, tt_units_time(&session->info, tt_figure_value(call->duration)));
+        tt_table_cell(table, call->unfinished ? _("unfinished") : NULL);
+        tt_table_take(table, tt_units_time(&session->info, tt_figure_value(call->start)));
+        tt_table_take(table, thread_text(session, call->thread));
+        tt_table_take(table, path_text(session, call));
+    }
+    tt_text_title(report, _("Slowest calls"));
+    tt_text_print(report, table, count);
+}
+#endif

@@ -1,0 +1,37 @@
+// What `ticktree report` is to print, and the forms in which it can.
+#pragma once
+
+#include "data/columns.h"
+#include "data/json.h"
+
+typedef struct {
+    FILE *out;
+    const TtSession *session;
+    TtIds functions;    // Those to list, in order.
+    GPtrArray *columns; // const TtColumn *
+    guint limit;        // On the rows of any list.
+    double min_share;   // Call paths with less of the total are left out of trees.
+} TtReport;
+
+typedef void TtReportPart(const TtReport *report);
+
+TtReportPart tt_report_csv;
+
+// Everything in the session. The report must list every function.
+TtReportPart tt_report_json;
+
+// The parts of the text report.
+TtReportPart tt_report_heading, tt_report_functions, tt_report_trust;
+TtReportPart tt_report_tree, tt_report_bottom_up, tt_report_hot_path, tt_report_slow_calls;
+TtReportPart tt_report_processes, tt_report_threads, tt_report_modules, tt_report_skipped;
+
+// One function's figures, durations, callers, callees and call sites.
+void tt_report_details(const TtReport *report, TtIds functions);
+
+// For each thread, the func time of its call paths; the last entry is for paths of no thread.
+gint64 *tt_report_thread_times(const TtSession *session);
+
+// Fills `path` with the nodes from the root down to `node`, and returns their number. Of a longer
+// path it keeps the end, so that many calls on one very deep chain stay cheap.
+enum { TT_REPORT_PATH_STEPS = 256 };
+guint tt_report_path(const TtSession *session, TtId node, TtId path[TT_REPORT_PATH_STEPS]);

@@ -1,0 +1,17 @@
+// Cells that several tables of the text report have in common.
+#pragma once
+
+#include "app/report/report.h"
+#include "app/terminal.h"
+
+// Prints a blank line and a title.
+void tt_text_title(const TtReport *report, const char *title);
+
+// Two columns, or two cells: a time, and its percentage of the total.
+void tt_text_add_time_columns(TtTable *table, const char *title);
+void tt_text_add_time(TtTable *table, const TtSession *session, gint64 time);
+
+void tt_text_add_count(TtTable *table, gint64 count);
+
+// Prints the table, and how many of `rows` the limit left out.
+void tt_text_print(const TtReport *report, const TtTable *table, guint rows);

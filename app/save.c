@@ -1,0 +1,173 @@
+#include "app/save.h"
+
+#include "app/commands.h"
+#include "app/input.h"
+#include "data/analysis/merge.h"
+#include "data/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gi18n.h>
+#include <signal.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SESSION "ticktree"
+#define TRACE_LOG "trace-log"
+
+static gboolean fail(const char *path, GError **error) {
+    g_set_error(error, TT_ERROR, TT_ERROR_FAILED, _("Cannot add to “%s”: %s"), path,
+                g_strerror(errno));
+    return FALSE;
+}
+
+static const char *format_by_name(const char *path) {
+    return g_str_has_suffix(path, ".log") ? TRACE_LOG : SESSION;
+}
+
+gboolean tt_save_as(const TtSession *session, const char *format, const char *order,
+                    const char *path, GError **error) {
+    // A limit on file size then fails the write, and does not end the process.
+    (void)signal(SIGXFSZ, SIG_IGN);
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    if (!tt_formats_write(session, format, path, &(TtWriteOptions){order, NULL, notes}, error))
+        return FALSE;
+    for (guint i = 0; i < notes->len; i++)
+        tt_say("%s", (const char *)notes->pdata[i]);
+    return TRUE;
+}
+
+static gboolean is_session_file(const char *path) {
+    char head[64] = "";
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = read(file, head, sizeof head - 1);
+    close(file);
+    return size > 0 && tt_formats_find_writer(SESSION, NULL)->recognise(head, (gsize)size);
+}
+
+// The profile to add to, and the format to write it back in.
+static TtSession *read_earlier(const char *path, const char **format, GError **error) {
+    g_autoptr(TtSession) earlier = tt_formats_read(path, NULL, error);
+    if (!earlier)
+        return NULL;
+    *format = is_session_file(path) ? SESSION : TRACE_LOG;
+    if (g_str_equal(*format, SESSION) || g_strcmp0(earlier->info.format, TRACE_LOG) == 0)
+        return g_steal_pointer(&earlier);
+    g_set_error(error, TT_ERROR, TT_ERROR_UNSUPPORTED,
+                _("Cannot add to “%s”: it is neither a Ticktree session nor a trace.log. Choose "
+                  "another output."),
+                path);
+    return NULL;
+}
+
+// The session as a trace.log holds it, in ticks and without modules, so that it matches one.
+static TtSession *as_trace_log(const TtSession *session, const char *path, GError **error) {
+    int memory = memfd_create("trace.log", MFD_CLOEXEC);
+    FILE *stream = memory < 0 ? NULL : fdopen(memory, "w");
+    if (!stream) {
+        fail(path, error);
+        return NULL;
+    }
+    const TtFormat *format = tt_formats_find_writer(TRACE_LOG, NULL);
+    const char *obstacle = tt_format_obstacle(format, session);
+    g_autofree char *name = g_strdup_printf("/proc/self/fd/%d", memory);
+    TtSession *log = NULL;
+    if (obstacle)
+        g_set_error_literal(error, TT_ERROR, TT_ERROR_UNSUPPORTED, obstacle);
+    else if (format->write(session, stream, &(TtWriteOptions){0}, error) &&
+             (fflush(stream) == 0 || fail(path, error)))
+        log = tt_formats_read(name, NULL, error);
+    fclose(stream);
+    return log;
+}
+
+static gboolean add_to(const TtSession *session, const char *path, GError **error) {
+    const char *format;
+    g_autoptr(TtSession) earlier = read_earlier(path, &format, error);
+    if (!earlier)
+        return FALSE;
+    gboolean is_log = g_str_equal(format, TRACE_LOG);
+    if (is_log)
+        tt_input_say_warnings(earlier);
+    g_autoptr(TtSession) later =
+        is_log ? as_trace_log(session, path, error) : tt_session_ref(session);
+    g_autoptr(TtMerger) merger = tt_merger_new();
+    if (!later || !tt_merger_add(merger, earlier, error) || !tt_merger_add(merger, later, error)) {
+        g_prefix_error(error, _("Cannot add to “%s”. "), path);
+        return FALSE;
+    }
+    g_autoptr(TtSession) sum = tt_merger_take(merger);
+    return tt_save_as(sum, format, NULL, path, error);
+}
+
+// Opens and locks the file, creating it empty if need be. Returns -1 and sets errno on a failure.
+static int lock(const char *path, struct stat *held) {
+    for (;;) {
+        int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (file < 0)
+            return -1;
+        if (TEMP_FAILURE_RETRY(flock(file, LOCK_EX)) != 0 || fstat(file, held) != 0) {
+            close(file);
+            return -1;
+        }
+        // Whoever held the lock before has replaced the file, and the lock is on the old one.
+        struct stat named;
+        if (stat(path, &named) == 0 && named.st_dev == held->st_dev && named.st_ino == held->st_ino)
+            return file;
+        close(file);
+    }
+}
+
+static gboolean is_stream(const char *path) {
+    struct stat status;
+    return g_str_equal(path, "-") || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+gboolean tt_save(const TtSession *session, const char *path, gboolean append, GError **error) {
+    if (!append || is_stream(path))
+        return tt_save_as(session, format_by_name(path), NULL, path, error);
+    struct stat held;
+    int file = lock(path, &held);
+    if (file < 0)
+        return fail(path, error);
+    gboolean saved = held.st_size > 0
+                         ? add_to(session, path, error)
+                         : tt_save_as(session, format_by_name(path), NULL, path, error);
+    if (!saved && held.st_size == 0 && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+        unlink(path);
+    close(file);
+    return saved;
+}
+
+gboolean tt_save_check(const char *path, gboolean append, GError **error) {
+    if (g_str_equal(path, "-") && isatty(STDOUT_FILENO))
+        return tt_command_misuse(error, _("This format is unfit for a terminal. Name a file with "
+                                          "-o, or redirect the output."));
+    if (!tt_formats_check_output(path, error))
+        return FALSE;
+    struct stat status;
+    if (!append || is_stream(path) || stat(path, &status) != 0 || status.st_size == 0)
+        return TRUE;
+    const char *format;
+    g_autoptr(TtSession) earlier = read_earlier(path, &format, error);
+    return earlier != NULL;
+}
+
+void tt_save_rescue(const TtSession *session) {
+    const char *folders[] = {g_get_tmp_dir(), g_get_home_dir(), ".", "/var/tmp", "/dev/shm"};
+    for (gsize i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *path = g_build_filename(folders[i], "rescued-XXXXXX.ticktree", NULL);
+        int file = g_mkstemp(path);
+        if (file < 0)
+            continue;
+        close(file);
+        if (tt_save_as(session, SESSION, NULL, path, NULL)) {
+            tt_say(_("The recording was saved as “%s” instead."), path);
+            return;
+        }
+        unlink(path);
+    }
+    tt_say(_("No other folder could take the recording either."));
+}

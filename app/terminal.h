@@ -1,0 +1,29 @@
+// Prints text and aligned tables that no name from a profile can disturb.
+#pragma once
+
+#include <glib.h>
+#include <stdio.h>
+
+// A copy in which control characters, line breaks, changes of writing direction and bytes that are
+// not UTF-8 are spelled as \xNN.
+char *tt_terminal_text(const char *text);
+
+// Prints `text` in that form, and ends the line.
+void tt_terminal_line(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+typedef struct TtTable TtTable;
+
+TtTable *tt_table_new(void);
+void tt_table_free(TtTable *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtTable, tt_table_free)
+
+// Add every column before the first cell. Figures align right, and texts left.
+void tt_table_add_figures(TtTable *table, const char *title);
+void tt_table_add_texts(TtTable *table, const char *title);
+
+// Cells fill rows from left to right. NULL is an empty one.
+void tt_table_cell(TtTable *table, const char *text);
+void tt_table_take(TtTable *table, char *text);
+
+// Columns with no text below their title are left out, and so are empty rows.
+void tt_table_print(const TtTable *table, FILE *out);
