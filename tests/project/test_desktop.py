@@ -31,11 +31,10 @@ class Desktop(Case):
         packages.mkdir(parents=True)
         shutil.copy(BUILT / f"{APP_ID}.xml", packages)
         self.execute("update-mime-database", "mime")
-        (self.folder / "stacks").write_text("main;work 3\n")
-        self.ticktree("merge", "-o", "a.ticktree", "stacks")
-        shutil.copy(self.folder / "a.ticktree", self.folder / "renamed")
         for name in "trace.log", "other.log":
-            (self.folder / name).write_text("------------------\n")
+            (self.folder / name).write_text("------------------\nmain\t0\t10\t10\n")
+        self.ticktree("merge", "-o", "a.ticktree", "trace.log")
+        shutil.copy(self.folder / "a.ticktree", self.folder / "renamed")
         environment = os.environ | {"XDG_DATA_HOME": str(self.folder), "GIO_USE_VFS": "local"}
 
         def type_of(name):

@@ -74,11 +74,7 @@ class Installed(Case):
     def test_the_command_finds_its_translations(self):
         self.execute("localedef", "-i", "de_DE", "-f", "UTF-8", self.folder / "de_DE.UTF-8")
         german = os.environ | {"LOCPATH": str(self.folder), "LC_ALL": "de_DE.UTF-8", "LANGUAGE": ""}
-        opened = self.execute("strace", "-xx", "-s", "4096", "-e", "trace=openat",
-                              self.prefix / "bin" / "ticktree", "--help", status=None,
-                              env=german).stderr.decode()
-        catalogue = os.fsencode(self.prefix / "share/locale/de/LC_MESSAGES/ticktree.mo")
-        self.assertIn("".join(f"\\x{byte:02x}" for byte in catalogue), opened)
+        self.assertIn("Ein Programm ausführen", self.ticktree("--help", env=german).stdout.decode())
 
     def test_a_program_builds_against_the_library_through_pkg_config(self):
         # pkg-config and the loader split their paths at colons.
