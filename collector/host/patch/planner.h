@@ -1,0 +1,44 @@
+// Decides which modules to cover and plans their patches, once for all the processes of a
+// recording.
+#pragma once
+
+#include "collector/host/options.h"
+#include "collector/plan.h"
+#include "data/symbols/elf.h"
+
+typedef struct TtPlanner TtPlanner;
+
+typedef struct {
+    const char *symbol, *reason;
+} TtPlanSkip;
+
+// What was decided for one module. It belongs to the planner.
+typedef struct {
+    const TtPlan *plan; // NULL if there is nothing to patch.
+    const char *method; // As in TtModule: "hooks", "d", "pg", "pads" or "patch"; NULL if none.
+    const char *note;   // Why it is not covered, or what to know about it; or NULL.
+    guint32 functions_found, functions_covered; // Of those that the user did not leave out.
+    GArray *skipped;                            // TtPlanSkip
+} TtModulePlan;
+
+// Whether the user wants the function of that symbol measured.
+typedef gboolean (*TtFunctionFilter)(const char *symbol, gpointer data);
+
+// `options` must outlive the planner. `filter` may be NULL. A planner serves one thread at a time.
+TtPlanner *tt_planner_new(const TtRecordOptions *options, TtFunctionFilter filter, gpointer data);
+void tt_planner_free(TtPlanner *planner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtPlanner, tt_planner_free)
+
+// Plans `module`, or returns the earlier plan if nothing that matters differs; never NULL.
+// `loaded` holds a TtElf for every module now mapped in the process, the program first: a call
+// into another covered module is counted there, not as a library call.
+//
+// A trampoline names its function by its entry, and a library call by its GOT slot, which
+// tt_elf_import_at() knows.
+const TtModulePlan *tt_planner_plan(TtPlanner *planner, TtElf *module, GPtrArray *loaded);
+
+// NULL if the module's functions can be patched; otherwise the cause, as a sentence.
+const char *tt_patch_obstacle(TtElf *module);
+
+// Why a plan was not applied, as a sentence. Safe on any value.
+const char *tt_plan_result_text(TtPlanResult result);

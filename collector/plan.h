@@ -1,0 +1,80 @@
+// A plan: how to patch one module, as the host works it out and the runtime applies it.
+//
+// It is one block without pointers, the same wherever the module is loaded. Its "area" is copied to
+// within 2 GB of the module and holds the trampolines; its patches lead the module's code there.
+#pragma once
+
+#include <stdint.h>
+
+// `count` rows, `offset` bytes into the plan.
+typedef struct {
+    uint32_t offset, count;
+} TtPlanTable;
+
+typedef struct {
+    uint64_t size;
+    uint64_t start, end;   // The module's span, as in its file.
+    TtPlanTable area;      // Bytes, which begin with a TtArea.
+    TtPlanTable distances; // uint32_t: where the area holds a 32-bit distance to the module.
+    TtPlanTable addresses; // uint32_t: where it holds a 64-bit address in the module.
+    TtPlanTable spans;     // TtPlanSpan
+    TtPlanTable patches;   // TtPlanPatch, in order of address.
+    TtPlanTable moves;     // TtPlanMove, in order of address.
+} TtPlan;
+
+typedef struct {
+    uint64_t enter, count; // tt_patch_enter and tt_patch_count, which trampolines jump through.
+    uint32_t size;
+    uint32_t frames; // Where the area's own .eh_frame_hdr is.
+} TtArea;
+
+// Code that holds patches.
+typedef struct {
+    uint64_t address, size;
+    uint64_t protection; // As the loader maps it.
+} TtPlanSpan;
+
+enum { TT_PATCH_BYTES = 7 };
+
+// A plan's patches depend on each other, so they are all applied, or all undone, at once.
+// Before undoing, move each thread that stands on a patch with `is_jump` to that jump's target.
+typedef struct {
+    uint64_t address;
+    uint8_t size;
+    uint8_t distance_at : 7; // Where `after` holds a 32-bit distance to the area; 0 if nowhere.
+    uint8_t is_jump : 1;     // It is a "jmp rel32" where no instruction may have begun before.
+    uint8_t before[TT_PATCH_BYTES], after[TT_PATCH_BYTES];
+} TtPlanPatch;
+
+// An instruction that a patch displaces. A thread that stands on it as the patches are applied has
+// to go on from its copy, which stays valid after they are undone.
+typedef struct {
+    uint64_t address;
+    uint64_t copy; // From the start of the area.
+} TtPlanMove;
+
+typedef enum {
+    TT_PLAN_APPLIED,
+    TT_PLAN_SHADOW_STACK, // The hardware would refuse a changed return address.
+    TT_PLAN_NO_ROOM,      // There is no free address range near the module.
+    TT_PLAN_DENIED,       // The system does not let the process change its code.
+    TT_PLAN_MISMATCH,     // The code in memory is not the file's.
+} TtPlanResult;
+
+#define TT_PLAN_ROWS(plan, table, type)                                                            \
+    ((const type *)((const char *)(plan) + (plan)->table.offset))
+
+// What a patch writes, given the module's load bias and the address of its area.
+static inline void tt_plan_patch_bytes(const TtPlanPatch *patch, uint64_t bias, uint64_t area,
+                                       uint8_t bytes[TT_PATCH_BYTES]) {
+    uint64_t carry = (uint32_t)(area - bias);
+    for (unsigned i = 0; i < patch->size; i++) {
+        if (!patch->distance_at || i < patch->distance_at || i >= patch->distance_at + 4U) {
+            bytes[i] = patch->after[i];
+            continue;
+        }
+        carry += patch->after[i];
+        bytes[i] = (uint8_t)carry;
+        carry >>= 8;
+    }
+}

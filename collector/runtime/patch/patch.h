@@ -1,0 +1,28 @@
+// Applies the host's plans within the process, and watches the loader for modules to patch.
+//
+// Only x86-64 has this. None of it allocates, opens a descriptor or changes errno.
+#pragma once
+
+#include "collector/plan.h"
+
+#include <stdbool.h>
+
+#pragma GCC visibility push(hidden)
+
+// Maps the plan's trampolines near the module loaded at `bias`. The module is not changed yet.
+TtPlanResult tt_patch_map(const TtPlan *plan, uintptr_t bias, TtArea **area);
+
+// Writes all the patches, or none. No other thread may be running the module's code.
+TtPlanResult tt_patch_write(const TtPlan *plan, uintptr_t bias, const TtArea *area);
+
+// For a module that was unloaded, or whose patches were never written.
+void tt_patch_unmap(TtArea *area);
+
+// The area that holds `address`, or NULL. Safe in a signal handler.
+const TtArea *tt_patch_area_at(uintptr_t address);
+
+// Has `changed` called, under the loader's lock, whenever its list of modules has settled: after
+// new ones are mapped and before their constructors run, and after old ones are unmapped.
+bool tt_patch_watch_loader(void (*changed)(void));
+
+#pragma GCC visibility pop
