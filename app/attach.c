@@ -45,12 +45,8 @@ int tt_command_attach(const TtInvocation *invocation, GError **error) {
     tt_recorder_add_options(&recorder, invocation->context);
     g_auto(GStrv) operands = tt_command_parse(invocation, entries, 1, 1, error);
     GPid pid = operands ? tt_command_pid(operands[0], error) : 0;
-    if (!pid)
+    if (!pid || !tt_command_positive("--duration", seconds, error))
         return TT_EXIT_ERROR;
-    if (isnan(seconds) || seconds <= 0) {
-        tt_command_misuse(error, _("%s takes a number above 0."), "--duration");
-        return TT_EXIT_ERROR;
-    }
     g_autofree char *name = describe_process(pid);
     return tt_recorder_prepare(&recorder, name, error) ? follow(&recorder, pid, seconds, error)
                                                        : TT_EXIT_ERROR;

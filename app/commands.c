@@ -52,6 +52,10 @@ int tt_command_choose(const char *option, const char *value, const char *const *
     return -1;
 }
 
+gboolean tt_command_positive(const char *option, double value, GError **error) {
+    return value > 0 || tt_command_misuse(error, _("%s takes a number above 0."), option);
+}
+
 GPid tt_command_pid(const char *text, GError **error) {
     guint64 pid = 0;
     if (!g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT32, &pid, NULL))

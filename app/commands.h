@@ -37,6 +37,9 @@ gboolean tt_command_misuse(GError **error, const char *format, ...) G_GNUC_PRINT
 int tt_command_choose(const char *option, const char *value, const char *const *choices,
                       GError **error);
 
+// Fails unless the value of `option` is above 0.
+gboolean tt_command_positive(const char *option, double value, GError **error);
+
 // A process id from the command line, or 0 with an error.
 GPid tt_command_pid(const char *text, GError **error);
 

@@ -54,8 +54,8 @@ void tt_input_options_add_narrowing(TtInputOptions *options, GOptionContext *con
 TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, GError **error) {
     TtReadOptions reading = {.symbols = options->symbols, .event = options->event};
     if (!isnan(options->ticks_per_second)) {
-        if (options->ticks_per_second < 1e-3 || options->ticks_per_second > 1e18) {
-            tt_command_misuse(error, _("%s takes a number above 0."), "--ticks-per-second");
+        if (options->ticks_per_second < 1 || options->ticks_per_second > 1e15) {
+            tt_command_misuse(error, _("--ticks-per-second takes a frequency from 1 to 1e15."));
             return NULL;
         }
         reading.ticks_per_second = options->ticks_per_second;

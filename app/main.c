@@ -29,6 +29,8 @@ static const Command commands[] = {
     {"export", N_("--format FORMAT FILE…"), N_("Write a profile for a linker or another tool"),
      tt_command_export},
     {"merge", N_("-o FILE FILE…"), N_("Sum several profiles into one"), tt_command_merge},
+    {"diff", N_("OLD NEW"), N_("Compare two profiles, and tell real changes from noise"),
+     tt_command_diff},
     {"clocks", "", N_("List the clocks, with their resolution and cost"), tt_command_clocks},
 };
 

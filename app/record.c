@@ -101,11 +101,8 @@ static TtSession *repeat_runs(Record *record, const TtSession *first, off_t inpu
 }
 
 static int run(Record *record, GError **error) {
-    if (record->repeat < 1) {
-        tt_command_misuse(error, _("%s takes a number above 0."), "--repeat");
-        return TT_EXIT_RECORD_FAILED;
-    }
-    if (!tt_recorder_prepare(&record->recorder, record->command.argv[0], error))
+    if (!tt_command_positive("--repeat", record->repeat, error) ||
+        !tt_recorder_prepare(&record->recorder, record->command.argv[0], error))
         return TT_EXIT_RECORD_FAILED;
     off_t input = lseek(STDIN_FILENO, 0, SEEK_CUR);
     g_autoptr(TtSession) first = run_once(record, error);

@@ -60,10 +60,8 @@ void tt_recorder_add_options(TtRecorder *recorder, GOptionContext *context) {
 }
 
 static gboolean take_count(const char *option, int given, guint *count, GError **error) {
-    if (given != NOT_GIVEN && given < 1)
-        return tt_command_misuse(error, _("%s takes a number above 0."), option);
     *count = (guint)MAX(given, 0);
-    return TRUE;
+    return given == NOT_GIVEN || tt_command_positive(option, given, error);
 }
 
 static gboolean check_options(TtRecorder *recorder, GError **error) {

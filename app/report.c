@@ -112,11 +112,10 @@ static gboolean understand(Request *request, GError **error) {
     if (idle)
         return tt_command_misuse(error, _("%s does not apply to --format %s."), idle,
                                  request->format_name);
-    if (request->limit < 1)
-        return tt_command_misuse(error, _("%s takes a number above 0."), "--limit");
     if (!isfinite(request->min_percent) || request->min_percent < 0)
         return tt_command_misuse(error, _("%s takes a percentage of 0 or more."), "--min-percent");
-    return understand_columns(request, error) && understand_parts(request, error);
+    return tt_command_positive("--limit", request->limit, error) &&
+           understand_columns(request, error) && understand_parts(request, error);
 }
 
 static GPtrArray *usual_columns(const Request *request, const TtSession *session) {

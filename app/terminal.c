@@ -1,5 +1,6 @@
 #include "app/terminal.h"
 
+#include <glib/gi18n.h>
 #include <string.h>
 
 // A rare long text pushes the rest of its own row aside, and does not widen every other.
@@ -120,4 +121,12 @@ void tt_table_print(const TtTable *table, FILE *out) {
         if (has_text)
             putc_unlocked('\n', out);
     }
+}
+
+void tt_table_print_left_out(guint rows, guint limit, FILE *out) {
+    if (rows > limit)
+        tt_terminal_line(out,
+                         ngettext("%u more is left out by --limit.",
+                                  "%u more are left out by --limit.", rows - limit),
+                         rows - limit);
 }

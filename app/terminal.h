@@ -27,3 +27,6 @@ void tt_table_take(TtTable *table, char *text);
 
 // Columns with no text below their title are left out, and so are empty rows.
 void tt_table_print(const TtTable *table, FILE *out);
+
+// Says how many of `rows` the user's `limit` has left out, if any.
+void tt_table_print_left_out(guint rows, guint limit, FILE *out);

@@ -1,4 +1,9 @@
 data_sources = files(
+  'analysis/change.c',
+  'analysis/compare.c',
+  'analysis/compare-graph.c',
+  'analysis/compare-match.c',
+  'analysis/compare-noise.c',
   'analysis/merge.c',
   'analysis/merge-paths.c',
   'analysis/merge-ranges.c',

@@ -30,14 +30,9 @@ void tt_text_add_count(TtTable *table, gint64 count) {
 
 void tt_text_print(const TtReport *report, const TtTable *table, guint rows) {
     tt_table_print(table, report->out);
-    guint hidden = rows - MIN(rows, report->limit);
+    tt_table_print_left_out(rows, report->limit, report->out);
     if (rows == 0)
         tt_terminal_line(report->out, "%s", _("None."));
-    else if (hidden)
-        tt_terminal_line(
-            report->out,
-            ngettext("%u more is left out by --limit.", "%u more are left out by --limit.", hidden),
-            hidden);
 }
 
 void tt_report_heading(const TtReport *report) {

@@ -1,8 +1,8 @@
 // Compares two sessions: matches their functions, and tells real changes from noise.
 #pragma once
 
+#include "data/analysis/call-tree.h"
 #include "data/analysis/change.h"
-#include "data/session.h"
 
 typedef enum { TT_BEFORE, TT_AFTER } TtSide;
 
@@ -21,7 +21,7 @@ typedef struct {
     GPtrArray *notes;    // Sentences on what limits the comparison.
 
     // Private.
-    double scales[2];
+    double conversion; // From the earlier session's unit to the later one's.
 } TtComparison;
 
 // Fails with TT_ERROR_MIXED_UNITS. It takes time in proportion to the sessions.
@@ -46,8 +46,8 @@ gboolean tt_comparison_regressed(const TtComparison *comparison, TtId row, doubl
 // array indexed like them.
 TtChange *tt_comparison_edges(const TtComparison *comparison, TtSide side);
 
-// For a flame graph drawn from one side: the change in tree time of each of its call paths, summed
-// over threads, as a new array indexed like the nodes of `paths[side]`. Each of `paths` is that
-// side's session, or one with the same function ids and other nodes, such as estimated ones.
-TtChange *tt_comparison_paths(const TtComparison *comparison, const TtSession *const paths[2],
+// For a flame graph drawn from one side: the change in `tree` of each of its nodes, as a new array
+// indexed like them. `trees` are those of the two sessions, in one direction. Paths keep no spread,
+// so a path's change is real only if its function's is, in the same direction.
+TtChange *tt_comparison_paths(const TtComparison *comparison, const TtCallTree *const trees[2],
                               TtSide side);
