@@ -1,14 +1,13 @@
 // Hands a launch or an attach to the method that suits the program.
-#include "collector/host/recording.h"
-
-#include "data/error.h"
+#include "collector/host/inspect.h"
+#include "collector/host/sample/sample.h"
 
 TtRecording *tt_recording_launch(const TtCommand *command, const TtRecordOptions *options,
                                  GError **error) {
-    g_set_error_literal(error, TT_ERROR, TT_ERROR_UNSUPPORTED, "No collection method is built.");
-    return NULL;
+    g_autoptr(TtInspection) inspection = tt_inspect_program(command, options, error);
+    return inspection ? tt_sample_launch(command, options, inspection->fallback, error) : NULL;
 }
 
 TtRecording *tt_recording_attach(GPid pid, const TtRecordOptions *options, GError **error) {
-    return tt_recording_launch(NULL, options, error);
+    return tt_sample_attach(pid, options, NULL, error);
 }

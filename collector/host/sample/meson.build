@@ -1,1 +1,26 @@
 host_sources += cycles_sources
+host_sources += files(
+  '../mappings.c',
+  'code.c',
+  'family.c',
+  'perf.c',
+  'probe.c',
+  'profile.c',
+  'registers.c',
+  'ring.c',
+  'roster.c',
+  'sample.c',
+  'source.c',
+  'space.c',
+  'symbol-list.c',
+  'tables.c',
+  'task.c',
+  'tracer.c',
+  'tree.c',
+  'unwind.c',
+)
+if host_machine.cpu_family() == 'x86_64'
+  host_sources += files('x86_64/stopped.c', 'x86_64/transfer.c')
+else
+  host_sources += files('other/stopped.c')
+endif

@@ -1,0 +1,61 @@
+#include "collector/host/mappings.h"
+
+#include <string.h>
+
+#define DELETED " (deleted)"
+
+static void clear_mapping(gpointer mapping) {
+    g_free(((TtMapping *)mapping)->path);
+}
+
+GArray *tt_mappings_new(void) {
+    GArray *mappings = g_array_new(FALSE, FALSE, sizeof(TtMapping));
+    g_array_set_clear_func(mappings, clear_mapping);
+    return mappings;
+}
+
+void tt_mappings_add(GArray *mappings, const TtMapping *mapping) {
+    TtMapping copy = *mapping;
+    gsize suffix = g_str_has_suffix(mapping->path, DELETED) ? strlen(DELETED) : 0;
+    copy.path = g_strndup(mapping->path, strlen(mapping->path) - suffix);
+    g_array_append_val(mappings, copy);
+}
+
+// A line is "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH".
+static void add_line(GArray *mappings, char *at) {
+    TtMapping mapping = {0};
+    mapping.start = g_ascii_strtoull(at, &at, 16);
+    if (*at != '-')
+        return;
+    mapping.end = g_ascii_strtoull(at + 1, &at, 16);
+    if (strnlen(at, 5) < 5)
+        return;
+    mapping.executable = at[3] == 'x';
+    mapping.offset = g_ascii_strtoull(at + 5, &at, 16);
+    at += strspn(at, " ");
+    mapping.inode = g_ascii_strtoull(at + strcspn(at, " "), &at, 10);
+    mapping.path = at + strspn(at, " ");
+    tt_mappings_add(mappings, &mapping);
+}
+
+GArray *tt_mappings_read(GPid task) {
+    GArray *mappings = tt_mappings_new();
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", task);
+    g_autofree char *text = NULL;
+    if (g_file_get_contents(path, &text, NULL, NULL))
+        for (char *rest = text; rest;)
+            add_line(mappings, strsep(&rest, "\n"));
+    return mappings;
+}
+
+static int compare_address(const void *key, const void *row) {
+    guint64 address = *(const guint64 *)key;
+    const TtMapping *mapping = row;
+    return address < mapping->start ? -1 : address >= mapping->end;
+}
+
+const TtMapping *tt_mappings_find(const GArray *mappings, guint64 address) {
+    if (!mappings->len)
+        return NULL;
+    return bsearch(&address, mappings->data, mappings->len, sizeof(TtMapping), compare_address);
+}

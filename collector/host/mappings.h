@@ -1,0 +1,22 @@
+// What is mapped where in another process.
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    guint64 start, end, offset, inode;
+    gboolean executable;
+    char *path; // A file's, a name such as "[vdso]", or "". A deleted file keeps its former path.
+} TtMapping;
+
+// An empty array of TtMapping, which frees their paths.
+GArray *tt_mappings_new(void);
+
+// Appends a copy of `mapping`, whose path is as the kernel writes it.
+void tt_mappings_add(GArray *mappings, const TtMapping *mapping);
+
+// The mappings in order of address; none if they cannot be read. `task` is any live thread.
+GArray *tt_mappings_read(GPid task);
+
+// Searches mappings that are in order of address. NULL if none holds `address`.
+const TtMapping *tt_mappings_find(const GArray *mappings, guint64 address);

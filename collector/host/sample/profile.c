@@ -1,0 +1,325 @@
+#include "collector/host/sample/profile.h"
+
+#include "collector/host/sample/roster.h"
+#include "collector/host/sample/tree.h"
+
+#include <glib/gi18n.h>
+
+// Events wait while a large program's symbols are read. Beyond this, samples are lost.
+enum { MAX_WAITING_BYTES = 96 << 20, DEFAULT_MAX_PATHS = 500000 };
+
+// Rows are made at the first sample, so that idle threads and processes take none.
+typedef struct {
+    char *name;
+    TtId row;
+} Thread;
+
+typedef struct {
+    GPid pid, parent;
+    char *name, *command;
+    TtId row;
+    TtSpace *space;
+    GHashTable *threads; // By id.
+} Process;
+
+struct TtProfile {
+    GThreadPool *worker;
+    gint waiting_bytes; // Atomic.
+
+    GMutex lock; // Guards the rest.
+    guint max_paths;
+    TtCode *code;
+    TtTree *tree;
+    TtRoster *roster;
+    GHashTable *processes; // By id.
+    GArray *frames;
+    GPid program;
+    TtId program_row;
+    char *refused;
+    TtCoverage coverage;
+    gint64 cut_stacks;
+    gboolean paused, closed;
+    gint64 since, switched; // When it was last reset, and when last paused or resumed.
+};
+
+static void free_thread(gpointer data) {
+    Thread *thread = data;
+    g_free(thread->name);
+    g_free(thread);
+}
+
+static void free_process(gpointer data) {
+    Process *process = data;
+    tt_space_free(process->space);
+    g_hash_table_unref(process->threads);
+    g_free(process->name);
+    g_free(process->command);
+    g_free(process);
+}
+
+static Process *look_up(TtProfile *profile, GPid pid) {
+    return g_hash_table_lookup(profile->processes, GINT_TO_POINTER(pid));
+}
+
+static Process *start_process(TtProfile *profile, GPid pid, const Process *parent) {
+    Process *process = g_new(Process, 1);
+    *process = (Process){
+        .pid = pid,
+        .parent = parent ? parent->pid : 0,
+        .name = parent ? g_strdup(parent->name) : NULL,
+        .command = parent ? g_strdup(parent->command) : NULL,
+        .row = TT_NO_ID,
+        .space = tt_space_new(profile->code, pid, parent ? parent->space : NULL),
+        .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
+    };
+    g_hash_table_insert(profile->processes, GINT_TO_POINTER(pid), process);
+    if (!profile->program)
+        profile->program = pid;
+    return process;
+}
+
+static Process *find_process(TtProfile *profile, GPid pid) {
+    Process *process = look_up(profile, pid);
+    return process ? process : start_process(profile, pid, NULL);
+}
+
+static Thread *find_thread(Process *process, GPid tid) {
+    Thread *thread = g_hash_table_lookup(process->threads, GINT_TO_POINTER(tid));
+    if (!thread) {
+        thread = g_memdup2(&(Thread){g_strdup(process->name), TT_NO_ID}, sizeof *thread);
+        g_hash_table_insert(process->threads, GINT_TO_POINTER(tid), thread);
+    }
+    return thread;
+}
+
+static void rename_thread(TtProfile *profile, Thread *thread, const char *name) {
+    if (!name || g_strcmp0(thread->name, name) == 0)
+        return;
+    g_free(thread->name);
+    thread->name = g_strdup(name);
+    if (thread->row != TT_NO_ID)
+        tt_roster_rename_thread(profile->roster, thread->row, name);
+}
+
+static void add_process_row(TtProfile *profile, Process *process, TtId parent) {
+    if (process->row != TT_NO_ID)
+        return;
+    process->row = tt_roster_add_process(profile->roster, process->pid, parent, process->name,
+                                         process->command);
+    if (process->pid == profile->program)
+        profile->program_row = process->row;
+}
+
+// Gives the ancestors that still run their rows first, so that the family tree holds together.
+static TtId find_process_row(TtProfile *profile, Process *process) {
+    g_autoptr(GPtrArray) line = g_ptr_array_new();
+    Process *at = process;
+    for (; at && at->row == TT_NO_ID && !g_ptr_array_find(line, at, NULL);
+         at = look_up(profile, at->parent))
+        g_ptr_array_add(line, at);
+    for (guint i = line->len; i-- > 0; at = line->pdata[i])
+        add_process_row(profile, line->pdata[i], at ? at->row : TT_NO_ID);
+    return process->row;
+}
+
+// An event may be older than the latest pause or reset, having waited in a buffer.
+static gboolean is_measured(const TtProfile *profile, gint64 time) {
+    return time >= profile->since && profile->paused == (time < profile->switched);
+}
+
+static void on_sample(TtProfile *profile, const TtEvent *event) {
+    if (!is_measured(profile, event->time))
+        return;
+    Process *process = find_process(profile, event->pid);
+    Thread *thread = find_thread(process, event->tid);
+    rename_thread(profile, thread, event->name);
+    if (thread->row == TT_NO_ID)
+        thread->row = tt_roster_add_thread(profile->roster, find_process_row(profile, process),
+                                           event->tid, thread->name);
+    profile->cut_stacks += !tt_space_walk(process->space, &event->state, profile->frames);
+    tt_tree_add(profile->tree, thread->row, profile->frames);
+    profile->coverage.samples++;
+}
+
+static void on_map(TtProfile *profile, const TtEvent *event) {
+    Process *process = find_process(profile, event->pid);
+    for (guint i = 0; i < event->mappings->len; i++)
+        tt_space_map(process->space, &g_array_index(event->mappings, TtMapping, i),
+                     event->pid == profile->program);
+}
+
+static void on_start(TtProfile *profile, const TtEvent *event) {
+    Process *parent = look_up(profile, event->parent_pid);
+    Thread *maker =
+        parent ? g_hash_table_lookup(parent->threads, GINT_TO_POINTER(event->parent_tid)) : NULL;
+    gboolean forked = event->pid == event->tid && event->pid != event->parent_pid;
+    Process *process =
+        forked ? start_process(profile, event->pid, parent) : find_process(profile, event->pid);
+    rename_thread(profile, find_thread(process, event->tid), maker ? maker->name : NULL);
+}
+
+static void on_exec(TtProfile *profile, const TtEvent *event) {
+    Process *process = find_process(profile, event->pid);
+    tt_space_free(process->space);
+    process->space = tt_space_new(profile->code, event->pid, NULL);
+    process->row = TT_NO_ID;
+    g_free(process->name);
+    g_free(process->command);
+    process->name = g_strdup(event->name);
+    process->command = g_strdup(event->command);
+    // The thread that executed the program has taken over the id of the first.
+    if (!event->late)
+        g_hash_table_remove_all(process->threads);
+    g_hash_table_remove(process->threads, GINT_TO_POINTER(event->tid));
+    find_thread(process, event->tid);
+}
+
+static void on_rename(TtProfile *profile, const TtEvent *event) {
+    rename_thread(profile, find_thread(find_process(profile, event->pid), event->tid), event->name);
+}
+
+static void on_thread_exit(TtProfile *profile, const TtEvent *event) {
+    Process *process = look_up(profile, event->pid);
+    if (!process)
+        return;
+    g_hash_table_remove(process->threads, GINT_TO_POINTER(event->tid));
+    if (g_hash_table_size(process->threads) > 0)
+        return;
+    if (process->pid == profile->program)
+        find_process_row(profile, process);
+    g_hash_table_remove(profile->processes, GINT_TO_POINTER(event->pid));
+}
+
+static void on_cpu_time(TtProfile *profile, const TtEvent *event) {
+    if (is_measured(profile, event->time))
+        profile->coverage.cpu_time += event->amount;
+}
+
+static void on_lost(TtProfile *profile, const TtEvent *event) {
+    if (is_measured(profile, event->time))
+        profile->coverage.lost += event->amount;
+}
+
+static void on_refused(TtProfile *profile, const TtEvent *event) {
+    if (!profile->refused)
+        profile->refused = g_strdup(event->name);
+}
+
+static void (*const handlers[])(TtProfile *profile, const TtEvent *event) = {
+    [TT_EVENT_SAMPLE] = on_sample,     [TT_EVENT_MAP] = on_map,
+    [TT_EVENT_START] = on_start,       [TT_EVENT_EXEC] = on_exec,
+    [TT_EVENT_RENAME] = on_rename,     [TT_EVENT_EXIT] = on_thread_exit,
+    [TT_EVENT_CPU_TIME] = on_cpu_time, [TT_EVENT_LOST] = on_lost,
+    [TT_EVENT_REFUSED] = on_refused,
+};
+
+static void take_in(gpointer data, gpointer profile_data) {
+    TtProfile *profile = profile_data;
+    g_autofree TtEvent *event = data;
+    g_mutex_lock(&profile->lock);
+    handlers[event->kind](profile, event);
+    g_mutex_unlock(&profile->lock);
+    g_atomic_int_add(&profile->waiting_bytes, -(gint)event->state.stack_size);
+    g_free(event->state.stack);
+    g_free(event->name);
+    g_free(event->command);
+    g_clear_pointer(&event->mappings, g_array_unref);
+}
+
+void tt_profile_submit(TtProfile *profile, const TtEvent *event) {
+    TtEvent *copy = g_memdup2(event, sizeof *event);
+    if (!copy->time)
+        copy->time = g_get_monotonic_time();
+    if (copy->state.stack && g_atomic_int_get(&profile->waiting_bytes) > MAX_WAITING_BYTES) {
+        g_free(copy->state.stack);
+        *copy = (TtEvent){TT_EVENT_LOST, .time = copy->time, .amount = 1, .name = copy->name};
+    }
+    g_atomic_int_add(&profile->waiting_bytes, (gint)copy->state.stack_size);
+    g_thread_pool_push(profile->worker, copy, NULL);
+}
+
+TtProfile *tt_profile_new(const TtRecordOptions *options, GError **error) {
+    TtCode *code = tt_code_new(options, error);
+    if (!code)
+        return NULL;
+    TtProfile *profile = g_new0(TtProfile, 1);
+    g_mutex_init(&profile->lock);
+    profile->code = code;
+    profile->max_paths = options->max_paths ? options->max_paths : DEFAULT_MAX_PATHS;
+    profile->tree = tt_tree_new(profile->max_paths);
+    profile->roster = tt_roster_new();
+    profile->processes = g_hash_table_new_full(NULL, NULL, NULL, free_process);
+    profile->frames = g_array_new(FALSE, FALSE, sizeof(TtFrame));
+    profile->program_row = TT_NO_ID;
+    profile->paused = options->start_paused;
+    profile->since = profile->switched = g_get_monotonic_time();
+    profile->worker = g_thread_pool_new(take_in, profile, 1, TRUE, error);
+    if (!profile->worker)
+        g_clear_pointer(&profile, tt_profile_free);
+    return profile;
+}
+
+void tt_profile_close(TtProfile *profile) {
+    if (!profile->worker)
+        return;
+    gint64 elapsed = (g_get_monotonic_time() - profile->since) * 1000;
+    g_thread_pool_free(g_steal_pointer(&profile->worker), FALSE, TRUE);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
+    profile->coverage.elapsed = elapsed;
+    profile->closed = TRUE;
+}
+
+void tt_profile_free(TtProfile *profile) {
+    tt_profile_close(profile);
+    g_hash_table_unref(profile->processes);
+    tt_tree_free(profile->tree);
+    tt_roster_free(profile->roster);
+    tt_code_free(profile->code);
+    g_array_unref(profile->frames);
+    g_free(profile->refused);
+    g_mutex_clear(&profile->lock);
+    g_free(profile);
+}
+
+void tt_profile_set_paused(TtProfile *profile, gboolean paused) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
+    if (profile->paused != !!paused)
+        profile->switched = g_get_monotonic_time();
+    profile->paused = !!paused;
+}
+
+void tt_profile_reset(TtProfile *profile) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
+    tt_tree_free(profile->tree);
+    profile->tree = tt_tree_new(profile->max_paths);
+    profile->coverage = (TtCoverage){0};
+    profile->cut_stacks = 0;
+    profile->since = g_get_monotonic_time();
+}
+
+static void warn(TtProfile *profile, TtBuilder *builder) {
+    double cut = (double)profile->cut_stacks / (double)MAX(profile->coverage.samples, 1);
+    if (cut >= 0.02 && profile->cut_stacks >= 5)
+        tt_builder_warn(builder,
+                        _("In %.0f%% of the samples the stack was too deep to copy or ran through "
+                          "code without unwind tables. They stand under “[unknown callers]”, and "
+                          "the tree times of their outer callers are too low."),
+                        100 * cut);
+    if (profile->refused)
+        tt_builder_warn(builder,
+                        _("The system did not allow sampling “%s”, which is privileged, under a "
+                          "debugger or no longer a descendant. Its time is missing."),
+                        profile->refused);
+    tt_code_warn(profile->code, builder);
+}
+
+TtCoverage tt_profile_build(TtProfile *profile, TtBuilder *builder, int status) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
+    tt_roster_build(profile->roster, builder, profile->program_row, status);
+    tt_tree_build(profile->tree, profile->code, builder);
+    warn(profile, builder);
+    TtCoverage coverage = profile->coverage;
+    if (!profile->closed)
+        coverage.elapsed = (g_get_monotonic_time() - profile->since) * 1000;
+    return coverage;
+}

@@ -1,0 +1,15 @@
+// The registers of this machine's instruction sets, as perf events deliver them.
+#pragma once
+
+#include "collector/host/sample/event.h"
+
+#if defined(__x86_64__)
+#define TT_PERF_REGISTERS 0xFF01FFULL // All but the flags and the segment registers.
+#elif defined(__aarch64__)
+#define TT_PERF_REGISTERS 0x1FFFFFFFFULL // x0 to x30, sp and pc.
+#else
+#define TT_PERF_REGISTERS 0ULL // Samples have no stacks here.
+#endif
+
+// `values` has one entry for each bit of TT_PERF_REGISTERS. `narrow` is for a 32-bit program.
+void tt_registers_load(TtThreadState *state, const guint64 *values, gboolean narrow);

@@ -1,0 +1,187 @@
+#include "collector/host/sample/tree.h"
+
+#include <string.h>
+
+// The key of a node is its parent, function and thread. That of a link is its two nodes, and that
+// of a site its TtPoint and callee.
+typedef struct {
+    guint64 first;
+    TtId second, third;
+} Key;
+
+typedef struct {
+    Key key;
+    TtId id;
+    gint64 samples;
+} Row;
+
+typedef struct {
+    GHashTable *index; // Of Row.
+    GPtrArray *rows;   // In order of id.
+} Table;
+
+// One step of the path that is being folded.
+typedef struct {
+    TtId function, node;
+} Step;
+
+struct TtTree {
+    Table nodes, links, sites;
+    guint max_paths;
+    gboolean capped;
+    GArray *path;
+    GArray *last_seen; // guint64 for each function: the latest sample that it was in.
+    guint64 samples;
+};
+
+static guint hash_key(gconstpointer data) {
+    const Key *key = data;
+    guint64 mixed = key->first * 0x9E3779B97F4A7C15U + ((guint64)key->third << 32 | key->second);
+    return (guint)(mixed * 0xD6E8FEB86659FD93U >> 32);
+}
+
+static gboolean same_key(gconstpointer a, gconstpointer b) {
+    return memcmp(a, b, sizeof(Key)) == 0;
+}
+
+static Table new_table(void) {
+    return (Table){g_hash_table_new(hash_key, same_key), g_ptr_array_new_with_free_func(g_free)};
+}
+
+static void clear_table(Table *table) {
+    g_hash_table_unref(table->index);
+    g_ptr_array_unref(table->rows);
+}
+
+// NULL if the row is new and the table has reached `limit`.
+static Row *find_row(Table *table, Key key, guint limit) {
+    Row *row = g_hash_table_lookup(table->index, &key);
+    if (row || table->rows->len >= limit)
+        return row;
+    row = g_memdup2(&(Row){key, table->rows->len, 0}, sizeof *row);
+    g_hash_table_add(table->index, row);
+    g_ptr_array_add(table->rows, row);
+    return row;
+}
+
+TtTree *tt_tree_new(guint max_paths) {
+    TtTree *tree = g_new(TtTree, 1);
+    *tree = (TtTree){new_table(),
+                     new_table(),
+                     new_table(),
+                     .max_paths = max_paths,
+                     .path = g_array_new(FALSE, FALSE, sizeof(Step)),
+                     .last_seen = g_array_new(FALSE, TRUE, sizeof(guint64))};
+    return tree;
+}
+
+void tt_tree_free(TtTree *tree) {
+    clear_table(&tree->nodes);
+    clear_table(&tree->links);
+    clear_table(&tree->sites);
+    g_array_unref(tree->path);
+    g_array_unref(tree->last_seen);
+    g_free(tree);
+}
+
+// Whether this is the function's first frame in the current sample.
+static gboolean mark_seen(TtTree *tree, TtId function) {
+    if (function >= tree->last_seen->len)
+        g_array_set_size(tree->last_seen, function + 1);
+    guint64 *last = &g_array_index(tree->last_seen, guint64, function);
+    gboolean first = *last != tree->samples;
+    *last = tree->samples;
+    return first;
+}
+
+static TtId path_end(const TtTree *tree) {
+    return tree->path->len ? g_array_index(tree->path, Step, tree->path->len - 1).node : TT_NO_ID;
+}
+
+// Goes back to the function's step, if that is `floor` or a later one.
+static gboolean fold(TtTree *tree, TtId function, guint floor) {
+    for (guint i = tree->path->len; i-- > floor;) {
+        const Step *step = &g_array_index(tree->path, Step, i);
+        if (step->function != function)
+            continue;
+        if (step->node != TT_NO_ID && path_end(tree) != TT_NO_ID)
+            find_row(&tree->links, (Key){path_end(tree), step->node, 0}, G_MAXUINT);
+        g_array_set_size(tree->path, i + 1);
+        return TRUE;
+    }
+    return FALSE;
+}
+
+// Beyond the cap a step has no node, and neither have those after it.
+static void extend(TtTree *tree, TtId function, TtId thread) {
+    TtId parent = path_end(tree);
+    gboolean connected = parent != TT_NO_ID || !tree->path->len;
+    Row *node =
+        connected ? find_row(&tree->nodes, (Key){parent, function, thread}, tree->max_paths) : NULL;
+    g_array_append_vals(tree->path, &(Step){function, node ? node->id : TT_NO_ID}, 1);
+}
+
+// Beyond the cap, a sample keeps only its innermost function.
+static Row *find_overflow_node(TtTree *tree, TtId function, TtId thread) {
+    tree->capped = TRUE;
+    Row *root = find_row(&tree->nodes, (Key){TT_NO_ID, TT_BUCKET_OTHER_PATHS, thread}, G_MAXUINT);
+    return find_row(&tree->nodes, (Key){root->id, function, thread}, G_MAXUINT);
+}
+
+// A recursive call goes back to its function's earlier step, unless that would drop a function
+// from the path. So each function on the stack is on the path, and each step is a real call.
+void tt_tree_add(TtTree *tree, TtId thread, const GArray *frames) {
+    const TtFrame *frame = (const TtFrame *)frames->data;
+    guint newest = 0;
+    tree->samples++;
+    g_array_set_size(tree->path, 0);
+    for (guint i = frames->len; i-- > 0;) {
+        gboolean first = mark_seen(tree, frame[i].function);
+        const TtPoint *site = i + 1 < frames->len ? frame[i + 1].point : NULL;
+        if (site && frame[i].point)
+            find_row(&tree->sites, (Key){(guintptr)site, frame[i].function, 0}, G_MAXUINT)
+                ->samples += first;
+        if (first)
+            newest = tree->path->len;
+        if (first || !fold(tree, frame[i].function, newest))
+            extend(tree, frame[i].function, thread);
+    }
+    Row *leaf = path_end(tree) == TT_NO_ID ? find_overflow_node(tree, frame[0].function, thread)
+                                           : tree->nodes.rows->pdata[path_end(tree)];
+    leaf->samples++;
+}
+
+// `ids` remembers the session's id of each function, plus 1.
+static TtId function_id(TtCode *code, TtId function, TtId *ids, TtBuilder *builder) {
+    if (!ids[function])
+        ids[function] = tt_code_add_function(code, function, builder) + 1;
+    return ids[function] - 1;
+}
+
+void tt_tree_build(const TtTree *tree, TtCode *code, TtBuilder *builder) {
+    g_autofree TtId *functions = g_new0(TtId, tree->last_seen->len + TT_BUCKET_OTHER_PATHS + 1);
+    g_autofree TtId *nodes = g_new(TtId, tree->nodes.rows->len + 1);
+    for (guint i = 0; i < tree->nodes.rows->len; i++) {
+        const Row *row = tree->nodes.rows->pdata[i];
+        TtId parent = row->key.first == TT_NO_ID ? TT_NO_ID : nodes[row->key.first];
+        TtId function = function_id(code, row->key.second, functions, builder);
+        nodes[i] = tt_builder_add_node(builder, parent, function, row->key.third, TT_UNKNOWN,
+                                       row->samples);
+    }
+    for (guint i = 0; i < tree->links.rows->len; i++) {
+        const Row *row = tree->links.rows->pdata[i];
+        tt_builder_add_link(builder, nodes[row->key.first], nodes[row->key.second], TT_UNKNOWN);
+    }
+    for (guint i = 0; i < tree->sites.rows->len; i++) {
+        const Row *row = tree->sites.rows->pdata[i];
+        const TtPoint *point = (const TtPoint *)(guintptr)row->key.first;
+        TtSite site = {functions[point->function] - 1, functions[row->key.second] - 1,
+                       .calls = TT_UNKNOWN, .time = row->samples};
+        if (site.caller != TT_NO_ID && site.callee != TT_NO_ID &&
+            tt_code_line(point, &site.file, &site.line))
+            tt_builder_add_site(builder, &site);
+    }
+    tt_builder_derive_from_nodes(builder);
+    if (tree->capped)
+        tt_builder_draft(builder)->info.path_cap = tree->max_paths;
+}

@@ -1,0 +1,29 @@
+// Steps from a frame to its caller in a copied stack, by the rules that libdw reads.
+//
+// libdwfl's own unwinder needs a session for each process and works each rule out anew for each
+// frame. Kept rules make a step cheap enough to leave the processors to the program.
+#pragma once
+
+#include "collector/host/sample/event.h"
+
+#include <elfutils/libdw.h>
+
+typedef enum {
+    TT_UNWIND_CALLER,      // The registers are now the caller's, and `pc` is a return address.
+    TT_UNWIND_INTERRUPTED, // They are those of code that a signal interrupted at `pc`.
+    TT_UNWIND_OUTERMOST,
+    TT_UNWIND_FAILED,
+} TtUnwindResult;
+
+typedef struct {
+    const TtThreadState *state;
+    guint64 pc, registers[TT_MAX_REGISTERS];
+} TtUnwinder;
+
+// The rule for one instruction. Equal rules have equal bytes.
+GBytes *tt_unwind_rule(Dwarf_Frame *frame, const TtArchitecture *architecture);
+
+void tt_unwinder_init(TtUnwinder *unwinder, const TtThreadState *state);
+
+// With no `rule`, it follows the frame pointer.
+TtUnwindResult tt_unwinder_step(TtUnwinder *unwinder, GBytes *rule);
