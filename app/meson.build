@@ -27,4 +27,10 @@ ticktree = executable('ticktree',
   install: true,
 )
 
+install_man('ticktree.1')
+install_data('ticktree.bash',
+  rename: 'ticktree',
+  install_dir: get_option('datadir') / 'bash-completion' / 'completions',
+)
+
 subdir('demo')
