@@ -32,7 +32,7 @@ typedef struct {
     gint64 total;       // The sum of the roots' `tree`.
     gboolean estimated; // The paths were estimated from counts.
 
-    struct TtInversion *inversion; // Private.
+    struct TtCallTreeGrowth *growth; // Private.
 } TtCallTree;
 
 // Estimates the paths if the session has none. A whole bottom-up tree can be quadratic in size, so

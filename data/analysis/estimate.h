@@ -8,7 +8,7 @@
 
 #include <gio/gio.h>
 
-// The source's own figures where it has them, and estimates for the rest. None is unknown.
+// The source's own figures where it has sound ones, and estimates for the rest. None is unknown.
 typedef struct {
     gint64 *edge_times; // By edge.
     gint64 *trees;      // By function.

@@ -11,6 +11,7 @@
 typedef struct {
     const char *name;
     const char *label, *summary; // To be translated with _().
+    void (*fill)(GArray *order, const TtSession *session, GCancellable *cancellable);
 } TtOrderAlgorithm;
 
 const TtOrderAlgorithm *tt_link_order_algorithms(guint *count);
@@ -29,7 +30,7 @@ GArray *tt_link_order(const TtSession *session, const char *algorithm, GCancella
 // Pages of 4 KiB that hold the ordered functions; TT_UNKNOWN without addresses and sizes.
 typedef struct {
     gint64 before, after;         // All of them: as profiled, and as predicted in this order.
-    gint64 hot_before, hot_after; // Those that take 99% of the calls.
+    gint64 hot_before, hot_after; // The fewest that hold 99% of the calls and time.
 } TtOrderPages;
 
 TtOrderPages tt_link_order_pages(const TtSession *session, const GArray *order);

@@ -10,6 +10,9 @@
 guint8 *tt_search_functions(const TtSession *session, const char *text, GCancellable *cancellable,
                             GError **error);
 
+// The same for one function.
+gboolean tt_search_matches(const TtSession *session, TtId function, const char *text);
+
 // Whether two functions have the same symbol, module and, if static, file.
 gboolean tt_search_is_same(const TtSession *session, TtId function, const TtSession *other,
                            TtId other_function);

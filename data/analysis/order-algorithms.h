@@ -1,0 +1,29 @@
+// The link order algorithms, and the measures that they share.
+#pragma once
+
+#include "data/session.h"
+
+#include <gio/gio.h>
+
+// Each appends function ids to `order`, and may stop short when cancelled.
+void tt_order_classic(GArray *order, const TtSession *session, GCancellable *cancellable);
+void tt_order_cluster(GArray *order, const TtSession *session, GCancellable *cancellable);
+
+// By function: its share of the calls plus its share of the func time, among those with code.
+double *tt_order_heat(const TtSession *session);
+
+static inline gboolean tt_order_has_code(const TtSession *session, TtId function) {
+    return !(tt_session_function(session, function)->flags &
+             (TT_FUNCTION_LIBRARY | TT_FUNCTION_SYNTHETIC | TT_FUNCTION_REGION));
+}
+
+// How often an edge is taken. A sampled profile has only the time to go by.
+static inline gint64 tt_order_traffic(const TtEdge *edge) {
+    gint64 traffic = edge->calls == TT_UNKNOWN ? edge->time : edge->calls;
+    return MAX(traffic, 0);
+}
+
+// The room that code takes when compilers start each function at a multiple of 16.
+static inline guint64 tt_order_aligned(guint32 size) {
+    return ((guint64)size + 15) / 16 * 16;
+}

@@ -1,0 +1,33 @@
+// Ids with weights, sorted or queued with the heaviest first.
+#pragma once
+
+#include "data/session.h"
+
+typedef struct {
+    double weight;
+    TtId id;       // The lower one goes first among equal weights.
+    guint32 extra; // The user's own.
+} TtRanked;
+
+static inline GArray *tt_ranking_new(void) {
+    return g_array_new(FALSE, FALSE, sizeof(TtRanked));
+}
+
+static inline TtRanked *tt_ranking_at(const GArray *ranking, guint index) {
+    return &g_array_index(ranking, TtRanked, index);
+}
+
+static inline void tt_ranking_append(GArray *ranking, double weight, TtId id, guint32 extra) {
+    g_array_append_vals(ranking, &(TtRanked){weight, id, extra}, 1);
+}
+
+void tt_ranking_sort(GArray *ranking);
+
+// These keep the array a binary heap. Popping an empty one returns FALSE.
+void tt_ranking_push(GArray *heap, double weight, TtId id, guint32 extra);
+gboolean tt_ranking_pop(GArray *heap, TtRanked *heaviest);
+
+// A figure as a weight: 0 if it is negative or unknown.
+static inline double tt_weight(gint64 figure) {
+    return figure > 0 ? (double)figure : 0;
+}
