@@ -3,6 +3,7 @@ data_sources += files(
   'formats.c',
   'input.c',
   'labels.c',
+  'link-order-write.c',
   'notes.c',
   'output.c',
   'text.c',
