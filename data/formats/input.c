@@ -10,7 +10,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { CHUNK = 1 << 18 };
+enum { CHUNK = TT_INPUT_HEAD };
 
 struct TtInput {
     char *name;
@@ -22,7 +22,7 @@ struct TtInput {
     GString *buffer;
     gsize consumed;
     gboolean ended, line_is_open, in_line;
-    guint64 line_number, skipped, first_skipped;
+    guint64 line_number, skipped, first_skipped, reused;
     const char *flaw;
     GError *error;
 };
@@ -243,6 +243,16 @@ gboolean tt_input_check_name(TtInput *input, gsize length) {
 const char *tt_input_take_name(TtInput *input, TtText text) {
     *text.end = '\0';
     return tt_input_check_name(input, (gsize)(text.end - text.start)) ? text.start : NULL;
+}
+
+gboolean tt_input_reuse(TtInput *input, const char *name) {
+    gsize length = name ? strlen(name) : 0;
+    if (length > TT_LIMIT_SHORT_NAME)
+        input->reused += length;
+    return input->reused <= TT_LIMIT_FREE_REUSE + input->decoded * TT_LIMIT_EXPANSION ||
+           tt_input_fail(input, TT_ERROR_LIMIT,
+                         _("Long names are repeated beyond the limit of %d times the file’s size."),
+                         TT_LIMIT_EXPANSION);
 }
 
 gboolean tt_input_check_depth(TtInput *input, gsize depth) {

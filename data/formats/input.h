@@ -6,6 +6,8 @@
 #include "data/error.h"
 #include "data/formats/formats.h"
 
+enum { TT_INPUT_HEAD = 1 << 18 }; // The bytes read at a time, and so shown to a recogniser.
+
 // Part of a line. It is not terminated, and holds no NUL.
 typedef struct {
     char *start, *end;
@@ -40,6 +42,7 @@ const char *tt_input_take_name(TtInput *input, TtText text);
 // These fail beyond the limits, and on cancellation.
 gboolean tt_input_check_name(TtInput *input, gsize length);
 gboolean tt_input_check_depth(TtInput *input, gsize depth);
+gboolean tt_input_reuse(TtInput *input, const char *name); // At each use of a numbered name.
 gboolean tt_input_proceed(TtInput *input);
 
 // Sets the error, behind the file's name and the line being read. Returns FALSE.

@@ -90,3 +90,8 @@ void tt_labels_free(TtLabels *labels) {
     g_free((gpointer)labels->of);
     g_free(labels);
 }
+
+char *tt_label_thread(const TtSession *session, TtId thread) {
+    const TtThread *row = &g_array_index(session->threads, TtThread, thread);
+    return g_strdup_printf("%s (%d)", row->name ? row->name : "thread", row->tid);
+}

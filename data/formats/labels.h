@@ -16,3 +16,6 @@ TtLabels *tt_labels_new(const TtSession *session, TtLabelSource source, const ch
                         const TtWriteOptions *options);
 void tt_labels_free(TtLabels *labels);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtLabels, tt_labels_free)
+
+// "worker (1234)".
+char *tt_label_thread(const TtSession *session, TtId thread);

@@ -1,11 +1,25 @@
-data_deps += dependency('zlib')
+data_deps += [dependency('zlib'), dependency('libprotobuf-c')]
 data_sources += files(
+  'callgrind-read.c',
+  'callgrind-write.c',
+  'chrome.c',
+  'dot.c',
+  'folded.c',
+  'foreign.c',
   'formats.c',
+  'gmon.c',
   'input.c',
   'labels.c',
   'link-order-write.c',
   'notes.c',
   'output.c',
+  'perf-script.c',
+  'picture.c',
+  'pprof-read.c',
+  'pprof-write.c',
+  'speedscope.c',
+  'stacks.c',
+  'svg.c',
   'text.c',
   'ticktree-layout.c',
   'ticktree-read.c',
@@ -13,4 +27,9 @@ data_sources += files(
   'trace-log-line.c',
   'trace-log-read.c',
   'trace-log-write.c',
+)
+data_sources += custom_target('pprof-messages',
+  input: 'pprof.proto',
+  output: ['pprof.pb-c.c', 'pprof.pb-c.h'],
+  command: [find_program('protoc-c'), '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'],
 )

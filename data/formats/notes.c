@@ -32,3 +32,20 @@ void tt_note_left_out(const TtSession *session, guint kept, const TtWriteOptions
         tt_write_note(options, _("Left out, since the format has no place for them: %s."),
                       list->str);
 }
+
+void tt_note_estimated_paths(const TtWriteOptions *options) {
+    tt_write_note(options, _("The profile has no call paths, so they are estimated from its calls. "
+                             "Each function’s own time is exact."));
+}
+
+void tt_note_unfit_times(const TtSession *session, const TtWriteOptions *options) {
+    guint count = 0;
+    for (TtId id = 0; id < session->functions->len; id++)
+        count += tt_session_function(session, id)->func < 0;
+    if (count > 0)
+        tt_write_note(options,
+                      ngettext("%u function has a negative or unknown time, which counts as 0.",
+                               "%u functions have a negative or unknown time, which counts as 0.",
+                               count),
+                      count);
+}

@@ -18,3 +18,8 @@ typedef enum {
 void tt_note_left_out(const TtSession *session, guint kept, const TtWriteOptions *options);
 
 gboolean tt_has_call_counts(const TtSession *session);
+
+void tt_note_estimated_paths(const TtWriteOptions *options);
+
+// For formats whose times cannot be negative or unknown: notes that such a time is written as 0.
+void tt_note_unfit_times(const TtSession *session, const TtWriteOptions *options);

@@ -3,6 +3,7 @@
 #include "data/formats/input.h"
 #include "data/formats/limits.h"
 #include "data/formats/ticktree-layout.h"
+#include "data/formats/varint.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -33,14 +34,7 @@ static gboolean invalid(Reader *reader, const char *part) {
 }
 
 static gboolean take_number(Reader *reader, guint64 *value) {
-    *value = 0;
-    for (guint shift = 0; shift < 64 && reader->at < reader->end; shift += 7) {
-        guint8 byte = *reader->at++;
-        *value |= (guint64)(byte & 0x7F) << shift;
-        if (byte < 0x80)
-            return TRUE;
-    }
-    return FALSE;
+    return tt_varint_take(&reader->at, reader->end, value);
 }
 
 // A count of things that each take at least `least` of the bytes that are left.
@@ -109,7 +103,7 @@ static gboolean decode(Reader *reader, const TtFileColumn *column, guint64 cell,
             return FALSE;
         *(const char **)field =
             column->type == TT_CELL_TEXT ? text_of(reader, cell) : reader->strings->pdata[cell];
-        return TRUE;
+        return tt_input_reuse(reader->input, *(const char **)field);
     }
 }
 

@@ -1,4 +1,5 @@
 // Writes a session as the D runtime's trace.log: a block for each function, then the table.
+#include "data/analysis/estimate.h"
 #include "data/formats/codecs.h"
 #include "data/formats/labels.h"
 #include "data/formats/notes.h"
@@ -12,7 +13,8 @@ typedef struct {
     const TtSession *session;
     FILE *out;
     const char **labels;
-    guint64 frequency; // 0 if unknown.
+    const TtCosts *costs; // NULL unless tree times are to be estimated.
+    guint64 frequency;    // 0 if unknown.
     gboolean lost_root_calls, lost_unknown;
 } Writer;
 
@@ -58,15 +60,16 @@ static gint64 put_edges(Writer *writer, TtIds edges, gboolean fan_in) {
     return sum;
 }
 
-static gint64 tree_of(const TtFunction *function) {
-    return function->tree == TT_UNKNOWN ? function->func : function->tree;
+static gint64 tree_of(const Writer *writer, TtId id) {
+    gint64 tree = tt_session_function(writer->session, id)->tree;
+    return tree == TT_UNKNOWN ? writer->costs->trees[id] : tree;
 }
 
 static void put_block(Writer *writer, TtId id) {
     const TtFunction *function = tt_session_function(writer->session, id);
     fputs(TT_LOG_RULE "\n", writer->out);
     gint64 calls = put_edges(writer, tt_session_callers(writer->session, id), TRUE);
-    if (function->calls < 0 || function->tree == TT_UNKNOWN)
+    if (function->calls < 0)
         writer->lost_unknown = TRUE;
     if (function->calls >= 0 && !(function->flags & TT_FUNCTION_ROOT)) {
         // The format's count is the sum of fan-in, but a damaged log keeps its own figure.
@@ -75,7 +78,7 @@ static void put_block(Writer *writer, TtId id) {
         writer->lost_root_calls |= function->calls > MAX(calls, 1);
     }
     fprintf(writer->out, "%s\t%" PRId64 "\t%" PRId64 "\t%" PRId64 "\n", writer->labels[id], calls,
-            tree_of(function), function->func);
+            tree_of(writer, id), function->func);
     put_edges(writer, tt_session_callees(writer->session, id), FALSE);
 }
 
@@ -102,7 +105,7 @@ static void put_table(Writer *writer, GArray *order) {
         gint64 calls = MAX(function->calls, 1);
         g_autofree char *name = g_strdelimit(g_strdup(function->name), "\t\r\n", '_');
         fprintf(writer->out, "%7" PRId64 "%12.0Lf%12.0Lf%12.0Lf     %s\n", calls,
-                table_time(writer, tree_of(function), 1), table_time(writer, function->func, 1),
+                table_time(writer, tree_of(writer, id), 1), table_time(writer, function->func, 1),
                 table_time(writer, function->func, calls),
                 g_str_equal(function->name, function->symbol) ? writer->labels[id] : name);
     }
@@ -119,6 +122,9 @@ static void note_losses(const Writer *writer, const TtWriteOptions *options) {
     tt_note_left_out(writer->session, TT_PART_CALLS, options);
     if (!writer->frequency && !g_str_equal(unit, TT_UNIT_TICKS))
         tt_write_note(options, _("The format knows only ticks: each stands for one “%s”."), unit);
+    if (writer->costs)
+        tt_write_note(options,
+                      _("The profile has no tree times, so they are estimated from its calls."));
     if (writer->lost_root_calls)
         tt_write_note(options, _("Calls that have no caller, such as the start of a thread, are "
                                  "counted only in the log’s final table."));
@@ -132,12 +138,21 @@ gboolean tt_trace_log_write(const TtSession *session, FILE *out, const TtWriteOp
     g_autoptr(TtLabels) labels = tt_labels_new(session, TT_LABEL_SYMBOLS, "\t\r\n", options);
     Writer writer = {session, out, labels->of, .frequency = frequency_of(&session->info)};
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(TtId));
+    gboolean lacks_trees = FALSE;
     for (TtId id = 0; id < session->functions->len; id++) {
-        if (tt_session_function(session, id)->func != TT_UNKNOWN)
-            g_array_append_val(order, id);
-        else
+        const TtFunction *function = tt_session_function(session, id);
+        if (function->func == TT_UNKNOWN) {
             writer.lost_unknown = TRUE;
+        } else {
+            g_array_append_val(order, id);
+            lacks_trees |= function->tree == TT_UNKNOWN;
+        }
     }
+    g_autoptr(TtCosts) costs =
+        lacks_trees ? tt_costs_new(session, options->cancellable, error) : NULL;
+    if (lacks_trees && !costs)
+        return FALSE;
+    writer.costs = costs;
     g_array_sort_with_data(order, compare_labels, &writer);
     for (guint i = 0; i < order->len; i++) {
         if (g_cancellable_set_error_if_cancelled(options->cancellable, error))

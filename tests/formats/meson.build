@@ -1,0 +1,10 @@
+formats_support = static_library('formats-support', 'support.c', dependencies: data_dep)
+
+foreach name : ['output', 'round-trips', 'session-file']
+  test(name,
+    executable(name, name + '.c', link_with: formats_support, dependencies: data_dep),
+    env: test_env,
+    suite: 'formats',
+    timeout: 600,
+  )
+endforeach

@@ -1,0 +1,10 @@
+// Writes a pruned call graph in Graphviz's DOT language.
+#pragma once
+
+#include "data/analysis/prune.h"
+
+#include <stdio.h>
+
+// `costs` and `graph` must be of `session`. To write a file atomically, see output.h.
+void tt_dot_write_graph(const TtSession *session, const TtCosts *costs, const TtPruned *graph,
+                        FILE *out);

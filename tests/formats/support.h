@@ -1,0 +1,17 @@
+// What the tests of formats share: random sessions, and files in a scratch folder.
+#pragma once
+
+#include "data/formats/formats.h"
+
+// Starts GLib's tests, each with a scratch folder of its own.
+void init_tests(int *argc, char ***argv);
+char *scratch_path(const char *name);
+
+// Every table and field is filled, with names that no format may trip over. Figures are consistent.
+TtSession *random_session(guint32 seed);
+
+void assert_same_session(const TtSession *a, const TtSession *b);
+
+GBytes *write_bytes(const TtSession *session, const char *format);
+TtSession *read_bytes(gconstpointer bytes, gsize size, GError **error);
+TtSession *write_then_read(const TtSession *session, const char *format);
