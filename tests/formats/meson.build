@@ -8,3 +8,12 @@ foreach name : ['output', 'round-trips', 'session-file']
     timeout: 600,
   )
 endforeach
+
+foreach name : ['limits', 'readers', 'trace_log', 'writers']
+  test(name, python,
+    args: files('test_' + name + '.py'),
+    env: test_env,
+    suite: 'formats',
+    timeout: 600,
+  )
+endforeach

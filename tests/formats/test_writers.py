@@ -1,0 +1,180 @@
+"""The exports, read by their real consumers, and the session file across versions."""
+
+import json
+import re
+import unittest
+import zlib
+from xml.etree import ElementTree
+
+from cases import GO, RULE, FormatCase, figures, frame_session, needs, sample, varints
+
+SVG = "{http://www.w3.org/2000/svg}"
+SESSION = sample("version-1.ticktree")
+HOSTILE = [b'"];evil[label="x', b"</title><script>alert(1)</script>", b"a;b 9", b"\\N&amp;\\",
+           b"(1) fn=x", b"\x01\x1b[2J\xff\xef\xbf\xbf", b"w" * 20_000]
+HOSTILE_LOG = b"".join(RULE + b"%s\t0\t10\t10\n" % name for name in HOSTILE)
+
+
+class Sessions(FormatCase):
+    def test_a_version_1_file_still_opens(self):
+        profile = self.read(SESSION)
+        self.assertEqual(figures(profile), {"main": (1, 9000, 1000), "_Z4worki": (3, 6000, 2000),
+                                            "leaf": (30, 6000, 6000)})
+        self.assertEqual(profile.edges["_Z4worki", "leaf"], 20)
+        self.assertEqual(profile.report["info"]["title"], "./app --fast")
+        self.assertEqual([thread["name"] for thread in profile.report["threads"]], ["app", "pool"])
+        self.assertEqual(profile.report["sites"][0]["line"], 12)
+        self.assertEqual(profile.report["skipped"][0]["symbol"], "tiny")
+
+    def test_a_newer_version_is_refused(self):
+        self.assert_refused(frame_session(b"anything", version=2), "version 2.*newer Ticktree")
+
+    def test_later_tables_and_columns_are_skipped(self):
+        body = zlib.decompress(SESSION[12:-12])
+        start = body.rindex(varints(14, 3, 1))
+        body = body[:start] + varints(14, 5, 1) + body[start + 3:] + varints(300, 7)
+        body += varints(90, 2, 2, 1, 2, 3, 2**60)
+        self.assertEqual(self.read(frame_session(body)).report, self.read(SESSION).report)
+
+
+class Stacks(FormatCase):
+    def test_folded_merges_threads_and_says_what_is_left_out(self):
+        written, said = self.export("folded", SESSION)
+        self.assertEqual(sorted(written.decode().splitlines()), [
+            "main 1000", "main;leaf 2000", "main;work(int) 2000", "main;work(int);leaf 4000"])
+        self.assertRegex(said, "Left out.*call counts.*thread.*call sites")
+
+    def test_paths_estimated_from_counts_say_so_and_keep_the_total(self):
+        written, said = self.export("folded", sample("recursion-ldc130.log"))
+        self.assertEqual(sum(int(line.split()[-1]) for line in written.splitlines()), 148529)
+        self.assertIn("estimated", said)
+
+    def test_speedscope_has_a_profile_for_each_thread(self):
+        document = json.loads(self.export("speedscope", SESSION)[0])
+        names = [frame["name"] for frame in document["shared"]["frames"]]
+        stacks = {}
+        for profile in document["profiles"]:
+            self.assertEqual((profile["type"], profile["unit"]), ("sampled", "nanoseconds"))
+            self.assertEqual(profile["endValue"] - profile["startValue"], sum(profile["weights"]))
+            stacks[profile["name"]] = {
+                ";".join(names[frame] for frame in frames): weight
+                for frames, weight in zip(profile["samples"], profile["weights"], strict=True)}
+        self.assertEqual(stacks, {
+            "app (41)": {"main": 1000, "main;work(int)": 2000, "main;work(int);leaf": 4000},
+            "pool (42)": {"main;leaf": 2000}})
+
+    @needs("go")
+    def test_pprof_reads_times_calls_and_threads(self):
+        self.export("pprof", SESSION)
+
+        def pprof(*options):
+            result = self.execute("go", "tool", "pprof", *options, "out", env=GO)
+            self.assertEqual(result.stderr, b"")
+            return result.stdout.decode()
+
+        self.assertRegex(pprof("-top", "-unit=ns"), r"2000ns .* 6000ns .* work\(int\)")
+        self.assertRegex(pprof("-top", "-sample_index=calls"), r"\n +30 .* leaf")
+        self.assertRegex(pprof("-tags", "-unit=ns"), r"2000\S*ns .*pool \(42\)")
+
+
+class Graphs(FormatCase):
+    @needs("callgrind_annotate")
+    def test_callgrind_annotate_reads_times_and_calls(self):
+        self.export("callgrind", SESSION)
+        result = self.execute("callgrind_annotate", "--auto=no", "--inclusive=yes", "--tree=calling",
+                              "out")
+        self.assertEqual(result.stderr, b"")
+        for row in (r"9,000 .* PROGRAM TOTALS", r"6,000 .* \* +app.c:work\(int\) \[/opt/app\]",
+                    r"4,000 .* > +leaf.c:leaf \(20x\)"):
+            self.assertRegex(result.stdout.decode(), row)
+
+    def test_unknown_counts_come_back_from_callgrind_as_unknown(self):
+        written, said = self.export("callgrind", sample("work.folded"))
+        self.assertIn("written as 1", said)
+        self.assertEqual(figures(self.read(written)), figures(self.read(sample("work.folded"))))
+
+    def draw(self, data):
+        self.export("dot", data)
+        result = self.execute("dot", "-Tsvg", "out")
+        self.assertEqual(result.stderr, b"")
+        groups = list(ElementTree.fromstring(result.stdout).iter(SVG + "g"))
+        return [[[text.text.strip() for text in group.iter(SVG + "text")]
+                 for group in groups if group.get("class") == kind] for kind in ("node", "edge")]
+
+    @needs("dot")
+    def test_dot_draws_functions_and_counts(self):
+        nodes, edges = self.draw(SESSION)
+        self.assertIn(["work", "tree 6.00 µs (66.7%)", "func 2.00 µs (22.2%)", "3×"],
+                      [[line.replace("\xa0", " ") for line in node] for node in nodes])
+        self.assertEqual(sorted(edges), [["10×"], ["20×"], ["3×"]])
+
+    @needs("dot")
+    def test_hostile_names_stay_text_in_dot(self):
+        nodes, _ = self.draw(HOSTILE_LOG)
+        self.assertEqual(len(nodes), len(HOSTILE))
+        self.assertIn("\\N&amp;\\", [node[0] for node in nodes])
+
+    def test_a_large_graph_is_pruned_and_says_so(self):
+        written, said = self.export("dot", b"".join(b"main;f%d 1\n" % i for i in range(1000)))
+        self.assertEqual(written.count(b"tooltip"), 150)
+        self.assertIn("functions: 851", said)
+
+    def test_flame_boxes_are_as_wide_as_their_time(self):
+        picture = ElementTree.fromstring(self.export("svg", sample("work.folded"))[0])
+        boxes = {group[0].text.split(":")[0]: group[1] for group in picture.iter(SVG + "g")}
+        self.assertAlmostEqual(float(boxes["leaf"].get("width")) / float(boxes["main"].get("width")),
+                               40 / 52, places=4)
+        self.assertLess(float(boxes["leaf"].get("y")), float(boxes["work"].get("y")))
+
+
+class Timeline(FormatCase):
+    def test_long_calls_are_complete_events_in_microseconds(self):
+        events = json.loads(self.export("chrome", SESSION)[0])["traceEvents"]
+        self.assertEqual(
+            [(e["name"], e["ts"], e["dur"], e["pid"], e["tid"], e["args"]) for e in events
+             if e["ph"] == "X"],
+            [("work(int)", 0.5, 3.25, 41, 41, {"callers": ["main"]}),
+             ("leaf", 4, 0.9, 41, 42, {"unfinished": True, "callers": ["main"]})])
+        self.assertIn(("thread_name", 42, {"name": "pool"}),
+                      [(e["name"], e["tid"], e["args"]) for e in events if e["ph"] == "M"])
+
+    def test_a_profile_without_single_calls_is_refused(self):
+        name = self.write(sample("work.folded"))
+        self.assertIn(b"timeline", self.ticktree("export", "-f", "chrome", name, status=2).stderr)
+
+
+class HostileNames(FormatCase):
+    def test_svg_holds_no_markup_from_a_name(self):
+        picture = ElementTree.fromstring(self.export("svg", HOSTILE_LOG)[0])
+        self.assertEqual({element.tag for element in picture.iter()},
+                         {SVG + tag for tag in ("svg", "rect", "text", "g", "title")})
+        self.assertIn(HOSTILE[1].decode(), [t.text.split(": ")[0] for t in picture.iter(SVG + "title")])
+
+    def test_json_keeps_the_names(self):
+        frames = json.loads(self.export("speedscope", HOSTILE_LOG)[0])["shared"]["frames"]
+        self.assertEqual([frame["name"].encode() for frame in frames[:5]], HOSTILE[:5])
+
+    def test_folded_gains_no_frames(self):
+        written, said = self.export("folded", HOSTILE_LOG)
+        self.assertIn(b"a_b 9 10", written.splitlines())
+        self.assertNotIn(b";", written)
+        self.assertIn("“_” replaces", said)
+
+
+class Locales(FormatCase):
+    @needs("localedef")
+    def test_a_decimal_comma_changes_no_export(self):
+        if self.execute("localedef", "-i", "de_DE", "-f", "UTF-8", self.folder / "de_DE.UTF-8",
+                        status=None).returncode != 0:
+            self.skipTest("there is no source of a German locale")
+        german = {"LOCPATH": str(self.folder), "LC_ALL": "de_DE.UTF-8"}
+        name = self.write(SESSION)
+        self.assertRegex(self.ticktree("report", name, env=german).stdout, re.compile(rb"66,7"))
+        for form in ("ticktree trace-log callgrind folded pprof speedscope chrome dot svg").split():
+            with self.subTest(form):
+                self.assertEqual(self.ticktree("export", "-f", form, name, env=german).stdout,
+                                 self.ticktree("export", "-f", form, name).stdout)
+
+
+if __name__ == "__main__":
+    unittest.main()

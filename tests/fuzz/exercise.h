@@ -1,0 +1,10 @@
+// What every fuzz target does with a file: reads it, and passes the result through each writer.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+void exercise(const void *file, size_t size);
+
+// libFuzzer's entry point.
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

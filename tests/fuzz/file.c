@@ -1,0 +1,7 @@
+// Fuzzes a reader with whole files. Its seeds decide which, since formats are told by content.
+#include "tests/fuzz/exercise.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    exercise(data, size);
+    return 0;
+}
