@@ -8,7 +8,7 @@
 #define TT_LIMIT_FILE (8192 * TT_MIB)   // On disk, and again once decompressed.
 #define TT_LIMIT_BINARY (1024 * TT_MIB) // The same, for a format that is read whole.
 #define TT_LIMIT_LINE (64 * TT_MIB)     // A line of folded stacks holds a whole stack.
-#define TT_LIMIT_NAME TT_MIB
+#define TT_LIMIT_NAME (1 * TT_MIB)
 #define TT_LIMIT_DEPTH 2000000 // Frames in one stack.
 
 // Profiles shrink some 5 to 50 times; deflate can reach 1,032, and 229 at its fastest level.

@@ -276,7 +276,7 @@ gboolean tt_pprof_read(TtInput *input, TtBuilder *builder, const TtReadOptions *
     g_autoptr(GHashTable) functions = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GHashTable) locations = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(TtId));
-    g_autofree Run *runs = g_new(Run, profile->n_locations + 1);
+    g_autofree Run *runs = g_new0(Run, profile->n_locations + 1);
     guint64 frames_left = TT_LIMIT_DEPTH + (guint64)size * FRAMES_PER_BYTE;
     Reader reader = {input,     builder,   profile, strings, mappings,
                      functions, locations, frames,  runs,    frames_left};

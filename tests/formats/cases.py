@@ -1,4 +1,4 @@
-"""What the tests of formats share: samples, and session files built from the format's description."""
+"""What the tests of formats share: samples, and the means to build binary files."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""Other profilers' files: small ones worked out by hand, and real ones against their tool's totals."""
+"""Other profilers' files: small ones worked out by hand, and real ones against their tools."""
 
 import gzip
 import re

@@ -130,7 +130,8 @@ class Damage(FormatCase):
                              (b"\x7fELF\2\1\1\0", "is a program"), (b"PERFILE2h\0", "perf script"),
                              (b"name;calls\nmain;1\n", "not a profile"),
                              (b"Version 2\nBuilt on day 3\n", "not a profile"),
-                             (b"\n\nhello\n", "not a profile"), (bytes(range(256)), "not a profile")]:
+                             (b"\n\nhello\n", "not a profile"),
+                             (bytes(range(256)), "not a profile")]:
             with self.subTest(data[:20]):
                 self.assert_refused(data, phrase)
         self.assertIn(b"directory", self.ticktree("report", ".", status=2).stderr)

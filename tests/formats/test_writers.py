@@ -81,8 +81,8 @@ class Graphs(FormatCase):
     @needs("callgrind_annotate")
     def test_callgrind_annotate_reads_times_and_calls(self):
         self.export("callgrind", SESSION)
-        result = self.execute("callgrind_annotate", "--auto=no", "--inclusive=yes", "--tree=calling",
-                              "out")
+        result = self.execute("callgrind_annotate", "--auto=no", "--inclusive=yes",
+                              "--tree=calling", "out")
         self.assertEqual(result.stderr, b"")
         for row in (r"9,000 .* PROGRAM TOTALS", r"6,000 .* \* +app.c:work\(int\) \[/opt/app\]",
                     r"4,000 .* > +leaf.c:leaf \(20x\)"):
@@ -122,8 +122,8 @@ class Graphs(FormatCase):
     def test_flame_boxes_are_as_wide_as_their_time(self):
         picture = ElementTree.fromstring(self.export("svg", sample("work.folded"))[0])
         boxes = {group[0].text.split(":")[0]: group[1] for group in picture.iter(SVG + "g")}
-        self.assertAlmostEqual(float(boxes["leaf"].get("width")) / float(boxes["main"].get("width")),
-                               40 / 52, places=4)
+        leaf, main = (float(boxes[name].get("width")) for name in ("leaf", "main"))
+        self.assertAlmostEqual(leaf / main, 40 / 52, places=4)
         self.assertLess(float(boxes["leaf"].get("y")), float(boxes["work"].get("y")))
 
 
@@ -148,7 +148,8 @@ class HostileNames(FormatCase):
         picture = ElementTree.fromstring(self.export("svg", HOSTILE_LOG)[0])
         self.assertEqual({element.tag for element in picture.iter()},
                          {SVG + tag for tag in ("svg", "rect", "text", "g", "title")})
-        self.assertIn(HOSTILE[1].decode(), [t.text.split(": ")[0] for t in picture.iter(SVG + "title")])
+        self.assertIn(HOSTILE[1].decode(),
+                      [t.text.split(": ")[0] for t in picture.iter(SVG + "title")])
 
     def test_json_keeps_the_names(self):
         frames = json.loads(self.export("speedscope", HOSTILE_LOG)[0])["shared"]["frames"]
