@@ -1,0 +1,9 @@
+// Shows a session: the function list beside the switchable views, with search and narrowing.
+#pragma once
+
+#include "ui/view.h"
+
+#define TT_TYPE_BROWSER (tt_browser_get_type())
+G_DECLARE_FINAL_TYPE(TtBrowser, tt_browser, TT, BROWSER, TtView)
+
+void tt_browser_start_search(TtBrowser *self);

@@ -1,0 +1,10 @@
+// Shows a message that the user has to acknowledge.
+#pragma once
+
+#include <adwaita.h>
+
+// `text` is plain and may be long; it can be selected and copied.
+void tt_message_show(GtkWidget *parent, const char *heading, const char *text);
+
+// The same for several paragraphs.
+void tt_message_show_list(GtkWidget *parent, const char *heading, const GPtrArray *paragraphs);

@@ -1,0 +1,178 @@
+#include "ui/function-list.h"
+
+#include "data/analysis/search.h"
+#include "data/columns.h"
+#include "data/symbols/names.h"
+#include "data/units.h"
+#include "ui/cells.h"
+
+#include <glib/gi18n.h>
+
+struct _TtFunctionList {
+    TtView parent;
+    TtTable *table;
+    GCancellable *job;
+    gboolean keep_place;
+};
+
+typedef struct {
+    TtSession *session;
+    guint64 available; // A bit for each column.
+    GMutex lock;       // For `short_names`.
+    GStringChunk *short_names;
+} Functions;
+
+G_DEFINE_FINAL_TYPE(TtFunctionList, tt_function_list, TT_TYPE_VIEW)
+
+static const TtColumn *column_at(guint index) {
+    gsize count;
+    return tt_columns_list(&count) + index;
+}
+
+static gboolean is_name(guint column) {
+    return g_str_equal(column_at(column)->id, "name");
+}
+
+static void fill_cell(gconstpointer data, guint row, guint index, TtCell *cell) {
+    const TtSession *session = ((const Functions *)data)->session;
+    const TtColumn *column = column_at(index);
+    if (is_name(index)) {
+        tt_cell_set_function(cell, session, row);
+        return;
+    }
+    double share = tt_column_share(column, session, row);
+    cell->text = tt_column_text(column, session, row);
+    if (column->kind != TT_COLUMN_TEXT && isnan(tt_column_value(column, session, row)))
+        cell->tone = TT_TONE_DIM;
+    if (!isnan(share))
+        tt_cell_set_share(cell, share);
+}
+
+static double number_of(gconstpointer data, guint row, guint column) {
+    return tt_column_value(column_at(column), ((const Functions *)data)->session, row);
+}
+
+// Names sort as they are shown. Only a return type makes that differ, and few names have one.
+static const char *text_of(gconstpointer data, guint row, guint column) {
+    Functions *functions = (Functions *)data;
+    const char *text = column_at(column)->text(functions->session, row);
+    if (!text || !strchr(text, ' ') || !is_name(column) || text[strcspn(text, " (")] != ' ')
+        return text;
+    g_autofree char *name = tt_short_name(text);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&functions->lock);
+    return g_string_chunk_insert_const(functions->short_names, name);
+}
+
+static TtId function_of(gconstpointer data, guint row) {
+    return row;
+}
+
+static guint8 *search(gconstpointer data, const char *text, GCancellable *cancellable) {
+    return tt_search_functions(((const Functions *)data)->session, text, cancellable, NULL);
+}
+
+static TtTableColumn adapt_column(const TtColumn *column, guint index) {
+    TtTableColumn adapted = {column->id, column->title, column->tooltip, .width = 8};
+    if (column->has_share)
+        adapted.width = TT_SHARE_WIDTH;
+    if (column->kind == TT_COLUMN_TEXT) {
+        adapted.width = 16;
+        adapted.flags = TT_TABLE_COLUMN_TEXT | (is_name(index) ? TT_TABLE_COLUMN_EXPAND : 0);
+    }
+    // Beside the views there is room for the four columns of trace.log.
+    if (!column->classic || g_str_equal(column->id, "tree-per-call"))
+        adapted.flags |= TT_TABLE_COLUMN_HIDDEN;
+    return adapted;
+}
+
+static gpointer make_spec(gpointer unused) {
+    gsize count;
+    const TtColumn *source = tt_columns_list(&count);
+    TtTableColumn *columns = g_new(TtTableColumn, count);
+    for (guint i = 0; i < count; i++)
+        columns[i] = adapt_column(&source[i], i);
+    TtTableSpec spec = {
+        .name = "functions",
+        .label = N_("Functions"),
+        .columns = columns,
+        .column_count = count,
+        .sort_column = tt_columns_find("func", NULL) - source,
+        .cell = fill_cell,
+        .number = number_of,
+        .text = text_of,
+        .function = function_of,
+        .follows_selection = TRUE,
+        .search = search,
+    };
+    return g_memdup2(&spec, sizeof spec);
+}
+
+static const TtTableSpec *get_spec(void) {
+    static GOnce once = G_ONCE_INIT;
+    return g_once(&once, make_spec, NULL);
+}
+
+static void free_functions(gpointer data) {
+    g_autofree Functions *functions = data;
+    tt_session_unref(functions->session);
+    g_string_chunk_free(functions->short_names);
+    g_mutex_clear(&functions->lock);
+}
+
+static gpointer survey(gpointer session, GCancellable *cancellable, GError **error) {
+    Functions *functions = g_new0(Functions, 1);
+    functions->session = tt_session_ref(session);
+    functions->short_names = g_string_chunk_new(1 << 16);
+    g_mutex_init(&functions->lock);
+    for (guint i = 0; i < get_spec()->column_count; i++)
+        if (column_at(i)->classic || tt_column_applies(column_at(i), session))
+            functions->available |= G_GUINT64_CONSTANT(1) << i;
+    return functions;
+}
+
+static void show_functions(gpointer owner, gpointer result, const GError *error) {
+    TtFunctionList *self = owner;
+    Functions *functions = result;
+    guint count = functions->session->functions->len;
+    for (guint i = 0; i < get_spec()->column_count; i++)
+        tt_table_set_column_available(self->table, i, (functions->available >> i & 1) != 0);
+    tt_table_set_placeholder(self->table,
+                             count ? _("No function matches the search") : _("No functions"));
+    tt_table_set_rows(self->table, functions, free_functions, count, self->keep_place);
+    self->keep_place = TRUE;
+}
+
+static void update(TtView *view, TtChanges changes) {
+    static const TtJob job = {survey, show_functions, (GDestroyNotify)tt_session_unref,
+                              free_functions};
+    TtFunctionList *self = TT_FUNCTION_LIST(view);
+    TtState *state = tt_view_get_state(view);
+    if (changes & TT_CHANGE_SUBJECT)
+        self->keep_place = FALSE;
+    if (changes & TT_CHANGE_SESSION)
+        tt_state_run(state, &job, tt_session_ref(tt_state_get_session(state)), self, &self->job);
+}
+
+void tt_function_list_enter(TtFunctionList *self) {
+    tt_table_enter(self->table);
+}
+
+static void constructed(GObject *object) {
+    TtFunctionList *self = TT_FUNCTION_LIST(object);
+    G_OBJECT_CLASS(tt_function_list_parent_class)->constructed(object);
+    self->table = TT_TABLE(tt_table_new(tt_view_get_state(TT_VIEW(self)), get_spec()));
+    adw_bin_set_child(ADW_BIN(self), GTK_WIDGET(self->table));
+}
+
+static void dispose(GObject *object) {
+    tt_job_cancel(&TT_FUNCTION_LIST(object)->job);
+    G_OBJECT_CLASS(tt_function_list_parent_class)->dispose(object);
+}
+
+static void tt_function_list_class_init(TtFunctionListClass *class) {
+    G_OBJECT_CLASS(class)->constructed = constructed;
+    G_OBJECT_CLASS(class)->dispose = dispose;
+    TT_VIEW_CLASS(class)->update = update;
+}
+
+static void tt_function_list_init(TtFunctionList *self) {}

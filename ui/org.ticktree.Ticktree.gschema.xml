@@ -1,0 +1,46 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<schemalist>
+  <schema id="org.ticktree.Ticktree" path="/org/ticktree/Ticktree/">
+    <key name="window-size" type="(ii)">
+      <default>(1360, 820)</default>
+      <summary>Width and height of the window</summary>
+    </key>
+    <key name="maximized" type="b">
+      <default>false</default>
+      <summary>Whether the window is maximized</summary>
+    </key>
+    <key name="style" type="s">
+      <choices>
+        <choice value="system"/>
+        <choice value="light"/>
+        <choice value="dark"/>
+      </choices>
+      <default>'system'</default>
+      <summary>Light or dark appearance</summary>
+    </key>
+    <key name="show-functions" type="b">
+      <default>true</default>
+      <summary>Whether the function list is shown</summary>
+    </key>
+    <key name="list-width" type="i">
+      <default>0</default>
+      <summary>Width of the function list, or 0 for about half of the window</summary>
+    </key>
+    <key name="show-terminal" type="b">
+      <default>true</default>
+      <summary>Whether the terminal of a launched program is shown</summary>
+    </key>
+    <key name="terminal-height" type="i">
+      <default>150</default>
+      <summary>Height of the terminal</summary>
+    </key>
+    <key name="tables" type="a{s(sba{s(bi)})}">
+      <default>{}</default>
+      <summary>For each table its sort column and direction, and its columns with their widths</summary>
+    </key>
+    <key name="launches" type="aa{sv}">
+      <default>[]</default>
+      <summary>The programs that were profiled last, newest first, with their options</summary>
+    </key>
+  </schema>
+</schemalist>

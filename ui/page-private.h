@@ -1,0 +1,38 @@
+// What the parts of a tab share.
+#pragma once
+
+#include "ui/page.h"
+
+struct _TtPage {
+    AdwBin parent;
+
+    // From the template.
+    GtkInfoBar *changed_bar, *warning_bar;
+    GtkLabel *warning;
+    GtkPaned *paned;
+    GtkStack *stack;
+    AdwStatusPage *waiting, *failure;
+    GtkProgressBar *progress;
+    GtkWidget *separate_button, *symbols_button;
+    AdwBin *browser_bin;
+
+    // Owned.
+    TtState *state;
+    char *title, *subtitle;
+    TtSource source;
+    TtLoading *loading;
+    GCancellable *job;
+    GPtrArray *monitors;
+    guint progress_timer;
+
+    gboolean unsaved;
+};
+
+void tt_page_emit_changed(TtPage *self);
+
+// Both take plain text.
+void tt_page_show_waiting(TtPage *self, const char *title, const char *description);
+void tt_page_show_failure(TtPage *self, const char *title, const char *message);
+
+// page-file.c
+void tt_page_stop_loading(TtPage *self);

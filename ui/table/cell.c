@@ -1,0 +1,220 @@
+#include "ui/table/cell.h"
+
+#include "ui/table/private.h"
+
+#include <glib/gi18n.h>
+
+enum { PADDING = 6, GAP = 6, ICON = 16, INDENT = 12, MAX_CHARACTERS = 400, MAX_TOOLTIP = 2000 };
+
+struct _TtTableCell {
+    GtkWidget parent;
+    TtTable *table;
+    GtkListItem *item;
+    guint column;
+    gboolean drawn, cut;
+    TtExpander expander;
+    int expander_x;
+};
+
+G_DEFINE_FINAL_TYPE(TtTableCell, tt_table_cell, GTK_TYPE_WIDGET)
+
+GtkWidget *tt_table_cell_new(TtTable *table, GtkListItem *item, guint column) {
+    TtTableCell *self = g_object_new(TT_TYPE_TABLE_CELL, "has-tooltip", TRUE, NULL);
+    self->table = table;
+    self->item = item;
+    self->column = column;
+    return GTK_WIDGET(self);
+}
+
+guint tt_table_cell_get_position(TtTableCell *self) {
+    return gtk_list_item_get_position(self->item);
+}
+
+void tt_table_cell_invalidate(TtTableCell *self) {
+    if (self->drawn)
+        gtk_accessible_reset_property(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_LABEL);
+    self->drawn = FALSE;
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+void tt_table_cell_expose(TtTableCell *self) {
+    if (!self->drawn)
+        gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+TtExpander tt_table_cell_expander_at(TtTableCell *self, double x) {
+    gboolean inside = x >= self->expander_x - PADDING && x < self->expander_x + ICON + GAP;
+    return inside ? self->expander : TT_EXPANDER_NONE;
+}
+
+static gboolean fill(TtTableCell *self, TtCell *cell) {
+    const TtOrder *order = self->table->order;
+    guint row = tt_order_row(order, tt_table_cell_get_position(self));
+    if (row != TT_NO_ID)
+        order->rows->spec->cell(order->rows->data, row, self->column, cell);
+    return row != TT_NO_ID;
+}
+
+static gboolean is_in_sight(TtTableCell *self) {
+    graphene_rect_t bounds;
+    GtkWidget *table = GTK_WIDGET(self->table);
+    return gtk_widget_compute_bounds(GTK_WIDGET(self), table, &bounds) &&
+           bounds.origin.y + bounds.size.height > 0 &&
+           bounds.origin.y < (float)gtk_widget_get_height(table);
+}
+
+// A name may be 30 kB long, which Pango would take a frame to shape.
+static char *shorten(const char *text, glong characters) {
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    if (g_utf8_strlen(valid, -1) <= characters)
+        return g_steal_pointer(&valid);
+    g_autofree char *start = g_utf8_substring(valid, 0, characters);
+    return g_strconcat(start, "…", NULL);
+}
+
+static PangoLayout *lay_out(GtkWidget *widget, const char *text, int *width) {
+    g_autofree char *shown = shorten(text ? text : "", MAX_CHARACTERS);
+    PangoLayout *layout = gtk_widget_create_pango_layout(widget, shown);
+    pango_layout_set_single_paragraph_mode(layout, TRUE);
+    pango_layout_get_pixel_size(layout, width, NULL);
+    return layout;
+}
+
+static void draw_text(GtkWidget *widget, GtkSnapshot *snapshot, PangoLayout *layout, int x,
+                      const GdkRGBA *color) {
+    int height;
+    pango_layout_get_pixel_size(layout, NULL, &height);
+    int y = (gtk_widget_get_height(widget) - height) / 2;
+    gtk_snapshot_save(snapshot);
+    gtk_snapshot_translate(snapshot, &GRAPHENE_POINT_INIT((float)x, (float)y));
+    gtk_snapshot_append_layout(snapshot, layout, color);
+    gtk_snapshot_restore(snapshot);
+}
+
+static GdkRGBA color_of(GtkWidget *widget, TtTone tone) {
+    GtkStyleContext *style = gtk_widget_get_style_context(widget);
+    GdkRGBA color;
+    gtk_style_context_get_color(style, &color);
+    if (tone == TT_TONE_GOOD || tone == TT_TONE_BAD)
+        gtk_style_context_lookup_color(
+            style, tone == TT_TONE_GOOD ? "success_color" : "error_color", &color);
+    if (tone == TT_TONE_DIM)
+        color.alpha *=
+            adw_style_manager_get_high_contrast(adw_style_manager_get_default()) ? .9F : .68F;
+    return color;
+}
+
+static void draw_bar(GtkWidget *widget, GtkSnapshot *snapshot, const TtCell *cell) {
+    GdkRGBA color = color_of(widget, cell->tone);
+    if (cell->tone != TT_TONE_GOOD && cell->tone != TT_TONE_BAD)
+        gtk_style_context_lookup_color(gtk_widget_get_style_context(widget), "accent_bg_color",
+                                       &color);
+    color.alpha = .3F;
+    float width = (float)(MIN(cell->bar, 1) * (gtk_widget_get_width(widget) - PADDING));
+    float height = (float)gtk_widget_get_height(widget) - PADDING;
+    gtk_snapshot_append_color(snapshot, &color,
+                              &GRAPHENE_RECT_INIT(PADDING / 2.F, PADDING / 2.F, width, height));
+}
+
+static void draw_expander(TtTableCell *self, GtkSnapshot *snapshot) {
+    GtkWidget *widget = GTK_WIDGET(self);
+    g_autoptr(GtkIconPaintable) icon = gtk_icon_theme_lookup_icon(
+        gtk_icon_theme_get_for_display(gtk_widget_get_display(widget)),
+        self->expander == TT_EXPANDER_OPEN ? "pan-down-symbolic" : "pan-end-symbolic", NULL, ICON,
+        gtk_widget_get_scale_factor(widget), GTK_TEXT_DIR_LTR, 0);
+    GdkRGBA color = color_of(widget, TT_TONE_PLAIN);
+    int y = (gtk_widget_get_height(widget) - ICON) / 2;
+    gtk_snapshot_save(snapshot);
+    gtk_snapshot_translate(snapshot, &GRAPHENE_POINT_INIT((float)self->expander_x, (float)y));
+    gtk_symbolic_paintable_snapshot_symbolic(GTK_SYMBOLIC_PAINTABLE(icon), snapshot, ICON, ICON,
+                                             &color, 1);
+    gtk_snapshot_restore(snapshot);
+}
+
+// Returns where the text starts. Deep rows start again from the left, behind their depth.
+static int draw_indent(TtTableCell *self, GtkSnapshot *snapshot, guint depth) {
+    GtkWidget *widget = GTK_WIDGET(self);
+    guint levels = MAX(gtk_widget_get_width(widget) * 2 / 5 / INDENT, 6), lead = 3;
+    guint level = depth < levels ? depth : lead + (depth - levels) % (levels - lead);
+    self->expander_x = PADDING + (int)level * INDENT;
+    if (depth >= levels) {
+        int width;
+        g_autofree char *number = g_strdup_printf("%u", depth + 1);
+        g_autoptr(PangoLayout) layout = lay_out(widget, number, &width);
+        GdkRGBA dim = color_of(widget, TT_TONE_DIM);
+        draw_text(widget, snapshot, layout, PADDING, &dim);
+        self->expander_x = MAX(self->expander_x, PADDING + width);
+    }
+    if (self->expander != TT_EXPANDER_LEAF)
+        draw_expander(self, snapshot);
+    return self->expander_x + ICON + GAP / 2;
+}
+
+static void draw_texts(TtTableCell *self, GtkSnapshot *snapshot, const TtCell *cell, int left) {
+    GtkWidget *widget = GTK_WIDGET(self);
+    int right = gtk_widget_get_width(widget) - PADDING, room = MAX(right - left, 0);
+    int text_width, note_width;
+    g_autoptr(PangoLayout) text = lay_out(widget, cell->text, &text_width);
+    g_autoptr(PangoLayout) note = lay_out(widget, cell->note, &note_width);
+    gboolean is_text = self->table->spec->columns[self->column].flags & TT_TABLE_COLUMN_TEXT;
+    // Beside a name a short note is a mark, and the name gives way. Beside a figure it is extra.
+    gboolean has_note =
+        cell->note && (text_width + GAP + note_width <= room || (is_text && note_width < room / 3));
+    room -= has_note ? note_width + GAP : 0;
+    self->cut = text_width > room;
+    if (self->cut) {
+        pango_layout_set_ellipsize(text, is_text ? PANGO_ELLIPSIZE_MIDDLE : PANGO_ELLIPSIZE_END);
+        pango_layout_set_width(text, room * PANGO_SCALE);
+        pango_layout_get_pixel_size(text, &text_width, NULL);
+    }
+    GdkRGBA color = color_of(widget, cell->tone), dim = color_of(widget, TT_TONE_DIM);
+    draw_text(widget, snapshot, text, is_text ? left : right - text_width, &color);
+    if (has_note)
+        draw_text(widget, snapshot, note, is_text ? left + text_width + GAP : left, &dim);
+}
+
+static void describe(TtTableCell *self, const TtCell *cell) {
+    g_autofree char *whole = g_strjoin(" ", cell->text ? cell->text : "", cell->note, NULL);
+    g_autofree char *label = shorten(whole, MAX_CHARACTERS);
+    gtk_accessible_update_property(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
+    if (cell->expander >= TT_EXPANDER_CLOSED)
+        gtk_accessible_update_state(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_STATE_EXPANDED,
+                                    cell->expander == TT_EXPANDER_OPEN, -1);
+    else
+        gtk_accessible_reset_state(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_STATE_EXPANDED);
+}
+
+static void draw(GtkWidget *widget, GtkSnapshot *snapshot) {
+    TtTableCell *self = TT_TABLE_CELL(widget);
+    g_auto(TtCell) cell = {0};
+    self->drawn = is_in_sight(self) && fill(self, &cell);
+    if (!self->drawn)
+        return;
+    self->expander = cell.expander;
+    describe(self, &cell);
+    if (cell.bar > 0)
+        draw_bar(widget, snapshot, &cell);
+    draw_texts(self, snapshot, &cell,
+               cell.expander ? draw_indent(self, snapshot, cell.depth) : PADDING);
+}
+
+static gboolean query_tooltip(GtkWidget *widget, int x, int y, gboolean keyboard,
+                              GtkTooltip *tooltip) {
+    TtTableCell *self = TT_TABLE_CELL(widget);
+    g_auto(TtCell) cell = {0};
+    if (!fill(self, &cell) || !(cell.tooltip || (self->cut && cell.text)))
+        return FALSE;
+    g_autofree char *text = shorten(cell.tooltip ? cell.tooltip : cell.text, MAX_TOOLTIP);
+    gtk_tooltip_set_text(tooltip, text);
+    return TRUE;
+}
+
+static void tt_table_cell_class_init(TtTableCellClass *class) {
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    widget_class->snapshot = draw;
+    widget_class->query_tooltip = query_tooltip;
+    gtk_widget_class_set_css_name(widget_class, "tablecell");
+    gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_LABEL);
+}
+
+static void tt_table_cell_init(TtTableCell *self) {}

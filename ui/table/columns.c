@@ -1,0 +1,234 @@
+// The table's columns: their headers, sorting, the chooser, and what is remembered of them.
+#include "ui/settings.h"
+#include "ui/table/cell.h"
+#include "ui/table/private.h"
+
+#include <glib/gi18n.h>
+
+// The sort column, whether it descends, and for each column whether it is chosen and its width.
+#define LAYOUT_TYPE "(sba{s(bi)})"
+
+enum { CELL_PADDING = 14 };
+
+// Identifies a column to its factory and its sorter.
+typedef struct {
+    TtTable *table;
+    guint column;
+} Place;
+
+static Place *new_place(TtTable *self, guint column) {
+    return g_memdup2(&(Place){self, column}, sizeof(Place));
+}
+
+static GtkColumnViewColumn *column_at(TtTable *self, guint column) {
+    return g_ptr_array_index(self->columns, column);
+}
+
+static guint find_column(TtTable *self, const char *id) {
+    for (guint column = 0; column < self->spec->column_count; column++)
+        if (g_str_equal(self->spec->columns[column].id, id))
+            return column;
+    return self->spec->sort_column;
+}
+
+static gboolean is_text(TtTable *self, guint column) {
+    return (self->spec->columns[column].flags & TT_TABLE_COLUMN_TEXT) != 0;
+}
+
+static void set_up_cell(GtkListItemFactory *factory, GtkListItem *item, Place *place) {
+    GtkWidget *cell = tt_table_cell_new(place->table, item, place->column);
+    gtk_list_item_set_child(item, cell);
+    g_hash_table_add(place->table->cells, cell);
+}
+
+static void bind_cell(GtkListItemFactory *factory, GtkListItem *item) {
+    tt_table_cell_invalidate(TT_TABLE_CELL(gtk_list_item_get_child(item)));
+}
+
+static void tear_down_cell(GtkListItemFactory *factory, GtkListItem *item, GHashTable *cells) {
+    g_hash_table_remove(cells, gtk_list_item_get_child(item));
+}
+
+// GTK 4.8 does not tell which column sorts, so each column's sorter tells when it is consulted.
+// It orders numbers backwards, because a first click should bring the largest to the top.
+static int tell_column(gconstpointer a, gconstpointer b, gpointer data) {
+    Place *place = data;
+    place->table->sort_column = place->column;
+    return GTK_ORDERING_SMALLER;
+}
+
+static void on_sorter_changed(TtTable *self) {
+    GtkSorter *sorter = gtk_column_view_get_sorter(self->view);
+    GtkOrdering ordering = gtk_sorter_compare(sorter, self, self->view);
+    if (ordering == GTK_ORDERING_EQUAL)
+        return;
+    self->descending = (ordering == GTK_ORDERING_LARGER) == is_text(self, self->sort_column);
+    g_simple_action_set_state(
+        G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self->actions), "sort")),
+        g_variant_new_uint32(self->sort_column));
+    if (!self->spec->presorted)
+        tt_table_reorder(self, FALSE);
+    g_signal_emit_by_name(self, "sort-changed");
+}
+
+static void sort_by(TtTable *self, guint column, gboolean descending) {
+    gtk_column_view_sort_by_column(self->view, column_at(self, column),
+                                   descending == is_text(self, column) ? GTK_SORT_DESCENDING
+                                                                       : GTK_SORT_ASCENDING);
+}
+
+guint tt_table_get_sort(TtTable *self, gboolean *descending) {
+    *descending = self->descending;
+    return self->sort_column;
+}
+
+static void on_sort(GSimpleAction *action, GVariant *parameter, gpointer data) {
+    TtTable *self = data;
+    guint column = g_variant_get_uint32(parameter);
+    sort_by(self, column, column == self->sort_column ? !self->descending : !is_text(self, column));
+}
+
+static void show_columns(TtTable *self) {
+    guint64 shown = self->chosen & ~self->unavailable;
+    for (guint column = 0; column < self->columns->len; column++)
+        gtk_column_view_column_set_visible(column_at(self, column), (shown >> column & 1) != 0);
+}
+
+static void on_choose(GSimpleAction *action, GVariant *value, Place *place) {
+    g_simple_action_set_state(action, value);
+    place->table->chosen ^= G_GUINT64_CONSTANT(1) << place->column;
+    show_columns(place->table);
+}
+
+GMenuModel *tt_table_columns_menu(TtTable *self) {
+    g_autoptr(GMenu) sorts = g_menu_new();
+    g_autoptr(GMenu) choices = g_menu_new();
+    for (guint column = 0; column < self->columns->len; column++) {
+        if (self->unavailable >> column & 1)
+            continue;
+        const char *title = _(self->spec->columns[column].title);
+        g_autofree char *sort = g_strdup_printf("table.sort(uint32 %u)", column);
+        g_autofree char *choose = g_strdup_printf("table.choose-%u", column);
+        if (self->chosen >> column & 1)
+            g_menu_append(sorts, title, sort);
+        if (!(self->spec->columns[column].flags & TT_TABLE_COLUMN_EXPAND))
+            g_menu_append(choices, title, choose);
+    }
+    GMenu *menu = g_menu_new();
+    g_menu_append_submenu(menu, _("S_ort By"), G_MENU_MODEL(sorts));
+    g_menu_append_submenu(menu, _("Col_umns"), G_MENU_MODEL(choices));
+    return G_MENU_MODEL(menu);
+}
+
+void tt_table_set_column_available(TtTable *self, guint column, gboolean available) {
+    guint64 bit = G_GUINT64_CONSTANT(1) << column;
+    self->unavailable = available ? self->unavailable & ~bit : self->unavailable | bit;
+    show_columns(self);
+    if (!available && column == self->sort_column && column != self->spec->sort_column)
+        sort_by(self, self->spec->sort_column, !is_text(self, self->spec->sort_column));
+}
+
+static int default_width(TtTable *self, guint column) {
+    const TtTableColumn *spec = &self->spec->columns[column];
+    int digit, title;
+    g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(self), "0");
+    pango_layout_get_pixel_size(layout, &digit, NULL);
+    pango_layout_set_text(layout, _(spec->title), -1);
+    pango_layout_get_pixel_size(layout, &title, NULL);
+    return MAX(spec->width * digit, title + 2 * digit) + CELL_PADDING;
+}
+
+static void add_column(TtTable *self, guint index) {
+    const TtTableColumn *spec = &self->spec->columns[index];
+    GtkListItemFactory *factory = gtk_signal_list_item_factory_new();
+    Place *place = new_place(self, index);
+    g_signal_connect(factory, "setup", G_CALLBACK(set_up_cell), place);
+    g_signal_connect(factory, "bind", G_CALLBACK(bind_cell), NULL);
+    g_signal_connect(factory, "teardown", G_CALLBACK(tear_down_cell), self->cells);
+    GtkColumnViewColumn *column = gtk_column_view_column_new(_(spec->title), factory);
+    g_autoptr(GtkSorter) sorter = GTK_SORTER(gtk_custom_sorter_new(tell_column, place, g_free));
+    g_object_set(column, "sorter", sorter, "resizable", TRUE, "expand",
+                 (spec->flags & TT_TABLE_COLUMN_EXPAND) != 0, "fixed-width",
+                 default_width(self, index), NULL);
+    gtk_column_view_append_column(self->view, column);
+    g_ptr_array_add(self->columns, column);
+    if (!(spec->flags & TT_TABLE_COLUMN_HIDDEN))
+        self->chosen |= G_GUINT64_CONSTANT(1) << index;
+
+    GtkWidget *title =
+        gtk_widget_get_last_child(gtk_widget_get_first_child(GTK_WIDGET(self->view)));
+    gtk_widget_set_tooltip_text(title, spec->tooltip ? _(spec->tooltip) : NULL);
+    if (!is_text(self, index)) {
+        gtk_widget_add_css_class(title, "figure");
+        gtk_widget_set_halign(gtk_widget_get_first_child(title), GTK_ALIGN_END);
+    }
+}
+
+static void add_choice(TtTable *self, guint column) {
+    g_autofree char *name = g_strdup_printf("choose-%u", column);
+    g_autoptr(GSimpleAction) action = g_simple_action_new_stateful(
+        name, NULL, g_variant_new_boolean((self->chosen >> column & 1) != 0));
+    Place *place = new_place(self, column);
+    g_object_set_data_full(G_OBJECT(action), "place", place, g_free);
+    g_signal_connect(action, "change-state", G_CALLBACK(on_choose), place);
+    g_action_map_add_action(G_ACTION_MAP(self->actions), G_ACTION(action));
+}
+
+static void restore_layout(TtTable *self) {
+    const char *sort_id = "";
+    gboolean descending = !is_text(self, self->spec->sort_column);
+    g_autoptr(GVariant) tables = g_settings_get_value(tt_settings_get(), "tables");
+    g_autoptr(GVariant) columns = NULL;
+    g_variant_lookup(tables, self->spec->name, "(&sb@a{s(bi)})", &sort_id, &descending, &columns);
+    for (guint column = 0; columns && column < self->columns->len; column++) {
+        gboolean chosen;
+        int width;
+        if (!g_variant_lookup(columns, self->spec->columns[column].id, "(bi)", &chosen, &width))
+            continue;
+        self->chosen &= ~(G_GUINT64_CONSTANT(1) << column);
+        self->chosen |= (guint64)chosen << column;
+        if (width > 0)
+            gtk_column_view_column_set_fixed_width(column_at(self, column), width);
+    }
+    sort_by(self, find_column(self, sort_id), descending);
+}
+
+static GVariant *describe_layout(TtTable *self) {
+    GVariantBuilder columns = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a{s(bi)}"));
+    for (guint column = 0; column < self->columns->len; column++) {
+        // A width that the user left alone goes on following the font and the language.
+        int width = gtk_column_view_column_get_fixed_width(column_at(self, column));
+        g_variant_builder_add(&columns, "{s(bi)}", self->spec->columns[column].id,
+                              (self->chosen >> column & 1) != 0,
+                              width == default_width(self, column) ? 0 : width);
+    }
+    return g_variant_new(LAYOUT_TYPE, self->spec->columns[self->sort_column].id, self->descending,
+                         &columns);
+}
+
+void tt_table_save_layout(TtTable *self) {
+    g_autoptr(GVariant) old = g_settings_get_value(tt_settings_get(), "tables");
+    GVariantBuilder tables = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a{s" LAYOUT_TYPE "}"));
+    for (gsize i = 0; i < g_variant_n_children(old); i++) {
+        g_autoptr(GVariant) entry = g_variant_get_child_value(old, i);
+        const char *name;
+        g_variant_get_child(entry, 0, "&s", &name);
+        if (!g_str_equal(name, self->spec->name))
+            g_variant_builder_add_value(&tables, entry);
+    }
+    g_variant_builder_add(&tables, "{s@" LAYOUT_TYPE "}", self->spec->name, describe_layout(self));
+    g_settings_set_value(tt_settings_get(), "tables", g_variant_builder_end(&tables));
+}
+
+void tt_table_build_columns(TtTable *self) {
+    static const GActionEntry sort = {"sort", on_sort, "u", .state = "uint32 0"};
+    g_action_map_add_action_entries(G_ACTION_MAP(self->actions), &sort, 1, self);
+    for (guint column = 0; column < self->spec->column_count; column++)
+        add_column(self, column);
+    g_signal_connect_object(gtk_column_view_get_sorter(self->view), "changed",
+                            G_CALLBACK(on_sorter_changed), self, G_CONNECT_SWAPPED);
+    restore_layout(self);
+    for (guint column = 0; column < self->spec->column_count; column++)
+        add_choice(self, column);
+    show_columns(self);
+}

@@ -1,0 +1,250 @@
+// The table's rows and its selection.
+#include "ui/table/cell.h"
+#include "ui/table/private.h"
+
+#include <glib/gi18n.h>
+
+G_DEFINE_FINAL_TYPE(TtTable, tt_table, TT_TYPE_VIEW)
+
+static TtState *state_of(TtTable *self) {
+    return tt_view_get_state(TT_VIEW(self));
+}
+
+static void each_cell(TtTable *self, void (*visit)(TtTableCell *cell)) {
+    GHashTableIter cells;
+    gpointer cell;
+    g_hash_table_iter_init(&cells, self->cells);
+    while (g_hash_table_iter_next(&cells, &cell, NULL))
+        visit(cell);
+}
+
+// Rows may lag behind a live session, so their ids are carried over.
+TtId tt_table_function_of(TtTable *self, guint row) {
+    if (!self->spec->function || row == TT_NO_ID)
+        return TT_NO_ID;
+    const TtRows *rows = self->order->rows;
+    return tt_state_follow(rows->session, self->spec->function(rows->data, row),
+                           tt_state_get_session(state_of(self)));
+}
+
+static guint row_of(TtTable *self, TtId function) {
+    if (!self->order || function == TT_NO_ID)
+        return TT_NO_ID;
+    const TtSession *session = tt_state_get_session(state_of(self));
+    return tt_order_find_function(self->order,
+                                  tt_state_follow(session, function, self->order->rows->session));
+}
+
+void tt_table_scroll_to(TtTable *self, guint position) {
+    if (position < tt_order_count(self->order))
+        gtk_widget_activate_action(self->list, "list.scroll-to-item", "u", position);
+}
+
+static guint mark_selected(TtTable *self, guint row) {
+    guint position = tt_order_position(self->order, row);
+    self->selected = row;
+    self->quiet = TRUE;
+    gtk_single_selection_set_selected(self->selection, position);
+    self->quiet = FALSE;
+    return position;
+}
+
+void tt_table_select(TtTable *self, guint row) {
+    tt_table_scroll_to(self, mark_selected(self, row));
+}
+
+guint tt_table_get_selected(TtTable *self) {
+    return self->selected;
+}
+
+static void show_order(gpointer owner, gpointer result, const GError *error) {
+    TtTable *self = owner;
+    TtOrder *order = result;
+    gboolean same_rows = self->order && self->order->rows == order->rows;
+    TtId function = TT_NO_ID;
+    if (self->spec->follows_selection)
+        function = tt_state_get_selection(state_of(self));
+    else if (self->keep_place && !same_rows)
+        function = tt_table_function_of(self, self->selected);
+    gboolean had_focus = gtk_widget_get_focus_child(self->list) != NULL;
+
+    g_clear_pointer(&self->order, tt_order_unref);
+    self->order = tt_order_ref(order);
+    if (!self->keep_place)
+        tt_table_scroll_to(self, 0);
+    self->quiet = TRUE;
+    tt_positions_set_count(self->positions, tt_order_count(order));
+    each_cell(self, tt_table_cell_invalidate);
+    gtk_widget_set_visible(GTK_WIDGET(self->placeholder), tt_order_count(order) == 0);
+
+    gboolean keeps_row = same_rows || (self->keep_place && !self->spec->function &&
+                                       self->selected < order->rows->count);
+    mark_selected(self, keeps_row ? self->selected : row_of(self, function));
+    if (had_focus && !gtk_widget_get_focus_child(self->list))
+        tt_table_focus_row(self);
+    self->keep_place = TRUE;
+    g_signal_emit_by_name(self, "rows-shown");
+}
+
+static gpointer compute_order(gpointer order, GCancellable *cancellable, GError **error) {
+    tt_order_compute(order, cancellable);
+    return order;
+}
+
+void tt_table_reorder(TtTable *self, gboolean keep_place) {
+    static const TtJob job = {compute_order, show_order, (GDestroyNotify)tt_order_unref, NULL};
+    if (!self->rows)
+        return;
+    self->keep_place &= keep_place;
+    TtOrder *order = tt_order_new(self->rows, self->sort_column, self->descending,
+                                  tt_state_get_search(state_of(self)), self->order);
+    if (!tt_order_is_quick(order)) {
+        tt_state_run(state_of(self), &job, order, self, &self->ordering);
+        return;
+    }
+    tt_job_cancel(&self->ordering);
+    show_order(self, compute_order(order, NULL, NULL), NULL);
+    tt_order_unref(order);
+}
+
+void tt_table_set_rows(TtTable *self, gpointer data, GDestroyNotify free_data, guint count,
+                       gboolean keep_place) {
+    TtSession *session = (TtSession *)tt_state_get_session(state_of(self));
+    g_clear_pointer(&self->rows, tt_rows_unref);
+    self->rows = tt_rows_new(&(TtRows){self->spec, data, free_data, count, session});
+    tt_table_reorder(self, keep_place);
+}
+
+gconstpointer tt_table_get_data(TtTable *self) {
+    return self->order ? self->order->rows->data : NULL;
+}
+
+guint tt_table_get_count(TtTable *self) {
+    return tt_order_count(self->order);
+}
+
+void tt_table_set_placeholder(TtTable *self, const char *text) {
+    gtk_label_set_text(self->placeholder, text);
+}
+
+static void update(TtView *view, TtChanges changes) {
+    TtTable *self = TT_TABLE(view);
+    TtId selection = tt_state_get_selection(state_of(self));
+    if (changes & TT_CHANGE_SEARCH && self->spec->search)
+        tt_table_reorder(self, FALSE);
+    if (changes & TT_CHANGE_SELECTION && self->spec->follows_selection &&
+        tt_table_function_of(self, self->selected) != selection)
+        tt_table_select(self, row_of(self, selection));
+}
+
+static void on_selected(TtTable *self) {
+    guint row = tt_order_row(self->order, gtk_single_selection_get_selected(self->selection));
+    if (self->quiet || row == TT_NO_ID)
+        return;
+    self->selected = row;
+    if (self->spec->follows_selection)
+        tt_state_select(state_of(self), tt_table_function_of(self, row));
+    g_signal_emit_by_name(self, "row-selected", row);
+}
+
+static void on_activated(TtTable *self, guint position) {
+    guint row = tt_order_row(self->order, position);
+    if (row == TT_NO_ID)
+        return;
+    tt_state_select(state_of(self), tt_table_function_of(self, row));
+    g_signal_emit_by_name(self, "row-activated", row);
+}
+
+static void on_scrolled(TtTable *self) {
+    each_cell(self, tt_table_cell_expose);
+}
+
+GtkWidget *tt_table_new(TtState *state, const TtTableSpec *spec) {
+    TtTable *self = g_object_new(TT_TYPE_TABLE, "state", state, "name", spec->name, NULL);
+    self->spec = spec;
+    gtk_accessible_update_property(GTK_ACCESSIBLE(self->view), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                   _(spec->label), -1);
+    tt_table_build_columns(self);
+    tt_table_connect_input(self);
+    return GTK_WIDGET(self);
+}
+
+// GTK 4.8 would have Tab visit every row.
+static gboolean focus(GtkWidget *widget, GtkDirectionType direction) {
+    return !gtk_widget_get_focus_child(widget) && tt_table_focus_row(TT_TABLE(widget));
+}
+
+static gboolean grab_focus(GtkWidget *widget) {
+    return tt_table_focus_row(TT_TABLE(widget));
+}
+
+static void unmap(GtkWidget *widget) {
+    tt_table_save_layout(TT_TABLE(widget));
+    GTK_WIDGET_CLASS(tt_table_parent_class)->unmap(widget);
+}
+
+static void dispose(GObject *object) {
+    TtTable *self = TT_TABLE(object);
+    self->quiet = TRUE;
+    tt_job_cancel(&self->ordering);
+    tt_job_cancel(&self->copying);
+    G_OBJECT_CLASS(tt_table_parent_class)->dispose(object);
+}
+
+static void finalize(GObject *object) {
+    TtTable *self = TT_TABLE(object);
+    g_clear_pointer(&self->rows, tt_rows_unref);
+    g_clear_pointer(&self->order, tt_order_unref);
+    g_object_unref(self->selection);
+    g_object_unref(self->positions);
+    g_object_unref(self->actions);
+    g_ptr_array_unref(self->columns);
+    g_hash_table_unref(self->cells);
+    G_OBJECT_CLASS(tt_table_parent_class)->finalize(object);
+}
+
+static void add_signal(const char *name, guint parameters) {
+    g_signal_new(name, TT_TYPE_TABLE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+                 parameters, G_TYPE_UINT, G_TYPE_BOOLEAN);
+}
+
+static void tt_table_class_init(TtTableClass *class) {
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->dispose = dispose;
+    G_OBJECT_CLASS(class)->finalize = finalize;
+    TT_VIEW_CLASS(class)->update = update;
+    TT_VIEW_CLASS(class)->needs_no_session = TRUE;
+    widget_class->focus = focus;
+    widget_class->grab_focus = grab_focus;
+    widget_class->unmap = unmap;
+    add_signal("row-selected", 1);
+    add_signal("row-activated", 1);
+    add_signal("row-expanded", 2);
+    add_signal("rows-shown", 0);
+    add_signal("sort-changed", 0);
+    gtk_widget_class_set_template_from_resource(widget_class, TT_RESOURCES "/table/table.ui");
+    gtk_widget_class_bind_template_child(widget_class, TtTable, view);
+    gtk_widget_class_bind_template_child(widget_class, TtTable, scroller);
+    gtk_widget_class_bind_template_child(widget_class, TtTable, placeholder);
+}
+
+static void tt_table_init(TtTable *self) {
+    gtk_widget_init_template(GTK_WIDGET(self));
+    self->selected = TT_NO_ID;
+    self->cells = g_hash_table_new(NULL, NULL);
+    self->columns = g_ptr_array_new_with_free_func(g_object_unref);
+    self->actions = g_simple_action_group_new();
+    gtk_widget_insert_action_group(GTK_WIDGET(self), "table", G_ACTION_GROUP(self->actions));
+    self->positions = g_object_new(TT_TYPE_POSITIONS, NULL);
+    self->selection = g_object_new(GTK_TYPE_SINGLE_SELECTION, "autoselect", FALSE, "can-unselect",
+                                   TRUE, "model", self->positions, NULL);
+    gtk_column_view_set_model(self->view, GTK_SELECTION_MODEL(self->selection));
+    self->list = gtk_widget_get_last_child(GTK_WIDGET(self->view));
+
+    GtkAdjustment *scroll = gtk_scrolled_window_get_vadjustment(self->scroller);
+    g_signal_connect_object(scroll, "changed", G_CALLBACK(on_scrolled), self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(scroll, "value-changed", G_CALLBACK(on_scrolled), self,
+                            G_CONNECT_SWAPPED);
+    g_signal_connect_swapped(self->selection, "notify::selected", G_CALLBACK(on_selected), self);
+    g_signal_connect_swapped(self->view, "activate", G_CALLBACK(on_activated), self);
+}

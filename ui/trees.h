@@ -1,0 +1,21 @@
+// The call trees and costs that a tab's views share, each made on a worker when first asked for.
+//
+// Results are borrowed until the session changes, and NULL until TT_CHANGE_DERIVED.
+#pragma once
+
+#include "data/analysis/call-tree.h"
+#include "data/analysis/estimate.h"
+#include "ui/state.h"
+
+// It is shared, so whoever expands it or reads it must do so on the main thread.
+const TtCallTree *tt_trees_get(TtState *state, TtCallTreeDirection direction);
+
+// Holding a reference makes the costs outlast the session's turn, as a worker needs.
+typedef struct {
+    TtSession *session;
+    TtCosts *costs;
+} TtSharedCosts;
+
+const TtSharedCosts *tt_trees_get_costs(TtState *state);
+TtSharedCosts *tt_shared_costs_ref(const TtSharedCosts *shared);
+void tt_shared_costs_unref(TtSharedCosts *shared);

@@ -1,0 +1,27 @@
+// What the parts of the window share.
+#pragma once
+
+#include "ui/window.h"
+
+struct _TtWindow {
+    AdwApplicationWindow parent;
+
+    // From the template.
+    AdwWindowTitle *title;
+    AdwToastOverlay *toasts;
+    GtkStack *stack;
+    GtkWidget *start, *output_buttons;
+    AdwTabView *tabs;
+    GMenu *recent_menu;
+
+    gboolean closing; // The window goes once its last unsaved tab has.
+};
+
+// window.c. The present page is NULL while the start page is shown.
+TtPage *tt_window_get_page(TtWindow *self);
+TtPage *tt_window_add_page(TtWindow *self);
+void tt_window_close_page(TtWindow *self, TtPage *page);
+
+// window-actions.c
+void tt_window_add_actions(TtWindow *self);
+void tt_window_update_actions(TtWindow *self);
