@@ -1,0 +1,19 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/org/ticktree/Ticktree">
+    <file>browser.ui</file>
+    <file>callers-view.ui</file>
+    <file>dialogs/chooser.ui</file>
+    <file>page.ui</file>
+    <file>start-page.ui</file>
+    <file>table/table.ui</file>
+    <file>window.ui</file>
+    <file>style.css</file>
+    <file>views/style.css</file>
+  </gresource>
+  <gresource prefix="/org/ticktree/Ticktree/icons/scalable/apps">
+    <file>org.ticktree.Ticktree.svg</file>
+    <file>org.ticktree.Ticktree-symbolic.svg</file>
+    <file alias="ticktree-narrow-symbolic.svg">icons/ticktree-narrow-symbolic.svg</file>
+  </gresource>
+</gresources>
