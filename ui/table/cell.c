@@ -9,6 +9,7 @@ enum { PADDING = 6, GAP = 6, ICON = 16, INDENT = 12, MAX_CHARACTERS = 400, MAX_T
 struct _TtTableCell {
     GtkWidget parent;
     TtTable *table;
+    GHashTable *siblings; // The table's set of cells.
     GtkListItem *item;
     guint column;
     gboolean drawn, cut;
@@ -21,6 +22,8 @@ G_DEFINE_FINAL_TYPE(TtTableCell, tt_table_cell, GTK_TYPE_WIDGET)
 GtkWidget *tt_table_cell_new(TtTable *table, GtkListItem *item, guint column) {
     TtTableCell *self = g_object_new(TT_TYPE_TABLE_CELL, "has-tooltip", TRUE, NULL);
     self->table = table;
+    self->siblings = g_hash_table_ref(table->cells);
+    g_hash_table_add(self->siblings, self);
     self->item = item;
     self->column = column;
     return GTK_WIDGET(self);
@@ -209,8 +212,17 @@ static gboolean query_tooltip(GtkWidget *widget, int x, int y, gboolean keyboard
     return TRUE;
 }
 
+static void dispose(GObject *object) {
+    TtTableCell *self = TT_TABLE_CELL(object);
+    if (self->siblings)
+        g_hash_table_remove(self->siblings, self);
+    g_clear_pointer(&self->siblings, g_hash_table_unref);
+    G_OBJECT_CLASS(tt_table_cell_parent_class)->dispose(object);
+}
+
 static void tt_table_cell_class_init(TtTableCellClass *class) {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->dispose = dispose;
     widget_class->snapshot = draw;
     widget_class->query_tooltip = query_tooltip;
     gtk_widget_class_set_css_name(widget_class, "tablecell");

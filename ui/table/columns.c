@@ -36,17 +36,11 @@ static gboolean is_text(TtTable *self, guint column) {
 }
 
 static void set_up_cell(GtkListItemFactory *factory, GtkListItem *item, Place *place) {
-    GtkWidget *cell = tt_table_cell_new(place->table, item, place->column);
-    gtk_list_item_set_child(item, cell);
-    g_hash_table_add(place->table->cells, cell);
+    gtk_list_item_set_child(item, tt_table_cell_new(place->table, item, place->column));
 }
 
 static void bind_cell(GtkListItemFactory *factory, GtkListItem *item) {
     tt_table_cell_invalidate(TT_TABLE_CELL(gtk_list_item_get_child(item)));
-}
-
-static void tear_down_cell(GtkListItemFactory *factory, GtkListItem *item, GHashTable *cells) {
-    g_hash_table_remove(cells, gtk_list_item_get_child(item));
 }
 
 // GTK 4.8 does not tell which column sorts, so each column's sorter tells when it is consulted.
@@ -144,7 +138,6 @@ static void add_column(TtTable *self, guint index) {
     Place *place = new_place(self, index);
     g_signal_connect(factory, "setup", G_CALLBACK(set_up_cell), place);
     g_signal_connect(factory, "bind", G_CALLBACK(bind_cell), NULL);
-    g_signal_connect(factory, "teardown", G_CALLBACK(tear_down_cell), self->cells);
     GtkColumnViewColumn *column = gtk_column_view_column_new(_(spec->title), factory);
     g_autoptr(GtkSorter) sorter = GTK_SORTER(gtk_custom_sorter_new(tell_column, place, g_free));
     g_object_set(column, "sorter", sorter, "resizable", TRUE, "expand",
