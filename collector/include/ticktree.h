@@ -63,6 +63,11 @@ TICKTREE_API_ void ticktree_region_end(void);
 TICKTREE_API_ void ticktree_pause(void);
 TICKTREE_API_ void ticktree_resume(void);
 
+/* Where a program built with -finstrument-functions writes its profile when it runs by itself.
+ * "" is standard output, and NULL the default. */
+TICKTREE_API_ void ticktree_set_log_file(const char *path);
+TICKTREE_API_ void ticktree_set_def_file(const char *path);
+
 /* A counter sums the intervals from start to stop. It belongs to one thread at a time, and a
  * zeroed one is ready for use. */
 typedef struct {
@@ -179,6 +184,8 @@ __extension__ typedef struct { char nothing[0]; } ticktree_counter;
 #define ticktree_region_end() ((void)0)
 #define ticktree_pause() ((void)0)
 #define ticktree_resume() ((void)0)
+#define ticktree_set_log_file(path) TICKTREE_IGNORE_(path)
+#define ticktree_set_def_file(path) TICKTREE_IGNORE_(path)
 #define ticktree_counter_seconds(counter) (TICKTREE_IGNORE_(counter), 0.0)
 #define ticktree_counter_format(counter) (TICKTREE_IGNORE_(counter), "")
 #define ticktree_counter_init(counter) TICKTREE_IGNORE_(counter)
