@@ -167,6 +167,13 @@ static const char *explain_mistake(const char *head, gsize size) {
 static const TtFormat *recognise(TtInput *input) {
     gsize size;
     const char *head = tt_input_head(input, &size);
+    // Such a file is one long line, which could pass for a folded stack.
+    if (strlen(head) == size && !strchr(head, '\n') && strcspn(head, "\r") + 1 < size) {
+        tt_input_fail(input, TT_ERROR_UNKNOWN_FORMAT,
+                      _("The lines end in carriage returns alone. Convert them to newlines, as "
+                        "mac2unix does."));
+        return NULL;
+    }
     for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
         if (formats[i].recognise && formats[i].recognise(head, size))
             return &formats[i];

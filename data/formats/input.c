@@ -230,6 +230,10 @@ const guint8 *tt_input_all(TtInput *input, gsize *size) {
     return input->error ? NULL : (const guint8 *)input->buffer->str;
 }
 
+void tt_input_set_unpacked_size(TtInput *input, guint64 size) {
+    input->decoded = size;
+}
+
 const char *tt_input_flaw(const TtInput *input) {
     return input->flaw;
 }
@@ -249,10 +253,10 @@ gboolean tt_input_reuse(TtInput *input, const char *name) {
     gsize length = name ? strlen(name) : 0;
     if (length > TT_LIMIT_SHORT_NAME)
         input->reused += length;
-    return input->reused <= TT_LIMIT_FREE_REUSE + input->decoded * TT_LIMIT_EXPANSION ||
+    return input->reused <= TT_LIMIT_FREE_REUSE + input->decoded * TT_LIMIT_REUSE ||
            tt_input_fail(input, TT_ERROR_LIMIT,
                          _("Long names are repeated beyond the limit of %d times the file’s size."),
-                         TT_LIMIT_EXPANSION);
+                         TT_LIMIT_REUSE);
 }
 
 gboolean tt_input_check_depth(TtInput *input, gsize depth) {

@@ -33,6 +33,9 @@ gboolean tt_input_line_is_open(const TtInput *input);
 // All of a binary file, which lasts as long as the input; NULL on an error.
 const guint8 *tt_input_all(TtInput *input, gsize *size);
 
+// For a format with compression of its own: the size against which limits are to be measured.
+void tt_input_set_unpacked_size(TtInput *input, guint64 size);
+
 // Why a compressed or UTF-16 file ended early, as a sentence; NULL if it did not.
 const char *tt_input_flaw(const TtInput *input);
 

@@ -16,9 +16,10 @@
 #define TT_LIMIT_FREE_EXPANSION (16 * TT_MIB)
 
 // A format that numbers its names can repeat a long one for two bytes. Names above the first length
-// may be repeated up to the second in all, plus TT_LIMIT_EXPANSION times the file.
+// may be repeated up to the second in all, plus the third times the file.
 #define TT_LIMIT_SHORT_NAME 4096
 #define TT_LIMIT_FREE_REUSE (128 * TT_MIB)
+#define TT_LIMIT_REUSE 32
 
 static inline gboolean tt_limit_is_bomb(guint64 packed, guint64 unpacked) {
     return unpacked > TT_LIMIT_FREE_EXPANSION && unpacked / TT_LIMIT_EXPANSION > packed;

@@ -13,6 +13,7 @@ struct TtStacks {
     TtStacksFlags flags;
     GCancellable *cancellable;
     guint max_depth;
+    gint64 *below; // By node, if stacks are cut: the time under it, with none negative or unknown.
     GArray *pending;   // Visit, the next one last.
     GArray *functions; // TtId
 };
@@ -54,6 +55,17 @@ static gboolean needs_cut(const TtStacks *stacks) {
     return deepest > CUT_DEPTH && frames > FREE_FRAMES + (guint64)count * FRAMES_PER_NODE;
 }
 
+static gint64 *sum_below(const TtSession *paths) {
+    gint64 *below = g_new0(gint64, paths->nodes->len);
+    for (TtId id = paths->nodes->len; id-- > 0;) {
+        const TtNode *node = tt_session_node(paths, id);
+        if (node->parent != TT_NO_ID)
+            below[node->parent] =
+                tt_figure_add(below[node->parent], tt_figure_add(below[id], MAX(node->func, 0)));
+    }
+    return below;
+}
+
 static void push_children(TtStacks *stacks, TtId node, guint depth) {
     TtIds children = tt_session_children(stacks->paths, node);
     if (depth == stacks->max_depth && children.count > 0) {
@@ -89,6 +101,7 @@ TtStacks *tt_stacks_new(const TtSession *session, TtStacksFlags flags,
     };
     if (needs_cut(stacks)) {
         stacks->max_depth = CUT_DEPTH;
+        stacks->below = sum_below(stacks->paths);
         tt_write_note(options,
                       _("Stacks are cut at a depth of %d, and the time below is under “%s”."),
                       CUT_DEPTH, TT_STACKS_DEEPER);
@@ -102,6 +115,7 @@ void tt_stacks_free(TtStacks *stacks) {
     tt_session_unref(stacks->paths);
     g_array_unref(stacks->pending);
     g_array_unref(stacks->functions);
+    g_free(stacks->below);
     g_free(stacks);
 }
 
@@ -117,7 +131,7 @@ gboolean tt_stacks_next(TtStacks *stacks, TtStack *stack) {
         if (visit.deeper) {
             functions[visit.depth - 1] = TT_NO_ID;
             stack->calls = 0;
-            stack->time = MAX(node->tree, stack->time) - stack->time;
+            stack->time = stacks->below[visit.node];
         } else {
             functions[visit.depth - 1] = node->function;
             push_children(stacks, visit.node, visit.depth);

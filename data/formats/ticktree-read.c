@@ -278,6 +278,7 @@ static guint8 *unpack_body(Reader *reader, const guint8 *file, gsize size) {
         g_free(body);
         return NULL;
     }
+    tt_input_set_unpacked_size(reader->input, unpacked);
     reader->at = body;
     reader->end = body + unpacked;
     return body;

@@ -44,6 +44,18 @@ static gboolean parse_timer(TtText text, TtLogLine *line) {
     return TRUE;
 }
 
+static gboolean has_words(TtText text, const char *const *words) {
+    for (; *words; words++)
+        if (!tt_text_is(tt_text_take_word(&text), *words))
+            return FALSE;
+    return tt_text_is_empty(text);
+}
+
+static gboolean is_heading(TtText text) {
+    return has_words(text, (const char *[]){"Num", "Tree", "Func", "Per", NULL}) ||
+           has_words(text, (const char *[]){"Calls", "Time", "Time", "Call", NULL});
+}
+
 static gboolean has_three_tabs(TtText text) {
     for (int tabs = 0; tabs < 3; tabs++) {
         char *tab = tt_text_find(text, '\t');
@@ -63,7 +75,7 @@ TtLogLine tt_log_line_parse(TtText text) {
         line.kind = TT_LOG_BLOCK;
     // The record of an empty name starts with a tab and a number, just as an edge does.
     else if (!(has_three_tabs(text) && parse_record(text, &line)) && !parse_edge(text, &line) &&
-             !parse_record(text, &line))
-        parse_timer(trimmed, &line);
+             !parse_record(text, &line) && !parse_timer(trimmed, &line) && is_heading(trimmed))
+        line.kind = TT_LOG_HEADING;
     return line;
 }

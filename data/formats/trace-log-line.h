@@ -10,10 +10,11 @@
 
 typedef enum {
     TT_LOG_BLANK,
-    TT_LOG_BLOCK,  // The dashes that open a block.
-    TT_LOG_EDGE,   // name, calls
-    TT_LOG_RECORD, // name, calls, tree, func
-    TT_LOG_TIMER,  // frequency
+    TT_LOG_BLOCK,   // The dashes that open a block.
+    TT_LOG_EDGE,    // name, calls
+    TT_LOG_RECORD,  // name, calls, tree, func
+    TT_LOG_TIMER,   // frequency
+    TT_LOG_HEADING, // Either of the table's.
     TT_LOG_OTHER,
 } TtLogLineKind;
 

@@ -127,6 +127,8 @@ static void take_line(Reader *reader, TtText text) {
         reader->frequency = line.frequency;
         reader->timer_seen = TRUE;
         reader->in_blocks = FALSE;
+    } else if (line.kind == TT_LOG_HEADING) {
+        reader->in_blocks = FALSE; // Even without the timer line, its rows must not pass for edges.
     } else if (!reader->in_blocks || line.kind == TT_LOG_BLANK) {
         return; // A title, or the table, which only repeats the blocks.
     } else if (line.kind == TT_LOG_OTHER) {

@@ -150,7 +150,8 @@ class PerfScript(FormatCase):
         program = self.compile(WORK, "-O0")
         for stacks in [], ["-g"]:
             if self.execute("perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "-F",
-                            500, *stacks, program, 1_000_000, status=None).returncode != 0:
+                            500, "-o", "perf.data", *stacks, program, 1_000_000,
+                            status=None).returncode != 0:
                 self.skipTest("perf may not sample here")
             text = self.execute("perf", "report", "--stdio", "-n", "--no-children", "-g", "none",
                                 "--sort", "symbol").stdout.decode()

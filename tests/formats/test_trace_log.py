@@ -84,9 +84,11 @@ class Reading(FormatCase):
         for tree, func, phrase in (5, -3, "negative"), (5, 9, "exit"), (900, 5, "recursion"):
             profile = self.read(log(b"f\t0\t%d\t%d" % (tree, func), b"g\t0\t7\t7", b"h\t0\t7\t7"))
             self.assertEqual(figures(profile)["f"], (1, tree, func))
-            self.assertEqual([f["symbol"] for f in profile.functions if f["suspect"]], ["f"])
+            self.assertEqual([f["symbol"] for f in profile.functions if "suspect" in f["flags"]],
+                             ["f"])
             self.assert_warns(profile, phrase)
-        self.assertTrue(self.read(sample("exitcall-ldc130.log")).function("_Dmain")["suspect"])
+        profile = self.read(sample("exitcall-ldc130.log"))
+        self.assertIn("suspect", profile.function("_Dmain")["flags"])
 
     def test_joined_logs_are_summed_unless_their_timers_differ(self):
         profile = self.read(CLEAN + CLEAN)
@@ -124,11 +126,17 @@ class Damage(FormatCase):
         self.assertEqual(profile.edges["_Dmain", LEAF], 1000)
         self.assert_warns(profile, "disagree", "line 7")
 
+    def test_the_table_is_not_read_when_the_timer_line_is_garbled(self):
+        profile = self.read(CLEAN.replace(b"Timer freq", b"Timer\xc2\xa0freq"))
+        self.assertEqual(figures(profile), figures(self.read(CLEAN)))
+        self.assert_warns(profile, "line 24")
+
     def test_what_is_no_profile_gets_a_message(self):
         for data, phrase in [(b"", "empty"), (b"Notes\n" + RULE + b"Chapter 1\n", "not a profile"),
                              (b"\nFUNCTIONS\n\t_Dmain\n", "link order"), (TIMER, "no functions"),
                              (b"\x7fELF\2\1\1\0", "is a program"), (b"PERFILE2h\0", "perf script"),
                              (b"name;calls\nmain;1\n", "not a profile"),
+                             (b"a;b 1\ra;c 2\r", "carriage returns"),
                              (b"Version 2\nBuilt on day 3\n", "not a profile"),
                              (b"\n\nhello\n", "not a profile"),
                              (bytes(range(256)), "not a profile")]:
