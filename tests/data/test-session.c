@@ -1,0 +1,88 @@
+// The builder, the session's indexes and the histogram.
+#include "tests/data/sample.h"
+
+static void recursion_counts_once(void) {
+    g_autoptr(TtSession) session =
+        sample_paths("main 1 1, main;a 1 2, main;a;b 2 4, main;a;b;a 3 8");
+    assert_functions(session, "main 1 15 1, a 4 14 10, b 2 12 4");
+    assert_edges(session, "main>a 1, a>b 2, b>a 3");
+    TtIds into = tt_session_callers(session, sample_id(session, "a"));
+    g_assert_cmpuint(into.count, ==, 2);
+    g_assert_cmpint(tt_session_edge(session, into.ids[0])->time, ==, 14);
+    g_assert_cmpint(tt_session_edge(session, into.ids[1])->time, ==, 0);
+    g_assert_cmpint(session->total, ==, 15);
+}
+
+static void links_take_calls_from_the_parent(void) {
+    TtBuilder *builder = sample_draft("main 1 1, main;fib 10 9");
+    tt_builder_add_link(builder, 1, 1, 4);
+    tt_builder_add_link(builder, 1, 1, 5);
+    g_autoptr(TtSession) session = sample_finish(builder);
+    assert_edges(session, "main>fib 1, fib>fib 9");
+}
+
+static void statics_stay_apart(void) {
+    g_autoptr(TtBuilder) builder = tt_builder_new(TT_UNIT_NS);
+    TtId module = tt_builder_module(builder, "/bin/x");
+    g_assert_cmpuint(tt_builder_function(builder, "f", module, "a.c"), ==, 0);
+    g_assert_cmpuint(tt_builder_function(builder, "f", module, "b.c"), ==, 1);
+    g_assert_cmpuint(tt_builder_function(builder, "f", module, NULL), ==, 2);
+    g_assert_cmpuint(tt_builder_function(builder, "f", TT_NO_ID, NULL), ==, 3);
+    g_assert_cmpuint(tt_builder_function(builder, "f", module, "b.c"), ==, 1);
+    g_assert_cmpuint(tt_builder_module(builder, "/bin/x"), ==, module);
+}
+
+static void warnings_are_valid_and_unique(void) {
+    TtBuilder *builder = tt_builder_new(TT_UNIT_NS);
+    tt_builder_warn(builder, "bad %s", "\xff");
+    tt_builder_warn(builder, "bad %s", "\xff");
+    g_autoptr(TtSession) session = tt_builder_finish(builder);
+    g_assert_cmpuint(session->warnings->len, ==, 1);
+    g_assert_cmpstr(session->warnings->pdata[0], ==, "bad \uFFFD");
+    g_assert_cmpuint(tt_session_children(session, TT_NO_ID).count, ==, 0);
+    g_assert_null(tt_session_durations(session, 0));
+}
+
+static void sums_saturate_and_keep_unknown(void) {
+    g_assert_cmpint(tt_figure_add(G_MAXINT64, 1), ==, G_MAXINT64);
+    g_assert_cmpint(tt_figure_add(TT_UNKNOWN + 1, -1), ==, TT_UNKNOWN + 1);
+    g_assert_cmpint(tt_figure_add(5, TT_UNKNOWN), ==, TT_UNKNOWN);
+}
+
+static void buckets_cover_every_value(void) {
+    g_assert_cmpuint(tt_histogram_index(-5), ==, 0);
+    g_assert_cmpint(tt_histogram_floor(tt_histogram_index(1000)), ==, 896);
+    g_assert_cmpuint(tt_histogram_index(G_MAXINT64), ==, TT_HISTOGRAM_BUCKETS - 1);
+    for (guint index = 0; index < TT_HISTOGRAM_BUCKETS; index++) {
+        g_assert_cmpuint(tt_histogram_index(tt_histogram_floor(index)), ==, index);
+        g_assert_cmpuint(tt_histogram_index(tt_histogram_floor(index + 1) - 1), ==, index);
+    }
+}
+
+static void percentiles_interpolate_within_the_range(void) {
+    const TtBucket buckets[] = {{tt_histogram_index(64), 80}, {tt_histogram_index(1024), 20}};
+    g_assert_cmpint(tt_histogram_percentile(buckets, 2, 0.5, 65, 1100), ==, 74);
+    g_assert_cmpint(tt_histogram_percentile(buckets, 2, 0, 65, 1100), ==, 65);
+    g_assert_cmpint(tt_histogram_percentile(buckets, 2, 0.99, 65, 1100), ==, 1100);
+}
+
+static void random_sessions_are_consistent(void) {
+    for (guint32 seed = 0; seed < 200; seed++) {
+        g_autoptr(TtSession) session = sample_random(seed);
+        assert_consistent(session);
+    }
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/session/recursion-counts-once", recursion_counts_once);
+    g_test_add_func("/session/links-take-calls-from-the-parent", links_take_calls_from_the_parent);
+    g_test_add_func("/session/statics-stay-apart", statics_stay_apart);
+    g_test_add_func("/session/warnings-are-valid-and-unique", warnings_are_valid_and_unique);
+    g_test_add_func("/session/sums-saturate-and-keep-unknown", sums_saturate_and_keep_unknown);
+    g_test_add_func("/session/buckets-cover-every-value", buckets_cover_every_value);
+    g_test_add_func("/session/percentiles-interpolate-within-the-range",
+                    percentiles_interpolate_within_the_range);
+    g_test_add_func("/session/random-sessions-are-consistent", random_sessions_are_consistent);
+    return g_test_run();
+}
