@@ -60,10 +60,8 @@ int tt_command_export(const TtInvocation *invocation, GError **error) {
     tt_input_say_warnings(session);
     if (!tt_save_as(session, format->name, order, path, error))
         return TT_EXIT_ERROR;
-#if NARROW
     g_autofree char *flags = g_str_equal(path, "-") ? NULL : tt_link_order_flags(name, path);
     if (flags)
         tt_say(_("To apply the order, build with: %s"), flags);
-#endif
     return 0;
 }

@@ -5,7 +5,8 @@
 #include "data/analysis/narrow.h"
 
 #include <glib/gi18n.h>
-#include <math.h>
+
+#define NOT_GIVEN (-G_MAXDOUBLE)
 
 void tt_input_options_clear(TtInputOptions *options) {
     g_free(options->symbols);
@@ -16,7 +17,7 @@ void tt_input_options_clear(TtInputOptions *options) {
 }
 
 void tt_input_options_add(TtInputOptions *options, GOptionContext *context) {
-    options->ticks_per_second = NAN;
+    options->ticks_per_second = NOT_GIVEN;
     const GOptionEntry entries[] = {
         {"ticks-per-second", 0, 0, G_OPTION_ARG_DOUBLE, &options->ticks_per_second,
          N_("The frequency of a trace.log’s timer, such as 2.4e9"), N_("HZ")},
@@ -53,32 +54,26 @@ void tt_input_options_add_narrowing(TtInputOptions *options, GOptionContext *con
 
 TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, GError **error) {
     TtReadOptions reading = {.symbols = options->symbols, .event = options->event};
-    if (!isnan(options->ticks_per_second)) {
-        if (options->ticks_per_second < 1 || options->ticks_per_second > 1e15) {
+    if (options->ticks_per_second != NOT_GIVEN) {
+        if (!(options->ticks_per_second >= 1 && options->ticks_per_second <= 1e15)) {
             tt_command_misuse(error, _("--ticks-per-second takes a frequency from 1 to 1e15."));
             return NULL;
         }
         reading.ticks_per_second = options->ticks_per_second;
     }
-#if NARROW
     g_autoptr(TtNarrowing) narrowing = tt_narrowing_new();
     if (options->group && !tt_grouping_parse(options->group, &narrowing->grouping, error))
         return NULL;
     for (TtNarrowKind kind = 0; kind < G_N_ELEMENTS(options->patterns); kind++)
         for (char **pattern = options->patterns[kind]; pattern && *pattern; pattern++)
             tt_narrowing_add(narrowing, kind, *pattern);
-#endif
 
     g_autoptr(TtSession) whole = tt_merge_files((const char *const *)paths, &reading, error);
     if (!whole)
         return NULL;
     if (reading.ticks_per_second > 0 && !g_str_equal(whole->info.unit, TT_UNIT_TICKS))
         tt_say(_("--ticks-per-second has no effect on a profile in “%s”."), whole->info.unit);
-#if NARROW
     return tt_narrow(whole, narrowing, NULL, error);
-#else
-    return g_steal_pointer(&whole);
-#endif
 }
 
 void tt_input_say_warnings(const TtSession *session) {

@@ -5,7 +5,7 @@
 
 typedef struct {
     char *symbols, *event;
-    double ticks_per_second; // NAN unless it was given.
+    double ticks_per_second;
     GStrv patterns[TT_NARROW_MODULE + 1];
     char *group;
 } TtInputOptions;

@@ -6,6 +6,7 @@
 #include "data/error.h"
 
 #include <glib/gi18n.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -100,9 +101,21 @@ static TtSession *repeat_runs(Record *record, const TtSession *first, off_t inpu
     return tt_merger_take(merger);
 }
 
+// Guards against "record -o app ./app", which would replace the program with its profile.
+static gboolean spares_program(const Record *record, GError **error) {
+    struct stat output, program;
+    if (stat(record->recorder.output, &output) == 0 &&
+        stat(record->command.argv[0], &program) == 0 && output.st_dev == program.st_dev &&
+        output.st_ino == program.st_ino && strchr(record->command.argv[0], '/'))
+        return tt_command_misuse(error, _("“%s” is the program itself. Choose another output."),
+                                 record->recorder.output);
+    return TRUE;
+}
+
 static int run(Record *record, GError **error) {
     if (!tt_command_positive("--repeat", record->repeat, error) ||
-        !tt_recorder_prepare(&record->recorder, record->command.argv[0], error))
+        !tt_recorder_prepare(&record->recorder, record->command.argv[0], error) ||
+        !spares_program(record, error))
         return TT_EXIT_RECORD_FAILED;
     off_t input = lseek(STDIN_FILENO, 0, SEEK_CUR);
     g_autoptr(TtSession) first = run_once(record, error);

@@ -4,8 +4,8 @@
 #include "app/commands.h"
 #include "app/input.h"
 #include "data/analysis/search.h"
+#include "data/analysis/selection.h"
 #include "data/sort.h"
-#include "data/symbols/names.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -16,13 +16,11 @@ static const struct {
     const char *name;
     TtReportPart *print;
 } parts[] = {
-    {"functions", tt_report_functions},
-#if NARROW
-    {"tree", tt_report_tree},           {"bottom-up", tt_report_bottom_up},
-    {"hot-path", tt_report_hot_path},   {"slow-calls", tt_report_slow_calls},
-#endif
-    {"processes", tt_report_processes}, {"threads", tt_report_threads},
-    {"modules", tt_report_modules},     {"skipped", tt_report_skipped},
+    {"functions", tt_report_functions},   {"tree", tt_report_tree},
+    {"bottom-up", tt_report_bottom_up},   {"hot-path", tt_report_hot_path},
+    {"slow-calls", tt_report_slow_calls}, {"processes", tt_report_processes},
+    {"threads", tt_report_threads},       {"modules", tt_report_modules},
+    {"skipped", tt_report_skipped},
 };
 
 typedef struct {
@@ -136,7 +134,6 @@ static GPtrArray *usual_columns(const Request *request, const TtSession *session
 
 static guint list_functions(const Request *request, const TtSession *session, TtId *ids) {
     guint count = session->functions->len;
-#if NARROW
     if (request->search) {
         g_autofree guint8 *found = tt_search_functions(session, request->search, NULL, NULL);
         count = 0;
@@ -144,16 +141,35 @@ static guint list_functions(const Request *request, const TtSession *session, Tt
             if (found[id])
                 ids[count++] = id;
     }
-#endif
     gboolean descending = (request->sort->kind != TT_COLUMN_TEXT) != request->reverse;
     tt_column_sort(request->sort, session, ids, count, descending);
     return count;
 }
 
+// The ids (TtId) of the functions that --function names, as --focus would read it.
+static GArray *find_functions(const char *pattern, const TtSession *session, GError **error) {
+    g_autoptr(TtNarrowing) narrowing = tt_narrowing_new();
+    if (pattern)
+        tt_narrowing_add(narrowing, TT_NARROW_FOCUS, pattern);
+    g_autoptr(TtSelection) selection = tt_selection_new(session, narrowing, NULL, error);
+    if (!selection)
+        return NULL;
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(TtId));
+    for (TtId id = 0; pattern && id < session->functions->len; id++)
+        if (((const guint8 *)selection->focuses->pdata[0])[id])
+            g_array_append_val(ids, id);
+    return ids;
+}
+
 static gboolean print_text(const Request *request, const TtReport *report, GError **error) {
+    g_autoptr(GArray) chosen = find_functions(request->function, report->session, error);
+    if (!chosen)
+        return FALSE;
     tt_report_heading(report);
     for (guint i = 0; i < request->parts->len; i++)
         parts[g_array_index(request->parts, int, i)].print(report);
+    if (chosen->len)
+        tt_report_details(report, (TtIds){(const TtId *)chosen->data, chosen->len});
     tt_report_trust(report);
     return TRUE;
 }

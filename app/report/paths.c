@@ -20,7 +20,6 @@ guint tt_report_path(const TtSession *session, TtId node, TtId path[TT_REPORT_PA
     memmove(path, path + TT_REPORT_PATH_STEPS - steps, steps * sizeof *path);
     return steps;
 }
-#if NARROW
 
 static TtTable *new_tree_table(const TtCallTree *tree) {
     gboolean top_down = tree->direction == TT_CALL_TREE_TOP_DOWN;
@@ -154,4 +153,3 @@ void tt_report_slow_calls(const TtReport *report) {
     tt_text_title(report, _("Slowest calls"));
     tt_text_print(report, table, count);
 }
-#endif

@@ -57,13 +57,14 @@ static Estimate ratio(const TtSeries *series) {
 }
 
 // Whether the figure has moved against the rest of the program. The rest is a yardstick only if it
-// is the larger part, has not itself changed, and accounts for at most half of that movement.
+// is the larger part, has not itself moved the other way, and makes at most half of that movement.
 static gboolean differs_from_rest(const TtSeries *before, const TtSeries *after, double risk) {
-    if (before->mean <= 0 || before->mean > before->total / 2 || after->mean >= after->total ||
-        differs(rest(before), rest(after), DRIFT_OF_TIME, risk))
+    if (before->mean <= 0 || before->mean > before->total / 2 || after->mean >= after->total)
         return FALSE;
     Estimate a = ratio(before), b = ratio(after);
     double own_part = (after->mean / before->mean - 1) / (b.mean / a.mean - 1);
+    if (own_part < 1 && differs(rest(before), rest(after), DRIFT_OF_TIME, RISK))
+        return FALSE;
     return own_part >= 0.5 && differs(a, b, DRIFT_OF_RATIO, risk);
 }
 
