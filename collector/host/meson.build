@@ -9,6 +9,7 @@ host_sources = files(
 )
 host_deps = [data_dep]
 
+subdir('patch')
 subdir('sample')
 
 host_lib = static_library('ticktree-host', host_sources, dependencies: host_deps)

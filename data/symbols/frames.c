@@ -126,20 +126,34 @@ const TtElfFrame *tt_elf_frame_at(TtElf *elf, guint64 address) {
     return next && address - rows[next - 1].address < rows[next - 1].size ? &rows[next - 1] : NULL;
 }
 
+static Dwarf_Frame *frame_in(Dwarf_CFI *table, guint64 address) {
+    Dwarf_Frame *frame;
+    return dwarf_cfi_addrframe(table, address, &frame) == 0 ? frame : NULL;
+}
+
+static Dwarf_CFI *loaded_table(TtElf *elf) {
+    if (!elf->unwind && tt_elf_file_handle(&elf->file))
+        elf->unwind = dwarf_getcfi_elf(elf->file.handle);
+    return elf->unwind;
+}
+
+Dwarf_Frame *tt_elf_unwind_frame(TtElf *elf, guint64 address) {
+    TT_ELF_LOCK(elf);
+    Dwarf_Frame *frame = frame_in(loaded_table(elf), address);
+    return frame ? frame : frame_in(dwarf_getcfi(tt_elf_dwarf(elf)), address);
+}
+
 gboolean tt_elf_frame_rule(TtElf *elf, guint64 address, TtElfFrameRule *rule) {
     TT_ELF_LOCK(elf);
-    if (!elf->unwind)
-        elf->unwind = dwarf_getcfi_elf(tt_elf_file_handle(&elf->file));
-    g_autofree Dwarf_Frame *frame = NULL;
+    g_autofree Dwarf_Frame *frame = frame_in(loaded_table(elf), address);
     Dwarf_Op *steps, room[3];
     size_t count;
-    if (dwarf_cfi_addrframe(elf->unwind, address, &frame) != 0 ||
-        dwarf_frame_cfa(frame, &steps, &count) != 0)
+    if (!frame || dwarf_frame_cfa(frame, &steps, &count) != 0)
         return FALSE;
     gboolean simple = count == 1 && steps->atom == DW_OP_bregx;
     rule->base = simple ? (int)steps->number : -1;
     rule->offset = simple ? (gint64)steps->number2 : 0;
-    int return_column = dwarf_frame_info(frame, NULL, NULL, NULL);
+    int return_column = dwarf_frame_info(frame, NULL, &rule->end, NULL);
     rule->outermost = dwarf_frame_register(frame, return_column, room, &steps, &count) == 0 &&
                       count == 0 && steps == room;
     return TRUE;

@@ -3,6 +3,8 @@
 
 #include "data/symbols/elf.h"
 
+#include <elfutils/libdw.h>
+
 // A section that is loaded and has bytes in the file.
 typedef struct {
     guint64 address, size;
@@ -40,6 +42,7 @@ typedef struct {
     int base;           // The DWARF register that the frame address is relative to; -1 if none is.
     gint64 offset;      // From that register.
     gboolean outermost; // There is no caller.
+    guint64 end;        // The rule holds up to here.
 } TtElfFrameRule;
 
 // Each of these tables is in order of address.
@@ -62,6 +65,9 @@ gboolean tt_elf_is_plt(const TtElfSection *section);
 // The GOT slot that the PLT entry at `entry` jumps through, or 0. `jump`, which may be NULL, gets
 // the address of that jump.
 guint64 tt_elf_plt_slot(TtElf *elf, guint64 entry, guint64 *jump);
+
+// The rules at `address`, from .eh_frame or else .debug_frame, to be freed with free(); or NULL.
+Dwarf_Frame *tt_elf_unwind_frame(TtElf *elf, guint64 address);
 
 // FALSE if .eh_frame does not describe `address`.
 gboolean tt_elf_frame_rule(TtElf *elf, guint64 address, TtElfFrameRule *rule);

@@ -79,9 +79,15 @@ static TtElfLines *lines_new(TtElf *elf) {
     return lines;
 }
 
-static Unit *unit_at(TtElf *elf, guint64 address) {
+Dwarf *tt_elf_dwarf(TtElf *elf) {
     if (!elf->lines)
         elf->lines = lines_new(elf);
+    return elf->lines->dwarf;
+}
+
+static Unit *unit_at(TtElf *elf, guint64 address) {
+    if (!tt_elf_dwarf(elf))
+        return NULL;
     GArray *ranges = elf->lines->ranges;
     guint next = tt_rows_below(ranges->data, ranges->len, sizeof(Range), address + 1);
     if (!next || address >= g_array_index(ranges, Range, next - 1).end)

@@ -59,6 +59,9 @@ gconstpointer tt_elf_table(TtElf *elf, GArray **table, gsize row_size,
 // Appends a TtElfFunction for each PLT entry.
 void tt_elf_list_plt(TtElf *elf, GArray *functions);
 
+// NULL if there is no DWARF. Call it with the lock held.
+Dwarf *tt_elf_dwarf(TtElf *elf);
+
 // Where the function that begins at `address` is declared.
 gboolean tt_elf_declaration(TtElf *elf, guint64 address, const char **file, guint32 *line);
 void tt_elf_lines_free(TtElfLines *lines);

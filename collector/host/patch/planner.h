@@ -29,13 +29,13 @@ TtPlanner *tt_planner_new(const TtRecordOptions *options, TtFunctionFilter filte
 void tt_planner_free(TtPlanner *planner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtPlanner, tt_planner_free)
 
-// Plans `module`, or returns the earlier plan if nothing that matters differs; never NULL.
+// Plans a module, or returns the earlier plan if nothing that matters differs; never NULL.
 // `loaded` holds a TtElf for every module now mapped in the process, the program first: a call
 // into another covered module is counted there, not as a library call.
 //
 // A trampoline names its function by its entry, and a library call by its GOT slot, which
 // tt_elf_import_at() knows.
-const TtModulePlan *tt_planner_plan(TtPlanner *planner, TtElf *module, GPtrArray *loaded);
+const TtModulePlan *tt_planner_plan(TtPlanner *planner, TtElf *elf, GPtrArray *loaded);
 
 // NULL if the module's functions can be patched; otherwise the cause, as a sentence.
 const char *tt_patch_obstacle(TtElf *module);

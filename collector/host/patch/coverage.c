@@ -1,0 +1,98 @@
+#include "collector/host/patch/coverage.h"
+
+#include "collector/host/patch/planner.h"
+
+#include <elf.h>
+#include <glib/gi18n.h>
+#include <string.h>
+
+static const char *const never[] = {
+    "ld-linux*",   "ld-2.*",       "linux-vdso*",   "[vdso]", "libticktree*",
+    "lib?san.so*", "libubsan.so*", "libclang_rt.*", NULL,
+};
+
+// A language's runtime belongs to the system wherever its toolchain is installed.
+static const char *const runtimes[] = {
+    "libc.so*",      "libm.so*",      "libpthread.so*", "libdl.so*",
+    "librt.so*",     "libgcc_s.so*",  "libstdc++.so*",  "libc++.so*",
+    "libc++abi.so*", "libunwind.so*", "libgomp.so*",    "libgfortran.so*",
+    "libstd-*.so",   "libphobos2*",   "libdruntime*",   NULL,
+};
+
+static const char *const system_folders[] = {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"};
+
+// Runtimes that look up the return addresses on the stack, or move it.
+static const char *const stack_walkers[] = {
+    "caml_start_program",           // OCaml
+    "stg_ap_0_fast",                // Haskell
+    "_ZN2v87Isolate10GetCurrentEv", // V8
+    "JVM_GC",                       // Java
+    "graal_create_isolate",         // GraalVM
+    "coreclr_initialize",           // .NET
+    "mono_jit_init",                // Mono
+    "Dart_Initialize",              // Dart
+    "call_into_lisp",               // SBCL
+    "__morestack",                  // -fsplit-stack
+};
+
+static const char *file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static gboolean matches(const char *const *patterns, const TtElfInfo *info) {
+    for (; patterns && *patterns; patterns++)
+        if (g_pattern_match_simple(*patterns, info->path) ||
+            g_pattern_match_simple(*patterns, file_name(info->path)) ||
+            (info->soname && g_pattern_match_simple(*patterns, info->soname)))
+            return TRUE;
+    return FALSE;
+}
+
+// A packaged program keeps its own libraries among the system's, under its name: python3.11 has
+// libpython3.11.so and /usr/lib/python3.11/.
+static gboolean is_named_after(const char *path, const char *program) {
+    const char *name = file_name(program);
+    gsize length = 0;
+    while (g_ascii_isalpha(name[length]))
+        length++;
+    for (const char *part = path; length >= 3 && (part = strchr(part, '/'));) {
+        part += g_str_has_prefix(part, "/lib") ? 4 : 1;
+        if (g_ascii_strncasecmp(part, name, length) == 0 && !g_ascii_isalpha(part[length]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean is_system(const TtElfInfo *info, const TtElfInfo *program) {
+    if (matches(runtimes, info))
+        return TRUE;
+    for (gsize i = 0; i < G_N_ELEMENTS(system_folders); i++)
+        if (g_str_has_prefix(info->path, system_folders[i]))
+            return !is_named_after(info->path + strlen(system_folders[i]) - 1, program->path);
+    return FALSE;
+}
+
+TtCoverage tt_module_coverage(TtElf *module, TtElf *program, const TtRecordOptions *options) {
+    const TtElfInfo *info = tt_elf_info(module);
+    if (matches(never, info))
+        return TT_COVERAGE_NEVER;
+    if (matches((const char *const *)options->exclude_modules, info))
+        return TT_COVERAGE_EXCLUDED;
+    if (module == program || matches((const char *const *)options->include_modules, info))
+        return TT_COVERAGE_WANTED;
+    return is_system(info, tt_elf_info(program)) ? TT_COVERAGE_SYSTEM : TT_COVERAGE_WANTED;
+}
+
+const char *tt_patch_obstacle(TtElf *module) {
+    const TtElfInfo *info = tt_elf_info(module);
+    if (info->machine != EM_X86_64 || info->bits != 64)
+        return _("Ticktree patches only x86-64 code.");
+    if (info->go)
+        return _("It holds Go code, whose runtime moves its stacks.");
+    for (gsize i = 0; i < G_N_ELEMENTS(stack_walkers); i++)
+        if (tt_elf_defines(module, stack_walkers[i], NULL))
+            return _("It holds a language runtime that moves its stacks or looks up the return "
+                     "addresses on them, so it cannot be patched safely.");
+    return NULL;
+}

@@ -1,0 +1,14 @@
+// Decides which of a process's modules are measured.
+#pragma once
+
+#include "collector/host/options.h"
+#include "data/symbols/elf.h"
+
+typedef enum {
+    TT_COVERAGE_WANTED,
+    TT_COVERAGE_SYSTEM,   // A system library, which the user did not ask for.
+    TT_COVERAGE_EXCLUDED, // The user left it out.
+    TT_COVERAGE_NEVER,    // The loader, the vDSO, a sanitizer or Ticktree itself.
+} TtCoverage;
+
+TtCoverage tt_module_coverage(TtElf *module, TtElf *program, const TtRecordOptions *options);

@@ -1,0 +1,227 @@
+#include "collector/host/patch/planner.h"
+
+#include "collector/host/patch/coverage.h"
+#include "collector/host/patch/special.h"
+#include "collector/host/patch/survey.h"
+
+#include <elf.h>
+#include <glib/gi18n.h>
+
+// What does not depend on the process that a file is loaded in.
+typedef struct {
+    TtElf *elf;
+    const char *hooks; // The method, if the compiler instrumented it.
+    const char *obstacle;
+    gboolean examined;   // `obstacle` is known.
+    GHashTable *exports; // NULL until it is needed.
+    GHashTable *plans;   // TtModulePlan, by a GBytes of the decisions that it follows from.
+} Module;
+
+struct TtPlanner {
+    const TtRecordOptions *options;
+    TtFunctionFilter filter;
+    gpointer filter_data;
+    GHashTable *modules; // By what identifies the file.
+};
+
+static void free_plan(gpointer data) {
+    TtModulePlan *plan = data;
+    g_free((TtPlan *)plan->plan);
+    g_array_unref(plan->skipped);
+    g_free(plan);
+}
+
+static void free_module(gpointer data) {
+    Module *module = data;
+    g_clear_pointer(&module->exports, g_hash_table_unref);
+    g_hash_table_unref(module->plans);
+    tt_elf_unref(module->elf);
+    g_free(module);
+}
+
+TtPlanner *tt_planner_new(const TtRecordOptions *options, TtFunctionFilter filter, gpointer data) {
+    TtPlanner *planner = g_new(TtPlanner, 1);
+    *planner = (TtPlanner){options, filter, data,
+                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_module)};
+    return planner;
+}
+
+void tt_planner_free(TtPlanner *planner) {
+    g_hash_table_unref(planner->modules);
+    g_free(planner);
+}
+
+static Module *module_of(TtPlanner *planner, TtElf *elf) {
+    const TtElfInfo *info = tt_elf_info(elf);
+    g_autofree char *key = g_strdup_printf(
+        "%" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GINT64_FORMAT " %s %s", info->inode,
+        info->size, info->modified, info->build_id ? info->build_id : "", info->path);
+    Module *module = g_hash_table_lookup(planner->modules, key);
+    if (module)
+        return module;
+    module = g_new0(Module, 1);
+    module->elf = tt_elf_ref(elf);
+    module->hooks = tt_elf_imports(elf, "__cyg_profile_func_enter") ? "hooks"
+                    : tt_elf_imports(elf, "trace_pro")              ? "d"
+                                                                    : NULL;
+    module->plans = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+                                          (GDestroyNotify)g_bytes_unref, free_plan);
+    g_hash_table_insert(planner->modules, g_steal_pointer(&key), module);
+    return module;
+}
+
+static const char *obstacle_of(Module *module) {
+    if (!module->examined)
+        module->obstacle = tt_patch_obstacle(module->elf);
+    module->examined = TRUE;
+    return module->obstacle;
+}
+
+static gboolean exports(Module *module, const char *symbol) {
+    if (!module->exports) {
+        guint count;
+        const TtElfLabel *labels = tt_elf_labels(module->elf, &count);
+        module->exports = g_hash_table_new(g_str_hash, g_str_equal);
+        for (guint i = 0; i < count; i++)
+            if (labels[i].exported)
+                g_hash_table_add(module->exports, (gpointer)labels[i].name);
+    }
+    return g_hash_table_contains(module->exports, symbol);
+}
+
+// Why the module's functions are not measured, or NULL.
+static const char *exclusion(TtPlanner *planner, Module *module, Module *program) {
+    TtCoverage coverage = tt_module_coverage(module->elf, program->elf, planner->options);
+    if (coverage == TT_COVERAGE_NEVER)
+        return _("It is part of the loader, a sanitizer or Ticktree.");
+    if (coverage == TT_COVERAGE_EXCLUDED)
+        return _("It was excluded.");
+    if (module->hooks)
+        return NULL;
+    if (coverage == TT_COVERAGE_SYSTEM)
+        return _("It is a system library. Include it by name to see its functions.");
+    if (planner->options->method == TT_METHOD_HOOKS)
+        return _("It was not built with -finstrument-functions.");
+    return obstacle_of(module);
+}
+
+static gboolean is_counted_elsewhere(GPtrArray *covered, const char *symbol) {
+    for (guint i = 0; i < covered->len; i++)
+        if (exports(covered->pdata[i], symbol))
+            return TRUE;
+    return FALSE;
+}
+
+static GArray *list_imports(TtPlanner *planner, Module *module, GPtrArray *loaded) {
+    g_autoptr(GPtrArray) covered = g_ptr_array_new();
+    Module *program = module_of(planner, loaded->pdata[0]);
+    g_ptr_array_add(covered, module);
+    for (guint i = 0; i < loaded->len; i++) {
+        Module *other = module_of(planner, loaded->pdata[i]);
+        if (other != module && !exclusion(planner, other, program))
+            g_ptr_array_add(covered, other);
+    }
+    GArray *imports = g_array_new(FALSE, FALSE, sizeof(TtImport));
+    guint count;
+    const TtElfRelocation *rows = tt_elf_relocations(module->elf, &count);
+    for (const TtElfRelocation *row = rows; row < rows + count; row++) {
+        if (!row->symbol || (row->type != R_X86_64_JUMP_SLOT && row->type != R_X86_64_GLOB_DAT))
+            continue;
+        TtSpecial special = tt_special_function(row->symbol);
+        gboolean ordinary = special == TT_SPECIAL_NONE || special == TT_SPECIAL_SENSITIVE;
+        gboolean foreign = !is_counted_elsewhere(covered, row->symbol);
+        TtImport import = {
+            .slot = row->address,
+            .sensitive = special == TT_SPECIAL_SENSITIVE,
+            .counter = special == TT_SPECIAL_COUNTER && !exports(module, row->symbol),
+            .wanted = ordinary && foreign && !planner->options->no_library_calls &&
+                      (!planner->filter || planner->filter(row->symbol, planner->filter_data)),
+        };
+        g_array_append_val(imports, import);
+    }
+    return imports;
+}
+
+static void report(const TtSurvey *survey, TtModulePlan *plan) {
+    for (guint i = 0; i < survey->pieces->len; i++) {
+        const TtPiece *piece = tt_piece(survey, i);
+        if (!(piece->traits & TT_PIECE_WANTED))
+            continue;
+        const char *reason = piece->reason;
+        if (!reason && tt_marks(survey, piece->address) & TT_MARK_SENSITIVE)
+            reason = N_("It uses its return address, so its calls are counted but not timed.");
+        plan->functions_found++;
+        plan->functions_covered += piece->way != TT_WAY_NONE;
+        if (reason)
+            g_array_append_val(plan->skipped, ((TtPlanSkip){piece->function->symbol, _(reason)}));
+    }
+    plan->method = tt_elf_section_named(survey->elf, TT_PAD_LIST) ? "pads" : "patch";
+    if (survey->has_counters) {
+        plan->method = "pg";
+        plan->note = _("Ticktree took the place of its -pg calls, so this run adds no call counts "
+                       "to gmon.out.");
+    } else if (!survey->pieces->len) {
+        plan->note = _("It has no symbols and no unwind table, so its functions cannot be found.");
+    }
+}
+
+static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtModulePlan *plan) {
+    plan->method = module->hooks;
+    if (obstacle_of(module))
+        return;
+    g_autoptr(TtSurvey) survey = tt_survey_new(module->elf, g_array_ref(imports));
+    if (!survey) {
+        plan->note = module->hooks ? NULL : _("It has no table of sections with code in it.");
+        return;
+    }
+    tt_survey_sweep(survey);
+    tt_survey_follow_pointers(survey);
+    if (!module->hooks) {
+        tt_survey_judge(survey, planner->filter, planner->filter_data);
+        tt_survey_place(survey);
+        report(survey, plan);
+    }
+    plan->plan = tt_survey_emit(survey, !module->hooks);
+}
+
+static GBytes *key_of(const char *excluded, GArray *imports) {
+    GString *key = g_string_new(excluded);
+    for (guint i = 0; imports && i < imports->len; i++)
+        g_string_append_c(key, g_array_index(imports, TtImport, i).wanted ? '1' : '0');
+    return g_string_free_to_bytes(key);
+}
+
+const TtModulePlan *tt_planner_plan(TtPlanner *planner, TtElf *elf, GPtrArray *loaded) {
+    Module *module = module_of(planner, elf);
+    const char *excluded = exclusion(planner, module, module_of(planner, loaded->pdata[0]));
+    g_autoptr(GArray) imports = excluded ? NULL : list_imports(planner, module, loaded);
+    g_autoptr(GBytes) key = key_of(excluded, imports);
+    TtModulePlan *plan = g_hash_table_lookup(module->plans, key);
+    if (plan)
+        return plan;
+    plan = g_new0(TtModulePlan, 1);
+    plan->skipped = g_array_new(FALSE, FALSE, sizeof(TtPlanSkip));
+    plan->note = excluded;
+    if (!excluded)
+        plan_module(planner, module, imports, plan);
+    g_hash_table_insert(module->plans, g_steal_pointer(&key), plan);
+    return plan;
+}
+
+const char *tt_plan_result_text(TtPlanResult result) {
+    switch (result) {
+    case TT_PLAN_SHADOW_STACK:
+        return _("The process runs with a hardware shadow stack, which does not allow patching. "
+                 "Run it with GLIBC_TUNABLES=glibc.cpu.hwcaps=-SHSTK, or sample it.");
+    case TT_PLAN_NO_ROOM:
+        return _("There was no free memory within reach of its code.");
+    case TT_PLAN_DENIED:
+        return _("The system does not let the process change its code. Build it with "
+                 "-finstrument-functions, or sample it.");
+    case TT_PLAN_MISMATCH:
+        return _("Its code in memory differs from its file. A debugger or another tracer may have "
+                 "changed it.");
+    default:
+        return _("Its patches could not be applied.");
+    }
+}

@@ -1,0 +1,71 @@
+#include "collector/host/patch/special.h"
+
+#include <glib.h>
+#include <string.h>
+
+// A name is given without its leading underscores. One that ends in '*' is a prefix.
+static const struct {
+    const char *name;
+    TtSpecial kind;
+    gboolean reserved; // It does begin with an underscore; otherwise it may.
+} functions[] = {
+    {"start", TT_SPECIAL_GLUE, TRUE},
+    {"init", TT_SPECIAL_GLUE, TRUE},
+    {"fini", TT_SPECIAL_GLUE, TRUE},
+    {"libc_start_main", TT_SPECIAL_GLUE, TRUE},
+    {"libc_start_call_main", TT_SPECIAL_GLUE, TRUE},
+    {"libc_csu_*", TT_SPECIAL_GLUE, TRUE},
+    {"dl_relocate_static_pie", TT_SPECIAL_GLUE, TRUE},
+    {"do_global_dtors_aux", TT_SPECIAL_GLUE, TRUE},
+    {"cxa_finalize", TT_SPECIAL_GLUE, TRUE},
+    {"frame_dummy", TT_SPECIAL_GLUE, FALSE},
+    {"register_tm_clones", TT_SPECIAL_GLUE, FALSE},
+    {"deregister_tm_clones", TT_SPECIAL_GLUE, FALSE},
+    {"x86_indirect_thunk*", TT_SPECIAL_GLUE, TRUE},
+    {"x86_return_thunk", TT_SPECIAL_GLUE, TRUE},
+    {"llvm_retpoline_*", TT_SPECIAL_GLUE, TRUE},
+    {"gmon_start__", TT_SPECIAL_GLUE, TRUE},
+    {"monstartup", TT_SPECIAL_GLUE, TRUE},
+    {"mcleanup", TT_SPECIAL_GLUE, TRUE},
+    {"mcount_internal", TT_SPECIAL_GLUE, TRUE},
+    {"cyg_profile_func_*", TT_SPECIAL_GLUE, TRUE},
+    {"ticktree_*", TT_SPECIAL_GLUE, FALSE},
+    {"trace_pro", TT_SPECIAL_GLUE, FALSE},
+    {"c_trace_epi", TT_SPECIAL_GLUE, TRUE},
+    {"trace_pro_n", TT_SPECIAL_GLUE, TRUE},
+    {"trace_epi_n", TT_SPECIAL_GLUE, TRUE},
+
+    {"mcount", TT_SPECIAL_COUNTER, FALSE},
+    {"fentry__", TT_SPECIAL_COUNTER, TRUE},
+
+    {"setjmp", TT_SPECIAL_SENSITIVE, FALSE},
+    {"sigsetjmp", TT_SPECIAL_SENSITIVE, FALSE},
+    {"vfork", TT_SPECIAL_SENSITIVE, FALSE},
+    {"getcontext", TT_SPECIAL_SENSITIVE, FALSE},
+    {"dlopen", TT_SPECIAL_SENSITIVE, FALSE},
+    {"dlmopen", TT_SPECIAL_SENSITIVE, FALSE},
+    {"dlsym", TT_SPECIAL_SENSITIVE, FALSE},
+    {"dlvsym", TT_SPECIAL_SENSITIVE, FALSE},
+    {"dl_iterate_phdr", TT_SPECIAL_SENSITIVE, FALSE},
+    {"ITM_beginTransaction", TT_SPECIAL_SENSITIVE, TRUE},
+    {"unw_getcontext", TT_SPECIAL_SENSITIVE, FALSE},
+    {"Ux86_64_getcontext", TT_SPECIAL_SENSITIVE, TRUE},
+    {"asan_*", TT_SPECIAL_SENSITIVE, TRUE},
+    {"msan_*", TT_SPECIAL_SENSITIVE, TRUE},
+    {"tsan_*", TT_SPECIAL_SENSITIVE, TRUE},
+    {"ubsan_*", TT_SPECIAL_SENSITIVE, TRUE},
+    {"sanitizer_*", TT_SPECIAL_SENSITIVE, TRUE},
+};
+
+TtSpecial tt_special_function(const char *symbol) {
+    const char *bare = symbol + strspn(symbol, "_");
+    for (gsize i = 0; i < G_N_ELEMENTS(functions); i++) {
+        const char *name = functions[i].name;
+        if (*name != *bare || (functions[i].reserved && bare == symbol))
+            continue;
+        gsize length = strcspn(name, "*");
+        if (strncmp(bare, name, length) == 0 && (name[length] || !bare[length]))
+            return functions[i].kind;
+    }
+    return TT_SPECIAL_NONE;
+}

@@ -1,0 +1,11 @@
+// The functions that are known by name to need special treatment.
+#pragma once
+
+typedef enum {
+    TT_SPECIAL_NONE,
+    TT_SPECIAL_GLUE,      // Start-up code or a profiling hook, which is not measured or listed.
+    TT_SPECIAL_COUNTER,   // gprof's hook.
+    TT_SPECIAL_SENSITIVE, // It returns twice, or acts on its caller's address.
+} TtSpecial;
+
+TtSpecial tt_special_function(const char *symbol);

@@ -1,0 +1,161 @@
+// What is known of a module's code while its patches are planned.
+//
+// Planning runs in steps, one file each: sweep.c decodes all the code, pointers.c finds the ways
+// into it through data, entries.c judges each function, placement.c finds room for its jump, and
+// x86_64/emit.c writes the trampolines.
+#pragma once
+
+#include "collector/host/patch/planner.h"
+#include "collector/host/patch/x86_64/decode.h"
+#include "data/symbols/image.h"
+
+// The section that lists the compiler's pads. Nothing jumps through it.
+#define TT_PAD_LIST "__patchable_function_entries"
+
+// What is known of one byte of code.
+typedef enum {
+    TT_MARK_START = 1 << 0,          // An instruction begins here.
+    TT_MARK_ENTRY = 1 << 1,          // So does a piece.
+    TT_MARK_LOCAL = 1 << 2,          // Its own piece branches here.
+    TT_MARK_FOREIGN = 1 << 3,        // An edge leads here,
+    TT_MARK_CALLED = 1 << 4,         // by a call,
+    TT_MARK_JUMPED = 1 << 5,         // or by an unconditional jump.
+    TT_MARK_PINNED = 1 << 6,         // It may be reached in a way that cannot be redirected.
+    TT_MARK_DATA = 1 << 7,           // It is read or written as data.
+    TT_MARK_FREE = 1 << 8,           // It never runs, and no patch has taken it yet.
+    TT_MARK_MOVED = 1 << 9,          // It runs in a trampoline instead.
+    TT_MARK_COUNTER = 1 << 10,       // A call of gprof's mcount begins here.
+    TT_MARK_SENSITIVE = 1 << 11,     // What begins here needs its true return address.
+    TT_MARK_RETURNS_FLAGS = 1 << 12, // Its caller tests the flags that it leaves.
+    TT_MARK_WANTED = 1 << 13,        // The edges that lead here are of interest.
+    TT_MARK_WAYS_IN = TT_MARK_ENTRY | TT_MARK_LOCAL | TT_MARK_FOREIGN | TT_MARK_PINNED,
+} TtMark;
+
+typedef enum {
+    TT_PIECE_UNDECODABLE = 1 << 0,
+    TT_PIECE_FRAGMENT = 1 << 1,         // Part of another function.
+    TT_PIECE_PROLOGUE = 1 << 2,         // Its first instruction cannot be the head of a loop.
+    TT_PIECE_LANDING = 1 << 3,          // It begins with endbr64.
+    TT_PIECE_NEEDS_FLAGS = 1 << 4,      // It tests the flags before it sets them.
+    TT_PIECE_RED_ZONE = 1 << 5,         // It keeps data below the stack pointer.
+    TT_PIECE_FALLEN_INTO = 1 << 6,      // The piece before it does not end.
+    TT_PIECE_CALLS_INSIDE = 1 << 7,     // It calls a label of its own.
+    TT_PIECE_LEAVES = 1 << 8,           // It returns, or jumps away.
+    TT_PIECE_REJOINS = 1 << 9,          // It jumps into the middle of another piece.
+    TT_PIECE_INDIRECT = 1 << 10,        // It jumps through a register or a table,
+    TT_PIECE_COMPUTED = 1 << 11,        // to a sum.
+    TT_PIECE_HAS_TABLE = 1 << 12,       // A jump table of its own was found.
+    TT_PIECE_TAKES_LABEL = 1 << 13,     // It takes an address within itself.
+    TT_PIECE_TABLE_LOOP = 1 << 14,      // A jump table of its own leads to its entry.
+    TT_PIECE_FRAGMENT_LOOP = 1 << 15,   // A fragment of its own does.
+    TT_PIECE_RESOLVER = 1 << 16,        // The loader calls it to choose an implementation.
+    TT_PIECE_SHARES_RED_ZONE = 1 << 17, // What jumps to it may have left data for it there.
+    TT_PIECE_WANTED = 1 << 18,          // It is to be measured.
+} TtPieceTraits;
+
+typedef enum {
+    TT_WAY_NONE,
+    TT_WAY_JUMP,    // A jump at `site`, or a short one to a jump at `hop`.
+    TT_WAY_CALLERS, // Every call of it is redirected.
+} TtWay;
+
+// A function, or a fragment of one.
+typedef struct TtPiece {
+    guint64 address, end;
+    const TtElfFunction *function;
+    const struct TtPiece *owner; // Of a fragment: the function that jumps into it, if known.
+    const char *reason;          // Why it is skipped, untranslated.
+    guint32 traits;              // TtPieceTraits.
+    guint32 prologue;            // No label that a table could hold is nearer its entry.
+
+    TtWay way;
+    guint64 site, hop;
+    guint64 moved_end; // The instructions from `site` to here run in the trampoline.
+    guint32 taken;     // Bytes from `site` on that are overwritten.
+    gboolean settled;  // No more may be.
+    guint32 trampoline;
+} TtPiece;
+
+// A direct branch out of a piece, or a call.
+typedef struct {
+    guint64 target, from;
+    guint32 piece;
+    guint8 flow, field_size;
+} TtEdgeOut;
+
+// A branch that is to reach a trampoline, if need be through a jump at `hop`.
+typedef struct {
+    guint64 address, hop;
+} TtDetour;
+
+// A function that the module reaches through its global offset table.
+typedef struct {
+    guint64 slot;
+    gboolean wanted, sensitive, counter;
+    guint32 trampoline; // 0 until it has one.
+} TtImport;
+
+// An address in data that a piece uses, where a jump table may be.
+typedef struct {
+    guint64 address;
+    guint32 piece;
+    gboolean absolute;
+} TtTableUse;
+
+typedef struct {
+    TtElf *elf;
+    ZydisDecoder decoder;
+    guint64 start, end; // Of all executable sections.
+    guint16 *marks;     // TtMark, for each byte.
+    GArray *imports;    // TtImport, by slot.
+    GArray *pieces;     // TtPiece, by address.
+    GArray *edges;      // TtEdgeOut
+    GArray *tables;     // TtTableUse
+    GArray *padding;    // guint64: where each run of filler after the end of a flow begins.
+    GArray *sites;      // guint64: the calls of mcount, and the calls and jumps of imports.
+    GArray *detours;    // TtDetour
+    gboolean has_counters;
+} TtSurvey;
+
+// Takes `imports`. NULL if the module has no code, or more than a jump can span.
+TtSurvey *tt_survey_new(TtElf *elf, GArray *imports);
+void tt_survey_free(TtSurvey *survey);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtSurvey, tt_survey_free)
+
+// Each is NULL if there is none.
+TtPiece *tt_survey_piece_at(const TtSurvey *survey, guint64 address);
+TtImport *tt_survey_import(const TtSurvey *survey, guint64 slot);
+
+gboolean tt_survey_decode(const TtSurvey *survey, guint64 address, TtInstruction *instruction);
+
+// Whether any of the bytes from `from` to `to` has any of these marks.
+gboolean tt_survey_any(const TtSurvey *survey, guint64 from, guint64 to, guint marks);
+void tt_survey_change(TtSurvey *survey, guint64 from, guint64 to, guint set, guint clear);
+
+// Whether a jump at `from` to `target`, in `piece`, goes on with the same call of it.
+gboolean tt_survey_is_loop(const TtSurvey *survey, const TtPiece *piece, guint64 from,
+                           guint64 target);
+
+static inline guint tt_marks(const TtSurvey *survey, guint64 address) {
+    return address - survey->start < survey->end - survey->start
+               ? survey->marks[address - survey->start]
+               : 0;
+}
+
+static inline void tt_mark(TtSurvey *survey, guint64 address, guint marks) {
+    if (address - survey->start < survey->end - survey->start)
+        survey->marks[address - survey->start] |= marks;
+}
+
+static inline TtPiece *tt_piece(const TtSurvey *survey, guint index) {
+    return &g_array_index(survey->pieces, TtPiece, index);
+}
+
+// The steps, in order.
+void tt_survey_sweep(TtSurvey *survey);
+void tt_survey_follow_pointers(TtSurvey *survey);
+void tt_survey_judge(TtSurvey *survey, TtFunctionFilter filter, gpointer data);
+void tt_survey_place(TtSurvey *survey);
+
+// NULL if nothing is to be patched. The calls of mcount are removed if `without_counters` is set.
+TtPlan *tt_survey_emit(TtSurvey *survey, gboolean without_counters);

@@ -1,0 +1,60 @@
+// Decodes x86-64 instructions into the few facts that patching needs.
+#pragma once
+
+#include <Zydis/Decoder.h>
+#include <glib.h>
+
+enum { TT_JUMP_BYTES = 5, TT_SHORT_JUMP_BYTES = 2, TT_DWARF_RBP = 6, TT_DWARF_RSP = 7 };
+
+typedef enum {
+    TT_FLOW_NEXT,
+    TT_FLOW_NOP,
+    TT_FLOW_TRAP, // int3, which linkers pad with.
+    TT_FLOW_CALL,
+    TT_FLOW_BRANCH, // Conditional.
+    // After these, the next instruction is not reached.
+    TT_FLOW_JUMP,
+    TT_FLOW_RETURN,
+    TT_FLOW_STOP,
+} TtFlow;
+
+typedef enum {
+    TT_INSTRUCTION_DIRECT = 1 << 0,   // It branches to `target`.
+    TT_INSTRUCTION_RELATIVE = 1 << 1, // Its memory operand is at `target`.
+    TT_INSTRUCTION_ADDRESS = 1 << 2,  // It takes its operand's address, not its content.
+    TT_INSTRUCTION_FIXED = 1 << 3,    // It cannot run at another address.
+    TT_INSTRUCTION_LANDING = 1 << 4,  // endbr64.
+    TT_INSTRUCTION_READS_FLAGS = 1 << 5,
+    TT_INSTRUCTION_SETS_FLAGS = 1 << 6,
+    TT_INSTRUCTION_ON_STACK = 1 << 7,   // Its operand is at `displacement` from %rsp,
+    TT_INSTRUCTION_ON_FRAME = 1 << 8,   // or from %rbp.
+    TT_INSTRUCTION_SETS_FRAME = 1 << 9, // mov %rsp, %rbp.
+    TT_INSTRUCTION_SUM = 1 << 10,       // It adds two registers.
+    TT_INSTRUCTION_REGISTER = 1 << 11,  // It calls or jumps through a register.
+    TT_INSTRUCTION_INDEXED = 1 << 12,   // Its operand is in a table of words at `displacement`.
+} TtInstructionTraits;
+
+typedef struct {
+    guint64 address, end, target;
+    const guint8 *bytes;
+    gint64 displacement, immediate; // The latter is 0 unless it is wide enough for an address.
+    gint32 pushed;                  // By how much it lowers %rsp, where that is plain.
+    guint16 traits;                 // TtInstructionTraits.
+    guint8 flow;                    // TtFlow.
+    guint8 field, field_size;       // Where the distance to `target` is.
+    guint8 opcode, modrm_at;
+} TtInstruction;
+
+void tt_decoder_init(ZydisDecoder *decoder);
+
+// FALSE unless the first of the `size` bytes are a valid instruction.
+gboolean tt_decode_instruction(const ZydisDecoder *decoder, const guint8 *bytes, gsize size,
+                               guint64 address, TtInstruction *instruction);
+
+static inline gboolean tt_ends_flow(const TtInstruction *instruction) {
+    return instruction->flow >= TT_FLOW_JUMP;
+}
+
+static inline gboolean tt_is_direct(const TtInstruction *instruction) {
+    return (instruction->traits & TT_INSTRUCTION_DIRECT) != 0;
+}
