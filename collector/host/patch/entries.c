@@ -11,6 +11,16 @@ static const TtEdgeOut *edge_at(const TtSurvey *survey, guint index) {
     return &g_array_index(survey->edges, TtEdgeOut, index);
 }
 
+// A test after a call that never returns is reached from elsewhere.
+static void find_returned_flags(TtSurvey *survey) {
+    for (guint i = 0; i < survey->edges->len; i++) {
+        const TtEdgeOut *edge = edge_at(survey, i);
+        if (edge->tested &&
+            !tt_survey_any(survey, edge->from + 1, edge->from + edge->tested + 1, TT_MARK_WAYS_IN))
+            tt_mark(survey, edge->target, TT_MARK_RETURNS_FLAGS);
+    }
+}
+
 static void find_rejoining(TtSurvey *survey) {
     for (guint i = 0; i < survey->edges->len; i++) {
         const TtEdgeOut *edge = edge_at(survey, i);
@@ -115,6 +125,7 @@ static void spread_sensitivity(TtSurvey *survey) {
 }
 
 void tt_survey_judge(TtSurvey *survey, TtFunctionFilter filter, gpointer data) {
+    find_returned_flags(survey);
     find_rejoining(survey);
     find_shared_red_zones(survey);
     for (guint i = 0; i < survey->pieces->len; i++) {

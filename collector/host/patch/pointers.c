@@ -65,6 +65,17 @@ static gboolean read_case(const TtElfSection *section, const TtTableUse *use, gu
     return TRUE;
 }
 
+// A case may lie in a cold fragment, which comes earlier, but not amid another function's prologue.
+// A table of whole addresses is pinned with all other words, and is read only to learn whose it is.
+static gboolean may_be_distant_case(const TtSurvey *survey, const TtTableUse *use,
+                                    const TtPiece *piece, guint64 target) {
+    if (use->absolute)
+        return target < piece->address;
+    const TtPiece *other = tt_survey_piece_at(survey, target);
+    return !other || target == other->address || target >= other->address + other->prologue ||
+           !(tt_marks(survey, other->address) & (TT_MARK_CALLED | TT_MARK_PINNED));
+}
+
 // A table's length is unknown, so it runs for as long as its entries lead to instructions.
 static void follow_table(TtSurvey *survey, const TtTableUse *use) {
     TtPiece unknown = {.traits = TT_PIECE_INDIRECT};
@@ -75,8 +86,11 @@ static void follow_table(TtSurvey *survey, const TtTableUse *use) {
     for (guint64 i = 0; section && read_case(section, use, i, &target); i++) {
         // clang sends impossible cases to the function's end.
         gboolean inside = target > piece->address && target <= piece->end;
-        if (!(tt_marks(survey, target) & TT_MARK_START || target == piece->end) ||
-            !(own || inside || piece->traits & TT_PIECE_INDIRECT))
+        if (!inside && target != piece->address &&
+            !((own || piece->traits & TT_PIECE_INDIRECT) &&
+              may_be_distant_case(survey, use, piece, target)))
+            break;
+        if (!(tt_marks(survey, target) & TT_MARK_START) && target != piece->end)
             break;
         own |= inside && target != piece->end;
         to_entry |= target == piece->address;

@@ -81,6 +81,7 @@ typedef struct {
     guint64 target, from;
     guint32 piece;
     guint8 flow, field_size;
+    guint8 tested; // How far after a call an instruction tests flags that nothing has set since.
 } TtEdgeOut;
 
 // A branch that is to reach a trampoline, if need be through a jump at `hop`.

@@ -14,7 +14,7 @@ typedef struct {
     gboolean after_end; // The last instruction of all does not.
     gboolean straight;  // There has been no jump or call yet.
     gboolean flags_set, has_frame;
-    guint64 callee; // What the last call to touch the flags called, or 0.
+    guint64 call; // Where the last instruction to change the flags is, if that is a call.
     guint since_sum;
     // The stack's depth if the code ran from top to bottom, and every value that this has had.
     gint64 depth, deepest;
@@ -29,10 +29,9 @@ static gboolean was_depth(const Sweep *sweep, gint64 depth) {
 
 // Guesses cheaply from the depth, and then lets the unwind table decide, where there is one.
 static gboolean touches_return_address(Sweep *sweep, const TtInstruction *instruction) {
-    if (instruction->pushed == -8 && instruction->opcode != 0x83 && sweep->straight &&
-        !sweep->depth)
-        return TRUE;
-    gboolean on_stack = (instruction->traits & TT_INSTRUCTION_ON_STACK) != 0;
+    gboolean pops = instruction->pushed == -8 && instruction->opcode != 0x83;
+    gboolean on_stack =
+        instruction->traits & TT_INSTRUCTION_ON_STACK || (pops && sweep->straight && !sweep->depth);
     gint64 offset = instruction->displacement;
     if (instruction->traits & TT_INSTRUCTION_ADDRESS ||
         !(on_stack
@@ -65,20 +64,17 @@ static void note_stack(Sweep *sweep, const TtInstruction *instruction) {
 }
 
 static void note_flags(Sweep *sweep, const TtInstruction *instruction) {
+    GArray *edges = sweep->survey->edges;
     if (instruction->traits & TT_INSTRUCTION_READS_FLAGS) {
-        if (!sweep->flags_set)
-            sweep->piece->traits |= TT_PIECE_NEEDS_FLAGS;
-        tt_mark(sweep->survey, sweep->callee, TT_MARK_RETURNS_FLAGS);
+        sweep->piece->traits |= sweep->flags_set ? 0 : TT_PIECE_NEEDS_FLAGS;
+        TtEdgeOut *last = edges->len ? &g_array_index(edges, TtEdgeOut, edges->len - 1) : NULL;
+        if (last && last->from == sweep->call)
+            last->tested = MIN(instruction->address - sweep->call, G_MAXUINT8);
     }
-    // The call may never return, in which case the code after it is reached from elsewhere.
-    if (instruction->traits & TT_INSTRUCTION_SETS_FLAGS || instruction->flow != TT_FLOW_NEXT ||
-        tt_marks(sweep->survey, instruction->end) & TT_MARK_LOCAL)
-        sweep->callee = 0;
-    if (instruction->flow == TT_FLOW_CALL && tt_is_direct(instruction) &&
-        !(tt_marks(sweep->survey, instruction->end) & TT_MARK_LOCAL))
-        sweep->callee = instruction->target;
-    if (instruction->traits & TT_INSTRUCTION_SETS_FLAGS || instruction->flow >= TT_FLOW_CALL)
+    if (instruction->traits & TT_INSTRUCTION_SETS_FLAGS || instruction->flow != TT_FLOW_NEXT) {
+        sweep->call = instruction->flow == TT_FLOW_CALL ? instruction->address : 0;
         sweep->flags_set = TRUE;
+    }
 }
 
 static void note_counter(Sweep *sweep, const TtInstruction *instruction) {
@@ -104,8 +100,9 @@ static void note_direct(Sweep *sweep, const TtInstruction *instruction) {
                (target != piece->address || !(piece->traits & TT_PIECE_PROLOGUE))) {
         tt_mark(survey, target, TT_MARK_LOCAL);
     } else {
-        TtEdgeOut edge = {target, instruction->address, sweep->index, instruction->flow,
-                          instruction->field_size};
+        TtEdgeOut edge = {
+            target, instruction->address, sweep->index, instruction->flow, instruction->field_size,
+            0};
         g_array_append_val(survey->edges, edge);
         piece->traits |= call ? 0 : TT_PIECE_LEAVES;
     }
@@ -218,7 +215,7 @@ static void sweep_range(Sweep *sweep, const TtElfSection *section, TtPiece *piec
         if (!tt_decode_instruction(&survey->decoder, section->bytes + (at - section->address),
                                    piece->end - at, at, &instruction)) {
             piece->traits |= TT_PIECE_UNDECODABLE;
-            sweep->flows = sweep->after_end = FALSE;
+            sweep->after_end = FALSE;
             at++;
             continue;
         }
@@ -228,6 +225,7 @@ static void sweep_range(Sweep *sweep, const TtElfSection *section, TtPiece *piec
         at = instruction.end;
     }
     if (piece->traits & TT_PIECE_UNDECODABLE) {
+        sweep->flows = FALSE;
         // The filler that directly follows a function is still good.
         gboolean leading = !piece->function && survey->padding->len > padding &&
                            g_array_index(survey->padding, guint64, padding) == piece->address;

@@ -120,6 +120,7 @@ void tt_draft_append_unwind_table(TtDraft *draft, guint32 functions) {
     put_32(code, 0);
 
     guint32 header = code->len;
+    tt_draft_set_32(draft, offsetof(TtArea, functions), functions);
     tt_draft_set_32(draft, offsetof(TtArea, frames), header);
     PUT(code, 1, encoding, DW_EH_PE_udata4, DW_EH_PE_datarel | DW_EH_PE_sdata4);
     put_32(code, common - code->len);
