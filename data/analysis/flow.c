@@ -3,10 +3,11 @@
 #include "data/analysis/ranking.h"
 
 #include <math.h>
+#include <string.h>
 
 // Fitting stops when a round moves less than this part of the total, or when its work is spent.
 static const double settled = 1e-5;
-enum { MIN_ROUNDS = 4, MAX_ROUNDS = 200, FITTING_WORK = 16 * 1000 * 1000 };
+enum { MIN_ROUNDS = 4, MAX_ROUNDS = 200, FITTING_WORK = 6 * 1000 * 1000 };
 
 // Keeps a share from reaching 0, from where it could not return.
 static const double least_share = 1e-12;
@@ -41,35 +42,58 @@ static void weigh(TtFlow *flow, const TtSession *session, TtId id, gboolean time
         flow->root_shares[id] = timed ? MAX(other_time, least_share) : other_calls;
 }
 
-// Makes a function's shares sum to 1, after multiplying each by its caller's factor.
-static void normalise(TtFlow *flow, const TtSession *session, TtId id, const double *factors) {
-    TtIds edges = tt_session_callers(session, id);
-    double sum = flow->root_shares[id];
-    for (guint i = 0; i < edges.count; i++) {
-        double *share = &flow->shares[edges.ids[i]];
-        if (factors && *share > 0)
-            *share =
-                MAX(*share * factors[tt_session_edge(session, edges.ids[i])->caller], least_share);
-        sum += *share;
+// The edges that are not recursive, those of callees before those of their callers. Each round
+// reads them in this order, which is several times faster than going through the session.
+typedef struct {
+    TtId edge, caller, callee;
+    double share;
+} Arc;
+
+typedef struct {
+    TtFlow *flow;
+    const TtSession *session;
+    Arc *arcs, *end;
+    double *scratch; // By function.
+} Fitter;
+
+static void list_arcs(Fitter *fitter) {
+    const TtFlow *flow = fitter->flow;
+    for (guint32 rank = fitter->session->functions->len; rank-- > 0;) {
+        TtIds edges = tt_session_callees(fitter->session, flow->order.functions[rank]);
+        for (guint i = 0; i < edges.count; i++) {
+            TtId id = edges.ids[i];
+            const TtEdge *edge = tt_session_edge(fitter->session, id);
+            if (!tt_call_order_is_recursive(&flow->order, edge))
+                *fitter->end++ = (Arc){id, edge->caller, edge->callee, flow->shares[id]};
+        }
     }
-    flow->root_shares[id] = sum > 0 ? flow->root_shares[id] / sum : 1;
-    for (guint i = 0; i < edges.count && sum > 0; i++)
-        flow->shares[edges.ids[i]] /= sum;
+}
+
+// Makes each function's shares sum to 1.
+static void normalise(const Fitter *fitter) {
+    guint count = fitter->session->functions->len;
+    double *roots = fitter->flow->root_shares, *sums = fitter->scratch;
+    memcpy(sums, roots, count * sizeof *sums);
+    for (const Arc *arc = fitter->arcs; arc < fitter->end; arc++)
+        sums[arc->callee] += arc->share;
+    for (Arc *arc = fitter->arcs; arc < fitter->end; arc++)
+        arc->share /= sums[arc->callee];
+    for (TtId id = 0; id < count; id++)
+        roots[id] = sums[id] > 0 ? roots[id] / sums[id] : 1;
 }
 
 // Returns how much the trees moved, in all.
-static double sum_trees(TtFlow *flow, const TtSession *session) {
-    double moved = 0;
-    for (guint32 rank = session->functions->len; rank-- > 0;) {
-        TtId id = flow->order.functions[rank];
-        double tree = tt_weight(tt_session_function(session, id)->func);
-        TtIds edges = tt_session_callees(session, id);
-        for (guint i = 0; i < edges.count; i++)
-            tree += flow->shares[edges.ids[i]] *
-                    flow->trees[tt_session_edge(session, edges.ids[i])->callee];
-        moved += fabs(tree - flow->trees[id]);
-        flow->trees[id] = tree;
+static double sum_trees(const Fitter *fitter) {
+    guint count = fitter->session->functions->len;
+    double *trees = fitter->flow->trees, *before = fitter->scratch, moved = 0;
+    for (TtId id = 0; id < count; id++) {
+        before[id] = trees[id];
+        trees[id] = tt_weight(tt_session_function(fitter->session, id)->func);
     }
+    for (const Arc *arc = fitter->arcs; arc < fitter->end; arc++)
+        trees[arc->caller] += arc->share * trees[arc->callee];
+    for (TtId id = 0; id < count; id++)
+        moved += fabs(trees[id] - before[id]);
     return moved;
 }
 
@@ -88,22 +112,39 @@ static double factor_of(const TtFlow *flow, const TtSession *session, TtId id, d
 
 // Iterative proportional fitting. Counts alone would charge a caller of cheap calls as much as
 // one of dear calls; the callers' tree times tell them apart.
-static void fit(TtFlow *flow, const TtSession *session, GCancellable *cancellable) {
+static void fit(const Fitter *fitter, GCancellable *cancellable) {
+    const TtSession *session = fitter->session;
     gsize count = session->functions->len;
-    double total = 0;
+    double total = 0, *factors = fitter->scratch;
     for (TtId id = 0; id < count; id++)
         total += tt_weight(tt_session_function(session, id)->func);
-    g_autofree double *factors = g_new0(double, count + 1);
     gsize rounds = FITTING_WORK / (count + session->edges->len + 1);
     rounds = CLAMP(rounds, MIN_ROUNDS, MAX_ROUNDS);
     while (rounds-- > 0 && !g_cancellable_is_cancelled(cancellable)) {
         for (TtId id = 0; id < count; id++)
-            factors[id] = factor_of(flow, session, id, total);
-        for (TtId id = 0; id < count; id++)
-            normalise(flow, session, id, factors);
-        if (sum_trees(flow, session) <= settled * total)
+            factors[id] = factor_of(fitter->flow, session, id, total);
+        for (Arc *arc = fitter->arcs; arc < fitter->end; arc++)
+            arc->share = MAX(arc->share * factors[arc->caller], least_share);
+        normalise(fitter);
+        if (sum_trees(fitter) <= settled * total)
             break;
     }
+}
+
+// Turns the weights of `flow` into shares.
+static void share_out(TtFlow *flow, const TtSession *session, gboolean timed,
+                      GCancellable *cancellable) {
+    g_autofree Arc *arcs = g_new0(Arc, (gsize)session->edges->len + 1);
+    g_autofree double *scratch = g_new0(double, (gsize)session->functions->len + 1);
+    Fitter fitter = {flow, session, arcs, arcs, scratch};
+    list_arcs(&fitter);
+    normalise(&fitter);
+    sum_trees(&fitter);
+    if (!timed)
+        fit(&fitter, cancellable);
+    memset(flow->shares, 0, session->edges->len * sizeof *flow->shares);
+    for (const Arc *arc = arcs; arc < fitter.end; arc++)
+        flow->shares[arc->edge] = arc->share;
 }
 
 TtFlow *tt_flow_new(const TtSession *session, GCancellable *cancellable, GError **error) {
@@ -116,14 +157,7 @@ TtFlow *tt_flow_new(const TtSession *session, GCancellable *cancellable, GError 
     for (TtId id = 0; id < count; id++)
         weigh(flow, session, id, timed);
     flow->order = tt_call_order(session, flow->shares, flow->root_shares);
-    for (TtId id = 0; id < session->edges->len; id++)
-        if (tt_call_order_is_recursive(&flow->order, tt_session_edge(session, id)))
-            flow->shares[id] = 0;
-    for (TtId id = 0; id < count; id++)
-        normalise(flow, session, id, NULL);
-    sum_trees(flow, session);
-    if (!timed)
-        fit(flow, session, cancellable);
+    share_out(flow, session, timed, cancellable);
     return g_cancellable_set_error_if_cancelled(cancellable, error) ? NULL : g_steal_pointer(&flow);
 }
 
