@@ -28,15 +28,17 @@ static gboolean is_harmless(gunichar character) {
 // Returns how many cells of a terminal the text takes. `out` may be NULL.
 static guint append_text(GString *out, const char *text) {
     guint width = 0;
-    while (*text) {
+    while (g_ascii_isprint(text[width]))
+        width++;
+    if (out)
+        g_string_append_len(out, text, width);
+    for (text += width; *text;) {
         gunichar character = g_utf8_get_char_validated(text, -1);
-        if (g_ascii_isprint(*text) || is_harmless(character)) {
+        if (is_harmless(character)) {
             const char *next = g_utf8_next_char(text);
             if (out)
                 g_string_append_len(out, text, next - text);
-            width += character < 0x80
-                         ? 1
-                         : !g_unichar_iszerowidth(character) + (guint)g_unichar_iswide(character);
+            width += (guint)(!g_unichar_iszerowidth(character) + g_unichar_iswide(character));
             text = next;
         } else {
             if (out)

@@ -18,12 +18,26 @@ typedef gboolean (*RowEqual)(gconstpointer row, gconstpointer wanted);
 struct TtBuilder {
     TtSession *session;
     RowSet functions, edges, nodes, links, sites;
-    GHashTable *modules;
+    GHashTable *modules, *warnings;
 };
 
 static guint32 mix(guint64 a, guint64 b) {
     guint64 value = (a * 0x9E3779B97F4A7C15U ^ b) * 0xD6E8FEB86659FD93U;
     return (guint32)((value ^ value >> 32) * 0xD6E8FEB86659FD93U >> 32);
+}
+
+// Names that collide in g_str_hash() are easy to write, and would make loading quadratic.
+static guint32 hash_symbol(const char *symbol, guint64 seed) {
+    guint64 hash = seed, word;
+    gsize left = strlen(symbol);
+    for (; left >= sizeof word; left -= sizeof word, symbol += sizeof word) {
+        memcpy(&word, symbol, sizeof word);
+        hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
+        hash ^= hash >> 29;
+    }
+    for (word = 0; left > 0; left--)
+        word = word << 8 | (guchar)*symbol++;
+    return mix(hash, word);
 }
 
 static void grow(RowSet *set) {
@@ -65,6 +79,7 @@ static TtId find_or_add(RowSet *set, GArray *table, guint32 hash, RowEqual equal
 TtBuilder *tt_builder_new(const char *unit) {
     TtBuilder *builder = g_new0(TtBuilder, 1);
     builder->modules = g_hash_table_new(NULL, NULL);
+    builder->warnings = g_hash_table_new(NULL, NULL);
     builder->session = g_atomic_rc_box_new0(TtSession);
     *builder->session = (TtSession){
         .info = {.elapsed = TT_UNKNOWN,
@@ -94,6 +109,7 @@ TtBuilder *tt_builder_new(const char *unit) {
 void tt_builder_free(TtBuilder *builder) {
     g_clear_pointer(&builder->session, tt_session_unref);
     g_hash_table_unref(builder->modules);
+    g_hash_table_unref(builder->warnings);
     g_free(builder->functions.slots);
     g_free(builder->edges.slots);
     g_free(builder->nodes.slots);
@@ -117,7 +133,7 @@ void tt_builder_warn(TtBuilder *builder, const char *format, ...) {
     va_end(arguments);
     g_autofree char *text = g_utf8_make_valid(bytes, -1);
     const char *warning = tt_builder_intern(builder, text);
-    if (!g_ptr_array_find(builder->session->warnings, warning, NULL))
+    if (g_hash_table_add(builder->warnings, (gpointer)warning))
         g_ptr_array_add(builder->session->warnings, (gpointer)warning);
 }
 
@@ -151,7 +167,7 @@ TtId tt_builder_function(TtBuilder *builder, const char *symbol, TtId module,
     };
     GArray *functions = builder->session->functions;
     guint known = functions->len;
-    guint32 hash = mix((guint64)g_str_hash(symbol) << 32 | module, (guintptr)wanted.file);
+    guint32 hash = hash_symbol(symbol, (guintptr)builder + mix(module, (guintptr)wanted.file));
     TtId id = find_or_add(&builder->functions, functions, hash, same_function, &wanted);
     if (id == known)
         tt_builder_edit_function(builder, id)->symbol =
@@ -224,10 +240,10 @@ static void build_index(TtIndex *index, GArray *table, gsize key_offset, guint32
     g_free(index->rows);
     index->first = g_new0(guint32, (gsize)key_count + 3);
     index->rows = g_new(TtId, (gsize)table->len + 1);
-    for (TtId id = 0; id < table->len; id++)
-        index
-            ->first[MIN(G_STRUCT_MEMBER(TtId, table->data + id * row_size, key_offset), key_count) +
-                    2]++;
+    for (TtId id = 0; id < table->len; id++) {
+        TtId key = MIN(G_STRUCT_MEMBER(TtId, table->data + id * row_size, key_offset), key_count);
+        index->first[key + 2]++;
+    }
     for (guint32 key = 0; key < key_count + 2; key++)
         index->first[key + 1] += index->first[key];
     for (TtId id = 0; id < table->len; id++) {

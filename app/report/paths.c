@@ -97,7 +97,8 @@ void tt_report_hot_path(const TtReport *report) {
         tt_call_tree_new(report->session, TT_CALL_TREE_TOP_DOWN, NULL, NULL);
     g_autoptr(GArray) path = tt_hot_path(tree, TT_NO_ID);
     g_autoptr(TtTable) table = new_tree_table(tree);
-    for (guint i = 0; i < MIN(path->len, report->limit); i++)
+    // Under a limit the end of the path is what matters.
+    for (guint i = path->len - MIN(path->len, report->limit); i < path->len; i++)
         add_node(table, tree, g_array_index(path, TtId, i));
     tt_text_title(report, tree->estimated ? _("Hot path, estimated from counts") : _("Hot path"));
     tt_text_print(report, table, path->len);

@@ -68,7 +68,8 @@ class Text(CommandCase):
 
     def test_says_what_the_limit_left_out(self):
         rows = self.rows("report", "-n", "1", "-c", "calls", self.log("a.log"))
-        self.assertEqual(rows[3:6], ["Calls Function", "400 lex", "3 more are left out by --limit."])
+        self.assertEqual(rows[3:6],
+                         ["Calls Function", "400 lex", "3 more are left out by --limit."])
 
     def test_names_cannot_steer_the_terminal(self):
         text = self.text("report", "--show", "functions,tree",
@@ -88,7 +89,7 @@ class Csv(CommandCase):
 
     def test_has_exact_figures_and_blanks_for_unknown(self):
         row = self.table(self.log("a.log"))[1]
-        self.assertEqual([row[key] for key in ("name", "calls", "tree", "func", "per-call", "unit")],
+        self.assertEqual([row[key] for key in "name calls tree func per-call unit".split()],
                          ["parse", "2", "7000", "3000", "1500", "ticks"])
         self.assertEqual(row["median"], "")
 
@@ -258,7 +259,8 @@ class Diff(CommandCase):
                 self.log("new.log", flat(hot=300, fresh=10, same=5)))
         report, functions = self.diff(*logs)
         self.assertEqual([(name, row["status"]) for name, row in functions.items()],
-                         [("hot", "both"), ("gone", "vanished"), ("fresh", "new"), ("same", "both")])
+                         [("hot", "both"), ("gone", "vanished"), ("fresh", "new"),
+                          ("same", "both")])
         self.assertEqual(functions["hot"]["func"],
                          {"old": 200, "new": 300, "percent": 50, "verdict": "untested"})
         self.assertIn("--repeat", report["warnings"][0])
