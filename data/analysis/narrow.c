@@ -19,7 +19,12 @@ static TtId add_group(TtNarrower *narrower, const char *name, const TtFunction *
     gpointer known;
     if (g_hash_table_lookup_extended(narrower->groups, name, NULL, &known))
         return GPOINTER_TO_UINT(known);
-    g_autofree char *shown = g_utf8_make_valid(name, -1);
+    const TtSession *session = narrower->session;
+    gboolean is_module =
+        member->module != TT_NO_ID &&
+        g_strcmp0(name, g_array_index(session->modules, TtModule, member->module).path) == 0;
+    g_autofree char *shown =
+        g_utf8_make_valid(is_module ? tt_session_module_name(session, member->module) : name, -1);
     TtFunction group = {.symbol = name,
                         .name = shown,
                         .file = member->file,

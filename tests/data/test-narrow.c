@@ -52,6 +52,7 @@ static void groups_count_reentry_once(void) {
     g_autoptr(TtSession) modules = group(session, TT_GROUP_MODULE);
     assert_functions(modules, "app 42 1140 1130, /lib/libc.so.6 2 110 10");
     assert_edges(modules, "app>/lib/libc.so.6 2, /lib/libc.so.6>app 30, app>app 9");
+    g_assert_cmpstr(tt_session_function(modules, 1)->name, ==, "libc.so.6");
 
     g_autoptr(TtSession) cxx = sample_paths("main 1 1, main;_ZN1A1fEv 2 3, main;_ZN1A1gEi 4 5");
     g_autoptr(TtSession) spaces = group(cxx, TT_GROUP_NAMESPACE);
