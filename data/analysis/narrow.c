@@ -120,7 +120,8 @@ static void add_link(TtNarrower *narrower, TtId caller, TtId callee, gint64 call
 static void carry_link(TtNarrower *narrower, const TtLink *link) {
     const TtFate *caller = &narrower->fates[link->caller], *callee = &narrower->fates[link->callee];
     if (!callee->kept) {
-        narrower->cut |= is_inside(narrower, caller) || is_inside(narrower, callee);
+        // Recursion that begins and ends within one hidden stretch changes nothing.
+        narrower->cut |= caller->anchor != callee->anchor;
     } else if (is_inside(narrower, caller)) {
         add_link(narrower, caller->anchor, callee->anchor, link->calls);
     } else {

@@ -67,6 +67,19 @@ static void groups_count_reentry_once(void) {
     assert_functions(folded, "(no namespace) 1 9 9");
 }
 
+static void recursion_is_noted_only_where_it_is_cut(void) {
+    TtBuilder *builder = sample_draft("main 1 1, main;a 3 2, main;a;b 2 4, main;a;b;fib 9 8");
+    tt_builder_add_link(builder, 2, 1, 2);
+    tt_builder_add_link(builder, 3, 3, 8);
+    g_autoptr(TtSession) session = sample_finish(builder);
+    g_autoptr(TtSession) folded = narrow(session, TT_NARROW_FOLD, "fib", NULL);
+    assert_edges(folded, "main>a 1, a>b 2, b>a 2");
+    g_assert_false(sample_warns(folded, "Recursion"));
+    g_autoptr(TtSession) focused = narrow(session, TT_NARROW_FOCUS, "b", NULL);
+    assert_edges(focused, "b>fib 1, fib>fib 8");
+    g_assert_true(sample_warns(focused, "Recursion"));
+}
+
 static void a_miss_lists_the_choices(void) {
     g_autoptr(TtSession) session = sample_paths(program);
     g_autoptr(GError) error = NULL;
@@ -177,5 +190,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/narrow/search-ignores-case-and-word-order",
                     search_ignores_case_and_word_order);
     g_test_add_func("/narrow/counterparts-follow-the-module", counterparts_follow_the_module);
+    g_test_add_func("/narrow/recursion-is-noted-only-where-it-is-cut",
+                    recursion_is_noted_only_where_it_is_cut);
     return g_test_run();
 }
