@@ -1,6 +1,8 @@
 // Works out a module's functions from its symbols and its unwind table.
 #include "data/symbols/private.h"
 
+#include "data/symbols/go.h"
+
 #include <string.h>
 
 static gboolean is_function(const TtElfLabel *label) {
@@ -85,6 +87,22 @@ static void add_named(TtElf *elf, GArray *rows) {
     }
 }
 
+// What a stripped Go program still exports is C code, or is in Go's table too.
+static void add_stripped_go(TtElf *elf, GArray *rows) {
+    if (!elf->info.go || tt_elf_defines(elf, "runtime.text", NULL))
+        return;
+    guint named = rows->len;
+    tt_elf_list_go(elf, rows);
+    if (rows->len == named)
+        return;
+    const TtElfFunction *all = (const TtElfFunction *)rows->data;
+    guint64 first = all[named].address, last = all[rows->len - 1].address;
+    while (named-- > 0)
+        if (all[named].address >= first && all[named].address <= last)
+            g_array_remove_index_fast(rows, named);
+    g_array_sort(rows, tt_compare_addresses);
+}
+
 static char *name_by_address(TtElf *elf, guint64 address) {
     const char *slash = strrchr(elf->info.path, '/');
     return g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", slash ? slash + 1 : elf->info.path,
@@ -155,6 +173,7 @@ static void number_namesakes(TtElf *elf, GArray *rows) {
 
 static void fill_functions(TtElf *elf, GArray *rows) {
     add_named(elf, rows);
+    add_stripped_go(elf, rows);
     add_nameless(elf, rows);
     tt_elf_list_plt(elf, rows);
     g_array_sort(rows, tt_compare_addresses);

@@ -5,6 +5,7 @@ data_sources += files(
   'file.c',
   'frames.c',
   'functions.c',
+  'go.c',
   'image.c',
   'labels.c',
   'lines.c',

@@ -1,10 +1,11 @@
 #include "collector/host/sample/code.h"
 
 #include "collector/host/sample/symbol-list.h"
-#include "collector/host/sample/tables.h"
 #include "collector/host/sample/unwind.h"
 #include "data/error.h"
 #include "data/symbols/demangle.h"
+#include "data/symbols/go.h"
+#include "data/symbols/image.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
@@ -17,10 +18,9 @@ enum { ENTRY_STUB_SIZE = 128 };
 
 struct TtCodeModule {
     char *path, *bucket;
-    TtElf *elf;               // NULL for raw code.
-    TtElf *names;             // Borrowed: `elf`, or the user's symbol file in its place.
-    gboolean listed;          // The user's symbol list has the addresses of its file.
-    TtUnwindTables tables[2]; // Of `elf` and of `names`.
+    TtElf *elf;      // NULL for raw code.
+    TtElf *names;    // Borrowed: `elf`, or the user's symbol file in its place.
+    gboolean listed; // The user's symbol list has the addresses of its file.
     gboolean unreadable, sampled;
     GHashTable *points;    // Of TtPoint, by address.
     GHashTable *functions; // Start address → Function.
@@ -59,8 +59,6 @@ static const char *const go_roots[] = {"runtime.goexit",    "runtime.mstart",
 
 static void free_module(gpointer data) {
     TtCodeModule *module = data;
-    tt_unwind_tables_clear(&module->tables[0]);
-    tt_unwind_tables_clear(&module->tables[1]);
     g_clear_pointer(&module->elf, tt_elf_unref);
     g_hash_table_unref(module->points);
     g_hash_table_unref(module->functions);
@@ -287,10 +285,13 @@ static Function *find_function(TtCode *code, const TtPlace *place, guint64 addre
 
 static GBytes *find_rule(TtCode *code, TtCodeModule *module, guint64 address,
                          const TtArchitecture *architecture) {
-    g_autofree Dwarf_Frame *frame = tt_unwind_tables_find(&module->tables[0], module->elf, address);
+    g_autofree Dwarf_Frame *frame = tt_elf_unwind_frame(module->elf, address);
     if (!frame && module->names != module->elf)
-        frame = tt_unwind_tables_find(&module->tables[1], module->names, address);
+        frame = tt_elf_unwind_frame(module->names, address);
     g_autoptr(GBytes) rule = frame ? tt_unwind_rule(frame, architecture) : NULL;
+    guint32 size;
+    if (!rule && tt_elf_go_frame_size(module->elf, address, &size))
+        rule = tt_unwind_rule_for_size(size, architecture);
     if (rule && !g_hash_table_contains(code->rules, rule))
         g_hash_table_add(code->rules, g_bytes_ref(rule));
     return rule ? g_hash_table_lookup(code->rules, rule) : NULL;

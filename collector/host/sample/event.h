@@ -10,7 +10,8 @@ typedef struct {
     guint8 word; // Bytes.
     guint8 count;
     guint8 stack_pointer, frame_pointer;
-    guint64 address_mask; // Drops what a return address holds besides the address.
+    guint64 address_mask;   // Drops what a return address holds besides the address.
+    gboolean pushes_return; // A call does, and the last register stands for that address.
 } TtArchitecture;
 
 // A thread as the timer found it.

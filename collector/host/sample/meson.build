@@ -13,7 +13,6 @@ host_sources += files(
   'source.c',
   'space.c',
   'symbol-list.c',
-  'tables.c',
   'task.c',
   'tracer.c',
   'tree.c',

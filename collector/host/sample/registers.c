@@ -5,8 +5,8 @@
 #if defined(__x86_64__)
 void tt_registers_load(TtThreadState *state, const guint64 *values, gboolean narrow) {
     enum { AX, BX, CX, DX, SI, DI, BP, SP, IP, R8, R9, R10, R11, R12, R13, R14, R15 };
-    static const TtArchitecture amd64 = {8, 17, 7, 6, G_MAXUINT64},
-                                ia32 = {4, 9, 4, 5, G_MAXUINT32};
+    static const TtArchitecture amd64 = {8, 17, 7, 6, G_MAXUINT64, TRUE},
+                                ia32 = {4, 9, 4, 5, G_MAXUINT32, TRUE};
     static const guint8 amd64_order[] = {AX, DX,  CX,  BX,  SI,  DI,  BP,  SP, R8,
                                          R9, R10, R11, R12, R13, R14, R15, IP};
     static const guint8 ia32_order[] = {AX, CX, DX, BX, SP, BP, SI, DI, IP};
@@ -19,7 +19,7 @@ void tt_registers_load(TtThreadState *state, const guint64 *values, gboolean nar
 #elif defined(__aarch64__)
 void tt_registers_load(TtThreadState *state, const guint64 *values, gboolean narrow) {
     // The high bits of a return address may hold its signature.
-    static const TtArchitecture aarch64 = {8, 32, 31, 29, (1ULL << 48) - 1};
+    static const TtArchitecture aarch64 = {8, 32, 31, 29, (1ULL << 48) - 1, FALSE};
     state->architecture = narrow ? NULL : &aarch64;
     memcpy(state->registers, values, aarch64.count * sizeof *values);
     state->pc = values[32];

@@ -65,6 +65,19 @@ GBytes *tt_unwind_rule(Dwarf_Frame *frame, const TtArchitecture *architecture) {
     return g_bytes_new(rule->data, rule->len * sizeof(Operation));
 }
 
+GBytes *tt_unwind_rule_for_size(guint32 size, const TtArchitecture *architecture) {
+    guint64 stack = architecture->stack_pointer, link = architecture->count - 1;
+    const Operation rule[] = {
+        {DW_OP_bregx, stack, (guint64)size + architecture->word},
+        {SET_CFA, 0, 0},
+        {DW_OP_bregx, stack, size},
+        {DW_OP_deref, 0, 0},
+        {SET_REGISTER, link, 0},
+        {RETURN, link, FALSE},
+    };
+    return architecture->pushes_return ? g_bytes_new(rule, sizeof rule) : NULL;
+}
+
 void tt_unwinder_init(TtUnwinder *unwinder, const TtThreadState *state) {
     unwinder->state = state;
     unwinder->pc = state->pc;

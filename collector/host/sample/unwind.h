@@ -23,6 +23,9 @@ typedef struct {
 // The rule for one instruction. Equal rules have equal bytes.
 GBytes *tt_unwind_rule(Dwarf_Frame *frame, const TtArchitecture *architecture);
 
+// The rule for a frame of known size; NULL unless calls push the return address.
+GBytes *tt_unwind_rule_for_size(guint32 size, const TtArchitecture *architecture);
+
 void tt_unwinder_init(TtUnwinder *unwinder, const TtThreadState *state);
 
 // With no `rule`, it follows the frame pointer.

@@ -17,7 +17,8 @@ int main(int argc, char **argv) {
     };
     struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
     if (argc > 1 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-        syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program) == 0)
+        syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program) ==
+            0)
         execvp(argv[1], argv + 1);
     perror("without-perf");
     return 125;

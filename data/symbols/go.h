@@ -1,0 +1,10 @@
+// Go's own table of functions, which stripping leaves in place. It is read as of Go 1.18.
+#pragma once
+
+#include "data/symbols/elf.h"
+
+// Appends a TtElfFunction for each function of the table, in order of address.
+void tt_elf_list_go(TtElf *elf, GArray *functions);
+
+// How far the function at `address` has lowered the stack pointer by then.
+gboolean tt_elf_go_frame_size(TtElf *elf, guint64 address, guint32 *size);
