@@ -209,6 +209,19 @@ static void explain(TtNarrower *narrower, gboolean estimated) {
                         _("The spread between runs is not known for a narrowed profile."));
 }
 
+// A report or a saved file must not pass for the whole profile.
+static void extend_title(TtBuilder *builder, const TtNarrowing *narrowing) {
+    TtInfo *info = &tt_builder_draft(builder)->info;
+    g_autoptr(GString) title = g_string_new(info->title);
+    for (guint i = 0; i < narrowing->rules->len; i++) {
+        g_autofree char *rule =
+            tt_narrow_rule_describe(&g_array_index(narrowing->rules, TtNarrowRule, i));
+        g_string_append_printf(title, "%s%s", title->len ? " · " : "", rule);
+    }
+    if (title->len > 0)
+        info->title = tt_builder_intern(builder, title->str);
+}
+
 static TtSession *finish(TtNarrower *narrower) {
     const TtSession *session = narrower->session;
     gboolean estimated = narrower->contexts->nodes != session->nodes;
@@ -256,5 +269,6 @@ TtSession *tt_narrow(const TtSession *session, const TtNarrowing *narrowing,
         tt_builder_free(builder);
         return NULL;
     }
+    extend_title(builder, narrowing);
     return finish(&narrower);
 }

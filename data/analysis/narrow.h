@@ -5,8 +5,8 @@
 
 #include <gio/gio.h>
 
-// A new session with ids of its own, or a new reference if `narrowing` is empty. Its warnings say
-// what is estimated or could not be carried over. A source without call paths gets estimated ones.
-// Fails with TT_ERROR_USAGE when a rule matches nothing.
+// A new session with ids of its own, or a new reference if `narrowing` is empty. Its title gains
+// the rules, and its warnings say what is estimated or could not be carried over. A source without
+// call paths gets estimated ones. Fails with TT_ERROR_USAGE when a rule matches nothing.
 TtSession *tt_narrow(const TtSession *session, const TtNarrowing *narrowing,
                      GCancellable *cancellable, GError **error);

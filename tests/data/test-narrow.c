@@ -78,6 +78,7 @@ static void recursion_is_noted_only_where_it_is_cut(void) {
     g_autoptr(TtSession) focused = narrow(session, TT_NARROW_FOCUS, "b", NULL);
     assert_edges(focused, "b>fib 1, fib>fib 8");
     g_assert_true(sample_warns(focused, "Recursion"));
+    g_assert_cmpstr(focused->info.title, ==, "Focused on b");
 }
 
 static void a_miss_lists_the_choices(void) {
