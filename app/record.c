@@ -117,6 +117,7 @@ static int run(Record *record, GError **error) {
         !tt_recorder_prepare(&record->recorder, record->command.argv[0], error) ||
         !spares_program(record, error))
         return TT_EXIT_RECORD_FAILED;
+    tt_witness_renew(&record->recorder.signals.witness);
     off_t input = lseek(STDIN_FILENO, 0, SEEK_CUR);
     g_autoptr(TtSession) first = run_once(record, error);
     if (!first)

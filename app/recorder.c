@@ -138,7 +138,8 @@ gboolean tt_recorder_serve(TtRecorder *recorder, TtRecording *recording) {
             continue;
         }
         recorder->stops += (guint)tt_signals_is_stop(&recorder->signals, &signal);
-        if (recorder->launches && tt_signals_is_for(&signal, tt_recording_get_pid(recording)))
+        if (recorder->launches &&
+            tt_signals_has_missed(&recorder->signals, &signal, tt_recording_get_pid(recording)))
             tt_recording_signal(recording, (int)signal.ssi_signo);
     }
     return over;

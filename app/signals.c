@@ -43,6 +43,11 @@ void tt_signals_restore(gpointer signals) {
     const TtSignals *self = signals;
     for (int number = 1; number < NSIG; number++)
         (void)signal(number, sigismember(&self->originally_ignored, number) ? SIG_IGN : SIG_DFL);
+    // The group may have had a signal just before this process joined it.
+    guint64 seen = tt_witness_seen(&self->witness);
+    for (gsize i = 0; i < G_N_ELEMENTS(relayed); i++)
+        if (seen >> (relayed[i] - 1) & 1)
+            kill(getpid(), relayed[i]);
     sigprocmask(SIG_SETMASK, &self->original_mask, NULL);
 }
 
@@ -57,10 +62,13 @@ gboolean tt_signals_is_stop(const TtSignals *signals, const struct signalfd_sigi
     return number == SIGINT || number == SIGQUIT || number == SIGTERM;
 }
 
-gboolean tt_signals_is_for(const struct signalfd_siginfo *signal, GPid program) {
-    if (signal->ssi_code != SI_KERNEL)
-        return (GPid)signal->ssi_pid != program;
-    // A terminal signals its whole foreground group, but tells only the session's leader of a
-    // hang-up. An alarm was set before Ticktree started, for what it runs.
-    return signal->ssi_signo == SIGALRM || (signal->ssi_signo == SIGHUP && getsid(0) == getpid());
+gboolean tt_signals_has_missed(TtSignals *signals, const struct signalfd_siginfo *signal,
+                               GPid program) {
+    guint64 seen = tt_witness_seen(&signals->witness), bit = 1ULL << (signal->ssi_signo - 1);
+    if (seen)
+        tt_witness_renew(&signals->witness);
+    gboolean to_group = ((signals->of_group | seen) & bit) != 0;
+    signals->of_group = (signals->of_group | seen) & ~bit;
+    // Alone, a program that makes a group of its own would have been that job's leader already.
+    return (GPid)signal->ssi_pid != program && !(to_group && getpgid(program) == getpgrp());
 }

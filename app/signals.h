@@ -1,7 +1,8 @@
 // Takes over the signals of a recording process, and gives a launched program the original ones.
 #pragma once
 
-#include <glib.h>
+#include "app/witness.h"
+
 #include <signal.h>
 #include <sys/signalfd.h>
 
@@ -19,6 +20,8 @@ typedef struct {
     int reader;
     sigset_t original_mask;
     sigset_t originally_ignored;
+    TtWitness witness;
+    guint64 of_group; // Signals that the witness saw, and that are yet to be read.
 } TtSignals;
 
 // Blocks, for the rest of the process's life, the signals that would end it with a recording
@@ -34,5 +37,6 @@ gboolean tt_signals_next(TtSignals *signals, struct signalfd_siginfo *signal);
 // Whether it asks a process to end: an interrupt, a termination or a hang-up.
 gboolean tt_signals_is_stop(const TtSignals *signals, const struct signalfd_siginfo *signal);
 
-// Whether it was meant for the launched `program`, and has not reached it by itself.
-gboolean tt_signals_is_for(const struct signalfd_siginfo *signal, GPid program);
+// Whether a signal just read has yet to reach the launched `program`. It needs a witness.
+gboolean tt_signals_has_missed(TtSignals *signals, const struct signalfd_siginfo *signal,
+                               GPid program);

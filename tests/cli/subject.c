@@ -61,7 +61,8 @@ int main(int argc, char **argv) {
     repeat_work(argc > 2 ? strtol(argv[2], NULL, 10) : 0);
     if (strcmp(mode, "state") == 0)
         print_state();
-    else if (strcmp(mode, "signals") == 0)
+    else if (strcmp(mode, "signals") == 0 ||
+             (strcmp(mode, "signals-in-own-group") == 0 && setpgid(0, 0) == 0))
         list_signals();
     else if (strcmp(mode, "serve") == 0 || (strcmp(mode, "linger") == 0 && fork() == 0))
         serve();

@@ -90,6 +90,18 @@ class Signals(Recording):
         self.finish(process)
         self.assertEqual(self.work(), 5)
 
+    def test_those_sent_to_the_group_reach_it_once(self):
+        for mode in "signals", "signals-in-own-group":
+            process = self.start("record", self.subject, mode)
+            self.expect(process.stdout, b"ready\n")
+            for send in os.killpg, os.kill, os.killpg:
+                send(process.pid, signal.SIGINT)
+                self.assertEqual(self.expect(process.stdout, b"\n"), b"signal 2\n")
+                # Ticktree has dealt with the signal by the time it answers this.
+                self.ticktree("control", "resume", process.pid)
+            process.terminate()
+            self.assertEqual(process.communicate(timeout=100)[0], b"signal 15\n")
+
     def start_on_terminal(self, *arguments):
         keyboard, terminal = (os.fdopen(end, "wb", buffering=0) for end in os.openpty())
         self.addCleanup(keyboard.close)

@@ -1,0 +1,18 @@
+// Tells a signal that was sent to the whole process group from one sent to Ticktree alone.
+//
+// The kernel does not say which it was, and passing on the first kind would deliver it twice. So an
+// idle process with every signal blocked sits in the group: what is pending there went to all.
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    int input;       // The process ends when this is closed, even if Ticktree is killed.
+    char status[32]; // The path of its status in /proc; empty if there is no process.
+} TtWitness;
+
+// Starts a witness that has seen nothing, in place of the earlier one. `witness` starts zeroed.
+void tt_witness_renew(TtWitness *witness);
+
+// The signals that the group has had since then, with signal n as bit n - 1. Async-signal-safe.
+guint64 tt_witness_seen(const TtWitness *witness);
