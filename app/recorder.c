@@ -14,6 +14,7 @@ enum { WAIT_MICROSECONDS = 10000, NOT_GIVEN = G_MININT };
 
 void tt_recorder_clear(TtRecorder *recorder) {
     tt_record_options_clear(&recorder->options);
+    tt_witness_clear(&recorder->signals.witness);
     g_free(recorder->output);
     g_free(recorder->path);
     g_free(recorder->method);

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static void block_all(gpointer unused) {
@@ -15,16 +16,23 @@ static void block_all(gpointer unused) {
 void tt_witness_renew(TtWitness *witness) {
     TtWitness earlier = *witness;
     *witness = (TtWitness){0};
-    // As another program, and no child of Ticktree, it escapes pkill and its kind. If it cannot
-    // start, nothing is seen, and so no signal is lost.
-    GPid pid;
+    // As another program it escapes "pkill ticktree". If it cannot start, nothing is seen, and so
+    // no signal is lost.
     if (g_spawn_async_with_pipes("/", (char *[]){"/bin/cat", NULL}, (char *[]){NULL},
                                  G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL |
-                                     G_SPAWN_CLOEXEC_PIPES,
-                                 block_all, NULL, &pid, &witness->input, NULL, NULL, NULL))
-        g_snprintf(witness->status, sizeof witness->status, "/proc/%d/status", pid);
-    if (*earlier.status)
-        close(earlier.input);
+                                     G_SPAWN_CLOEXEC_PIPES | G_SPAWN_DO_NOT_REAP_CHILD,
+                                 block_all, NULL, &witness->pid, &witness->input, NULL, NULL, NULL))
+        g_snprintf(witness->status, sizeof witness->status, "/proc/%d/status", witness->pid);
+    tt_witness_clear(&earlier);
+}
+
+void tt_witness_clear(TtWitness *witness) {
+    if (witness->pid > 0) {
+        kill(witness->pid, SIGKILL);
+        TEMP_FAILURE_RETRY(waitpid(witness->pid, NULL, 0));
+        close(witness->input);
+    }
+    *witness = (TtWitness){0};
 }
 
 guint64 tt_witness_seen(const TtWitness *witness) {

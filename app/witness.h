@@ -7,12 +7,16 @@
 #include <glib.h>
 
 typedef struct {
+    GPid pid;        // 0 if there is no process.
     int input;       // The process ends when this is closed, even if Ticktree is killed.
-    char status[32]; // The path of its status in /proc; empty if there is no process.
+    char status[32]; // The path of its status in /proc.
 } TtWitness;
 
 // Starts a witness that has seen nothing, in place of the earlier one. `witness` starts zeroed.
 void tt_witness_renew(TtWitness *witness);
 
-// The signals that the group has had since then, with signal n as bit n - 1. Async-signal-safe.
+void tt_witness_clear(TtWitness *witness);
+
+// The signals that the group has had since it started, with signal n as bit n - 1.
+// Async-signal-safe.
 guint64 tt_witness_seen(const TtWitness *witness);

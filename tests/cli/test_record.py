@@ -101,6 +101,7 @@ class Signals(Recording):
                 self.ticktree("control", "resume", process.pid)
             process.terminate()
             self.assertEqual(process.communicate(timeout=100)[0], b"signal 15\n")
+            self.assertRaises(ProcessLookupError, os.killpg, process.pid, 0)
 
     def start_on_terminal(self, *arguments):
         keyboard, terminal = (os.fdopen(end, "wb", buffering=0) for end in os.openpty())
