@@ -165,7 +165,8 @@ static gboolean print_text(const Request *request, const TtReport *report, GErro
     g_autoptr(GArray) chosen = find_functions(request->function, report->session, error);
     if (!chosen)
         return FALSE;
-    tt_report_heading(report);
+    g_autoptr(TtNarrowing) narrowing = tt_input_options_narrowing(&request->input, NULL);
+    tt_report_heading(report, narrowing);
     for (guint i = 0; i < request->parts->len; i++)
         parts[g_array_index(request->parts, int, i)].print(report);
     if (chosen->len)

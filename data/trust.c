@@ -87,8 +87,9 @@ static void describe_counts(GArray *notes, const TtSession *session) {
         note(notes, TT_TRUST_FACT, _("Calls were not counted."));
     else if (info->method && info->lost <= 0)
         note(notes, TT_TRUST_FACT,
-             info->every_call ? _("Every call of a measured function was counted and timed.")
-                              : _("Every call of a measured function was counted."));
+             info->every_call
+                 ? _("While recording, every call of a measured function was counted and timed.")
+                 : _("While recording, every call of a measured function was counted."));
     if (info->lost > 0) {
         g_autofree char *lost = tt_units_count((double)info->lost);
         note(notes, TT_TRUST_WARNING, _("Calls or samples that could not be recorded: %s."), lost);

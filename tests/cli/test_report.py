@@ -66,6 +66,11 @@ class Text(CommandCase):
         self.assertTrue(any(row.endswith(" ! exits") for row in rows), rows)
         self.assertTrue(any(row.startswith("! suspect:") for row in rows), rows)
 
+    def test_says_that_it_is_narrowed(self):
+        rows = self.rows("report", "--focus", "parse", self.log("a.log"))
+        self.assertIn("parse", rows[1])
+        self.assertEqual(rows[2], "Total 7.00 k ticks in 2 functions")
+
     def test_says_what_the_limit_left_out(self):
         rows = self.rows("report", "-n", "1", "-c", "calls", self.log("a.log"))
         self.assertEqual(rows[3:6],
