@@ -16,7 +16,7 @@ struct _TtBrowser {
     TtView parent;
 
     // From the template.
-    GtkWidget *search, *switcher;
+    GtkWidget *search, *switcher, *frequency_button;
     GtkMenuButton *narrow_button;
     GtkDropDown *chooser;
     AdwBin *rules_bin;
@@ -55,6 +55,7 @@ static void show_totals(TtBrowser *self, const TtSession *session) {
     g_autofree char *text = g_strdup_printf(
         ngettext("%s function · %s in all", "%s functions · %s in all", count), functions, total);
     gtk_label_set_text(self->totals, text);
+    gtk_widget_set_visible(self->frequency_button, g_str_equal(session->info.unit, TT_UNIT_TICKS) && session->info.ticks_per_second == 0);
 }
 
 static void update(TtView *view, TtChanges changes) {
@@ -225,6 +226,7 @@ static void tt_browser_class_init(TtBrowserClass *class) {
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, place);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, totals);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, spinner);
+    gtk_widget_class_bind_template_child(widget_class, TtBrowser, frequency_button);
     gtk_widget_class_bind_template_callback(widget_class, on_search_changed);
     gtk_widget_class_bind_template_callback(widget_class, on_search_activated);
     gtk_widget_class_bind_template_callback(widget_class, on_search_stopped);

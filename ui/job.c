@@ -19,7 +19,8 @@ static void finish(GObject *source, GAsyncResult *task, gpointer data) {
     g_autofree Run *run = data;
     if (!g_cancellable_is_cancelled(g_task_get_cancellable(G_TASK(task)))) {
         g_clear_object(run->slot);
-        run->job->done(run->owner, run->result, run->error);
+        if (run->job->done)
+            run->job->done(run->owner, run->result, run->error);
     } else if (run->result && run->job->free_result) {
         run->job->free_result(run->result);
     }
@@ -39,6 +40,17 @@ void tt_job_start(const TtJob *job, gpointer input, gpointer owner, GCancellable
     g_autoptr(GTask) task = g_task_new(NULL, *slot, finish, run);
     g_task_set_task_data(task, run, NULL);
     g_task_run_in_thread(task, work);
+}
+
+static void end_held(gpointer slot) {
+    g_free(slot);
+    g_application_release(g_application_get_default());
+}
+
+void tt_job_start_held(const TtJob *job, gpointer input, gpointer owner) {
+    GCancellable **slot = g_new0(GCancellable *, 1);
+    g_application_hold(g_application_get_default());
+    tt_job_start(job, input, owner, slot, end_held, slot);
 }
 
 void tt_job_cancel(GCancellable **slot) {

@@ -17,4 +17,7 @@ typedef struct {
 void tt_job_start(const TtJob *job, gpointer input, gpointer owner, GCancellable **slot,
                   GDestroyNotify ended, gpointer ended_data);
 
+// Starts a job that cannot be cancelled, and that the application outlasts. `done` may be NULL.
+void tt_job_start_held(const TtJob *job, gpointer input, gpointer owner);
+
 void tt_job_cancel(GCancellable **slot);

@@ -30,9 +30,9 @@
       <default>true</default>
       <summary>Whether the terminal of a launched program is shown</summary>
     </key>
-    <key name="terminal-height" type="i">
-      <default>150</default>
-      <summary>Height of the terminal</summary>
+    <key name="export-format" type="s">
+      <default>'trace-def'</default>
+      <summary>The format that was exported last</summary>
     </key>
     <key name="tables" type="a{s(sba{s(bi)})}">
       <default>{}</default>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ui/page.h"
+#include "ui/run/panel.h"
 
 struct _TtPage {
     AdwBin parent;
@@ -19,13 +20,15 @@ struct _TtPage {
     // Owned.
     TtState *state;
     char *title, *subtitle;
+    TtSession *saved; // The session that was last written, which a live one leaves behind.
     TtSource source;
     TtLoading *loading;
-    GCancellable *job;
+    GCancellable *job, *job_aside;
     GPtrArray *monitors;
     guint progress_timer;
 
-    gboolean unsaved;
+    TtRunPanel *panel; // Borrowed.
+    int writes;
 };
 
 void tt_page_emit_changed(TtPage *self);

@@ -1,5 +1,7 @@
 #include "ui/page-private.h"
 
+#include "ui/run/launch.h"
+
 G_DEFINE_FINAL_TYPE(TtPage, tt_page, ADW_TYPE_BIN)
 
 TtPage *tt_page_new(void) {
@@ -35,20 +37,33 @@ void tt_page_set_titles(TtPage *self, const char *title, const char *subtitle) {
     tt_page_emit_changed(self);
 }
 
+void tt_page_run_aside(TtPage *self, const TtJob *job, gpointer input) {
+    tt_state_run(self->state, job, input, self, &self->job_aside);
+}
+
 char *tt_page_dup_folder(TtPage *self) {
+    if (tt_page_get_run(self))
+        return tt_launch_path(tt_run_get_info(tt_page_get_run(self))->launch, "folder");
     return self->source.paths ? g_path_get_dirname(self->source.paths[0]) : NULL;
 }
 
 gboolean tt_page_is_working(TtPage *self) {
-    return self->loading != NULL;
+    return self->loading || self->writes > 0 || tt_page_is_recording(self);
+}
+
+void tt_page_add_writes(TtPage *self, int count) {
+    self->writes += count;
+    tt_page_emit_changed(self);
 }
 
 gboolean tt_page_is_unsaved(TtPage *self) {
-    return self->unsaved;
+    const TtSession *whole = tt_state_get_whole(self->state);
+    return !self->source.paths && whole && whole->functions->len > 0 && whole != self->saved;
 }
 
-void tt_page_set_unsaved(TtPage *self, gboolean unsaved) {
-    self->unsaved = unsaved;
+void tt_page_mark_saved(TtPage *self, const TtSession *session) {
+    g_autoptr(TtSession) old = self->saved;
+    self->saved = tt_session_ref(session);
     tt_page_emit_changed(self);
 }
 
@@ -95,6 +110,8 @@ static void on_state_changed(TtPage *self, TtChanges changes) {
 static void dispose(GObject *object) {
     TtPage *self = TT_PAGE(object);
     g_signal_handlers_disconnect_by_data(self->state, self);
+    self->panel = NULL;
+    tt_job_cancel(&self->job_aside);
     tt_page_stop_loading(self);
     g_ptr_array_set_size(self->monitors, 0);
     G_OBJECT_CLASS(tt_page_parent_class)->dispose(object);
@@ -104,6 +121,7 @@ static void finalize(GObject *object) {
     TtPage *self = TT_PAGE(object);
     g_object_unref(self->state);
     g_ptr_array_unref(self->monitors);
+    g_clear_pointer(&self->saved, tt_session_unref);
     tt_source_clear(&self->source);
     g_free(self->title);
     g_free(self->subtitle);

@@ -5,6 +5,7 @@
 
 #include "ui/browser.h"
 #include "ui/loading.h"
+#include "ui/run/run.h"
 
 #define TT_TYPE_PAGE (tt_page_get_type())
 G_DECLARE_FINAL_TYPE(TtPage, tt_page, TT, PAGE, AdwBin)
@@ -20,8 +21,9 @@ const char *tt_page_get_title(TtPage *self);
 const char *tt_page_get_subtitle(TtPage *self);
 void tt_page_set_titles(TtPage *self, const char *title, const char *subtitle);
 
-// Whether it is loading or recording.
+// Whether it is loading, recording or writing a file.
 gboolean tt_page_is_working(TtPage *self);
+void tt_page_add_writes(TtPage *self, int count);
 
 // A session that is already there stays on show until the new one is read.
 void tt_page_load(TtPage *self, const TtSource *source);
@@ -29,12 +31,22 @@ void tt_page_load(TtPage *self, const TtSource *source);
 // Goes back to the session that is there.
 void tt_page_cancel_reload(TtPage *self);
 
+// Runs a job that has the page as its owner and ends with it. A second one cancels the first.
+void tt_page_run_aside(TtPage *self, const TtJob *job, gpointer input);
+
 // Where file dialogs should start; NULL for the current folder.
 char *tt_page_dup_folder(TtPage *self);
 
 // NULL for a recording.
 const TtSource *tt_page_get_source(TtPage *self);
 
+// Launches or attaches, as ui/run/launch.h describes.
+void tt_page_record(TtPage *self, GVariant *launch);
+
+// NULL unless it did.
+TtRun *tt_page_get_run(TtPage *self);
+gboolean tt_page_is_recording(TtPage *self);
+
 // Whether closing it would lose a recording.
 gboolean tt_page_is_unsaved(TtPage *self);
-void tt_page_set_unsaved(TtPage *self, gboolean unsaved);
+void tt_page_mark_saved(TtPage *self, const TtSession *session);

@@ -10,6 +10,7 @@ typedef enum {
     TT_TABLE_COLUMN_TEXT = 1 << 0,   // Left-aligned and sorted by `text`; otherwise by `number`.
     TT_TABLE_COLUMN_EXPAND = 1 << 1, // Takes the spare width.
     TT_TABLE_COLUMN_HIDDEN = 1 << 2, // Until the user chooses it.
+    TT_TABLE_COLUMN_ASCENDING = 1 << 3, // Figures that start with the smallest.
 } TtTableColumnFlags;
 
 typedef struct {
@@ -83,6 +84,9 @@ guint tt_table_get_count(TtTable *self);
 // TT_NO_ID for none. Selecting scrolls to the row, and emits no signal.
 guint tt_table_get_selected(TtTable *self);
 void tt_table_select(TtTable *self, guint row);
+
+// The same without scrolling.
+void tt_table_mark(TtTable *self, guint row);
 
 // Whether the selected row is on show.
 gboolean tt_table_has_selection(TtTable *self);

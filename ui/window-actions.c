@@ -1,8 +1,13 @@
 // The window's actions: one table of what each does, what it needs, and its keys.
 #include "ui/window-private.h"
 
+#include "ui/dialogs/attach.h"
+#include "ui/dialogs/export.h"
 #include "ui/dialogs/files.h"
+#include "ui/dialogs/frequency.h"
 #include "ui/dialogs/message.h"
+#include "ui/dialogs/profile.h"
+#include "ui/saving.h"
 #include "ui/settings.h"
 #include "ui/views/views.h"
 
@@ -30,6 +35,19 @@ static gboolean a_session(TtPage *page) {
 static gboolean a_file(TtPage *page) {
     const TtSource *source = tt_page_get_source(page);
     return source && !g_strv_contains((const char *const *)source->paths, "-");
+}
+
+static gboolean a_run(TtPage *page) {
+    return tt_page_get_run(page) != NULL;
+}
+
+static gboolean a_source(TtPage *page) {
+    return a_file(page) || a_run(page);
+}
+
+static gboolean ticks(TtPage *page) {
+    return a_file(page) && a_session(page) &&
+           g_str_equal(tt_state_get_whole(tt_page_get_state(page))->info.unit, TT_UNIT_TICKS);
 }
 
 static gboolean a_past(TtPage *page) {
@@ -122,6 +140,66 @@ static void show_view(TtWindow *self, TtPage *page, GVariant *parameter) {
     tt_state_show_view(tt_page_get_state(page), g_variant_get_string(parameter, NULL));
 }
 
+static void profile(TtWindow *self, TtPage *page, GVariant *parameter) {
+    g_signal_connect_swapped(tt_profile_dialog_present(GTK_WINDOW(self)), "launch",
+                             G_CALLBACK(tt_window_record), self);
+}
+
+static void attach(TtWindow *self, TtPage *page, GVariant *parameter) {
+    tt_attach_dialog_present(GTK_WIDGET(self), (TtAttachChosen)tt_window_record);
+}
+
+static void demo(TtWindow *self, TtPage *page, GVariant *parameter) {
+    tt_window_record_demo(self);
+}
+
+static void profile_again(TtWindow *self, TtPage *page, GVariant *parameter) {
+    tt_window_record_again(self, page);
+}
+
+static void retry(TtWindow *self, TtPage *page, GVariant *parameter) {
+    (a_run(page) ? profile_again : reload)(self, page, parameter);
+}
+
+static void pause_run(TtWindow *self, TtPage *page, GVariant *parameter) {
+    tt_run_set_paused(tt_page_get_run(page), !tt_run_get_info(tt_page_get_run(page))->paused);
+}
+
+static void reset(TtWindow *self, TtPage *page, GVariant *parameter) {
+    tt_run_reset(tt_page_get_run(page));
+}
+
+static void snapshot(TtWindow *self, TtPage *page, GVariant *parameter) {
+    tt_run_snapshot(tt_page_get_run(page));
+}
+
+static void stop(TtWindow *self, TtPage *page, GVariant *parameter) {
+    tt_run_stop(tt_page_get_run(page));
+}
+
+static void save(TtWindow *self, TtPage *page, GVariant *parameter) {
+    tt_saving_save(page, NULL);
+}
+
+static void export(TtWindow *self, TtPage *page, GVariant *parameter) {
+    tt_export_dialog_present(page);
+}
+
+static void set_frequency(TtWindow *self, TtPage *page, GVariant *parameter) {
+    tt_frequency_dialog_present(page);
+}
+
+static void choose_baseline(TtWindow *self, TtPage *page, GVariant *parameter) {
+    tt_window_choose_baseline(self, page);
+}
+
+static void show_shortcuts(TtWindow *self, TtPage *page, GVariant *parameter) {
+    g_autoptr(GtkBuilder) builder = gtk_builder_new_from_resource(TT_RESOURCES "/shortcuts.ui");
+    GtkWindow *window = GTK_WINDOW(gtk_builder_get_object(builder, "shortcuts"));
+    gtk_window_set_transient_for(window, GTK_WINDOW(self));
+    gtk_window_present(window);
+}
+
 static const Action actions[] = {
     {"open", open_files, NULL, "<Control>o", NULL},
     {"open-merged", open_merged, NULL, "<Control><Shift>o", NULL},
@@ -136,6 +214,20 @@ static const Action actions[] = {
     {"forward", forward, a_future, "<Alt>Right", NULL},
     {"search", search, a_session, "<Control>f", NULL},
     {"show-view", show_view, a_session, NULL, "s"},
+    {"profile", profile, NULL, "<Control>p", NULL},
+    {"attach", attach, NULL, "<Control><Shift>p", NULL},
+    {"demo", demo, NULL, NULL, NULL},
+    {"profile-again", profile_again, a_run, "F5", NULL},
+    {"retry", retry, a_source, NULL, NULL},
+    {"pause", pause_run, tt_page_is_recording, "<Control>space", NULL},
+    {"reset", reset, tt_page_is_recording, "<Control><Shift>r", NULL},
+    {"snapshot", snapshot, tt_page_is_recording, "<Control>t", NULL},
+    {"stop", stop, tt_page_is_recording, "<Shift>F5", NULL},
+    {"save", save, a_session, "<Control>s", NULL},
+    {"export", export, a_session, "<Control>e", NULL},
+    {"set-frequency", set_frequency, ticks, NULL, NULL},
+    {"choose-baseline", choose_baseline, a_session, "<Control>d", NULL},
+    {"show-shortcuts", show_shortcuts, NULL, "<Control>question", NULL},
 };
 
 static void on_activate(GSimpleAction *action, GVariant *parameter, TtWindow *self) {
@@ -160,6 +252,14 @@ static void bind_views(GtkEventController *shortcuts) {
     }
 }
 
+static void add_setting(TtWindow *self, GtkEventController *shortcuts, const char *key,
+                        const char *keys) {
+    g_autoptr(GAction) action = g_settings_create_action(tt_settings_get(), key);
+    g_autofree char *name = g_strconcat("win.", key, NULL);
+    g_action_map_add_action(G_ACTION_MAP(self), action);
+    bind_keys(shortcuts, keys, name);
+}
+
 void tt_window_add_actions(TtWindow *self) {
     // Unlike the application's accelerators, these let a program's terminal have its keys first.
     GtkEventController *shortcuts = gtk_shortcut_controller_new();
@@ -173,9 +273,8 @@ void tt_window_add_actions(TtWindow *self) {
         if (row->keys)
             bind_keys(shortcuts, row->keys, name);
     }
-    g_autoptr(GAction) list = g_settings_create_action(tt_settings_get(), "show-functions");
-    g_action_map_add_action(G_ACTION_MAP(self), list);
-    bind_keys(shortcuts, "F9", "win.show-functions");
+    add_setting(self, shortcuts, "show-functions", "F9");
+    add_setting(self, shortcuts, "show-terminal", "<Control>F9");
     bind_keys(shortcuts, "<Control>q", "app.quit");
     bind_views(shortcuts);
     gtk_widget_add_controller(GTK_WIDGET(self), shortcuts);

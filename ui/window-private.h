@@ -22,6 +22,18 @@ TtPage *tt_window_get_page(TtWindow *self);
 TtPage *tt_window_add_page(TtWindow *self);
 void tt_window_close_page(TtWindow *self, TtPage *page);
 
+// window-close.c
+void tt_window_guard_closing(TtWindow *self);
+
+// window-record.c
+void tt_window_record(TtWindow *self, GVariant *launch);
+void tt_window_record_demo(TtWindow *self);
+// The new tab has the page's session as its baseline.
+void tt_window_record_again(TtWindow *self, TtPage *page);
+
+// window-baseline.c
+void tt_window_choose_baseline(TtWindow *self, TtPage *page);
+
 // window-actions.c
 void tt_window_add_actions(TtWindow *self);
 void tt_window_update_actions(TtWindow *self);

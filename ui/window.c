@@ -192,6 +192,7 @@ static void tt_window_init(TtWindow *self) {
     gtk_widget_init_template(GTK_WIDGET(self));
     tt_labels_from_tooltips(GTK_WIDGET(self));
     tt_window_add_actions(self);
+    tt_window_guard_closing(self);
     accept_drops(self);
     listen_to_button(self, 8);
     listen_to_button(self, 9);

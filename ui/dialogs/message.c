@@ -2,6 +2,12 @@
 
 #include <glib/gi18n.h>
 
+GtkWidget *tt_message_scrolled(GtkWidget *child) {
+    return g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", child, "hscrollbar-policy",
+                        GTK_POLICY_NEVER, "propagate-natural-height", TRUE, "max-content-height",
+                        280, NULL);
+}
+
 void tt_message_show(GtkWidget *parent, const char *heading, const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GtkWidget *dialog =
@@ -9,11 +15,7 @@ void tt_message_show(GtkWidget *parent, const char *heading, const char *text) {
     GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", valid, "wrap", TRUE, "wrap-mode",
                                     PANGO_WRAP_WORD_CHAR, "width-chars", 48, "max-width-chars", 48,
                                     "xalign", 0.F, "selectable", TRUE, "can-focus", FALSE, NULL);
-    adw_message_dialog_set_extra_child(ADW_MESSAGE_DIALOG(dialog),
-                                       g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", label,
-                                                    "hscrollbar-policy", GTK_POLICY_NEVER,
-                                                    "propagate-natural-height", TRUE,
-                                                    "max-content-height", 320, NULL));
+    adw_message_dialog_set_extra_child(ADW_MESSAGE_DIALOG(dialog), tt_message_scrolled(label));
     adw_message_dialog_add_response(ADW_MESSAGE_DIALOG(dialog), "close", _("_Close"));
     adw_message_dialog_set_default_response(ADW_MESSAGE_DIALOG(dialog), "close");
     gtk_window_present(GTK_WINDOW(dialog));

@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-enum { PADDING = 6, GAP = 6, ICON = 16, INDENT = 12, MAX_CHARACTERS = 400, MAX_TOOLTIP = 2000 };
+enum { PADDING = TT_CELL_PADDING, GAP = TT_CELL_GAP, ICON = 16, INDENT = 12, MAX_CHARACTERS = 400, MAX_TOOLTIP = 2000 };
 
 struct _TtTableCell {
     GtkWidget parent;
@@ -153,6 +153,14 @@ static int draw_indent(TtTableCell *self, GtkSnapshot *snapshot, guint depth) {
     return self->expander_x + ICON + GAP / 2;
 }
 
+// The end of a qualified name or a path says the most. That of a command says the least.
+static PangoEllipsizeMode where_to_cut(const char *text) {
+    gsize word = strcspn(text, " ");
+    if (text[word] && !strstr(text, "::"))
+        return PANGO_ELLIPSIZE_END;
+    return strcspn(text, ".:/") < word ? PANGO_ELLIPSIZE_START : PANGO_ELLIPSIZE_MIDDLE;
+}
+
 static void draw_texts(TtTableCell *self, GtkSnapshot *snapshot, const TtCell *cell, int left) {
     GtkWidget *widget = GTK_WIDGET(self);
     int right = gtk_widget_get_width(widget) - PADDING, room = MAX(right - left, 0);
@@ -160,13 +168,15 @@ static void draw_texts(TtTableCell *self, GtkSnapshot *snapshot, const TtCell *c
     g_autoptr(PangoLayout) text = lay_out(widget, cell->text, &text_width);
     g_autoptr(PangoLayout) note = lay_out(widget, cell->note, &note_width);
     gboolean is_text = self->table->spec->columns[self->column].flags & TT_TABLE_COLUMN_TEXT;
+    if (!is_text)
+        tt_table_make_room(self->table, self->column, text_width, cell->note ? note_width : 0);
     // Beside a name a short note is a mark, and the name gives way. Beside a figure it is extra.
     gboolean has_note =
         cell->note && (text_width + GAP + note_width <= room || (is_text && note_width < room / 3));
     room -= has_note ? note_width + GAP : 0;
     self->cut = text_width > room;
     if (self->cut) {
-        pango_layout_set_ellipsize(text, is_text ? PANGO_ELLIPSIZE_MIDDLE : PANGO_ELLIPSIZE_END);
+        pango_layout_set_ellipsize(text, where_to_cut(cell->text));
         pango_layout_set_width(text, room * PANGO_SCALE);
         pango_layout_get_pixel_size(text, &text_width, NULL);
     }

@@ -8,8 +8,6 @@
 // The sort column, whether it descends, and for each column whether it is chosen and its width.
 #define LAYOUT_TYPE "(sba{s(bi)})"
 
-enum { CELL_PADDING = 14 };
-
 // Identifies a column to its factory and its sorter.
 typedef struct {
     TtTable *table;
@@ -31,8 +29,8 @@ static guint find_column(TtTable *self, const char *id) {
     return self->spec->sort_column;
 }
 
-static gboolean is_text(TtTable *self, guint column) {
-    return (self->spec->columns[column].flags & TT_TABLE_COLUMN_TEXT) != 0;
+static gboolean starts_ascending(TtTable *self, guint column) {
+    return (self->spec->columns[column].flags & (TT_TABLE_COLUMN_TEXT | TT_TABLE_COLUMN_ASCENDING)) != 0;
 }
 
 static void set_up_cell(GtkListItemFactory *factory, GtkListItem *item, Place *place) {
@@ -44,7 +42,7 @@ static void bind_cell(GtkListItemFactory *factory, GtkListItem *item) {
 }
 
 // GTK 4.8 does not tell which column sorts, so each column's sorter tells when it is consulted.
-// It orders numbers backwards, because a first click should bring the largest to the top.
+// For most figures GTK's "ascending" is descending: a first click brings the largest to the top.
 static int tell_column(gconstpointer a, gconstpointer b, gpointer data) {
     Place *place = data;
     place->table->sort_column = place->column;
@@ -56,10 +54,11 @@ static void on_sorter_changed(TtTable *self) {
     GtkOrdering ordering = gtk_sorter_compare(sorter, self, self->view);
     if (ordering == GTK_ORDERING_EQUAL)
         return;
-    self->descending = (ordering == GTK_ORDERING_LARGER) == is_text(self, self->sort_column);
+    self->descending = (ordering == GTK_ORDERING_LARGER) == starts_ascending(self, self->sort_column);
     g_simple_action_set_state(
         G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self->actions), "sort")),
         g_variant_new_uint32(self->sort_column));
+    tt_table_queue_fit(self);
     if (!self->spec->presorted)
         tt_table_reorder(self, FALSE);
     g_signal_emit_by_name(self, "sort-changed");
@@ -67,7 +66,7 @@ static void on_sorter_changed(TtTable *self) {
 
 static void sort_by(TtTable *self, guint column, gboolean descending) {
     gtk_column_view_sort_by_column(self->view, column_at(self, column),
-                                   descending == is_text(self, column) ? GTK_SORT_DESCENDING
+                                   descending == starts_ascending(self, column) ? GTK_SORT_DESCENDING
                                                                        : GTK_SORT_ASCENDING);
 }
 
@@ -79,19 +78,13 @@ guint tt_table_get_sort(TtTable *self, gboolean *descending) {
 static void on_sort(GSimpleAction *action, GVariant *parameter, gpointer data) {
     TtTable *self = data;
     guint column = g_variant_get_uint32(parameter);
-    sort_by(self, column, column == self->sort_column ? !self->descending : !is_text(self, column));
-}
-
-static void show_columns(TtTable *self) {
-    guint64 shown = self->chosen & ~self->unavailable;
-    for (guint column = 0; column < self->columns->len; column++)
-        gtk_column_view_column_set_visible(column_at(self, column), (shown >> column & 1) != 0);
+    sort_by(self, column, column == self->sort_column ? !self->descending : !starts_ascending(self, column));
 }
 
 static void on_choose(GSimpleAction *action, GVariant *value, Place *place) {
     g_simple_action_set_state(action, value);
     place->table->chosen ^= G_GUINT64_CONSTANT(1) << place->column;
-    show_columns(place->table);
+    tt_table_fit_columns(place->table);
 }
 
 GMenuModel *tt_table_columns_menu(TtTable *self) {
@@ -116,20 +109,12 @@ GMenuModel *tt_table_columns_menu(TtTable *self) {
 
 void tt_table_set_column_available(TtTable *self, guint column, gboolean available) {
     guint64 bit = G_GUINT64_CONSTANT(1) << column;
+    if (available == !(self->unavailable & bit))
+        return;
     self->unavailable = available ? self->unavailable & ~bit : self->unavailable | bit;
-    show_columns(self);
+    tt_table_queue_fit(self);
     if (!available && column == self->sort_column && column != self->spec->sort_column)
-        sort_by(self, self->spec->sort_column, !is_text(self, self->spec->sort_column));
-}
-
-static int default_width(TtTable *self, guint column) {
-    const TtTableColumn *spec = &self->spec->columns[column];
-    int digit, title;
-    g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(self), "0");
-    pango_layout_get_pixel_size(layout, &digit, NULL);
-    pango_layout_set_text(layout, _(spec->title), -1);
-    pango_layout_get_pixel_size(layout, &title, NULL);
-    return MAX(spec->width * digit, title + 2 * digit) + CELL_PADDING;
+        sort_by(self, self->spec->sort_column, !starts_ascending(self, self->spec->sort_column));
 }
 
 static void add_column(TtTable *self, guint index) {
@@ -141,8 +126,7 @@ static void add_column(TtTable *self, guint index) {
     GtkColumnViewColumn *column = gtk_column_view_column_new(_(spec->title), factory);
     g_autoptr(GtkSorter) sorter = GTK_SORTER(gtk_custom_sorter_new(tell_column, place, g_free));
     g_object_set(column, "sorter", sorter, "resizable", TRUE, "expand",
-                 (spec->flags & TT_TABLE_COLUMN_EXPAND) != 0, "fixed-width",
-                 default_width(self, index), NULL);
+                 (spec->flags & TT_TABLE_COLUMN_EXPAND) != 0, NULL);
     gtk_column_view_append_column(self->view, column);
     g_ptr_array_add(self->columns, column);
     if (!(spec->flags & TT_TABLE_COLUMN_HIDDEN))
@@ -151,10 +135,10 @@ static void add_column(TtTable *self, guint index) {
     GtkWidget *title =
         gtk_widget_get_last_child(gtk_widget_get_first_child(GTK_WIDGET(self->view)));
     gtk_widget_set_tooltip_text(title, spec->tooltip ? _(spec->tooltip) : NULL);
-    if (!is_text(self, index)) {
+    if (!starts_ascending(self, index))
         gtk_widget_add_css_class(title, "figure");
+    if (!(spec->flags & TT_TABLE_COLUMN_TEXT))
         gtk_widget_set_halign(gtk_widget_get_first_child(title), GTK_ALIGN_END);
-    }
 }
 
 static void add_choice(TtTable *self, guint column) {
@@ -169,7 +153,7 @@ static void add_choice(TtTable *self, guint column) {
 
 static void restore_layout(TtTable *self) {
     const char *sort_id = "";
-    gboolean descending = !is_text(self, self->spec->sort_column);
+    gboolean descending = !starts_ascending(self, self->spec->sort_column);
     g_autoptr(GVariant) tables = g_settings_get_value(tt_settings_get(), "tables");
     g_autoptr(GVariant) columns = NULL;
     g_variant_lookup(tables, self->spec->name, "(&sb@a{s(bi)})", &sort_id, &descending, &columns);
@@ -180,21 +164,16 @@ static void restore_layout(TtTable *self) {
             continue;
         self->chosen &= ~(G_GUINT64_CONSTANT(1) << column);
         self->chosen |= (guint64)chosen << column;
-        if (width > 0)
-            gtk_column_view_column_set_fixed_width(column_at(self, column), width);
+        self->widths[column].chosen = MAX(width, 0);
     }
     sort_by(self, find_column(self, sort_id), descending);
 }
 
 static GVariant *describe_layout(TtTable *self) {
     GVariantBuilder columns = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a{s(bi)}"));
-    for (guint column = 0; column < self->columns->len; column++) {
-        // A width that the user left alone goes on following the font and the language.
-        int width = gtk_column_view_column_get_fixed_width(column_at(self, column));
+    for (guint column = 0; column < self->columns->len; column++)
         g_variant_builder_add(&columns, "{s(bi)}", self->spec->columns[column].id,
-                              (self->chosen >> column & 1) != 0,
-                              width == default_width(self, column) ? 0 : width);
-    }
+                              (self->chosen >> column & 1) != 0, self->widths[column].chosen);
     return g_variant_new(LAYOUT_TYPE, self->spec->columns[self->sort_column].id, self->descending,
                          &columns);
 }
@@ -218,10 +197,11 @@ void tt_table_build_columns(TtTable *self) {
     g_action_map_add_action_entries(G_ACTION_MAP(self->actions), &sort, 1, self);
     for (guint column = 0; column < self->spec->column_count; column++)
         add_column(self, column);
+    tt_table_init_widths(self);
     g_signal_connect_object(gtk_column_view_get_sorter(self->view), "changed",
                             G_CALLBACK(on_sorter_changed), self, G_CONNECT_SWAPPED);
     restore_layout(self);
     for (guint column = 0; column < self->spec->column_count; column++)
         add_choice(self, column);
-    show_columns(self);
+    tt_table_fit_columns(self);
 }

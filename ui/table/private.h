@@ -4,6 +4,15 @@
 #include "ui/table/positions.h"
 #include "ui/table/rows.h"
 
+enum { TT_CELL_PADDING = 7, TT_CELL_GAP = 7 };
+
+// Of one column, in pixels.
+typedef struct {
+    int title, figure, with_note; // The most that each has needed.
+    int chosen;                   // By the user, or 0.
+    int set;                      // What the column has now.
+} TtWidths;
+
 struct _TtTable {
     TtView parent;
 
@@ -21,6 +30,8 @@ struct _TtTable {
     GtkSingleSelection *selection;
     GPtrArray *columns; // GtkColumnViewColumn, in the order of the spec.
     GHashTable *cells;  // The set of TtTableCell that exist.
+    TtWidths *widths;
+    guint fit_idle;
     GSimpleActionGroup *actions;
     TtRows *rows;   // The newest.
     TtOrder *order; // What is on show, perhaps of older rows.
@@ -43,6 +54,14 @@ void tt_table_scroll_to(TtTable *self, guint position);
 void tt_table_build_columns(TtTable *self);
 GMenuModel *tt_table_columns_menu(TtTable *self);
 void tt_table_save_layout(TtTable *self);
+
+// widths.c
+void tt_table_init_widths(TtTable *self);
+void tt_table_fit_columns(TtTable *self);
+void tt_table_queue_fit(TtTable *self);
+void tt_table_make_room(TtTable *self, guint column, int figure, int note);
+// Makes room for the first rows, before they are drawn.
+void tt_table_sample_widths(TtTable *self);
 
 // input.c
 void tt_table_connect_input(TtTable *self);

@@ -53,6 +53,10 @@ void tt_table_select(TtTable *self, guint row) {
     tt_table_scroll_to(self, mark_selected(self, row));
 }
 
+void tt_table_mark(TtTable *self, guint row) {
+    mark_selected(self, row);
+}
+
 guint tt_table_get_selected(TtTable *self) {
     return self->selected;
 }
@@ -70,8 +74,12 @@ static void show_order(gpointer owner, gpointer result, const GError *error) {
 
     g_clear_pointer(&self->order, tt_order_unref);
     self->order = tt_order_ref(order);
-    if (!self->keep_place)
+    if (!self->keep_place) {
+        tt_table_sample_widths(self);
+        if (self->fit_idle)
+            tt_table_fit_columns(self);
         tt_table_scroll_to(self, 0);
+    }
     self->quiet = TRUE;
     tt_positions_set_count(self->positions, tt_order_count(order));
     each_cell(self, tt_table_cell_invalidate);
@@ -189,6 +197,7 @@ static void dispose(GObject *object) {
     tt_job_cancel(&self->ordering);
     tt_job_cancel(&self->copying);
     G_OBJECT_CLASS(tt_table_parent_class)->dispose(object);
+    g_clear_handle_id(&self->fit_idle, g_source_remove);
 }
 
 static void finalize(GObject *object) {
@@ -200,6 +209,7 @@ static void finalize(GObject *object) {
     g_object_unref(self->actions);
     g_ptr_array_unref(self->columns);
     g_hash_table_unref(self->cells);
+    g_free(self->widths);
     G_OBJECT_CLASS(tt_table_parent_class)->finalize(object);
 }
 

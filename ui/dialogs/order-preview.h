@@ -1,0 +1,14 @@
+// Shows a link order: its functions, the flags that apply it, and the code pages that it saves.
+#pragma once
+
+#include "data/formats/formats.h"
+
+#include <gtk/gtk.h>
+
+#define TT_TYPE_ORDER_PREVIEW (tt_order_preview_get_type())
+G_DECLARE_FINAL_TYPE(TtOrderPreview, tt_order_preview, TT, ORDER_PREVIEW, GtkBox)
+
+// Starts from the format's default algorithm.
+void tt_order_preview_show(TtOrderPreview *self, const TtSession *session, const TtFormat *format);
+
+const char *tt_order_preview_get_algorithm(TtOrderPreview *self);

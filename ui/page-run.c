@@ -1,0 +1,49 @@
+// Fills a tab from a program that it launches or attaches to.
+#include "ui/page-private.h"
+
+#include "ui/run/launch.h"
+
+#include <glib/gi18n.h>
+
+TtRun *tt_page_get_run(TtPage *self) {
+    return self->panel ? tt_run_panel_get_run(self->panel) : NULL;
+}
+
+gboolean tt_page_is_recording(TtPage *self) {
+    return self->panel && tt_run_get_info(tt_page_get_run(self))->phase == TT_RUN_RECORDING;
+}
+
+static void on_run_changed(TtPage *self) {
+    const TtRunInfo *info = tt_run_get_info(tt_page_get_run(self));
+    if (info->phase == TT_RUN_FAILED)
+        tt_page_show_failure(
+            self, info->attached ? _("Could Not Attach") : _("Could Not Profile the Program"),
+            info->failure);
+    tt_page_emit_changed(self);
+}
+
+// Showing or hiding the terminal gives the panel the height that it asks for.
+static void size_panel(TtPage *self) {
+    gtk_paned_set_position(self->paned, -1);
+}
+
+void tt_page_record(TtPage *self, GVariant *launch) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(TtRunPanel) panel = tt_run_panel_new(self->state, launch, &error);
+    g_autofree char *title = tt_launch_title(launch);
+    g_autofree char *command = tt_launch_command_line(launch);
+    tt_page_set_titles(self, title, command);
+    if (!panel) {
+        tt_page_show_failure(self, _("Could Not Profile the Program"), error->message);
+        return;
+    }
+    self->panel = panel;
+    gtk_paned_set_end_child(self->paned, GTK_WIDGET(panel));
+    g_signal_connect_object(tt_run_panel_get_terminal(panel), "notify::visible",
+                            G_CALLBACK(size_panel), self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(tt_page_get_run(self), "changed", G_CALLBACK(on_run_changed), self,
+                            G_CONNECT_SWAPPED);
+    gtk_progress_bar_pulse(self->progress);
+    tt_page_show_waiting(self, _("Starting…"), command);
+    tt_page_emit_changed(self);
+}

@@ -1,0 +1,79 @@
+// Asks before a tab or the window takes a recording with it.
+#include "ui/window-private.h"
+
+#include "ui/saving.h"
+
+#include <glib/gi18n.h>
+
+static gboolean needs_asking(TtPage *page) {
+    return tt_page_is_unsaved(page) || tt_page_is_recording(page);
+}
+
+static void finish(TtPage *page, gboolean close) {
+    TtWindow *self = TT_WINDOW(gtk_widget_get_root(GTK_WIDGET(page)));
+    gboolean closing = self->closing && close;
+    self->closing = FALSE;
+    adw_tab_view_close_page_finish(self->tabs, adw_tab_view_get_page(self->tabs, GTK_WIDGET(page)),
+                                   close);
+    if (closing)
+        gtk_window_close(GTK_WINDOW(self));
+}
+
+static void on_response(TtPage *page, const char *response) {
+    if (g_str_equal(response, "save"))
+        tt_saving_save(page, finish);
+    else
+        finish(page, g_str_equal(response, "discard"));
+}
+
+static const char *consequence(TtPage *page) {
+    if (!tt_page_is_recording(page))
+        return _("“%s” has not been saved. If you discard it, it is lost.");
+    if (tt_run_get_info(tt_page_get_run(page))->attached)
+        return _("“%s” is still being recorded. Closing detaches, and the program runs on.");
+    return _("“%s” is still being recorded. Closing takes the program’s terminal away, which ends "
+             "most programs.");
+}
+
+static void ask(TtWindow *self, TtPage *page) {
+    AdwMessageDialog *dialog =
+        ADW_MESSAGE_DIALOG(adw_message_dialog_new(GTK_WINDOW(self), _("Save the Recording?"), NULL));
+    adw_message_dialog_format_body(dialog, consequence(page), tt_page_get_title(page));
+    adw_message_dialog_add_responses(dialog, "cancel", _("_Cancel"), "discard", _("_Discard"),
+                                     "save", _("_Save…"), NULL);
+    adw_message_dialog_set_response_appearance(dialog, "discard", ADW_RESPONSE_DESTRUCTIVE);
+    adw_message_dialog_set_response_appearance(dialog, "save", ADW_RESPONSE_SUGGESTED);
+    adw_message_dialog_set_response_enabled(dialog, "save", tt_page_get_browser(page) != NULL);
+    adw_message_dialog_set_default_response(dialog, "save");
+    adw_message_dialog_set_close_response(dialog, "cancel");
+    g_signal_connect_object(dialog, "response", G_CALLBACK(on_response), page, G_CONNECT_SWAPPED);
+    gtk_window_present(GTK_WINDOW(dialog));
+}
+
+static gboolean on_close_page(TtWindow *self, AdwTabPage *tab) {
+    TtPage *page = TT_PAGE(adw_tab_page_get_child(tab));
+    if (needs_asking(page)) {
+        adw_tab_view_set_selected_page(self->tabs, tab);
+        ask(self, page);
+    } else {
+        adw_tab_view_close_page_finish(self->tabs, tab, TRUE);
+    }
+    return GDK_EVENT_STOP;
+}
+
+static gboolean on_close_request(TtWindow *self) {
+    for (int i = 0; i < adw_tab_view_get_n_pages(self->tabs); i++) {
+        AdwTabPage *tab = adw_tab_view_get_nth_page(self->tabs, i);
+        if (needs_asking(TT_PAGE(adw_tab_page_get_child(tab)))) {
+            self->closing = TRUE;
+            adw_tab_view_close_page(self->tabs, tab);
+            return GDK_EVENT_STOP;
+        }
+    }
+    return GDK_EVENT_PROPAGATE;
+}
+
+void tt_window_guard_closing(TtWindow *self) {
+    g_signal_connect_swapped(self->tabs, "close-page", G_CALLBACK(on_close_page), self);
+    g_signal_connect(self, "close-request", G_CALLBACK(on_close_request), NULL);
+}
