@@ -55,7 +55,8 @@ static void show_totals(TtBrowser *self, const TtSession *session) {
     g_autofree char *text = g_strdup_printf(
         ngettext("%s function · %s in all", "%s functions · %s in all", count), functions, total);
     gtk_label_set_text(self->totals, text);
-    gtk_widget_set_visible(self->frequency_button, g_str_equal(session->info.unit, TT_UNIT_TICKS) && session->info.ticks_per_second == 0);
+    gtk_widget_set_visible(self->frequency_button, g_str_equal(session->info.unit, TT_UNIT_TICKS) &&
+                                                       session->info.ticks_per_second == 0);
 }
 
 static void update(TtView *view, TtChanges changes) {
@@ -175,7 +176,7 @@ static void add_list(TtBrowser *self) {
     int width = g_settings_get_int(tt_settings_get(), "list-width"), height;
     if (width <= 0) {
         g_settings_get(tt_settings_get(), "window-size", "(ii)", &width, &height);
-        width = width * 12 / 25;
+        width = width * 13 / 25;
     }
     gtk_paned_set_position(self->paned, width);
     g_settings_bind(tt_settings_get(), "show-functions", self->list, "visible",

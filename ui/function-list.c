@@ -72,11 +72,8 @@ static guint8 *search(gconstpointer data, const char *text, GCancellable *cancel
 }
 
 static TtTableColumn adapt_column(const TtColumn *column, guint index) {
-    TtTableColumn adapted = {column->id, column->title, column->tooltip, .width = 8};
-    if (column->has_share)
-        adapted.width = TT_SHARE_WIDTH;
+    TtTableColumn adapted = {column->id, column->title, column->tooltip, .width = 14};
     if (column->kind == TT_COLUMN_TEXT) {
-        adapted.width = 16;
         adapted.flags = TT_TABLE_COLUMN_TEXT | (is_name(index) ? TT_TABLE_COLUMN_EXPAND : 0);
     }
     // Beside the views there is room for the four columns of trace.log.

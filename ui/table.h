@@ -7,16 +7,16 @@
 #include "ui/view.h"
 
 typedef enum {
-    TT_TABLE_COLUMN_TEXT = 1 << 0,   // Left-aligned and sorted by `text`; otherwise by `number`.
-    TT_TABLE_COLUMN_EXPAND = 1 << 1, // Takes the spare width.
-    TT_TABLE_COLUMN_HIDDEN = 1 << 2, // Until the user chooses it.
+    TT_TABLE_COLUMN_TEXT = 1 << 0,      // Left-aligned and sorted by `text`; otherwise by `number`.
+    TT_TABLE_COLUMN_EXPAND = 1 << 1,    // Takes the spare width.
+    TT_TABLE_COLUMN_HIDDEN = 1 << 2,    // Until the user chooses it.
     TT_TABLE_COLUMN_ASCENDING = 1 << 3, // Figures that start with the smallest.
 } TtTableColumnFlags;
 
 typedef struct {
     const char *id;
     const char *title, *tooltip; // Marked with N_().
-    int width;                   // In characters.
+    int width;                   // In characters, for text. Figures take what they need.
     TtTableColumnFlags flags;
 } TtTableColumn;
 

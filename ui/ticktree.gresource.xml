@@ -4,7 +4,13 @@
     <file>browser.ui</file>
     <file>callers-view.ui</file>
     <file>dialogs/chooser.ui</file>
+    <file>dialogs/export.ui</file>
+    <file>dialogs/options.ui</file>
+    <file>dialogs/order-preview.ui</file>
+    <file>dialogs/profile.ui</file>
     <file>page.ui</file>
+    <file>run/panel.ui</file>
+    <file>shortcuts.ui</file>
     <file>start-page.ui</file>
     <file>table/table.ui</file>
     <file>window.ui</file>

@@ -37,8 +37,9 @@ static void files_chosen(gpointer page, GStrv paths, gpointer data) {
 
 static void ask_for_files(TtPage *page) {
     g_autofree char *folder = tt_page_dup_folder(page);
-    tt_files_ask(page, &(TtFilesRequest){_("Choose the Older Profile"), GTK_FILE_CHOOSER_ACTION_OPEN,
-                                         TRUE, folder, .chosen = files_chosen});
+    tt_files_ask(page,
+                 &(TtFilesRequest){_("Choose the Older Profile"), GTK_FILE_CHOOSER_ACTION_OPEN,
+                                   TRUE, folder, .chosen = files_chosen});
 }
 
 static void on_tab_chosen(GtkWidget *row, TtPage *page) {

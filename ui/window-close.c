@@ -36,8 +36,8 @@ static const char *consequence(TtPage *page) {
 }
 
 static void ask(TtWindow *self, TtPage *page) {
-    AdwMessageDialog *dialog =
-        ADW_MESSAGE_DIALOG(adw_message_dialog_new(GTK_WINDOW(self), _("Save the Recording?"), NULL));
+    AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG(
+        adw_message_dialog_new(GTK_WINDOW(self), _("Save the Recording?"), NULL));
     adw_message_dialog_format_body(dialog, consequence(page), tt_page_get_title(page));
     adw_message_dialog_add_responses(dialog, "cancel", _("_Cancel"), "discard", _("_Discard"),
                                      "save", _("_Save…"), NULL);

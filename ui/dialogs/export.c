@@ -52,7 +52,8 @@ static GtkWidget *new_row(TtExportDialog *self, const TtFormat *format) {
     GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", _(format->label), "xalign", 0.F, NULL);
     if (tt_format_obstacle(format, self->session))
         gtk_widget_add_css_class(label, "dim-label");
-    GtkWidget *row = g_object_new(GTK_TYPE_LIST_BOX_ROW, "child", label, "name", format->name, NULL);
+    GtkWidget *row =
+        g_object_new(GTK_TYPE_LIST_BOX_ROW, "child", label, "name", format->name, NULL);
     gtk_accessible_update_property(GTK_ACCESSIBLE(row), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                    _(format->label), -1);
     g_object_set_data(G_OBJECT(row), "format", (gpointer)format);

@@ -66,8 +66,8 @@ static const TtTableColumn columns[COLUMNS] = {
     {"size", N_("Bytes"), N_("The size of its code"), 0, 0},
 };
 
-static const TtTableSpec spec = {"link-order", N_("Link order"), columns,        COLUMNS, PLACE,
-                                 fill_cell,    number_of,        .text = text_of};
+static const TtTableSpec spec = {"link-order", N_("Link order"), columns,   COLUMNS,
+                                 PLACE,        fill_cell,        number_of, .text = text_of};
 
 static void free_order(gpointer data) {
     g_autofree Order *order = data;
@@ -117,7 +117,8 @@ static void on_algorithm_chosen(TtOrderPreview *self) {
     static const TtJob job = {make_order, show_order, free_order, free_order};
     if (!self->session)
         return;
-    adw_action_row_set_subtitle(ADW_ACTION_ROW(self->algorithm), _(chosen_algorithm(self)->summary));
+    adw_action_row_set_subtitle(ADW_ACTION_ROW(self->algorithm),
+                                _(chosen_algorithm(self)->summary));
     adw_action_row_set_subtitle(self->pages, _("Working"));
     Order request = {tt_session_ref(self->session), .algorithm = chosen_algorithm(self)->name};
     tt_job_start(&job, g_memdup2(&request, sizeof request), self, &self->job, NULL, NULL);

@@ -85,7 +85,8 @@ static void show_run(TtRunPanel *self) {
 static void color_terminal(TtRunPanel *self) {
     gboolean dark = adw_style_manager_get_dark(adw_style_manager_get_default());
     GdkRGBA black = {.12F, .12F, .12F, 1}, white = {1, 1, 1, 1};
-    vte_terminal_set_colors(self->terminal, dark ? &white : &black, dark ? &black : &white, NULL, 0);
+    vte_terminal_set_colors(self->terminal, dark ? &white : &black, dark ? &black : &white, NULL,
+                            0);
 }
 
 static char *open_terminal(TtRunPanel *self, GError **error) {

@@ -4,7 +4,14 @@
 
 #include <glib/gi18n.h>
 
-enum { PADDING = TT_CELL_PADDING, GAP = TT_CELL_GAP, ICON = 16, INDENT = 12, MAX_CHARACTERS = 400, MAX_TOOLTIP = 2000 };
+enum {
+    PADDING = TT_CELL_PADDING,
+    GAP = TT_CELL_GAP,
+    ICON = 16,
+    INDENT = 12,
+    MAX_CHARACTERS = 400,
+    MAX_TOOLTIP = 2000
+};
 
 struct _TtTableCell {
     GtkWidget parent;
@@ -171,8 +178,10 @@ static void draw_texts(TtTableCell *self, GtkSnapshot *snapshot, const TtCell *c
     if (!is_text)
         tt_table_make_room(self->table, self->column, text_width, cell->note ? note_width : 0);
     // Beside a name a short note is a mark, and the name gives way. Beside a figure it is extra.
-    gboolean has_note =
-        cell->note && (text_width + GAP + note_width <= room || (is_text && note_width < room / 3));
+    const TtWidths *widths = &self->table->widths[self->column];
+    gboolean fits = text_width + GAP + note_width <= room;
+    gboolean has_note = cell->note && (is_text ? fits || note_width < room / 3
+                                               : fits && widths->with_note <= widths->set);
     room -= has_note ? note_width + GAP : 0;
     self->cut = text_width > room;
     if (self->cut) {

@@ -30,7 +30,8 @@ static guint find_column(TtTable *self, const char *id) {
 }
 
 static gboolean starts_ascending(TtTable *self, guint column) {
-    return (self->spec->columns[column].flags & (TT_TABLE_COLUMN_TEXT | TT_TABLE_COLUMN_ASCENDING)) != 0;
+    return (self->spec->columns[column].flags &
+            (TT_TABLE_COLUMN_TEXT | TT_TABLE_COLUMN_ASCENDING)) != 0;
 }
 
 static void set_up_cell(GtkListItemFactory *factory, GtkListItem *item, Place *place) {
@@ -54,7 +55,8 @@ static void on_sorter_changed(TtTable *self) {
     GtkOrdering ordering = gtk_sorter_compare(sorter, self, self->view);
     if (ordering == GTK_ORDERING_EQUAL)
         return;
-    self->descending = (ordering == GTK_ORDERING_LARGER) == starts_ascending(self, self->sort_column);
+    self->descending =
+        (ordering == GTK_ORDERING_LARGER) == starts_ascending(self, self->sort_column);
     g_simple_action_set_state(
         G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self->actions), "sort")),
         g_variant_new_uint32(self->sort_column));
@@ -65,9 +67,9 @@ static void on_sorter_changed(TtTable *self) {
 }
 
 static void sort_by(TtTable *self, guint column, gboolean descending) {
-    gtk_column_view_sort_by_column(self->view, column_at(self, column),
-                                   descending == starts_ascending(self, column) ? GTK_SORT_DESCENDING
-                                                                       : GTK_SORT_ASCENDING);
+    gtk_column_view_sort_by_column(
+        self->view, column_at(self, column),
+        descending == starts_ascending(self, column) ? GTK_SORT_DESCENDING : GTK_SORT_ASCENDING);
 }
 
 guint tt_table_get_sort(TtTable *self, gboolean *descending) {
@@ -78,7 +80,8 @@ guint tt_table_get_sort(TtTable *self, gboolean *descending) {
 static void on_sort(GSimpleAction *action, GVariant *parameter, gpointer data) {
     TtTable *self = data;
     guint column = g_variant_get_uint32(parameter);
-    sort_by(self, column, column == self->sort_column ? !self->descending : !starts_ascending(self, column));
+    sort_by(self, column,
+            column == self->sort_column ? !self->descending : !starts_ascending(self, column));
 }
 
 static void on_choose(GSimpleAction *action, GVariant *value, Place *place) {

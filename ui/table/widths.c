@@ -49,7 +49,8 @@ void tt_table_fit_columns(TtTable *self) {
         guint column = i == 0 ? self->sort_column : i - 1; // It has the first call on a note.
         if (i > 0 && column == self->sort_column)
             continue;
-        int extra = is_shown(self, column) ? full_width(self, column) - least_width(self, column) : 0;
+        int extra =
+            is_shown(self, column) ? full_width(self, column) - least_width(self, column) : 0;
         extra = extra <= spare ? extra : 0;
         spare -= extra;
         // GTK 4.8 keeps the room of a hidden column that has a width.
