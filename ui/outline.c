@@ -5,7 +5,7 @@
 #include "data/sort.h"
 
 struct TtOutline {
-    GMutex lock; // A cancelled job may still be at work when the next begins.
+    GMutex lock;        // A cancelled job may still be at work when the next begins.
     TtSession *session; // The tree may have a copy with estimated paths.
     TtCallTree *tree;
     GHashTable *open; // A set of node ids.

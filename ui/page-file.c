@@ -52,7 +52,8 @@ static void show_error(TtPage *self, const GError *error) {
     tt_page_show_failure(self, _("Could Not Open the Profile"), error->message);
     gtk_widget_set_visible(self->separate_button, self->source.paths[1] != NULL);
     gtk_widget_set_visible(self->symbols_button,
-                           self->source.symbols || g_error_matches(error, TT_ERROR, TT_ERROR_USAGE));
+                           self->source.symbols ||
+                               g_error_matches(error, TT_ERROR, TT_ERROR_USAGE));
     tt_page_emit_changed(self);
 }
 

@@ -13,6 +13,7 @@
     <file>shortcuts.ui</file>
     <file>start-page.ui</file>
     <file>table/table.ui</file>
+    <file>tree-view.ui</file>
     <file>window.ui</file>
     <file>style.css</file>
     <file>views/style.css</file>

@@ -58,7 +58,8 @@ static void fill_cell(gconstpointer listing, guint index, guint column, TtCell *
     }
 }
 
-#define NAME_COLUMN {"name", N_("Function"), NULL, 20, TT_TABLE_COLUMN_TEXT | TT_TABLE_COLUMN_EXPAND}
+#define NAME_COLUMN                                                                                \
+    { "name", N_("Function"), NULL, 20, TT_TABLE_COLUMN_TEXT | TT_TABLE_COLUMN_EXPAND }
 
 static const TtTableColumn top_down_columns[] = {
     NAME_COLUMN,
@@ -112,10 +113,10 @@ static void free_request(gpointer data) {
 static gpointer make_listing(gpointer input, GCancellable *cancellable, GError **error) {
     Request *request = input;
     TtOutlineEdit edit = request->edit;
-    TtOutline *outline = request->session ? tt_outline_new(request->session, request->direction,
-                                                           request->outline, &edit.selected,
-                                                           cancellable)
-                                          : tt_outline_ref(request->outline);
+    TtOutline *outline = request->session
+                             ? tt_outline_new(request->session, request->direction,
+                                              request->outline, &edit.selected, cancellable)
+                             : tt_outline_ref(request->outline);
     if (!outline)
         return NULL;
     request->listing = tt_outline_edit(outline, &edit);
@@ -175,10 +176,11 @@ static void update(TtView *view, TtChanges changes) {
     const TtListing *shown = tt_table_get_data(self->table);
     self->afresh |= (changes & TT_CHANGE_SUBJECT) != 0;
     if (changes & TT_CHANGE_SELECTION)
-        self->reveal = self->afresh || !selected_row(self) ||
-                       tt_state_follow(shown->session, selected_row(self)->function, session) !=
-                           selection;
-    gboolean urgent = changes & TT_CHANGE_SUBJECT || (changes & TT_CHANGE_SELECTION && self->reveal);
+        self->reveal =
+            self->afresh || !selected_row(self) ||
+            tt_state_follow(shown->session, selected_row(self)->function, session) != selection;
+    gboolean urgent =
+        changes & TT_CHANGE_SUBJECT || (changes & TT_CHANGE_SELECTION && self->reveal);
     if (!urgent && (self->job || (!self->afresh && shown->session == session)))
         return;
     if ((self->reveal || self->afresh) && selection != TT_NO_ID)
@@ -261,7 +263,8 @@ static void tt_tree_view_class_init(TtTreeViewClass *class) {
     gtk_widget_class_install_action(widget_class, "tree.hot-path", NULL, on_hot_path);
     gtk_widget_class_install_action(widget_class, "tree.collapse", NULL, on_collapse);
     gtk_widget_class_add_binding_action(widget_class, GDK_KEY_asterisk, 0, "tree.hot-path", NULL);
-    gtk_widget_class_add_binding_action(widget_class, GDK_KEY_KP_Multiply, 0, "tree.hot-path", NULL);
+    gtk_widget_class_add_binding_action(widget_class, GDK_KEY_KP_Multiply, 0, "tree.hot-path",
+                                        NULL);
     gtk_widget_class_set_template_from_resource(widget_class, TT_RESOURCES "/tree-view.ui");
     gtk_widget_class_bind_template_child(widget_class, TtTreeView, bottom_up);
     gtk_widget_class_bind_template_child(widget_class, TtTreeView, estimated);
