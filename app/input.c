@@ -52,16 +52,6 @@ void tt_input_options_add_narrowing(TtInputOptions *options, GOptionContext *con
     g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
 }
 
-TtNarrowing *tt_input_options_narrowing(const TtInputOptions *options, GError **error) {
-    g_autoptr(TtNarrowing) narrowing = tt_narrowing_new();
-    if (options->group && !tt_grouping_parse(options->group, &narrowing->grouping, error))
-        return NULL;
-    for (TtNarrowKind kind = 0; kind < G_N_ELEMENTS(options->patterns); kind++)
-        for (char **pattern = options->patterns[kind]; pattern && *pattern; pattern++)
-            tt_narrowing_add(narrowing, kind, *pattern);
-    return g_steal_pointer(&narrowing);
-}
-
 TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, GError **error) {
     TtReadOptions reading = {.symbols = options->symbols, .event = options->event};
     if (options->ticks_per_second != NOT_GIVEN) {
@@ -71,9 +61,14 @@ TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, GE
         }
         reading.ticks_per_second = options->ticks_per_second;
     }
-    g_autoptr(TtNarrowing) narrowing = tt_input_options_narrowing(options, error);
-    g_autoptr(TtSession) whole =
-        narrowing ? tt_merge_files((const char *const *)paths, &reading, error) : NULL;
+    g_autoptr(TtNarrowing) narrowing = tt_narrowing_new();
+    if (options->group && !tt_grouping_parse(options->group, &narrowing->grouping, error))
+        return NULL;
+    for (TtNarrowKind kind = 0; kind < G_N_ELEMENTS(options->patterns); kind++)
+        for (char **pattern = options->patterns[kind]; pattern && *pattern; pattern++)
+            tt_narrowing_add(narrowing, kind, *pattern);
+
+    g_autoptr(TtSession) whole = tt_merge_files((const char *const *)paths, &reading, error);
     if (!whole)
         return NULL;
     if (reading.ticks_per_second > 0 && !g_str_equal(whole->info.unit, TT_UNIT_TICKS))

@@ -17,8 +17,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TtInputOptions, tt_input_options_clear)
 void tt_input_options_add(TtInputOptions *options, GOptionContext *context);
 void tt_input_options_add_narrowing(TtInputOptions *options, GOptionContext *context);
 
-TtNarrowing *tt_input_options_narrowing(const TtInputOptions *options, GError **error);
-
 // Reads the files, sums them and narrows the sum.
 TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, GError **error);
 

@@ -165,8 +165,7 @@ static gboolean print_text(const Request *request, const TtReport *report, GErro
     g_autoptr(GArray) chosen = find_functions(request->function, report->session, error);
     if (!chosen)
         return FALSE;
-    g_autoptr(TtNarrowing) narrowing = tt_input_options_narrowing(&request->input, NULL);
-    tt_report_heading(report, narrowing);
+    tt_report_heading(report);
     for (guint i = 0; i < request->parts->len; i++)
         parts[g_array_index(request->parts, int, i)].print(report);
     if (chosen->len)

@@ -110,7 +110,7 @@ static void describe_overhead(GArray *notes, const TtSession *session) {
     const TtInfo *info = &session->info;
     if (g_strcmp0(info->format, "trace-log") == 0)
         note(notes, TT_TRUST_FACT,
-             _("The figures are the file’s own. Ticktree has removed no cost of measuring."));
+             _("Ticktree has removed no cost of measuring from the log’s times."));
     if (info->overhead <= 0)
         return;
     double share = (double)info->overhead / ((double)info->overhead + (double)session->total);

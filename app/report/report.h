@@ -1,7 +1,6 @@
 // What `ticktree report` is to print, and the forms in which it can.
 #pragma once
 
-#include "data/analysis/narrowing.h"
 #include "data/columns.h"
 #include "data/json.h"
 
@@ -22,8 +21,7 @@ TtReportPart tt_report_csv;
 TtReportPart tt_report_json;
 
 // The parts of the text report.
-void tt_report_heading(const TtReport *report, const TtNarrowing *narrowing);
-TtReportPart tt_report_functions, tt_report_trust;
+TtReportPart tt_report_heading, tt_report_functions, tt_report_trust;
 TtReportPart tt_report_tree, tt_report_bottom_up, tt_report_hot_path, tt_report_slow_calls;
 TtReportPart tt_report_processes, tt_report_threads, tt_report_modules, tt_report_skipped;
 

@@ -35,16 +35,11 @@ void tt_text_print(const TtReport *report, const TtTable *table, guint rows) {
         tt_terminal_line(report->out, "%s", _("None."));
 }
 
-void tt_report_heading(const TtReport *report, const TtNarrowing *narrowing) {
+void tt_report_heading(const TtReport *report) {
     const TtSession *session = report->session;
     const TtInfo *info = &session->info;
     if (info->title)
         tt_terminal_line(report->out, "%s", info->title);
-    for (guint i = 0; i < narrowing->rules->len; i++) {
-        g_autofree char *rule =
-            tt_narrow_rule_describe(&g_array_index(narrowing->rules, TtNarrowRule, i));
-        tt_terminal_line(report->out, "%s", rule);
-    }
     guint count = session->functions->len;
     g_autofree char *total = tt_units_time(info, (double)session->total);
     g_autofree char *elapsed = tt_units_nanoseconds(tt_figure_value(info->elapsed));

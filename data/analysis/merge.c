@@ -274,6 +274,25 @@ static void report_progress(double fraction, gpointer data) {
                                 progress->options->progress_data);
 }
 
+// `sources` leads from each warning to the first file that had it.
+static void note_sources(GHashTable *sources, const TtSession *session, const char *path) {
+    for (guint i = 0; i < session->warnings->len; i++)
+        if (!g_hash_table_contains(sources, session->warnings->pdata[i]))
+            g_hash_table_insert(sources, g_strdup(session->warnings->pdata[i]), (gpointer)path);
+}
+
+static void name_sources(GHashTable *sources, TtBuilder *builder) {
+    GPtrArray *warnings = tt_builder_draft(builder)->warnings;
+    for (guint i = 0; i < warnings->len; i++) {
+        const char *path = g_hash_table_lookup(sources, warnings->pdata[i]);
+        if (!path)
+            continue;
+        g_autofree char *name = g_filename_display_name(path);
+        g_autofree char *text = g_strconcat(name, ": ", warnings->pdata[i], NULL);
+        warnings->pdata[i] = (gpointer)tt_builder_intern(builder, text);
+    }
+}
+
 TtSession *tt_merge_files(const char *const *paths, const TtReadOptions *options, GError **error) {
     if (!paths[1])
         return tt_formats_read(paths[0], options, error);
@@ -282,6 +301,7 @@ TtSession *tt_merge_files(const char *const *paths, const TtReadOptions *options
     each.progress = each.progress ? report_progress : NULL;
     each.progress_data = &progress;
     g_autoptr(TtMerger) merger = tt_merger_new();
+    g_autoptr(GHashTable) sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (; paths[progress.done]; progress.done++) {
         g_autoptr(TtSession) session = tt_formats_read(paths[progress.done], &each, error);
         if (!session)
@@ -292,6 +312,8 @@ TtSession *tt_merge_files(const char *const *paths, const TtReadOptions *options
             g_prefix_error(error, _("Cannot merge “%s” with “%s”. "), first, name);
             return NULL;
         }
+        note_sources(sources, session, paths[progress.done]);
     }
+    name_sources(sources, merger->builder);
     return tt_merger_take(merger);
 }

@@ -66,11 +66,6 @@ class Text(CommandCase):
         self.assertTrue(any(row.endswith(" ! exits") for row in rows), rows)
         self.assertTrue(any(row.startswith("! suspect:") for row in rows), rows)
 
-    def test_says_that_it_is_narrowed(self):
-        rows = self.rows("report", "--focus", "parse", self.log("a.log"))
-        self.assertIn("parse", rows[1])
-        self.assertEqual(rows[2], "Total 7.00 k ticks in 2 functions")
-
     def test_says_what_the_limit_left_out(self):
         rows = self.rows("report", "-n", "1", "-c", "calls", self.log("a.log"))
         self.assertEqual(rows[3:6],
@@ -162,6 +157,11 @@ class Merge(CommandCase):
             self.assertEqual([spread[key] for key in ("min", "mean", "max")], [100, 300, 600])
             self.assertAlmostEqual(spread["stddev"], 70000 ** 0.5)
         self.assertIn("100 ticks 300 ticks 600 ticks solve", " ".join(self.rows("report", *logs)))
+
+    def test_a_warning_names_the_first_file_that_had_it(self):
+        logs = self.log("a"), *(self.log(name, frequency=3579545) for name in "bc")
+        [warning] = self.report(*logs).report["warnings"]
+        self.assertRegex(warning, r"^b: .*3579545")
 
     def test_streams_more_files_than_it_may_open(self):
         logs = [self.log(f"{i}.log") for i in range(1000)]
