@@ -160,12 +160,31 @@ static int draw_indent(TtTableCell *self, GtkSnapshot *snapshot, guint depth) {
     return self->expander_x + ICON + GAP / 2;
 }
 
-// The end of a qualified name or a path says the most. That of a command says the least.
-static PangoEllipsizeMode where_to_cut(const char *text) {
-    gsize word = strcspn(text, " ");
-    if (text[word] && !strstr(text, "::"))
-        return PANGO_ELLIPSIZE_END;
-    return strcspn(text, ".:/") < word ? PANGO_ELLIPSIZE_START : PANGO_ELLIPSIZE_MIDDLE;
+// Drops whole leading parts of a qualified name or a path, since its end says the most.
+static gboolean drop_qualifiers(PangoLayout *layout, int room, int width) {
+    const char *text = pango_layout_get_text(layout);
+    int index, height;
+    pango_layout_get_pixel_size(layout, NULL, &height); // About the width of an ellipsis.
+    pango_layout_xy_to_index(layout, (width - room + height) * PANGO_SCALE, 0, &index, NULL);
+    const char *rest = strpbrk(text + index, ".:/");
+    rest = rest ? rest + strspn(rest, ".:/") : NULL;
+    gboolean is_command = strchr(text, ' ') && !strstr(text, "::");
+    if (!rest || strlen(rest) < 3 || is_command)
+        return FALSE;
+    g_autofree char *brief = g_strconcat("…", rest, NULL);
+    pango_layout_set_text(layout, brief, -1);
+    return TRUE;
+}
+
+static void cut_to_fit(PangoLayout *layout, int room, int *width) {
+    const char *text = pango_layout_get_text(layout);
+    PangoEllipsizeMode mode = strchr(text, ' ') ? PANGO_ELLIPSIZE_END : PANGO_ELLIPSIZE_MIDDLE;
+    if (!drop_qualifiers(layout, room, *width) && mode == PANGO_ELLIPSIZE_MIDDLE &&
+        strpbrk(text, ".:/"))
+        mode = PANGO_ELLIPSIZE_START;
+    pango_layout_set_ellipsize(layout, mode);
+    pango_layout_set_width(layout, room * PANGO_SCALE);
+    pango_layout_get_pixel_size(layout, width, NULL);
 }
 
 static void draw_texts(TtTableCell *self, GtkSnapshot *snapshot, const TtCell *cell, int left) {
@@ -184,11 +203,8 @@ static void draw_texts(TtTableCell *self, GtkSnapshot *snapshot, const TtCell *c
                                                : fits && widths->with_note <= widths->set);
     room -= has_note ? note_width + GAP : 0;
     self->cut = text_width > room;
-    if (self->cut) {
-        pango_layout_set_ellipsize(text, where_to_cut(cell->text));
-        pango_layout_set_width(text, room * PANGO_SCALE);
-        pango_layout_get_pixel_size(text, &text_width, NULL);
-    }
+    if (self->cut)
+        cut_to_fit(text, room, &text_width);
     GdkRGBA color = color_of(widget, cell->tone), dim = color_of(widget, TT_TONE_DIM);
     draw_text(widget, snapshot, text, is_text ? left : right - text_width, &color);
     if (has_note)

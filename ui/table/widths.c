@@ -5,7 +5,7 @@
 
 #include <glib/gi18n.h>
 
-enum { NAME_CHARACTERS = 22, SORT_ARROW = 22, SAMPLED_ROWS = 12 };
+enum { NAME_CHARACTERS = 22, NO_ARROW = 8, SORT_ARROW = 15, SAMPLED_ROWS = 12 };
 
 static int text_width(TtTable *self, const char *text) {
     int width;
@@ -109,7 +109,7 @@ void tt_table_init_widths(TtTable *self) {
     for (guint column = 0; column < self->spec->column_count; column++) {
         const TtTableColumn *spec = &self->spec->columns[column];
         self->widths[column] = (TtWidths){
-            .title = text_width(self, _(spec->title)) + 2 * TT_CELL_PADDING,
+            .title = text_width(self, _(spec->title)) + 2 * TT_CELL_PADDING + NO_ARROW,
             .figure = spec->flags & TT_TABLE_COLUMN_TEXT ? spec->width * text_width(self, "0") : 0,
             .set = -1,
         };
