@@ -126,7 +126,7 @@ class Sampling(Case):
 
     def test_no_transfer_is_cut_short(self):
         self.sample(self.build("transfers"), 15, options=["--rate", "5000"])
-        self.assertEqual(self.result.stdout, b"ready\nshort 0, damaged 0\n")
+        self.assertEqual(self.result.stdout, b"ready\ndamaged 0\n")
 
     def test_the_program_survives_ticktree(self):
         script = f"{self.build('shares')} 0.5; echo $?"

@@ -278,6 +278,9 @@ static Function *find_function(TtCode *code, const TtPlace *place, guint64 addre
         function =
             new_function(code, (Function){.point = {.module = module, .address = known->address}},
                          known->symbol);
+        const TtElfInfo *info = tt_elf_info(module->elf);
+        // An old linker gives a library the start of its code as an entry point.
+        function->point.outermost |= known->address == info->entry && !info->soname;
         g_hash_table_insert(module->functions, &function->point.address, function);
     }
     return function;

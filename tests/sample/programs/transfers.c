@@ -1,5 +1,5 @@
 // Moves large blocks by calls that return early only if something interrupts them. Says "ready",
-// then prints how many were short or damaged. Usage: transfers ROUNDS.
+// then prints how many were damaged, or ends at one that is short. Usage: transfers ROUNDS.
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -30,10 +30,17 @@ static void *receive(void *unused) {
     return unused;
 }
 
+static void expect(ssize_t moved, ssize_t wanted) {
+    if (moved != wanted) {
+        printf("moved %zd of %zd\n", moved, wanted);
+        exit(1);
+    }
+}
+
 int main(int argc, char **argv) {
     struct iovec parts[] = {
         {pattern, 1000}, {pattern + 1000, SIZE / 2 - 1000}, {pattern + SIZE / 2, SIZE / 2}};
-    int zeros = open("/dev/zero", O_RDONLY), cut = 0;
+    int zeros = open("/dev/zero", O_RDONLY);
     pthread_t reader;
     for (unsigned i = 0; i < SIZE; i++)
         pattern[i] = (char)(i * 2654435761U >> 24);
@@ -44,16 +51,16 @@ int main(int argc, char **argv) {
     puts("ready");
     fflush(stdout);
     for (long round = 0; round < rounds; round++) {
-        cut += write(pipes[1], pattern, SIZE) != SIZE;
-        cut += writev(pipes[1], parts, 3) != SIZE;
-        cut += send(sockets[1], pattern, SIZE, 0) != SIZE;
-        cut += sendmsg(sockets[1], &(struct msghdr){.msg_iov = parts, .msg_iovlen = 3}, 0) != SIZE;
-        cut += read(zeros, scratch, SIZE) != SIZE;
-        cut += getrandom(scratch, SIZE / 8, 0) != SIZE / 8;
+        expect(write(pipes[1], pattern, SIZE), SIZE);
+        expect(writev(pipes[1], parts, 3), SIZE);
+        expect(send(sockets[1], pattern, SIZE, 0), SIZE);
+        expect(sendmsg(sockets[1], &(struct msghdr){.msg_iov = parts, .msg_iovlen = 3}, 0), SIZE);
+        expect(read(zeros, scratch, SIZE), SIZE);
+        expect(getrandom(scratch, SIZE / 8, 0), SIZE / 8);
     }
     close(pipes[1]);
     close(sockets[1]);
     pthread_join(reader, NULL);
-    printf("short %d, damaged %ld\n", cut, damaged);
+    printf("damaged %ld\n", damaged);
     return 0;
 }
