@@ -116,13 +116,18 @@ static void free_functions(gpointer data) {
     g_mutex_clear(&functions->lock);
 }
 
+// Unknown calls are worth saying once; the columns that are divided by them are not.
+static gboolean is_essential(guint column) {
+    return column_at(column)->classic && !g_str_has_suffix(column_at(column)->id, "per-call");
+}
+
 static gpointer survey(gpointer session, GCancellable *cancellable, GError **error) {
     Functions *functions = g_new0(Functions, 1);
     functions->session = tt_session_ref(session);
     functions->short_names = g_string_chunk_new(1 << 16);
     g_mutex_init(&functions->lock);
     for (guint i = 0; i < get_spec()->column_count; i++)
-        if (column_at(i)->classic || tt_column_applies(column_at(i), session))
+        if (is_essential(i) || tt_column_applies(column_at(i), session))
             functions->available |= G_GUINT64_CONSTANT(1) << i;
     return functions;
 }
@@ -154,10 +159,23 @@ void tt_function_list_enter(TtFunctionList *self) {
     tt_table_enter(self->table);
 }
 
+// With the first rows the keyboard comes here, unless the user has put it somewhere in the tab.
+static void on_first_rows(GtkWidget *table, TtFunctionList *self) {
+    GtkWidget *tabs = gtk_widget_get_ancestor(table, ADW_TYPE_TAB_VIEW);
+    GtkWidget *focus = gtk_root_get_focus(gtk_widget_get_root(table));
+    if (tt_table_get_count(self->table) == 0)
+        return;
+    g_signal_handlers_disconnect_by_func(table, on_first_rows, self);
+    if (gtk_widget_get_mapped(table) &&
+        !(focus && gtk_widget_get_mapped(focus) && gtk_widget_is_ancestor(focus, tabs)))
+        gtk_widget_grab_focus(table);
+}
+
 static void constructed(GObject *object) {
     TtFunctionList *self = TT_FUNCTION_LIST(object);
     G_OBJECT_CLASS(tt_function_list_parent_class)->constructed(object);
     self->table = TT_TABLE(tt_table_new(tt_view_get_state(TT_VIEW(self)), get_spec()));
+    g_signal_connect(self->table, "rows-shown", G_CALLBACK(on_first_rows), self);
     adw_bin_set_child(ADW_BIN(self), GTK_WIDGET(self->table));
 }
 

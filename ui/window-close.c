@@ -9,14 +9,19 @@ static gboolean needs_asking(TtPage *page) {
     return tt_page_is_unsaved(page) || tt_page_is_recording(page);
 }
 
+static gboolean close_window(gpointer window) {
+    gtk_window_close(window);
+    return G_SOURCE_REMOVE;
+}
+
 static void finish(TtPage *page, gboolean close) {
     TtWindow *self = TT_WINDOW(gtk_widget_get_root(GTK_WIDGET(page)));
     gboolean closing = self->closing && close;
     self->closing = FALSE;
     adw_tab_view_close_page_finish(self->tabs, adw_tab_view_get_page(self->tabs, GTK_WIDGET(page)),
                                    close);
-    if (closing)
-        gtk_window_close(GTK_WINDOW(self));
+    if (closing) // Later, because GTK 4.8 needs the window until the dialog has gone.
+        g_idle_add_full(G_PRIORITY_DEFAULT_IDLE, close_window, g_object_ref(self), g_object_unref);
 }
 
 static void on_response(TtPage *page, const char *response) {

@@ -37,6 +37,9 @@ gboolean tt_table_has_selection(TtTable *self) {
 }
 
 void tt_table_enter(TtTable *self) {
+    self->enters = self->ordering != NULL;
+    if (self->enters)
+        return;
     if (selected_position(self) == TT_NO_ID && tt_table_get_count(self) > 0)
         gtk_single_selection_set_selected(self->selection, 0);
     tt_table_focus_row(self);

@@ -65,6 +65,7 @@ static void show_order(gpointer owner, gpointer result, const GError *error) {
     TtTable *self = owner;
     TtOrder *order = result;
     gboolean same_rows = self->order && self->order->rows == order->rows;
+    gboolean search_ended = same_rows && *self->order->search && !*order->search;
     TtId function = TT_NO_ID;
     if (self->spec->follows_selection)
         function = tt_state_get_selection(state_of(self));
@@ -87,7 +88,11 @@ static void show_order(gpointer owner, gpointer result, const GError *error) {
 
     gboolean keeps_row = same_rows || (self->keep_place && !self->spec->function &&
                                        self->selected < order->rows->count);
-    mark_selected(self, keeps_row ? self->selected : row_of(self, function));
+    guint position = mark_selected(self, keeps_row ? self->selected : row_of(self, function));
+    if (search_ended)
+        tt_table_scroll_to(self, position);
+    if (self->enters)
+        tt_table_enter(self);
     if (had_focus && !gtk_widget_get_focus_child(self->list))
         tt_table_focus_row(self);
     self->keep_place = TRUE;
@@ -138,7 +143,8 @@ void tt_table_set_placeholder(TtTable *self, const char *text) {
 static void update(TtView *view, TtChanges changes) {
     TtTable *self = TT_TABLE(view);
     TtId selection = tt_state_get_selection(state_of(self));
-    if (changes & TT_CHANGE_SEARCH && self->spec->search)
+    if (changes & TT_CHANGE_SEARCH && self->spec->search &&
+ (self->ordering || !self->order || !g_str_equal(self->order->search, tt_state_get_search(state_of(self)))))
         tt_table_reorder(self, FALSE);
     if (changes & TT_CHANGE_SELECTION && self->spec->follows_selection &&
         tt_table_function_of(self, self->selected) != selection)
