@@ -34,6 +34,39 @@
       <default>'trace-def'</default>
       <summary>The format that was exported last</summary>
     </key>
+    <key name="graph-caller-depth" type="u">
+      <range min="0" max="50"/>
+      <default>2</default>
+      <summary>Levels of callers in the call graph</summary>
+    </key>
+    <key name="graph-callee-depth" type="u">
+      <range min="0" max="50"/>
+      <default>2</default>
+      <summary>Levels of callees in the call graph</summary>
+    </key>
+    <key name="graph-least-percent" type="d">
+      <range min="0" max="50"/>
+      <default>1</default>
+      <summary>The least share of time that gets a function into the call graph</summary>
+    </key>
+    <key name="graph-most-functions" type="u">
+      <range min="2" max="1000"/>
+      <default>30</default>
+      <summary>The most functions in the call graph</summary>
+    </key>
+    <key name="graph-colour" type="u">
+      <range min="0" max="1"/>
+      <default>0</default>
+      <summary>Whether the call graph is coloured by tree time (0) or func time (1)</summary>
+    </key>
+    <key name="graph-sideways" type="b">
+      <default>false</default>
+      <summary>Whether the call graph runs from left to right</summary>
+    </key>
+    <key name="source-moves" type="a(ayay)">
+      <default>[]</default>
+      <summary>Where source folders were when programs were built, and where they are now</summary>
+    </key>
     <key name="tables" type="a{s(sba{s(bi)})}">
       <default>{}</default>
       <summary>For each table its sort column and direction, and its columns with their widths</summary>

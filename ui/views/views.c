@@ -2,13 +2,25 @@
 
 #include "ui/callers-view.h"
 #include "ui/tree-view.h"
+#include "ui/views/calls-view.h"
+#include "ui/views/compare-view.h"
+#include "ui/views/flame-view.h"
+#include "ui/views/graph-view.h"
+#include "ui/views/overview-view.h"
+#include "ui/views/source-view.h"
 
 #include <glib/gi18n.h>
 
 const TtViewInfo *tt_views_list(guint *count) {
     static const TtViewInfo views[] = {
+        {"overview", N_("Overview"), N_("Where the Time Goes"), tt_overview_view_get_type},
         {"callers", N_("Callers"), N_("Callers and Callees"), tt_callers_view_get_type},
+        {"graph", N_("Graph"), N_("Call Graph"), tt_graph_view_get_type},
+        {"flame", N_("Flame"), N_("Flame Graph"), tt_flame_view_get_type},
         {"tree", N_("Tree"), N_("Call Tree"), tt_tree_view_get_type},
+        {"calls", N_("Per Call"), N_("Durations of Single Calls"), tt_calls_view_get_type},
+        {"source", N_("Source"), N_("Source Code"), tt_source_view_get_type},
+        {"compare", N_("Compare"), N_("Changes from a Baseline"), tt_compare_view_get_type},
     };
     *count = G_N_ELEMENTS(views);
     return views;

@@ -1,0 +1,28 @@
+// Words for functions and figures, as the views show them. All results are plain, valid UTF-8.
+#pragma once
+
+#include "data/session.h"
+
+// The short name, on one line.
+char *tt_describe_name(const TtSession *session, TtId function);
+
+// "main.c:12", without the line if that is 0.
+char *tt_describe_place(const char *file, guint line);
+
+// The short name, then on further lines the full one and its place, where they say more.
+GString *tt_describe_heading(const TtSession *session, TtId function);
+
+// Appends a line of the form "Calls: 12", and frees `value`.
+void tt_describe_add(GString *text, const char *title, char *value);
+
+// The heading, the function's figures and what to know of them.
+char *tt_describe_function(const TtSession *session, TtId function);
+
+// "1.20 ms (12.0%)".
+char *tt_describe_time(const TtSession *session, gint64 time);
+
+// "1,200 calls".
+char *tt_describe_calls(double calls);
+
+// The name with invisible places for a line to break, between its parts.
+char *tt_describe_breakable(const char *name);

@@ -1,0 +1,52 @@
+#include "ui/views/difference.h"
+
+#include "data/units.h"
+#include "ui/views/describe.h"
+
+#include <glib/gi18n.h>
+
+gboolean tt_difference_counts(const TtChange *change) {
+    return change->verdict == TT_VERDICT_UNTESTED || change->verdict == TT_VERDICT_LESS ||
+           change->verdict == TT_VERDICT_MORE;
+}
+
+double tt_difference_heat(const TtChange *change, double full) {
+    if (!tt_difference_counts(change) || !(full > 0))
+        return 0;
+    return fmax(-1, fmin((change->after - change->before) / full, 1));
+}
+
+char *tt_difference_brief(const TtChange *change) {
+    if (change->before == 0 && change->after > 0)
+        return g_strdup(_("new"));
+    if (change->after == 0 && change->before > 0)
+        return g_strdup(_("gone"));
+    return tt_change_percent(change);
+}
+
+char *tt_difference_text(const TtChange *change, const TtInfo *info) {
+    g_autofree char *before =
+        info ? tt_units_time(info, change->before) : tt_units_count(change->before);
+    g_autofree char *after =
+        info ? tt_units_time(info, change->after) : tt_units_count(change->after);
+    if (change->verdict == TT_VERDICT_SAME || change->verdict == TT_VERDICT_UNKNOWN)
+        return g_strdup_printf("%s → %s", before, after);
+    g_autofree char *brief = tt_difference_brief(change);
+    return g_strdup_printf("%s → %s (%s%s%s)", before, after, brief, *brief ? ", " : "",
+                           tt_verdict_label(change->verdict));
+}
+
+TtSide tt_difference_side(const TtComparison *comparison, TtId row) {
+    return tt_comparison_row(comparison, row)->ids[TT_AFTER] == TT_NO_ID ? TT_BEFORE : TT_AFTER;
+}
+
+char *tt_difference_describe(const TtComparison *comparison, TtId row) {
+    const TtDifference *difference = tt_comparison_row(comparison, row);
+    const TtInfo *info = &comparison->sessions[TT_AFTER]->info;
+    TtSide side = tt_difference_side(comparison, row);
+    GString *text = tt_describe_heading(comparison->sessions[side], difference->ids[side]);
+    tt_describe_add(text, _("Calls"), tt_difference_text(&difference->calls, NULL));
+    tt_describe_add(text, _("Tree time"), tt_difference_text(&difference->tree, info));
+    tt_describe_add(text, _("Func time"), tt_difference_text(&difference->func, info));
+    return g_string_free(text, FALSE);
+}

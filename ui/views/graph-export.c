@@ -1,0 +1,84 @@
+#include "ui/views/graph-export.h"
+
+#include "data/formats/dot.h"
+#include "data/formats/output.h"
+#include "ui/dialogs/files.h"
+#include "ui/views/scene-paint.h"
+
+#include <glib/gi18n.h>
+
+typedef struct {
+    const char *name;
+    GBytes *(*paint)(const TtScene *scene, GError **error); // NULL for the DOT text.
+} Format;
+
+static const Format formats[] = {{"svg", tt_scene_to_svg}, {"png", tt_scene_to_png}, {"dot", NULL}};
+
+typedef struct {
+    TtState *state;
+    TtScene *scene;
+    const Format *format;
+    char *path;
+    GCancellable *job;
+} Export;
+
+static void free_export(gpointer data) {
+    g_autofree Export *export = data;
+    g_object_unref(export->state);
+    tt_scene_unref(export->scene);
+    g_free(export->path);
+}
+
+static gpointer write_file(gpointer input, GCancellable *cancellable, GError **error) {
+    const Export *export = input;
+    const TtScene *scene = export->scene;
+    g_autoptr(TtOutput) output = tt_output_open(export->path, error);
+    if (!output)
+        return NULL;
+    if (export->format->paint) {
+        g_autoptr(GBytes) image = export->format->paint(scene, error);
+        if (!image)
+            return NULL;
+        fwrite(g_bytes_get_data(image, NULL), 1, g_bytes_get_size(image), tt_output_stream(output));
+    } else {
+        g_autoptr(TtCosts) costs = tt_costs_new(scene->session, NULL, NULL);
+        tt_dot_write_graph(scene->session, costs, scene->pruned, tt_output_stream(output));
+    }
+    return tt_output_commit(output, error) ? input : NULL;
+}
+
+static void written(gpointer owner, gpointer result, const GError *error) {
+    Export *export = owner;
+    g_autofree char *name = g_filename_display_basename(export->path);
+    if (error)
+        tt_state_toast(export->state, "%s", error->message);
+    else
+        tt_state_toast(export->state, _("Exported “%s”"), name);
+    free_export(export);
+}
+
+static void chosen(gpointer owner, GStrv paths, gpointer data) {
+    static const TtJob job = {write_file, written, NULL, NULL};
+    Export *export = g_object_steal_data(owner, "graph-export");
+    if (export && paths) {
+        export->path = g_strdup(paths[0]);
+        tt_state_run(export->state, &job, export, export, &export->job);
+    } else if (export) {
+        free_export(export);
+    }
+}
+
+void tt_graph_export(GtkWidget *parent, TtState *state, const TtScene *scene, const char *format) {
+    for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
+        if (!g_str_equal(format, formats[i].name))
+            continue;
+        Export *export = g_new(Export, 1);
+        *export = (Export){g_object_ref(state), tt_scene_ref(scene), &formats[i], NULL, NULL};
+        g_object_set_data_full(G_OBJECT(parent), "graph-export", export, free_export);
+        g_autofree char *name = g_strconcat("call-graph.", format, NULL);
+        tt_files_ask(parent, &(TtFilesRequest){.title = _("Export Graph"),
+                                               .action = GTK_FILE_CHOOSER_ACTION_SAVE,
+                                               .name = name,
+                                               .chosen = chosen});
+    }
+}

@@ -1,0 +1,353 @@
+#include "ui/views/graph-view.h"
+
+#include "data/analysis/search.h"
+#include "data/units.h"
+#include "ui/settings.h"
+#include "ui/trees.h"
+#include "ui/views/controls.h"
+#include "ui/views/graph-canvas.h"
+#include "ui/views/graph-export.h"
+#include "ui/views/pane.h"
+#include "ui/views/scene-build.h"
+#include "ui/views/scene-layout.h"
+
+#include <glib/gi18n.h>
+
+enum { SPINNER_DELAY_MS = 400 };
+
+struct _TtGraphView {
+    TtView parent;
+    // From the template.
+    TtGraphCanvas *canvas;
+    GtkWidget *pane, *whole, *progress, *spinner, *summary, *legend;
+    GtkWidget *caller_depth, *callee_depth, *least_percent, *most_functions, *colour, *sideways;
+    // Owned.
+    TtComparison *comparison;
+    TtSession *expanded; // The session that the ids of `expansions` belong to.
+    GArray *expansions;  // TtExpansion
+    GCancellable *job;
+    guint spinner_source;
+
+    gboolean stale;     // A new scene is due.
+    gboolean rearrange; // It may not keep the places of the one on view.
+    gboolean stopped;   // The user cancelled the layout, so live updates start no other.
+    TtFraming framing;  // For the next scene.
+};
+
+typedef struct {
+    TtSharedCosts *costs;
+    TtComparison *comparison;
+    TtScene *scene, *earlier;
+    TtPruneOptions options;
+    GArray *expansions;
+    TtId selection;
+    char *search;
+    gboolean by_func_time;
+} Request;
+
+G_DEFINE_FINAL_TYPE(TtGraphView, tt_graph_view, TT_TYPE_VIEW)
+
+static TtState *state_of(TtGraphView *self) {
+    return tt_view_get_state(TT_VIEW(self));
+}
+
+static void free_request(gpointer data) {
+    g_autofree Request *request = data;
+    tt_shared_costs_unref(request->costs);
+    g_clear_pointer(&request->comparison, tt_comparison_unref);
+    g_clear_pointer(&request->earlier, tt_scene_unref);
+    tt_scene_unref(request->scene);
+    g_array_unref(request->expansions);
+    g_free(request->search);
+}
+
+static gpointer make_scene(gpointer input, GCancellable *cancellable, GError **error) {
+    Request *request = input;
+    TtScene *scene = request->scene;
+    request->options.expansions = (const TtExpansion *)request->expansions->data;
+    request->options.expansion_count = request->expansions->len;
+    scene->pruned =
+        tt_prune(scene->session, request->costs->costs, &request->options, cancellable, error);
+    if (!scene->pruned)
+        return NULL;
+    tt_scene_build(scene, &(TtSceneSource){request->costs->costs, request->comparison,
+                                           request->search, request->by_func_time});
+    scene->centre = tt_scene_find_function(scene, request->selection);
+    if ((request->earlier && tt_scene_keep_places(scene, request->earlier)) ||
+        tt_scene_lay_out(scene, cancellable, error))
+        return tt_scene_ref(scene);
+    return NULL;
+}
+
+static void show_progress(TtGraphView *self, gboolean shown) {
+    g_clear_handle_id(&self->spinner_source, g_source_remove);
+    gtk_widget_set_visible(self->progress, shown);
+    gtk_spinner_set_spinning(GTK_SPINNER(self->spinner), shown);
+}
+
+static gboolean on_slow(gpointer data) {
+    TtGraphView *self = data;
+    self->spinner_source = 0;
+    show_progress(self, TRUE);
+    return G_SOURCE_REMOVE;
+}
+
+static void summarise(TtGraphView *self, const TtScene *scene) {
+    guint all = scene->session->functions->len;
+    g_autofree char *shown = tt_units_count(all - scene->pruned->hidden_functions);
+    g_autofree char *total = tt_units_count(all);
+    g_autofree char *count =
+        g_strdup_printf(ngettext("%s of %s function", "%s of %s functions", all), shown, total);
+    g_autofree char *text = g_strjoin(
+        " · ", count, scene->pruned->estimated ? _("Arrow widths are estimates") : NULL, NULL);
+    gtk_label_set_text(GTK_LABEL(self->summary), text);
+}
+
+static void explain(TtGraphView *self, const char *title, const char *text, gboolean retry) {
+    tt_pane_explain(TT_PANE(self->pane), retry ? "dialog-warning-symbolic" : "edit-find-symbolic",
+                    title, text, retry ? _("Try Again") : NULL, "graph.retry");
+    gtk_widget_action_set_enabled(GTK_WIDGET(self), "graph.export", FALSE);
+    gtk_label_set_text(GTK_LABEL(self->summary), "");
+    self->framing = TT_FRAMING_AFRESH;
+}
+
+static void show_scene(gpointer owner, gpointer result, const GError *error) {
+    TtGraphView *self = owner;
+    g_autoptr(TtScene) scene = result;
+    show_progress(self, FALSE);
+    if (!scene) {
+        explain(self, _("The Graph Could Not Be Drawn"), error->message, TRUE);
+    } else if (scene->nodes->len == 0) {
+        explain(self, _("No Functions to Draw"),
+                _("Nothing was measured, or nothing reaches the least share of time that is set in "
+                  "the graph’s options."),
+                FALSE);
+    } else {
+        tt_pane_show_content(TT_PANE(self->pane));
+        gtk_widget_action_set_enabled(GTK_WIDGET(self), "graph.export", TRUE);
+        tt_graph_canvas_set_scene(self->canvas, scene, self->framing);
+        summarise(self, scene);
+        self->framing = TT_FRAMING_HOLD;
+        self->rearrange = FALSE;
+    }
+}
+
+static gboolean shows_whole(TtGraphView *self) {
+    return gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(self->whole));
+}
+
+static TtPruneOptions read_options(TtGraphView *self) {
+    GSettings *settings = tt_settings_get();
+    TtId centre = shows_whole(self) ? TT_NO_ID : tt_state_get_selection(state_of(self));
+    return (TtPruneOptions){
+        .centre = centre,
+        .caller_depth = g_settings_get_uint(settings, "graph-caller-depth"),
+        .callee_depth = centre == TT_NO_ID ? TT_PRUNE_ANY_DEPTH
+                                           : g_settings_get_uint(settings, "graph-callee-depth"),
+        .min_share = g_settings_get_double(settings, "graph-least-percent") / 100,
+        .max_nodes = g_settings_get_uint(settings, "graph-most-functions")};
+}
+
+static void follow_expansions(TtGraphView *self, const TtSession *session) {
+    for (guint i = self->expansions->len; self->expanded != session && i-- > 0;) {
+        TtExpansion *expansion = &g_array_index(self->expansions, TtExpansion, i);
+        expansion->function = tt_search_counterpart(session, self->expanded, expansion->function);
+        if (expansion->function == TT_NO_ID)
+            g_array_remove_index(self->expansions, i);
+    }
+    g_autoptr(TtSession) old = self->expanded;
+    self->expanded = tt_session_ref(session);
+}
+
+static void start_layout(TtGraphView *self) {
+    static const TtJob job = {make_scene, show_scene, free_request, (GDestroyNotify)tt_scene_unref};
+    TtState *state = state_of(self);
+    const TtSession *session = tt_state_get_session(state);
+    const TtSharedCosts *costs = tt_trees_get_costs(state);
+    if (!self->spinner_source && (self->rearrange || self->framing != TT_FRAMING_HOLD))
+        self->spinner_source = g_timeout_add(SPINNER_DELAY_MS, on_slow, self);
+    if (!costs || (self->comparison && self->comparison->sessions[TT_AFTER] != session)) {
+        tt_job_cancel(&self->job);
+        return;
+    }
+    follow_expansions(self, session);
+    const TtScene *shown = tt_graph_canvas_get_scene(self->canvas);
+    gboolean keep = shown && !self->rearrange && self->framing == TT_FRAMING_HOLD;
+    g_autoptr(PangoFontDescription) font = tt_paint_font(GTK_WIDGET(self->canvas));
+    Request *request = g_new(Request, 1);
+    *request =
+        (Request){.costs = tt_shared_costs_ref(costs),
+                  .comparison = self->comparison ? tt_comparison_ref(self->comparison) : NULL,
+                  .scene = tt_scene_new(session, font),
+                  .earlier = keep ? tt_scene_ref(shown) : NULL,
+                  .options = read_options(self),
+                  .expansions = g_array_copy(self->expansions),
+                  .selection = tt_state_get_selection(state),
+                  .search = g_strdup(tt_state_get_search(state)),
+                  .by_func_time = g_settings_get_uint(tt_settings_get(), "graph-colour") == 1};
+    request->scene->sideways = g_settings_get_boolean(tt_settings_get(), "graph-sideways");
+    self->stale = FALSE;
+    tt_state_run(state, &job, request, self, &self->job);
+}
+
+static void want_scene(TtGraphView *self, TtFraming framing) {
+    self->stale = self->rearrange = TRUE;
+    self->stopped = FALSE;
+    self->framing = MIN(self->framing, framing);
+    if (framing != TT_FRAMING_HOLD)
+        g_array_set_size(self->expansions, 0);
+    tt_view_queue_update(TT_VIEW(self), 0);
+}
+
+// The whole program's graph does not depend on the selection, so it only moves its mark.
+static void follow_selection(TtGraphView *self) {
+    const TtScene *scene = tt_graph_canvas_get_scene(self->canvas);
+    if (!shows_whole(self))
+        want_scene(self, TT_FRAMING_RECENTRE);
+    else if (scene && !self->job && scene->session == tt_state_get_session(state_of(self)))
+        tt_graph_canvas_select(
+            self->canvas, tt_scene_find_function(scene, tt_state_get_selection(state_of(self))));
+    else
+        self->stale = TRUE;
+}
+
+static void update(TtView *view, TtChanges changes) {
+    TtGraphView *self = TT_GRAPH_VIEW(view);
+    if (changes & TT_CHANGE_SUBJECT)
+        want_scene(self, TT_FRAMING_AFRESH);
+    else if (changes & TT_CHANGE_SELECTION)
+        follow_selection(self);
+    if (changes & (TT_CHANGE_SESSION | TT_CHANGE_SEARCH))
+        self->stale = TRUE;
+    if (self->stale && !self->stopped)
+        start_layout(self);
+}
+
+// The node's function in the state's session, which may be newer than the scene's.
+static TtId current_function(TtGraphView *self, const TtSceneNode *node) {
+    if (node->function == TT_NO_ID)
+        return TT_NO_ID;
+    return tt_search_counterpart(tt_state_get_session(state_of(self)),
+                                 tt_graph_canvas_get_scene(self->canvas)->session, node->function);
+}
+
+static void on_activated(TtGraphView *self, guint index) {
+    const TtSceneNode *node = tt_scene_node(tt_graph_canvas_get_scene(self->canvas), index);
+    TtId function = current_function(self, node);
+    if (function == TT_NO_ID)
+        return;
+    if (node->kind != TT_PRUNED_FUNCTION) {
+        follow_expansions(self, tt_state_get_session(state_of(self)));
+        g_array_append_vals(self->expansions, &(TtExpansion){function, node->kind}, 1);
+        want_scene(self, TT_FRAMING_HOLD);
+    } else if (function != tt_state_get_selection(state_of(self))) {
+        tt_state_select(state_of(self), function);
+    } else if (shows_whole(self)) {
+        g_object_set(gtk_widget_get_prev_sibling(self->whole), "active", TRUE, NULL);
+    }
+}
+
+static void on_menu(TtGraphView *self, guint index, double x, double y) {
+    const TtSceneNode *node = tt_scene_node(tt_graph_canvas_get_scene(self->canvas), index);
+    TtId function = current_function(self, node);
+    if (node->kind == TT_PRUNED_FUNCTION && function != TT_NO_ID)
+        tt_view_popup_function_menu(GTK_WIDGET(self->canvas), state_of(self), function, x, y, NULL);
+}
+
+static void on_scope(TtGraphView *self) {
+    gtk_widget_set_sensitive(self->caller_depth, !shows_whole(self));
+    gtk_widget_set_sensitive(self->callee_depth, !shows_whole(self));
+    want_scene(self, TT_FRAMING_AFRESH);
+}
+
+static void on_setting(TtGraphView *self, const char *key) {
+    if (g_str_has_prefix(key, "graph-"))
+        want_scene(self, g_str_equal(key, "graph-colour") ? TT_FRAMING_HOLD : TT_FRAMING_RECENTRE);
+}
+
+static void on_action(GtkWidget *widget, const char *name, GVariant *parameter) {
+    TtGraphView *self = TT_GRAPH_VIEW(widget);
+    const TtScene *scene = tt_graph_canvas_get_scene(self->canvas);
+    if (g_str_equal(name, "graph.zoom")) {
+        tt_canvas_zoom(TT_CANVAS(self->canvas), pow(TT_ZOOM_STEP, g_variant_get_int32(parameter)));
+    } else if (g_str_equal(name, "graph.fit")) {
+        tt_graph_canvas_fit(self->canvas);
+    } else if (g_str_equal(name, "graph.retry")) {
+        want_scene(self, TT_FRAMING_HOLD);
+    } else if (g_str_equal(name, "graph.export") && scene) {
+        tt_graph_export(widget, state_of(self), scene, g_variant_get_string(parameter, NULL));
+    } else if (g_str_equal(name, "graph.cancel")) {
+        tt_job_cancel(&self->job);
+        show_progress(self, FALSE);
+        self->stopped = TRUE;
+        explain(self, _("Layout Cancelled"),
+                _("A graph with fewer functions is laid out sooner. Set that in its options."),
+                TRUE);
+    }
+}
+
+void tt_graph_view_set_comparison(TtGraphView *self, const TtComparison *comparison) {
+    if (!self->comparison) {
+        adw_bin_set_child(ADW_BIN(self->legend), tt_controls_legend(TRUE));
+        tt_controls_name(self->canvas, "change-graph-canvas", _("Graph of changes"));
+    }
+    g_autoptr(TtComparison) old = self->comparison;
+    self->comparison = tt_comparison_ref(comparison);
+    self->stale = TRUE;
+    tt_view_queue_update(TT_VIEW(self), 0);
+}
+
+static void dispose(GObject *object) {
+    TtGraphView *self = TT_GRAPH_VIEW(object);
+    tt_job_cancel(&self->job);
+    g_clear_handle_id(&self->spinner_source, g_source_remove);
+    g_clear_pointer(&self->comparison, tt_comparison_unref);
+    g_clear_pointer(&self->expanded, tt_session_unref);
+    g_clear_pointer(&self->expansions, g_array_unref);
+    G_OBJECT_CLASS(tt_graph_view_parent_class)->dispose(object);
+}
+
+static void tt_graph_view_class_init(TtGraphViewClass *class) {
+    GtkWidgetClass *widget = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->dispose = dispose;
+    TT_VIEW_CLASS(class)->update = update;
+    g_type_ensure(TT_TYPE_GRAPH_CANVAS);
+    g_type_ensure(TT_TYPE_PANE);
+    gtk_widget_class_set_template_from_resource(widget, TT_VIEWS_RESOURCE "graph-view.ui");
+    gtk_widget_class_bind_template_child(widget, TtGraphView, canvas);
+    gtk_widget_class_bind_template_child(widget, TtGraphView, pane);
+    gtk_widget_class_bind_template_child(widget, TtGraphView, whole);
+    gtk_widget_class_bind_template_child(widget, TtGraphView, progress);
+    gtk_widget_class_bind_template_child(widget, TtGraphView, spinner);
+    gtk_widget_class_bind_template_child(widget, TtGraphView, summary);
+    gtk_widget_class_bind_template_child(widget, TtGraphView, legend);
+    gtk_widget_class_bind_template_child(widget, TtGraphView, caller_depth);
+    gtk_widget_class_bind_template_child(widget, TtGraphView, callee_depth);
+    gtk_widget_class_bind_template_child(widget, TtGraphView, least_percent);
+    gtk_widget_class_bind_template_child(widget, TtGraphView, most_functions);
+    gtk_widget_class_bind_template_child(widget, TtGraphView, colour);
+    gtk_widget_class_bind_template_child(widget, TtGraphView, sideways);
+    gtk_widget_class_bind_template_callback(widget, on_activated);
+    gtk_widget_class_bind_template_callback(widget, on_menu);
+    gtk_widget_class_bind_template_callback(widget, on_scope);
+    gtk_widget_class_install_action(widget, "graph.zoom", "i", on_action);
+    gtk_widget_class_install_action(widget, "graph.export", "s", on_action);
+    gtk_widget_class_install_action(widget, "graph.fit", NULL, on_action);
+    gtk_widget_class_install_action(widget, "graph.retry", NULL, on_action);
+    gtk_widget_class_install_action(widget, "graph.cancel", NULL, on_action);
+}
+
+static void tt_graph_view_init(TtGraphView *self) {
+    GSettings *settings = tt_settings_get();
+    self->expansions = g_array_new(FALSE, FALSE, sizeof(TtExpansion));
+    gtk_widget_init_template(GTK_WIDGET(self));
+    tt_controls_complete(GTK_WIDGET(self));
+    adw_bin_set_child(ADW_BIN(self->legend), tt_controls_legend(FALSE));
+    g_settings_bind(settings, "graph-caller-depth", self->caller_depth, "value", 0);
+    g_settings_bind(settings, "graph-callee-depth", self->callee_depth, "value", 0);
+    g_settings_bind(settings, "graph-least-percent", self->least_percent, "value", 0);
+    g_settings_bind(settings, "graph-most-functions", self->most_functions, "value", 0);
+    g_settings_bind(settings, "graph-colour", self->colour, "selected", 0);
+    g_settings_bind(settings, "graph-sideways", self->sideways, "active", 0);
+    g_signal_connect_object(settings, "changed", G_CALLBACK(on_setting), self, G_CONNECT_SWAPPED);
+}

@@ -1,0 +1,34 @@
+// The colours of the drawn views, in light, dark and high contrast.
+#pragma once
+
+#include <gtk/gtk.h>
+
+typedef struct {
+    GdkRGBA background, text, accent;
+    GdkRGBA dim;  // Secondary text.
+    GdkRGBA line; // Edges and outlines.
+    GdkRGBA grid; // Rules that must not compete with the data.
+    gboolean dark, high_contrast;
+} TtPalette;
+
+TtPalette tt_palette_for_widget(GtkWidget *widget);
+
+// Dark on white, for exported images.
+TtPalette tt_palette_for_paper(void);
+
+// The fills below all keep `text` readable.
+
+// From neutral at 0, through yellow, to red at 1.
+GdkRGBA tt_palette_heat(const TtPalette *palette, double share);
+
+// From blue at -1, through neutral, to red at 1. Unlike green and red, these differ to most
+// colour-blind people.
+GdkRGBA tt_palette_change(const TtPalette *palette, double change);
+
+// A warm tone that depends on the name alone, so a function keeps it everywhere.
+GdkRGBA tt_palette_named(const TtPalette *palette, const char *name);
+
+// What a search found.
+GdkRGBA tt_palette_match(const TtPalette *palette);
+
+GdkRGBA tt_palette_mix(GdkRGBA from, GdkRGBA to, double amount);

@@ -1,0 +1,40 @@
+// What a session knows about the lines of one source file.
+#pragma once
+
+#include "ui/table.h"
+
+typedef struct {
+    guint line;
+    TtId function;      // The heaviest that is defined here, or TT_NO_ID.
+    guint first, count; // A run of `sites`.
+    gint64 calls, time; // Of the sites, or with none of the function.
+} TtSourceLine;
+
+typedef struct {
+    TtSession *session;
+    GArray *lines; // TtSourceLine, in order; only those that have figures.
+    GArray *sites; // TtId in the session's sites, by line.
+} TtSourceLines;
+
+// For a worker thread.
+TtSourceLines *tt_source_lines_new(const TtSession *session, const char *file);
+void tt_source_lines_free(TtSourceLines *lines);
+
+// NULL for a line without figures.
+const TtSourceLine *tt_source_lines_find(const TtSourceLines *lines, guint line);
+
+// Plain text on several lines.
+char *tt_source_lines_describe(const TtSourceLines *lines, const TtSourceLine *line);
+
+// The places where one function makes calls.
+typedef struct {
+    TtSession *session;
+    GArray *sites; // TtId, one for each row.
+} TtSiteRows;
+
+// Its data is a TtSiteRows.
+extern const TtTableSpec tt_site_rows_table;
+
+TtSiteRows *tt_site_rows_new(const TtSession *session, TtId caller);
+void tt_site_rows_free(TtSiteRows *rows);
+const TtSite *tt_site_rows_get(const TtSiteRows *rows, guint row);
