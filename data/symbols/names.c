@@ -112,7 +112,8 @@ static gboolean scan_round(Scan *scan, gboolean after_arguments) {
                         scan->mark_arguments ? "!(…)" : "");
         scan->at = end;
         skip_eponym(scan, name_end);
-    } else if (!before || before == ' ' || before == '.' || g_str_has_prefix(scan->at, ANONYMOUS)) {
+    } else if (!before || (before == ' ' && !after_arguments) || before == '.' ||
+               g_str_has_prefix(scan->at, ANONYMOUS)) {
         copy_until(scan, end);
     } else {
         if (after_arguments)

@@ -1,0 +1,10 @@
+// One of two files that have the same name, and a static function of the same name.
+int from_b(int value);
+
+__attribute__((noinline)) static int helper(int value) {
+    return value * 77;
+}
+
+int from_b(int value) {
+    return helper(value) + 1;
+}
