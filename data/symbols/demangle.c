@@ -48,7 +48,8 @@ static char *decode_d(const char *symbol) {
 static gsize read_identifier(const char **at, const char **identifier) {
     if (!g_ascii_isdigit(**at))
         return 0;
-    guint64 length = g_ascii_strtoull(*at, (char **)identifier, 10);
+    guint64 length = g_ascii_strtoull(*at, NULL, 10);
+    *identifier = *at + strspn(*at, "0123456789");
     *at = *identifier + strnlen(*identifier, MIN(length, G_MAXINT));
     return length;
 }

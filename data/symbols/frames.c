@@ -22,7 +22,7 @@ typedef struct {
 } Common;
 
 static guint64 read_fixed(Cursor *cursor, guint size, gboolean is_signed) {
-    if (cursor->end - cursor->at < size) {
+    if (!size || cursor->end - cursor->at < size) {
         cursor->failed = TRUE;
         return 0;
     }
