@@ -80,6 +80,7 @@ static void add_named(TtElf *elf, GArray *rows) {
         if ((section && tt_elf_is_plt(section)) ||
             (!typed && (function.address < covered || (frame && !framed))))
             continue;
+        function.flags |= typed ? 0 : TT_ELF_UNTYPED;
         if (!function.size && framed)
             function.size = frame->size;
         covered = MAX(covered, function.address + function.size);

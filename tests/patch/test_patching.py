@@ -79,6 +79,7 @@ class Entries(Patched):
             ("gcc", "patch", "-mindirect-branch=thunk", "-mfunction-return=thunk"),
             ("gcc", "patch", "-mcmodel=large", "-no-pie", "-fno-pie"),
             ("gcc", "pg", "-pg", "-no-pie", "-fno-pie"),
+            ("gcc", "pg", "-pg", "-mfentry"),
             ("gcc", "pg", "-pg", "-mfentry", "-fcf-protection"),
             ("gcc", "pads", "-fpatchable-function-entry=7,2"),
             ("gcc", "pads", "-fpatchable-function-entry=1", "-fcf-protection"),

@@ -1,6 +1,7 @@
 #include "collector/host/patch/coverage.h"
 
 #include "collector/host/patch/planner.h"
+#include "data/symbols/image.h"
 
 #include <elf.h>
 #include <glib/gi18n.h>
@@ -84,15 +85,24 @@ TtCoverage tt_module_coverage(TtElf *module, TtElf *program, const TtRecordOptio
     return is_system(info, tt_elf_info(program)) ? TT_COVERAGE_SYSTEM : TT_COVERAGE_WANTED;
 }
 
+static gboolean walks_stacks(TtElf *module) {
+    guint count;
+    const TtElfLabel *labels = tt_elf_labels(module, &count);
+    for (const TtElfLabel *label = labels; label < labels + count; label++)
+        for (gsize i = 0; i < G_N_ELEMENTS(stack_walkers); i++)
+            if (*label->name == *stack_walkers[i] && strcmp(label->name, stack_walkers[i]) == 0)
+                return TRUE;
+    return FALSE;
+}
+
 const char *tt_patch_obstacle(TtElf *module) {
     const TtElfInfo *info = tt_elf_info(module);
     if (info->machine != EM_X86_64 || info->bits != 64)
         return _("Ticktree patches only x86-64 code.");
     if (info->go)
         return _("It holds Go code, whose runtime moves its stacks.");
-    for (gsize i = 0; i < G_N_ELEMENTS(stack_walkers); i++)
-        if (tt_elf_defines(module, stack_walkers[i], NULL))
-            return _("It holds a language runtime that moves its stacks or looks up the return "
-                     "addresses on them, so it cannot be patched safely.");
+    if (walks_stacks(module))
+        return _("It holds a language runtime that moves its stacks or looks up the return "
+                 "addresses on them, so it cannot be patched safely.");
     return NULL;
 }

@@ -21,15 +21,34 @@ static void find_returned_flags(TtSurvey *survey) {
     }
 }
 
+// Such a piece without a name is the cold fragment of a function that has a frame.
+static void find_uncallable(TtSurvey *survey) {
+    for (guint i = 0; i < survey->pieces->len; i++) {
+        TtPiece *piece = tt_piece(survey, i);
+        TtElfFrameRule rule;
+        if (!tt_elf_frame_rule(survey->elf, piece->address, &rule))
+            continue;
+        piece->traits |= TT_PIECE_DESCRIBED;
+        if (rule.base == TT_DWARF_RSP && rule.offset == 8 && !rule.outermost)
+            continue;
+        piece->reason = N_("It is not entered by a call.");
+        piece->traits |= piece->function->flags & TT_ELF_NAMELESS ? TT_PIECE_FRAGMENT : 0;
+    }
+}
+
+// A function also jumps into the middle of its fragment, but only a function is called or pointed
+// to.
 static void find_rejoining(TtSurvey *survey) {
+    const guint used = TT_MARK_CALLED | TT_MARK_PINNED;
     for (guint i = 0; i < survey->edges->len; i++) {
         const TtEdgeOut *edge = edge_at(survey, i);
         if (edge->flow == TT_FLOW_CALL || tt_marks(survey, edge->target) & TT_MARK_ENTRY)
             continue;
-        // A function also jumps into the middle of its own fragment, which comes before it.
+        TtPiece *piece = tt_piece(survey, edge->piece);
         const TtPiece *other = tt_survey_piece_at(survey, edge->target);
-        if (other && other->address > edge->from)
-            tt_piece(survey, edge->piece)->traits |= TT_PIECE_REJOINS;
+        if (other && !(other->traits & TT_PIECE_FRAGMENT) &&
+            (tt_marks(survey, other->address) & used || !(tt_marks(survey, piece->address) & used)))
+            piece->traits |= TT_PIECE_REJOINS;
     }
 }
 
@@ -45,9 +64,11 @@ static gboolean looks_like_fragment(const TtPiece *piece, guint marks) {
 
 static const char *judge_undescribed(const TtPiece *piece, guint marks) {
     gboolean jumped = marks & TT_MARK_JUMPED || piece->traits & TT_PIECE_FALLEN_INTO;
-    gboolean proven = piece->function->flags & TT_ELF_UNSIZED
-                          ? marks & TT_MARK_CALLED && !jumped
-                          : marks & TT_MARK_CALLED || piece->traits & TT_PIECE_LEAVES;
+    guint flags = piece->function->flags;
+    gboolean declared =
+        !(flags & TT_ELF_UNTYPED) && (!(flags & TT_ELF_UNSIZED) || flags & TT_ELF_EXPORTED);
+    gboolean proven =
+        marks & TT_MARK_CALLED ? declared || !jumped : declared && piece->traits & TT_PIECE_LEAVES;
     return proven ? NULL : N_("Nothing shows that it is entered by a call.");
 }
 
@@ -55,12 +76,8 @@ static const char *judge_undescribed(const TtPiece *piece, guint marks) {
 static const char *judge(TtSurvey *survey, TtPiece *piece, guint index) {
     guint marks = tt_marks(survey, piece->address);
     gboolean nameless = (piece->function->flags & TT_ELF_NAMELESS) != 0;
-    TtElfFrameRule rule;
-    gboolean described = tt_elf_frame_rule(survey->elf, piece->address, &rule);
-    if (described && (rule.base != TT_DWARF_RSP || rule.offset != 8 || rule.outermost)) {
-        piece->traits |= nameless ? TT_PIECE_FRAGMENT : 0;
-        return N_("It is not entered by a call.");
-    }
+    if (piece->reason)
+        return piece->reason;
     if (nameless && looks_like_fragment(piece, marks))
         piece->traits |= TT_PIECE_FRAGMENT;
     if (piece->traits & TT_PIECE_UNDECODABLE)
@@ -75,7 +92,7 @@ static const char *judge(TtSurvey *survey, TtPiece *piece, guint index) {
         (piece->traits & TT_PIECE_FALLEN_INTO && index &&
          tt_piece(survey, index - 1)->traits & TT_PIECE_RED_ZONE))
         return N_("It may be entered with data below the stack pointer.");
-    return described ? NULL : judge_undescribed(piece, marks);
+    return piece->traits & TT_PIECE_DESCRIBED ? NULL : judge_undescribed(piece, marks);
 }
 
 // A nameless piece that is never called may be a fragment that reads what its function left there.
@@ -125,6 +142,7 @@ static void spread_sensitivity(TtSurvey *survey) {
 }
 
 void tt_survey_judge(TtSurvey *survey, TtFunctionFilter filter, gpointer data) {
+    find_uncallable(survey);
     find_returned_flags(survey);
     find_rejoining(survey);
     find_shared_red_zones(survey);

@@ -17,7 +17,7 @@ static void take(TtSurvey *survey, TtPiece *piece, guint64 site, guint size, gui
     piece->taken = size;
     piece->moved_end = end;
     tt_survey_change(survey, site, end, TT_MARK_MOVED, TT_MARK_FREE);
-    tt_survey_change(survey, site, site + size, 0, TT_MARK_FREE);
+    tt_survey_change(survey, site, site + size, TT_MARK_TAKEN, TT_MARK_FREE);
 }
 
 static guint64 hop_in_padding(TtSurvey *survey, guint64 low, guint64 high) {
@@ -26,7 +26,7 @@ static guint64 hop_in_padding(TtSurvey *survey, guint64 low, guint64 high) {
     for (guint64 at = high + TT_JUMP_BYTES; at-- > low;) {
         run = tt_marks(survey, at) & TT_MARK_FREE ? run + 1 : 0;
         if (run == TT_JUMP_BYTES) {
-            tt_survey_change(survey, at, at + TT_JUMP_BYTES, 0, TT_MARK_FREE);
+            tt_survey_change(survey, at, at + TT_JUMP_BYTES, TT_MARK_TAKEN, TT_MARK_FREE);
             return at;
         }
     }

@@ -28,6 +28,8 @@ typedef enum {
     TT_MARK_SENSITIVE = 1 << 11,     // What begins here needs its true return address.
     TT_MARK_RETURNS_FLAGS = 1 << 12, // Its caller tests the flags that it leaves.
     TT_MARK_WANTED = 1 << 13,        // The edges that lead here are of interest.
+    TT_MARK_COUNTER_PLT = 1 << 14,   // The PLT entry of mcount begins here.
+    TT_MARK_TAKEN = 1 << 15,         // A patch overwrites it.
     TT_MARK_WAYS_IN = TT_MARK_ENTRY | TT_MARK_LOCAL | TT_MARK_FOREIGN | TT_MARK_PINNED,
 } TtMark;
 
@@ -50,7 +52,8 @@ typedef enum {
     TT_PIECE_FRAGMENT_LOOP = 1 << 15,   // A fragment of its own does.
     TT_PIECE_RESOLVER = 1 << 16,        // The loader calls it to choose an implementation.
     TT_PIECE_SHARES_RED_ZONE = 1 << 17, // What jumps to it may have left data for it there.
-    TT_PIECE_WANTED = 1 << 18,          // It is to be measured.
+    TT_PIECE_DESCRIBED = 1 << 18,       // The unwind table describes its entry.
+    TT_PIECE_WANTED = 1 << 19,          // It is to be measured.
 } TtPieceTraits;
 
 typedef enum {

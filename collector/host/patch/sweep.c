@@ -91,7 +91,7 @@ static void note_direct(Sweep *sweep, const TtInstruction *instruction) {
     guint64 target = instruction->target;
     gboolean call = instruction->flow == TT_FLOW_CALL;
     gboolean inside = target >= piece->address && target < piece->end;
-    if (call && tt_marks(survey, target) & TT_MARK_COUNTER) {
+    if (call && tt_marks(survey, target) & TT_MARK_COUNTER_PLT) {
         note_counter(sweep, instruction);
     } else if (inside && call && target != piece->address) {
         piece->traits |= TT_PIECE_CALLS_INSIDE;
@@ -264,7 +264,7 @@ static void sweep_plt(TtSurvey *survey) {
             continue;
         tt_mark(survey, entry,
                 TT_MARK_ENTRY | (import->sensitive ? TT_MARK_SENSITIVE : 0) |
-                    (import->counter ? TT_MARK_COUNTER : 0));
+                    (import->counter ? TT_MARK_COUNTER_PLT : 0));
         if (import->wanted)
             g_array_append_val(survey->sites, jump);
     }

@@ -73,6 +73,8 @@ static gboolean is_entered_from_outside(const TtSurvey *survey, const TtPiece *p
 
 guint64 tt_window_end(const TtSurvey *survey, const TtPiece *piece, guint64 site, guint size,
                       guint allowances) {
+    if (tt_survey_any(survey, site + piece->taken, site + size, TT_MARK_TAKEN))
+        return 0;
     for (guint64 wanted = site + size; wanted - site <= LONGEST_LOOP;) {
         guint64 end = take_instructions(survey, piece, site, wanted, allowances);
         if (!end || is_entered_from_outside(survey, piece, site, end, allowances))
