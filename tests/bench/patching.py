@@ -62,8 +62,9 @@ def our_coverage(command):
 
 def their_coverage(command):
     """Returns how many functions uftrace says that it patched, or None if it does not get there."""
-    result = run(*THEIRS, "-v", "--no-libcall", "-D", "1", *command, status=None)
-    patched = re.search(rb"patched: +(\d+)", result.stderr + result.stdout)
+    result = run(*THEIRS, "--debug-domain", "dynamic:1", "--no-libcall", "-D", "1", *command,
+                 status=None)
+    patched = re.search(rb"patched(?: all \(|: +)(\d+)", result.stderr + result.stdout)
     return int(patched[1]) if patched else None
 
 

@@ -25,6 +25,7 @@ TtSurvey *tt_survey_new(TtElf *elf, GArray *imports) {
     g_autoptr(TtSurvey) survey = g_new(TtSurvey, 1);
     *survey = (TtSurvey){
         .elf = elf,
+        .decoder = tt_decoder_new(),
         .start = G_MAXUINT64,
         .imports = imports,
         .pieces = NEW_TABLE(TtPiece),
@@ -34,7 +35,7 @@ TtSurvey *tt_survey_new(TtElf *elf, GArray *imports) {
         .sites = NEW_TABLE(guint64),
         .detours = NEW_TABLE(TtDetour),
     };
-    tt_decoder_init(&survey->decoder);
+
     guint count;
     const TtElfSection *sections = tt_elf_sections(elf, &count);
     for (guint i = 0; i < count; i++) {
@@ -57,6 +58,7 @@ void tt_survey_free(TtSurvey *survey) {
                         survey->padding, survey->sites,  survey->detours};
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_array_unref(tables[i]);
+    g_free(survey->decoder);
     g_free(survey->marks);
     g_free(survey);
 }
@@ -76,7 +78,7 @@ TtImport *tt_survey_import(const TtSurvey *survey, guint64 slot) {
 gboolean tt_survey_decode(const TtSurvey *survey, guint64 address, TtInstruction *instruction) {
     const TtElfSection *section = tt_elf_section_at(survey->elf, address);
     guint64 offset = section ? address - section->address : 0;
-    return section && tt_decode_instruction(&survey->decoder, section->bytes + offset,
+    return section && tt_decode_instruction(survey->decoder, section->bytes + offset,
                                             section->size - offset, address, instruction);
 }
 

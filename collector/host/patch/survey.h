@@ -108,7 +108,7 @@ typedef struct {
 
 typedef struct {
     TtElf *elf;
-    ZydisDecoder decoder;
+    TtDecoder *decoder;
     guint64 start, end; // Of all executable sections.
     guint16 *marks;     // TtMark, for each byte.
     GArray *imports;    // TtImport, by slot.

@@ -212,7 +212,7 @@ static void sweep_range(Sweep *sweep, const TtElfSection *section, TtPiece *piec
                      .depths = 1};
     for (guint64 at = piece->address; at < piece->end;) {
         TtInstruction instruction;
-        if (!tt_decode_instruction(&survey->decoder, section->bytes + (at - section->address),
+        if (!tt_decode_instruction(survey->decoder, section->bytes + (at - section->address),
                                    piece->end - at, at, &instruction)) {
             piece->traits |= TT_PIECE_UNDECODABLE;
             sweep->after_end = FALSE;

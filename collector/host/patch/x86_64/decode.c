@@ -4,6 +4,8 @@
 #include <Zydis/Zydis.h>
 
 enum {
+    REMEMBERED = 8192,
+    LONGEST_HEAD = 7,
     RSP = 4,
     RBP = 5,
     STATUS_FLAGS = ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF |
@@ -12,8 +14,63 @@ enum {
 
 typedef ZydisDecodedInstruction Decoded;
 
-void tt_decoder_init(ZydisDecoder *decoder) {
-    ZydisDecoderInit(decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+// Decoding takes most of the time before a large program starts, and compilers use few distinct
+// instructions once their numbers are set aside. So each is remembered by its head: the bytes that
+// come before its displacement and immediates.
+struct TtDecoder {
+    ZydisDecoder zydis;
+    guint64 heads[REMEMBERED];
+    Decoded instructions[REMEMBERED];
+};
+
+TtDecoder *tt_decoder_new(void) {
+    TtDecoder *decoder = g_new0(TtDecoder, 1);
+    ZydisDecoderInit(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    return decoder;
+}
+
+static guint slot_of(guint64 head) {
+    return head * 0x9E3779B97F4A7C15U >> 32 & (REMEMBERED - 1);
+}
+
+static gint64 read_number(const guint8 *bytes, guint bits, gboolean is_signed) {
+    guint64 value = 0, sign = (guint64)1 << (bits - 1);
+    for (guint i = bits / 8; i-- > 0;)
+        value = value << 8 | bytes[i];
+    return (gint64)(is_signed ? (value ^ sign) - sign : value);
+}
+
+static const Decoded *recall(TtDecoder *decoder, const guint8 *bytes, gsize size) {
+    guint64 head = 1;
+    for (guint i = 0; i < MIN(size, LONGEST_HEAD); i++) {
+        head = head << 8 | bytes[i];
+        Decoded *known = &decoder->instructions[slot_of(head)];
+        if (decoder->heads[slot_of(head)] != head || known->length > size)
+            continue;
+        if (known->raw.disp.size)
+            known->raw.disp.value =
+                read_number(bytes + known->raw.disp.offset, known->raw.disp.size, TRUE);
+        if (known->raw.imm[0].size)
+            known->raw.imm[0].value.s =
+                read_number(bytes + known->raw.imm[0].offset, known->raw.imm[0].size,
+                            known->raw.imm[0].is_signed);
+        return known;
+    }
+    return NULL;
+}
+
+static void remember(TtDecoder *decoder, const guint8 *bytes, const Decoded *decoded) {
+    guint length = decoded->raw.disp.size     ? decoded->raw.disp.offset
+                   : decoded->raw.imm[0].size ? decoded->raw.imm[0].offset
+                                              : decoded->length;
+    // 3DNow! has its opcode last.
+    if (length > LONGEST_HEAD || decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW)
+        return;
+    guint64 head = 1;
+    for (guint i = 0; i < length; i++)
+        head = head << 8 | bytes[i];
+    decoder->heads[slot_of(head)] = head;
+    decoder->instructions[slot_of(head)] = *decoded;
 }
 
 // Whether the base register is one of %r8 to %r15. The vector encodings store the bit inverted.
@@ -143,33 +200,38 @@ static void read_flags(const Decoded *decoded, TtInstruction *out) {
         out->traits |= TT_INSTRUCTION_SETS_FLAGS;
 }
 
-gboolean tt_decode_instruction(const ZydisDecoder *decoder, const guint8 *bytes, gsize size,
-                               guint64 address, TtInstruction *instruction) {
-    Decoded decoded;
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(decoder, NULL, bytes, size, &decoded)))
-        return FALSE;
+gboolean tt_decode_instruction(TtDecoder *decoder, const guint8 *bytes, gsize size, guint64 address,
+                               TtInstruction *instruction) {
+    Decoded fresh;
+    const Decoded *decoded = recall(decoder, bytes, size);
+    if (!decoded) {
+        if (!ZYAN_SUCCESS(
+                ZydisDecoderDecodeInstruction(&decoder->zydis, NULL, bytes, size, &fresh)))
+            return FALSE;
+        remember(decoder, bytes, decoded = &fresh);
+    }
     *instruction = (TtInstruction){
         .address = address,
-        .end = address + decoded.length,
+        .end = address + decoded->length,
         .bytes = bytes,
-        .opcode = decoded.opcode,
-        .modrm_at = decoded.raw.modrm.offset,
+        .opcode = decoded->opcode,
+        .modrm_at = decoded->raw.modrm.offset,
     };
-    read_kind(&decoded, instruction);
+    read_kind(decoded, instruction);
     if (instruction->flow == TT_FLOW_NOP)
         return TRUE;
-    read_flags(&decoded, instruction);
-    if (decoded.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
+    read_flags(decoded, instruction);
+    if (decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
         instruction->traits |= TT_INSTRUCTION_FIXED;
-    if (decoded.raw.imm[0].is_relative) {
-        read_branch(&decoded, instruction);
+    if (decoded->raw.imm[0].is_relative) {
+        read_branch(decoded, instruction);
         return TRUE;
     }
-    if (decoded.raw.imm[0].size >= 32 || instruction->flow == TT_FLOW_RETURN)
-        instruction->immediate = decoded.raw.imm[0].value.s;
-    if (decoded.attributes & ZYDIS_ATTRIB_HAS_MODRM && decoded.raw.modrm.mod == 3)
-        read_register_operand(&decoded, instruction);
-    else if (decoded.attributes & ZYDIS_ATTRIB_HAS_MODRM)
-        read_memory_operand(&decoded, instruction);
+    if (decoded->raw.imm[0].size >= 32 || instruction->flow == TT_FLOW_RETURN)
+        instruction->immediate = decoded->raw.imm[0].value.s;
+    if (decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM && decoded->raw.modrm.mod == 3)
+        read_register_operand(decoded, instruction);
+    else if (decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM)
+        read_memory_operand(decoded, instruction);
     return TRUE;
 }

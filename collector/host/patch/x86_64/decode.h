@@ -1,7 +1,6 @@
 // Decodes x86-64 instructions into the few facts that patching needs.
 #pragma once
 
-#include <Zydis/Decoder.h>
 #include <glib.h>
 
 enum { TT_JUMP_BYTES = 5, TT_SHORT_JUMP_BYTES = 2, TT_DWARF_RBP = 6, TT_DWARF_RSP = 7 };
@@ -45,11 +44,14 @@ typedef struct {
     guint8 opcode, modrm_at;
 } TtInstruction;
 
-void tt_decoder_init(ZydisDecoder *decoder);
+typedef struct TtDecoder TtDecoder;
+
+// Free it with g_free().
+TtDecoder *tt_decoder_new(void);
 
 // FALSE unless the first of the `size` bytes are a valid instruction.
-gboolean tt_decode_instruction(const ZydisDecoder *decoder, const guint8 *bytes, gsize size,
-                               guint64 address, TtInstruction *instruction);
+gboolean tt_decode_instruction(TtDecoder *decoder, const guint8 *bytes, gsize size, guint64 address,
+                               TtInstruction *instruction);
 
 static inline gboolean tt_ends_flow(const TtInstruction *instruction) {
     return instruction->flow >= TT_FLOW_JUMP;
