@@ -141,21 +141,23 @@ class Unwinding(Patched):
 
 
 class Libraries(Patched):
-    def build(self, *flags):
+    def build(self, *flags, compiler="gcc"):
         (self.folder / "lib").mkdir(exist_ok=True)
         for name, *more in ["lib/libown.so"], ["lib/plugin.so", "-DPLUGIN"]:
             self.compile(PROGRAMS / "library.c", "-shared", "-fPIC", *flags, *more, name=name)
         return self.compile(PROGRAMS / "libraries.c", "-D_GNU_SOURCE", "-Llib", "-lown",
-                            "-Wl,-rpath,$ORIGIN/lib", *flags)
+                            "-Wl,-rpath,$ORIGIN/lib", "-fno-builtin-strnlen", *flags,
+                            compiler=compiler)
 
     def test_own_libraries_and_plugins_are_covered_and_others_are_library_calls(self):
-        for flags in ([], ["-fno-plt"], ["-fcf-protection", "-Wl,-z,now,-z,ibtplt"],
-                      ["-fuse-ld=lld"]):
-            with self.subTest(flags):
-                profile = self.profile(self.build(*flags))
+        for compiler, *flags in (["gcc"], ["gcc", "-fno-plt"], ["gcc", "-no-pie", "-fuse-ld=lld"],
+                                 ["gcc", "-fcf-protection", "-Wl,-z,now,-z,ibtplt"],
+                                 ["clang", "-fno-plt"]):
+            with self.subTest(compiler=compiler, flags=flags):
+                profile = self.profile(self.build(*flags, compiler=compiler))
                 self.assert_calls(profile, library_start=1, library_run=100, library_step=101,
                                   plugin_start=3, plugin_run=3, plugin_step=6, plain=100,
-                                  malloc=100, free=100, strspn=107, dlopen=3)
+                                  malloc=100, free=100, strspn=107, strnlen=300, dlopen=3)
                 self.assertEqual(profile.edges["copy", "memcpy"], 100)
                 self.assertEqual(profile.edges["main", "library_run"], 100)
                 self.assertTrue(profile.function("memcpy")["library"])

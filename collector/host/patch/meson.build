@@ -11,6 +11,7 @@ host_sources += files(
   'window.c',
   'x86_64/decode.c',
   'x86_64/emit.c',
+  'x86_64/loads.c',
   'x86_64/unwind.c',
 )
 host_deps += cc.find_library('Zydis')

@@ -176,6 +176,7 @@ static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtM
     }
     tt_survey_sweep(survey);
     tt_survey_follow_pointers(survey);
+    tt_survey_sift_loads(survey);
     if (!module->hooks) {
         tt_survey_judge(survey, planner->filter, planner->filter_data);
         tt_survey_place(survey);

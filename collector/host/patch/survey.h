@@ -1,8 +1,8 @@
 // What is known of a module's code while its patches are planned.
 //
 // Planning runs in steps, one file each: sweep.c decodes all the code, pointers.c finds the ways
-// into it through data, entries.c judges each function, placement.c finds room for its jump, and
-// x86_64/emit.c writes the trampolines.
+// into it through data, x86_64/loads.c the library calls through registers, entries.c judges each
+// function, placement.c finds room for its jump, and x86_64/emit.c writes the trampolines.
 #pragma once
 
 #include "collector/host/patch/planner.h"
@@ -116,8 +116,8 @@ typedef struct {
     GArray *edges;      // TtEdgeOut
     GArray *tables;     // TtTableUse
     GArray *padding;    // guint64: where each run of filler after the end of a flow begins.
-    GArray *sites;      // guint64: the calls of mcount, and the calls and jumps of imports.
-    GArray *detours;    // TtDetour
+    GArray *sites; // guint64: where mcount is called, or an import is called, jumped to or loaded.
+    GArray *detours; // TtDetour
     gboolean has_counters;
 } TtSurvey;
 
@@ -158,6 +158,7 @@ static inline TtPiece *tt_piece(const TtSurvey *survey, guint index) {
 // The steps, in order.
 void tt_survey_sweep(TtSurvey *survey);
 void tt_survey_follow_pointers(TtSurvey *survey);
+void tt_survey_sift_loads(TtSurvey *survey);
 void tt_survey_judge(TtSurvey *survey, TtFunctionFilter filter, gpointer data);
 void tt_survey_place(TtSurvey *survey);
 

@@ -137,6 +137,11 @@ static void note_address(Sweep *sweep, guint64 address) {
 static void note_operands(Sweep *sweep, const TtInstruction *instruction) {
     TtSurvey *survey = sweep->survey;
     TtTableUse use = {instruction->target, sweep->index, FALSE};
+    const TtImport *import = instruction->traits & TT_INSTRUCTION_LOAD
+                                 ? tt_survey_import(survey, instruction->target)
+                                 : NULL;
+    if (import && import->wanted)
+        g_array_append_val(survey->sites, instruction->address);
     if (instruction->traits & TT_INSTRUCTION_RELATIVE) {
         if (instruction->traits & TT_INSTRUCTION_ADDRESS) {
             note_address(sweep, instruction->target);

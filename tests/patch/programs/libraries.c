@@ -31,12 +31,24 @@ static int (*choose(void))(void) {
 
 int chosen(void) __attribute__((ifunc("choose")));
 
+// With -fno-plt, clang keeps these addresses in registers. The second must stay the true one.
+COUNTED static size_t measure(const char *text, size_t (**span)(const char *, const char *)) {
+    size_t total = 0;
+    for (int i = 0; i < 3; i++)
+        total += strnlen(text + i, 2);
+    *span = strcspn;
+    return total + strcspn(text, "bc");
+}
+
 int main(void) {
     long sum = 0;
     for (int i = 0; i < 100; i++) {
         char *text = malloc(8);
         CHECK(text);
         sum += library_run(copy(text, "abc", 4)) + chosen();
+        size_t (*span)(const char *, const char *);
+        sum += (long)measure(text, &span);
+        CHECK(span == dlsym(RTLD_DEFAULT, "strcspn"));
         free(text);
     }
     CHECK(find_next("library_run"));

@@ -101,6 +101,8 @@ static void read_memory_operand(const Decoded *decoded, TtInstruction *out) {
         out->target = out->end + decoded->raw.disp.value;
         out->field = decoded->raw.disp.offset;
         out->field_size = 4;
+        if (decoded->opcode == 0x8B && decoded->length == 7 && decoded->raw.rex.W)
+            out->traits |= TT_INSTRUCTION_LOAD;
     } else if (base == RBP && decoded->raw.modrm.mod == 0) {
         out->traits |= indexed && decoded->raw.sib.scale == 3 ? TT_INSTRUCTION_INDEXED : 0;
     } else if (base_is_extended(decoded) || decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK) {

@@ -31,6 +31,7 @@ typedef enum {
     TT_INSTRUCTION_SUM = 1 << 10,       // It adds two registers.
     TT_INSTRUCTION_REGISTER = 1 << 11,  // It calls or jumps through a register.
     TT_INSTRUCTION_INDEXED = 1 << 12,   // Its operand is in a table of words at `displacement`.
+    TT_INSTRUCTION_LOAD = 1 << 13,      // It is "mov target(%rip), %register", in its plain form.
 } TtInstructionTraits;
 
 typedef struct {

@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-enum { JUMP = 0xE9, SHORT_JUMP = 0xEB, CALL = 0xE8 };
+enum { JUMP = 0xE9, SHORT_JUMP = 0xEB, CALL = 0xE8, LOAD_ADDRESS = 0x8D };
 
 // A branch in the area, whose destination may be a copy that is not written yet.
 typedef struct {
@@ -63,7 +63,7 @@ static guint32 put_entry(Emitter *emitter, guint64 function, gboolean sensitive)
     return entry;
 }
 
-// The import that a call or a jump goes through, if it has a trampoline.
+// The import that an instruction goes through, if it has a trampoline.
 static const TtImport *wrapped_import(const Emitter *emitter, const TtInstruction *instruction) {
     const TtImport *import = instruction->traits & TT_INSTRUCTION_RELATIVE
                                  ? tt_survey_import(emitter->survey, instruction->target)
@@ -112,6 +112,12 @@ static void put_call(Emitter *emitter, const TtInstruction *instruction) {
     put_transfer(emitter, instruction);
 }
 
+static gboolean is_site(const TtSurvey *survey, guint64 address) {
+    const guint64 *sites = (const guint64 *)survey->sites->data;
+    guint at = tt_rows_below(sites, survey->sites->len, sizeof *sites, address);
+    return at < survey->sites->len && sites[at] == address;
+}
+
 // Returns whether the code after it is reached.
 static gboolean put_instruction(Emitter *emitter, const TtInstruction *instruction) {
     TtPlanMove move = {instruction->address, here(emitter)};
@@ -127,6 +133,11 @@ static gboolean put_instruction(Emitter *emitter, const TtInstruction *instructi
     } else if (instruction->flow == TT_FLOW_BRANCH) {
         const char opcode[] = {0x0F, (char)(0x80 | (instruction->opcode & 0xF))};
         put_branch(emitter, opcode, 2, (Link){instruction->address, instruction->target, 0, FALSE});
+    } else if (instruction->traits & TT_INSTRUCTION_LOAD &&
+               is_site(emitter->survey, instruction->address)) {
+        const guint8 opcode[] = {instruction->bytes[0], LOAD_ADDRESS, instruction->bytes[2]};
+        put_to_area(emitter, (const char *)opcode, 3,
+                    wrapped_import(emitter, instruction)->trampoline);
     } else {
         put_copy(emitter, instruction);
     }
@@ -229,6 +240,10 @@ static void patch_site(Emitter *emitter, guint64 address, gboolean without_count
     const TtImport *import = wrapped_import(emitter, &site);
     if (import && site.flow == TT_FLOW_JUMP) {
         patch_jump(emitter, address, import->trampoline);
+    } else if (import && site.traits & TT_INSTRUCTION_LOAD) {
+        TtPlanPatch *patch = tt_draft_add_patch(&emitter->draft, address, size);
+        patch->after[1] = LOAD_ADDRESS;
+        aim(patch, import->trampoline);
     } else if (import) {
         // A harmless prefix keeps the length, and with it the return address.
         TtPlanPatch *patch = tt_draft_add_patch(&emitter->draft, address, size);

@@ -1,0 +1,123 @@
+// Finds the library calls that go through a register.
+//
+// LLVM loads a function's address from the GOT once for several calls. Such a load can give the
+// trampoline's address instead, if the value is never stored, compared or passed on.
+#include "collector/host/patch/survey.h"
+
+#include <Zydis/Zydis.h>
+
+enum { MOST_STEPS = 4096 };
+
+typedef enum { UNUSED, CALLED, OVERWRITTEN, ESCAPES } Use;
+
+typedef struct {
+    const TtSurvey *survey;
+    const TtPiece *piece;
+    ZydisDecoder decoder;
+    ZydisRegister holder;
+    GArray *pending;
+    GHashTable *seen;
+    gboolean called;
+} Trace;
+
+static gboolean is_holder(const Trace *trace, ZydisRegister part) {
+    return ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part) == trace->holder;
+}
+
+static Use use_by_operands(const Trace *trace, const TtInstruction *instruction) {
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&trace->decoder, instruction->bytes,
+                                             instruction->end - instruction->address, &decoded,
+                                             operands)))
+        return ESCAPES;
+    guint reads = 0, writes = 0;
+    for (const ZydisDecodedOperand *at = operands; at < operands + decoded.operand_count; at++) {
+        if (at->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+            (is_holder(trace, at->mem.base) || is_holder(trace, at->mem.index)))
+            return ESCAPES;
+        if (at->type != ZYDIS_OPERAND_TYPE_REGISTER || !is_holder(trace, at->reg.value))
+            continue;
+        reads += (at->actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
+        writes += at->actions & ZYDIS_OPERAND_ACTION_WRITE && at->size >= 32;
+    }
+    if (reads && instruction->traits & TT_INSTRUCTION_REGISTER)
+        return CALLED;
+    if (writes && (!reads || (reads == 2 && decoded.mnemonic == ZYDIS_MNEMONIC_XOR)))
+        return OVERWRITTEN;
+    return reads ? ESCAPES : UNUSED;
+}
+
+static gboolean survives_calls(ZydisRegister holder) {
+    return holder == ZYDIS_REGISTER_RBX || holder == ZYDIS_REGISTER_RBP ||
+           holder >= ZYDIS_REGISTER_R12;
+}
+
+static void reach(Trace *trace, guint64 address) {
+    if (g_hash_table_add(trace->seen, GSIZE_TO_POINTER(address)))
+        g_array_append_val(trace->pending, address);
+}
+
+// Returns FALSE if the value may escape at this instruction; otherwise queues what follows it.
+static gboolean step(Trace *trace, const TtInstruction *instruction) {
+    Use use = instruction->flow == TT_FLOW_NOP ? UNUSED : use_by_operands(trace, instruction);
+    if (use == ESCAPES || use == OVERWRITTEN)
+        return use == OVERWRITTEN;
+    trace->called |= use == CALLED;
+    gboolean kept = survives_calls(trace->holder);
+    if (instruction->flow == TT_FLOW_CALL && !kept)
+        return use == CALLED;
+    if (instruction->flow == TT_FLOW_RETURN || (instruction->flow == TT_FLOW_JUMP && use == CALLED))
+        return use == CALLED;
+    if (instruction->flow == TT_FLOW_JUMP && !tt_is_direct(instruction)) {
+        for (guint64 at = trace->piece->address + 1; at < trace->piece->end; at++)
+            if (tt_marks(trace->survey, at) & TT_MARK_PINNED)
+                reach(trace, at);
+        return kept && trace->piece->traits & TT_PIECE_HAS_TABLE;
+    }
+    if (tt_is_direct(instruction) && instruction->flow != TT_FLOW_CALL)
+        reach(trace, instruction->target);
+    if (!tt_ends_flow(instruction) && instruction->flow != TT_FLOW_TRAP &&
+        instruction->end != trace->piece->end)
+        reach(trace, instruction->end);
+    return TRUE;
+}
+
+static gboolean is_only_called(Trace *trace, const TtInstruction *load) {
+    guint number = (load->bytes[0] & 4) << 1 | (load->bytes[load->modrm_at] >> 3 & 7);
+    trace->holder = ZYDIS_REGISTER_RAX + number;
+    // Any other may be an argument of the very call that goes through it.
+    if (!survives_calls(trace->holder) && trace->holder != ZYDIS_REGISTER_RAX &&
+        trace->holder != ZYDIS_REGISTER_R11)
+        return FALSE;
+    trace->piece = tt_survey_piece_at(trace->survey, load->address);
+    trace->called = FALSE;
+    g_array_set_size(trace->pending, 0);
+    g_hash_table_remove_all(trace->seen);
+    reach(trace, load->end);
+    for (guint i = 0; i < trace->pending->len; i++) {
+        TtInstruction instruction;
+        guint64 at = g_array_index(trace->pending, guint64, i);
+        if (i == MOST_STEPS || at < trace->piece->address || at >= trace->piece->end ||
+            !tt_survey_decode(trace->survey, at, &instruction) || !step(trace, &instruction))
+            return FALSE;
+    }
+    return trace->called;
+}
+
+void tt_survey_sift_loads(TtSurvey *survey) {
+    g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(guint64));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    Trace trace = {.survey = survey, .pending = pending, .seen = seen};
+    ZydisDecoderInit(&trace.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    guint64 *sites = (guint64 *)survey->sites->data;
+    guint kept = 0;
+    for (guint i = 0; i < survey->sites->len; i++) {
+        TtInstruction site;
+        tt_survey_decode(survey, sites[i], &site);
+        if (!(site.traits & TT_INSTRUCTION_LOAD) || is_only_called(&trace, &site))
+            sites[kept++] = sites[i];
+    }
+    g_array_set_size(survey->sites, kept);
+    g_array_sort(survey->sites, tt_compare_addresses);
+}
