@@ -1,6 +1,7 @@
 // Pruning the call graph, and ordering it for the linker.
 #include "data/analysis/link-order.h"
 #include "data/analysis/prune.h"
+#include "data/formats/codecs.h"
 #include "tests/data/sample.h"
 
 static void assert_pruned(const TtSession *session, TtPruneOptions options, const char *expected) {
@@ -90,6 +91,28 @@ static void random_orders_hold_each_function_once(void) {
     }
 }
 
+static void assert_written(const TtSession *session, TtWriter *write, const char *expected) {
+    g_autofree char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    g_assert_true(write(session, out, &(TtWriteOptions){0}, NULL));
+    g_assert_cmpint(fclose(out), ==, 0);
+    g_assert_cmpstr(text, ==, expected);
+}
+
+static void a_hooks_recording_orders_the_clones_too(void) {
+    TtBuilder *builder = sample_draft("f 9 9, hot 1 1");
+    tt_builder_draft(builder)->info.method = tt_builder_intern(builder, "hooks");
+    tt_builder_edit_function(builder, 0)->flags |= TT_FUNCTION_LOCAL;
+    g_autoptr(TtSession) session = sample_finish(builder);
+    assert_written(session, tt_symbol_order_write,
+                   "f\nf.part.0\nf.constprop.0\nf.isra.0\nf.constprop.0.isra.0\nhot\nhot.part.0\n");
+    assert_written(session, tt_section_order_write,
+                   ".text.f\n.text.f.*\n.text.hot.f\n.text.hot.f.*\n.text.startup.f\n.text.exit.f\n"
+                   ".text.hot\n.text.hot.hot\n.text.startup.hot\n.text.exit.hot\n"
+                   ".text.unlikely.f\n.text.unlikely.hot\n");
+}
+
 static void flags_quote_the_path(void) {
     g_autofree char *flags = tt_link_order_flags("linker-script", "a,b c");
     g_assert_cmpstr(flags, ==, "-ffunction-sections -fuse-ld=bfd -Xlinker --script='a,b c'");
@@ -108,5 +131,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/graph/random-orders-hold-each-function-once",
                     random_orders_hold_each_function_once);
     g_test_add_func("/graph/flags-quote-the-path", flags_quote_the_path);
+    g_test_add_func("/graph/a-hooks-recording-orders-the-clones-too",
+                    a_hooks_recording_orders_the_clones_too);
     return g_test_run();
 }
