@@ -24,6 +24,7 @@ struct _TtCallsView {
     // Owned.
     GCancellable *job;
 
+    gboolean settled;
     gboolean afresh; // The next timeline starts without the zoom of the one on view.
 };
 
@@ -145,6 +146,7 @@ static void update(TtView *view, TtChanges changes) {
         tt_pane_explain(self->pane, "alarm-symbolic", _("No Single Calls"), lack(self), NULL, NULL);
     else
         tt_pane_show_content(self->pane);
+    tt_controls_ensure_selection(state_of(self), &self->settled);
     self->afresh |= (changes & TT_CHANGE_SUBJECT) != 0;
     if (changes & TT_CHANGE_SESSION)
         tt_state_run(state_of(self), &job, tt_session_ref(session), self, &self->job);

@@ -1,5 +1,6 @@
 #include "ui/views/controls.h"
 
+#include "data/analysis/hot-path.h"
 #include "ui/labels.h"
 #include "ui/views/paint.h"
 
@@ -73,6 +74,15 @@ void tt_controls_add_scroll_bar(GtkWidget *overlay, GtkOrientation orientation,
     g_signal_connect_object(range, "changed", G_CALLBACK(show_if_useful), bar, 0);
     show_if_useful(range, bar);
     gtk_overlay_add_overlay(GTK_OVERLAY(overlay), bar);
+}
+
+void tt_controls_ensure_selection(TtState *state, gboolean *settled) {
+    if (!*settled && tt_state_get_selection(state) == TT_NO_ID) {
+        g_autoptr(GArray) top = tt_top_functions(tt_state_get_session(state), 1);
+        if (top->len > 0)
+            tt_state_select(state, g_array_index(top, TtId, 0));
+    }
+    *settled |= tt_state_get_selection(state) != TT_NO_ID;
 }
 
 static void draw_scale(GtkDrawingArea *area, cairo_t *cr, int width, int height,

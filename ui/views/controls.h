@@ -1,6 +1,8 @@
 // Small widgets that several views use, and their accessible labels.
 #pragma once
 
+#include "ui/state.h"
+
 #include <adwaita.h>
 
 #define TT_VIEWS_RESOURCE TT_RESOURCES "/views/"
@@ -23,6 +25,10 @@ GtkWidget *tt_controls_box(GtkOrientation orientation, int spacing, const char *
 // Lays a scroll bar over the edge of an overlay, shown when it has a use.
 void tt_controls_add_scroll_bar(GtkWidget *overlay, GtkOrientation orientation,
                                 GtkAdjustment *range);
+
+// For a view of one function: selects the one with the most func time, if the user has yet to
+// select any. `*settled` starts as FALSE, and keeps that from happening twice.
+void tt_controls_ensure_selection(TtState *state, gboolean *settled);
 
 // The key to a colour scale, with a word at each end.
 GtkWidget *tt_controls_legend(gboolean differential);

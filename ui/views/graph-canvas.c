@@ -9,7 +9,7 @@ enum { MAP_SIDE = 150, MAP_INSET = 16, PAN_STEP = 80, GLIDE_MS = 220, MOST_GLIDI
 
 #define MOST_SCALE 4.0
 // A graph is shrunk unasked only as far as its names stay easy to read.
-#define READABLE_SCALE 0.75
+#define READABLE_SCALE 0.85
 
 struct _TtGraphCanvas {
     TtCanvas parent;

@@ -31,6 +31,7 @@ struct _TtGraphView {
     gboolean stale;     // A new scene is due.
     gboolean rearrange; // It may not keep the places of the one on view.
     gboolean stopped;   // The user cancelled the layout, so live updates start no other.
+    gboolean settled;
     TtFraming framing;  // For the next scene.
 };
 
@@ -213,6 +214,7 @@ static void follow_selection(TtGraphView *self) {
 
 static void update(TtView *view, TtChanges changes) {
     TtGraphView *self = TT_GRAPH_VIEW(view);
+    tt_controls_ensure_selection(state_of(self), &self->settled);
     if (changes & TT_CHANGE_SUBJECT)
         want_scene(self, TT_FRAMING_AFRESH);
     else if (changes & TT_CHANGE_SELECTION)

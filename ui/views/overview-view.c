@@ -77,6 +77,9 @@ static void show_tiles(TtOverviewView *self, const Summary *summary) {
     set_tile(self->calls, summary->calls != TT_UNKNOWN, tt_units_count((double)summary->calls));
     set_tile(self->functions, TRUE, tt_units_count(session->functions->len));
     set_tile(self->threads, threads > 0, tt_units_count(threads));
+    gtk_flow_box_set_max_children_per_line(
+        GTK_FLOW_BOX(gtk_widget_get_ancestor(self->total, GTK_TYPE_FLOW_BOX)),
+        2 + (session->info.elapsed > 0) + (summary->calls != TT_UNKNOWN) + (threads > 0));
 }
 
 static void append_detail(GString *detail, char *part) {

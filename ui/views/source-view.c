@@ -21,6 +21,7 @@ struct _TtSourceView {
     GCancellable *job;
     char *recorded; // The file to show, as the profile names it; or NULL.
 
+    gboolean settled;
     guint line;    // To go to once the file is found; 0 to stay.
     gboolean keep; // The table keeps its place.
 };
@@ -151,6 +152,7 @@ static void want_place(TtSourceView *self, const char *file, guint line) {
 static void update(TtView *view, TtChanges changes) {
     TtSourceView *self = TT_SOURCE_VIEW(view);
     TtState *state = state_of(self);
+    tt_controls_ensure_selection(state, &self->settled);
     if (changes & (TT_CHANGE_SUBJECT | TT_CHANGE_SELECTION | TT_CHANGE_SOURCE)) {
         TtId id = tt_state_get_selection(state);
         guint line = 0;

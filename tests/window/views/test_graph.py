@@ -1,0 +1,95 @@
+"""The call graph: following calls, opening what was pruned, zoom, export and a missing dot."""
+
+import os
+import shutil
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+from views_case import ViewsCase
+
+CANVAS = "graph-canvas"
+
+
+class Graph(ViewsCase):
+    def test_it_starts_at_the_hottest_function_and_follows_clicks_and_keys(self):
+        window = self.open_profile("graph")
+        self.assertIn("Calls: 2000\nTime: 600 ms (60.0%)", self.thing(CANVAS, "parse → lex").label)
+        self.assertEqual(window.selection(), "lex")
+        self.assertLess(self.thing(CANVAS, "parse").y, self.thing(CANVAS, "lex").y)
+        self.assertNotIn("emit", self.drawn(CANVAS))
+
+        window.click(self.thing(CANVAS, "main"))
+        window.expect(window.selection, "main")
+        self.assertIn("Calls: 4\nRecursive", self.thing(CANVAS, "emit → emit").label)
+        window.key("alt+Left")
+        window.expect(window.selection, "lex")
+        window.wait(lambda: "emit" not in self.drawn(CANVAS), "the earlier graph")
+        window.key("alt+Right")
+        self.thing(CANVAS, "emit")
+
+        window.key("Down")
+        self.expect_announced(CANVAS, "parse\n")
+        window.key("Return")
+        window.expect(window.selection, "parse")
+
+    def test_pruned_callees_open_in_place_and_the_graph_zooms_and_pans(self):
+        window = self.open_profile("graph")
+        window.select("emit")
+        window.click(self.thing(CANVAS, "15 more callees of emit"))
+        window.shows("15 of 22 functions", within="graph-summary")
+        window.click("Fit to Window")
+        self.thing(CANVAS, "3 more callees of emit")
+        self.assertEqual(sum(name.startswith("tiny_") for name in self.drawn(CANVAS)), 12)
+
+        before = self.thing(CANVAS, "emit")
+        window.click("Zoom In")
+        window.wait(lambda: self.thing(CANVAS, "emit").width > before.width * 1.2, "the zoom")
+        before = self.thing(CANVAS, "emit")
+        window.drag(CANVAS, (20, 20), (50, 60))
+        window.expect(lambda: self.thing(CANVAS, "emit").y - before.y, 40)
+
+        window.click("Whole Program")
+        self.thing(CANVAS, "<b>&work")
+        window.shows("7 of 22 functions", within="graph-summary")
+
+    def test_it_exports_svg_png_and_dot(self):
+        window = self.open_profile("graph")
+        self.thing(CANVAS, "lex")
+        for kind in "svg", "png", "dot":
+            window.click("Export Graph")
+            window.click(f"Export as {kind.upper()}…")
+            window.choose_file(self.folder / f"out.{kind}")
+            window.wait((self.folder / f"out.{kind}").exists, "the file")
+        self.assertTrue(ElementTree.parse(self.folder / "out.svg").findall(".//{*}path"))
+        colours = self.execute("identify", "-format", "%m %k", "out.png").stdout.split()
+        self.assertEqual(colours[0], b"PNG")
+        self.assertGreater(int(colours[1]), 20)
+        drawn = ElementTree.fromstring(self.execute("dot", "-Tsvg", "out.dot").stdout)
+        words = {text.text for text in drawn.iterfind(".//{*}text")}
+        self.assertLessEqual({"main", "parse", "lex"}, words)
+        self.assertNotIn("emit", words)
+
+    def test_a_missing_dot_is_explained_and_a_slow_one_can_be_cancelled(self):
+        tools = self.folder / "tools"
+        tools.mkdir()
+        window = self.open_profile("graph", environment={"PATH": str(tools)})
+        window.shows("Install the package “graphviz”")
+
+        dot, pid = tools / "dot", self.folder / "dot.pid"
+        dot.write_text(f"#!/bin/sh\necho $$ >'{pid}'\nexec {shutil.which('sleep')} 600\n")
+        dot.chmod(0o755)
+        window.click("Try Again")
+        process = Path("/proc", window.wait(lambda: pid.exists() and pid.read_text().strip()))
+        window.click("Cancel", within="graph")
+        window.find("Layout Cancelled")
+        window.wait(lambda: not process.exists(), "dot to end")
+
+        dot.unlink()
+        os.symlink(shutil.which("dot"), dot)
+        window.click("Try Again")
+        self.thing(CANVAS, "lex")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,41 @@
+"""The overview answers first: the hot path, the top functions and what was not covered."""
+
+import unittest
+
+from views_case import ViewsCase
+
+
+class Overview(ViewsCase):
+    def rows(self, name):
+        return [row.label for row in self.window.all(within=name, css="row")]
+
+    def test_hot_path_collapses_wrappers_and_leads_to_the_call_site(self):
+        window = self.open_profile("overview")
+        steps = ["main, 965 ms, 96.5%, 1 call · 5.0% in itself · compiler.c:12",
+                 "parse, 700 ms, 70.0%, 100 calls · 10.0% in itself · compiler.c:127",
+                 "lex, 600 ms, 60.0%, 2000 calls · 60.0% in itself · compiler.c:200"]
+        wrappers = "2 wrappers that only pass their time on"
+        window.expect(lambda: self.rows("hot-path"), [wrappers, *steps])
+        window.find(name="overview-total", text="1.00 s")
+        window.expect(lambda: [row.split(",")[0] for row in self.rows("top-functions")],
+                      ["lex", "emit", "parse", "main", "<b>&work", "Show More"])
+        window.click(wrappers)
+        window.expect(lambda: [row.split(",")[0] for row in self.rows("hot-path")],
+                      ["_start", "boot", "main", "parse", "lex"])
+        window.click(steps[1])
+        self.expect_announced("source-text", "127: → lex · 1500 calls · 500 ms (50.0%)")
+        self.assertEqual(window.selection(), "parse")
+
+    def test_it_names_what_was_not_measured(self):
+        window = self.open_profile("overview")
+        window.shows("“libplain.so” was not measured: it has no hooks", within="trust")
+        window.click("hot-path", button=5, count=30)
+        window.click("Skipped Functions")
+        window.expect(lambda: window.rows("skipped"), [["stub", "compiler", "it is too short"]])
+        window.click("Modules")
+        window.expect(lambda: [row[:3] for row in window.rows("modules")][:1],
+                      [["compiler", "22 of 23", "hooks"]])
+
+
+if __name__ == "__main__":
+    unittest.main()
