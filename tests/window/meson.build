@@ -13,3 +13,5 @@ probe = shared_module('probe', 'probe.c',
 window_env = test_env
 window_env.append('PYTHONPATH', meson.current_source_dir())
 window_depends = [window, ui_schemas, probe]
+
+subdir('views')

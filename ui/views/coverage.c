@@ -10,7 +10,7 @@ enum { SKIPPED_NAME, SKIPPED_MODULE, SKIPPED_REASON };
 
 static const TtTableColumn module_columns[] = {
     {"module", N_("Module"), N_("The program or library"), 16, TT_TABLE_COLUMN_TEXT},
-    {"covered", N_("Measured"), N_("How many of its functions were measured"), 12, 0},
+    {"covered", N_("Measured"), N_("How many of its functions were measured"), 0, 0},
     {"method", N_("Method"), N_("How its functions were measured"), 12, TT_TABLE_COLUMN_TEXT},
     {"note", N_("Reason"), N_("Why it was not measured in full"), 20,
      TT_TABLE_COLUMN_TEXT | TT_TABLE_COLUMN_EXPAND},

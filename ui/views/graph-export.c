@@ -19,7 +19,6 @@ typedef struct {
     TtScene *scene;
     const Format *format;
     char *path;
-    GCancellable *job;
 } Export;
 
 static void free_export(gpointer data) {
@@ -62,7 +61,7 @@ static void chosen(gpointer owner, GStrv paths, gpointer data) {
     Export *export = g_object_steal_data(owner, "graph-export");
     if (export && paths) {
         export->path = g_strdup(paths[0]);
-        tt_state_run(export->state, &job, export, export, &export->job);
+        tt_job_start_held(&job, export, export);
     } else if (export) {
         free_export(export);
     }
@@ -73,7 +72,7 @@ void tt_graph_export(GtkWidget *parent, TtState *state, const TtScene *scene, co
         if (!g_str_equal(format, formats[i].name))
             continue;
         Export *export = g_new(Export, 1);
-        *export = (Export){g_object_ref(state), tt_scene_ref(scene), &formats[i], NULL, NULL};
+        *export = (Export){g_object_ref(state), tt_scene_ref(scene), &formats[i], NULL};
         g_object_set_data_full(G_OBJECT(parent), "graph-export", export, free_export);
         g_autofree char *name = g_strconcat("call-graph.", format, NULL);
         tt_files_ask(parent, &(TtFilesRequest){.title = _("Export Graph"),

@@ -32,7 +32,7 @@ struct _TtGraphView {
     gboolean rearrange; // It may not keep the places of the one on view.
     gboolean stopped;   // The user cancelled the layout, so live updates start no other.
     gboolean settled;
-    TtFraming framing;  // For the next scene.
+    TtFraming framing; // For the next scene.
 };
 
 typedef struct {

@@ -225,7 +225,7 @@ static void add_step(TtOverviewView *self, const TtCallTree *tree, const GArray 
 static void add_folded(TtOverviewView *self, const TtCallTree *tree, const GArray *path,
                        guint first, guint end, guint fold) {
     guint shown = MIN(end - first, self->unfolded[fold]);
-    if (end - first - shown == 1 && fold == FOLD_MIDDLE)
+    if (end - first - shown == 1)
         shown++;
     for (guint i = first; i < first + shown; i++)
         add_step(self, tree, path, i);

@@ -133,7 +133,7 @@ static void paint_node(const Painter *p, guint index) {
         fill = tt_palette_mix(fill, palette->text, 0.07);
     if (node->recursive) {
         // A second card behind the first: the function is on the stack more than once.
-        TtBox behind = {box.x + 4, box.y - 4, box.width, box.height};
+        TtBox behind = {box.x - 4, box.y + 4, box.width, box.height};
         tt_paint_fill(p->cr, behind, radius, fill);
         tt_paint_outline(p->cr, behind, radius, 1, border);
     }

@@ -119,9 +119,9 @@ enum { CALLEE, LINE, CALLS, TIME };
 static const TtTableColumn columns[] = {
     {"name", N_("Callee"), N_("The function that is called here"), 14,
      TT_TABLE_COLUMN_TEXT | TT_TABLE_COLUMN_EXPAND},
-    {"line", N_("Line"), N_("Where the call is made"), 12, 0},
-    {"calls", N_("Calls"), N_("How often it was called from this line"), 10, 0},
-    {"time", N_("Time"), N_("The time in those calls and all below them"), TT_SHARE_WIDTH, 0},
+    {"line", N_("Line"), N_("Where the call is made"), 0, TT_TABLE_COLUMN_ASCENDING},
+    {"calls", N_("Calls"), N_("How often it was called from this line"), 0, 0},
+    {"time", N_("Time"), N_("The time in those calls and all below them"), 0, 0},
 };
 
 TtSiteRows *tt_site_rows_new(const TtSession *session, TtId caller) {

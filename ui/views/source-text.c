@@ -226,6 +226,7 @@ static void constructed(GObject *object) {
     g_object_set(self, "editable", FALSE, "monospace", TRUE, "show-line-numbers", TRUE,
                  "highlight-current-line", TRUE, "accepts-tab", FALSE, "has-tooltip", TRUE,
                  "tab-width", 4, "left-margin", 6, NULL);
+    gtk_widget_add_css_class(GTK_WIDGET(self), "view-source");
     self->margin = gtk_source_gutter_renderer_text_new();
     g_object_set(self->margin, "xalign", 1.0, "yalign", 0.5, "xpad", MARGIN_PADDING / 2, NULL);
     g_signal_connect_swapped(self->margin, "query-data", G_CALLBACK(on_query_margin), self);

@@ -1,7 +1,7 @@
 // Writes a small recording with round figures: make-profile OUTPUT SOURCE
 //
 // In milliseconds of func time, 1,000 in all:
-//   _start 0 > boot 0 > main 50 > parse 100 > lex 600
+//   _start 0 > __libc_start_main 0 > main 50 > parse 100 > lex 600
 //                               > emit 200 > emit 0, and tiny_01 to tiny_15 with 1 each
 //   on a second thread: <b>&work 35
 #include "data/builder.h"
@@ -61,7 +61,7 @@ int main(int argc, char **argv) {
     TtBuilder *builder = tt_builder_new(TT_UNIT_NS);
     Draft draft = {builder, tt_builder_draft(builder), tt_builder_intern(builder, argv[2])};
     add_context(&draft);
-    TtId boot = add(&draft, add(&draft, TT_NO_ID, "_start", 1, 0, 0), "boot", 1, 0, 0);
+    TtId boot = add(&draft, add(&draft, TT_NO_ID, "_start", 1, 0, 0), "__libc_start_main", 1, 0, 0);
     TtId top = add(&draft, boot, "main", 1, 50, 10);
     TtId parse = add(&draft, top, "parse", 100, 100, 120);
     TtId lex = add(&draft, parse, "lex", 2000, 600, 200);

@@ -18,7 +18,8 @@ class Calls(ViewsCase):
         window.expect(lambda: window.names("slow-calls"),
                       ["main", "parse", "lex", "emit", "<b>&work"])
         self.assertEqual(window.rows("slow-calls")[2],
-                         ["lex", "200 ms", "150 ms", "first 11", "parse ← main ← boot ← _start"])
+                         ["lex", "200 ms", "150 ms", "first 11",
+                          "parse ← main ← __libc_start_main ← _start"])
         window.click("Start", within="slow-calls")
         window.expect(lambda: window.names("slow-calls"),
                       ["main", "parse", "lex", "<b>&work", "emit"])

@@ -24,7 +24,7 @@ class Compare(ViewsCase):
         window.expect(lambda: [(row[0], row[3]) for row in window.rows("changes")][:4],
                       [("slower", "real"), ("vanished", "gone"), ("added", "new"),
                        ("jitter", "within noise")])
-        self.assertIn("+1000 samples", window.rows("changes")[0][2])
+        self.assertIn("+100.0%", window.rows("changes")[0][2])
         window.click("Func Time", within="changes")
         window.expect(lambda: window.names("changes"),
                       ["slower", "added", "jitter", "main", "vanished"])

@@ -19,7 +19,7 @@ class Flame(ViewsCase):
 
         window.click(self.thing(CANVAS, "parse"))
         window.expect(window.selection, "parse")
-        self.expect_drawn(CANVAS, ["_start", "boot", "main", "parse", "lex"])
+        self.expect_drawn(CANVAS, ["_start", "__libc_start_main", "main", "parse", "lex"])
         self.assertAlmostEqual(self.share("lex"), 6 / 7, delta=0.01)
         window.key("Up")
         self.expect_announced(CANVAS, "lex\ncompiler.c:200\nTime on this path: 600 ms (60.0%)")

@@ -21,15 +21,15 @@ class Overview(ViewsCase):
                       ["lex", "emit", "parse", "main", "<b>&work", "Show More"])
         window.click(wrappers)
         window.expect(lambda: [row.split(",")[0] for row in self.rows("hot-path")],
-                      ["_start", "boot", "main", "parse", "lex"])
+                      ["_start", "__libc_start_main", "main", "parse", "lex"])
         window.click(steps[1])
         self.expect_announced("source-text", "127: → lex · 1500 calls · 500 ms (50.0%)")
         self.assertEqual(window.selection(), "parse")
 
     def test_it_names_what_was_not_measured(self):
         window = self.open_profile("overview")
-        window.shows("“libplain.so” was not measured: it has no hooks", within="trust")
         window.click("hot-path", button=5, count=30)
+        window.shows("“libplain.so” was not measured: it has no hooks", within="trust")
         window.click("Skipped Functions")
         window.expect(lambda: window.rows("skipped"), [["stub", "compiler", "it is too short"]])
         window.click("Modules")

@@ -33,7 +33,7 @@ class Source(ViewsCase):
         window.wait(opened.exists, "the editor")
         self.assertEqual(opened.resolve(), self.source.resolve())
 
-        window.select("boot")
+        window.select("__libc_start_main")
         window.shows("Build it with -g")
 
     def test_a_moved_source_can_be_located_and_a_newer_one_is_flagged(self):
