@@ -1,6 +1,7 @@
 #include "ui/views/compare-table.h"
 
 #include "data/analysis/search.h"
+#include "data/columns.h"
 #include "data/units.h"
 #include "ui/cells.h"
 #include "ui/views/difference.h"
@@ -88,7 +89,7 @@ static void fill_cell(gconstpointer data, guint row, guint column, TtCell *cell)
     } else {
         cell->text = tt_change_text(change, info);
         cell->note =
-            info && change->before > 0 && change->after > 0 ? tt_change_percent(change) : NULL;
+            info && change->before > 0 && change->after > 0 ? tt_difference_brief(change) : NULL;
         cell->tooltip = tt_difference_text(change, info);
         cell->tone = tone_of(change);
     }
@@ -121,3 +122,12 @@ const TtTableSpec tt_compare_table = {.name = "changes",
                                       .function = function_of,
                                       .follows_selection = TRUE,
                                       .search = search};
+
+void tt_compare_table_show(TtTable *table, TtComparison *comparison, gboolean keep_place) {
+    const TtColumn *calls = tt_columns_find("calls", NULL);
+    tt_table_set_column_available(table, CALLS,
+                                  tt_column_applies(calls, comparison->sessions[TT_BEFORE]) &&
+                                      tt_column_applies(calls, comparison->sessions[TT_AFTER]));
+    tt_table_set_rows(table, comparison, (GDestroyNotify)tt_comparison_unref,
+                      comparison->differences->len, keep_place);
+}

@@ -71,8 +71,7 @@ static void show_comparison(gpointer owner, gpointer result, const GError *error
     show_heading(self, comparison);
     tt_graph_view_set_comparison(self->graph, comparison);
     tt_flame_view_set_comparison(self->flame, comparison);
-    tt_table_set_rows(self->table, comparison, (GDestroyNotify)tt_comparison_unref,
-                      comparison->differences->len, self->keep);
+    tt_compare_table_show(self->table, comparison, self->keep);
     tt_pane_show_content(self->pane);
     self->keep = TRUE;
 }

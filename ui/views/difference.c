@@ -21,6 +21,10 @@ char *tt_difference_brief(const TtChange *change) {
         return g_strdup(_("new"));
     if (change->after == 0 && change->before > 0)
         return g_strdup(_("gone"));
+    if (change->before > 0 && change->after >= 10 * change->before) {
+        g_autofree char *factor = tt_units_count(round(change->after / change->before));
+        return g_strconcat("×", factor, NULL);
+    }
     return tt_change_percent(change);
 }
 

@@ -9,7 +9,7 @@ gboolean tt_difference_counts(const TtChange *change);
 // The change as a part of `full`, from -1 to 1; 0 for one that does not count.
 double tt_difference_heat(const TtChange *change, double full);
 
-// "+12.0%", "new" or "gone".
+// "+12.0%", "×15" from tenfold on, "new" or "gone".
 char *tt_difference_brief(const TtChange *change);
 
 // "1.00 ms → 1.12 ms (+12.0%, real)"; of counts if `info` is NULL.

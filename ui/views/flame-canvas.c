@@ -7,7 +7,7 @@
 
 #include <glib/gi18n.h>
 
-enum { MARGIN = 12 };
+enum { MARGIN = 16 };
 
 // Levels count from the bar of the total, which is level 0; a box's level is its row plus one.
 struct _TtFlameCanvas {
@@ -397,6 +397,14 @@ static TtId follow(const TtFlamePicture *from, TtId node, const TtFlamePicture *
     return tt_call_tree_counterpart(to->tree, from->tree, node);
 }
 
+// How far to scroll to get past the start-up functions that every path shares.
+static double past_trunk(TtFlameCanvas *self) {
+    guint rows = 0;
+    for (guint i = 0; i < self->flame->boxes->len && box_number(self, i)->row <= rows; i++)
+        rows += box_number(self, i)->row == rows && box_number(self, i)->width > 0.95;
+    return hangs(self) ? 0 : fmax(rows - 2.0, 0) * self->level_height;
+}
+
 void tt_flame_canvas_set_picture(TtFlameCanvas *self, TtFlamePicture *picture,
                                  gboolean keep_place) {
     TtFlamePicture *old = self->picture;
@@ -407,6 +415,8 @@ void tt_flame_canvas_set_picture(TtFlameCanvas *self, TtFlamePicture *picture,
     self->hovered = TT_NO_ID;
     self->picture = picture;
     lay_out(self, distance);
+    if (!keep)
+        scroll_to(self, past_trunk(self));
     if (!box_of(self, self->cursor))
         self->cursor = self->zoom;
     g_clear_pointer(&old, tt_flame_picture_free);

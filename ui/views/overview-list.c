@@ -135,6 +135,7 @@ static Row *next_row(TtOverviewList *self, const char *name, const char *detail,
     gtk_widget_set_css_classes(row->name, (const char *[]){function ? "heading" : NULL, NULL});
     g_object_set(row->detail, "label", detail ? detail : "", "visible", detail && *detail, NULL);
     gtk_widget_set_visible(row->figures, function);
+    gtk_widget_set_visible(row->graph, function);
     return row;
 }
 
@@ -150,7 +151,6 @@ void tt_overview_list_add(TtOverviewList *self, const TtOverviewEntry *entry) {
     gtk_label_set_text(GTK_LABEL(row->time), time);
     gtk_label_set_text(GTK_LABEL(row->share), percent);
     gtk_progress_bar_set_fraction(GTK_PROGRESS_BAR(row->bar), fmin(fmax(share, 0), 1));
-    gtk_widget_set_visible(row->graph, has_source(self, row));
     gtk_image_set_from_icon_name(GTK_IMAGE(row->arrow), "go-next-symbolic");
     g_autofree char *tooltip = g_strconcat(details, "\n\n",
                                            has_source(self, row) ? _("Click to see its source")
@@ -166,7 +166,6 @@ void tt_overview_list_add_fold(TtOverviewList *self, const char *title, const ch
     Row *row = next_row(self, title, detail, FALSE);
     row->entry = (TtOverviewEntry){.function = TT_NO_ID};
     row->fold = fold;
-    gtk_widget_set_visible(row->graph, FALSE);
     gtk_image_set_from_icon_name(GTK_IMAGE(row->arrow),
                                  fold != TT_NO_ID ? "pan-down-symbolic" : NULL);
     g_object_set(row->row, "tooltip-text", detail, "activatable", fold != TT_NO_ID, NULL);

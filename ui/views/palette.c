@@ -8,13 +8,13 @@ enum { STOPS = 4 };
 typedef guint32 Ramp[2][STOPS];
 
 static const Ramp heat = {{0xf4f3f2, 0xfcf0bd, 0xffc47d, 0xfa8a75},
-                          {0x36363a, 0x574c26, 0x854a14, 0xa82a22}};
+                          {0x36363a, 0x5e4a24, 0x8f4a12, 0xa82a22}};
 static const Ramp slower = {{0xeeedec, 0xfbd5cf, 0xfaaea3, 0xf8857a},
                             {0x3a3a3e, 0x5f3534, 0x862f2b, 0xad2721}};
 static const Ramp faster = {{0xeeedec, 0xcfe1f7, 0xa5c8f2, 0x79b0ee},
                             {0x3a3a3e, 0x2f4562, 0x255088, 0x1a5cb0}};
 static const Ramp warm = {{0xfbe38e, 0xffcd85, 0xffb380, 0xfb9d8a},
-                          {0x6f5a17, 0x80521a, 0x8b441d, 0x90352c}};
+                          {0x8c6210, 0x9a5716, 0xa0481e, 0xa13a32}};
 
 static GdkRGBA from_hex(guint32 rgb) {
     return (GdkRGBA){(float)(rgb >> 16) / 255, (float)(rgb >> 8 & 0xff) / 255,

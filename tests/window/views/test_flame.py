@@ -9,7 +9,7 @@ CANVAS = "flame-canvas"
 
 class Flame(ViewsCase):
     def share(self, name):
-        return self.thing(CANVAS, name).width / (self.window.find(name=CANVAS).width - 24)
+        return self.thing(CANVAS, name).width / (self.window.find(name=CANVAS).width - 32)
 
     def test_widths_are_times_and_it_zooms_by_pointer_and_keyboard(self):
         window = self.open_profile("flame")

@@ -31,6 +31,7 @@ class Overview(ViewsCase):
         window.click("hot-path", button=5, count=30)
         window.shows("“libplain.so” was not measured: it has no hooks", within="trust")
         window.click("Skipped Functions")
+        window.click("Coverage", button=5, count=30)
         window.expect(lambda: window.rows("skipped"), [["stub", "compiler", "it is too short"]])
         window.click("Modules")
         window.expect(lambda: [row[:3] for row in window.rows("modules")][:1],
