@@ -95,17 +95,18 @@ static void put_edge(Writer *writer, TtId id) {
     const TtEdge *edge = tt_session_edge(writer->session, id);
     const TtFunction *caller = tt_session_function(writer->session, edge->caller);
     gint64 calls = edge->calls, time = MAX(writer->costs->edge_times[id], 0);
+    gboolean counted = calls != TT_UNKNOWN;
     TtSite wanted = {.caller = edge->caller, .callee = edge->callee};
     for (guint i = first_site(writer, &wanted); i < writer->sites->len; i++) {
         const TtSite *site = &g_array_index(writer->sites, TtSite, i);
         if (compare_sites(site, &wanted) != 0)
             break;
-        if (site->calls <= 0 || site->calls > calls || site->time < 0 ||
+        if ((counted && (site->calls <= 0 || site->calls > calls)) || site->time < 0 ||
             g_strcmp0(site->file, caller->file) != 0)
             continue;
-        gint64 share = site->calls == calls ? time : MIN(site->time, time);
-        put_call(writer, edge, site->line, site->calls, share);
-        calls -= site->calls;
+        gint64 share = counted && site->calls == calls ? time : MIN(site->time, time);
+        put_call(writer, edge, site->line, counted ? site->calls : TT_UNKNOWN, share);
+        calls = counted ? calls - site->calls : 0;
         time -= share;
     }
     put_call(writer, edge, caller->line, calls, time);

@@ -4,8 +4,8 @@ import gzip
 import json
 import unittest
 
-from cases import RULE, FormatCase, figures, sample
-from harness import Profile
+from cases import RULE, FormatCase, figures, needs, sample
+from harness import TESTS, Profile
 
 CLEAN = sample("recursion-ldc130.log")
 FIB, LEAF = "_D9recursion3fibFiZi", "_D9recursion4leafFiZi"
@@ -120,6 +120,18 @@ class Damage(FormatCase):
         self.assertEqual(figures(profile)["a"], (3, 9, 9))
         self.assertEqual(profile.report["total"], 40)
         self.assert_warns(profile, "Delete trace.log between runs")
+
+    @needs("ldc2")
+    def test_a_log_that_the_real_runtime_merged_into(self):
+        self.execute("ldc2", "-fdmd-trace-functions", TESTS / "formats/programs/merging.d")
+        self.execute("./merging", "early")
+        self.assert_warns(self.report("trace.log"))
+        self.execute("./merging")
+        profile = self.report("trace.log")
+        self.assertEqual(profile.calls["_D7merging6alwaysFiZi"], 2)
+        # What replaces the name is whatever was in freed memory, which may be the name itself.
+        if "_D7merging5earlyFiZi" not in profile.calls:
+            self.assertIn("Delete trace.log", " ".join(profile.report["warnings"]))
 
     def test_lost_and_garbled_lines_are_reported(self):
         profile = self.read(CLEAN.replace(b"\t 1000\t_Dmain\n", b"?!\n"))

@@ -93,6 +93,13 @@ class Graphs(FormatCase):
         self.assertIn("written as 1", said)
         self.assertEqual(figures(self.read(written)), figures(self.read(sample("work.folded"))))
 
+    def test_callgrind_keeps_call_sites_with_and_without_counts(self):
+        counted = sample("work.callgrind")
+        for data in counted, counted.replace(b"cmd:", b"desc: Calls: unknown, written as 1\ncmd:"):
+            sites = self.read(self.export("callgrind", data)[0]).report["sites"]
+            self.assertEqual(sorted((site["line"], site["time"]) for site in sites),
+                             [(6, 0), (22, 100), (23, 20), (24, 30)])
+
     def draw(self, data):
         self.export("dot", data)
         result = self.execute("dot", "-Tsvg", "out")

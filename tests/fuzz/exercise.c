@@ -1,6 +1,12 @@
 #include "tests/fuzz/exercise.h"
 
+#include "data/analysis/compare.h"
+#include "data/analysis/hot-path.h"
+#include "data/analysis/merge.h"
+#include "data/analysis/narrow.h"
+#include "data/columns.h"
 #include "data/formats/formats.h"
+#include "data/trust.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -35,6 +41,44 @@ static void write_as(const TtSession *session, const TtFormat *format) {
     free(bytes);
 }
 
+static void show(const TtSession *session) {
+    gsize count;
+    const TtColumn *columns = tt_columns_list(&count);
+    for (TtId id = 0; id < session->functions->len; id++) {
+        g_assert_true(g_utf8_validate(tt_session_function(session, id)->name, -1, NULL));
+        for (gsize i = 0; i < count; i++)
+            if (tt_column_applies(&columns[i], session))
+                g_free(tt_column_text(&columns[i], session, id));
+    }
+    g_array_unref(tt_trust_account(session));
+    g_autoptr(TtCallTree) down = tt_call_tree_new(session, TT_CALL_TREE_TOP_DOWN, NULL, NULL);
+    g_array_unref(tt_hot_path(down, TT_NO_ID));
+    tt_call_tree_unref(tt_call_tree_new(session, TT_CALL_TREE_BOTTOM_UP, NULL, NULL));
+}
+
+// `choice` picks one way to narrow, so that all are tried without each input paying for all.
+static void transform(const TtSession *session, guint choice) {
+    g_autoptr(TtMerger) merger = tt_merger_new();
+    if (tt_merger_add(merger, session, NULL) && tt_merger_add(merger, session, NULL)) {
+        g_autoptr(TtSession) sum = tt_merger_take(merger);
+        g_autoptr(TtComparison) comparison = tt_compare(session, sum, NULL);
+        g_assert_nonnull(comparison);
+    }
+    static const TtNarrowKind kinds[] = {TT_NARROW_THREAD, TT_NARROW_PROCESS,
+                                         TT_NARROW_MODULE, TT_NARROW_FOCUS,
+                                         TT_NARROW_FOLD,   TT_NARROW_FOLD_MODULE};
+    static const char *const groupings[] = {"module", "file", "namespace"};
+    g_autoptr(TtNarrowing) narrowing = tt_narrowing_new();
+    choice %= G_N_ELEMENTS(kinds) + G_N_ELEMENTS(groupings);
+    if (choice < G_N_ELEMENTS(kinds))
+        tt_narrowing_add(narrowing, kinds[choice], "*a*");
+    else
+        tt_grouping_parse(groupings[choice - G_N_ELEMENTS(kinds)], &narrowing->grouping, NULL);
+    g_autoptr(TtSession) narrowed = tt_narrow(session, narrowing, NULL, NULL);
+    if (narrowed)
+        g_array_unref(tt_trust_account(narrowed));
+}
+
 void exercise(const void *file, size_t size) {
     g_autoptr(GError) error = NULL;
     g_autoptr(TtSession) session = read_memory(file, size, &error);
@@ -42,10 +86,8 @@ void exercise(const void *file, size_t size) {
         g_assert_true(g_utf8_validate(error->message, -1, NULL));
         return;
     }
-    for (TtId id = 0; id < session->functions->len; id++) {
-        g_assert_true(g_utf8_validate(tt_session_function(session, id)->name, -1, NULL));
-        tt_session_percentile(session, id, 0.9);
-    }
+    show(session);
+    transform(session, (guint)size);
     gsize count;
     const TtFormat *formats = tt_formats_list(&count);
     for (gsize i = 0; i < count; i++)

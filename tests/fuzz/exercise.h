@@ -1,4 +1,5 @@
-// What every fuzz target does with a file: reads it, and passes the result through each writer.
+// What every fuzz target does with a file: reads it, and passes the result through the
+// analyses behind the views, and through each writer.
 #pragma once
 
 #include <stddef.h>
