@@ -1,5 +1,6 @@
 #include "collector/host/inspect.h"
 
+#include "collector/host/patch/planner.h"
 #include "collector/host/spawn.h"
 #include "data/error.h"
 
@@ -103,7 +104,7 @@ static const char *choose_method(TtElf *program, TtMethod asked, TtMethod *metho
     if (!obstacle && !hooks && !CAN_PATCH)
         return _("Ticktree patches only x86-64 code. Build it with -finstrument-functions for "
                  "exact counts.");
-    return obstacle;
+    return obstacle || hooks ? obstacle : tt_patch_obstacle(program);
 }
 
 TtInspection *tt_inspect_program(const TtCommand *command, const TtRecordOptions *options,

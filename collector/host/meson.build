@@ -3,6 +3,7 @@ host_sources = files(
   'inspect.c',
   'method.c',
   'options.c',
+  'patterns.c',
   'processes.c',
   'recording.c',
   'spawn.c',
@@ -10,6 +11,7 @@ host_sources = files(
 host_deps = [data_dep]
 
 subdir('patch')
+subdir('instrument')
 subdir('sample')
 
 host_lib = static_library('ticktree-host', host_sources, dependencies: host_deps)

@@ -1,0 +1,45 @@
+runtime_sources = files(
+  'calibrate.c',
+  'chunks.c',
+  'clock.c',
+  'durations.c',
+  'environment.c',
+  'exec.c',
+  'hooks.c',
+  'inlining.c',
+  'jumps.c',
+  'mailbox.c',
+  'modules.c',
+  'next.c',
+  'parking.c',
+  'regions.c',
+  'runtime.c',
+  'stack.c',
+  'system.c',
+  'table.c',
+  'threads.c',
+  'timing.c',
+  'tree.c',
+)
+if host_machine.cpu_family() == 'x86_64'
+  runtime_sources += files('x86_64/entry.S', 'x86_64/patched.c', 'x86_64/plans.c')
+  subdir('patch')
+endif
+
+# The runtime runs inside any function of any program, so it brings no hardening, no sanitizer and
+# no call into the C library that its source does not show.
+runtime_args = ['-ffreestanding', '-fno-stack-protector', '-U_FORTIFY_SOURCE', '-fno-plt']
+runtime_args += '-ftls-model=initial-exec'
+if host_machine.cpu_family() in ['x86_64', 'aarch64']
+  runtime_args += '-mgeneral-regs-only'
+endif
+
+runtime_lib = shared_library('ticktree-runtime', runtime_sources,
+  include_directories: root_include,
+  c_args: runtime_args,
+  link_args: ['-Wl,-z,now', '-Wl,-z,initfirst', '-Wl,-z,nodelete', '-Wl,-Bsymbolic'],
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none', 'b_coverage=false', 'optimization=2'],
+  install: true,
+  install_dir: private_libdir,
+)

@@ -71,6 +71,9 @@ gboolean tt_elf_imports(TtElf *elf, const char *symbol);
 // Whether any symbol table defines `symbol`, as code or data. `address` may be NULL.
 gboolean tt_elf_defines(TtElf *elf, const char *symbol, guint64 *address);
 
+// Whether other modules can bind to `symbol` in this one.
+gboolean tt_elf_exports(TtElf *elf, const char *symbol);
+
 // The imported symbol behind a PLT entry or a GOT slot, or NULL.
 const char *tt_elf_import_at(TtElf *elf, guint64 address);
 
@@ -85,6 +88,12 @@ const TtElfFunction *tt_elf_function_at(TtElf *elf, guint64 address);
 
 // The source of the instruction at `address`. For a call site, pass the return address minus 1.
 gboolean tt_elf_line_at(TtElf *elf, guint64 address, const char **file, guint32 *line);
+
+// How many inlined functions enclose `address`; -1 if there is no debug information for it.
+int tt_elf_inlined_depth(TtElf *elf, guint64 address);
+
+// Where the innermost inlined function around `address` is called from.
+gboolean tt_elf_inlined_from(TtElf *elf, guint64 address, const char **file, guint32 *line);
 
 // Finds or adds the module, with its build id and time.
 TtId tt_elf_add_module(TtElf *elf, TtBuilder *builder);

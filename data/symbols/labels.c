@@ -58,6 +58,11 @@ gboolean tt_elf_defines(TtElf *elf, const char *symbol, guint64 *address) {
            find_symbol(full_table(elf), symbol, TRUE, address);
 }
 
+gboolean tt_elf_exports(TtElf *elf, const char *symbol) {
+    TT_ELF_LOCK(elf);
+    return find_symbol(dynamic_table(elf), symbol, TRUE, NULL);
+}
+
 static gboolean in_code(const Table *table, const GElf_Sym *symbol) {
     GElf_Shdr header;
     return symbol->st_shndx != SHN_UNDEF && symbol->st_shndx < SHN_LORESERVE &&

@@ -128,17 +128,26 @@ static int add_declaration(Dwarf_Die *die, void *declarations) {
 }
 
 // dwarf_decl_file() takes file 0 for "none", but from DWARF 5 on it is the unit's own file.
-static const char *declared_file(Dwarf_Die *die) {
+static const char *file_of(Dwarf_Die *die, unsigned name) {
     Dwarf_Attribute attribute;
     Dwarf_Word index;
     Dwarf_Half version;
     Dwarf_Die unit;
     Dwarf_Files *files;
-    if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index) != 0 ||
+    if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &index) != 0 ||
         !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
         (index == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
         return NULL;
     return dwarf_filesrc(files, index, NULL, NULL);
+}
+
+static Declaration *declarations_of(Unit *unit) {
+    if (!unit->declarations) {
+        unit->declarations = g_array_new(FALSE, FALSE, sizeof(Declaration));
+        dwarf_getfuncs(&unit->die, add_declaration, unit->declarations, 0);
+        g_array_sort(unit->declarations, tt_compare_addresses);
+    }
+    return (Declaration *)unit->declarations->data;
 }
 
 gboolean tt_elf_declaration(TtElf *elf, guint64 address, const char **file, guint32 *line) {
@@ -146,20 +155,59 @@ gboolean tt_elf_declaration(TtElf *elf, guint64 address, const char **file, guin
     Unit *unit = unit_at(elf, address);
     if (!unit)
         return FALSE;
-    if (!unit->declarations) {
-        unit->declarations = g_array_new(FALSE, FALSE, sizeof(Declaration));
-        dwarf_getfuncs(&unit->die, add_declaration, unit->declarations, 0);
-        g_array_sort(unit->declarations, tt_compare_addresses);
-    }
-    Declaration *rows = (Declaration *)unit->declarations->data;
+    Declaration *rows = declarations_of(unit);
     guint at = tt_rows_below(rows, unit->declarations->len, sizeof *rows, address);
     if (at == unit->declarations->len || rows[at].address != address)
         return FALSE;
-    const char *name = declared_file(&rows[at].die);
+    const char *name = file_of(&rows[at].die, DW_AT_decl_file);
     int number;
     if (!name || dwarf_decl_line(&rows[at].die, &number) != 0 || number <= 0)
         return FALSE;
     *file = full_path(elf, unit, name);
     *line = number;
+    return TRUE;
+}
+
+// Counts the inlined functions around `address` and finds the innermost; -1 if it is in no
+// function.
+static int find_inlined(Unit *unit, guint64 address, Dwarf_Die *innermost) {
+    Declaration *rows = unit ? declarations_of(unit) : NULL;
+    guint next = rows ? tt_rows_below(rows, unit->declarations->len, sizeof *rows, address + 1) : 0;
+    if (!next || dwarf_haspc(&rows[next - 1].die, address) <= 0)
+        return -1;
+    int depth = 0;
+    Dwarf_Die die;
+    for (int end = dwarf_child(&rows[next - 1].die, &die); end == 0;) {
+        if (dwarf_haspc(&die, address) <= 0) {
+            end = dwarf_siblingof(&die, &die);
+            continue;
+        }
+        if (dwarf_tag(&die) == DW_TAG_inlined_subroutine) {
+            *innermost = die;
+            depth++;
+        }
+        end = dwarf_child(&die, &die);
+    }
+    return depth;
+}
+
+int tt_elf_inlined_depth(TtElf *elf, guint64 address) {
+    TT_ELF_LOCK(elf);
+    Dwarf_Die innermost;
+    return find_inlined(unit_at(elf, address), address, &innermost);
+}
+
+gboolean tt_elf_inlined_from(TtElf *elf, guint64 address, const char **file, guint32 *line) {
+    TT_ELF_LOCK(elf);
+    Unit *unit = unit_at(elf, address);
+    Dwarf_Die die;
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    const char *name =
+        find_inlined(unit, address, &die) > 0 ? file_of(&die, DW_AT_call_file) : NULL;
+    if (!name || dwarf_formudata(dwarf_attr(&die, DW_AT_call_line, &attribute), &number) != 0)
+        return FALSE;
+    *file = full_path(elf, unit, name);
+    *line = (guint32)number;
     return TRUE;
 }

@@ -49,6 +49,16 @@ class LinkOrder(Case):
                 self.assertIn("marked_cold", layout[layout.index("local"):][:3])
                 self.assertNotIn("idle", (self.folder / "order").read_text())
 
+    def test_a_recording_with_hooks_places_clones(self):
+        hooked = self.compile("data/programs/ordered.c", "-finstrument-functions", name="hooked")
+        self.ticktree("record", "-o", "run", "--", hooked)
+        ran = {"main", "local", "marked_hot", "cloned.constprop.0", "split", "größe", "hot"}
+        for export_format in LINKERS:
+            with self.subTest(export_format):
+                layout = self.layout("data/programs/ordered.c", export_format)
+                first = min(map(layout.index, ran))
+                self.assertEqual(set(layout[first:first + len(ran)]), ran)
+
     def test_a_constructor_is_placed_through_its_alias(self):
         self.write_log(["_Z4idlev", "_ZN5ThingC1Ev", "main"])
         for export_format in LINKERS:

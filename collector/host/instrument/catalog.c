@@ -1,0 +1,316 @@
+#include "collector/host/instrument/catalog.h"
+
+#include "collector/host/instrument/segment.h"
+#include "collector/host/mappings.h"
+#include "collector/host/patterns.h"
+
+#include <glib/gi18n.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
+
+typedef struct {
+    TtElf *elf;
+    guint32 id;
+    const TtModulePlan *plan; // The latest; NULL if it was only seen beside others.
+    TtPlanResult failure;
+} Module;
+
+typedef struct {
+    void *memory;
+    int id;
+} SharedPlan;
+
+struct TtCatalog {
+    const TtRecordOptions *options;
+    uid_t user;
+    TtPlanner *planner;
+    GPtrArray *modules;  // By id less one.
+    GHashTable *by_file; // The latest Module for "inode path"; NULL for a file that is not ELF.
+    GHashTable *shared_plans;
+    GHashTable *definers; // The Module that defines an imported symbol.
+    GPtrArray *regions;   // Names by id less one.
+    GHashTable *region_ids;
+};
+
+static void free_module(gpointer data) {
+    tt_elf_unref(((Module *)data)->elf);
+    g_free(data);
+}
+
+static void free_shared_plan(gpointer data) {
+    shmdt(((SharedPlan *)data)->memory);
+    g_free(data);
+}
+
+static gboolean is_wanted(const char *symbol, gpointer options) {
+    return !tt_patterns_exclude_function(options, symbol);
+}
+
+TtCatalog *tt_catalog_new(const TtRecordOptions *options, uid_t user) {
+    TtCatalog *catalog = g_new(TtCatalog, 1);
+    *catalog = (TtCatalog){
+        .options = options,
+        .user = user,
+        .planner = tt_planner_new(options, is_wanted, (gpointer)options),
+        .modules = g_ptr_array_new_with_free_func(free_module),
+        .by_file = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .shared_plans = g_hash_table_new_full(NULL, NULL, NULL, free_shared_plan),
+        .definers = g_hash_table_new(g_str_hash, g_str_equal),
+        .regions = g_ptr_array_new_with_free_func(g_free),
+        .region_ids = g_hash_table_new(g_str_hash, g_str_equal),
+    };
+    return catalog;
+}
+
+void tt_catalog_free(TtCatalog *catalog) {
+    tt_planner_free(catalog->planner);
+    g_ptr_array_unref(catalog->modules);
+    g_hash_table_unref(catalog->by_file);
+    g_hash_table_unref(catalog->shared_plans);
+    g_hash_table_unref(catalog->definers);
+    g_ptr_array_unref(catalog->regions);
+    g_hash_table_unref(catalog->region_ids);
+    g_free(catalog);
+}
+
+static Module *module_of(const TtCatalog *catalog, guint64 id) {
+    return id - 1 < catalog->modules->len ? catalog->modules->pdata[id - 1] : NULL;
+}
+
+guint32 tt_catalog_add(TtCatalog *catalog, TtElf *elf) {
+    if (catalog->modules->len + 1 >= TT_MODULE_NAMED)
+        return TT_MODULE_UNKNOWN;
+    Module module = {.elf = tt_elf_ref(elf), .id = catalog->modules->len + 1};
+    g_ptr_array_add(catalog->modules, g_memdup2(&module, sizeof module));
+    g_hash_table_remove_all(catalog->definers);
+    return module.id;
+}
+
+static gboolean has_changed(TtElf *elf, const char *path) {
+    const TtElfInfo *info = tt_elf_info(elf);
+    struct stat now;
+    return stat(path, &now) == 0 && ((guint64)now.st_size != info->size ||
+                                     now.st_mtime != info->modified || now.st_ino != info->inode);
+}
+
+// `source` leads to the file even where `path` does not, as from another mount namespace.
+static Module *open_module(TtCatalog *catalog, const char *source, const char *path,
+                           guint64 inode) {
+    g_autofree char *key = g_strdup_printf("%" G_GUINT64_FORMAT " %s", inode, path);
+    gpointer known;
+    if (g_hash_table_lookup_extended(catalog->by_file, key, NULL, &known) &&
+        (!known || !has_changed(((Module *)known)->elf, source)))
+        return known;
+    if (!g_file_test(source, G_FILE_TEST_IS_REGULAR))
+        return NULL;
+    g_autoptr(TtElf) elf = tt_elf_open_as(source, path, NULL);
+    Module *module = elf ? module_of(catalog, tt_catalog_add(catalog, elf)) : NULL;
+    g_hash_table_insert(catalog->by_file, g_steal_pointer(&key), module);
+    return module;
+}
+
+// A file may be deleted, or never have had a name; /proc then has other ways to it.
+static Module *open_mapping(TtCatalog *catalog, GPid pid, const TtMapping *mapping,
+                            const char *name) {
+    if (mapping->path[0] != '/')
+        return NULL;
+    g_autofree char *by_root = g_strdup_printf("root%s", mapping->path);
+    g_autofree char *by_range = g_strdup_printf(
+        "map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x", mapping->start, mapping->end);
+    const char *by_descriptor =
+        name && g_str_has_prefix(name, "/proc/self/") ? name + strlen("/proc/self/") : NULL;
+    const char *ways[] = {"exe", by_root, by_range, by_descriptor, by_root};
+    for (gsize i = 0; i < G_N_ELEMENTS(ways); i++) {
+        g_autofree char *source = ways[i] ? g_strdup_printf("/proc/%d/%s", pid, ways[i]) : NULL;
+        struct stat file;
+        // Stacked file systems report another inode than the mapping's, so the last way is blind.
+        if (source && stat(source, &file) == 0 &&
+            (file.st_ino == mapping->inode || i + 1 == G_N_ELEMENTS(ways)))
+            return open_module(catalog, source, mapping->path, mapping->inode);
+    }
+    return open_module(catalog, mapping->path, mapping->path, mapping->inode);
+}
+
+static GPtrArray *list_loaded(TtCatalog *catalog, GPid pid, const GArray *mappings,
+                              Module *wanted) {
+    GPtrArray *loaded = g_ptr_array_new();
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
+    g_autofree char *program = g_file_read_link(link, NULL);
+    for (guint i = 0; i < mappings->len; i++) {
+        const TtMapping *mapping = &g_array_index(mappings, TtMapping, i);
+        Module *module = mapping->executable ? open_mapping(catalog, pid, mapping, NULL) : NULL;
+        if (module && !g_ptr_array_find(loaded, module->elf, NULL))
+            g_ptr_array_insert(loaded, program && g_str_has_prefix(program, mapping->path) ? 0 : -1,
+                               module->elf);
+    }
+    if (!g_ptr_array_find(loaded, wanted->elf, NULL))
+        g_ptr_array_add(loaded, wanted->elf);
+    return loaded;
+}
+
+static int share_plan(TtCatalog *catalog, Module *module) {
+    const TtPlan *plan = module->plan->plan;
+    SharedPlan *shared = g_hash_table_lookup(catalog->shared_plans, plan);
+    if (shared)
+        return shared->id;
+    SharedPlan made;
+    made.memory = tt_shared_new(plan->size, catalog->user, &made.id, NULL);
+    if (!made.memory) {
+        module->failure = TT_PLAN_NO_ROOM;
+        return -1;
+    }
+    memcpy(made.memory, plan, plan->size);
+    g_hash_table_insert(catalog->shared_plans, (gpointer)plan, g_memdup2(&made, sizeof made));
+    return made.id;
+}
+
+TtIntroduction tt_catalog_introduce(TtCatalog *catalog, GPid pid, guint64 address,
+                                    const char *name) {
+    TtIntroduction introduction = {.plan_segment = -1};
+    g_autoptr(GArray) mappings = pid > 0 ? tt_mappings_read(pid) : tt_mappings_new();
+    const TtMapping *mapping = tt_mappings_find(mappings, address);
+    Module *module = mapping          ? open_mapping(catalog, pid, mapping, name)
+                     : name[0] == '/' ? open_module(catalog, name, name, 0)
+                                      : NULL;
+    if (!module)
+        return introduction;
+    introduction.id = module->id;
+    // Without the mappings, nothing shows that the file is the one that was loaded.
+    if (!mapping)
+        return introduction;
+    g_autoptr(GPtrArray) loaded = list_loaded(catalog, pid, mappings, module);
+    module->plan = tt_planner_plan(catalog->planner, module->elf, loaded);
+    introduction.plan = module->plan->plan;
+    if (introduction.plan)
+        introduction.plan_segment = share_plan(catalog, module);
+    return introduction;
+}
+
+void tt_catalog_plan_failed(TtCatalog *catalog, guint64 id, TtPlanResult result) {
+    Module *module = module_of(catalog, id);
+    if (module)
+        module->failure = result;
+}
+
+guint32 tt_catalog_name_region(TtCatalog *catalog, const char *name) {
+    guint32 id = GPOINTER_TO_UINT(g_hash_table_lookup(catalog->region_ids, name));
+    if (id)
+        return id;
+    char *copy = g_strdup(name);
+    g_ptr_array_add(catalog->regions, copy);
+    g_hash_table_insert(catalog->region_ids, copy, GUINT_TO_POINTER(catalog->regions->len));
+    return catalog->regions->len;
+}
+
+TtElf *tt_catalog_elf(const TtCatalog *catalog, TtPlace place) {
+    const Module *module = module_of(catalog, tt_place_module(place));
+    return module ? module->elf : NULL;
+}
+
+static const char *region_at(const TtCatalog *catalog, TtPlace place) {
+    guint64 index = tt_place_address(place) - 1;
+    gboolean known = tt_place_module(place) == TT_MODULE_NAMED && index < catalog->regions->len;
+    return known ? catalog->regions->pdata[index] : NULL;
+}
+
+gboolean tt_catalog_is_excluded(const TtCatalog *catalog, TtPlace function) {
+    TtElf *elf = tt_catalog_elf(catalog, function);
+    if (elf && tt_patterns_match_module(catalog->options->exclude_modules, tt_elf_info(elf)->path))
+        return TRUE;
+    guint64 address = tt_place_address(function);
+    const char *symbol = elf ? tt_elf_import_at(elf, address) : region_at(catalog, function);
+    const TtElfFunction *found = elf && !symbol ? tt_elf_function_at(elf, address) : NULL;
+    return tt_patterns_exclude_function(catalog->options, found    ? found->symbol
+                                                          : symbol ? symbol
+                                                                   : "");
+}
+
+static const Module *definer_of(TtCatalog *catalog, const char *symbol) {
+    gpointer known;
+    if (g_hash_table_lookup_extended(catalog->definers, symbol, NULL, &known))
+        return known;
+    Module *definer = NULL;
+    for (guint i = 0; i < catalog->modules->len && !definer; i++) {
+        Module *module = catalog->modules->pdata[i];
+        // The runtime only stands in for the C library.
+        if (g_strcmp0(tt_elf_info(module->elf)->soname, TT_RUNTIME_NAME) != 0 &&
+            tt_elf_exports(module->elf, symbol))
+            definer = module;
+    }
+    g_hash_table_insert(catalog->definers, (gpointer)symbol, definer);
+    return definer;
+}
+
+static TtId add_flagged(TtBuilder *builder, const char *symbol, TtId module, guint32 flags) {
+    TtId id = tt_builder_function(builder, symbol, module, NULL);
+    tt_builder_edit_function(builder, id)->flags |= flags;
+    return id;
+}
+
+TtId tt_catalog_add_function(TtCatalog *catalog, TtBuilder *builder, TtPlace function) {
+    TtElf *elf = tt_catalog_elf(catalog, function);
+    guint64 address = tt_place_address(function);
+    const char *region = region_at(catalog, function);
+    if (region)
+        return add_flagged(builder, region, TT_NO_ID, TT_FUNCTION_REGION | TT_FUNCTION_SYNTHETIC);
+    if (!elf) {
+        g_autofree char *name = g_strdup_printf("0x%" G_GINT64_MODIFIER "x", address);
+        return add_flagged(builder, name, TT_NO_ID, TT_FUNCTION_SYNTHETIC);
+    }
+    const char *import = tt_elf_import_at(elf, address);
+    if (!import)
+        return tt_elf_add_function(elf, builder, address);
+    const Module *definer = definer_of(catalog, import);
+    TtId module = definer ? tt_elf_add_module(definer->elf, builder) : TT_NO_ID;
+    // A hook names a function by its PLT entry if a fixed-address program takes its address.
+    gboolean covered = definer && definer->plan && definer->plan->method;
+    guint64 definition;
+    if (covered && tt_elf_defines(definer->elf, import, &definition))
+        return tt_elf_add_function(definer->elf, builder, definition);
+    return add_flagged(builder, import, module, TT_FUNCTION_LIBRARY);
+}
+
+static void describe_module(const Module *module, TtBuilder *builder) {
+    TtSession *draft = tt_builder_draft(builder);
+    TtId id = tt_elf_add_module(module->elf, builder);
+    TtModule *row = &g_array_index(draft->modules, TtModule, id);
+    const TtModulePlan *plan = module->plan;
+    g_autofree char *name = g_filename_display_name(row->path);
+    gboolean seen_before = row->method != NULL;
+    row->method = tt_builder_intern(builder, plan->method);
+    row->note = tt_builder_intern(builder, module->failure ? tt_plan_result_text(module->failure)
+                                                           : plan->note);
+    row->functions_found = plan->functions_found;
+    row->functions_covered = plan->functions_covered;
+    if (module->failure)
+        tt_builder_warn(builder, _("“%s” could not be patched. %s"), name, row->note);
+    if (plan->method && has_changed(module->elf, row->path))
+        tt_builder_warn(builder,
+                        _("“%s” was rebuilt or replaced during the run. The profile is of the file "
+                          "as it was loaded."),
+                        name);
+    for (guint i = 0; plan->skipped && i < plan->skipped->len && !seen_before; i++) {
+        const TtPlanSkip *skip = &g_array_index(plan->skipped, TtPlanSkip, i);
+        TtSkipped skipped = {id, tt_builder_intern(builder, skip->symbol),
+                             tt_builder_intern(builder, skip->reason)};
+        g_array_append_val(draft->skipped, skipped);
+    }
+}
+
+void tt_catalog_describe(const TtCatalog *catalog, TtBuilder *builder) {
+    for (guint i = 0; i < catalog->modules->len; i++) {
+        const Module *module = catalog->modules->pdata[i];
+        if (module->plan && g_strcmp0(tt_elf_info(module->elf)->soname, TT_RUNTIME_NAME) != 0)
+            describe_module(module, builder);
+    }
+}
+
+gboolean tt_catalog_has_patched_functions(const TtCatalog *catalog) {
+    for (guint i = 0; i < catalog->modules->len; i++) {
+        const TtModulePlan *plan = ((const Module *)catalog->modules->pdata[i])->plan;
+        if (plan && plan->method && !g_str_equal(plan->method, "hooks") &&
+            !g_str_equal(plan->method, "d"))
+            return TRUE;
+    }
+    return FALSE;
+}

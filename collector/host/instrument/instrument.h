@@ -1,0 +1,39 @@
+// A recording that counts calls with the runtime, through hooks and patches alike.
+#pragma once
+
+#include "collector/host/backend.h"
+#include "collector/host/instrument/ledger.h"
+#include "collector/host/instrument/preload.h"
+#include "collector/host/instrument/ticker.h"
+
+typedef struct TtService TtService;
+
+typedef struct {
+    TtRecording base;
+    uid_t user; // The program's.
+    char *title;
+    gint64 started; // Microseconds since 1970.
+    TtSegment segment;
+    TtPreload preload;
+    TtTicker *ticker;
+    TtService *service;
+
+    GMutex lock; // Guards the rest, which the service's thread shares.
+    TtCatalog *catalog;
+    TtLedger ledger;
+    GPtrArray *warnings;
+    TtSession *result; // Once it is finished.
+} TtInstrument;
+
+extern const TtBackend tt_instrument_backend;
+
+// A recording that is ready for runtimes to join through `segment.id`. `size` and `backend` are
+// those of TtInstrument, or of a struct that begins with one and a backend that calls this one.
+TtInstrument *tt_instrument_new(gsize size, const TtBackend *backend,
+                                const TtRecordOptions *options, uid_t user, GError **error);
+
+TtRecording *tt_instrument_launch(const TtCommand *command, const TtRecordOptions *options,
+                                  GError **error);
+
+// Adds a warning to every snapshot from now on. The caller holds the lock.
+void tt_instrument_warn(TtInstrument *self, const char *format, ...) G_GNUC_PRINTF(2, 3);

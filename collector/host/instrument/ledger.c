@@ -1,0 +1,126 @@
+#include "collector/host/instrument/ledger.h"
+
+#include "collector/host/instrument/apportion.h"
+
+#include <glib/gi18n.h>
+
+// A forked child reads its parent's records once, as it starts; they stay this long for that.
+#define GRACE ((gint64)1000000000 * TT_TIME_PER_NS)
+
+// A function is too short to time well if its calls take less than this many untimed hooks.
+enum { SHORTEST_IN_HOOKS = 2 };
+
+void tt_ledger_init(TtLedger *ledger, TtSegment *segment, TtCatalog *catalog) {
+    *ledger =
+        (TtLedger){segment, catalog, g_ptr_array_new_with_free_func((GDestroyNotify)tt_image_unref),
+                   tt_tally_new(catalog), 0};
+}
+
+void tt_ledger_clear(TtLedger *ledger) {
+    g_clear_pointer(&ledger->images, g_ptr_array_unref);
+    g_clear_pointer(&ledger->cleared, tt_tally_free);
+}
+
+static gint64 seen_ending(const TtImage *image) {
+    return __atomic_load_n(&image->ended, __ATOMIC_ACQUIRE);
+}
+
+// Tearing down a large process takes time that is no function's, so its own word comes first.
+static gint64 end_of(const TtLedger *ledger, const TtImage *image, gint64 now) {
+    const TtSharedProcess *process =
+        tt_segment_at(ledger->segment, image->base, image->process, sizeof *process);
+    gint64 end = seen_ending(image) ? seen_ending(image) : now;
+    gint64 said = process ? process->ended : 0;
+    return said > 0 ? MIN(said, end) : end;
+}
+
+static double cost_in_ns(int32_t cost) {
+    return MAX(cost, 0) / (double)TT_TIME_PER_NS;
+}
+
+// Returns how many of the header's `paths` are the image's.
+static guint32 add_image(TtLedger *ledger, TtTally *tally, TtImage *image, gint64 now) {
+    const TtCallCost *cost = ledger->segment->header->cost;
+    double untimed[2] = {cost_in_ns(cost[0].untimed), cost_in_ns(cost[1].untimed)};
+    gint64 end = end_of(ledger, image, now);
+    g_autoptr(GPtrArray) threads = tt_thread_copies_new(ledger->segment, image, end, FALSE);
+    guint32 paths = 0;
+    for (guint i = 0; i < threads->len; i++) {
+        TtThreadCopy *thread = threads->pdata[i];
+        tt_apportion(thread, untimed);
+        for (guint j = 0; j < thread->arcs->len; j++) {
+            const TtArcCopy *arc = &g_array_index(thread->arcs, TtArcCopy, j);
+            paths +=
+                !tt_thread_copy_context(thread, arc->from)->flat && !(arc->flags & TT_ARC_EXCLUDED);
+        }
+    }
+    if (end >= ledger->began)
+        tt_tally_add_image(tally, image, threads, (double)end / TT_TIME_PER_NS,
+                           seen_ending(image) != 0);
+    return paths;
+}
+
+void tt_ledger_clear_away(TtLedger *ledger) {
+    TtHeader *header = ledger->segment->header;
+    gint64 now = tt_segment_now(ledger->segment);
+    gboolean crowded = header->chunks_in_use > ledger->segment->chunk_count / 4 ||
+                       header->paths > ledger->segment->max_paths / 2;
+    g_autoptr(GHashTable) serials = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < ledger->images->len;) {
+        TtImage *image = ledger->images->pdata[i];
+        if (!seen_ending(image) || now - seen_ending(image) < (crowded ? GRACE / 20 : GRACE)) {
+            i++;
+            continue;
+        }
+        guint32 paths = add_image(ledger, ledger->cleared, image, now);
+        __atomic_sub_fetch(&header->paths, MIN(paths, header->paths), __ATOMIC_RELAXED);
+        g_hash_table_add(serials, GUINT_TO_POINTER(image->serial));
+        g_ptr_array_remove_index(ledger->images, i);
+    }
+    if (g_hash_table_size(serials) > 0)
+        tt_segment_release(ledger->segment, serials);
+}
+
+void tt_ledger_note_usage(TtLedger *ledger) {
+    for (guint i = 0; i < ledger->images->len; i++)
+        if (!seen_ending(ledger->images->pdata[i]))
+            tt_thread_copies_note_usage(ledger->segment, ledger->images->pdata[i]);
+}
+
+void tt_ledger_reset(TtLedger *ledger) {
+    tt_ledger_note_usage(ledger);
+    ledger->began = tt_segment_now(ledger->segment);
+    __atomic_add_fetch(&ledger->segment->header->epoch, 1, __ATOMIC_SEQ_CST);
+    tt_tally_free(ledger->cleared);
+    ledger->cleared = tt_tally_new(ledger->catalog);
+    for (guint i = 0; i < ledger->images->len; i++) {
+        TtImage *image = ledger->images->pdata[i];
+        gint64 end = end_of(ledger, image, tt_segment_now(ledger->segment));
+        g_ptr_array_unref(tt_thread_copies_new(ledger->segment, image, end, TRUE));
+    }
+}
+
+TtBuilder *tt_ledger_read(TtLedger *ledger) {
+    const TtHeader *header = ledger->segment->header;
+    tt_ledger_note_usage(ledger);
+    TtTally *tally = tt_tally_copy(ledger->cleared);
+    for (guint i = 0; i < ledger->images->len; i++)
+        add_image(ledger, tally, ledger->images->pdata[i], tt_segment_now(ledger->segment));
+    gboolean patched = tt_catalog_has_patched_functions(ledger->catalog);
+    TtCallCost cost = header->cost[patched];
+    double timed = cost_in_ns(cost.inner) + cost_in_ns(cost.outer);
+    double call = header->time_every_call ? timed : cost_in_ns(cost.untimed);
+    TtBuilder *builder = tt_tally_finish(tally, SHORTEST_IN_HOOKS * call);
+    TtInfo *info = &tt_builder_draft(builder)->info;
+    info->method = patched ? "patch" : "hooks";
+    info->call_overhead = call;
+    info->every_call = header->time_every_call != 0;
+    info->path_cap = header->capped ? ledger->segment->max_paths : 0;
+    info->clock = ledger->segment->clock->name;
+    info->clock_frequency = ledger->segment->frequency;
+    if (header->lost_threads)
+        tt_builder_warn(builder, _("The shared memory was full, so some threads or processes were "
+                                   "not recorded. Raise --max-paths to make it larger."));
+    tt_catalog_describe(ledger->catalog, builder);
+    return builder;
+}

@@ -1,0 +1,15 @@
+host_sources += files(
+  'apportion.c',
+  'call-times.c',
+  'catalog.c',
+  'image.c',
+  'instrument.c',
+  'ledger.c',
+  'preload.c',
+  'lineup.c',
+  'segment.c',
+  'service.c',
+  'tally.c',
+  'thread-copy.c',
+  'ticker.c',
+)

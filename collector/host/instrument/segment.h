@@ -1,0 +1,43 @@
+// The host's side of the shared memory: making it, and reading it without trusting it.
+#pragma once
+
+#include "collector/host/clocks.h"
+#include "collector/host/options.h"
+#include "collector/layout.h"
+
+enum { TT_DEFAULT_MAX_PATHS = 500000 };
+
+// All but `header` is the host's own copy, which the program cannot overwrite.
+typedef struct {
+    TtHeader *header;
+    gsize size;
+    int id;
+    guint32 first_chunk, chunk_count, max_paths;
+    const TtClock *clock;
+    TtClockKind kind;
+    double frequency;
+    guint64 epoch_ticks, scale;
+} TtSegment;
+
+// A System V segment that only `user` can open, and that vanishes with its last user.
+void *tt_shared_new(gsize size, uid_t user, int *id, GError **error);
+
+gboolean tt_segment_init(TtSegment *segment, const TtRecordOptions *options, const TtClock *clock,
+                         uid_t user, GError **error);
+void tt_segment_clear(TtSegment *segment);
+
+// Time since the recording began, in the layout's units.
+gint64 tt_segment_now(const TtSegment *segment);
+
+// How many processes other than the host have it mapped.
+guint tt_segment_users(const TtSegment *segment);
+
+// The record of `size` bytes at `address` in a process that mapped the segment at `base`. NULL
+// unless it is aligned and lies wholly within the chunks.
+void *tt_segment_at(const TtSegment *segment, guint64 base, const void *address, gsize size);
+
+// Arcs and threads need more alignment than other records.
+void *tt_segment_lines_at(const TtSegment *segment, guint64 base, const void *address, gsize size);
+
+// Makes the chunks of ended processes available again. `serials` is a set.
+void tt_segment_release(TtSegment *segment, GHashTable *serials);

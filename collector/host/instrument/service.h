@@ -1,0 +1,10 @@
+// The host's thread that answers the runtime's questions and clears away ended processes.
+#pragma once
+
+#include "collector/host/instrument/instrument.h"
+
+// Returns once runtimes can see that the host is there.
+TtService *tt_service_start(TtInstrument *instrument);
+
+// From then on, runtimes take the host for gone, and ask no more.
+void tt_service_stop(TtService *service);

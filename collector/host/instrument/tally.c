@@ -1,0 +1,354 @@
+#include "collector/host/instrument/tally.h"
+
+#include "collector/host/instrument/call-times.h"
+#include "collector/host/instrument/lineup.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+
+// Until the end, the builder's functions hold in `tree` only what their nodes do not show: time
+// beyond the cap on paths.
+struct TtTally {
+    TtCatalog *catalog;
+    TtBuilder *builder;
+    GHashTable *functions; // Ids by TtPlace.
+    TtCallTimes *times;
+    TtLineup *lineup;
+};
+
+// One thread on its way into the tally.
+typedef struct {
+    TtTally *tally;
+    const TtThreadCopy *copy;
+    const TtContextCopy *contexts;
+    TtId row;
+    double end;
+    struct {
+        TtId node, function; // TT_NO_ID if the context is left out.
+        gboolean used;
+        double spill;            // In it and below it.
+        double inclusive, calls; // Over the arcs that lead to it from outside its function.
+    } * of;
+} Adding;
+
+TtTally *tt_tally_new(TtCatalog *catalog) {
+    TtTally *tally = g_new(TtTally, 1);
+    *tally = (TtTally){catalog, tt_builder_new(TT_UNIT_NS), g_hash_table_new(NULL, NULL),
+                       tt_call_times_new(), tt_lineup_new()};
+    TtInfo *info = &tt_builder_draft(tally->builder)->info;
+    info->overhead = info->stack_repairs = 0;
+    return tally;
+}
+
+static void copy_entry(gpointer key, gpointer value, gpointer into) {
+    g_hash_table_insert(into, key, value);
+}
+
+// Rows are added in order, so they keep their ids. These are all the tables that a tally fills.
+static TtBuilder *copy_builder(TtBuilder *original) {
+    const TtSession *from = tt_builder_draft(original);
+    TtBuilder *copy = tt_builder_new(TT_UNIT_NS);
+    TtSession *to = tt_builder_draft(copy);
+    to->info = from->info;
+    to->info.unit = TT_UNIT_NS;
+    for (guint i = 0; i < from->warnings->len; i++)
+        tt_builder_warn(copy, "%s", (const char *)from->warnings->pdata[i]);
+    for (guint i = 0; i < from->modules->len; i++) {
+        const TtModule *module = &g_array_index(from->modules, TtModule, i);
+        TtId id = tt_builder_module(copy, module->path);
+        g_array_index(to->modules, TtModule, id).build_id =
+            tt_builder_intern(copy, module->build_id);
+        g_array_index(to->modules, TtModule, id).modified = module->modified;
+    }
+    for (TtId id = 0; id < from->functions->len; id++) {
+        TtFunction row = *tt_session_function(from, id);
+        tt_builder_function(copy, row.symbol, row.module,
+                            row.flags & TT_FUNCTION_LOCAL ? row.file : NULL);
+        row.symbol = tt_session_function(to, id)->symbol;
+        row.name = tt_builder_intern(copy, row.name);
+        row.file = tt_builder_intern(copy, row.file);
+        *tt_builder_edit_function(copy, id) = row;
+    }
+    for (TtId id = 0; id < from->nodes->len; id++) {
+        const TtNode *node = tt_session_node(from, id);
+        tt_builder_add_node(copy, node->parent, node->function, node->thread, node->calls,
+                            node->func);
+    }
+    for (TtId id = 0; id < from->edges->len; id++) {
+        const TtEdge *edge = tt_session_edge(from, id);
+        tt_builder_add_edge(copy, edge->caller, edge->callee, edge->calls, edge->time);
+    }
+    for (guint i = 0; i < from->links->len; i++) {
+        const TtLink *link = &g_array_index(from->links, TtLink, i);
+        tt_builder_add_link(copy, link->caller, link->callee, link->calls);
+    }
+    for (guint i = 0; i < from->sites->len; i++)
+        tt_builder_add_site(copy, &g_array_index(from->sites, TtSite, i));
+    for (guint i = 0; i < from->processes->len; i++) {
+        TtProcess row = g_array_index(from->processes, TtProcess, i);
+        row.command = tt_builder_intern(copy, row.command);
+        g_array_append_val(to->processes, row);
+    }
+    for (guint i = 0; i < from->threads->len; i++) {
+        TtThread row = g_array_index(from->threads, TtThread, i);
+        row.name = tt_builder_intern(copy, row.name);
+        g_array_append_val(to->threads, row);
+    }
+    return copy;
+}
+
+TtTally *tt_tally_copy(const TtTally *tally) {
+    TtTally *copy = g_new(TtTally, 1);
+    *copy = (TtTally){tally->catalog, copy_builder(tally->builder), g_hash_table_new(NULL, NULL),
+                      tt_call_times_copy(tally->times), tt_lineup_copy(tally->lineup)};
+    g_hash_table_foreach(tally->functions, copy_entry, copy->functions);
+    return copy;
+}
+
+void tt_tally_free(TtTally *tally) {
+    g_clear_pointer(&tally->builder, tt_builder_free);
+    g_hash_table_unref(tally->functions);
+    tt_call_times_free(tally->times);
+    tt_lineup_free(tally->lineup);
+    g_free(tally);
+}
+
+static TtId function_at(TtTally *tally, TtPlace place) {
+    gpointer known;
+    if (g_hash_table_lookup_extended(tally->functions, GSIZE_TO_POINTER(place), NULL, &known))
+        return GPOINTER_TO_UINT(known);
+    TtId id = tt_catalog_add_function(tally->catalog, tally->builder, place);
+    g_hash_table_insert(tally->functions, GSIZE_TO_POINTER(place), GUINT_TO_POINTER(id));
+    TtFunction *function = tt_builder_edit_function(tally->builder, id);
+    if (function->raw_tree == TT_UNKNOWN)
+        function->raw_tree = function->raw_func = 0;
+    return id;
+}
+
+static void add_time(gint64 *figure, double time) {
+    *figure = tt_figure_add(*figure, llround(CLAMP(time, 0, 0x1p60)));
+}
+
+static gboolean is_outermost(const TtArcCopy *arc) {
+    return !(arc->flags & (TT_ARC_RECURSIVE | TT_ARC_EXCLUDED));
+}
+
+// Contexts with nothing in them, as after a reset or in a pause, are left out.
+static void survey(Adding *adding) {
+    for (guint i = 0; i < adding->copy->arcs->len; i++) {
+        const TtArcCopy *arc = &g_array_index(adding->copy->arcs, TtArcCopy, i);
+        adding->of[arc->from].used |= arc->calls > 0 && !(arc->flags & TT_ARC_EXCLUDED);
+        if (is_outermost(arc)) {
+            adding->of[arc->to].inclusive += arc->inclusive;
+            adding->of[arc->to].calls += (double)arc->calls;
+        }
+    }
+    for (TtId id = adding->copy->contexts->len; id-- > 1;) {
+        const TtContextCopy *context = &adding->contexts[id];
+        adding->of[id].used |= context->calls > 0 || context->tree > 0;
+        adding->of[id].spill += context->spill;
+        if (context->parent != TT_NO_ID) {
+            adding->of[context->parent].used |= adding->of[id].used;
+            adding->of[context->parent].spill += adding->of[id].spill;
+        }
+    }
+}
+
+// The time of a context's outermost calls. A flat one has no subtree to tell it.
+static double tree_of(const Adding *adding, TtId id) {
+    const TtContextCopy *context = &adding->contexts[id];
+    if (!context->flat)
+        return context->tree;
+    return adding->of[id].inclusive + (context->entered > 0 ? adding->end - context->entered : 0);
+}
+
+static void add_context(Adding *adding, TtId id) {
+    const TtContextCopy *context = &adding->contexts[id];
+    TtBuilder *builder = adding->tally->builder;
+    TtId function_id = adding->of[id].function = function_at(adding->tally, context->function);
+    TtId parent = context->parent == TT_NO_ID ? TT_NO_ID : adding->of[context->parent].node;
+    gint64 func = 0;
+    add_time(&func, context->func);
+    adding->of[id].node =
+        tt_builder_add_node(builder, parent, function_id, adding->row, context->calls, func);
+    TtFunction *function = tt_builder_edit_function(builder, function_id);
+    function->flags |= context->timed < context->calls ? TT_FUNCTION_ESTIMATED : 0;
+    add_time(&function->raw_func, context->func + context->overhead);
+    add_time(&tt_builder_draft(builder)->info.overhead, context->overhead);
+    if (context->flat) {
+        function->tree =
+            tt_figure_add(function->tree, llround(MIN(tree_of(adding, id), 0x1p60)) - func);
+        add_time(&function->raw_tree, tree_of(adding, id) + context->overhead);
+    } else if (!context->recursive) {
+        add_time(&function->tree, adding->of[id].spill);
+        add_time(&function->raw_tree, context->raw_tree);
+    }
+}
+
+static void add_arc(const Adding *adding, const TtArcCopy *arc) {
+    TtBuilder *builder = adding->tally->builder;
+    TtId from = adding->of[arc->from].node, to = adding->of[arc->to].node;
+    if (from == TT_NO_ID || to == TT_NO_ID || (arc->flags & TT_ARC_EXCLUDED))
+        return;
+    TtSite site = {adding->of[arc->from].function, adding->of[arc->to].function,
+                   .calls = arc->calls};
+    if (is_outermost(arc) && adding->of[arc->to].inclusive > 0)
+        add_time(&site.time,
+                 tree_of(adding, arc->to) * arc->inclusive / adding->of[arc->to].inclusive);
+    else if (is_outermost(arc) && adding->of[arc->to].calls > 0)
+        add_time(&site.time,
+                 tree_of(adding, arc->to) * (double)arc->calls / adding->of[arc->to].calls);
+    if (arc->calls == 0 && site.time == 0)
+        return;
+    if (adding->contexts[arc->to].parent != arc->from)
+        tt_builder_add_link(builder, from, to, arc->calls);
+    if (adding->contexts[arc->to].flat)
+        tt_builder_add_edge(builder, site.caller, site.callee, 0, site.time);
+    TtElf *elf = tt_catalog_elf(adding->tally->catalog, arc->site);
+    gboolean has_line =
+        elf && !(arc->flags & TT_ARC_TAIL) &&
+        tt_place_module(arc->site) == tt_place_module(adding->contexts[arc->from].function) &&
+        g_strcmp0(tt_elf_info(elf)->soname, TT_RUNTIME_NAME) != 0;
+    if (arc->flags & TT_ARC_INLINED)
+        has_line = elf && tt_elf_inlined_from(elf, tt_place_address(arc->site) - 1, &site.file,
+                                              &site.line);
+    else if (has_line)
+        has_line = tt_elf_line_at(elf, tt_place_address(arc->site) - 1, &site.file, &site.line);
+    if (!has_line) {
+        site.file = NULL;
+        site.line = 0;
+    }
+    tt_builder_add_site(builder, &site);
+}
+
+// A timed call's duration includes the untimed hooks within it, which its tree time does not.
+static double scale_of(double tree, double hooks_within) {
+    return tree > 0 ? tree / (tree + hooks_within) : 1;
+}
+
+typedef struct {
+    double tree, hooks_within;
+} Totals;
+
+static void add_call(const Adding *adding, GHashTable *totals, const TtCallCopy *call,
+                     gboolean is_longest, gboolean unfinished) {
+    if (call->context == TT_NO_ID || adding->of[call->context].node == TT_NO_ID || call->start <= 0)
+        return;
+    const TtContextCopy *context = &adding->contexts[call->context];
+    const Totals *sum = g_hash_table_lookup(totals, GSIZE_TO_POINTER(context->function));
+    TtSlowCall row = {adding->of[call->context].function,
+                      adding->row,
+                      adding->of[call->context].node,
+                      llround(call->start),
+                      0,
+                      unfinished};
+    add_time(&row.duration, call->duration * scale_of(sum->tree, sum->hooks_within));
+    if (unfinished && !context->flat)
+        row.duration = MIN(row.duration, llround(MIN(context->tree, 0x1p60)));
+    tt_call_times_add_call(adding->tally->times, &row, is_longest);
+}
+
+static GHashTable *sum_by_function(const Adding *adding) {
+    GHashTable *totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (TtId id = 1; id < adding->copy->contexts->len; id++) {
+        const TtContextCopy *context = &adding->contexts[id];
+        if (adding->of[id].node == TT_NO_ID)
+            continue;
+        Totals *sum = g_hash_table_lookup(totals, GSIZE_TO_POINTER(context->function));
+        if (!sum)
+            g_hash_table_insert(totals, GSIZE_TO_POINTER(context->function),
+                                sum = g_new0(Totals, 1));
+        if (!context->recursive) {
+            sum->tree += context->tree;
+            sum->hooks_within += context->hooks_within;
+        }
+    }
+    return totals;
+}
+
+static void add_durations(const Adding *adding) {
+    const TtThreadCopy *copy = adding->copy;
+    g_autoptr(GHashTable) totals = sum_by_function(adding);
+    for (guint i = 0; i < copy->times->len; i++) {
+        const TtTimesCopy *times = &g_array_index(copy->times, TtTimesCopy, i);
+        const Totals *sum = g_hash_table_lookup(totals, GSIZE_TO_POINTER(times->function));
+        if (!sum)
+            continue;
+        tt_call_times_add_histogram(adding->tally->times,
+                                    function_at(adding->tally, times->function), times->timed,
+                                    times->min, times->longest.duration,
+                                    &g_array_index(copy->buckets, TtBucket, times->first_bucket),
+                                    times->bucket_count, scale_of(sum->tree, sum->hooks_within));
+        add_call(adding, totals, &times->longest, TRUE, FALSE);
+    }
+    for (guint i = 0; i < copy->slowest->len; i++)
+        add_call(adding, totals, &g_array_index(copy->slowest, TtCallCopy, i), FALSE, FALSE);
+    for (TtId id = 1; id < copy->contexts->len; id++) {
+        double entered = adding->contexts[id].entered;
+        add_call(adding, totals, &(TtCallCopy){id, entered, adding->end - entered}, FALSE, TRUE);
+    }
+}
+
+static void add_thread(Adding *adding) {
+    const TtThreadCopy *copy = adding->copy;
+    for (TtId id = 0; id < copy->contexts->len; id++) {
+        adding->of[id].node = adding->of[id].function = TT_NO_ID;
+        if (id > 0 && adding->of[id].used)
+            add_context(adding, id);
+    }
+    for (guint i = 0; i < copy->arcs->len; i++)
+        add_arc(adding, &g_array_index(copy->arcs, TtArcCopy, i));
+    add_durations(adding);
+}
+
+void tt_tally_add_image(TtTally *tally, const TtImage *image, const GPtrArray *threads, double end,
+                        gboolean ended) {
+    TtInfo *info = &tt_builder_draft(tally->builder)->info;
+    g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < threads->len; i++) {
+        const TtThreadCopy *copy = threads->pdata[i];
+        info->stack_repairs = tt_figure_add(info->stack_repairs, copy->repairs);
+        info->lost = tt_figure_add(info->lost, copy->lost);
+        if (copy->damaged)
+            tt_builder_warn(tally->builder,
+                            _("The program wrote over part of the recording, so some "
+                              "calls are missing and other figures may be wrong."));
+        if (copy->contexts->len < 2)
+            continue;
+        Adding adding = {tally,    copy, (const TtContextCopy *)copy->contexts->data,
+                         TT_NO_ID, end,  NULL};
+        adding.of = g_malloc0_n(copy->contexts->len, sizeof *adding.of);
+        survey(&adding);
+        // Signal handlers that interrupted a hook belong to the thread that they interrupted.
+        gpointer outer;
+        if (g_hash_table_lookup_extended(rows, copy->outer, NULL, &outer))
+            adding.row = GPOINTER_TO_UINT(outer);
+        else
+            adding.row = tt_lineup_add(tally->lineup, tally->builder, image, ended, copy);
+        g_hash_table_insert(rows, (gpointer)copy->address, GUINT_TO_POINTER(adding.row));
+        add_thread(&adding);
+        g_free(adding.of);
+    }
+}
+
+TtBuilder *tt_tally_finish(TtTally *tally, double shortest) {
+    TtBuilder *builder = g_steal_pointer(&tally->builder);
+    TtSession *draft = tt_builder_draft(builder);
+    tt_builder_derive_from_nodes(builder);
+    tt_call_times_write(tally->times, builder);
+    tt_lineup_link(tally->lineup, builder);
+    tt_tally_free(tally);
+    draft->info.stack_repairs = MAX(draft->info.stack_repairs, 0);
+    gint64 total = 0;
+    for (TtId id = 0; id < draft->functions->len; id++)
+        total = tt_figure_add(total, tt_session_function(draft, id)->func);
+    for (TtId id = 0; id < draft->functions->len; id++) {
+        TtFunction *function = tt_builder_edit_function(builder, id);
+        function->tree = CLAMP(function->tree, function->func, total);
+        function->raw_func = MAX(function->raw_func, function->func);
+        function->raw_tree = MAX(function->raw_tree, MAX(function->tree, function->raw_func));
+        if ((double)function->tree < shortest * (double)function->calls)
+            function->flags |= TT_FUNCTION_TOO_SHORT;
+    }
+    return builder;
+}

@@ -1,0 +1,296 @@
+#include "collector/host/instrument/thread-copy.h"
+
+typedef struct {
+    const TtSegment *segment;
+    TtImage *image;
+    gint64 end;
+    gboolean reset;
+    guint32 epoch;
+    GHashTable *seen;   // Every record so far: its thread for a context, otherwise NULL.
+    GHashTable *ids;    // A context's index in its thread.
+    TtThreadCopy *copy; // The thread being read.
+} Reader;
+
+// Sums of figures within these stay far from overflow, whatever the program wrote.
+#define LARGEST_COUNT (G_GINT64_CONSTANT(1) << 44)
+#define LARGEST_TIME (G_GINT64_CONSTANT(1) << 59)
+
+static gint64 count_of(gint64 value) {
+    return CLAMP(value, 0, LARGEST_COUNT);
+}
+
+static gint64 bounded(gint64 time) {
+    return CLAMP(time, -LARGEST_TIME, LARGEST_TIME);
+}
+
+static double nanoseconds(gint64 time) {
+    return (double)bounded(time) / TT_TIME_PER_NS;
+}
+
+// The addresses in a list, oldest first. `link` is the offset of each record's `older`.
+static GPtrArray *walk(Reader *reader, const void *head, gsize size, gsize link) {
+    GPtrArray *records = g_ptr_array_new();
+    for (const void *address = head; address;) {
+        gboolean lined = size % TT_CACHE_LINE == 0;
+        const char *record = (lined ? tt_segment_lines_at : tt_segment_at)(
+            reader->segment, reader->image->base, address, size);
+        if (!record || g_hash_table_contains(reader->seen, address)) {
+            if (reader->copy)
+                reader->copy->damaged = TRUE;
+            break;
+        }
+        g_hash_table_insert(reader->seen, (gpointer)address, NULL);
+        g_ptr_array_add(records, (gpointer)address);
+        address = *(const void *const *)(record + link);
+    }
+    for (guint i = 0; i < records->len / 2; i++) {
+        gpointer first = records->pdata[i];
+        records->pdata[i] = records->pdata[records->len - 1 - i];
+        records->pdata[records->len - 1 - i] = first;
+    }
+    return records;
+}
+
+#define WALK(reader, head, type)                                                                   \
+    walk(reader, __atomic_load_n(&(head), __ATOMIC_ACQUIRE), sizeof(type), offsetof(type, older))
+#define AT(reader, address, type)                                                                  \
+    ((const type *)tt_segment_at((reader)->segment, (reader)->image->base, address, sizeof(type)))
+
+static TtId id_of(const Reader *reader, const TtThreadCopy *thread, const void *context) {
+    if (g_hash_table_lookup(reader->seen, context) != thread)
+        return TT_NO_ID;
+    return GPOINTER_TO_UINT(g_hash_table_lookup(reader->ids, context));
+}
+
+// Counters cannot be zeroed under a running thread, so a reset remembers them instead.
+static TtBaseline since_reset(Reader *reader, const void *address, TtBaseline now) {
+    const TtBaseline *before = g_hash_table_lookup(reader->image->baselines, address);
+    TtBaseline change;
+    for (gsize i = 0; i < G_N_ELEMENTS(now.values); i++) {
+        now.values[i] = bounded(now.values[i]);
+        change.values[i] = now.values[i] - (before ? before->values[i] : 0);
+    }
+    if (reader->reset)
+        g_hash_table_insert(reader->image->baselines, (gpointer)address,
+                            g_memdup2(&now, sizeof now));
+    return change;
+}
+
+// The time since the thread's last timed event, which is not yet in its owner.
+static gint64 open_time(const Reader *reader, const TtSharedThread *thread) {
+    gint64 now = reader->end;
+    if (reader->segment->kind == TT_CLOCK_CPU) {
+        const TtThreadUsage *usage =
+            g_hash_table_lookup(reader->image->usage, GINT_TO_POINTER(thread->tid));
+        now = usage ? usage->running * TT_TIME_PER_NS : 0;
+    }
+    guint64 pause = reader->segment->header->pause % ((guint64)LARGEST_TIME << 1);
+    gint64 paused = tt_paused_time(pause, reader->end) - bounded((gint64)(thread->pause >> 1));
+    gint64 open = now - bounded(thread->skew) - bounded(thread->last) - MAX(paused, 0);
+    return CLAMP(open, 0, MAX(now, 0));
+}
+
+static void copy_contexts(Reader *reader, const TtSharedThread *thread) {
+    g_autoptr(GPtrArray) addresses = WALK(reader, thread->contexts, TtContext);
+    for (guint id = 0; id < addresses->len; id++) {
+        const void *address = addresses->pdata[id];
+        TtContext context = *AT(reader, address, TtContext);
+        gint64 self = bounded(context.self) - bounded(context.stolen);
+        if (address == thread->owner)
+            self += open_time(reader, thread);
+        TtBaseline change =
+            since_reset(reader, address, (TtBaseline){{self, context.overhead, context.spill}});
+        TtContextCopy copy = {
+            .parent = id_of(reader, reader->copy, context.parent),
+            .function = context.function,
+            .recursive = (context.flags & TT_CONTEXT_RECURSIVE) != 0,
+            .flat = id > 0 && !context.parent,
+            .measured = nanoseconds(change.values[0]),
+            .overhead = MAX(nanoseconds(change.values[1]), 0),
+            .spill = MAX(nanoseconds(change.values[2]), 0),
+            .entered = nanoseconds(CLAMP(context.entered, 0, reader->end)),
+        };
+        if (context.parent && copy.parent == TT_NO_ID) {
+            reader->copy->damaged = TRUE;
+            copy.flat = id > 0;
+        }
+        g_array_append_val(reader->copy->contexts, copy);
+        g_hash_table_insert(reader->seen, (gpointer)address, reader->copy);
+        g_hash_table_insert(reader->ids, (gpointer)address, GUINT_TO_POINTER(id));
+    }
+}
+
+static void copy_arcs(Reader *reader, const GPtrArray *addresses) {
+    for (guint i = 1; i < addresses->len; i++) {
+        TtArc arc = *AT(reader, addresses->pdata[i], TtArc);
+        TtBaseline change =
+            since_reset(reader, addresses->pdata[i],
+                        (TtBaseline){{(gint64)arc.calls, (gint64)arc.timed, arc.inclusive}});
+        TtArcCopy copy = {
+            .from = id_of(reader, reader->copy, arc.from),
+            .to = id_of(reader, reader->copy, arc.to),
+            .site = arc.site,
+            .flags = arc.flags,
+            .calls = count_of(change.values[0]),
+            .inclusive = MAX(nanoseconds(change.values[2]), 0),
+        };
+        // A call without a frame takes no time of its own, so there is nothing to estimate.
+        copy.timed =
+            arc.flags & TT_ARC_BARE ? copy.calls : MIN(count_of(change.values[1]), copy.calls);
+        if (copy.from == TT_NO_ID || copy.to == TT_NO_ID) {
+            reader->copy->damaged = TRUE;
+            continue;
+        }
+        g_array_append_val(reader->copy->arcs, copy);
+        if (!(arc.flags & TT_ARC_EXCLUDED)) {
+            TtContextCopy *to = tt_thread_copy_context(reader->copy, copy.to);
+            to->calls = count_of(to->calls + copy.calls);
+            to->timed = count_of(to->timed + copy.timed);
+        }
+    }
+}
+
+static TtCallCopy copy_call(const Reader *reader, TtLongCall call) {
+    return (TtCallCopy){
+        .context = id_of(reader, reader->copy, call.context),
+        .start = nanoseconds(CLAMP(call.start, 0, reader->end)),
+        .duration = nanoseconds(MAX(call.duration, 0)),
+    };
+}
+
+static void copy_times(Reader *reader, const GPtrArray *addresses) {
+    GArray *buckets = reader->copy->buckets;
+    for (guint i = 0; i < addresses->len; i++) {
+        TtTimes times = *AT(reader, addresses->pdata[i], TtTimes);
+        if (times.epoch != reader->epoch)
+            continue;
+        TtTimesCopy copy = {
+            .function = times.function,
+            .timed = count_of((gint64)times.timed),
+            .longest = copy_call(reader, times.longest),
+            .first_bucket = buckets->len,
+        };
+        copy.min = CLAMP(nanoseconds(times.min), 0, copy.longest.duration);
+        for (guint block = 0; block < TT_BLOCKS; block++) {
+            const gint64 *counts =
+                tt_segment_at(reader->segment, reader->image->base, times.blocks[block],
+                              TT_BLOCK_BUCKETS * sizeof *counts);
+            for (guint j = 0; counts && j < TT_BLOCK_BUCKETS; j++) {
+                TtBucket bucket = {block * TT_BLOCK_BUCKETS + j, count_of(counts[j])};
+                if (bucket.calls > 0 && bucket.index < tt_bucket_of(LARGEST_TIME / TT_TIME_PER_NS))
+                    g_array_append_val(buckets, bucket);
+            }
+        }
+        copy.bucket_count = buckets->len - copy.first_bucket;
+        if (copy.bucket_count > 0)
+            g_array_append_val(reader->copy->times, copy);
+    }
+}
+
+static void describe(Reader *reader, const TtSharedThread *thread) {
+    TtThreadCopy *copy = reader->copy;
+    copy->outer = thread->outer;
+    copy->tid = thread->tid;
+    copy->count = CLAMP(thread->count, 1, G_MAXINT32);
+    const TtThreadUsage *usage =
+        thread->ended ? NULL
+                      : g_hash_table_lookup(reader->image->usage, GINT_TO_POINTER(copy->tid));
+    memcpy(copy->name, usage ? usage->name : thread->name, sizeof thread->name);
+    TtBaseline change =
+        since_reset(reader, copy->address,
+                    (TtBaseline){{bounded(thread->user) + (usage ? usage->user : 0),
+                                  bounded(thread->system) + (usage ? usage->system : 0),
+                                  thread->repairs, thread->lost}});
+    copy->user = thread->ended || usage ? MAX(change.values[0], 0) : TT_UNKNOWN;
+    copy->system = thread->ended || usage ? MAX(change.values[1], 0) : TT_UNKNOWN;
+    // A coroutine may be parked by one thread and resumed by another, so only the sum is a count.
+    copy->repairs = CLAMP(change.values[2], -LARGEST_COUNT, LARGEST_COUNT);
+    copy->lost = count_of(change.values[3]);
+}
+
+#define NEW_ARRAY(type) g_array_new(FALSE, FALSE, sizeof(type))
+
+static TtThreadCopy *copy_thread(Reader *reader, const void *address) {
+    const TtSharedThread *thread = AT(reader, address, TtSharedThread);
+    TtThreadCopy *copy = reader->copy = g_new(TtThreadCopy, 1);
+    *copy = (TtThreadCopy){
+        .address = address,
+        .contexts = NEW_ARRAY(TtContextCopy),
+        .arcs = NEW_ARRAY(TtArcCopy),
+        .samples = NEW_ARRAY(TtSampleCopy),
+        .times = NEW_ARRAY(TtTimesCopy),
+        .buckets = NEW_ARRAY(TtBucket),
+        .slowest = NEW_ARRAY(TtCallCopy),
+    };
+    describe(reader, thread);
+    // Listed before the contexts, so that all the contexts they point to are found.
+    g_autoptr(GPtrArray) arcs = WALK(reader, thread->arcs, TtArc);
+    g_autoptr(GPtrArray) times = WALK(reader, thread->times, TtTimes);
+    copy_contexts(reader, thread);
+    copy_arcs(reader, arcs);
+    copy_times(reader, times);
+    for (int i = 0; i < TT_SLOW_CALLS && thread->epoch == reader->epoch; i++) {
+        TtCallCopy call = copy_call(reader, thread->slowest[i]);
+        if (call.context != TT_NO_ID)
+            g_array_append_val(copy->slowest, call);
+    }
+    return copy;
+}
+
+static void free_copy(gpointer data) {
+    TtThreadCopy *copy = data;
+    GArray *arrays[] = {copy->contexts, copy->arcs,    copy->samples,
+                        copy->times,    copy->buckets, copy->slowest};
+    for (gsize i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_array_unref(arrays[i]);
+    g_free(copy);
+}
+
+static void hand_out_samples(const Reader *reader, const GArray *samples) {
+    for (guint i = 0; i < samples->len; i++) {
+        const TtStateSample *sample = &g_array_index(samples, TtStateSample, i);
+        TtThreadCopy *thread = g_hash_table_lookup(reader->seen, (void *)sample->owner);
+        if (!thread)
+            continue;
+        TtSampleCopy copy = {
+            .owner = id_of(reader, thread, (void *)sample->owner),
+            .context = id_of(reader, thread, (void *)sample->context),
+            .time = nanoseconds(sample->time),
+            .hits = sample->hits,
+        };
+        if (!sample->context || copy.context != TT_NO_ID)
+            g_array_append_val(thread->samples, copy);
+    }
+}
+
+static GPtrArray *list_threads(Reader *reader) {
+    const TtSharedProcess *process = AT(reader, reader->image->process, TtSharedProcess);
+    return process ? WALK(reader, process->threads, TtSharedThread) : g_ptr_array_new();
+}
+
+void tt_thread_copies_note_usage(const TtSegment *segment, TtImage *image) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    Reader reader = {.segment = segment, .image = image, .seen = seen};
+    g_autoptr(GPtrArray) addresses = list_threads(&reader);
+    for (guint i = 0; i < addresses->len; i++) {
+        const TtSharedThread *thread = AT(&reader, addresses->pdata[i], TtSharedThread);
+        if (thread->ended)
+            g_hash_table_remove(image->usage, GINT_TO_POINTER(thread->tid));
+        else
+            tt_image_read_usage(image, thread->tid);
+    }
+}
+
+GPtrArray *tt_thread_copies_new(const TtSegment *segment, TtImage *image, gint64 end,
+                                gboolean reset) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+    Reader reader = {segment, image, end, reset, segment->header->epoch, seen, ids, NULL};
+    g_autoptr(GArray) samples = tt_image_copy_samples(image, reset);
+    g_autoptr(GPtrArray) addresses = list_threads(&reader);
+    GPtrArray *copies = g_ptr_array_new_with_free_func(free_copy);
+    for (guint i = 0; i < addresses->len; i++)
+        g_ptr_array_add(copies, copy_thread(&reader, addresses->pdata[i]));
+    hand_out_samples(&reader, samples);
+    return copies;
+}

@@ -1,0 +1,15 @@
+// Applies the user's include and exclude patterns.
+#pragma once
+
+#include "collector/host/options.h"
+
+// Whether any of the glob patterns, which may be NULL, matches a module's path or its file name.
+gboolean tt_patterns_match_module(GStrv patterns, const char *path);
+
+// A function is left out if an exclude pattern matches it, or if there are include patterns and
+// none does. A pattern is tried on the symbol, the demangled name and that without parameters.
+gboolean tt_patterns_exclude_function(const TtRecordOptions *options, const char *symbol);
+
+static inline gboolean tt_patterns_any(GStrv patterns) {
+    return patterns && patterns[0];
+}

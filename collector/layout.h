@@ -1,0 +1,275 @@
+// The shared memory of a recording: all that the runtime and the host have in common.
+//
+// It is one System V segment, marked for removal as soon as it is made, so it needs no descriptor
+// and vanishes with its last user. A TtHeader comes first, then chunks that processes take for
+// their records. Pointers are those of the process that wrote them. Records are published last
+// field last, at the head of their lists, so the host can read them at any moment. The program can
+// overwrite any of it, so the host trusts none of it.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define TT_LAYOUT_MAGIC 0x0165657274656B74U // The last byte counts changes to this file.
+#define TT_SEGMENT_VARIABLE "TICKTREE_SEGMENT"
+#define TT_RUNTIME_NAME "libticktree-runtime.so"
+
+enum {
+    TT_CACHE_LINE = 64,
+    TT_CHUNK_SIZE = 32768,
+    TT_TIME_PER_NS = 16, // Times are in sixteenths of a nanosecond, as overheads need fractions.
+    TT_SLOW_CALLS = 128, // For each thread.
+    TT_TICK_HISTORY = 1024,
+    TT_REQUESTS = 32,
+    TT_TEXT_SIZE = 4096,
+    TT_BLOCK_BUCKETS = 32,
+    TT_BLOCKS = 8,
+};
+
+// A place in the code, the same in every process: a module's id and an address in its file.
+typedef uint64_t TtPlace;
+
+enum {
+    TT_MODULE_UNKNOWN = 0,    // The address is one in memory.
+    TT_MODULE_NAMED = 0xFFFF, // The address is the id of a region's name.
+    TT_PLACE_BITS = 48,
+};
+
+static inline TtPlace tt_place(uint32_t module, uint64_t address) {
+    return (uint64_t)module << TT_PLACE_BITS | (address & ((1ULL << TT_PLACE_BITS) - 1));
+}
+
+static inline uint32_t tt_place_module(TtPlace place) {
+    return (uint32_t)(place >> TT_PLACE_BITS);
+}
+
+static inline uint64_t tt_place_address(TtPlace place) {
+    return place & ((1ULL << TT_PLACE_BITS) - 1);
+}
+
+typedef struct TtContext TtContext;
+
+typedef struct {
+    TtContext *context;
+    int64_t start, duration;
+} TtLongCall;
+
+// The durations of one function's calls in one thread.
+typedef struct TtTimes {
+    uint32_t epoch; // They are void unless this is the header's.
+    uint32_t depth; // Beyond the cap: its open calls.
+    uint64_t timed;
+    int64_t min;
+    TtLongCall longest;
+    uint64_t *blocks[TT_BLOCKS]; // Of TT_BLOCK_BUCKETS counts each, made when first needed.
+    struct TtTimes *older;
+    TtPlace function;
+    TtContext *checked;  // Beyond the cap: the last path searched for this function,
+    uint64_t on_checked; // and whether it was there.
+} TtTimes;
+
+// Four buckets for each power of two of nanoseconds.
+static inline uint32_t tt_bucket_of(uint64_t ns) {
+    uint32_t power = 63 - (uint32_t)__builtin_clzll(ns | 4);
+    return 4 * (power - 2) + (uint32_t)(ns >> (power - 2));
+}
+
+static inline uint64_t tt_bucket_floor(uint32_t bucket) {
+    return bucket < 4 ? bucket : (uint64_t)(4 + bucket % 4) << (bucket / 4 - 1);
+}
+
+enum {
+    TT_CONTEXT_RECURSIVE = 1, // Its function is already on the path above it.
+    TT_CONTEXT_FLAT = 2,      // Beyond the cap: it stands for all further paths to its function.
+};
+
+// A call path. Recursion is folded so that a path holds exactly the functions on the real stack:
+// all calls of functions already running become children of the last function that was new.
+struct TtContext {
+    int64_t self;     // While it was the innermost timed call, so with its untimed callees.
+    int64_t overhead; // Already taken off `self`.
+    int64_t entered;  // When its open timed call began, or 0.
+    TtTimes *times;
+    TtContext *parent, *older;
+    TtPlace function;
+    uint64_t flags;
+    int64_t stolen; // Part of `self`, spent in signal handlers that interrupted a hook.
+    int64_t spill;  // Not part of `self`: spent below it, in flat contexts.
+};
+
+enum {
+    TT_ARC_PATCHED = 1 << 0,   // Seen through a patch, not a compiler's hook.
+    TT_ARC_INLINED = 1 << 1,   // It shares its caller's machine frame.
+    TT_ARC_TAIL = 1 << 2,      // It took over its caller's machine frame.
+    TT_ARC_REGION = 1 << 3,    // Begun and ended by the program.
+    TT_ARC_BARE = 1 << 4,      // Counted, with no frame and no time.
+    TT_ARC_KIND = 0x1F,        // The flags above, which the caller of the runtime gives.
+    TT_ARC_EXCLUDED = 1 << 5,  // The user left the function out, so `to` is `from`.
+    TT_ARC_RECURSIVE = 1 << 6, // The function was already running.
+    TT_ARC_SAMPLED = 1 << 7,   // Hot and short: for now only a few of its calls are timed.
+};
+
+// The calls of one function from one site in one context. A hook touches only the first line.
+typedef struct TtArc {
+    uintptr_t key_function, key_site;
+    TtContext *from, *to;
+    uint64_t calls;
+    uint64_t next_timed; // The value of `calls` at which a call is next timed.
+    uintptr_t gap;       // The least distance from the caller's stack pointer to the callee's.
+    union {
+        uintptr_t size; // For a hook: from the callee's stack pointer to the top of its frame.
+        uintptr_t stub; // For a patch: what stands in for the return address, or 0.
+    };
+
+    int64_t inclusive; // Where it was not already running. Roughly, if sampled.
+    uint64_t timed;    // Calls that were the owner: neither untimed nor probes.
+    struct TtArc *older;
+    TtPlace function, site;
+    TtPlace variant; // Tells apart calls whose `site` is the same but whose keys are not.
+    uintptr_t return_address;
+    uint32_t serial; // Of its process.
+    uint8_t flags;
+    uint8_t credit;  // Grows with short calls and shrinks with long ones.
+    uint16_t stride; // The calls that the next timed one stands for.
+} __attribute__((aligned(TT_CACHE_LINE))) TtArc;
+
+_Static_assert(sizeof(TtArc) == 2 * (uint64_t)TT_CACHE_LINE, "an arc is two cache lines");
+
+// TtSharedThread.state: outside the hooks, the current TtArc plus TT_STATE_IDLE; inside, the
+// program's stack pointer, plus TT_STATE_MEASURED where the hook accounts for its own time.
+enum { TT_STATE_IDLE = 1, TT_STATE_MEASURED = 2 };
+
+// TtSharedThread.tick: a recent time, with its low bits replaced.
+enum {
+    TT_TICK_COUNTING = 1, // Added to `calls` on each entry.
+    TT_TICK_INDEX_SHIFT = 4,
+    TT_TICK_LOW_BITS = (TT_TICK_HISTORY << TT_TICK_INDEX_SHIFT) - 1,
+};
+
+typedef struct TtSharedThread {
+    uintptr_t state;
+    uint64_t tick;    // Written by the host.
+    TtContext *owner; // Of the innermost timed call.
+    int64_t last;     // The thread's own time at the last timed event.
+    int64_t skew;     // The clock minus the thread's own time: overhead and pauses so far.
+    uint64_t pause;   // The header's `pause` as far as it is in `skew`.
+
+    _Alignas(TT_CACHE_LINE) struct TtSharedThread *older;
+    // The tree for signal handlers that interrupt this one's hooks, and the reverse.
+    struct TtSharedThread *nested, *outer;
+    TtContext *contexts; // The last is the root, which stands for no function.
+    TtArc *arcs;         // The last leads to the root.
+    TtTimes *times;
+    int32_t tid;
+    uint32_t count; // Threads that have used this record, one after another.
+    uint32_t ended;
+    uint32_t epoch;       // Of `slowest`.
+    uint32_t has_sampled; // Some arc is, or was, TT_ARC_SAMPLED.
+    int64_t user, system; // Nanoseconds, of the threads that have ended.
+    int64_t repairs, lost;
+    char name[16];
+    TtLongCall slowest[TT_SLOW_CALLS];
+} TtSharedThread;
+
+// One program image: fork and exec each begin another.
+typedef struct {
+    TtSharedThread *threads;
+    int64_t ended; // When it exited or called exec, or 0.
+} TtSharedProcess;
+
+typedef enum {
+    TT_REQUEST_START,     // address: the process; value: the header.
+    TT_REQUEST_MODULE,    // address: one within it; text: its name. Gives an id, and a plan in
+                          // `value`.
+    TT_REQUEST_UNPATCHED, // address: a module's id; value: why its plan was not applied.
+    TT_REQUEST_FILTER,    // address: a function's place. Gives whether it is excluded.
+    TT_REQUEST_NAME,      // text: a region's name. Gives its id.
+    TT_REQUEST_INLINED,   // address: a place. Gives 1 + the inlined functions around it, or 0.
+    TT_REQUEST_EXEC,      // text: a program; value: the user. Gives whether, and what, to preload.
+    TT_REQUEST_FOLLOW,    // value: a process to wait for.
+    TT_REQUEST_KINDS,
+} TtRequestKind;
+
+enum { TT_REQUEST_FILLING, TT_REQUEST_ASKED, TT_REQUEST_ANSWERED };
+
+// A question from the runtime, which waits for the answer.
+typedef struct {
+    int32_t pid;    // 0 while the slot is free; -1 from another pid namespace.
+    uint32_t stage; // A futex.
+    uint32_t kind;
+    uint32_t serial;
+    uint64_t address;
+    int64_t value, answer;
+    char text[TT_TEXT_SIZE];
+} TtRequest;
+
+typedef enum { TT_CLOCK_CYCLES, TT_CLOCK_WALL, TT_CLOCK_CPU } TtClockKind;
+
+// What one call costs, as the first process measures it.
+typedef struct {
+    int32_t inner, outer; // A timed call: the parts that fall to the callee and to the caller.
+    int32_t untimed;
+} TtCallCost;
+
+typedef struct {
+    uint64_t magic;
+    uint64_t size;
+    uint64_t epoch_ticks; // The clock's reading at time 0.
+    uint64_t scale;       // Time for each tick of the clock, times 2^32.
+    uint64_t vdso_clock;  // The offset of clock_gettime in the vDSO, or 0.
+    uint64_t pid_namespace;
+    uint64_t pause;     // See tt_paused_time().
+    uint32_t clock;     // TtClockKind.
+    uint32_t epoch;     // Counts resets.
+    TtCallCost cost[2]; // By TT_ARC_PATCHED.
+    uint32_t time_every_call, has_filters;
+    uint32_t max_paths;
+    uint32_t chunk_count;
+    int32_t segment;
+
+    _Alignas(TT_CACHE_LINE) uint32_t paths;
+    uint32_t capped, calibrated;
+    uint32_t next_serial;
+    uint32_t fresh_chunk; // This one and those after it have never been used.
+    uint32_t chunks_in_use;
+    uint64_t free_chunks; // A list through `chunks`: the first, and a count of changes above it.
+    uint64_t lost_threads;
+
+    // The id of the host's thread, as a robust futex: the kernel clears it if that thread dies.
+    _Alignas(TT_CACHE_LINE) uint32_t host;
+    uint32_t doorbell; // A futex.
+    TtRequest requests[TT_REQUESTS];
+
+    int64_t tick_period;
+    int64_t ticks[TT_TICK_HISTORY];
+
+    struct {
+        uint32_t serial; // Of the process that holds it, or 0.
+        uint32_t next_free;
+    } chunks[];
+} TtHeader;
+
+static inline int64_t tt_time_of(uint64_t ticks, uint64_t scale) {
+    return (int64_t)((__extension__(unsigned __int128) ticks * scale) >> 32);
+}
+
+// TtHeader.pause is one word, so that it changes at once. While counting, it is twice the time
+// spent paused; while paused, twice the time spent counting, plus one.
+static inline bool tt_is_paused(uint64_t pause) {
+    return pause & 1;
+}
+
+static inline int64_t tt_paused_time(uint64_t pause, int64_t now) {
+    return tt_is_paused(pause) ? now - (int64_t)(pause >> 1) : (int64_t)(pause >> 1);
+}
+
+static inline void tt_set_paused(TtHeader *header, bool paused, int64_t now) {
+    uint64_t old = __atomic_load_n(&header->pause, __ATOMIC_RELAXED);
+    while (tt_is_paused(old) != paused) {
+        int64_t other = now - (int64_t)(old >> 1);
+        uint64_t changed = (uint64_t)(other > 0 ? other : 0) << 1 | paused;
+        if (__atomic_compare_exchange_n(&header->pause, &old, changed, false, __ATOMIC_SEQ_CST,
+                                        __ATOMIC_RELAXED))
+            break;
+    }
+}

@@ -1,0 +1,98 @@
+#include "collector/runtime/environment.h"
+
+#include "collector/runtime/mailbox.h"
+
+#include <elf.h>
+#include <unistd.h>
+
+#define PRELOAD "LD_PRELOAD="
+#define SEGMENT TT_SEGMENT_VARIABLE "="
+
+static char **find_last(char *const *environment, const char *prefix) {
+    char *const *found = NULL;
+    for (; environment && *environment; environment++)
+        if (tt_after(*environment, prefix))
+            found = environment;
+    return (char **)found;
+}
+
+char *tt_environment_get(char *const *environment, const char *prefix) {
+    char **entry = find_last(environment, prefix);
+    return entry ? tt_after(*entry, prefix) : NULL;
+}
+
+// Returns the new end.
+static char **remove_entry(char **entry) {
+    while ((entry[0] = entry[1]))
+        entry++;
+    return entry;
+}
+
+static long take_number(const char **text) {
+    long number = 0;
+    for (; **text >= '0' && **text <= '9' && number < INT32_MAX; ++*text)
+        number = 10 * number + (**text - '0');
+    return number;
+}
+
+// The value is "ID:LENGTH", where LENGTH bytes of LD_PRELOAD are Ticktree's. The loader goes by the
+// last LD_PRELOAD, so the program's own is normally still there, before ours. A shell merges them.
+long tt_environment_take(char **environment) {
+    char **entry = find_last(environment, SEGMENT);
+    if (!entry)
+        return -1;
+    const char *value = tt_after(*entry, SEGMENT);
+    long segment = take_number(&value);
+    value += *value == ':';
+    size_t ours = (size_t)take_number(&value);
+    remove_entry(entry);
+    if (!ours || !(entry = find_last(environment, PRELOAD)))
+        return segment;
+    char *libraries = tt_after(*entry, PRELOAD);
+    size_t length = tt_length(libraries);
+    char **first = environment;
+    while (!tt_after(*first, PRELOAD))
+        first++;
+    if (first == entry && length > ours) {
+        tt_append(libraries, libraries + length, libraries + ours + 1);
+        return segment;
+    }
+    // Some programs look for the auxiliary vector right after the environment. The two words that
+    // have come free become an entry of it that means nothing.
+    remove_entry(entry)[1] = (char *)AT_IGNORE;
+    return segment;
+}
+
+bool tt_environment_hand_over(TtHandover *handover, const char *program, char *const *environment) {
+    const TtHeader *header = tt_runtime.header;
+    // A Ticktree that runs under Ticktree keeps its own program.
+    if (!header || find_last(environment, SEGMENT) ||
+        (!TT_READ(tt_gate.open) && !tt_runtime_reopen()))
+        return false;
+    char *end = handover->preload + sizeof handover->preload;
+    char *libraries = tt_append(handover->preload, end, PRELOAD);
+    TtQuestion question = {
+        .kind = TT_REQUEST_EXEC,
+        .value = TT_SYSCALL(SYS_geteuid),
+        .text = program,
+        .reply = libraries,
+        .reply_size = (size_t)(end - libraries),
+    };
+    if (!tt_mailbox_ask(&question) || !question.answer)
+        return false;
+    // The loader would complain aloud of a library it cannot read, as after a chroot.
+    char *last = libraries;
+    for (char *at = libraries; *at; at++)
+        last = *at == ':' ? at + 1 : last;
+    if (TT_SYSCALL(SYS_faccessat, 0, last, R_OK) != 0)
+        return false;
+    size_t ours = tt_length(libraries);
+    const char *theirs = tt_environment_get(environment, PRELOAD);
+    if (theirs && tt_append(tt_append(libraries + ours, end, ":"), end, theirs) == end - 1)
+        return false;
+    end = handover->segment + sizeof handover->segment;
+    char *at = tt_append_number(tt_append(handover->segment, end, SEGMENT), end,
+                                (uint64_t)header->segment);
+    tt_append_number(tt_append(at, end, ":"), end, ours);
+    return true;
+}

@@ -1,0 +1,29 @@
+// What the runtime assumes of a 64-bit processor for which it has no folder of its own.
+#pragma once
+
+#include <errno.h>
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <unistd.h>
+
+#define TT_RETURN_ADDRESS_ON_STACK 0
+
+// Returns a negative error number on failure, and leaves errno alone.
+static inline long tt_syscall6(long number, long a, long b, long c, long d, long e, long f) {
+    int saved = errno;
+    long result = syscall(number, a, b, c, d, e, f);
+    if (result == -1)
+        result = -errno;
+    errno = saved;
+    return result;
+}
+
+static inline bool tt_is_signal_return(uintptr_t address) {
+    return false;
+}
+
+// 0 for unknown: the frames that a longjmp left are then found at the next hook.
+static inline uintptr_t tt_jump_target(const struct __jmp_buf_tag *buffer) {
+    return 0;
+}

@@ -1,0 +1,125 @@
+#include "collector/runtime/modules.h"
+
+#include "collector/runtime/mailbox.h"
+#include "collector/runtime/next.h"
+#include "collector/runtime/plans.h"
+#include "collector/runtime/tree.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+enum { MAX_MODULES = 4096 };
+
+// Hooks read these without a lock. `end` is 0 in a free entry, and is set last.
+typedef struct {
+    uintptr_t start, end, bias;
+    uint64_t name_hash;
+    uint32_t id;
+    bool present;
+    TtArea *area;
+} Module;
+
+static Module modules[MAX_MODULES];
+static size_t module_count;
+
+TtPlace tt_modules_place(uintptr_t address) {
+    for (const Module *module = modules; module < modules + TT_READ(module_count); module++)
+        if (address < __atomic_load_n(&module->end, __ATOMIC_ACQUIRE) && address >= module->start)
+            return module->id ? tt_place(module->id, address - module->bias)
+                              : tt_place(TT_MODULE_UNKNOWN, address);
+    return tt_place(TT_MODULE_UNKNOWN, address);
+}
+
+TtPlace tt_modules_function_place(uintptr_t address, bool may_update) {
+    TtPlace place = tt_modules_place(address);
+    if (tt_place_module(place) != TT_MODULE_UNKNOWN || !may_update || tt_runtime.calibrating)
+        return place;
+    tt_modules_update();
+    return tt_modules_place(address);
+}
+
+static Module describe(const struct dl_phdr_info *info) {
+    Module module = {.start = UINTPTR_MAX, .bias = info->dlpi_addr, .present = true};
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        uintptr_t start = module.bias + segment->p_vaddr, end = start + segment->p_memsz;
+        if (segment->p_type == PT_LOAD) {
+            module.start = start < module.start ? start : module.start;
+            module.end = end > module.end ? end : module.end;
+        }
+    }
+    module.name_hash = tt_hash_text(info->dlpi_name);
+    return module;
+}
+
+static Module *find(const Module *wanted) {
+    for (Module *module = modules; module < modules + module_count; module++)
+        if (module->end == wanted->end && module->start == wanted->start &&
+            module->name_hash == wanted->name_hash)
+            return module;
+    return NULL;
+}
+
+static int mark_present(struct dl_phdr_info *info, size_t size, void *unused) {
+    Module loaded = describe(info), *known = find(&loaded);
+    if (known)
+        known->present = true;
+    return 0;
+}
+
+static int introduce(struct dl_phdr_info *info, size_t size, void *unused) {
+    Module loaded = describe(info), *entry = modules;
+    if (!loaded.end || find(&loaded))
+        return 0;
+    while (entry < modules + module_count && entry->end)
+        entry++;
+    TtQuestion question = {
+        .kind = TT_REQUEST_MODULE, .address = loaded.start, .text = info->dlpi_name};
+    if (entry == modules + MAX_MODULES || !tt_mailbox_ask(&question))
+        return 1;
+    *entry = (Module){loaded.start, 0,   loaded.bias, loaded.name_hash, (uint32_t)question.answer,
+                      true,         NULL};
+    TT_PUBLISH(entry->end, loaded.end);
+    if (entry == modules + module_count)
+        TT_PUBLISH(module_count, module_count + 1);
+    if (question.value >= 0)
+        entry->area = tt_plans_apply(question.value, entry->id, entry->bias);
+    return 0;
+}
+
+// Runs inside dl_iterate_phdr, whose recursive lock serves for the table too. A lock of the
+// runtime's own could deadlock with a hook that runs under that one.
+static int update_locked(struct dl_phdr_info *info, size_t size, void *unused) {
+    for (size_t i = 0; i < module_count; i++)
+        modules[i].present = false;
+    dl_iterate_phdr(mark_present, NULL);
+    for (Module *module = modules; module < modules + module_count; module++)
+        if (module->end && !module->present) {
+            TT_PUBLISH(module->end, 0);
+            tt_tree_forget_module(module->id);
+            tt_plans_release(module->area);
+        }
+    dl_iterate_phdr(introduce, NULL);
+    return 1;
+}
+
+void tt_modules_update(void) {
+    if (!TT_READ(tt_gate.open) && !tt_runtime_reopen())
+        return;
+    TtMute mute = tt_thread_mute();
+    dl_iterate_phdr(update_locked, NULL);
+    tt_thread_unmute(mute);
+}
+
+void tt_modules_start(void) {
+    module_count = 0;
+    tt_modules_update();
+    tt_plans_watch_loader(tt_modules_update);
+}
+
+// Unlike dlopen, it does not care who calls it.
+TT_EXPORT int dlclose(void *handle) {
+    int result = ((__typeof__(dlclose) *)tt_next(TT_NEXT_DLCLOSE))(handle);
+    tt_modules_update();
+    return result;
+}

@@ -1,0 +1,15 @@
+// Knows which module lies at which address, and tells the host of each.
+#pragma once
+
+#include "collector/runtime/runtime.h"
+
+// Forgets what it knew, and introduces all modules.
+void tt_modules_start(void);
+
+// Catches up with the loader. It uses the C library, so never from a patched function's entry.
+void tt_modules_update(void);
+
+TtPlace tt_modules_place(uintptr_t address);
+
+// The same, but `may_update` lets it look for a module that it has not heard of.
+TtPlace tt_modules_function_place(uintptr_t address, bool may_update);

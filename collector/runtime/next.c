@@ -1,0 +1,26 @@
+#include "collector/runtime/next.h"
+
+#include <dlfcn.h>
+
+static const char *const names[TT_NEXT_COUNT] = {
+    [TT_NEXT_LONGJMP] = "longjmp",         [TT_NEXT_BSD_LONGJMP] = "_longjmp",
+    [TT_NEXT_SIGLONGJMP] = "siglongjmp",   [TT_NEXT_LONGJMP_CHK] = "__longjmp_chk",
+    [TT_NEXT_EXECVE] = "execve",           [TT_NEXT_EXECVPE] = "execvpe",
+    [TT_NEXT_FEXECVE] = "fexecve",         [TT_NEXT_EXECVEAT] = "execveat",
+    [TT_NEXT_POSIX_SPAWN] = "posix_spawn", [TT_NEXT_POSIX_SPAWNP] = "posix_spawnp",
+    [TT_NEXT_SYSTEM] = "system",           [TT_NEXT_POPEN] = "popen",
+    [TT_NEXT_DLCLOSE] = "dlclose",         [TT_NEXT_FIND_OBJECT] = "_dl_find_object",
+};
+
+static void *functions[TT_NEXT_COUNT];
+
+void *tt_next(TtNext which) {
+    if (!functions[which])
+        functions[which] = dlsym(RTLD_NEXT, names[which]);
+    return functions[which];
+}
+
+void tt_next_prepare(void) {
+    for (TtNext which = 0; which < TT_NEXT_COUNT; which++)
+        tt_next(which);
+}

@@ -1,0 +1,25 @@
+// The C library's functions that the runtime stands in for.
+#pragma once
+
+typedef enum {
+    TT_NEXT_LONGJMP,
+    TT_NEXT_BSD_LONGJMP,
+    TT_NEXT_SIGLONGJMP,
+    TT_NEXT_LONGJMP_CHK,
+    TT_NEXT_EXECVE,
+    TT_NEXT_EXECVPE,
+    TT_NEXT_FEXECVE,
+    TT_NEXT_EXECVEAT,
+    TT_NEXT_POSIX_SPAWN,
+    TT_NEXT_POSIX_SPAWNP,
+    TT_NEXT_SYSTEM,
+    TT_NEXT_POPEN,
+    TT_NEXT_DLCLOSE,
+    TT_NEXT_FIND_OBJECT,
+    TT_NEXT_COUNT,
+} TtNext;
+
+// Looks them all up now: dlsym is not safe in a signal handler or after a fork.
+void tt_next_prepare(void);
+
+void *tt_next(TtNext which);

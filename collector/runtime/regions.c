@@ -1,0 +1,71 @@
+// What a program can ask for itself through ticktree.h: named regions, pause and resume.
+#include "collector/runtime/stack.h"
+#include "collector/runtime/timing.h"
+
+// Names go by their text, as a program may build one after another in the same buffer.
+static uintptr_t hash_name(const char *name) {
+    return tt_hash_text(name) | 1ULL << 63; // So that it is no function's address.
+}
+
+static TtPlace place_of_name(TtThread *thread, const char *name, uintptr_t hash) {
+    int64_t start = tt_clock_now();
+    TtQuestion question = {.kind = TT_REQUEST_NAME, .address = hash, .text = name};
+    int64_t id = tt_tree_ask_once(thread, &question);
+    tt_timing_exclude(thread, tt_clock_now() - start);
+    return tt_place(TT_MODULE_NAMED, (uint64_t)id);
+}
+
+// A region shares the machine frame of the function that begins it, and ends with it at the latest.
+void ticktree_region_begin(const char *name) {
+    uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa(), hash = hash_name(name ? name : "");
+    TtThread *thread = tt_thread_acquire(sp, hash);
+    if (!thread)
+        return;
+    TtCall call = {
+        .key_function = hash,
+        .key_site = (uintptr_t)__builtin_return_address(0),
+        .place = place_of_name(thread, name ? name : "", hash),
+        .return_address = (uintptr_t)__builtin_return_address(0),
+        .sp = thread->top->sp,
+        .flags = TT_ARC_REGION,
+    };
+    tt_stack_enter(thread, &call);
+    tt_thread_release(thread);
+}
+
+void ticktree_region_end(void) {
+    uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa();
+    TtThread *thread = tt_thread_acquire(sp, 0);
+    if (!thread)
+        return;
+    const TtFrame *frame = thread->top;
+    while (frame > thread->base && !(frame->arc->flags & TT_ARC_REGION) &&
+           frame->sp + sizeof sp < sp)
+        frame--;
+    if (frame->arc->flags & TT_ARC_REGION) {
+        tt_stack_abandon(thread, frame);
+        tt_timing_leave(thread);
+    }
+    tt_thread_release(thread);
+}
+
+// The host tells the threads of other processes at its next tick.
+static void set_paused(bool paused) {
+    if (!TT_READ(tt_gate.open) && !tt_runtime_reopen())
+        return;
+    tt_set_paused(tt_runtime.header, paused, tt_clock_wall());
+    for (TtThread *thread = TT_READ(tt_runtime.threads); thread; thread = thread->older)
+        if (paused)
+            __atomic_and_fetch(&thread->shared->tick, ~(uint64_t)TT_TICK_COUNTING,
+                               __ATOMIC_SEQ_CST);
+        else
+            __atomic_or_fetch(&thread->shared->tick, TT_TICK_COUNTING, __ATOMIC_SEQ_CST);
+}
+
+void ticktree_pause(void) {
+    set_paused(true);
+}
+
+void ticktree_resume(void) {
+    set_paused(false);
+}

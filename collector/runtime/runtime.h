@@ -1,0 +1,55 @@
+// The state of the runtime in one process, and how it starts, forks and stops.
+#pragma once
+
+#include "collector/layout.h"
+#include "collector/runtime/system.h"
+
+#include <time.h>
+
+// Lets the compiler reach these without the global offset table.
+#pragma GCC visibility push(hidden)
+
+typedef struct TtThread TtThread;
+
+typedef struct {
+    TtHeader *header; // NULL while there is no recording.
+    TtSharedProcess *process;
+    TtThread *threads;
+    uint32_t serial;
+    int32_t pid;
+    bool foreign;     // In another pid namespace than the host.
+    bool calibrating; // Calls go to a scratch tree, and their places do not matter.
+    int (*vdso_clock)(clockid_t, struct timespec *);
+} TtRuntime;
+
+extern TtRuntime tt_runtime;
+
+// The largest page of any supported system.
+#ifdef __x86_64__
+enum { TT_PAGE_SIZE = 4096 };
+#else
+enum { TT_PAGE_SIZE = 65536 };
+#endif
+
+// TT_STATE_IDLE while the hooks may run. The kernel zeroes its page in a forked child, however the
+// child was made, which keeps the child out of its parent's records.
+typedef struct {
+    _Alignas(TT_PAGE_SIZE) uintptr_t open;
+    uint32_t recovering;
+} TtGate;
+
+extern TtGate tt_gate;
+
+// Joins the recording in the given segment. It takes the loader's lock, and allocates nothing.
+bool tt_runtime_start(long segment);
+
+// Called when the gate is shut. In a forked child it begins the child's records and opens it.
+bool tt_runtime_reopen(void);
+
+// Shuts the gate and leaves the recording. No thread may be inside a hook.
+void tt_runtime_stop(void);
+
+// The host's pid namespace is the caller's.
+bool tt_runtime_shares_pids(void);
+
+#pragma GCC visibility pop

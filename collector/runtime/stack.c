@@ -1,0 +1,223 @@
+#include "collector/runtime/stack.h"
+
+#include "collector/runtime/inlining.h"
+#include "collector/runtime/parking.h"
+#include "collector/runtime/timing.h"
+
+enum {
+    // How many frames are searched in the hope of another stack's, where a likely one is at hand.
+    SHORT_SEARCH = 64,
+    LONG_SEARCH = 16384,
+    LARGEST_SCANNED_FRAME = 1 << 16,
+};
+
+static bool make_room(TtThread *thread) {
+    if (thread->top < thread->limit)
+        return true;
+    int64_t start = tt_clock_now();
+    size_t count = (size_t)(thread->limit - thread->base) + 1;
+    TtFrame *frames = tt_map(2 * count * sizeof *frames);
+    if (!frames)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        frames[i] = thread->base[i];
+    // The old frames stay mapped: a hook that a handler switched away from may yet resume.
+    uint64_t mask = tt_block_signals();
+    thread->base = frames;
+    thread->top = frames + count - 1;
+    thread->limit = frames + 2 * count - 1;
+    tt_restore_signals(mask);
+    tt_timing_exclude(thread, tt_clock_now() - start);
+    return true;
+}
+
+void tt_stack_abandon(TtThread *thread, const TtFrame *frame) {
+    while (thread->top > frame) {
+        thread->shared->repairs++;
+        tt_timing_leave(thread);
+    }
+}
+
+static void unwind(TtThread *thread, const TtFrame *frame) {
+    if (thread->top == frame)
+        return;
+    tt_parking_add(frame + 1, thread->top);
+    tt_stack_abandon(thread, frame);
+}
+
+void tt_stack_reopen_like(TtThread *thread, const TtArc *model, uintptr_t sp) {
+    TtArc *arc = make_room(thread) ? tt_tree_arc_like(thread, model) : NULL;
+    if (arc)
+        tt_timing_reopen(thread, arc, sp);
+}
+
+void tt_stack_reopen(TtThread *thread, const TtCall *call) {
+    TtArc *arc = make_room(thread) ? tt_tree_arc(thread, call) : NULL;
+    if (arc)
+        tt_timing_reopen(thread, arc, call->sp);
+}
+
+void tt_stack_carry_over(TtThread *thread, const TtThread *parent) {
+    for (const TtFrame *frame = parent->base + 1; frame <= parent->top; frame++) {
+        // The parent may have ended, and the host have given its records away.
+        TtArc model = *frame->arc;
+        if (model.serial == parent->serial)
+            tt_stack_reopen_like(thread, &model, frame->sp);
+    }
+}
+
+// The live frame closest above `sp`, if one is near. Failing that, a frame whose callee began near
+// `sp`, however large the frame itself is. It gives up after `patience` frames above `sp`.
+static const TtFrame *frame_above(const TtThread *thread, uintptr_t sp, int patience) {
+    const TtFrame *closest = NULL, *large = NULL;
+    for (const TtFrame *frame = thread->top; frame >= thread->base; frame--) {
+        if (frame->sp < sp)
+            continue;
+        if (frame->sp - sp < (closest ? closest->sp - sp : TT_NEAR))
+            closest = frame;
+        if (!large && frame < thread->top && frame[1].sp < sp &&
+            sp - frame[1].sp < TT_NEAR + tt_arc_size(frame[1].arc))
+            large = frame;
+        if (frame->sp == sp || patience-- == 0)
+            break;
+    }
+    return closest ? closest : large;
+}
+
+void tt_stack_find_caller(TtThread *thread, uintptr_t sp) {
+    const TtFrame *caller = frame_above(thread, sp, SHORT_SEARCH);
+    if (!caller && tt_parking_resume_caller(thread, sp))
+        return;
+    if (!caller)
+        caller = frame_above(thread, sp, LONG_SEARCH);
+    if (caller)
+        unwind(thread, caller);
+}
+
+// A hook is told the return address, so the word that holds it marks the top of the frame. A stale
+// copy lower down makes the frame seem smaller, which only hides some abandoned frames.
+static uint32_t frame_size(const TtThread *thread, const TtCall *call) {
+    const uintptr_t *words = (const uintptr_t *)call->sp;
+    uintptr_t direct = thread->top->sp - call->sp;
+    if (!TT_RETURN_ADDRESS_ON_STACK || !call->return_address)
+        return sizeof *words;
+    if (direct - 1 < TT_NEAR && words[direct / sizeof *words - 1] == call->return_address)
+        return (uint32_t)direct;
+    for (uint32_t i = 0; i < LARGEST_SCANNED_FRAME / sizeof *words; i++)
+        if (words[i] == call->return_address)
+            return (i + 1) * sizeof *words;
+    return LARGEST_SCANNED_FRAME;
+}
+
+// Leaves the caller on top, and completes `call`.
+static void place(TtThread *thread, TtCall *call) {
+    const TtFrame *before = thread->top;
+    if (call->flags & TT_ARC_TAIL) {
+        tt_stack_find_caller(thread, call->sp);
+        return;
+    }
+    if (call->hook && tt_inlining_is_inlined(thread, call)) {
+        call->flags |= TT_ARC_INLINED;
+        tt_stack_find_caller(thread, call->sp);
+        tt_inlining_drop_stale(thread, call, thread->top != before);
+        return;
+    }
+    if (call->hook)
+        call->size = frame_size(thread, call);
+    // A handler's stack says nothing of the frames that it interrupted.
+    if (call->return_address && tt_is_signal_return(call->return_address))
+        return;
+    tt_stack_find_caller(thread, call->sp + call->size);
+    if (thread->top < before)
+        tt_inlining_drop_stale(thread, call, true);
+}
+
+// Lets the fast path accept this distance from the caller next time.
+static void remember_gap(const TtThread *thread, TtArc *arc, const TtCall *call) {
+    uintptr_t gap = thread->top->sp - call->sp;
+    if (gap - arc->gap >= TT_NEAR)
+        arc->gap = gap - call->size < TT_NEAR ? call->size : gap - TT_NEAR / 2;
+}
+
+TtArc *tt_stack_enter(TtThread *thread, TtCall *call) {
+    if (!(call->flags & TT_ARC_REGION))
+        place(thread, call);
+    TtArc *arc = make_room(thread) ? tt_tree_arc(thread, call) : NULL;
+    if (!arc) {
+        thread->shared->lost++;
+        return NULL;
+    }
+    remember_gap(thread, arc, call);
+    if (call->flags & TT_ARC_BARE) {
+        arc->calls += !tt_is_paused(TT_READ(tt_runtime.header->pause));
+        return arc;
+    }
+    // Endless tail calls take no stack, so they must take no frames either.
+    const TtFrame *top = thread->top;
+    bool repeats = (arc->flags & (TT_ARC_RECURSIVE | TT_ARC_EXCLUDED)) ||
+                   ((arc->to->flags & TT_CONTEXT_FLAT) && arc->to->times->depth > 0);
+    if ((call->flags & TT_ARC_TAIL) && repeats && tt_stack_may_replace(top, call->sp))
+        tt_timing_leave(thread);
+    tt_timing_enter(thread, arc, call->sp);
+    return arc;
+}
+
+// The frame that is exactly the one returning. It gives up after `patience` frames above it.
+static const TtFrame *exact_frame(const TtThread *thread, const TtReturn *leaving, int patience) {
+    for (const TtFrame *frame = thread->top; frame > thread->base; frame--) {
+        if (tt_stack_returns_from(leaving, frame->arc, frame->sp))
+            return frame;
+        if (frame->sp > leaving->sp && patience-- == 0)
+            break;
+    }
+    return NULL;
+}
+
+// The frame of a function whose stack pointer has moved since its entry, as with alloca, or whose
+// size was misjudged.
+static const TtFrame *likely_frame(const TtThread *thread, const TtReturn *leaving) {
+    const TtFrame *found = NULL;
+    for (const TtFrame *frame = thread->top; frame > thread->base; frame--) {
+        const TtArc *arc = frame->arc;
+        bool same = arc->key_function == leaving->function;
+        if (leaving->frame_gone) {
+            if (frame->sp >= leaving->sp)
+                break;
+            found = same && !(arc->flags & TT_ARC_INLINED) ? frame : found;
+        } else if (same && frame->sp + arc->size > leaving->sp) {
+            return frame;
+        } else if (frame->sp > leaving->sp && !(arc->flags & (TT_ARC_INLINED | TT_ARC_REGION))) {
+            break;
+        }
+    }
+    return found;
+}
+
+static const TtFrame *returning_frame(TtThread *thread, const TtReturn *leaving) {
+    const TtFrame *frame = exact_frame(thread, leaving, 0);
+    if (frame)
+        return frame;
+    if (tt_parking_resume_return(thread, leaving))
+        return exact_frame(thread, leaving, 0);
+    const TtFrame *likely = leaving->function ? likely_frame(thread, leaving) : NULL;
+    bool near = likely && likely->sp - leaving->sp + TT_NEAR < 2 * (uintptr_t)TT_NEAR;
+    frame = near ? NULL : exact_frame(thread, leaving, likely ? SHORT_SEARCH : LONG_SEARCH);
+    if (!frame && likely && leaving->frame_gone)
+        likely->arc->size = leaving->sp - likely->sp;
+    return frame ? frame : likely;
+}
+
+void tt_stack_leave(TtThread *thread, const TtReturn *leaving) {
+    const TtFrame *frame = returning_frame(thread, leaving);
+    if (!frame)
+        return;
+    // Frames that share its machine frame end with it.
+    const TtFrame *last = frame;
+    while (last < thread->top && (last[1].arc->flags & (TT_ARC_INLINED | TT_ARC_REGION)))
+        last++;
+    unwind(thread, last);
+    tt_stack_abandon(thread, frame);
+    do
+        tt_timing_leave(thread);
+    while (!leaving->function && thread->top->sp == leaving->sp);
+}

@@ -1,0 +1,83 @@
+#include "collector/runtime/system.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+
+// The compiler may call these two for any copy or initialiser. They are hidden from the program.
+void *memcpy(void *restrict to, const void *restrict from, size_t size);
+void *memset(void *to, int byte, size_t size);
+
+void *memcpy(void *restrict to, const void *restrict from, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        ((char *)to)[i] = ((const char *)from)[i];
+    return to;
+}
+
+void *memset(void *to, int byte, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        ((char *)to)[i] = (char)byte;
+    return to;
+}
+
+void *tt_map(size_t size) {
+    long address = TT_SYSCALL(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return address < 0 ? NULL : (void *)address;
+}
+
+void *tt_attach_segment(long id, int flags) {
+    long address = TT_SYSCALL(SYS_shmat, id, 0, flags);
+    return address < 0 ? NULL : (void *)address;
+}
+
+#define SIGNAL_BIT(number) (1ULL << ((number)-1))
+
+uint64_t tt_block_signals(void) {
+    // A fault that is blocked kills, where the program might have handled it.
+    uint64_t blocked =
+        ~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGSYS) | SIGNAL_BIT(SIGTRAP));
+    uint64_t before = 0;
+    TT_SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, &blocked, &before, sizeof before);
+    return before;
+}
+
+void tt_restore_signals(uint64_t mask) {
+    TT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+size_t tt_length(const char *text) {
+    size_t length = 0;
+    while (text[length])
+        length++;
+    return length;
+}
+
+uint64_t tt_hash_text(const char *text) {
+    uint64_t hash = 0xCBF29CE484222325U;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001B3U;
+    return hash;
+}
+
+char *tt_after(const char *text, const char *prefix) {
+    for (; *prefix; text++, prefix++)
+        if (*text != *prefix)
+            return NULL;
+    return (char *)text;
+}
+
+char *tt_append(char *at, const char *end, const char *text) {
+    while (*text && at < end - 1)
+        *at++ = *text++;
+    *at = '\0';
+    return at;
+}
+
+char *tt_append_number(char *at, const char *end, uint64_t number) {
+    char digits[21], *first = digits + sizeof digits - 1;
+    *first = '\0';
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    return tt_append(at, end, first);
+}

@@ -1,0 +1,48 @@
+// The runtime's way to the kernel and to strings, which bypasses the C library.
+//
+// The program may replace, instrument or patch any function of libc, and those functions use
+// vector registers that a patched function's arguments still occupy.
+#pragma once
+
+#ifdef __x86_64__
+#include "collector/runtime/x86_64/machine.h"
+#else
+#include "collector/runtime/generic/machine.h"
+#endif
+
+#include <stddef.h>
+#include <sys/syscall.h>
+
+#define TT_EXPORT __attribute__((visibility("default")))
+#define TT_INLINE static inline __attribute__((always_inline))
+#define TT_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define TT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+// Orders memory accesses as a signal handler on the same thread sees them.
+#define TT_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define TT_PUBLISH(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+#define TT_READ(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+
+#define TT_SYSCALL_(number, a, b, c, d, e, f, ...)                                                 \
+    tt_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define TT_SYSCALL(...) TT_SYSCALL_(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+// Zeroed private memory, or NULL.
+void *tt_map(size_t size);
+
+// A System V segment, or NULL.
+void *tt_attach_segment(long id, int flags);
+
+// Blocks all signals that can wait, and returns the mask to restore.
+uint64_t tt_block_signals(void);
+void tt_restore_signals(uint64_t mask);
+
+size_t tt_length(const char *text);
+uint64_t tt_hash_text(const char *text);
+
+// What follows `prefix` in `text`, or NULL if it does not begin so.
+char *tt_after(const char *text, const char *prefix);
+
+// Append to a string, as far as there is room before `end`. They return the new terminator.
+char *tt_append(char *at, const char *end, const char *text);
+char *tt_append_number(char *at, const char *end, uint64_t number);

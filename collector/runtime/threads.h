@@ -1,0 +1,82 @@
+// Each thread's private state, and how a hook gets hold of it.
+#pragma once
+
+#include "collector/runtime/chunks.h"
+#include "collector/runtime/table.h"
+
+#pragma GCC visibility push(hidden)
+
+// An open call on the shadow stack.
+typedef struct {
+    uintptr_t sp; // The callee's stack pointer at its hook.
+    TtArc *arc;
+    uint64_t stamp;   // The tick at entry, or for a timed call its start and TT_STAMP_* flags.
+    TtContext *owner; // For a timed call, the owner before it.
+} TtFrame;
+
+// Finds arcs by their keys. A slot may be stale, so a search compares the arc's own fields.
+typedef struct {
+    TtArc **slots;
+    uintptr_t mask;
+} TtArcCache;
+
+struct TtThread {
+    TtSharedThread *shared; // &tt_no_thread when it has none, as after a fork.
+    TtFrame *top, *limit;
+    TtArcCache cache;
+
+    TtFrame *base; // Stands for no call, and is never popped.
+    int64_t slowest_floor;
+    uint64_t random;
+    TtContext *boundary; // The last context before the flat ones on the stack.
+    size_t cached;
+    TtTable *records;
+    TtArena arena;
+    TtThread *nested, *outer, *older;
+    uintptr_t first_function;
+    uint32_t serial; // Of the process whose arcs the frames point to.
+    uint32_t ending;
+};
+
+typedef struct {
+    TtThread *thread;
+    bool muted;
+} TtLocal;
+
+extern __thread TtLocal tt_local __attribute__((tls_model("initial-exec")));
+
+// Never idle, so that a thread without records takes the slow path.
+extern TtSharedThread tt_no_thread;
+
+// Marks the calling thread as inside a hook and returns its state, or that of a nested level if a
+// signal handler interrupted a hook. NULL if nothing is being recorded. `sp` is the program's stack
+// pointer. `function` is the one being entered, or 0; it helps to choose a record to reuse.
+TtThread *tt_thread_acquire(uintptr_t sp, uintptr_t function);
+
+TT_INLINE void tt_thread_release(TtThread *thread) {
+    TT_PUBLISH(thread->shared->state, (uintptr_t)thread->top->arc + TT_STATE_IDLE);
+}
+
+// Gives the calling thread its records now.
+void tt_thread_touch(void);
+
+// A state for the calling thread that the host never sees, or NULL.
+TtThread *tt_thread_new_scratch(void);
+
+// Between these the calling thread may use the C library: it counts no calls and takes no signals.
+typedef struct {
+    TtLocal local;
+    uint64_t signals;
+} TtMute;
+
+TtMute tt_thread_mute(void);
+void tt_thread_unmute(TtMute mute);
+
+void tt_threads_prepare(void);
+
+// Cuts all threads off from their shared records. Their frames stay, to be carried over.
+void tt_threads_disown(void);
+
+void tt_thread_before_exit(void);
+
+#pragma GCC visibility pop

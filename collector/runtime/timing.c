@@ -1,0 +1,223 @@
+#include "collector/runtime/timing.h"
+
+#include "collector/runtime/durations.h"
+#include "collector/runtime/tree.h"
+
+enum {
+    // Timing a call this long disturbs it by about a fiftieth.
+    SHORT_CALL = 2500 * TT_TIME_PER_NS,
+    // An arc is sampled once it has this much credit, which a short call raises by one.
+    SAMPLING_CREDIT = 224,
+    FULL_CREDIT = UINT8_MAX,
+    LARGEST_DEBIT = 32,
+    LONGEST_STRIDE = 2048,
+};
+
+void tt_timing_begin(TtThread *thread) {
+    TtSharedThread *shared = thread->shared;
+    uint64_t pause = TT_READ(tt_runtime.header->pause);
+    int64_t wall = tt_clock_wall();
+    shared->owner = thread->base->arc->to;
+    shared->skew = 0;
+    shared->last = tt_clock_now();
+    shared->pause = (uint64_t)tt_paused_time(pause, wall) << 1;
+    shared->tick = ((uint64_t)wall & ~(uint64_t)TT_TICK_LOW_BITS) | !tt_is_paused(pause);
+}
+
+// Leaves out the pauses since the last event. Returns whether one is still going on.
+static __attribute__((noinline)) bool skip_pauses(TtSharedThread *shared, int64_t now) {
+    uint64_t pause = TT_READ(tt_runtime.header->pause);
+    int64_t paused = tt_paused_time(pause, tt_clock_wall());
+    int64_t fresh = paused - (int64_t)(shared->pause >> 1);
+    int64_t passed = now - shared->skew - shared->last;
+    shared->skew += fresh < passed ? fresh : passed;
+    shared->pause = (uint64_t)paused << 1;
+    return tt_is_paused(pause);
+}
+
+// Intervals are summed with their sign, so that errors in `overhead` cancel.
+TT_INLINE int64_t charge(TtSharedThread *shared, int64_t now, int64_t overhead) {
+    if (TT_UNLIKELY(TT_READ(tt_runtime.header->pause) != shared->pause) && skip_pauses(shared, now))
+        overhead = 0;
+    shared->skew += overhead;
+    int64_t time = now - shared->skew;
+    shared->owner->self += time - shared->last;
+    shared->owner->overhead += overhead;
+    shared->last = time;
+    return time;
+}
+
+int64_t tt_timing_charge(TtThread *thread, int64_t now, int64_t overhead) {
+    return charge(thread->shared, now, overhead);
+}
+
+TT_INLINE const TtCallCost *cost_of(const TtArc *arc) {
+    return &tt_runtime.header->cost[arc->flags & TT_ARC_PATCHED];
+}
+
+// Beyond the cap no path says whether a function is already running, so its calls are counted.
+static __attribute__((noinline)) bool enter_flat(TtThread *thread, const TtContext *context) {
+    TtContext *caller = thread->top->arc->to;
+    if (!(caller->flags & TT_CONTEXT_FLAT))
+        thread->boundary = caller;
+    TtTimes *times = context->times;
+    if (times->depth++ > 0)
+        return false;
+    if (times->checked != thread->boundary) {
+        times->on_checked = tt_tree_is_on_path(thread->boundary, context->function);
+        times->checked = thread->boundary;
+    }
+    return !times->on_checked;
+}
+
+TT_INLINE void push(TtThread *thread, TtArc *arc, uintptr_t sp, uint64_t stamp) {
+    TtFrame *frame = thread->top + 1;
+    *frame = (TtFrame){sp, arc, stamp, thread->shared->owner};
+    TT_PUBLISH(thread->top, frame);
+}
+
+TT_INLINE void open_timed(TtThread *thread, TtArc *arc, uintptr_t sp, uint64_t flags,
+                          int64_t overhead) {
+    TtSharedThread *shared = thread->shared;
+    TtContext *context = arc->to;
+    int64_t now = tt_clock_now();
+    int64_t time = charge(shared, now, overhead);
+    if (TT_UNLIKELY(context->flags & TT_CONTEXT_FLAT) ? enter_flat(thread, context)
+                                                      : !(arc->flags & TT_ARC_RECURSIVE)) {
+        flags |= TT_STAMP_OUTERMOST;
+        context->entered =
+            TT_UNLIKELY(tt_runtime.header->clock == TT_CLOCK_CPU) ? tt_clock_wall() : now;
+    }
+    push(thread, arc, sp, (uint64_t)time << TT_STAMP_SHIFT | TT_STAMP_TIMED | flags);
+    if (!(flags & TT_STAMP_PROBE))
+        shared->owner = context;
+}
+
+// The stride is random, as a fixed one would fall in step with the program's own period. It grows
+// with the count, so that probes cost ever less.
+static __attribute__((noinline)) void plan_probe(TtThread *thread, TtArc *arc) {
+    uint64_t range = arc->calls / 64 + 64;
+    thread->random = thread->random * 6364136223846793005U + 1442695040888963407U;
+    range = range < LONGEST_STRIDE ? range : LONGEST_STRIDE;
+    arc->stride = (uint16_t)(1 + ((thread->random >> 32) * range >> 32));
+    arc->next_timed = arc->calls + arc->stride;
+}
+
+void tt_timing_enter(TtThread *thread, TtArc *arc, uintptr_t sp) {
+    uint64_t counted = !tt_is_paused(TT_READ(tt_runtime.header->pause));
+    uint64_t before = arc->calls;
+    arc->calls = before + counted;
+    if (TT_UNLIKELY(before < arc->next_timed)) {
+        push(thread, arc, sp, TT_READ(thread->shared->tick));
+        return;
+    }
+    uint64_t probe = 0;
+    if (TT_UNLIKELY(arc->flags & TT_ARC_SAMPLED)) {
+        probe = TT_STAMP_PROBE;
+        plan_probe(thread, arc);
+    } else {
+        arc->timed += counted;
+    }
+    open_timed(thread, arc, sp, counted | probe, cost_of(arc)->outer);
+}
+
+void tt_timing_reopen(TtThread *thread, TtArc *arc, uintptr_t sp) {
+    if (arc->flags & TT_ARC_EXCLUDED)
+        push(thread, arc, sp, 0);
+    else
+        open_timed(thread, arc, sp, 0, cost_of(arc)->outer);
+}
+
+static bool may_be_sampled(const TtThread *thread, const TtArc *arc) {
+    return !(arc->to->flags & TT_CONTEXT_FLAT) && !(arc->flags & TT_ARC_REGION) && !thread->outer;
+}
+
+static void judge(TtThread *thread, TtArc *arc, int64_t duration) {
+    int64_t debit =
+        duration < (int64_t)LARGEST_DEBIT * SHORT_CALL ? duration / SHORT_CALL : LARGEST_DEBIT;
+    int64_t credit = arc->credit + (debit > 0 ? -debit : 1);
+    arc->credit = (uint8_t)(credit < 0 ? 0 : credit > FULL_CREDIT ? FULL_CREDIT : credit);
+    if (arc->flags & TT_ARC_SAMPLED) {
+        if (credit < SAMPLING_CREDIT - 3 * LARGEST_DEBIT) {
+            arc->next_timed = 0;
+            arc->flags &= ~TT_ARC_SAMPLED;
+        }
+    } else if (credit >= SAMPLING_CREDIT && may_be_sampled(thread, arc)) {
+        thread->shared->has_sampled = 1;
+        arc->flags |= TT_ARC_SAMPLED;
+        plan_probe(thread, arc);
+    }
+}
+
+// An untimed call saw the tick change. It is known to have run since the first tick after its
+// entry, which is how a rare slow call gets its duration.
+static __attribute__((noinline)) void leave_late(TtThread *thread, const TtFrame *frame) {
+    const TtHeader *header = tt_runtime.header;
+    TtArc *arc = frame->arc;
+    uint64_t tick = TT_READ(thread->shared->tick);
+    if (!(frame->stamp & tick & TT_TICK_COUNTING) || (arc->flags & TT_ARC_EXCLUDED))
+        return;
+    int64_t entry = (int64_t)(frame->stamp & ~(uint64_t)TT_TICK_LOW_BITS);
+    bool outermost = !(arc->flags & TT_ARC_RECURSIVE);
+    if (outermost)
+        arc->inclusive += (int64_t)(tick & ~(uint64_t)TT_TICK_LOW_BITS) - entry;
+    uint64_t index = (frame->stamp & TT_TICK_LOW_BITS) >> TT_TICK_INDEX_SHIFT;
+    int64_t period = TT_READ(header->tick_period), now = tt_clock_wall();
+    int64_t start = entry + period / 2;
+    if ((TT_READ(header->ticks[index]) & ~(int64_t)TT_TICK_LOW_BITS) == entry)
+        start = TT_READ(header->ticks[(index + 1) % TT_TICK_HISTORY]) - period / 2;
+    if (start < entry - period || now - start < period)
+        return;
+    tt_durations_add(thread, &(TtLongCall){arc->to, outermost ? start : 0, now - start}, 1);
+    judge(thread, arc, now - start);
+}
+
+static __attribute__((noinline)) void leave_flat(const TtFrame *frame, int64_t duration) {
+    TtContext *caller = frame[-1].arc->to;
+    frame->arc->to->times->depth--;
+    if (!(caller->flags & TT_CONTEXT_FLAT))
+        caller->spill += duration;
+}
+
+void tt_timing_leave(TtThread *thread) {
+    TtSharedThread *shared = thread->shared;
+    TtFrame *frame = thread->top;
+    uint64_t stamp = frame->stamp;
+    if (TT_UNLIKELY(!(stamp & TT_STAMP_TIMED))) {
+        if (stamp != TT_READ(shared->tick))
+            leave_late(thread, frame);
+        TT_PUBLISH(thread->top, frame - 1);
+        return;
+    }
+    TtArc *arc = frame->arc;
+    TtContext *context = arc->to;
+    int64_t time = charge(shared, tt_clock_now(), cost_of(arc)->inner);
+    TtLongCall call = {context, 0, time - ((int64_t)stamp >> TT_STAMP_SHIFT)};
+    shared->owner = frame->owner;
+    TT_PUBLISH(thread->top, frame - 1);
+    if (stamp & TT_STAMP_OUTERMOST) {
+        call.start = context->entered;
+        context->entered = 0;
+        arc->inclusive += call.duration;
+    }
+    if (TT_UNLIKELY(context->flags & TT_CONTEXT_FLAT))
+        leave_flat(frame, call.duration);
+    if (TT_UNLIKELY(thread->outer) && frame - 1 == thread->base)
+        thread->outer->shared->owner->stolen += call.duration;
+    if (!(stamp & TT_STAMP_COUNTED))
+        return;
+    // Calls as long as a tick are all seen, so a probe that long stands only for itself.
+    bool stands_for_more =
+        (stamp & TT_STAMP_PROBE) && call.duration < tt_runtime.header->tick_period;
+    tt_durations_add(thread, &call, stands_for_more ? arc->stride : 1);
+    if (!tt_runtime.header->time_every_call)
+        judge(thread, arc, call.duration);
+}
+
+void tt_timing_find_owner(TtThread *thread) {
+    const TtFrame *frame = thread->top;
+    while (frame > thread->base &&
+           (frame->stamp & (TT_STAMP_TIMED | TT_STAMP_PROBE)) != TT_STAMP_TIMED)
+        frame--;
+    thread->shared->owner = frame->arc->to;
+}

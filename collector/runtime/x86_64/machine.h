@@ -1,0 +1,35 @@
+// What the runtime needs to know of x86-64.
+#pragma once
+
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+// A call leaves its return address in the word just below the caller's stack pointer.
+#define TT_RETURN_ADDRESS_ON_STACK 1
+
+// Returns a negative error number on failure, and leaves errno and the vector registers alone.
+static inline long tt_syscall6(long number, long a, long b, long c, long d, long e, long f) {
+    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+// Whether returning to `address` ends a signal handler: mov $SYS_rt_sigreturn, %rax; syscall.
+static inline bool tt_is_signal_return(uintptr_t address) {
+    static const char code[] = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05";
+    for (unsigned i = 0; i < sizeof code - 1; i++)
+        if (((const char *)address)[i] != code[i])
+            return false;
+    return true;
+}
+
+// The stack pointer that a longjmp will restore. glibc stores it rotated and masked.
+static inline uintptr_t tt_jump_target(const struct __jmp_buf_tag *buffer) {
+    uintptr_t guard, stored = (uintptr_t)buffer->__jmpbuf[6];
+    __asm__("mov %%fs:0x30, %0" : "=r"(guard));
+    return (stored >> 17 | stored << 47) ^ guard;
+}
