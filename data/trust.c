@@ -76,6 +76,24 @@ static void describe_clock(GArray *notes, const TtInfo *info) {
              _("The clock was each thread’s CPU time, so waiting is left out."));
 }
 
+static void describe_waiting(GArray *notes, const TtSession *session) {
+    gint64 cpu = 0;
+    for (guint i = 0; i < session->threads->len; i++) {
+        const TtThread *thread = &g_array_index(session->threads, TtThread, i);
+        cpu = tt_figure_add(cpu, tt_figure_add(thread->user, thread->system));
+    }
+    // The kernel's account is too coarse to judge a very short run by.
+    if (!g_str_equal(session->info.unit, TT_UNIT_NS) ||
+        g_strcmp0(session->info.clock, "cpu") == 0 || cpu <= 0 || cpu > session->total / 2 ||
+        session->total < 100000000)
+        return;
+    g_autofree char *time = tt_units_nanoseconds((double)cpu);
+    note(notes, TT_TRUST_CAVEAT,
+         _("The threads used only %s of CPU time. For the rest they waited, or the machine was "
+           "busy with other work; the cpu clock leaves that out."),
+         time);
+}
+
 static void describe_counts(GArray *notes, const TtSession *session) {
     const TtInfo *info = &session->info;
     gboolean counted = FALSE;
@@ -226,6 +244,7 @@ GArray *tt_trust_account(const TtSession *session) {
     describe_counts(notes, session);
     describe_unit(notes, session);
     describe_clock(notes, &session->info);
+    describe_waiting(notes, session);
     describe_overhead(notes, session);
     describe_marks(notes, session);
     describe_paths(notes, session);

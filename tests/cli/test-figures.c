@@ -138,6 +138,18 @@ static void the_account_puts_the_gravest_first(void) {
         g_assert_cmpstr(g_array_index(notes, TtTrustNote, i).text, ==, expected[i]);
 }
 
+static void the_account_tells_of_a_run_that_mostly_waited(void) {
+    for (gint64 user = 100000000; user < 1000000000; user *= 9) {
+        TtBuilder *builder = builder_of(TT_UNIT_NS, "main:1:1000000000");
+        g_array_append_vals(tt_builder_draft(builder)->threads, &(TtThread){.user = user}, 1);
+        g_autoptr(TtSession) session = tt_builder_finish(builder);
+        g_autoptr(GArray) notes = tt_trust_account(session);
+        g_assert_cmpuint(notes->len, ==, user == 100000000);
+        if (notes->len)
+            g_assert_nonnull(strstr(g_array_index(notes, TtTrustNote, 0).text, "only 100 ms"));
+    }
+}
+
 #define ADD(test) g_test_add_func("/figures/" #test, test)
 
 int main(int argc, char **argv) {
@@ -150,5 +162,6 @@ int main(int argc, char **argv) {
     ADD(columns_hold_the_classic_figures);
     ADD(samples_have_an_error_and_no_calls);
     ADD(the_account_puts_the_gravest_first);
+    ADD(the_account_tells_of_a_run_that_mostly_waited);
     return g_test_run();
 }
