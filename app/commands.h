@@ -22,7 +22,8 @@ typedef struct {
 typedef int TtCommandMain(const TtInvocation *invocation, GError **error);
 
 TtCommandMain tt_command_attach, tt_command_clocks, tt_command_control, tt_command_diff,
-    tt_command_export, tt_command_merge, tt_command_record, tt_command_report;
+    tt_command_export, tt_command_merge, tt_command_record, tt_command_report,
+    tt_command_standalone;
 
 // Parses `entries` and any options added earlier. Returns the operands, of which there must be
 // `least` to `most`, or NULL. Declare text options as file names, so that they keep their bytes.

@@ -16,22 +16,25 @@ typedef struct {
     const char *name;
     const char *operands, *summary; // To be translated.
     TtCommandMain *run;
+    gboolean hidden;
 } Command;
 
 static const Command commands[] = {
     {"record", N_("[--] PROGRAM [ARG…]"), N_("Run a program and save its profile"),
-     tt_command_record},
+     .run = tt_command_record},
     {"attach", N_("PID"), N_("Profile a running program, then leave it running"),
-     tt_command_attach},
+     .run = tt_command_attach},
     {"control", N_("pause|resume|reset|snapshot PID"),
-     N_("Steer a running “ticktree record” or “ticktree attach”"), tt_command_control},
-    {"report", N_("FILE…"), N_("Print a profile as text, CSV or JSON"), tt_command_report},
+     N_("Steer a running “ticktree record” or “ticktree attach”"), .run = tt_command_control},
+    {"report", N_("FILE…"), N_("Print a profile as text, CSV or JSON"), .run = tt_command_report},
     {"export", N_("--format FORMAT FILE…"), N_("Write a profile for a linker or another tool"),
-     tt_command_export},
-    {"merge", N_("-o FILE FILE…"), N_("Sum several profiles into one"), tt_command_merge},
+     .run = tt_command_export},
+    {"merge", N_("-o FILE FILE…"), N_("Sum several profiles into one"), .run = tt_command_merge},
     {"diff", N_("OLD NEW"), N_("Compare two profiles, and tell real changes from noise"),
-     tt_command_diff},
-    {"clocks", "", N_("List the clocks, with their resolution and cost"), tt_command_clocks},
+     .run = tt_command_diff},
+    {"clocks", "", N_("List the clocks, with their resolution and cost"), .run = tt_command_clocks},
+    {"standalone", N_("PID"), N_("Record a program for libticktree, which runs this itself"),
+     .run = tt_command_standalone, .hidden = TRUE},
 };
 
 static void print_help(void) {
@@ -41,7 +44,8 @@ static void print_help(void) {
                        "  ticktree --help | --version"));
     printf("%s\n", _("Commands:"));
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
-        printf("  %-9s %s\n", commands[i].name, _(commands[i].summary));
+        if (!commands[i].hidden)
+            printf("  %-9s %s\n", commands[i].name, _(commands[i].summary));
     printf("\n%s\n", _("“ticktree COMMAND --help” lists a command’s options."));
 }
 

@@ -99,7 +99,9 @@ static gboolean add_to(const TtSession *session, const char *path, GError **erro
         return FALSE;
     }
     g_autoptr(TtSession) sum = tt_merger_take(merger);
-    return tt_save_as(sum, format, NULL, path, error);
+    // Of what a log leaves out, the sum has only its spread, which is not worth a note each time.
+    (void)signal(SIGXFSZ, SIG_IGN);
+    return tt_formats_write(sum, format, path, NULL, error);
 }
 
 // Opens and locks the file, creating it empty if need be. Returns -1 and sets errno on a failure.
@@ -125,20 +127,30 @@ static gboolean is_stream(const char *path) {
     return g_str_equal(path, "-") || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
-gboolean tt_save(const TtSession *session, const char *path, gboolean append, GError **error) {
+// `format` is for a new file.
+static gboolean save(const TtSession *session, const char *format, const char *path,
+                     gboolean append, GError **error) {
     if (!append || is_stream(path))
-        return tt_save_as(session, format_by_name(path), NULL, path, error);
+        return tt_save_as(session, format, NULL, path, error);
     struct stat held;
     int file = lock(path, &held);
     if (file < 0)
         return fail(path, error);
-    gboolean saved = held.st_size > 0
-                         ? add_to(session, path, error)
-                         : tt_save_as(session, format_by_name(path), NULL, path, error);
+    gboolean saved = held.st_size > 0 ? add_to(session, path, error)
+                                      : tt_save_as(session, format, NULL, path, error);
     if (!saved && held.st_size == 0 && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
         unlink(path);
     close(file);
     return saved;
+}
+
+gboolean tt_save(const TtSession *session, const char *path, gboolean append, GError **error) {
+    return save(session, format_by_name(path), path, append, error);
+}
+
+gboolean tt_save_log(const TtSession *session, const char *path, GError **error) {
+    g_autoptr(TtSession) log = as_trace_log(session, path, error);
+    return log && save(log, TRACE_LOG, path, TRUE, error);
 }
 
 gboolean tt_save_check(const char *path, gboolean append, GError **error) {

@@ -11,6 +11,9 @@ gboolean tt_save_as(const TtSession *session, const char *format, const char *or
 // the profile that is there, in its own format, while it holds a lock against others who do so.
 gboolean tt_save(const TtSession *session, const char *path, gboolean append, GError **error);
 
+// Adds to a trace.log of any name, as tt_save() would, with no word on what that format leaves out.
+gboolean tt_save_log(const TtSession *session, const char *path, GError **error);
+
 // Whether tt_save() could succeed now for a recording. It changes nothing.
 gboolean tt_save_check(const char *path, gboolean append, GError **error);
 

@@ -1,5 +1,6 @@
 #include "collector/host/inspect.h"
 
+#include "collector/host/dlang.h"
 #include "collector/host/patch/planner.h"
 #include "collector/host/spawn.h"
 #include "data/error.h"
@@ -119,6 +120,14 @@ TtInspection *tt_inspect_program(const TtCommand *command, const TtRecordOptions
         // The launch itself will tell whether it can run.
         inspection->method = options->method ? options->method : TT_METHOD_PATCH;
         inspection->summary = g_strdup(_("The program’s file cannot be read."));
+        return g_steal_pointer(&inspection);
+    }
+    if (options->method != TT_METHOD_SAMPLE && tt_dlang_writes_log(program)) {
+        inspection->method = TT_METHOD_HOOKS;
+        inspection->summary =
+            g_strdup(_("Exact counts, from the log that the D program writes itself."));
+        inspection->advice = g_strdup(_("Build it with LDC and a shared D runtime for real time "
+                                        "units, threads and a live view."));
         return g_steal_pointer(&inspection);
     }
     const char *obstacle = choose_method(program, options->method, &inspection->method);

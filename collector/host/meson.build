@@ -1,12 +1,16 @@
 host_sources = files(
   'clocks.c',
+  'dlang-log.c',
+  'dlang.c',
   'inspect.c',
+  'mappings.c',
   'method.c',
   'options.c',
   'patterns.c',
   'processes.c',
   'recording.c',
   'spawn.c',
+  'standalone.c',
 )
 host_deps = [data_dep]
 

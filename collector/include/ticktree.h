@@ -171,12 +171,13 @@ TICKTREE_INLINE_ void ticktree_leave_scope_(const char *scope) {
 __extension__ typedef struct { char nothing[0]; } ticktree_counter;
 
 /* Checks an argument and counts as a use of it, without evaluating it. */
-#define TICKTREE_IGNORE_(argument) ((void)sizeof(0 ? (argument) : 0))
+#define TICKTREE_INSTEAD_(argument, result) (0 ? ((void)(argument), (result)) : (result))
+#define TICKTREE_IGNORE_(argument) TICKTREE_INSTEAD_(argument, (void)0)
 
 #define ticktree_ticks() UINT64_C(0)
 #define ticktree_ticks_per_second() UINT64_C(1000000000)
 #define ticktree_has_cycle_counter() 0
-#define ticktree_coarse_ticks(shift) (TICKTREE_IGNORE_(shift), 0)
+#define ticktree_coarse_ticks(shift) TICKTREE_INSTEAD_(shift, 0)
 #define ticktree_wall_ns() UINT64_C(0)
 #define ticktree_cpu_ns() UINT64_C(0)
 #define ticktree_read_cycles() UINT64_C(0)
@@ -186,12 +187,12 @@ __extension__ typedef struct { char nothing[0]; } ticktree_counter;
 #define ticktree_resume() ((void)0)
 #define ticktree_set_log_file(path) TICKTREE_IGNORE_(path)
 #define ticktree_set_def_file(path) TICKTREE_IGNORE_(path)
-#define ticktree_counter_seconds(counter) (TICKTREE_IGNORE_(counter), 0.0)
-#define ticktree_counter_format(counter) (TICKTREE_IGNORE_(counter), "")
+#define ticktree_counter_seconds(counter) TICKTREE_INSTEAD_(counter, 0.0)
+#define ticktree_counter_format(counter) TICKTREE_INSTEAD_(counter, "")
 #define ticktree_counter_init(counter) TICKTREE_IGNORE_(counter)
 #define ticktree_counter_start(counter) TICKTREE_IGNORE_(counter)
 #define ticktree_counter_stop(counter) TICKTREE_IGNORE_(counter)
-#define ticktree_counter_switch(from, to) (TICKTREE_IGNORE_(from), TICKTREE_IGNORE_(to))
+#define ticktree_counter_switch(from, to) TICKTREE_IGNORE_(((void)(from), (to)))
 #define TICKTREE_REGION(name) TICKTREE_IGNORE_(name)
 
 #endif /* TICKTREE_DISABLE */

@@ -36,3 +36,11 @@ configure_file(
     'version': meson.project_version(),
   },
 )
+
+shared_library('ticktree-dlang', 'dlang-redirect.c',
+  include_directories: root_include,
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none', 'b_coverage=false'],
+  install: true,
+  install_dir: private_libdir,
+)

@@ -2,6 +2,7 @@ runtime_sources = files(
   'calibrate.c',
   'chunks.c',
   'clock.c',
+  'dlang.c',
   'durations.c',
   'environment.c',
   'exec.c',

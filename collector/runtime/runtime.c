@@ -99,6 +99,9 @@ static void prepare_once(void) {
     tt_threads_prepare();
 }
 
+// For libticktree, which loads the runtime into a program that runs by itself.
+TT_EXPORT bool ticktree_runtime_start(long segment) __attribute__((alias("tt_runtime_start")));
+
 bool tt_runtime_start(long segment) {
     TtHeader *header = tt_attach_segment(segment, 0);
     if (!header)

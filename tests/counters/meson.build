@@ -1,0 +1,16 @@
+test('clocks', executable('test-clocks', 'test-clocks.c', dependencies: host_dep),
+  env: test_env,
+  suite: 'counters',
+)
+
+foreign_host = executable('foreign-host', 'foreign-host.c', dependencies: host_dep)
+
+foreach name : ['aarch64', 'counters', 'dlang', 'standalone']
+  test(name, python,
+    args: files('test_' + name + '.py'),
+    depends: foreign_host,
+    env: test_env,
+    suite: 'counters',
+    timeout: 400,
+  )
+endforeach

@@ -1,5 +1,6 @@
 #include "collector/host/instrument/catalog.h"
 
+#include "collector/host/dlang.h"
 #include "collector/host/instrument/segment.h"
 #include "collector/host/mappings.h"
 #include "collector/host/patterns.h"
@@ -219,6 +220,8 @@ gboolean tt_catalog_is_excluded(const TtCatalog *catalog, TtPlace function) {
         return TRUE;
     guint64 address = tt_place_address(function);
     const char *symbol = elf ? tt_elf_import_at(elf, address) : region_at(catalog, function);
+    if (elf && !symbol)
+        symbol = tt_dlang_symbol_at(elf, address);
     const TtElfFunction *found = elf && !symbol ? tt_elf_function_at(elf, address) : NULL;
     return tt_patterns_exclude_function(catalog->options, found    ? found->symbol
                                                           : symbol ? symbol
@@ -257,6 +260,9 @@ TtId tt_catalog_add_function(TtCatalog *catalog, TtBuilder *builder, TtPlace fun
         g_autofree char *name = g_strdup_printf("0x%" G_GINT64_MODIFIER "x", address);
         return add_flagged(builder, name, TT_NO_ID, TT_FUNCTION_SYNTHETIC);
     }
+    const char *d_symbol = tt_dlang_symbol_at(elf, address);
+    if (d_symbol)
+        return tt_dlang_add_function(elf, builder, d_symbol);
     const char *import = tt_elf_import_at(elf, address);
     if (!import)
         return tt_elf_add_function(elf, builder, address);

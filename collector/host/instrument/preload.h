@@ -6,6 +6,9 @@
 typedef struct {
     char *path;     // One that LD_PRELOAD can hold.
     int descriptor; // Keeps `path` valid; -1 if it needs none.
+    // The same for the library that keeps a D program from merging into a trace.log.
+    char *dlang_path;
+    int dlang_descriptor;
 } TtPreload;
 
 // The runtime's own path, in the build folder or installed.

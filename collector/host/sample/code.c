@@ -1,9 +1,9 @@
 #include "collector/host/sample/code.h"
 
+#include "collector/host/patterns.h"
 #include "collector/host/sample/symbol-list.h"
 #include "collector/host/sample/unwind.h"
 #include "data/error.h"
-#include "data/symbols/demangle.h"
 #include "data/symbols/go.h"
 #include "data/symbols/image.h"
 
@@ -207,27 +207,13 @@ static gboolean is_go_root(const char *symbol) {
     return FALSE;
 }
 
-static gboolean matches(GStrv patterns, const char *text, const char *other) {
-    for (; patterns && *patterns; patterns++)
-        if (g_pattern_match_simple(*patterns, text) ||
-            (other && g_pattern_match_simple(*patterns, other)))
-            return TRUE;
-    return FALSE;
-}
-
-static gboolean is_excluded(const TtRecordOptions *options, const char *path, const char *symbol) {
-    g_autofree char *file = g_path_get_basename(path);
-    g_autofree char *name = options->include || options->exclude ? tt_demangle(symbol) : NULL;
-    return matches(options->exclude_modules, path, file) ||
-           matches(options->exclude, symbol, name) ||
-           (options->include && *options->include && !matches(options->include, symbol, name));
-}
-
 static Function *new_function(TtCode *code, Function function, const char *symbol) {
     TtCodeModule *module = function.point.module;
     module->sampled = TRUE;
     function.point.outermost = is_go_root(symbol);
-    function.point.excluded = is_excluded(code->options, module->path, symbol);
+    function.point.excluded =
+        tt_patterns_match_module(code->options->exclude_modules, module->path) ||
+        tt_patterns_exclude_function(code->options, symbol);
     return append_function(code, function);
 }
 

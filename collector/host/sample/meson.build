@@ -1,6 +1,5 @@
 host_sources += cycles_sources
 host_sources += files(
-  '../mappings.c',
   'code.c',
   'family.c',
   'perf.c',

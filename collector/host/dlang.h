@@ -1,0 +1,17 @@
+// Recognises D programs that were built for the D runtime's profiler, and names their functions.
+#pragma once
+
+#include "data/symbols/elf.h"
+
+// Whether the profiler runs in the program beyond the reach of Ticktree's runtime, as where the D
+// runtime is linked in, so that the program writes a trace.log of its own.
+gboolean tt_dlang_writes_log(TtElf *program);
+
+// Whether it calls hooks in a shared D runtime, which Ticktree's runtime takes over.
+gboolean tt_dlang_imports_hooks(TtElf *module);
+
+// Those hooks know a function by the address of its name. This is that name, or NULL.
+const char *tt_dlang_symbol_at(TtElf *module, guint64 address);
+
+// Finds or adds the function of that name, which may exist only inlined.
+TtId tt_dlang_add_function(TtElf *module, TtBuilder *builder, const char *symbol);

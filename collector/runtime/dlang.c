@@ -1,0 +1,73 @@
+// Takes the hooks of a D program built with -fdmd-trace-functions from its shared D runtime.
+//
+// The entry hook is told only the function's mangled name, so the address of that string stands for
+// the function. The exit hook is told nothing, but it runs for every entry, exceptions included.
+#include "collector/runtime/fast.h"
+#include "collector/runtime/parking.h"
+
+TT_EXPORT void trace_pro(size_t length, const char *name);
+TT_EXPORT void _c_trace_epi(void);
+
+static __attribute__((noinline)) void enter_slowly(TtThread *thread, uintptr_t name, uintptr_t hook,
+                                                   uintptr_t sp) {
+    tt_fast_measure(thread);
+    TtCall call = {.key_function = name, .key_site = hook, .function = name, .sp = sp};
+    tt_stack_enter(thread, &call);
+    tt_thread_release(thread);
+}
+
+static TtThread *acquire(uintptr_t sp, uintptr_t name) {
+    TtThread *thread = tt_local.thread;
+    return tt_fast_acquire(thread->shared, sp) ? thread : tt_thread_acquire(sp, name);
+}
+
+void trace_pro(size_t length, const char *name) {
+    uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa(), hook = (uintptr_t)__builtin_return_address(0);
+    TtThread *thread = acquire(sp, (uintptr_t)name);
+    if (!thread)
+        return;
+    TtArc *arc = tt_fast_find(thread, thread->top, (uintptr_t)name, hook, sp);
+    if (!arc) {
+        enter_slowly(thread, (uintptr_t)name, hook, sp);
+    } else if (!tt_fast_enter(thread, thread->shared, thread->top, arc, sp)) {
+        tt_fast_measure(thread);
+        tt_timing_enter(thread, arc, sp);
+        tt_thread_release(thread);
+    }
+}
+
+// The hook may be called after an alloca, or tail-called once the function's frame is gone.
+static bool is_on_stack_of(const TtFrame *frame, uintptr_t sp) {
+    return frame->sp - sp + TT_NEAR / 2 < TT_NEAR;
+}
+
+// After a switch between fibers, the returning function is the innermost one on the new stack.
+static __attribute__((noinline)) void find_returning(TtThread *thread, uintptr_t sp) {
+    for (const TtFrame *frame = thread->top; frame > thread->base; frame--)
+        if (is_on_stack_of(frame, sp)) {
+            tt_stack_find_caller(thread, frame->sp);
+            return;
+        }
+    for (uintptr_t frame_size = 0; frame_size < TT_NEAR / 4; frame_size += 128)
+        if (tt_parking_resume_caller(thread, sp - frame_size))
+            return;
+}
+
+void _c_trace_epi(void) {
+    uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa();
+    TtThread *thread = acquire(sp, 0);
+    if (!thread)
+        return;
+    if (thread->top == thread->base || !is_on_stack_of(thread->top, sp))
+        find_returning(thread, sp);
+    // Regions end with the function that began them.
+    while (thread->top > thread->base && (thread->top->arc->flags & TT_ARC_REGION))
+        tt_timing_leave(thread);
+    if (thread->top > thread->base) {
+        if (tt_fast_leave(thread, thread->shared, thread->top))
+            return;
+        tt_fast_measure(thread);
+        tt_timing_leave(thread);
+    }
+    tt_thread_release(thread);
+}

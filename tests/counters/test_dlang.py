@@ -1,0 +1,84 @@
+"""D programs, with the D runtime shared, linked in, and in a wholly static program."""
+
+import shutil
+import unittest
+
+from harness import TESTS, Case
+
+TRACE = "-fdmd-trace-functions"
+LINKED_IN = "-link-defaultlib-shared=false", "-defaultlib=druntime-ldc"
+LEAF, WORK, THROWER, NAP = (f"_D6traced{len(name)}{name}FZv"
+                            for name in ("leaf", "work", "thrower", "nap"))
+EARLIER = "------------------\nold\t0\t5\t5\n"
+
+
+@unittest.skipUnless(shutil.which("ldc2"), "needs LDC")
+class DPrograms(Case):
+    def setUp(self):
+        super().setUp()
+        (self.folder / "trace.log").write_text(EARLIER)
+
+    def build(self, *flags):
+        self.execute("ldc2", *flags, TESTS / "counters/programs/traced.d", "-of=traced")
+        return "./traced"
+
+    def assert_folder_untouched(self):
+        self.assertEqual((self.folder / "trace.log").read_text(), EARLIER)
+        self.assertEqual({path.name for path in self.folder.glob("trace.*")}, {"trace.log"})
+
+    def check(self, *command, works=3, **options):
+        profile = self.record(*command, status=5, **options)
+        self.assertEqual([profile.calls[name] for name in (LEAF, WORK, THROWER, NAP, "old")],
+                         [30, works, 2, 1, 0])
+        self.assertEqual([profile.edges[edge] for edge in ((WORK, LEAF), ("_Dmain", NAP))], [30, 1])
+        self.assertEqual(profile.function(LEAF)["name"], "traced.leaf()")
+        self.assert_folder_untouched()
+        return profile
+
+    def test_a_shared_runtimes_hooks_give_real_times_and_threads(self):
+        for flags in ["-g"], ["-O2", "-L-s"]:
+            with self.subTest(flags):
+                profile = self.check(self.build(TRACE, *flags))
+                self.assertEqual(profile.report["unit"], "ns")
+                self.assertGreater(profile.tree[NAP], 99e6)
+                self.assertEqual(len(profile.report["threads"]), 2)
+                self.assertEqual(profile.function(LEAF)["line"], 12 if "-g" in flags else None)
+
+    def test_fibers_keep_their_own_callers(self):
+        step, steps = "_D6traced4stepFZv", "_D6traced5stepsFZv"
+        for level in "-O0", "-O2":
+            profile = self.record(self.build(TRACE, level), "fibers", status=5)
+            self.assertEqual([profile.edges[edge] for edge in ((steps, step), ("_Dmain", LEAF))],
+                             [4, 5])
+
+    def test_patterns_apply_to_d_names(self):
+        profile = self.record(self.build(TRACE), status=5, options=["--exclude", "traced.work*"])
+        self.assertEqual((profile.calls[WORK], profile.calls[LEAF]), (0, 30))
+
+    def test_the_log_of_a_linked_in_runtime_is_collected(self):
+        for flags in [], ["-L-s"], ["-static"]:
+            with self.subTest(flags):
+                # The D runtime does not count the call that begins a thread.
+                report = self.check(self.build(TRACE, *LINKED_IN, *flags), works=2).report
+                self.assertEqual(report["unit"], "ticks")
+                self.assertIn("its own log", " ".join(report["warnings"]))
+
+    def test_the_programs_own_use_of_the_file_is_untouched(self):
+        result = self.ticktree("record", "-o", "run.ticktree", self.build(TRACE, *LINKED_IN),
+                               status=5)
+        self.assertEqual(result.stdout, b"-\n")
+
+    def test_no_other_way_of_running_merges_into_the_log(self):
+        for flags in [], LINKED_IN:
+            with self.subTest(flags):
+                program = self.build(TRACE, *flags)
+                self.record(program, status=5, options=["--method", "sample"])
+                self.assert_folder_untouched()
+                self.check("sh", "-c", f"{program}; exit $?")
+
+    def test_a_plain_binary_is_patched(self):
+        self.assertEqual(self.check(self.build()).report["unit"], "ns")
+
+
+if __name__ == "__main__":
+    unittest.main()
