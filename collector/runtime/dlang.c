@@ -5,6 +5,9 @@
 #include "collector/runtime/fast.h"
 #include "collector/runtime/parking.h"
 
+// Within the distance at which the parking lot matches a stack pointer.
+enum { RESUME_STEP = 128 };
+
 TT_EXPORT void trace_pro(size_t length, const char *name);
 TT_EXPORT void _c_trace_epi(void);
 
@@ -36,21 +39,29 @@ void trace_pro(size_t length, const char *name) {
     }
 }
 
-// The hook may be called after an alloca, or tail-called once the function's frame is gone.
-static bool is_on_stack_of(const TtFrame *frame, uintptr_t sp) {
-    return frame->sp - sp + TT_NEAR / 2 < TT_NEAR;
+// The hook may be called after an alloca, or tail-called once the function's frame is gone, so the
+// stack pointer tells only which stack it is on. Regions and library calls are no D functions.
+static bool may_be_returning(const TtFrame *frame, uintptr_t sp) {
+    return frame->sp - sp + TT_NEAR / 2 < TT_NEAR &&
+           !(frame->arc->flags & (TT_ARC_PATCHED | TT_ARC_REGION));
 }
 
-// After a switch between fibers, the returning function is the innermost one on the new stack.
-static __attribute__((noinline)) void find_returning(TtThread *thread, uintptr_t sp) {
-    for (const TtFrame *frame = thread->top; frame > thread->base; frame--)
-        if (is_on_stack_of(frame, sp)) {
-            tt_stack_find_caller(thread, frame->sp);
-            return;
-        }
-    for (uintptr_t frame_size = 0; frame_size < TT_NEAR / 4; frame_size += 128)
-        if (tt_parking_resume_caller(thread, sp - frame_size))
-            return;
+// Leaves the innermost D function of this stack on top, as after an exception from a library or a
+// switch between fibers. Returns false if there is none.
+static __attribute__((noinline)) bool find_returning(TtThread *thread, uintptr_t sp) {
+    tt_fast_measure(thread);
+    for (int attempt = 0; attempt < 2; attempt++) {
+        for (const TtFrame *frame = thread->top; frame > thread->base; frame--)
+            if (may_be_returning(frame, sp)) {
+                tt_stack_find_caller(thread, frame->sp);
+                tt_stack_abandon(thread, frame);
+                return true;
+            }
+        for (uintptr_t below = 0; below < TT_NEAR / 4; below += RESUME_STEP)
+            if (tt_parking_resume_caller(thread, sp - below))
+                break;
+    }
+    return false;
 }
 
 void _c_trace_epi(void) {
@@ -58,12 +69,8 @@ void _c_trace_epi(void) {
     TtThread *thread = acquire(sp, 0);
     if (!thread)
         return;
-    if (thread->top == thread->base || !is_on_stack_of(thread->top, sp))
-        find_returning(thread, sp);
-    // Regions end with the function that began them.
-    while (thread->top > thread->base && (thread->top->arc->flags & TT_ARC_REGION))
-        tt_timing_leave(thread);
-    if (thread->top > thread->base) {
+    if ((thread->top > thread->base && may_be_returning(thread->top, sp)) ||
+        find_returning(thread, sp)) {
         if (tt_fast_leave(thread, thread->shared, thread->top))
             return;
         tt_fast_measure(thread);

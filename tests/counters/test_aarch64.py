@@ -17,7 +17,8 @@ def portable_runtime_sources():
     """The native runtime's sources, less those for x86-64 and for patching."""
     targets = json.loads((BUILD / "meson-info" / "intro-targets.json").read_text())
     [runtime] = [target for target in targets if target["name"] == "ticktree-runtime"]
-    sources = [Path(name) for group in runtime["target_sources"] for name in group.get("sources", [])]
+    sources = [Path(name) for group in runtime["target_sources"]
+               for name in group.get("sources", [])]
     return [path for path in sources if not {"x86_64", "patch"} & set(path.relative_to(ROOT).parts)]
 
 

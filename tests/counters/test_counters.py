@@ -75,7 +75,8 @@ class CompiledOut(LibraryCase):
                 plain = self.code(without, compiler, level)
                 self.assertEqual(self.code(source, compiler, level, "-DTICKTREE_DISABLE", *STRICT),
                                  plain)
-                self.assertIn("ticktree_region_begin", self.code(source, compiler, level, *STRICT)[1])
+                _, needed = self.code(source, compiler, level, *STRICT)
+                self.assertIn("ticktree_region_begin", needed)
 
 
 class Regions(LibraryCase):

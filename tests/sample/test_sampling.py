@@ -218,7 +218,8 @@ class SamplingWithoutPerf(Sampling):
         self.wrapper = [self.build("without-perf")]
 
     def test_it_really_is_the_fallback(self):
-        self.execute(*self.wrapper, TICKTREE, "record", "-o", "run.ticktree", "-m", "sample", "true")
+        self.execute(*self.wrapper, TICKTREE, "record", "-o", "run.ticktree", "-m", "sample",
+                     "true")
         self.assertEqual(self.report("run.ticktree").report["ticks_per_second"], 199)
 
 
