@@ -14,20 +14,20 @@ PEERS = {
 }
 
 
-def write_log(path):
+def write_log(path, count=FUNCTIONS):
     """A log in which each function has up to three callers among those before it."""
     chance = random.Random(1)
-    names = [f"_D3app{len(str(i)) + 4}step{i}FZv" for i in range(FUNCTIONS)]
-    callers = [{chance.randrange(i) for _ in range(min(i, 3))} for i in range(FUNCTIONS)]
+    names = [f"_D3app{len(str(i)) + 4}step{i}FZv" for i in range(count)]
+    callers = [{chance.randrange(i) for _ in range(min(i, 3))} for i in range(count)]
     callees = [[] for _ in names]
     own = [chance.randrange(1, 10**6) for _ in names]
     tree = own.copy()
-    for callee in reversed(range(FUNCTIONS)):
+    for callee in reversed(range(count)):
         for caller in callers[callee]:
             callees[caller].append(callee)
             tree[caller] += tree[callee] // len(callers[callee])
     with open(path, "w") as out:
-        for i in sorted(range(FUNCTIONS), key=names.__getitem__):
+        for i in sorted(range(count), key=names.__getitem__):
             out.write("-" * 18 + "\n")
             out.writelines(f"\t    7\t{names[caller]}\n" for caller in callers[i])
             out.write(f"{names[i]}\t{7 * len(callers[i])}\t{tree[i]}\t{own[i]}\n")

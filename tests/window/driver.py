@@ -18,6 +18,7 @@ from harness import BUILD, Case
 PROGRAM = BUILD / "ui" / "ticktree-window"
 PROBE = BUILD / "tests" / "window" / "libprobe.so"
 PATIENCE = float(os.environ.get("TICKTREE_PATIENCE", 60))
+VIEWS = "overview", "callers", "graph", "flame", "tree", "calls", "source", "compare"
 GTK_SETTINGS = """[Settings]
 gtk-enable-animations=0
 gtk-cursor-blink=0
@@ -95,8 +96,8 @@ class Desktop:
         self.processes.append(process)
         return process
 
-    def run(self, *command):
-        return subprocess.run([str(word) for word in command], env=self.environment, check=True,
+    def run(self, *command, check=True):
+        return subprocess.run([str(word) for word in command], env=self.environment, check=check,
                               stdout=subprocess.PIPE, text=True, timeout=PATIENCE).stdout
 
     def close(self):
@@ -113,7 +114,7 @@ class Window:
         self.desktop = desktop
         stem = desktop.folder / "home" / f"window-{len(desktop.processes)}"
         self.socket, self.log = stem.with_suffix(".socket"), stem.with_suffix(".log")
-        self.stall = self.painted = 0
+        self.stall = self.pressed = self.painted = 0
         self._clicked = None, 0
         sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0:detect_leaks=0"
         environment = {"LD_PRELOAD": PROBE.name, "LD_LIBRARY_PATH": str(PROBE.parent),
@@ -138,12 +139,12 @@ class Window:
         except (FileNotFoundError, ConnectionError, json.JSONDecodeError):
             return Widget({"children": []})
         self.stall = max(self.stall, answer["stall"] / 1e6)
-        self.painted = answer["paint"] / 1e6
+        self.pressed, self.painted = answer["input"] / 1e6, answer["paint"] / 1e6
         return Widget({"children": answer["windows"]})
 
     def check(self):
-        """Fails if the program has ended, as it does on a critical."""
-        if self.process.poll() is not None:
+        """Fails if the program has died, as it does on a critical."""
+        if self.process.poll():
             raise AssertionError(f"The window ended with status {self.process.returncode}:\n"
                                  + self.log.read_text(errors="replace"))
 
@@ -210,7 +211,7 @@ class Window:
         self.wait(quiet, "the window to settle")
 
     def clipboard(self):
-        return self.desktop.run("xclip", "-selection", "clipboard", "-out")
+        return self.desktop.run("xclip", "-selection", "clipboard", "-out", check=False)
 
     def screenshot(self, path, target=None):
         """Saves the screen, or one widget of it, as a PNG file."""
@@ -309,9 +310,8 @@ class Window:
 
     def show_view(self, name):
         """Brings forward the view of that name in the table of views, by its shortcut."""
-        order = "overview callers graph flame tree calls source compare".split()
         self.find("totals")
-        self.key(f"alt+{order.index(name) + 1}")
+        self.key(f"alt+{VIEWS.index(name) + 1}")
         return self.find(name=name)
 
     def select(self, name):
@@ -327,6 +327,14 @@ class Window:
         self.key("ctrl+f", "Escape")
         self.find(name="search", text="")
 
+    def profile(self, program, **fields):
+        """Fills in the Profile dialog, and starts the program."""
+        self.click("Profile")
+        for name, text in ({"program": program} | fields).items():
+            self.fill(name, str(text))
+        self.click("accept")
+        self.find("run-status")
+
     def resize(self, width, height):
         self.xdotool("windowsize", self.find(type="TtWindow").surface, width, height)
 
@@ -338,6 +346,12 @@ class Window:
         """What GTK and GLib warned of."""
         return [line for line in self.log.read_text(errors="replace").splitlines()
                 if "CRITICAL" in line or "WARNING" in line or "runtime error" in line]
+
+
+def process_memory(process, field="VmRSS"):
+    """One of the kernel's memory figures for a process, in bytes."""
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.split(field + ":")[1].split()[0]) * 1024
 
 
 def _in_popover(widget):
@@ -363,6 +377,5 @@ class WindowCase(Case):
         return window
 
     def _check(self, window):
-        if window.process.poll() != 0:
-            window.screen()
+        window.screen()
         self.assertEqual(window.complaints(), [])

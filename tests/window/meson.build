@@ -15,3 +15,18 @@ window_env.append('PYTHONPATH', meson.current_source_dir())
 window_depends = [window, ui_schemas, probe]
 
 subdir('views')
+drag_source = executable('drag-source', 'drag-source.c',
+  c_args: ui_args,
+  dependencies: dependency('gtk4'),
+  override_options: ['b_sanitize=none'],
+)
+
+foreach name : ['main_job', 'files', 'tables', 'trees', 'recording', 'access']
+  test('window-' + name, python,
+    args: files('test_' + name + '.py'),
+    env: window_env,
+    depends: [window_depends, drag_source],
+    suite: 'window',
+    timeout: 600,
+  )
+endforeach

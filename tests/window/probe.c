@@ -1,7 +1,7 @@
 // Preloaded into the window's program by its tests, to tell them what is on screen.
 //
 // Each connection to the socket named by TICKTREE_PROBE gets one JSON object: the mapped widgets,
-// with their texts and places, the time of the last frame, and the longest that the main loop
+// with their texts and places, the times of the last input and the last frame, and the longest that the main loop
 // was held up since the last answer, in microseconds. It changes nothing.
 #include <gdk/x11/gdkx.h>
 #include <gio/gunixsocketaddress.h>
@@ -10,7 +10,7 @@
 #include <vte/vte.h>
 
 static GPollFunc real_poll;
-static gint64 woke, longest_stall, last_paint;
+static gint64 woke, longest_stall, last_input, last_paint;
 
 static int timed_poll(GPollFD *descriptors, guint count, int timeout) {
     if (woke)
@@ -130,6 +130,14 @@ static void on_paint(void) {
     last_paint = g_get_monotonic_time();
 }
 
+static gboolean on_event(GSignalInvocationHint *hint, guint count, const GValue *values,
+                         gpointer data) {
+    GdkEventType type = gdk_event_get_event_type(g_value_peek_pointer(&values[1]));
+    if (type == GDK_KEY_PRESS || type == GDK_BUTTON_PRESS)
+        last_input = g_get_monotonic_time();
+    return TRUE;
+}
+
 static void watch_frames(GtkWidget *window) {
     GdkFrameClock *clock = gtk_widget_get_frame_clock(window);
     if (clock && !g_signal_handler_find(clock, G_SIGNAL_MATCH_FUNC, 0, 0, NULL, on_paint, NULL))
@@ -140,6 +148,7 @@ static char *describe(void) {
     g_autoptr(JsonBuilder) json = json_builder_new();
     json_builder_begin_object(json);
     add_number(json, "stall", longest_stall);
+    add_number(json, "input", last_input);
     add_number(json, "paint", last_paint);
     json_builder_set_member_name(json, "windows");
     json_builder_begin_array(json);
@@ -180,6 +189,8 @@ static gboolean start(gpointer path) {
                                   G_SOCKET_PROTOCOL_DEFAULT, NULL, NULL, &error);
     g_assert_no_error(error);
     g_signal_connect(service, "incoming", G_CALLBACK(on_incoming), NULL);
+    g_type_class_ref(GDK_TYPE_SURFACE);
+    g_signal_add_emission_hook(g_signal_lookup("event", GDK_TYPE_SURFACE), 0, on_event, NULL, NULL);
     real_poll = g_main_context_get_poll_func(NULL);
     g_main_context_set_poll_func(NULL, timed_poll);
     return G_SOURCE_REMOVE;

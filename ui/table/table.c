@@ -144,7 +144,8 @@ static void update(TtView *view, TtChanges changes) {
     TtTable *self = TT_TABLE(view);
     TtId selection = tt_state_get_selection(state_of(self));
     if (changes & TT_CHANGE_SEARCH && self->spec->search &&
- (self->ordering || !self->order || !g_str_equal(self->order->search, tt_state_get_search(state_of(self)))))
+        (self->ordering || !self->order ||
+         !g_str_equal(self->order->search, tt_state_get_search(state_of(self)))))
         tt_table_reorder(self, FALSE);
     if (changes & TT_CHANGE_SELECTION && self->spec->follows_selection &&
         tt_table_function_of(self, self->selected) != selection)

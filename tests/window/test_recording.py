@@ -1,0 +1,200 @@
+"""Launching and attaching from the window, and the live view."""
+
+import subprocess
+import unittest
+
+from driver import WindowCase
+
+
+class Recording(WindowCase):
+    def setUp(self):
+        super().setUp()
+        self.subject = self.compile("window/subject.c", "-finstrument-functions")
+        self.orders = 0
+
+    def launch(self, **fields):
+        window = self.open()
+        window.profile(self.subject, **fields)
+        window.shows("ready", within="terminal")
+        return window
+
+    def tell(self, window, line):
+        window.click("terminal")
+        window.type(line)
+        window.key("Return")
+        self.orders += 1
+        if line[0] not in "xs":
+            window.shows(f"done {self.orders}", within="terminal")
+
+    def calls(self, window, table="functions", **fields):
+        return {row[0].split()[0]: row[1] for row in window.rows(table, **fields)}
+
+    def expect_calls(self, window, name, count):
+        window.expect(lambda: self.calls(window).get(name), str(count))
+
+    def test_the_program_gets_its_arguments_folder_and_environment_and_they_are_remembered(self):
+        (self.folder / "else where").mkdir()
+        fields = {"arguments": "one 'two words'", "folder": str(self.folder / "else where"),
+                  "environment": "GREETING='a b'"}
+        window = self.launch(**fields)
+        for line in "argument <two words>", "greeting <a b>", "else where>":
+            window.shows(line, within="terminal")
+        self.tell(window, "x 3")
+        window.shows("Exited with status 3")
+        window.key("ctrl+p")
+        for name, text in fields.items():
+            window.find(name=name, text=text)
+
+    def test_the_dialog_says_what_the_program_will_get(self):
+        window = self.open()
+        window.key("ctrl+p")
+        window.find("accept", sensitive=False)
+        window.fill("program", "no-such-program")
+        window.click("accept")
+        window.shows("no-such-program", within="verdict")
+        window.fill("program", str(self.subject))
+        window.shows("-finstrument-functions hooks", within="verdict")
+        window.fill("program", str(self.compile("window/subject.c", "-static", name="static")))
+        window.shows("sampl", within="verdict")
+        window.fill("environment", "VALUE")
+        window.shows("NAME=value", within="verdict")
+
+    def test_options_reach_the_recording(self):
+        window = self.open()
+        window.key("ctrl+p")
+        window.fill("program", str(self.subject))
+        window.click("More Options")
+        window.click("More Options", button=5, count=6)
+        window.fill("exclude", "bet*")
+        window.click("accept")
+        window.shows("ready", within="terminal")
+        self.tell(window, "b 2")
+        self.tell(window, "a 3")
+        self.expect_calls(window, "alpha", 3)
+        self.assertNotIn("beta", self.calls(window))
+
+    def test_live_updates_keep_the_selection_the_sort_and_the_scroll(self):
+        window = self.launch()
+        self.tell(window, "m 0")
+        window.click("Function", within="functions")
+        window.click("Function", within="functions")
+        window.select("main")
+        window.key("End")
+        window.select("many000")
+        window.settle()
+        window.show_view("tree")
+        window.expect(lambda: self.calls(window, "top-down", selected=True), {"many000": "1"})
+        before = list(self.calls(window))
+        self.assertEqual(before, sorted(before, reverse=True))
+        self.assertNotIn("many143", before)
+
+        self.tell(window, "m 0")
+        window.expect(lambda: self.calls(window, selected=True), {"many000": "2"})
+        window.expect(lambda: self.calls(window, "top-down", selected=True), {"many000": "2"})
+        self.assertEqual(list(self.calls(window)), before)
+
+    def test_pause_reset_and_snapshot(self):
+        window = self.launch()
+        self.tell(window, "a 5")
+        window.click("Pause")
+        window.shows("Paused")
+        self.tell(window, "a 100")
+        window.click("Resume")
+        window.shows("Recording")
+        self.tell(window, "a 2")
+        self.expect_calls(window, "alpha", 7)
+
+        window.click("Snapshot")
+        window.gone("run")
+        window.key("ctrl+Page_Up")
+        window.click("Reset")
+        window.wait(lambda: self.calls(window).get("alpha", "0") == "0", "the reset")
+        self.tell(window, "a 1")
+        self.expect_calls(window, "alpha", 1)
+        window.click(window.shows("subject after", within="tabs"), within="tabs")
+        self.expect_calls(window, "alpha", 7)
+
+    def test_stop_asks_first_and_then_kills(self):
+        window = self.launch()
+        self.tell(window, "i 0")
+        window.click("Stop")
+        self.tell(window, "a 4")
+        window.click("Force Stop")
+        window.shows("Ended by signal 9")
+        self.expect_calls(window, "alpha", 4)
+
+    def test_profile_again_has_the_earlier_run_as_its_baseline(self):
+        window = self.launch()
+        self.tell(window, "b 1")
+        self.tell(window, "x 0")
+        window.click("Profile Again")
+        window.gone("Profile Again")
+        window.shows("ready", within="terminal")
+        self.tell(window, "x 0")
+        window.click("Compare", within="switcher")
+        window.shows("beta", within="compare")
+
+    def test_an_unsaved_recording_is_not_lost_without_asking(self):
+        window = self.launch()
+        self.tell(window, "a 6")
+        self.tell(window, "x 0")
+        window.click("Terminal")
+        window.shows("Exited")
+        window.key("ctrl+w")
+        window.click("Cancel")
+        window.gone("Discard")
+        window.key("ctrl+q")
+        window.click("Save…")
+        window.choose_file(self.folder / "kept.ticktree")
+        self.assertEqual(window.ended(), 0)
+        self.assertEqual(self.report("kept.ticktree").calls["alpha"], 6)
+
+    def test_discarding_a_running_program_ends_it(self):
+        window = self.launch()
+        pid = int(window.shows("Recording process").split()[2])
+        window.key("ctrl+w")
+        window.click("Discard")
+        window.find("start")
+        window.wait(lambda: not is_running(pid), "the program to end")
+
+    def test_the_demo_can_be_narrowed_to_a_thread(self):
+        window = self.open()
+        window.click("Try the Demo")
+        window.shows("Exited with status 0")
+        self.expect_calls(window, "check_page", 360)
+        window.click("Narrow the Profile")
+        window.click("Filter by Thread…")
+        window.fill("chooser-search", "ticktree-demo")
+        window.expect(lambda: len(window.rows("parts")), 1)
+        window.key("Return")
+        self.expect_calls(window, "check_page", 120)
+
+    def test_attach_finds_a_process_and_leaves_it_running(self):
+        marker = f"marker-{self.folder.name}"
+        target = self.desktop.start(self.subject, marker, stdin=subprocess.PIPE,
+                                    stdout=subprocess.DEVNULL)
+        with target.stdin:
+            target.stdin.write(b"s 0\n")
+        window = self.open()
+        window.click("Attach…")
+        window.fill("chooser-search", marker)
+        window.expect(lambda: [row[:2] for row in window.rows("processes")],
+                      [["subject", str(target.pid)]])
+        window.click("accept")
+        window.shows(f"Recording process {target.pid}")
+        window.wait(lambda: "alpha" in self.calls(window), "alpha")
+        window.click("Detach")
+        window.shows("Detached")
+        self.assertIsNone(target.poll())
+
+
+def is_running(pid):
+    try:
+        with open(f"/proc/{pid}/stat") as stat:
+            return stat.read().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+if __name__ == "__main__":
+    unittest.main()
