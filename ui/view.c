@@ -40,6 +40,12 @@ void tt_view_queue_update(TtView *self, TtChanges changes) {
         priv->idle = g_idle_add_full(G_PRIORITY_HIGH, update, self, NULL);
 }
 
+// GTK 4.8 would pass the focus on to whatever follows the menu.
+static void return_focus(GtkWidget *widget) {
+    if (gtk_widget_get_mapped(widget))
+        gtk_widget_grab_focus(widget);
+}
+
 GtkWidget *tt_view_popup_menu(GtkWidget *widget, GMenuModel *menu, double x, double y) {
     GtkWidget *view = gtk_widget_get_ancestor(widget, TT_TYPE_VIEW);
     TtViewPrivate *priv = tt_view_get_instance_private(TT_VIEW(view));
@@ -51,6 +57,7 @@ GtkWidget *tt_view_popup_menu(GtkWidget *widget, GMenuModel *menu, double x, dou
     GtkPopover *popover = GTK_POPOVER(priv->popover);
     gtk_popover_set_has_arrow(popover, FALSE);
     gtk_popover_set_pointing_to(popover, &(GdkRectangle){(int)x, (int)y, 1, 1});
+    g_signal_connect_object(popover, "closed", G_CALLBACK(return_focus), widget, G_CONNECT_SWAPPED);
     gtk_popover_popup(popover);
     return priv->popover;
 }

@@ -1,8 +1,8 @@
 // Preloaded into the window's program by its tests, to tell them what is on screen.
 //
 // Each connection to the socket named by TICKTREE_PROBE gets one JSON object: the mapped widgets,
-// with their texts and places, the times of the last input and the last frame, and the longest that the main loop
-// was held up since the last answer, in microseconds. It changes nothing.
+// with their texts and places, the times of the last input and the last frame, and the longest that
+// the main loop was held up since the last answer, in microseconds. It changes nothing.
 #include <gdk/x11/gdkx.h>
 #include <gio/gunixsocketaddress.h>
 #include <gtk/gtk.h>

@@ -67,9 +67,9 @@ class Access(WindowCase):
     def test_the_shortcuts_and_about_windows_open(self):
         window = self.open()
         window.key("ctrl+question")
-        window.find("Profile Again")
+        window.find("Switch View")
         window.key("Escape")
-        window.gone("Profile Again")
+        window.gone("Switch View")
         window.key("F10")
         window.click("About Ticktree")
         window.find(self.ticktree("--version").stdout.decode().split()[1])

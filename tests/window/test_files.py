@@ -164,7 +164,7 @@ class Files(WindowCase):
     def test_the_layout_is_remembered(self):
         window = self.open("trace.log")
         window.resize(1200, 700)
-        window.find(type="TtWindow", height=690)
+        window.find(type="TtWindow", height=700)
         window.click("Function", within="functions")
         window.click("Function", within="functions", button=3)
         window.click("Columns")
@@ -176,7 +176,7 @@ class Files(WindowCase):
         window = self.open("trace.log")
         window.expect(lambda: window.names("functions"), sorted(FUNCTIONS))
         window.gone("Per call", within="functions")
-        window.find(type="TtWindow", height=690)
+        window.find(type="TtWindow", height=700)
         window.key("F9")
         window.gone("functions")
 

@@ -42,6 +42,7 @@ struct _TtTable {
     guint64 chosen, unavailable; // A bit for each column.
     guint selected;              // A row of `order`.
     gboolean keep_place;         // When the next order arrives.
+    int centering;               // Frames until the selection is brought into sight.
     gboolean enters;             // tt_table_enter() waits for the next order.
     gboolean quiet;              // The selection is being moved from within.
 };

@@ -40,21 +40,42 @@ void tt_table_scroll_to(TtTable *self, guint position) {
         gtk_widget_activate_action(self->list, "list.scroll-to-item", "u", position);
 }
 
-static guint mark_selected(TtTable *self, guint row) {
+void tt_table_mark(TtTable *self, guint row) {
     guint position = tt_order_position(self->order, row);
     self->selected = row;
     self->quiet = TRUE;
     gtk_single_selection_set_selected(self->selection, position);
     self->quiet = FALSE;
-    return position;
+}
+
+// Where a row lies is known only after the layout that follows the first tick.
+static gboolean center_selection(GtkWidget *widget, GdkFrameClock *clock, gpointer data) {
+    TtTable *self = TT_TABLE(widget);
+    if (--self->centering > 0)
+        return G_SOURCE_CONTINUE;
+    guint position = gtk_single_selection_get_selected(self->selection);
+    if (position == TT_NO_ID)
+        return G_SOURCE_REMOVE;
+    GtkAdjustment *scroll = gtk_scrolled_window_get_vadjustment(self->scroller);
+    double page = gtk_adjustment_get_page_size(scroll), top = gtk_adjustment_get_value(scroll);
+    double height = gtk_adjustment_get_upper(scroll) / tt_order_count(self->order);
+    double middle = (position + .5) * height;
+    if (middle - height / 2 < top || middle + height / 2 > top + page)
+        gtk_adjustment_set_value(scroll, middle - page / 2);
+    if (gtk_widget_get_focus_child(self->list))
+        tt_table_focus_row(self);
+    return G_SOURCE_REMOVE;
+}
+
+static void reveal_selection(TtTable *self) {
+    if (self->centering == 0)
+        gtk_widget_add_tick_callback(GTK_WIDGET(self), center_selection, NULL, NULL);
+    self->centering = 2;
 }
 
 void tt_table_select(TtTable *self, guint row) {
-    tt_table_scroll_to(self, mark_selected(self, row));
-}
-
-void tt_table_mark(TtTable *self, guint row) {
-    mark_selected(self, row);
+    tt_table_mark(self, row);
+    reveal_selection(self);
 }
 
 guint tt_table_get_selected(TtTable *self) {
@@ -88,9 +109,9 @@ static void show_order(gpointer owner, gpointer result, const GError *error) {
 
     gboolean keeps_row = same_rows || (self->keep_place && !self->spec->function &&
                                        self->selected < order->rows->count);
-    guint position = mark_selected(self, keeps_row ? self->selected : row_of(self, function));
+    tt_table_mark(self, keeps_row ? self->selected : row_of(self, function));
     if (search_ended)
-        tt_table_scroll_to(self, position);
+        reveal_selection(self);
     if (self->enters)
         tt_table_enter(self);
     if (had_focus && !gtk_widget_get_focus_child(self->list))
