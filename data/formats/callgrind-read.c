@@ -333,10 +333,10 @@ static void settle_functions(Reader *reader) {
             function->tree = TT_UNKNOWN;
         else if (function->tree == 0 || function->tree < function->func)
             function->tree = MAX(g_array_index(reader->outer_costs, gint64, id), function->func);
-        if (function->tree > reader->total) {
-            function->tree = reader->total;
+        // Unmarked recursion counts twice. A call that never returned only overshoots a little.
+        if (function->tree > tt_figure_add(reader->total, reader->total / 100))
             function->flags |= TT_FUNCTION_SUSPECT;
-        }
+        function->tree = MIN(function->tree, reader->total);
     }
 }
 

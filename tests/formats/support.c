@@ -153,10 +153,12 @@ TtSession *random_session(guint32 seed) {
 #define SAME_RUN(first, last)                                                                      \
     g_assert_cmpint(                                                                               \
         memcmp(&x->first, &y->first, (gsize)((char *)(&x->last + 1) - (char *)&x->first)), ==, 0)
+// NOLINTBEGIN(bugprone-macro-parentheses): `type` declares variables.
 #define EACH_ROW(type, table)                                                                      \
     g_assert_cmpuint(a->table->len, ==, b->table->len);                                            \
     for (type *x = (type *)a->table->data, *y = (type *)b->table->data;                            \
          x && x < (type *)a->table->data + a->table->len; x++, y++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void assert_same_info(const TtInfo *x, const TtInfo *y) {
     SAME_TEXT(unit);

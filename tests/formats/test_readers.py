@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import struct
 import unittest
 from collections import Counter
 
@@ -29,6 +30,12 @@ class Callgrind(FormatCase):
         self.assertEqual((profile.report["unit"], figures(profile)["main"]), ("Dr", (1, 16, 1)))
         self.assert_warns(profile)
         self.assert_refused(sample("work.callgrind"), "one of: Ir, Dr", "--event", "Dw")
+
+    def test_unmarked_recursion_is_capped_and_flagged(self):
+        profile = self.read(b"events: t\nfn=main\ncfn=a\ncalls=1 0\n0 9\nfn=a\n0 5\n"
+                            b"cfn=b\ncalls=1 0\n0 8\nfn=b\n0 4\ncfn=a\ncalls=1 0\n0 4\n")
+        self.assertEqual(figures(profile)["a"], (2, 9, 5))
+        self.assertIn("suspect", profile.function("a")["flags"])
 
     def test_a_quote_within_a_name_is_no_suffix(self):
         profile = self.read(b"creator: callgrind-3\nevents: Ir\nfn=Iter<'a>::next'2'main\n1 5\n")
@@ -58,6 +65,7 @@ class Callgrind(FormatCase):
             inclusive = inclusive or self.annotate("--threshold=100", "--inclusive=yes")
             profile = self.report("--event", "Ir", "out")
             self.assert_warns(profile)
+            self.assertEqual([f for f in profile.functions if "suspect" in f["flags"]], [])
             totals = re.search(rb"^totals: (\d+)", (self.folder / "out").read_bytes(), re.M)
             self.assertEqual(profile.report["total"], int(totals[1]))
             for name, calls in CALLS.items():
@@ -99,6 +107,22 @@ class Gmon(FormatCase):
             self.assertAlmostEqual(profile.report["total"], float(rows[-1][0]) * 100, delta=1)
             for _, seconds, name in rows:
                 self.assertAlmostEqual(profile.func[name], float(seconds) * 100, delta=2)
+
+    def test_the_word_size_is_the_programs(self):
+        self.write(b"void leaf(void) {}\nvoid _start(void) { leaf(); }\n", "tiny.c")
+        if self.execute("gcc", "-m32", "-static", "-nostdlib", "-fno-pie", "-falign-functions=32",
+                        "tiny.c", status=None).returncode != 0:
+            self.skipTest("gcc builds no 32-bit programs here")
+        rows = re.findall(rb"(\w+) T (\w+)", self.execute("nm", "a.out").stdout)
+        leaf, start = (int(address, 16) for name in (b"leaf", b"_start")
+                       for address, found in rows if found == name)
+        data = b"gmon" + struct.pack("<I12x", 1)
+        data += struct.pack("<B4I15sc2H", 0, leaf, leaf + 4, 2, 250, b"seconds", b"s", 7, 60000)
+        data += struct.pack("<B3I", 1, start, leaf + 1, 4_000_000_000)
+        profile = self.read(data, "--symbols", "a.out")
+        self.assertEqual(figures(profile),
+                         {"leaf": (4_000_000_000, None, 60007), "_start": (1, None, 0)})
+        self.assertEqual(profile.report["ticks_per_second"], 250)
 
     def test_a_missing_or_wrong_program_and_a_cut_file_are_reported(self):
         program = self.compile(WORK, "-O0", "-pg")

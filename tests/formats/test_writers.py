@@ -6,7 +6,7 @@ import unittest
 import zlib
 from xml.etree import ElementTree
 
-from cases import GO, RULE, FormatCase, figures, frame_session, needs, sample, varints
+from cases import GO, RULE, WORK, FormatCase, figures, frame_session, needs, sample, varints
 
 SVG = "{http://www.w3.org/2000/svg}"
 SESSION = sample("version-1.ticktree")
@@ -148,6 +148,32 @@ class Timeline(FormatCase):
     def test_a_profile_without_single_calls_is_refused(self):
         name = self.write(sample("work.folded"))
         self.assertIn(b"timeline", self.ticktree("export", "-f", "chrome", name, status=2).stderr)
+
+
+class Recordings(FormatCase):
+    def setUp(self):
+        super().setUp()
+        self.write(b"static void leaf(void) {}\n"
+                   b"__attribute__((constructor)) static void early(void) { leaf(); }\n",
+                   "other.c")
+        program = self.compile(WORK, "-O0", "-finstrument-functions", "other.c")
+        self.recorded = self.record(program, 1_000_000)
+        self.session = (self.folder / "run.ticktree").read_bytes()
+
+    def test_trace_log_and_callgrind_keep_counts_times_and_statics(self):
+        for form in "trace-log", "callgrind":
+            profile = self.read(self.export(form, self.session)[0])
+            for name, calls in ("leaf@work.c", 30), ("leaf@other.c", 1), ("fib", 531):
+                self.assertEqual(profile.calls[name], calls)
+            self.assertEqual(figures(profile)["is_even"], figures(self.recorded)["is_even"])
+            self.assertEqual(profile.report["total"], self.recorded.report["total"])
+            self.assert_warns(profile)
+
+    def test_the_timeline_holds_every_long_call(self):
+        events = json.loads(self.export("chrome", self.session)[0])["traceEvents"]
+        durations = sorted(call["duration"] for call in self.recorded.report["slow_calls"])
+        self.assertEqual(sorted(round(e["dur"] * 1000) for e in events if e["ph"] == "X"),
+                         durations)
 
 
 class HostileNames(FormatCase):

@@ -64,16 +64,11 @@ static void transform(const TtSession *session, guint choice) {
         g_autoptr(TtComparison) comparison = tt_compare(session, sum, NULL);
         g_assert_nonnull(comparison);
     }
-    static const TtNarrowKind kinds[] = {TT_NARROW_THREAD, TT_NARROW_PROCESS,
-                                         TT_NARROW_MODULE, TT_NARROW_FOCUS,
-                                         TT_NARROW_FOLD,   TT_NARROW_FOLD_MODULE};
-    static const char *const groupings[] = {"module", "file", "namespace"};
     g_autoptr(TtNarrowing) narrowing = tt_narrowing_new();
-    choice %= G_N_ELEMENTS(kinds) + G_N_ELEMENTS(groupings);
-    if (choice < G_N_ELEMENTS(kinds))
-        tt_narrowing_add(narrowing, kinds[choice], "*a*");
-    else
-        tt_grouping_parse(groupings[choice - G_N_ELEMENTS(kinds)], &narrowing->grouping, NULL);
+    TtNarrowKind kind = choice % (TT_NARROW_MODULE + 2);
+    if (kind <= TT_NARROW_MODULE)
+        tt_narrowing_add(narrowing, kind, "*a*");
+    narrowing->grouping = choice % (TT_GROUP_NAMESPACE + 1);
     g_autoptr(TtSession) narrowed = tt_narrow(session, narrowing, NULL, NULL);
     if (narrowed)
         g_array_unref(tt_trust_account(narrowed));
