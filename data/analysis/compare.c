@@ -10,6 +10,12 @@
 // Functions with less of the total are too small to fail a build.
 #define LEAST_SHARE 0.01
 
+// So is an untested change of less than this share, which in small functions is mostly noise.
+#define LEAST_UNTESTED_CHANGE 0.005
+
+// Runs whose totals vary by more than this hide the changes that people look for.
+#define NOTABLE_NOISE 0.05
+
 enum { ENOUGH_RUNS = 5 };
 
 typedef struct {
@@ -97,6 +103,16 @@ static void compare_totals(TtComparison *comparison) {
         const TtSession *session = comparison->sessions[side];
         series[side] = make_series(comparison, side, session->total,
                                    session->spreads->len ? &session->info.totals : NULL, TRUE);
+    }
+    double variation =
+        fmax(sqrt(series[0].variance) / series[0].mean, sqrt(series[1].variance) / series[1].mean);
+    if (variation > NOTABLE_NOISE) {
+        g_autofree char *percent = tt_units_percent(variation);
+        g_ptr_array_add(
+            comparison->notes,
+            g_strdup_printf(_("The total varies by %s between runs, which can hide real "
+                              "changes. More runs, a quieter machine or --clock cpu would help."),
+                            percent));
     }
     TtNoise noise = noise_of(&comparison->sessions[TT_AFTER]->info);
     comparison->total = (TtChange){series[0].mean, series[1].mean,
@@ -221,13 +237,18 @@ static double absorbed_time(const TtComparison *comparison, TtId function) {
     return time;
 }
 
+static gboolean fails(const TtChange *change, double total, double fraction) {
+    return tt_change_exceeds(change, fraction) && change->after >= LEAST_SHARE * total &&
+           (change->verdict != TT_VERDICT_UNTESTED ||
+            change->after - change->before >= LEAST_UNTESTED_CHANGE * total);
+}
+
 gboolean tt_comparison_regressed(const TtComparison *comparison, TtId row, double fraction) {
     const TtDifference *difference = tt_comparison_row(comparison, row);
     if (difference->ids[TT_BEFORE] == TT_NO_ID)
         return FALSE;
-    double least = LEAST_SHARE * comparison->total.after;
     TtChange func = difference->func;
     func.before += absorbed_time(comparison, difference->ids[TT_BEFORE]);
-    return (func.after >= least && tt_change_exceeds(&func, fraction)) ||
-           (difference->tree.after >= least && tt_change_exceeds(&difference->tree, fraction));
+    return fails(&func, comparison->total.after, fraction) ||
+           fails(&difference->tree, comparison->total.after, fraction);
 }

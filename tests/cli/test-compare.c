@@ -57,7 +57,8 @@ static void matches_addresses_only_within_one_build(void) {
 
 static void single_runs_are_untested_and_gated_as_they_are(void) {
     g_autoptr(TtComparison) comparison =
-        compare_paths("same:1:7000 slow:1:2000 tiny:1:10", "same:1:7000 slow:1:2200 tiny:1:50");
+        compare_paths("same:1:7000 slow:1:2000 tiny:1:10 small:1:200",
+                      "same:1:7000 slow:1:2200 tiny:1:80 small:1:230");
     const TtChange *change = &tt_comparison_row(comparison, 1)->func;
     g_assert_cmpint(tt_comparison_row(comparison, 0)->func.verdict, ==, TT_VERDICT_SAME);
     g_assert_cmpint(change->verdict, ==, TT_VERDICT_UNTESTED);
@@ -66,6 +67,7 @@ static void single_runs_are_untested_and_gated_as_they_are(void) {
     g_assert_true(tt_comparison_regressed(comparison, 1, 0.099));
     g_assert_false(tt_comparison_regressed(comparison, 1, 0.1));
     g_assert_false(tt_comparison_regressed(comparison, row_of(comparison, "tiny"), 0.05));
+    g_assert_false(tt_comparison_regressed(comparison, row_of(comparison, "small"), 0.05));
 }
 
 static void inlining_and_renaming_are_no_regression(void) {

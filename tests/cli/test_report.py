@@ -288,8 +288,9 @@ class Diff(CommandCase):
         self.diff("--fail-above", "5", slower, old)
         self.diff("--fail-above", "0", old, old)
         self.diff(old, slower)
-        self.assertEqual(self.diff("--fail-above", "5", old, erratic)[1]["hot"]["func"]["verdict"],
-                         "noise")
+        report, functions = self.diff("--fail-above", "5", old, erratic)
+        self.assertEqual(functions["hot"]["func"]["verdict"], "noise")
+        self.assertIn("can hide real changes", " ".join(report["warnings"]))
 
     def test_compares_timers_of_known_frequencies_and_no_others(self):
         slow, fast = self.log("slow.log", flat(f=10), 1000), self.log("fast.log", flat(f=20), 2000)
