@@ -13,7 +13,6 @@ TT_EXPORT void _c_trace_epi(void);
 
 static __attribute__((noinline)) void enter_slowly(TtThread *thread, uintptr_t name, uintptr_t hook,
                                                    uintptr_t sp) {
-    tt_fast_measure(thread);
     TtCall call = {.key_function = name, .key_site = hook, .function = name, .sp = sp};
     tt_stack_enter(thread, &call);
     tt_thread_release(thread);
@@ -33,7 +32,6 @@ void trace_pro(size_t length, const char *name) {
     if (!arc) {
         enter_slowly(thread, (uintptr_t)name, hook, sp);
     } else if (!tt_fast_enter(thread, thread->shared, thread->top, arc, sp)) {
-        tt_fast_measure(thread);
         tt_timing_enter(thread, arc, sp);
         tt_thread_release(thread);
     }
@@ -49,7 +47,6 @@ static bool may_be_returning(const TtFrame *frame, uintptr_t sp) {
 // Leaves the innermost D function of this stack on top, as after an exception from a library or a
 // switch between fibers. Returns false if there is none.
 static __attribute__((noinline)) bool find_returning(TtThread *thread, uintptr_t sp) {
-    tt_fast_measure(thread);
     for (int attempt = 0; attempt < 2; attempt++) {
         for (const TtFrame *frame = thread->top; frame > thread->base; frame--)
             if (may_be_returning(frame, sp)) {
@@ -73,7 +70,6 @@ void _c_trace_epi(void) {
         find_returning(thread, sp)) {
         if (tt_fast_leave(thread, thread->shared, thread->top))
             return;
-        tt_fast_measure(thread);
         tt_timing_leave(thread);
     }
     tt_thread_release(thread);

@@ -27,7 +27,12 @@ static void keep_slow_call(TtThread *thread, const TtLongCall *call) {
     thread->slowest_floor = heap[0].duration > SLOW_CALL ? heap[0].duration : SLOW_CALL;
 }
 
-void tt_durations_add_rare(TtThread *thread, const TtLongCall *call, uint64_t weight) {
+void tt_durations_add(TtThread *thread, const TtLongCall *measured, uint64_t weight) {
+    const TtLongCall *call = &(TtLongCall){measured->context, measured->start,
+                                           measured->duration > 0 ? measured->duration : 0};
+    if (thread->owed_bucket)
+        ++*thread->owed_bucket;
+    thread->owed_bucket = NULL;
     TtSharedThread *shared = thread->shared;
     TtTimes *times = call->context->times;
     uint32_t epoch = TT_READ(tt_runtime.header->epoch);

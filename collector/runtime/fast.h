@@ -1,4 +1,4 @@
-// The fast paths that hooks and patches share: a known call from the expected caller.
+// The fast paths in C: a known call from the expected caller. x86_64/entry.S has them too.
 #pragma once
 
 #include "collector/runtime/stack.h"
@@ -47,10 +47,4 @@ TT_INLINE bool tt_fast_leave(TtThread *thread, TtSharedThread *shared, TtFrame *
     thread->top = top - 1;
     TT_PUBLISH(shared->state, (uintptr_t)top[-1].arc + TT_STATE_IDLE);
     return true;
-}
-
-// From here on the hook accounts for its own time, so the host must not.
-TT_INLINE void tt_fast_measure(TtThread *thread) {
-    thread->shared->state |= TT_STATE_MEASURED;
-    TT_ORDER();
 }

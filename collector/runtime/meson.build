@@ -25,6 +25,8 @@ runtime_sources = files(
 if host_machine.cpu_family() == 'x86_64'
   runtime_sources += files('x86_64/entry.S', 'x86_64/patched.c', 'x86_64/plans.c')
   subdir('patch')
+else
+  runtime_sources += files('generic/entry.c')
 endif
 
 # The runtime runs inside any function of any program, so it brings no hardening, no sanitizer and

@@ -27,6 +27,7 @@ struct TtThread {
 
     TtFrame *base; // Stands for no call, and is never popped.
     int64_t slowest_floor;
+    uint64_t *owed_bucket; // Its count lacks the last call; see durations.h.
     uint64_t random;
     TtContext *boundary; // The last context before the flat ones on the stack.
     size_t cached;

@@ -30,8 +30,12 @@ TT_INLINE uintptr_t tt_arc_size(const TtArc *arc) {
     return arc->flags & TT_ARC_PATCHED ? sizeof(uintptr_t) : arc->size;
 }
 
+enum { TT_ARC_HASH_FACTOR = 0x61C88647, TT_ARC_HASH_SHIFT = 24 };
+
+// A hook learns `from` last, so it stays out of the multiplication.
 TT_INLINE uintptr_t tt_arc_hash(const TtContext *from, uintptr_t function, uintptr_t site) {
-    return ((site + 2 * function) ^ (uintptr_t)from) * 0x9E3779B97F4A7C15U >> 40;
+    return (((site + 2 * function) * TT_ARC_HASH_FACTOR >> TT_ARC_HASH_SHIFT) + (uintptr_t)from) >>
+           3;
 }
 
 // The arc with these keys, if it is cached.

@@ -1,68 +1,276 @@
-// The entry and the exit of a patched function, which keep every register but the flags.
-//
-// A trampoline arrives with %r11 saved just below the stack pointer, where the red zone keeps it
-// from signals, and with `resume`, its relocated instructions, in %r11. The entry builds a
-// TtPatchEntry there:
-//
-//     entry %rsp ->  return address
-//               -8   the program's %r11; on leaving, `resume`, for the return stub to call
-//              -16   resume
-//              -24   target
-//              -32   the program's %rdi
+// The hooks, and the entry and exit of a patched function: a known call from the expected caller,
+// as fast.h has it in C. All else goes on in hooks.c and patched.c.
 
-.macro ENTRY name, handler
+#include "collector/runtime/x86_64/offsets.h"
+
+.macro FUNCTION name
     .globl \name
-    .hidden \name
     .type \name, @function
     .p2align 6
 \name:
     .cfi_startproc
-    endbr64
-    lea -32(%rsp), %rsp
-    .cfi_adjust_cfa_offset 32
-    mov %rdi, (%rsp)
-    mov %r11, 16(%rsp)
-    lea 8(%rsp), %rdi
-    call \handler
-    mov %r11, %rdi
-    mov 24(%rsp), %r11
-    mov %rdi, 24(%rsp)
-    mov (%rsp), %rdi
-    lea 32(%rsp), %rsp
-    .cfi_adjust_cfa_offset -32
-    jmp *-24(%rsp)
+.endm
+
+.macro END name
     .cfi_endproc
     .size \name, . - \name
 .endm
 
+// Marks the thread as inside a hook, or goes to `busy`. An ifunc resolver calls its hooks before the
+// thread's storage is set up, so the gate comes first.
+.macro ACQUIRE thread, shared, sp, busy
+    cmpb $0, tt_gate(%rip)
+    je \busy
+    mov tt_local@gottpoff(%rip), \thread
+    mov %fs:(\thread), \thread
+    mov TT_THREAD_SHARED(\thread), \shared
+    testb $1, TT_SHARED_STATE(\shared)
+    jz \busy
+    mov \sp, TT_SHARED_STATE(\shared)
+.endm
+
+// Finds the arc of a call that was seen before, if the top frame is plainly still its caller and
+// there is room for another, or goes to `unknown`. A collision goes on at the same id's FIND_NEXT.
+.macro FIND id, thread, top, function, site, sp, arc, from, index, unknown
+    lea (\site, \function, 2), \index
+    imul $TT_HASH_FACTOR, \index, \index
+    shr $TT_HASH_SHIFT, \index
+    mov TT_THREAD_TOP(\thread), \top
+    mov TT_FRAME_ARC(\top), \from
+    mov TT_ARC_TO(\from), \from
+    add \from, \index
+    shr $3, \index
+.Lprobe_\id:
+    and TT_THREAD_MASK(\thread), \index
+    mov TT_THREAD_SLOTS(\thread), \arc
+    mov (\arc, \index, 8), \arc
+    test \arc, \arc
+    jz \unknown
+    cmp \site, TT_ARC_KEY_SITE(\arc)
+    jne .Lnext_\id
+    cmp \from, TT_ARC_FROM(\arc)
+    jne .Lnext_\id
+    cmp \function, TT_ARC_KEY_FUNCTION(\arc)
+    jne .Lnext_\id
+    mov TT_FRAME_SP(\top), \index
+    sub \sp, \index
+    sub TT_ARC_GAP(\arc), \index
+    cmp $TT_NEAR_BYTES, \index
+    jae \unknown
+    cmp TT_THREAD_LIMIT(\thread), \top
+    je \unknown
+.endm
+
+.macro FIND_NEXT id, index
+.Lnext_\id:
+    inc \index
+    jmp .Lprobe_\id
+.endm
+
+// Counts the call, opens its frame and releases the thread, or goes to `timed`.
+.macro PUSH thread, shared, top, arc, sp, calls, tick, timed
+    mov TT_ARC_CALLS(\arc), \calls
+    cmp TT_ARC_NEXT_TIMED(\arc), \calls
+    jae \timed
+    mov TT_SHARED_TICK(\shared), \tick
+    add $TT_FRAME_BYTES, \top
+    mov \sp, TT_FRAME_SP(\top)
+    mov \arc, TT_FRAME_ARC(\top)
+    mov \tick, TT_FRAME_STAMP(\top)
+    mov \top, TT_THREAD_TOP(\thread)
+    and $1, \tick
+    add \tick, \calls
+    mov \calls, TT_ARC_CALLS(\arc)
+    inc \arc
+    mov \arc, TT_SHARED_STATE(\shared)
+.endm
+
+// Closes the top frame and releases the thread, or goes to `timed`.
+.macro POP thread, shared, top, scratch, timed
+    mov TT_SHARED_TICK(\shared), \scratch
+    cmp \scratch, TT_FRAME_STAMP(\top)
+    jne \timed
+    sub $TT_FRAME_BYTES, \top
+    mov \top, TT_THREAD_TOP(\thread)
+    mov TT_FRAME_ARC(\top), \scratch
+    inc \scratch
+    mov \scratch, TT_SHARED_STATE(\shared)
+.endm
+
     .text
-ENTRY tt_patch_enter, tt_patched_enter
-ENTRY tt_patch_count, tt_patched_count
+
+// %rdi is the function and %rsi its return address. The rest go on as a tail call.
+FUNCTION __cyg_profile_func_enter
+    endbr64
+    lea 8(%rsp), %rcx
+    ACQUIRE %r8, %r9, %rcx, 1f
+    mov (%rsp), %r10
+    rol $32, %r10
+    xor %rsi, %r10
+    mov %rsi, -8(%rsp)
+    FIND hook, %r8, %r11, %rdi, %r10, %rcx, %rsi, %rdx, %rax, 2f
+    PUSH %r8, %r9, %r11, %rsi, %rcx, %rdx, %rax, 3f
+    ret
+    FIND_NEXT hook, %rax
+3:  mov %r8, %rdi
+    mov %rcx, %rdx
+    jmp tt_hook_enter_timed
+1:  xor %r8d, %r8d
+    mov %rsi, -8(%rsp)
+2:  mov -8(%rsp), %rsi
+    mov (%rsp), %rdx
+    jmp tt_hook_enter_slowly
+END __cyg_profile_func_enter
+
+FUNCTION __cyg_profile_func_exit
+    endbr64
+    lea 8(%rsp), %rdx
+    ACQUIRE %rcx, %r9, %rdx, 1f
+    mov TT_THREAD_TOP(%rcx), %r11
+    mov TT_FRAME_ARC(%r11), %r8
+    cmp %rdi, TT_ARC_KEY_FUNCTION(%r8)
+    jne 2f
+    // A hook that was tail-called returns where the function would, and its frame is gone.
+    xor %eax, %eax
+    cmp %rsi, (%rsp)
+    cmove TT_ARC_SIZE_OR_STUB(%r8), %rax
+    add TT_FRAME_SP(%r11), %rax
+    cmp %rax, %rdx
+    jne 2f
+    POP %rcx, %r9, %r11, %rax, 3f
+    ret
+3:  mov %rcx, %rdi
+    jmp tt_hook_leave_timed
+1:  xor %ecx, %ecx
+2:  cmp %rsi, (%rsp)
+    sete %sil
+    movzbl %sil, %esi
+    jmp tt_hook_leave_slowly
+END __cyg_profile_func_exit
+
+// A patched function keeps every register but the flags, and its stack may be misaligned.
+//
+// Its trampoline arrives with `resume`, the relocated instructions, in %r11. Registers wait in the
+// red zone, where signals leave them alone:
+//
+//     %rsp ->  return address
+//         -8   the program's %r11; on leaving, `resume`, for the return stub to call
+//        -16   resume        } with the two words above, a TtPatchEntry
+//        -24   target        }
+//        -32   %rax, then %rcx, %rdx, %rsi, %rdi, %r8, and for C also %r9 and %r10
+
+.macro SAVE_FOR_ENTRY
+    mov %rax, -32(%rsp)
+    mov %rcx, -40(%rsp)
+    mov %rdx, -48(%rsp)
+    mov %rsi, -56(%rsp)
+    mov %rdi, -64(%rsp)
+    mov %r8, -72(%rsp)
+.endm
+
+// With `resume` in %r11, and the target in its place.
+.macro LEAVE_ENTRY
+    mov -8(%rsp), %rax
+    mov %r11, -8(%rsp)
+    mov %rax, %r11
+    mov -32(%rsp), %rax
+    mov -40(%rsp), %rcx
+    mov -48(%rsp), %rdx
+    mov -56(%rsp), %rsi
+    mov -64(%rsp), %rdi
+    mov -72(%rsp), %r8
+    jmp *-24(%rsp)
+.endm
+
+// Calls C, which may change any register that a call may. The runtime uses no vector register, so
+// the alignment of the stack does not matter to it.
+.macro CALL_C function
+    mov %r9, -80(%rsp)
+    mov %r10, -88(%rsp)
+    mov %r11, -16(%rsp)
+    sub $88, %rsp
+    .cfi_adjust_cfa_offset 88
+    call \function
+    add $88, %rsp
+    .cfi_adjust_cfa_offset -88
+    mov -80(%rsp), %r9
+    mov -88(%rsp), %r10
+    mov -16(%rsp), %r11
+.endm
+
+    .hidden tt_patch_enter, tt_patch_count, tt_patch_exit, tt_plans_subject
+
+FUNCTION tt_patch_enter
+    endbr64
+    SAVE_FOR_ENTRY
+    ACQUIRE %rdi, %rax, %rsp, 1f
+    mov (%rsp), %r8
+    FIND patch, %rdi, %rcx, %r11, %r8, %rsp, %rsi, %rdx, %rax, 2f
+    mov TT_ARC_SIZE_OR_STUB(%rsi), %rax
+    mov %rax, -24(%rsp)
+    test %rax, %rax
+    jz 4f
+    mov TT_THREAD_SHARED(%rdi), %r8
+    PUSH %rdi, %r8, %rcx, %rsi, %rsp, %rdx, %rax, 3f
+    LEAVE_ENTRY
+    FIND_NEXT patch, %rax
+3:  mov %rsp, %rdx
+    CALL_C tt_hook_enter_timed
+    LEAVE_ENTRY
+1:  xor %edi, %edi
+2:  xor %esi, %esi
+4:  lea -24(%rsp), %rdx
+    CALL_C tt_patched_enter
+    LEAVE_ENTRY
+END tt_patch_enter
+
+FUNCTION tt_patch_count
+    endbr64
+    SAVE_FOR_ENTRY
+    lea -24(%rsp), %rdi
+    CALL_C tt_patched_count
+    LEAVE_ENTRY
+END tt_patch_count
 
 // A return stub jumps here once it has pushed the original return address back in its place.
-    .globl tt_patch_exit
-    .hidden tt_patch_exit
-    .type tt_patch_exit, @function
-    .p2align 5
-tt_patch_exit:
-    .cfi_startproc
-    push %rdi
-    .cfi_adjust_cfa_offset 8
-    lea 8(%rsp), %rdi
-    call tt_patched_leave
-    pop %rdi
-    .cfi_adjust_cfa_offset -8
+.macro LEAVE_EXIT
+    mov -32(%rsp), %rax
+    mov -40(%rsp), %rcx
+    mov -56(%rsp), %rsi
+    mov -64(%rsp), %rdi
     ret
-    .cfi_endproc
-    .size tt_patch_exit, . - tt_patch_exit
+.endm
+
+.macro EXIT_THROUGH_C function
+    mov %rdx, -48(%rsp)
+    mov %r8, -72(%rsp)
+    mov %rsp, %rsi
+    CALL_C \function
+    mov -48(%rsp), %rdx
+    mov -72(%rsp), %r8
+    LEAVE_EXIT
+.endm
+
+FUNCTION tt_patch_exit
+    mov %rax, -32(%rsp)
+    mov %rcx, -40(%rsp)
+    mov %rsi, -56(%rsp)
+    mov %rdi, -64(%rsp)
+    ACQUIRE %rdi, %rsi, %rsp, 1f
+    mov TT_THREAD_TOP(%rdi), %rcx
+    cmp %rsp, TT_FRAME_SP(%rcx)
+    jne 2f
+    cmp %rsp, TT_FRAME_SP - TT_FRAME_BYTES(%rcx)
+    je 2f
+    POP %rdi, %rsi, %rcx, %rax, 3f
+    LEAVE_EXIT
+3:  EXIT_THROUGH_C tt_hook_leave_timed
+1:  xor %edi, %edi
+2:  EXIT_THROUGH_C tt_patched_leave
+END tt_patch_exit
 
 // Laid out as the host lays out a patched function and its trampoline.
-    .globl tt_plans_subject
-    .hidden tt_plans_subject
-    .type tt_plans_subject, @function
-    .p2align 6
-tt_plans_subject:
-    .cfi_startproc
+FUNCTION tt_plans_subject
     jmp 1f
 2:  ret
     .p2align 6
@@ -71,8 +279,7 @@ tt_plans_subject:
     lea 3f(%rip), %r11
     jmp *subject_slot(%rip)
 3:  jmp 2b
-    .cfi_endproc
-    .size tt_plans_subject, . - tt_plans_subject
+END tt_plans_subject
 
     .section .data.rel.ro, "aw"
     .p2align 3

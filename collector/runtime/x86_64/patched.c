@@ -1,9 +1,33 @@
 #include "collector/runtime/x86_64/patched.h"
 
-#include "collector/runtime/fast.h"
+#include "collector/runtime/hooks.h"
 #include "collector/runtime/patch/stubs.h"
+#include "collector/runtime/stack.h"
+#include "collector/runtime/timing.h"
+#include "collector/runtime/x86_64/offsets.h"
 
-#define OUT_OF_LINE static __attribute__((noinline)) TT_KEEPS_REGISTERS
+#define CHECK_OFFSET(type, field, offset) _Static_assert(offsetof(type, field) == (offset), #field)
+CHECK_OFFSET(TtThread, shared, TT_THREAD_SHARED);
+CHECK_OFFSET(TtThread, top, TT_THREAD_TOP);
+CHECK_OFFSET(TtThread, limit, TT_THREAD_LIMIT);
+CHECK_OFFSET(TtThread, cache.slots, TT_THREAD_SLOTS);
+CHECK_OFFSET(TtThread, cache.mask, TT_THREAD_MASK);
+CHECK_OFFSET(TtSharedThread, state, TT_SHARED_STATE);
+CHECK_OFFSET(TtSharedThread, tick, TT_SHARED_TICK);
+CHECK_OFFSET(TtFrame, sp, TT_FRAME_SP);
+CHECK_OFFSET(TtFrame, arc, TT_FRAME_ARC);
+CHECK_OFFSET(TtFrame, stamp, TT_FRAME_STAMP);
+CHECK_OFFSET(TtArc, key_function, TT_ARC_KEY_FUNCTION);
+CHECK_OFFSET(TtArc, key_site, TT_ARC_KEY_SITE);
+CHECK_OFFSET(TtArc, from, TT_ARC_FROM);
+CHECK_OFFSET(TtArc, to, TT_ARC_TO);
+CHECK_OFFSET(TtArc, calls, TT_ARC_CALLS);
+CHECK_OFFSET(TtArc, next_timed, TT_ARC_NEXT_TIMED);
+CHECK_OFFSET(TtArc, gap, TT_ARC_GAP);
+CHECK_OFFSET(TtArc, stub, TT_ARC_SIZE_OR_STUB);
+_Static_assert(sizeof(TtFrame) == TT_FRAME_BYTES && TT_NEAR == TT_NEAR_BYTES &&
+                   TT_ARC_HASH_FACTOR == TT_HASH_FACTOR && TT_ARC_HASH_SHIFT == TT_HASH_SHIFT,
+               "entry.S");
 
 // A patched function's stack pointer is the address of its return address.
 TT_INLINE uintptr_t sp_of(const TtPatchEntry *entry) {
@@ -11,12 +35,11 @@ TT_INLINE uintptr_t sp_of(const TtPatchEntry *entry) {
 }
 
 // `thread` is NULL if it has yet to be acquired.
-OUT_OF_LINE void enter_slowly(TtPatchEntry *entry, uint32_t flags, TtThread *thread) {
+static void enter_slowly(TtPatchEntry *entry, uint32_t flags, TtThread *thread) {
     uintptr_t sp = sp_of(entry);
     entry->target = entry->resume;
     if (!thread && !(thread = tt_thread_acquire(sp, entry->resume)))
         return;
-    tt_fast_measure(thread);
     TtCall call = {
         .key_function = entry->resume,
         .key_site = entry->return_address,
@@ -44,47 +67,19 @@ OUT_OF_LINE void enter_slowly(TtPatchEntry *entry, uint32_t flags, TtThread *thr
     tt_thread_release(thread);
 }
 
-OUT_OF_LINE void enter_timed(TtThread *thread, TtArc *arc, uintptr_t sp) {
-    tt_fast_measure(thread);
-    tt_timing_enter(thread, arc, sp);
-    tt_thread_release(thread);
-}
-
-// A tail call of a function that is already running replaces the last such call's frame.
-OUT_OF_LINE void enter_by_tail_call(TtPatchEntry *entry, TtThread *thread, TtArc *arc) {
+void tt_patched_enter(TtThread *thread, TtArc *arc, TtPatchEntry *entry) {
     uintptr_t sp = sp_of(entry);
-    entry->target = entry->resume;
-    if (!(arc->flags & TT_ARC_TAIL) || (arc->flags & TT_ARC_BARE) || thread->top->sp != sp ||
-        (arc->to->flags & TT_CONTEXT_FLAT)) {
+    if (!arc || (arc->flags & (TT_ARC_TAIL | TT_ARC_BARE)) != TT_ARC_TAIL ||
+        thread->top->sp != sp || (arc->to->flags & TT_CONTEXT_FLAT)) {
         enter_slowly(entry, 0, thread);
         return;
     }
+    // A tail call of a function that is already running replaces the last such call's frame.
+    entry->target = entry->resume;
     if ((arc->flags & (TT_ARC_RECURSIVE | TT_ARC_EXCLUDED)) &&
         tt_stack_may_replace(thread->top, sp))
         tt_timing_leave(thread);
-    if (!tt_fast_enter(thread, thread->shared, thread->top, arc, sp))
-        enter_timed(thread, arc, sp);
-}
-
-__attribute__((aligned(TT_CACHE_LINE))) void tt_patched_enter(TtPatchEntry *entry) {
-    uintptr_t sp = sp_of(entry);
-    TtThread *thread = tt_local.thread;
-    TtSharedThread *shared = thread->shared;
-    if (!tt_fast_acquire(shared, sp)) {
-        enter_slowly(entry, 0, NULL);
-        return;
-    }
-    TtFrame *top = thread->top;
-    TtArc *arc = tt_fast_find(thread, top, entry->resume, entry->return_address, sp);
-    if (!arc) {
-        enter_slowly(entry, 0, thread);
-        return;
-    }
-    entry->target = arc->stub;
-    if (TT_UNLIKELY(!entry->target))
-        enter_by_tail_call(entry, thread, arc);
-    else if (!tt_fast_enter(thread, shared, top, arc, sp))
-        enter_timed(thread, arc, sp);
+    tt_hook_enter_timed(thread, arc, sp);
 }
 
 void tt_patched_count(TtPatchEntry *entry) {
@@ -92,37 +87,17 @@ void tt_patched_count(TtPatchEntry *entry) {
     // After a tail call the function would see a stub for its caller, so that frame ends here.
     if (tt_is_return_stub(entry->return_address)) {
         entry->return_address = tt_original_return(entry->return_address);
-        tt_patched_leave(sp_of(entry));
+        tt_patched_leave(NULL, sp_of(entry));
     }
 }
 
-OUT_OF_LINE void leave_slowly(uintptr_t sp, TtThread *thread) {
+void tt_patched_leave(TtThread *thread, uintptr_t sp) {
     if (!thread && !(thread = tt_thread_acquire(sp, 0)))
         return;
-    tt_stack_leave(thread, &(TtReturn){.sp = sp});
-    tt_thread_release(thread);
-}
-
-// Tail calls leave several frames with one stack pointer, which all end now.
-OUT_OF_LINE void leave_all(TtThread *thread, uintptr_t sp) {
-    do {
-        if (thread->top->stamp & TT_STAMP_TIMED)
-            tt_fast_measure(thread);
+    if (thread->top->sp != sp)
+        tt_stack_leave(thread, &(TtReturn){.sp = sp});
+    // Tail calls leave several frames with one stack pointer, which all end now.
+    while (thread->top->sp == sp)
         tt_timing_leave(thread);
-    } while (thread->top->sp == sp);
     tt_thread_release(thread);
-}
-
-__attribute__((aligned(TT_CACHE_LINE))) void tt_patched_leave(uintptr_t sp) {
-    TtThread *thread = tt_local.thread;
-    TtSharedThread *shared = thread->shared;
-    if (!tt_fast_acquire(shared, sp)) {
-        leave_slowly(sp, NULL);
-        return;
-    }
-    TtFrame *top = thread->top;
-    if (TT_UNLIKELY(top->sp != sp))
-        leave_slowly(sp, thread);
-    else if (TT_UNLIKELY(top[-1].sp == sp) || !tt_fast_leave(thread, shared, top))
-        leave_all(thread, sp);
 }

@@ -1,7 +1,7 @@
 // Where the trampolines of patched functions enter the runtime. See entry.S for the stack.
 #pragma once
 
-#include <stdint.h>
+#include "collector/runtime/threads.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -19,10 +19,10 @@ typedef struct {
     uintptr_t return_address;
 } TtPatchEntry;
 
-// entry.S calls these, and relies on them to keep every register.
-#define TT_KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
-TT_KEEPS_REGISTERS void tt_patched_enter(TtPatchEntry *entry);
-TT_KEEPS_REGISTERS void tt_patched_count(TtPatchEntry *entry);
-TT_KEEPS_REGISTERS void tt_patched_leave(uintptr_t sp);
+// Where entry.S gives up. `thread` is NULL if it has yet to be acquired; they release it. `arc` is
+// NULL, or a known one that has no stub.
+void tt_patched_enter(TtThread *thread, TtArc *arc, TtPatchEntry *entry);
+void tt_patched_count(TtPatchEntry *entry);
+void tt_patched_leave(TtThread *thread, uintptr_t sp);
 
 #pragma GCC visibility pop
