@@ -38,7 +38,6 @@ class Entries(Patched):
             tiny_by_pointer neighbour one_byte touches_nothing keeps_registers""".split()
         reasons = {
             "own_return_address": "counted but not timed",
-            "passes_return_address": "counted but not timed",
             "loops_by_table": "into its first bytes",
             "table_into_jump": "into its first bytes",
             "one_byte_by_pointer": "shorter than a jump",
@@ -144,7 +143,7 @@ class Libraries(Patched):
     def build(self, *flags, compiler="gcc"):
         (self.folder / "lib").mkdir(exist_ok=True)
         for name, *more in ["lib/libown.so"], ["lib/plugin.so", "-DPLUGIN"]:
-            self.compile(PROGRAMS / "library.c", "-shared", "-fPIC", *flags, *more, name=name)
+            self.compile(PROGRAMS / "library.c", *flags, "-shared", "-fPIC", *more, name=name)
         return self.compile(PROGRAMS / "libraries.c", "-D_GNU_SOURCE", "-Llib", "-lown",
                             "-Wl,-rpath,$ORIGIN/lib", "-fno-builtin-strnlen", *flags,
                             compiler=compiler)
@@ -162,7 +161,7 @@ class Libraries(Patched):
                 self.assertEqual(profile.edges["main", "library_run"], 100)
                 self.assertTrue(profile.function("memcpy")["library"])
                 self.assertFalse(profile.function("library_run")["library"])
-                self.assertIn("loader calls it", self.skipped(profile)["choose"])
+                self.assertEqual(list(self.skipped(profile)), ["choose"])
 
     def test_a_hooks_build_has_library_calls_too(self):
         profile = self.profile(self.build("-finstrument-functions"))
@@ -171,6 +170,7 @@ class Libraries(Patched):
 
     def test_library_calls_can_be_turned_off(self):
         profile = self.profile(self.build(), options=["--no-library-calls"])
+        self.assertIn("not timed", self.skipped(profile)["open_plugin"])
         self.assert_calls(profile, library_run=100, plugin_run=3)
         self.assertEqual([f["symbol"] for f in profile.functions if f["library"]], [])
 

@@ -126,21 +126,6 @@ static void find_owners(TtSurvey *survey) {
     }
 }
 
-// A tail call hands on the return address, so it has to be the true one there too.
-static void spread_sensitivity(TtSurvey *survey) {
-    for (gboolean changed = TRUE; changed;) {
-        changed = FALSE;
-        for (guint i = 0; i < survey->edges->len; i++) {
-            const TtEdgeOut *edge = edge_at(survey, i);
-            if (edge->flow == TT_FLOW_CALL || !(tt_marks(survey, edge->target) & TT_MARK_SENSITIVE))
-                continue;
-            guint64 entry = tt_piece(survey, edge->piece)->address;
-            changed |= !(tt_marks(survey, entry) & TT_MARK_SENSITIVE);
-            tt_mark(survey, entry, TT_MARK_SENSITIVE);
-        }
-    }
-}
-
 void tt_survey_judge(TtSurvey *survey, TtFunctionFilter filter, gpointer data) {
     find_uncallable(survey);
     find_returned_flags(survey);
@@ -160,5 +145,4 @@ void tt_survey_judge(TtSurvey *survey, TtFunctionFilter filter, gpointer data) {
             piece->traits |= TT_PIECE_WANTED;
     }
     find_owners(survey);
-    spread_sensitivity(survey);
 }

@@ -192,12 +192,33 @@ static const char *explain(const TtSurvey *survey, const TtPiece *piece) {
     return N_("Its first instructions cannot run at another address.");
 }
 
+// A tail call hands on the return address. A trampoline there can put the true one back, but where
+// there is none, the caller must not have replaced it.
+static void spread_sensitivity(TtSurvey *survey) {
+    for (gboolean changed = TRUE; changed;) {
+        changed = FALSE;
+        for (guint i = 0; i < survey->edges->len; i++) {
+            const TtEdgeOut *edge = &g_array_index(survey->edges, TtEdgeOut, i);
+            if (edge->flow == TT_FLOW_CALL || !(tt_marks(survey, edge->target) & TT_MARK_SENSITIVE))
+                continue;
+            const TtPiece *callee = tt_survey_piece_at(survey, edge->target);
+            guint64 entry = tt_piece(survey, edge->piece)->address;
+            if ((callee && callee->way != TT_WAY_NONE) ||
+                tt_marks(survey, entry) & TT_MARK_SENSITIVE)
+                continue;
+            tt_mark(survey, entry, TT_MARK_SENSITIVE);
+            changed = TRUE;
+        }
+    }
+}
+
 void tt_survey_place(TtSurvey *survey) {
     g_autoptr(GPtrArray) left = g_ptr_array_new();
     for (guint i = 0; i < survey->pieces->len; i++)
         if (tt_piece(survey, i)->traits & TT_PIECE_WANTED && !tt_piece(survey, i)->reason)
             g_ptr_array_add(left, tt_piece(survey, i));
     try_tactics(survey, left, simple_tactics, G_N_ELEMENTS(simple_tactics));
+    spread_sensitivity(survey);
     keep_edges_into(survey, left);
     try_tactics(survey, left, edge_tactics, G_N_ELEMENTS(edge_tactics));
     for (guint i = 0; i < left->len; i++)

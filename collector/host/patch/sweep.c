@@ -119,7 +119,7 @@ static void note_indirect(Sweep *sweep, const TtInstruction *instruction) {
     } else if (import) {
         if (import->wanted && instruction->end - instruction->address == 6)
             g_array_append_val(sweep->survey->sites, instruction->address);
-        if (import->sensitive && jump)
+        if (import->sensitive && !import->wanted && jump)
             tt_mark(sweep->survey, sweep->piece->address, TT_MARK_SENSITIVE);
     } else if (jump) {
         gboolean computed =
@@ -268,7 +268,7 @@ static void sweep_plt(TtSurvey *survey) {
         if (!import)
             continue;
         tt_mark(survey, entry,
-                TT_MARK_ENTRY | (import->sensitive ? TT_MARK_SENSITIVE : 0) |
+                TT_MARK_ENTRY | (import->sensitive && !import->wanted ? TT_MARK_SENSITIVE : 0) |
                     (import->counter ? TT_MARK_COUNTER_PLT : 0));
         if (import->wanted)
             g_array_append_val(survey->sites, jump);

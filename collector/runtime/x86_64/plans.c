@@ -2,6 +2,7 @@
 
 #include "collector/runtime/mailbox.h"
 #include "collector/runtime/patch/patch.h"
+#include "collector/runtime/patch/x86_64/code.h"
 
 #include <sys/shm.h>
 
@@ -29,8 +30,5 @@ void tt_plans_watch_loader(void (*changed)(void)) {
 }
 
 bool tt_plans_can_patch(void) {
-    // Without a shadow stack this instruction does nothing.
-    uintptr_t shadow = 0;
-    __asm__ volatile("rdsspq %0" : "+r"(shadow));
-    return !shadow;
+    return !tt_has_shadow_stack();
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 long library_run(const char *text);
+void *copy(void *to, const void *from, size_t size);
 
 // Both are tail calls of functions that look at who called them.
 COUNTED static void *open_plugin(const char *name) {
@@ -16,7 +17,7 @@ COUNTED static void *find_next(const char *name) {
     return dlsym(RTLD_NEXT, name);
 }
 
-COUNTED static void *copy(void *to, const void *from, size_t size) {
+COUNTED void *copy(void *to, const void *from, size_t size) {
     return memcpy(to, from, size);
 }
 
@@ -25,7 +26,7 @@ COUNTED static int plain(void) {
     return 42;
 }
 
-static int (*choose(void))(void) {
+__attribute__((no_instrument_function)) static int (*choose(void))(void) {
     return plain;
 }
 
