@@ -5,7 +5,7 @@ import re
 import shutil
 import unittest
 
-from harness import TESTS, TICKTREE, Case
+from harness import TESTS, Case
 
 PROGRAMS = TESTS / "patch" / "programs"
 
@@ -131,10 +131,10 @@ class Unwinding(Patched):
         self.assertFalse(profile.function("__cxa_throw")["library"])
 
     def test_a_debugger_sees_every_caller(self):
-        result = self.execute("gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off",
-                              "-ex", "set follow-fork-mode child", "-ex", "catch throw",
-                              "-ex", "run", "-ex", "backtrace", "--args",
-                              TICKTREE, "record", "-o", "run.ticktree", self.build())
+        result = self.ticktree("record", "-o", "run.ticktree", "--exclude-module", "gdb", "--",
+                               "gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off",
+                               "-ex", "catch throw", "-ex", "run", "-ex", "backtrace", self.build())
+        self.assertEqual(self.report("run.ticktree").calls["throws"], 1)
         frames = re.findall(r"^#\d+ .*? in (\w+) ", result.stdout.decode(), re.M)
         self.assertEqual(frames, ["__cxa_throw", "throws", *["descend"] * 3, "catches", "main"])
 

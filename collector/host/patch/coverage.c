@@ -1,6 +1,7 @@
 #include "collector/host/patch/coverage.h"
 
 #include "collector/host/patch/planner.h"
+#include "collector/host/patterns.h"
 #include "data/symbols/image.h"
 
 #include <elf.h>
@@ -36,24 +37,16 @@ static const char *const stack_walkers[] = {
     "__morestack",                  // -fsplit-stack
 };
 
-static const char *file_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
+// A mapping has the name of the file, such as libz.so.1.2.13, and not that of the link to it.
 static gboolean matches(const char *const *patterns, const TtElfInfo *info) {
-    for (; patterns && *patterns; patterns++)
-        if (g_pattern_match_simple(*patterns, info->path) ||
-            g_pattern_match_simple(*patterns, file_name(info->path)) ||
-            (info->soname && g_pattern_match_simple(*patterns, info->soname)))
-            return TRUE;
-    return FALSE;
+    return tt_patterns_match_module((GStrv)patterns, info->path) ||
+           (info->soname && tt_patterns_match_module((GStrv)patterns, info->soname));
 }
 
 // A packaged program keeps its own libraries among the system's, under its name: python3.11 has
 // libpython3.11.so and /usr/lib/python3.11/.
 static gboolean is_named_after(const char *path, const char *program) {
-    const char *name = file_name(program);
+    g_autofree char *name = g_path_get_basename(program);
     gsize length = 0;
     while (g_ascii_isalpha(name[length]))
         length++;
