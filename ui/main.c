@@ -3,7 +3,12 @@
 #include "ui/application.h"
 #include "ui/settings.h"
 
+#include <malloc.h>
+
 int main(int argc, char **argv) {
+    // Large tables come and go on many threads. This way their memory returns to the system,
+    // where glibc would raise the threshold and keep it in each thread's arena.
+    mallopt(M_MMAP_THRESHOLD, 256 * 1024);
     tt_i18n_init();
     g_autoptr(GError) error = NULL;
     g_autoptr(GSettings) settings = tt_settings_open(&error);

@@ -83,6 +83,7 @@ def respond(window):
     window.settle()
     times = [repaint(window, lambda: window.click(title, within="functions"))
              for title in ("Tree time", "Function")]
+    window.hover("totals")  # Away from anything with a tooltip.
     window.key("ctrl+f")
     times.append(max(repaint(window, lambda: window.key(key)) for key in "p7"))
     window.key("Escape")

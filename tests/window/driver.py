@@ -78,7 +78,7 @@ class Desktop:
             "GDK_DEBUG": "gl-disable", "G_DEBUG": "fatal-criticals",
         }
         self.environment["DISPLAY"] = ":" + self._serve(
-            "Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp",
+            "Xvfb", "-displayfd", "1", "-noreset", "-r", "-nolisten", "tcp",
             "-screen", "0", f"{size[0]}x{size[1]}x24")
         self.environment["DBUS_SESSION_BUS_ADDRESS"] = self._serve(
             "dbus-daemon", "--session", "--print-address", f"--address=unix:dir={home / 'run'}")
@@ -114,7 +114,7 @@ class Window:
         self.desktop = desktop
         stem = desktop.folder / "home" / f"window-{len(desktop.processes)}"
         self.socket, self.log = stem.with_suffix(".socket"), stem.with_suffix(".log")
-        self.stall = self.pressed = self.painted = 0
+        self.stall = self.work = self.pressed = self.painted = 0
         self._clicked = None, 0
         sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0:detect_leaks=0"
         environment = {"LD_PRELOAD": PROBE.name, "LD_LIBRARY_PATH": str(PROBE.parent),
@@ -139,6 +139,7 @@ class Window:
         except (FileNotFoundError, ConnectionError, json.JSONDecodeError):
             return Widget({"children": []})
         self.stall = max(self.stall, answer["stall"] / 1e6)
+        self.work = max(self.work, answer["work"] / 1e6)
         self.pressed, self.painted = answer["input"] / 1e6, answer["paint"] / 1e6
         return Widget({"children": answer["windows"]})
 

@@ -10,13 +10,23 @@
 #include <vte/vte.h>
 
 static GPollFunc real_poll;
-static gint64 woke, longest_stall, last_input, last_paint;
+static gint64 woke, worked, longest_stall, longest_work, last_input, last_paint;
+
+// Unlike the clock on the wall, it is not inflated by a loaded machine.
+static gint64 thread_time(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / 1000;
+}
 
 static int timed_poll(GPollFD *descriptors, guint count, int timeout) {
-    if (woke)
+    if (woke) {
         longest_stall = MAX(longest_stall, g_get_monotonic_time() - woke);
+        longest_work = MAX(longest_work, thread_time() - worked);
+    }
     int ready = real_poll(descriptors, count, timeout);
     woke = g_get_monotonic_time();
+    worked = thread_time();
     return ready;
 }
 
@@ -148,6 +158,7 @@ static char *describe(void) {
     g_autoptr(JsonBuilder) json = json_builder_new();
     json_builder_begin_object(json);
     add_number(json, "stall", longest_stall);
+    add_number(json, "work", longest_work);
     add_number(json, "input", last_input);
     add_number(json, "paint", last_paint);
     json_builder_set_member_name(json, "windows");
@@ -169,7 +180,7 @@ static gboolean answer(gpointer connection) {
     g_output_stream_write_all(g_io_stream_get_output_stream(connection), text, strlen(text), NULL,
                               NULL, NULL);
     g_io_stream_close(connection, NULL, NULL);
-    longest_stall = 0;
+    longest_stall = longest_work = 0;
     woke = 0; // The probe's own work is no stall.
     return G_SOURCE_REMOVE;
 }

@@ -20,8 +20,9 @@ class MainJob(WindowCase):
 
         window.select("parse")
         window.show_view("graph")
+        window.shows("parse → lex", within="graph-canvas")
         window.settle()
-        follow_to_callee(window)
+        window.click(window.shows("lex\n", within="graph-canvas"))
         window.expect(window.selection, "lex")
         window.expect(lambda: window.names("functions", selected=True), ["lex"])
 

@@ -80,6 +80,9 @@ static void show_run(TtRunPanel *self) {
     gtk_widget_set_visible(self->controls, info->phase != TT_RUN_ENDED);
     gtk_widget_set_visible(self->again, info->phase == TT_RUN_ENDED);
     gtk_widget_set_visible(GTK_WIDGET(self), info->phase != TT_RUN_FAILED);
+    // A terminal that nobody reads would only swallow the window's shortcuts.
+    if (info->phase == TT_RUN_ENDED && gtk_widget_is_focus(GTK_WIDGET(self->terminal)))
+        gtk_widget_grab_focus(self->terminal_button);
 }
 
 static void color_terminal(TtRunPanel *self) {

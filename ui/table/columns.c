@@ -61,6 +61,8 @@ static void on_sorter_changed(TtTable *self) {
         G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self->actions), "sort")),
         g_variant_new_uint32(self->sort_column));
     tt_table_queue_fit(self);
+    if (gtk_widget_get_mapped(GTK_WIDGET(self))) // A header does not take the keyboard itself.
+        tt_table_focus_row(self);
     if (!self->spec->presorted)
         tt_table_reorder(self, FALSE);
     g_signal_emit_by_name(self, "sort-changed");

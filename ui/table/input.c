@@ -29,7 +29,7 @@ gboolean tt_table_focus_row(TtTable *self) {
     guint position = selected_position(self) == TT_NO_ID ? 0 : selected_position(self);
     tt_table_scroll_to(self, position);
     GtkWidget *row = row_widget(self, position);
-    return row && gtk_widget_grab_focus(row);
+    return gtk_widget_grab_focus(row ? row : GTK_WIDGET(self->scroller));
 }
 
 gboolean tt_table_has_selection(TtTable *self) {

@@ -92,7 +92,7 @@ static void show_order(gpointer owner, gpointer result, const GError *error) {
         function = tt_state_get_selection(state_of(self));
     else if (self->keep_place && !same_rows)
         function = tt_table_function_of(self, self->selected);
-    gboolean had_focus = gtk_widget_get_focus_child(self->list) != NULL;
+    gboolean had_focus = gtk_widget_get_focus_child(GTK_WIDGET(self)) != NULL;
 
     g_clear_pointer(&self->order, tt_order_unref);
     self->order = tt_order_ref(order);

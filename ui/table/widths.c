@@ -5,7 +5,7 @@
 
 #include <glib/gi18n.h>
 
-enum { NAME_CHARACTERS = 22, NO_ARROW = 8, SORT_ARROW = 15, SAMPLED_ROWS = 12 };
+enum { NAME_CHARACTERS = 22, NO_ARROW = 2, SORT_ARROW = 18, SAMPLED_ROWS = 12 };
 
 static int text_width(TtTable *self, const char *text) {
     int width;
