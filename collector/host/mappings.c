@@ -1,6 +1,9 @@
 #include "collector/host/mappings.h"
 
+#include <linux/magic.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
 
 #define DELETED " (deleted)"
 
@@ -58,4 +61,38 @@ const TtMapping *tt_mappings_find(const GArray *mappings, guint64 address) {
     if (!mappings->len)
         return NULL;
     return bsearch(&address, mappings->data, mappings->len, sizeof(TtMapping), compare_address);
+}
+
+// A stacked file system reports another inode than the mapping's, so its word has to be taken.
+static gboolean is_mapped_file(const char *name, const TtMapping *mapping, gboolean on_trust) {
+    struct stat file;
+    struct statfs system;
+    if (stat(name, &file) != 0 || !S_ISREG(file.st_mode))
+        return FALSE;
+    return file.st_ino == mapping->inode ||
+           (on_trust && statfs(name, &system) == 0 &&
+            (system.f_type == OVERLAYFS_SUPER_MAGIC || system.f_type == FUSE_SUPER_MAGIC));
+}
+
+char *tt_mapping_find_file(GPid pid, const TtMapping *mapping, const char *loaded_as) {
+    enum { BY_PATH = 2 }; // The first names.
+    if (mapping->path[0] != '/')
+        return NULL;
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(names, g_strdup(mapping->path)); // It outlasts the process, as no other does.
+    g_ptr_array_add(names, g_strdup_printf("/proc/%d/root%s", pid, mapping->path));
+    g_ptr_array_add(names, g_strdup_printf("/proc/%d/exe", pid));
+    g_ptr_array_add(names, g_strdup_printf("/proc/%d/map_files/%" G_GINT64_MODIFIER
+                                           "x-%" G_GINT64_MODIFIER "x",
+                                           pid, mapping->start, mapping->end));
+    if (loaded_as && g_str_has_prefix(loaded_as, "/proc/self/"))
+        g_ptr_array_add(names,
+                        g_strdup_printf("/proc/%d/%s", pid, loaded_as + strlen("/proc/self/")));
+    for (guint i = 0; i < names->len; i++)
+        if (is_mapped_file(names->pdata[i], mapping, FALSE))
+            return g_strdup(names->pdata[i]);
+    for (guint i = BY_PATH; i-- > 0;)
+        if (is_mapped_file(names->pdata[i], mapping, TRUE))
+            return g_strdup(names->pdata[i]);
+    return NULL;
 }

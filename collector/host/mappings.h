@@ -20,3 +20,7 @@ GArray *tt_mappings_read(GPid task);
 
 // Searches mappings that are in order of address. NULL if none holds `address`.
 const TtMapping *tt_mappings_find(const GArray *mappings, guint64 address);
+
+// A name that leads to the very file that is mapped, though it be deleted or under another root;
+// or NULL. `loaded_as` is what the process called it, or NULL.
+char *tt_mapping_find_file(GPid pid, const TtMapping *mapping, const char *loaded_as);

@@ -5,7 +5,7 @@ test('clocks', executable('test-clocks', 'test-clocks.c', dependencies: host_dep
 
 foreign_host = executable('foreign-host', 'foreign-host.c', dependencies: host_dep)
 
-foreach name : ['aarch64', 'counters', 'dlang', 'standalone']
+foreach name : ['aarch64', 'counters', 'dlang', 'recording_clocks', 'standalone']
   test(name, python,
     args: files('test_' + name + '.py'),
     depends: foreign_host,

@@ -87,6 +87,13 @@ class Sampling(Case):
         self.assertLessEqual({"./shares 0.2", "./shares 0.4"},
                              {process["command"] for process in profile.report["processes"]})
 
+    def test_waiting_for_a_processor_is_not_time_in_the_kernel(self):
+        self.build("shares")
+        profile = self.sample("taskset", "-c", min(os.sched_getaffinity(0)), "sh", "-c",
+                              "./shares 0.2 & ./shares 0.2 & ./shares 0.2; wait")
+        self.assertGreater(profile.tree["outer"], 15)
+        self.assertLess(profile.func["[kernel]"], 0.4 * profile.report["total"])
+
     def test_waiting_draws_no_samples(self):
         self.assertLess(self.sample("sleep", "0.3").report["total"], 100)  # Of a possible 600.
 

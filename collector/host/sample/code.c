@@ -15,6 +15,7 @@
 
 // The dynamic loader's entry point has neither a symbol nor an unwind rule, and is this short.
 enum { ENTRY_STUB_SIZE = 128 };
+enum { SYSCALL_SIZE = 2 };
 
 struct TtCodeModule {
     char *path, *bucket;
@@ -107,23 +108,6 @@ void tt_code_free(TtCode *code) {
     g_free(code);
 }
 
-// A name that leads to the very file that is mapped, which may be deleted or in another root.
-static char *find_file(GPid pid, const TtMapping *mapping, struct stat *file) {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(names, g_strdup(mapping->path));
-    g_ptr_array_add(names, g_strdup_printf("/proc/%d/root%s", pid, mapping->path));
-    g_ptr_array_add(names, g_strdup_printf("/proc/%d/exe", pid));
-    g_ptr_array_add(names, g_strdup_printf("/proc/%d/map_files/%" G_GINT64_MODIFIER
-                                           "x-%" G_GINT64_MODIFIER "x",
-                                           pid, mapping->start, mapping->end));
-    for (guint i = 0; i < names->len; i++)
-        if (stat(names->pdata[i], file) == 0 && S_ISREG(file->st_mode) &&
-            file->st_ino == mapping->inode)
-            return g_strdup(names->pdata[i]);
-    *file = (struct stat){0};
-    return NULL;
-}
-
 // Every 64-bit process has the same vDSO as Ticktree.
 static TtElf *open_vdso(const TtMapping *mapping) {
     g_autoptr(GArray) own = tt_mappings_read(getpid());
@@ -174,7 +158,9 @@ static TtCodeModule *new_module(const TtMapping *mapping, const char *source) {
 
 TtCodeModule *tt_code_module(TtCode *code, GPid pid, const TtMapping *mapping, gboolean own) {
     struct stat file = {0};
-    g_autofree char *source = mapping->inode ? find_file(pid, mapping, &file) : NULL;
+    g_autofree char *source = tt_mapping_find_file(pid, mapping, NULL);
+    if (source)
+        (void)stat(source, &file);
     gboolean narrow_vdso = g_str_equal(mapping->path, "[vdso]") && mapping->start <= G_MAXUINT32;
     g_autofree char *key =
         g_strdup_printf("%d %ju %jd.%ld %s", narrow_vdso, (uintmax_t)file.st_ino,
@@ -275,6 +261,11 @@ static Function *find_function(TtCode *code, const TtPlace *place, guint64 addre
 static GBytes *find_rule(TtCode *code, TtCodeModule *module, guint64 address,
                          const TtArchitecture *architecture) {
     g_autofree Dwarf_Frame *frame = tt_elf_unwind_frame(module->elf, address);
+    // The rules of glibc's clone() end just before its system call, since they would be wrong in
+    // the child. They still hold in the parent, which is where the time goes.
+    const TtElfFunction *function = frame ? NULL : tt_elf_function_at(module->names, address);
+    if (function && address - function->address > SYSCALL_SIZE)
+        frame = tt_elf_unwind_frame(module->elf, address - SYSCALL_SIZE - 1);
     if (!frame && module->names != module->elf)
         frame = tt_elf_unwind_frame(module->names, address);
     g_autoptr(GBytes) rule = frame ? tt_unwind_rule(frame, architecture) : NULL;

@@ -39,8 +39,8 @@ static void copy_stack(const TtProbe *probe, TtThreadState *state) {
     state->stack_size = MAX(copied, 0);
 }
 
-// A thread that had just been woken, or was just going to sleep, stops in a system call on which
-// it was spending no time. It shows by having slept, and by needing a new turn in order to stop.
+// A thread that needed a new turn in order to stop was not running. If it is in a system call, it
+// had been woken there or had given way there, which says nothing of where its time goes.
 static TtProbeResult inspect(TtProbe *probe, gboolean by_request) {
     TtStopped stopped;
     TtTaskReport now = probe->report;
@@ -48,16 +48,14 @@ static TtProbeResult inspect(TtProbe *probe, gboolean by_request) {
     if (!tt_stopped_read(&stopped, probe->tid, &probe->state))
         return TT_PROBE_IDLE;
     gboolean doubtful = FALSE;
-    now.sleeps++; // The stop itself.
     if (probe->state.in_kernel) {
         tt_stopped_restart_call(&stopped);
         tt_task_report(probe->tid, &now);
         tt_task_usage(probe->tid, &probe->usage);
         stopped.signalled = !by_request || now.has_signals;
         tt_stopped_continue_transfer(&stopped, probe->mappings, &probe->state);
-        doubtful = probe->usage.turns != turns && now.sleeps > probe->known_sleeps + 1;
+        doubtful = probe->usage.turns != turns;
     }
-    probe->known_sleeps = now.sleeps;
     if (!by_request)
         return TT_PROBE_IDLE;
     copy_stack(probe, &probe->state);

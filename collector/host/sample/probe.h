@@ -20,7 +20,6 @@ typedef struct {
     const GArray *mappings; // The process's, as lately read.
     TtTaskReport report;    // As of just before the stop.
     TtTaskUsage usage;      // As of the stop.
-    guint64 known_sleeps;   // The thread's count after its previous probe; updated.
     int status;
     TtThreadState state;
 } TtProbe;

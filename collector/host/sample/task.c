@@ -38,7 +38,6 @@ gboolean tt_task_report(GPid tid, TtTaskReport *report) {
         .state = *field(text, "\nState:\t"),
         .pid = (GPid)number(text, "\nTgid:\t", 10),
         .parent = (GPid)number(text, "\nPPid:\t", 10),
-        .sleeps = number(text, "\nvoluntary_ctxt_switches:\t", 10),
         .has_signals = (pending & ~number(text, "\nSigBlk:\t", 16)) != 0,
     };
     const char *name = field(text, "Name:\t");

@@ -7,7 +7,6 @@ typedef struct {
     char name[64];
     char state; // 'R' while it runs or waits for a processor; 'Z' or 'X' once it has ended.
     GPid pid, parent;
-    guint64 sleeps;       // How often it has given up the processor by itself.
     gboolean has_signals; // Some are pending and not blocked.
 } TtTaskReport;
 

@@ -42,7 +42,7 @@ typedef struct {
     Process *process;
     gboolean busy; // Atomic.
     TtTaskUsage usage;
-    guint64 probed_turn, known_sleeps;
+    guint64 probed_turn;
     guint idle_ticks, refusals;
     // Being ready to run is not the same as running, so a sighting leads to a sample only at these
     // odds. They change slowly: following each sample would favour the start of a burst of work.
@@ -170,8 +170,7 @@ static void run_probe(gpointer data, gpointer tracer_data) {
     Tracer *tracer = tracer_data;
     Thread *thread = data;
     g_autoptr(GArray) mappings = refresh_mappings(tracer, thread->process, thread->tid, FALSE);
-    TtProbe probe = {thread->process->pid, thread->tid, mappings,
-                     .known_sleeps = thread->known_sleeps};
+    TtProbe probe = {thread->process->pid, thread->tid, .mappings = mappings};
     TtProbeResult result = tt_probe_run(&probe);
     if (result == TT_PROBE_DOUBTFUL)
         result = is_owed_kernel_samples(tracer, thread) ? TT_PROBE_SAMPLED : TT_PROBE_IDLE;
@@ -179,7 +178,6 @@ static void run_probe(gpointer data, gpointer tracer_data) {
         g_array_unref(refresh_mappings(tracer, thread->process, thread->tid, TRUE));
     thread->sightings += probe.report.state == 'R';
     thread->kernel_samples += result == TT_PROBE_SAMPLED && probe.state.in_kernel;
-    thread->known_sleeps = probe.known_sleeps;
     thread->probed_turn = result == TT_PROBE_SAMPLED ? probe.usage.turns : 0;
     thread->samples += result == TT_PROBE_SAMPLED;
     g_mutex_lock(&tracer->lock);
