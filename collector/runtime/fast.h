@@ -17,7 +17,7 @@ TT_INLINE bool tt_fast_acquire(TtSharedThread *shared, uintptr_t sp) {
 // is room for another.
 TT_INLINE TtArc *tt_fast_find(const TtThread *thread, const TtFrame *top, uintptr_t function,
                               uintptr_t site, uintptr_t sp) {
-    TtArc *arc = tt_tree_cached(thread, top->arc->to, function, site);
+    TtArc *arc = tt_tree_cached(thread, thread->context, function, site);
     if (TT_UNLIKELY(!arc || top->sp - sp - arc->gap >= TT_NEAR || top == thread->limit))
         return NULL;
     return arc;
@@ -36,7 +36,7 @@ TT_INLINE bool tt_fast_enter(TtThread *thread, TtSharedThread *shared, TtFrame *
     top[1].stamp = tick;
     TT_ORDER();
     thread->top = top + 1;
-    TT_PUBLISH(shared->state, (uintptr_t)arc + TT_STATE_IDLE);
+    tt_thread_release(thread);
     return true;
 }
 
@@ -45,6 +45,6 @@ TT_INLINE bool tt_fast_leave(TtThread *thread, TtSharedThread *shared, TtFrame *
     if (TT_UNLIKELY(top->stamp != TT_READ(shared->tick)))
         return false;
     thread->top = top - 1;
-    TT_PUBLISH(shared->state, (uintptr_t)top[-1].arc + TT_STATE_IDLE);
+    tt_thread_release(thread);
     return true;
 }

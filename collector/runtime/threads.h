@@ -24,6 +24,7 @@ struct TtThread {
     TtSharedThread *shared; // &tt_no_thread when it has none, as after a fork.
     TtFrame *top, *limit;
     TtArcCache cache;
+    TtContext *context; // The top frame's, between hooks. It spares a hook two dependent loads.
 
     TtFrame *base; // Stands for no call, and is never popped.
     int64_t slowest_floor;
@@ -55,7 +56,9 @@ extern TtSharedThread tt_no_thread;
 TtThread *tt_thread_acquire(uintptr_t sp, uintptr_t function);
 
 TT_INLINE void tt_thread_release(TtThread *thread) {
-    TT_PUBLISH(thread->shared->state, (uintptr_t)thread->top->arc + TT_STATE_IDLE);
+    const TtArc *arc = thread->top->arc;
+    thread->context = arc->to;
+    TT_PUBLISH(thread->shared->state, (uintptr_t)arc + TT_STATE_IDLE);
 }
 
 // Gives the calling thread its records now.

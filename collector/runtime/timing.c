@@ -279,7 +279,7 @@ void tt_hook_enter_timed(TtThread *thread, TtArc *arc, uintptr_t sp) {
     }
     push(thread, arc, sp, stamp | TT_STAMP_TIMED | TT_STAMP_COUNTED);
     shared->owner = context;
-    TT_PUBLISH(shared->state, (uintptr_t)arc + TT_STATE_IDLE);
+    tt_thread_release(thread);
 }
 
 static __attribute__((noinline)) void leave_uncommon(TtThread *thread) {
@@ -320,7 +320,7 @@ void tt_hook_leave_timed(TtThread *thread) {
     }
     if (TT_LIKELY(header->time_every_call &&
                   tt_durations_add_later(thread, context->times, duration)))
-        TT_PUBLISH(shared->state, (uintptr_t)frame[-1].arc + TT_STATE_IDLE);
+        tt_thread_release(thread);
     else
         finish_rare(thread, arc, start, duration);
 }

@@ -36,8 +36,7 @@
     imul $TT_HASH_FACTOR, \index, \index
     shr $TT_HASH_SHIFT, \index
     mov TT_THREAD_TOP(\thread), \top
-    mov TT_FRAME_ARC(\top), \from
-    mov TT_ARC_TO(\from), \from
+    mov TT_THREAD_CONTEXT(\thread), \from
     add \from, \index
     shr $3, \index
 .Lprobe_\id:
@@ -81,6 +80,8 @@
     and $1, \tick
     add \tick, \calls
     mov \calls, TT_ARC_CALLS(\arc)
+    mov TT_ARC_TO(\arc), \tick
+    mov \tick, TT_THREAD_CONTEXT(\thread)
     inc \arc
     mov \arc, TT_SHARED_STATE(\shared)
 .endm
@@ -93,6 +94,8 @@
     sub $TT_FRAME_BYTES, \top
     mov \top, TT_THREAD_TOP(\thread)
     mov TT_FRAME_ARC(\top), \scratch
+    mov TT_ARC_TO(\scratch), \top
+    mov \top, TT_THREAD_CONTEXT(\thread)
     inc \scratch
     mov \scratch, TT_SHARED_STATE(\shared)
 .endm

@@ -6,6 +6,7 @@
 #define TT_THREAD_LIMIT 16
 #define TT_THREAD_SLOTS 24
 #define TT_THREAD_MASK 32
+#define TT_THREAD_CONTEXT 40
 
 #define TT_SHARED_STATE 0
 #define TT_SHARED_TICK 8
