@@ -27,6 +27,9 @@ static gboolean is_recording(GPid pid) {
 }
 
 static gboolean request(GPid pid, TtControl action, GError **error) {
+    // A script may ask the moment that it has started the recording in the background.
+    for (int tries = 0; tries < 50 && !is_recording(pid) && kill(pid, 0) == 0; tries++)
+        g_usleep(G_USEC_PER_SEC / 50);
     if (!is_recording(pid))
         return tt_command_misuse(error,
                                  _("Process %d is no “ticktree record” or “ticktree attach”. Give "

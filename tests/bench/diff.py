@@ -38,11 +38,13 @@ def main():
             counts["real"] += any(change["verdict"] == "real" for change in changes)
             counts["found"] += any(f["symbol"] == "fifth" and f["regression"]
                                    for f in slower["functions"])
-        rows.append([clock, repeat, counts["alarm"], counts["real"] if repeat > 1 else None,
+        rows.append([clock, repeat, counts["alarm"],
+                     counts["real"] if repeat > 1 else None,
                      counts["found"]])
     table(f"diff --fail-above {THRESHOLD}, in {TRIALS} trials each",
-          ["--clock", "--repeat", "False alarms (target: at most 1)", "Any time wrongly called real",
-           "10% slowdown in a fifth found (target: at least 19)"], rows)
+          ["--clock", "--repeat", "False alarms (target: at most 1)",
+           "Any time wrongly called real", "10% slowdown in a fifth found (target: at least 19)"],
+          rows)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,13 @@
 """The help, the man page, the completion and docs/command-line.md agree with the command."""
 
+import json
 import os
 import re
 import shutil
 import unittest
 
 from fixtures import CommandCase
-from harness import TESTS, TICKTREE
+from harness import BUILD, TESTS, TICKTREE
 
 APP = TESTS.parent / "app"
 COMPLETE = """
@@ -54,6 +55,15 @@ class Manual(CommandCase):
 
     def test_the_documentation_covers_everything(self):
         self.assert_covers((TESTS.parent / "docs/command-line.md").read_text())
+
+    def test_the_documentation_names_every_json_member(self):
+        self.ticktree("record", "--repeat", 2, "-o", "run", BUILD / "app/demo/ticktree-demo")
+        members = set()
+        for command in ["report", "run"], ["diff", "run", "run"]:
+            json.loads(self.text(*command, "--format", "json"), object_hook=members.update)
+        text = (TESTS.parent / "docs/command-line.md").read_text()
+        self.assertGreater(len(members), 70)
+        self.assertEqual(members - set(re.findall(r"`(\w+)`", text)), set())
 
     def test_the_completion_offers_everything(self):
         self.assertEqual(self.complete(""), {*self.commands, "--help", "--version"})
