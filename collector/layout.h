@@ -215,7 +215,7 @@ typedef struct {
     uint64_t magic;
     uint64_t size;
     uint64_t epoch_ticks; // The clock's reading at time 0.
-    uint64_t scale;       // Time for each tick of the clock, times 2^32.
+    uint64_t scale;       // Time for each tick of the clock, times 2^(64 - TT_SCALE_WHOLE_BITS).
     uint64_t vdso_clock;  // The offset of clock_gettime in the vDSO, or 0.
     uint64_t pid_namespace;
     uint64_t pause;     // See tt_paused_time().
@@ -249,8 +249,17 @@ typedef struct {
     } chunks[];
 } TtHeader;
 
+// Room for the whole part of `scale`, taken from the ticks: which still last for months. Only the
+// high half of the product is used, because shifting across the two halves is slow.
+#ifdef __x86_64__
+enum { TT_SCALE_WHOLE_BITS = 6 };
+#else
+enum { TT_SCALE_WHOLE_BITS = 10 };
+#endif
+
 static inline int64_t tt_time_of(uint64_t ticks, uint64_t scale) {
-    return (int64_t)((__extension__(unsigned __int128) ticks * scale) >> 32);
+    return (int64_t)((__extension__(unsigned __int128)(ticks << TT_SCALE_WHOLE_BITS) * scale) >>
+                     64);
 }
 
 // TtHeader.pause is one word, so that it changes at once. While counting, it is twice the time

@@ -27,12 +27,19 @@ static void keep_slow_call(TtThread *thread, const TtLongCall *call) {
     thread->slowest_floor = heap[0].duration > SLOW_CALL ? heap[0].duration : SLOW_CALL;
 }
 
+static void raise_bucket(TtThread *thread, TtTimes *times, int64_t duration, uint64_t weight) {
+    uint64_t **block =
+        &times->blocks[tt_bucket_of((uint64_t)duration / TT_TIME_PER_NS) / TT_BLOCK_BUCKETS];
+    if (*block || (*block = tt_arena_take(&thread->arena, TT_BLOCK_BUCKETS * sizeof **block)))
+        *tt_durations_bucket(times, duration) += weight;
+}
+
 void tt_durations_add(TtThread *thread, const TtLongCall *measured, uint64_t weight) {
     const TtLongCall *call = &(TtLongCall){measured->context, measured->start,
                                            measured->duration > 0 ? measured->duration : 0};
-    if (thread->owed_bucket)
-        ++*thread->owed_bucket;
-    thread->owed_bucket = NULL;
+    if (thread->owed)
+        raise_bucket(thread, thread->owed, thread->owed_duration, 1);
+    thread->owed = NULL;
     TtSharedThread *shared = thread->shared;
     TtTimes *times = call->context->times;
     uint32_t epoch = TT_READ(tt_runtime.header->epoch);
@@ -46,15 +53,11 @@ void tt_durations_add(TtThread *thread, const TtLongCall *measured, uint64_t wei
         thread->slowest_floor = SLOW_CALL;
         TT_PUBLISH(shared->epoch, epoch);
     }
-    uint32_t bucket = tt_bucket_of((uint64_t)call->duration / TT_TIME_PER_NS);
-    uint64_t **block = &times->blocks[bucket / TT_BLOCK_BUCKETS];
-    if (!*block && !(*block = tt_arena_take(&thread->arena, TT_BLOCK_BUCKETS * sizeof **block)))
-        return;
     if (call->duration < times->min)
         times->min = call->duration;
     if (call->duration > times->longest.duration)
         times->longest = *call;
-    (*block)[bucket % TT_BLOCK_BUCKETS] += weight;
+    raise_bucket(thread, times, call->duration, weight);
     times->timed++;
     if (call->start && call->duration > thread->slowest_floor)
         keep_slow_call(thread, call);

@@ -28,7 +28,8 @@ struct TtThread {
 
     TtFrame *base; // Stands for no call, and is never popped.
     int64_t slowest_floor;
-    uint64_t *owed_bucket; // Its count lacks the last call; see durations.h.
+    TtTimes *owed; // Its histogram lacks the last call; see durations.h.
+    int64_t owed_duration;
     uint64_t random;
     TtContext *boundary; // The last context before the flat ones on the stack.
     size_t cached;

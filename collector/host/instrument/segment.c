@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <glib/gi18n.h>
+#include <math.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
@@ -67,7 +68,8 @@ static void choose_timeline(TtSegment *segment, const TtClock *clock) {
                     : clock->system_clock == CLOCK_THREAD_CPUTIME_ID ? TT_CLOCK_CPU
                                                                      : TT_CLOCK_WALL;
     segment->frequency = tt_clock_frequency(clock);
-    segment->scale = (guint64)(1e9 * TT_TIME_PER_NS * 0x1p32 / segment->frequency + 0.5);
+    segment->scale =
+        (guint64)ldexp(1e9 * TT_TIME_PER_NS / segment->frequency, 64 - TT_SCALE_WHOLE_BITS);
     segment->epoch_ticks = read_ticks(segment);
 }
 
