@@ -5,8 +5,7 @@
 #include "data/sort.h"
 
 struct TtOutline {
-    GMutex lock;        // A cancelled job may still be at work when the next begins.
-    TtSession *session; // The tree may have a copy with estimated paths.
+    GMutex lock; // A cancelled job may still be at work when the next begins.
     TtCallTree *tree;
     GHashTable *open; // A set of node ids.
 };
@@ -67,15 +66,10 @@ static void carry_over(TtOutline *outline, TtOutline *earlier, TtId *kept) {
     }
 }
 
-TtOutline *tt_outline_new(const TtSession *session, TtCallTreeDirection direction,
-                          TtOutline *earlier, TtId *node, GCancellable *cancellable) {
-    TtCallTree *tree = tt_call_tree_new(session, direction, cancellable, NULL);
-    if (!tree)
-        return NULL;
+TtOutline *tt_outline_new(const TtCallTree *tree, TtOutline *earlier, TtId *node) {
     TtOutline *outline = g_atomic_rc_box_new0(TtOutline);
     g_mutex_init(&outline->lock);
-    outline->session = tt_session_ref(session);
-    outline->tree = tree;
+    outline->tree = tt_call_tree_ref(tree);
     outline->open = g_hash_table_new(NULL, NULL);
     if (earlier)
         carry_over(outline, earlier, node);
@@ -91,7 +85,6 @@ TtOutline *tt_outline_ref(TtOutline *outline) {
 static void clear_outline(gpointer data) {
     TtOutline *outline = data;
     g_mutex_clear(&outline->lock);
-    tt_session_unref(outline->session);
     tt_call_tree_unref(outline->tree);
     g_hash_table_unref(outline->open);
 }
@@ -175,7 +168,7 @@ TtListing *tt_outline_edit(TtOutline *outline, const TtOutlineEdit *edit) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&outline->lock);
     const TtCallTree *tree = outline->tree;
     TtId selected = apply(outline, edit);
-    TtListing listing = {tt_outline_ref(outline), outline->session, tree->estimated,
+    TtListing listing = {tt_outline_ref(outline), tree->session, tree->estimated,
                          g_array_new(FALSE, FALSE, sizeof(TtOutlineRow)), TT_NO_ID};
     g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(TtId));
     push_children(stack, tree, TT_NO_ID, edit);

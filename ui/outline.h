@@ -43,9 +43,8 @@ typedef struct {
 } TtListing;
 
 // What is open in `earlier`, which may be NULL, is open in it too, and `*node` is carried over.
-// NULL only if cancelled.
-TtOutline *tt_outline_new(const TtSession *session, TtCallTreeDirection direction,
-                          TtOutline *earlier, TtId *node, GCancellable *cancellable);
+// It expands pending nodes, so a tree that has any must be its own.
+TtOutline *tt_outline_new(const TtCallTree *tree, TtOutline *earlier, TtId *node);
 TtOutline *tt_outline_ref(TtOutline *outline);
 void tt_outline_unref(TtOutline *outline);
 

@@ -3,6 +3,7 @@
 #include "ui/cells.h"
 #include "ui/labels.h"
 #include "ui/outline.h"
+#include "ui/trees.h"
 
 #include <glib/gi18n.h>
 
@@ -22,8 +23,8 @@ struct _TtTreeView {
 
 typedef struct {
     TtOutline *outline; // The one on show, or NULL.
-    TtSession *session; // Of a new outline, or NULL.
-    TtCallTreeDirection direction;
+    TtCallTree *tree;   // For a new top-down outline, which shares the tab's tree.
+    TtSession *session; // For a new bottom-up one, which grows a tree of its own.
     TtOutlineEdit edit;
     TtListing *listing; // The result.
 } Request;
@@ -106,6 +107,7 @@ static void select_function_of(TtTreeView *self, guint row) {
 static void free_request(gpointer data) {
     g_autofree Request *request = data;
     g_clear_pointer(&request->outline, tt_outline_unref);
+    g_clear_pointer(&request->tree, tt_call_tree_unref);
     g_clear_pointer(&request->session, tt_session_unref);
     g_clear_pointer(&request->listing, tt_listing_free);
 }
@@ -113,12 +115,14 @@ static void free_request(gpointer data) {
 static gpointer make_listing(gpointer input, GCancellable *cancellable, GError **error) {
     Request *request = input;
     TtOutlineEdit edit = request->edit;
-    TtOutline *outline = request->session
-                             ? tt_outline_new(request->session, request->direction,
-                                              request->outline, &edit.selected, cancellable)
-                             : tt_outline_ref(request->outline);
-    if (!outline)
+    if (request->session)
+        request->tree =
+            tt_call_tree_new(request->session, TT_CALL_TREE_BOTTOM_UP, cancellable, NULL);
+    if (request->session && !request->tree)
         return NULL;
+    TtOutline *outline = request->tree
+                             ? tt_outline_new(request->tree, request->outline, &edit.selected)
+                             : tt_outline_ref(request->outline);
     request->listing = tt_outline_edit(outline, &edit);
     tt_outline_unref(outline);
     return request;
@@ -156,15 +160,18 @@ static void request_listing(TtTreeView *self, TtOutlineVerb verb, TtId target) {
     const TtListing *shown = self->afresh ? NULL : tt_table_get_data(self->table);
     const TtSession *session = tt_state_get_session(state_of(self));
     gboolean names_node = verb != TT_OUTLINE_REVEAL && target != TT_NO_ID;
-    if (!shown && names_node)
+    gboolean renews = !shown || (shown->session != session && !names_node);
+    gboolean shares = renews && direction_of(self) == TT_CALL_TREE_TOP_DOWN;
+    const TtCallTree *tree = shares ? tt_trees_get(state_of(self), TT_CALL_TREE_TOP_DOWN) : NULL;
+    // An edit does not wait for the next snapshot's tree.
+    if (!shown && (names_node || (shares && !tree)))
         return;
     Request request = {
         .outline = shown ? tt_outline_ref(shown->outline) : NULL,
-        .direction = direction_of(self),
+        .tree = tree ? tt_call_tree_ref(tree) : NULL,
+        .session = renews && !shares ? tt_session_ref(session) : NULL,
         .edit = {verb, target, shown && selected_row(self) ? selected_row(self)->node : TT_NO_ID},
     };
-    if (!shown || (shown->session != session && !names_node))
-        request.session = tt_session_ref(session);
     request.edit.key = tt_table_get_sort(self->table, &request.edit.descending);
     tt_state_run(state_of(self), &job, g_memdup2(&request, sizeof request), self, &self->job);
 }
@@ -183,6 +190,12 @@ static void update(TtView *view, TtChanges changes) {
         changes & TT_CHANGE_SUBJECT || (changes & TT_CHANGE_SELECTION && self->reveal);
     if (!urgent && (self->job || (!self->afresh && shown->session == session)))
         return;
+    if (direction_of(self) == TT_CALL_TREE_TOP_DOWN &&
+        !tt_trees_get(state_of(self), TT_CALL_TREE_TOP_DOWN)) {
+        if (urgent)
+            tt_job_cancel(&self->job);
+        return;
+    }
     if ((self->reveal || self->afresh) && selection != TT_NO_ID)
         request_listing(self, TT_OUTLINE_REVEAL, selection);
     else if (self->afresh && direction_of(self) == TT_CALL_TREE_TOP_DOWN)

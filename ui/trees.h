@@ -7,7 +7,7 @@
 #include "data/analysis/estimate.h"
 #include "ui/state.h"
 
-// It is shared, so whoever expands it or reads it must do so on the main thread.
+// The top-down tree never changes. The other may be expanded, so only the main thread may read it.
 const TtCallTree *tt_trees_get(TtState *state, TtCallTreeDirection direction);
 
 // Holding a reference makes the costs outlast the session's turn, as a worker needs.

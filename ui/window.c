@@ -75,6 +75,17 @@ void tt_window_close_page(TtWindow *self, TtPage *page) {
     adw_tab_view_close_page(self->tabs, adw_tab_view_get_page(self->tabs, GTK_WIDGET(page)));
 }
 
+// For a tab that is dragged out of its window.
+static AdwTabView *on_create_window(TtWindow *self) {
+    TtWindow *other = tt_window_new(gtk_window_get_application(GTK_WINDOW(self)));
+    gtk_window_present(GTK_WINDOW(other));
+    return other->tabs;
+}
+
+static void on_page_attached(TtWindow *self, AdwTabPage *tab) {
+    on_page_changed(TT_PAGE(adw_tab_page_get_child(tab)));
+}
+
 static AdwTabPage *find_tab(TtWindow *self, const char *path) {
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     for (int i = 0; i < adw_tab_view_get_n_pages(self->tabs); i++) {
@@ -203,6 +214,8 @@ static void tt_window_init(TtWindow *self) {
                         ADW_TAB_VIEW_SHORTCUT_CONTROL_HOME | ADW_TAB_VIEW_SHORTCUT_CONTROL_END);
     g_signal_connect_swapped(self->tabs, "notify::selected-page", G_CALLBACK(show_present_page),
                              self);
+    g_signal_connect_swapped(self->tabs, "create-window", G_CALLBACK(on_create_window), self);
+    g_signal_connect_swapped(self->tabs, "page-attached", G_CALLBACK(on_page_attached), self);
     g_signal_connect_object(gtk_recent_manager_get_default(), "changed", G_CALLBACK(list_recent),
                             self, G_CONNECT_SWAPPED);
     list_recent(self);

@@ -124,8 +124,7 @@ static void visited(gpointer owner, gpointer result, const GError *error) {
 static gboolean is_update_due(TtRun *self) {
     if (g_get_monotonic_time() < self->next_update)
         return FALSE;
-    return !self->has_session ||
-           (self->watched && !self->info.paused && !tt_state_get_busy(self->state));
+    return !self->has_session || (self->watched && !tt_state_get_busy(self->state));
 }
 
 // The step holds the recording while it is under way, so it lets go of it if the tab has gone.

@@ -1,0 +1,52 @@
+#!/usr/bin/env python3
+"""The window's memory during a live view of a busy program. Takes minutes; the default is two."""
+
+import sys
+import tempfile
+import time
+
+from support import ROOT, build_lua, mebibytes, ratio, table
+
+sys.path += [str(ROOT / "tests" / "support"), str(ROOT / "tests" / "window")]
+from driver import VIEWS, Desktop, Window, process_memory  # noqa: E402
+
+BUSY_SCRIPT = "while true do local t = {} for i = 1, 1e4 do t[i] = i .. '' end table.sort(t) end"
+PARTS = 10
+MOST_GROWTH = 1.05
+
+
+def tour(window, seconds):
+    """Shows each view in turn, and returns the least memory in use at the end of a turn."""
+    sizes = []
+    for view in VIEWS:
+        window.show_view(view)
+        time.sleep(seconds / len(VIEWS))
+        sizes.append(process_memory(window.process))
+    return min(sizes)
+
+
+def main():
+    seconds = 60 * float(sys.argv[1] if len(sys.argv) > 1 else 2)
+    with tempfile.TemporaryDirectory() as scratch:
+        desktop = Desktop(scratch)
+        try:
+            window = Window(desktop)
+            window.profile(build_lua(), arguments=f'-e "{BUSY_SCRIPT}"')
+            window.click(window.wait(lambda: window.names("functions"))[0], within="functions")
+            tour(window, seconds / PARTS)  # Each view is made when it is first shown.
+            start = time.monotonic()
+            rows = [(tour(window, seconds / PARTS), time.monotonic() - start) for _ in range(PARTS)]
+            window.shows("Recording")
+            complaints = window.complaints()
+        finally:
+            desktop.close()
+    first, last = rows[0][0], rows[-1][0]
+    table("Live view of Lua, through every view in turn",
+          ["Seconds", "Memory of the window", "Against the first"],
+          [[round(moment), mebibytes(size), ratio(size, first)] for size, moment in rows])
+    if complaints or last > first * MOST_GROWTH:
+        sys.exit("\n".join(complaints) or "The window's memory grew.")
+
+
+if __name__ == "__main__":
+    main()
