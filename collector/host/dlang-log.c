@@ -194,7 +194,8 @@ static TtRecording *launch_collecting(const TtCommand *command, TtElf *program,
         if (!tt_preload_init(&self->preload, error))
             return NULL;
         self->log = memfd_create("trace.log", MFD_CLOEXEC);
-        diverted.environment = environment = divert(command, program, &self->preload, self->log);
+        environment = divert(command, program, &self->preload, self->log);
+        diverted.environment = environment;
     }
     return tt_spawn(recording, &diverted, NULL, error) ? g_steal_pointer(&recording) : NULL;
 }
@@ -214,7 +215,8 @@ static TtRecording *launch_sampling(const TtCommand *command, TtElf *program,
     if (!tt_preload_init(&preload, error))
         return NULL;
     TtCommand diverted = *command;
-    g_auto(GStrv) environment = diverted.environment = divert(command, program, &preload, -1);
+    g_auto(GStrv) environment = divert(command, program, &preload, -1);
+    diverted.environment = environment;
     preload.dlang_descriptor = -1; // It stays open, for the loader to use when it gets to it.
     tt_preload_clear(&preload);
     return tt_sample_launch(&diverted, options, NULL, error);

@@ -1,9 +1,7 @@
 """The runtime and the clock, cross-built for AArch64 and run under qemu-user."""
 
-import json
 import shutil
 import unittest
-from pathlib import Path
 
 from harness import BUILD, TESTS, Case
 
@@ -11,15 +9,24 @@ ROOT = TESTS.parent
 GCC = "aarch64-linux-gnu-gcc"
 QEMU = "qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"
 FLAGS = "-O2", "-std=gnu11", "-D_GNU_SOURCE", "-Wall", "-Werror", f"-I{ROOT}"
-
-
-def portable_runtime_sources():
-    """The native runtime's sources, less those for x86-64 and for patching."""
-    targets = json.loads((BUILD / "meson-info" / "intro-targets.json").read_text())
-    [runtime] = [target for target in targets if target["name"] == "ticktree-runtime"]
-    sources = [Path(name) for group in runtime["target_sources"]
-               for name in group.get("sources", [])]
-    return [path for path in sources if not {"x86_64", "patch"} & set(path.relative_to(ROOT).parts)]
+# The runtime's own meson.build, without the rest of the project and its libraries.
+PROJECT = """
+project('runtime', 'c', default_options: ['c_std=gnu11', 'warning_level=2', 'werror=true'])
+add_project_arguments('-D_GNU_SOURCE', '-Wno-unused-parameter', language: 'c')
+cc = meson.get_compiler('c')
+root_include = include_directories('.')
+private_libdir = 'lib'
+subdir('collector/runtime')
+"""
+MACHINE = f"""
+[binaries]
+c = '{GCC}'
+[host_machine]
+system = 'linux'
+cpu_family = 'aarch64'
+cpu = 'aarch64'
+endian = 'little'
+"""
 
 
 @unittest.skipUnless(shutil.which(GCC) and shutil.which(QEMU[0]), "needs a cross compiler and qemu")
@@ -35,14 +42,16 @@ class AArch64(Case):
         self.assertAlmostEqual(measured / stated, 1, delta=0.001)
 
     def test_hooks_count_exactly_and_keep_time(self):
-        self.execute(GCC, *FLAGS, "-shared", "-fPIC", "-ffreestanding", "-fvisibility=hidden",
-                     "-mgeneral-regs-only", "-Wl,-z,now,-z,initfirst,-z,defs,-Bsymbolic",
-                     *portable_runtime_sources(), "-o", "runtime.so")
+        shutil.copytree(ROOT / "collector", self.folder / "collector")
+        (self.folder / "meson.build").write_text(PROJECT)
+        (self.folder / "machine.ini").write_text(MACHINE)
+        self.execute("meson", "setup", "--cross-file", "machine.ini", "cross")
+        self.execute("ninja", "-C", "cross", timeout=300)
+        preload = "LD_PRELOAD=cross/collector/runtime/libticktree-runtime.so"
         program = self.compile("counters/programs/portable.c", "-finstrument-functions", "-pthread",
                                compiler=GCC)
         result = self.execute(BUILD / "tests/counters/foreign-host", "run.ticktree",
-                              *self.read_counter()[:3], *QEMU, "-E", "LD_PRELOAD=./runtime.so",
-                              program)
+                              *self.read_counter()[:3], *QEMU, "-E", preload, program)
         profile = self.report("run.ticktree")
         self.assertEqual(dict(profile.edges), {
             ("main", "fib"): 1, ("fib", "fib"): 1972, ("main", "jump"): 1, ("jump", "jump"): 3,

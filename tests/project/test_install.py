@@ -88,6 +88,10 @@ class Installed(Case):
                                f"-Wl,-rpath,{libdir}")
         self.assertIn(f"{libdir}/libticktree.so.0", self.execute("ldd", program).stdout.decode())
         self.execute(program)
+        counted = self.compile("project/counted.c", *BUILDS["hooks"], *shlex.split(flags),
+                               f"-Wl,-rpath,{libdir}")
+        self.execute(counted, env={"PATH": "/nowhere"})
+        self.assertIn("\tmain\n", (self.folder / "trace.def").read_text())
 
     def test_the_manual_and_the_completion_are_there(self):
         self.assertTrue(list(self.prefix.glob("share/man/man1/ticktree.1*")))

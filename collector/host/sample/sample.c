@@ -13,8 +13,8 @@
 
 enum { MAX_RATE = 10000 };
 
-// Less than this is within what timers and the last period of each thread account for.
-#define NOTABLE_SHARE 0.05
+// Late timers in a virtual machine, and the last period of each thread, account for this much.
+#define NOTABLE_SHARE 0.1
 enum { NOTABLE_SAMPLES = 25 };
 
 typedef struct {
@@ -139,6 +139,14 @@ static gboolean open_source(Sampler *sampler, gboolean launching, GError **error
         sampler->rate = sampler->source->rate;
         sampler->blind_spot = sampler->source->blind_spot;
         return TRUE;
+    }
+    if (errno == ENOTSUP) {
+        g_set_error(error, TT_ERROR, TT_ERROR_REFUSED,
+                    _("Cannot sample process %d through perf events (%s), and on this processor "
+                      "there is no other way. The process must be your own, and "
+                      "kernel.perf_event_paranoid must be 2 or less."),
+                    recording->pid, perf_cause);
+        return FALSE;
     }
     g_set_error(error, TT_ERROR, TT_ERROR_REFUSED,
                 _("Cannot sample process %d through perf events (%s) or through ptrace (%s). The "

@@ -339,7 +339,12 @@ static void add_present_threads(Tracer *tracer, GPid pid) {
 }
 
 TtSource *tt_tracer_open(TtRecording *recording, gboolean launching, TtProfile *profile) {
-    if (!tt_probe_is_allowed(recording->pid))
+    // The first thread may have ended, and then cannot be traced.
+    g_autoptr(GArray) threads = tt_source_list_threads(recording->pid);
+    TtTaskReport first;
+    gboolean ended =
+        threads->len > 1 && tt_task_report(recording->pid, &first) && first.state == 'Z';
+    if (!tt_probe_is_allowed(ended ? g_array_index(threads, GPid, 1) : recording->pid))
         return NULL;
     guint rate = recording->options.sample_rate ? recording->options.sample_rate : DEFAULT_RATE;
     Tracer *tracer = g_atomic_rc_box_new0(Tracer);
