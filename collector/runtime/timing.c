@@ -14,13 +14,17 @@ enum {
     LONGEST_STRIDE = 2048,
 };
 
+TT_INLINE int64_t wall_at(int64_t now) {
+    return TT_UNLIKELY(tt_runtime.header->clock == TT_CLOCK_CPU) ? tt_clock_wall() : now;
+}
+
 void tt_timing_begin(TtThread *thread) {
     TtSharedThread *shared = thread->shared;
     uint64_t pause = TT_READ(tt_runtime.header->pause);
-    int64_t wall = tt_clock_wall();
     shared->owner = thread->base->arc->to;
     shared->skew = 0;
     shared->last = tt_clock_now();
+    int64_t wall = wall_at(shared->last);
     shared->pause = (uint64_t)tt_paused_time(pause, wall) << 1;
     shared->tick = ((uint64_t)wall & ~(uint64_t)TT_TICK_LOW_BITS) | !tt_is_paused(pause);
 }
@@ -28,7 +32,7 @@ void tt_timing_begin(TtThread *thread) {
 // Leaves out the pauses since the last event. Returns whether one is still going on.
 static __attribute__((noinline)) bool skip_pauses(TtSharedThread *shared, int64_t now) {
     uint64_t pause = TT_READ(tt_runtime.header->pause);
-    int64_t paused = tt_paused_time(pause, tt_clock_wall());
+    int64_t paused = tt_paused_time(pause, wall_at(now));
     int64_t fresh = paused - (int64_t)(shared->pause >> 1);
     int64_t passed = now - shared->skew - shared->last;
     shared->skew += fresh < passed ? fresh : passed;
@@ -92,8 +96,7 @@ static void open_timed(TtThread *thread, TtArc *arc, uintptr_t sp, uint64_t flag
     if (TT_UNLIKELY(context->flags & TT_CONTEXT_FLAT) ? enter_flat(thread, context)
                                                       : !(arc->flags & TT_ARC_RECURSIVE)) {
         flags |= TT_STAMP_OUTERMOST;
-        context->entered =
-            TT_UNLIKELY(tt_runtime.header->clock == TT_CLOCK_CPU) ? tt_clock_wall() : now;
+        context->entered = wall_at(now);
     }
     push(thread, arc, sp, (uint64_t)time << TT_STAMP_SHIFT | TT_STAMP_TIMED | flags);
     if (!(flags & TT_STAMP_PROBE))

@@ -5,17 +5,34 @@
 // The time that one sample stands for, roughly, and how many it takes to outweigh timed calls.
 static const double SAMPLE_NS = 250000, ENOUGH_SAMPLES = 12;
 
+// A hook runs while the program's own instructions are still in flight, so part of the time seen in
+// it would have passed anyway. No sample can tell how much: a short chain of dependent work and no
+// work at all look the same. This share is left with the callee, which errs towards keeping the
+// program's time. And however well hidden, a hook costs this much of its calibrated time.
+static const double OVERLAPPED_SHARE = 1.0 / 3, LEAST_COST_SHARE = 1.0 / 6;
+
 typedef struct {
     double sampled; // As an owner: the time of all its samples.
     double hits;    // Samples that found it running untimed.
     double lent;    // The part of `measured` that went on untimed callees, judged by their means.
     TtId payer;     // The nearest context above it whose calls were all timed.
+    // As a payer: the time seen in the untimed hooks below it, and their calibrated cost.
+    double in_hooks, calibrated;
 } Work;
 
-// Divides each owner's time in proportion to its samples. Returns the part seen in hooks.
-static double divide_by_samples(TtThreadCopy *thread, Work *work) {
+static gboolean is_all_timed(const TtContextCopy *context) {
+    return context->timed == context->calls;
+}
+
+static Work *payer_within(const TtThreadCopy *thread, Work *work, TtId id) {
+    gboolean itself =
+        is_all_timed(tt_thread_copy_context(thread, id)) || work[id].payer == TT_NO_ID;
+    return &work[itself ? id : work[id].payer];
+}
+
+// Divides each owner's time in proportion to its samples.
+static void divide_by_samples(TtThreadCopy *thread, Work *work) {
     const TtSampleCopy *samples = (const TtSampleCopy *)thread->samples->data;
-    double in_hooks = 0;
     for (guint i = 0; i < thread->samples->len; i++)
         work[samples[i].owner].sampled += samples[i].time;
     for (guint i = 0; i < thread->samples->len; i++) {
@@ -28,39 +45,47 @@ static double divide_by_samples(TtThreadCopy *thread, Work *work) {
         double share = MIN(MAX(owner->measured, 0), sampled + SAMPLE_NS) * sample->time / sampled;
         owner->func -= share;
         if (sample->context == TT_NO_ID) {
-            in_hooks += share;
+            payer_within(thread, work, sample->owner)->in_hooks += share;
         } else {
             tt_thread_copy_context(thread, sample->context)->func += share;
             work[sample->context].hits += sample->hits;
         }
     }
-    return in_hooks;
 }
 
-static void remove_hooks(TtThreadCopy *thread, double in_hooks, const double untimed_cost[2]) {
+static double calibrated_cost(const TtArcCopy *arc, const double untimed_cost[2]) {
+    return (double)(arc->calls - arc->timed) * untimed_cost[arc->flags & TT_ARC_PATCHED];
+}
+
+// The time seen in hooks has left the owners already. This settles how much of it was overhead.
+static void settle_hooks(TtThreadCopy *thread, Work *work, const double untimed_cost[2]) {
     const TtArcCopy *arcs = (const TtArcCopy *)thread->arcs->data;
-    double calibrated = 0;
     for (guint i = 0; i < thread->arcs->len; i++)
-        calibrated +=
-            (double)(arcs[i].calls - arcs[i].timed) * untimed_cost[arcs[i].flags & TT_ARC_PATCHED];
-    if (g_getenv("TT_DEBUG"))
-        g_printerr("in_hooks %.0f calibrated %.0f cost %.2f %.2f\n", in_hooks, calibrated,
-                   untimed_cost[0], untimed_cost[1]);
-    for (guint i = 0; i < thread->arcs->len && calibrated > 0; i++) {
-        double cost =
-            (double)(arcs[i].calls - arcs[i].timed) * untimed_cost[arcs[i].flags & TT_ARC_PATCHED];
-        double seen = cost * in_hooks / calibrated;
+        payer_within(thread, work, arcs[i].from)->calibrated +=
+            calibrated_cost(&arcs[i], untimed_cost);
+    for (guint i = 0; i < thread->arcs->len; i++) {
+        double cost = calibrated_cost(&arcs[i], untimed_cost);
+        if (cost <= 0)
+            continue;
+        const Work *payer = payer_within(thread, work, arcs[i].from);
+        double seen = cost * payer->in_hooks / payer->calibrated;
+        double overhead = MAX(seen - OVERLAPPED_SHARE * MIN(seen, cost), LEAST_COST_SHARE * cost);
         TtContextCopy *from = tt_thread_copy_context(thread, arcs[i].from);
-        from->hooks_within += seen;
-        from->overhead += seen / 2;
-        tt_thread_copy_context(thread, arcs[i].to)->overhead += seen / 2;
+        TtContextCopy *to = tt_thread_copy_context(thread, arcs[i].to);
+        // What was not seen is in the code around the hooks, on both sides of the call.
+        double unseen = MAX(overhead - seen, 0), from_callee = MIN(unseen / 2, MAX(to->func, 0));
+        to->func += MAX(seen - overhead, 0) - from_callee;
+        from->func -= unseen - from_callee;
+        from->hooks_within += overhead;
+        from->overhead += overhead / 2;
+        to->overhead += overhead / 2;
     }
 }
 
 // A context that ran too briefly for samples is judged by its timed calls instead, unless the
 // samples disagree by more than chance. The difference goes to the owner that it ran under.
 static void judge_by_timed_calls(TtThreadCopy *thread, TtContextCopy *context, const Work *work) {
-    if (context->timed == 0 || context->timed == context->calls || work->payer == TT_NO_ID)
+    if (context->timed == 0 || is_all_timed(context) || work->payer == TT_NO_ID)
         return;
     double timed_share = (double)context->timed / (double)context->calls;
     double whole = MAX(context->measured - work->lent, 0) / timed_share;
@@ -89,11 +114,12 @@ void tt_apportion(TtThreadCopy *thread, const double untimed_cost[2]) {
     g_autofree Work *work = g_new0(Work, thread->contexts->len + 1);
     for (TtId id = 0; id < thread->contexts->len; id++) {
         TtId parent = contexts[id].parent;
-        gboolean all_timed = parent == TT_NO_ID || contexts[parent].timed == contexts[parent].calls;
+        gboolean all_timed = parent == TT_NO_ID || is_all_timed(&contexts[parent]);
         work[id].payer = all_timed ? parent : work[parent].payer;
         contexts[id].func = contexts[id].measured;
     }
-    remove_hooks(thread, divide_by_samples(thread, work), untimed_cost);
+    divide_by_samples(thread, work);
+    settle_hooks(thread, work, untimed_cost);
     for (TtId id = thread->contexts->len; id-- > 0;) {
         TtContextCopy *context = &contexts[id];
         judge_by_timed_calls(thread, context, &work[id]);
