@@ -45,6 +45,10 @@ static double inner_width(TtFlameCanvas *self) {
     return fmax(tt_canvas_bounds(TT_CANVAS(self)).width - 2 * MARGIN, 1);
 }
 
+static double least_width(TtFlameCanvas *self) {
+    return 1 / inner_width(self);
+}
+
 // How far the view has scrolled away from the total.
 static double scrolled(TtFlameCanvas *self) {
     double value = gtk_adjustment_get_value(self->scroll);
@@ -136,8 +140,7 @@ static void lay_out(TtFlameCanvas *self, double distance) {
     gint64 deadline = g_get_monotonic_time() + 25 * G_TIME_SPAN_MILLISECOND;
     do {
         g_clear_pointer(&self->flame, tt_flame_free);
-        self->flame =
-            tt_flame_new(self->picture->tree, self->zoom, 0.7 / inner_width(self), NULL, NULL);
+        self->flame = tt_flame_new(self->picture->tree, self->zoom, least_width(self), NULL, NULL);
     } while (hangs(self) && !self->picture->changes && expand_pending(self, deadline));
     scroll_to(self, distance);
     tt_canvas_changed(TT_CANVAS(self));
@@ -196,6 +199,28 @@ static void draw_box(TtFlameCanvas *self, cairo_t *cr, const TtPalette *palette,
     tt_paint_block_label(cr, layout, shape, name, figure);
 }
 
+// The children that are too narrow to draw share one grey box, or their time would pass for their
+// parent's own.
+static void draw_slivers(TtFlameCanvas *self, cairo_t *cr, const TtPalette *palette,
+                         PangoLayout *layout, TtId parent, double start) {
+    const TtCallTree *tree = self->picture->tree;
+    const TtCallNode *node = parent != TT_NO_ID ? node_of(self, parent) : NULL;
+    TtCallNodes children = tt_call_tree_children(tree, parent);
+    double whole = (double)self->flame->total;
+    double end = start + (double)(node ? node->tree - node->func : tree->total) / whole;
+    for (TtId id = children.first; id < children.first + children.count &&
+                                   (double)node_of(self, id)->tree >= least_width(self) * whole;
+         id++)
+        start += (double)node_of(self, id)->tree / whole;
+    if (!((end - start) * inner_width(self) >= 1.5))
+        return;
+    TtBox shape = without_gaps(place(self, node ? node->depth + 2 : 1, start, end - start));
+    tt_paint_block(cr, shape, palette, palette->grid, FALSE);
+    tt_paint_colour(cr, palette->dim);
+    if (shape.width > 4 * TT_PAINT_NARROWEST_LABELLED)
+        tt_paint_block_label(cr, layout, shape, _("Many small ones"), "");
+}
+
 static TtBox place_node(TtFlameCanvas *self, TtId node) {
     const TtFlameBox *box = box_of(self, node);
     return box ? place_box(self, box) : place(self, 0, 0, 1);
@@ -220,8 +245,14 @@ static void draw(TtCanvas *canvas, cairo_t *cr, const TtPalette *palette) {
     }
     guint first, end;
     boxes_in_sight(self, &first, &end);
-    for (guint i = first; i < end; i++)
-        draw_box(self, cr, palette, layout, box_number(self, i));
+    if (self->zoom == TT_NO_ID)
+        draw_slivers(self, cr, palette, layout, TT_NO_ID, 0);
+    for (guint i = first; i < end; i++) {
+        const TtFlameBox *box = box_number(self, i);
+        draw_box(self, cr, palette, layout, box);
+        if (self->zoom == TT_NO_ID || box->row >= node_of(self, self->zoom)->depth)
+            draw_slivers(self, cr, palette, layout, box->node, box->start);
+    }
     if (self->keyboard && gtk_widget_is_focus(GTK_WIDGET(self)))
         tt_paint_outline(cr, tt_box_grow(without_gaps(place_node(self, self->cursor)), 2), 5, 2,
                          palette->text);
@@ -427,6 +458,13 @@ const TtFlamePicture *tt_flame_canvas_get_picture(TtFlameCanvas *self) {
     return self->picture;
 }
 
+// In the inverted form, this is the way to a function that is too narrow to click.
+static void zoom_to_root(TtFlameCanvas *self, TtId function) {
+    for (TtId root = 0; root < self->picture->tree->root_count; root++)
+        if (node_of(self, root)->function == function && node_of(self, root)->tree > 0)
+            tt_flame_canvas_set_zoom(self, root);
+}
+
 void tt_flame_canvas_select(TtFlameCanvas *self, TtId function, gboolean reveal) {
     self->selected = function;
     gtk_widget_queue_draw(GTK_WIDGET(self));
@@ -440,6 +478,8 @@ void tt_flame_canvas_select(TtFlameCanvas *self, TtId function, gboolean reveal)
     if (widest) {
         self->cursor = widest->node;
         reveal_node(self, widest->node);
+    } else if (hangs(self) && function != TT_NO_ID) {
+        zoom_to_root(self, function);
     }
 }
 

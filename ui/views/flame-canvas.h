@@ -12,7 +12,7 @@
 G_DECLARE_FINAL_TYPE(TtFlameCanvas, tt_flame_canvas, TT, FLAME_CANVAS, TtCanvas)
 
 typedef struct {
-    TtCallTree *tree; // A bottom-up one is the picture's alone, and grows as it is zoomed.
+    TtCallTree *tree; // A plain bottom-up one grows as it is zoomed.
     guint8 *matches;  // By function; NULL when nothing is sought.
     gint64 matched;   // The time in or below them.
     gboolean estimated;
@@ -28,7 +28,7 @@ void tt_flame_canvas_set_picture(TtFlameCanvas *self, TtFlamePicture *picture, g
 // NULL before the first.
 const TtFlamePicture *tt_flame_canvas_get_picture(TtFlameCanvas *self);
 
-// Outlines every box of a function. With `reveal`, scrolls to the widest if none is in sight.
+// Outlines every box of a function. With `reveal`, brings the widest into sight.
 void tt_flame_canvas_select(TtFlameCanvas *self, TtId function, gboolean reveal);
 
 TtId tt_flame_canvas_get_zoom(TtFlameCanvas *self);

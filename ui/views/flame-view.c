@@ -26,7 +26,8 @@ struct _TtFlameView {
 
 typedef struct {
     TtSession *session;
-    TtCallTree *tree; // NULL if it has to be made.
+    TtCallTree *tree;   // NULL if it has to be made. The main thread may be adding to its nodes.
+    TtCallTree *stacks; // Top-down and so whole, to sum up a search; NULL if it has to be made.
     TtCallTreeDirection direction;
     TtComparison *comparison;
     TtSide side;
@@ -43,8 +44,19 @@ static void free_request(gpointer data) {
     g_autofree Request *request = data;
     tt_session_unref(request->session);
     g_clear_pointer(&request->tree, tt_call_tree_unref);
+    g_clear_pointer(&request->stacks, tt_call_tree_unref);
     g_clear_pointer(&request->comparison, tt_comparison_unref);
     g_free(request->search);
+}
+
+static void search(const Request *request, TtFlamePicture *picture, GCancellable *cancellable) {
+    g_autoptr(TtCallTree) stacks =
+        request->stacks
+            ? tt_call_tree_ref(request->stacks)
+            : tt_call_tree_new(request->session, TT_CALL_TREE_TOP_DOWN, cancellable, NULL);
+    picture->matches = tt_search_functions(request->session, request->search, cancellable, NULL);
+    if (stacks && picture->matches)
+        picture->matched = tt_flame_matched_time(stacks, picture->matches);
 }
 
 static gpointer make_picture(gpointer input, GCancellable *cancellable, GError **error) {
@@ -62,9 +74,7 @@ static gpointer make_picture(gpointer input, GCancellable *cancellable, GError *
     TtFlamePicture *picture = g_new0(TtFlamePicture, 1);
     picture->tree = tt_call_tree_ref(tree);
     if (*request->search)
-        picture->matches = tt_search_functions(tree->session, request->search, cancellable, NULL);
-    if (picture->matches)
-        picture->matched = tt_flame_matched_time(tree, picture->matches);
+        search(request, picture, cancellable);
     if (comparison) {
         const TtCallTree *trees[2];
         trees[request->side] = tree;
@@ -128,16 +138,21 @@ static void start_picture(TtFlameView *self) {
     TtState *state = state_of(self);
     const TtSession *session = tt_state_get_session(state);
     TtSide side = is_down(self->before) ? TT_BEFORE : TT_AFTER;
-    // The canvas expands an inverted tree as it zooms, so that one cannot be shared.
-    gboolean shared = !is_down(self->inverted) && side == TT_AFTER;
-    const TtCallTree *tree = shared ? tt_trees_get(state, TT_CALL_TREE_TOP_DOWN) : NULL;
-    if ((shared && !tree) || (self->comparison && self->comparison->sessions[TT_AFTER] != session))
+    TtCallTreeDirection direction =
+        is_down(self->inverted) ? TT_CALL_TREE_BOTTOM_UP : TT_CALL_TREE_TOP_DOWN;
+    // A comparison reads its trees on the worker, so it cannot use a shared one that grows.
+    gboolean shared = side == TT_AFTER && !(self->comparison && is_down(self->inverted));
+    const TtCallTree *tree = shared ? tt_trees_get(state, direction) : NULL;
+    const TtCallTree *stacks = side == TT_AFTER ? tt_trees_get(state, TT_CALL_TREE_TOP_DOWN) : NULL;
+    if ((shared && !tree) || (side == TT_AFTER && !stacks) ||
+        (self->comparison && self->comparison->sessions[TT_AFTER] != session))
         return;
     Request *request = g_new(Request, 1);
     *request = (Request){
         .session = tt_session_ref(self->comparison ? self->comparison->sessions[side] : session),
         .tree = tree ? tt_call_tree_ref(tree) : NULL,
-        .direction = is_down(self->inverted) ? TT_CALL_TREE_BOTTOM_UP : TT_CALL_TREE_TOP_DOWN,
+        .stacks = stacks ? tt_call_tree_ref(stacks) : NULL,
+        .direction = direction,
         .comparison = self->comparison ? tt_comparison_ref(self->comparison) : NULL,
         .side = side,
         .search = g_strdup(tt_state_get_search(state))};

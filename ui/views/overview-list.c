@@ -5,6 +5,7 @@
 #include "ui/view.h"
 #include "ui/views/controls.h"
 #include "ui/views/describe.h"
+#include "ui/views/source-lines.h"
 
 #include <glib/gi18n.h>
 
@@ -39,7 +40,8 @@ static TtId current_function(TtOverviewList *self, const Row *row) {
 }
 
 static gboolean has_source(TtOverviewList *self, const Row *row) {
-    return row->entry.file || tt_session_function(self->session, row->entry.function)->file;
+    return row->entry.file || tt_session_function(self->session, row->entry.function)->file ||
+           tt_sites_heaviest(self->session, TT_NO_ID, row->entry.function);
 }
 
 static void show_graph(TtOverviewList *self, GtkWidget *inside) {

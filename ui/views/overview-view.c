@@ -8,6 +8,7 @@
 #include "ui/views/coverage.h"
 #include "ui/views/describe.h"
 #include "ui/views/overview-list.h"
+#include "ui/views/source-lines.h"
 
 #include <glib/gi18n.h>
 
@@ -125,7 +126,7 @@ static void show_top(TtOverviewView *self, const Summary *summary) {
 static GtkWidget *new_note(const TtTrustNote *note) {
     static const struct {
         const char *icon, *style, *label;
-    } looks[] = {[TT_TRUST_FACT] = {"emblem-ok-symbolic", "dim-label", N_("Fact")},
+    } looks[] = {[TT_TRUST_FACT] = {"media-record-symbolic", "overview-bullet", N_("Fact")},
                  [TT_TRUST_CAVEAT] = {"dialog-information-symbolic", "accent", N_("Caveat")},
                  [TT_TRUST_WARNING] = {"dialog-warning-symbolic", "warning", N_("Warning")}};
     GtkWidget *icon = gtk_image_new_from_icon_name(looks[note->level].icon);
@@ -201,15 +202,10 @@ static void add_step(TtOverviewView *self, const TtCallTree *tree, const GArray 
     const TtFunction *function = tt_session_function(session, node->function);
     TtOverviewEntry entry = {node->function, node->tree, NULL, function->file, function->line};
     TtId next = index + 1 < path->len ? step(tree, path, index + 1)->function : TT_NO_ID;
-    gint64 heaviest = TT_UNKNOWN;
-    for (guint i = 0; next != TT_NO_ID && i < session->sites->len; i++) {
-        const TtSite *site = &g_array_index(session->sites, TtSite, i);
-        if (site->caller == node->function && site->callee == next && site->file &&
-            site->time >= heaviest) {
-            entry.file = site->file;
-            entry.line = site->line;
-            heaviest = site->time;
-        }
+    const TtSite *site = tt_sites_heaviest(session, node->function, next);
+    if (site) {
+        entry.file = site->file;
+        entry.line = site->line;
     }
     g_autoptr(GString) detail = g_string_new(NULL);
     if (node->calls != TT_UNKNOWN)

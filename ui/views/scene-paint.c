@@ -187,7 +187,7 @@ static GdkRGBA faded(const Painter *p, GdkRGBA colour) {
 }
 
 static void paint_edge(const Painter *p, const TtSceneEdge *edge) {
-    double width = fmax(1.1 + 4.5 * sqrt(edge->weight), 0.7 * p->pixel);
+    double width = fmax(1.1 + (edge->dashed ? 1 : 4.5) * sqrt(edge->weight), 0.7 * p->pixel);
     GdkRGBA colour = p->palette->line;
     if (is_lit(p, edge))
         colour = p->palette->accent;

@@ -20,11 +20,23 @@ static const TtTableColumn columns[] = {
      TT_TABLE_COLUMN_TEXT | TT_TABLE_COLUMN_EXPAND},
 };
 
-TtSlowCalls *tt_slow_calls_new(const TtSession *session, TtId function) {
+static gboolean is_wrapper(const TtSession *session, const TtSlowCall *call) {
+    if (call->node == TT_NO_ID || tt_session_node(session, call->node)->calls != 1)
+        return FALSE;
+    TtIds children = tt_session_children(session, call->node);
+    for (guint i = 0; i < children.count; i++)
+        if ((double)tt_session_node(session, children.ids[i])->tree >
+            0.95 * (double)tt_session_node(session, call->node)->tree)
+            return TRUE;
+    return FALSE;
+}
+
+TtSlowCalls *tt_slow_calls_new(const TtSession *session, TtId function, gboolean wrappers) {
     TtSlowCalls *rows = g_new(TtSlowCalls, 1);
     *rows = (TtSlowCalls){tt_session_ref(session), g_array_new(FALSE, FALSE, sizeof(TtId))};
     for (TtId id = 0; id < session->slow_calls->len; id++)
-        if (function == TT_NO_ID || tt_slow_call(session, id)->function == function)
+        if ((function == TT_NO_ID || tt_slow_call(session, id)->function == function) &&
+            (wrappers || !is_wrapper(session, tt_slow_call(session, id))))
             g_array_append_val(rows->calls, id);
     return rows;
 }

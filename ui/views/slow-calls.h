@@ -11,8 +11,9 @@ typedef struct {
 // Its data is a TtSlowCalls.
 extern const TtTableSpec tt_slow_calls_table;
 
-// Those of one function, or all for TT_NO_ID.
-TtSlowCalls *tt_slow_calls_new(const TtSession *session, TtId function);
+// Those of one function, or of all for TT_NO_ID. A wrapper is the only call on its path, and
+// hands nearly all of its time to one callee.
+TtSlowCalls *tt_slow_calls_new(const TtSession *session, TtId function, gboolean wrappers);
 void tt_slow_calls_free(TtSlowCalls *rows);
 
 // The same call in another snapshot, or TT_NO_ID.

@@ -114,22 +114,36 @@ char *tt_source_lines_describe(const TtSourceLines *lines, const TtSourceLine *l
     return g_string_free(text, FALSE);
 }
 
-enum { CALLEE, LINE, CALLS, TIME };
+const TtSite *tt_sites_heaviest(const TtSession *session, TtId caller, TtId callee) {
+    const TtSite *heaviest = NULL;
+    for (guint i = 0; callee != TT_NO_ID && i < session->sites->len; i++) {
+        const TtSite *site = &g_array_index(session->sites, TtSite, i);
+        if (site->callee == callee && (caller == TT_NO_ID || site->caller == caller) &&
+            site->file && (!heaviest || site->time > heaviest->time))
+            heaviest = site;
+    }
+    return heaviest;
+}
+
+enum { OTHER, LINE, CALLS, TIME };
 
 static const TtTableColumn columns[] = {
-    {"name", N_("Callee"), N_("The function that is called here"), 14,
+    {"name", N_("Call Site"), N_("A call to a function (→), or from one (←)"), 14,
      TT_TABLE_COLUMN_TEXT | TT_TABLE_COLUMN_EXPAND},
     {"line", N_("Line"), N_("Where the call is made"), 0, TT_TABLE_COLUMN_ASCENDING},
-    {"calls", N_("Calls"), N_("How often it was called from this line"), 0, 0},
+    {"calls", N_("Calls"), N_("How many such calls this line made"), 0, 0},
     {"time", N_("Time"), N_("The time in those calls and all below them"), 0, 0},
 };
 
-TtSiteRows *tt_site_rows_new(const TtSession *session, TtId caller) {
+TtSiteRows *tt_site_rows_new(const TtSession *session, TtId function) {
     TtSiteRows *rows = g_new(TtSiteRows, 1);
-    *rows = (TtSiteRows){tt_session_ref(session), g_array_new(FALSE, FALSE, sizeof(TtId))};
-    for (TtId id = 0; id < session->sites->len; id++)
-        if (g_array_index(session->sites, TtSite, id).caller == caller)
+    *rows =
+        (TtSiteRows){tt_session_ref(session), function, g_array_new(FALSE, FALSE, sizeof(TtId))};
+    for (TtId id = 0; id < session->sites->len; id++) {
+        const TtSite *site = &g_array_index(session->sites, TtSite, id);
+        if (site->caller == function || site->callee == function)
             g_array_append_val(rows->sites, id);
+    }
     return rows;
 }
 
@@ -143,11 +157,26 @@ const TtSite *tt_site_rows_get(const TtSiteRows *rows, guint row) {
     return site_of(rows->session, rows->sites, row);
 }
 
+static gboolean is_outgoing(const TtSiteRows *rows, guint row) {
+    return tt_site_rows_get(rows, row)->caller == rows->function;
+}
+
+static TtId other_of(gconstpointer data, guint row) {
+    const TtSite *site = tt_site_rows_get(data, row);
+    return is_outgoing(data, row) ? site->callee : site->caller;
+}
+
+static void name_cell(const TtSiteRows *rows, guint row, TtCell *cell) {
+    tt_cell_set_function(cell, rows->session, other_of(rows, row));
+    g_autofree char *name = cell->text;
+    cell->text = g_strconcat(is_outgoing(rows, row) ? "→ " : "← ", name, NULL);
+}
+
 static void fill_cell(gconstpointer data, guint row, guint column, TtCell *cell) {
     const TtSession *session = ((const TtSiteRows *)data)->session;
     const TtSite *site = tt_site_rows_get(data, row);
-    if (column == CALLEE)
-        tt_cell_set_function(cell, session, site->callee);
+    if (column == OTHER)
+        name_cell(data, row, cell);
     else if (column == LINE)
         cell->text =
             site->file ? tt_describe_place(site->file, site->line) : g_strdup(_("unknown"));
@@ -164,12 +193,8 @@ static double number(gconstpointer data, guint row, guint column) {
     return tt_figure_value(column == CALLS ? site->calls : site->time);
 }
 
-static TtId callee_of(gconstpointer data, guint row) {
-    return tt_site_rows_get(data, row)->callee;
-}
-
 static const char *sort_text(gconstpointer data, guint row, guint column) {
-    return tt_session_function(((const TtSiteRows *)data)->session, callee_of(data, row))->name;
+    return tt_session_function(((const TtSiteRows *)data)->session, other_of(data, row))->name;
 }
 
 const TtTableSpec tt_site_rows_table = {.name = "sites",
@@ -180,4 +205,4 @@ const TtTableSpec tt_site_rows_table = {.name = "sites",
                                         .cell = fill_cell,
                                         .number = number,
                                         .text = sort_text,
-                                        .function = callee_of};
+                                        .function = other_of};

@@ -15,7 +15,7 @@ struct _TtSourceView {
     // From the template.
     TtSourceText *text;
     TtPane *pane;
-    GtkWidget *path, *newer, *table_bin;
+    GtkWidget *path, *newer, *elsewhere, *table_bin;
     TtTable *table;
     // Owned.
     GCancellable *job;
@@ -71,6 +71,7 @@ static void explain(TtSourceView *self, const char *title, const char *text) {
     tt_pane_explain(self->pane, "text-x-generic-symbolic", title, text,
                     self->recorded ? _("Locate File…") : NULL, "source.locate");
     gtk_widget_set_visible(self->newer, FALSE);
+    gtk_widget_set_visible(self->elsewhere, FALSE);
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "source.edit", FALSE);
 }
 
@@ -85,7 +86,11 @@ static const char *why_no_file(const TtSession *session, TtId function) {
 }
 
 static gboolean is_newer_than_binary(const Lookup *lookup) {
-    TtId module = tt_session_function(lookup->session, lookup->function)->module;
+    TtId owner = lookup->function;
+    for (guint row = 0; row < lookup->rows->sites->len; row++)
+        if (g_strcmp0(tt_site_rows_get(lookup->rows, row)->file, lookup->recorded) == 0)
+            owner = tt_site_rows_get(lookup->rows, row)->caller;
+    TtId module = tt_session_function(lookup->session, owner)->module;
     gint64 built =
         module == TT_NO_ID ? 0 : g_array_index(lookup->session->modules, TtModule, module).modified;
     // Some packagers stamp every file with the first second of 1970.
@@ -96,6 +101,7 @@ static void show_file(gpointer owner, gpointer result, const GError *error) {
     TtSourceView *self = owner;
     Lookup *lookup = result;
     guint sites = lookup->rows->sites->len;
+    gboolean newer = is_newer_than_binary(lookup);
     gtk_widget_set_visible(self->table_bin, sites > 0);
     tt_table_set_rows(self->table, g_steal_pointer(&lookup->rows),
                       (GDestroyNotify)tt_site_rows_free, sites, self->keep);
@@ -114,7 +120,9 @@ static void show_file(gpointer owner, gpointer result, const GError *error) {
         explain(self, _("Source Not Found"), text);
     } else {
         tt_pane_show_content(self->pane);
-        gtk_widget_set_visible(self->newer, is_newer_than_binary(lookup));
+        gtk_widget_set_visible(self->newer, newer);
+        gtk_widget_set_visible(self->elsewhere,
+                               !tt_session_function(lookup->session, lookup->function)->file);
         gtk_widget_action_set_enabled(GTK_WIDGET(self), "source.edit", TRUE);
         tt_source_text_load(self->text, lookup->path, lookup->modified);
         tt_source_text_set_lines(self->text, g_steal_pointer(&lookup->lines));
@@ -161,7 +169,10 @@ static void update(TtView *view, TtChanges changes) {
             file = tt_session_function(tt_state_get_session(state), id)->file;
             line = tt_session_function(tt_state_get_session(state), id)->line;
         }
-        want_place(self, file, line);
+        // A library's function has no source, but the line that calls it is the one to change.
+        const TtSite *site =
+            file ? NULL : tt_sites_heaviest(tt_state_get_session(state), TT_NO_ID, id);
+        want_place(self, site ? site->file : file, site ? site->line : line);
         self->keep = FALSE;
     }
     if (changes & (TT_CHANGE_SESSION | TT_CHANGE_SELECTION | TT_CHANGE_SOURCE))
@@ -244,6 +255,7 @@ static void tt_source_view_class_init(TtSourceViewClass *class) {
     gtk_widget_class_bind_template_child(widget, TtSourceView, pane);
     gtk_widget_class_bind_template_child(widget, TtSourceView, path);
     gtk_widget_class_bind_template_child(widget, TtSourceView, newer);
+    gtk_widget_class_bind_template_child(widget, TtSourceView, elsewhere);
     gtk_widget_class_bind_template_child(widget, TtSourceView, table_bin);
     gtk_widget_class_bind_template_callback(widget, on_loaded);
     gtk_widget_class_install_action(widget, "source.locate", NULL, locate);

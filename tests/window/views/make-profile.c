@@ -69,13 +69,14 @@ int main(int argc, char **argv) {
     add(&draft, emit, "emit", 4, 0, 250);
     for (int i = 1; i <= 15; i++) {
         g_autofree char *name = g_strdup_printf("tiny_%02d", i);
-        add(&draft, emit, name, 1, 1, 0);
+        add_site(&draft, add(&draft, emit, name, 1, 1, 0), 260 + i, 1, 1);
     }
     TtId work = add(&draft, TT_NO_ID, "<b>&work", 1, 35, 0);
     add_site(&draft, parse, 12, 100, 700);
     add_site(&draft, emit, 14, 10, 215);
     add_site(&draft, lex, 123, 500, 100);
     add_site(&draft, lex, 127, 1500, 500);
+    add_slow_call(&draft, boot, 0, 965);
     add_slow_call(&draft, top, 0, 965);
     add_slow_call(&draft, parse, 100, 300);
     add_slow_call(&draft, lex, 150, 200);

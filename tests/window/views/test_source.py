@@ -22,8 +22,9 @@ class Source(ViewsCase):
         window = self.open_profile("source")
         self.expect_announced("source-text", "200: lex\ncompiler.c:200\nCalls: 2000")
         window.select("parse")
-        window.expect(lambda: [row[1:3] for row in window.rows("sites")],
-                      [["compiler.c:127", "1500"], ["compiler.c:123", "500"]])
+        window.expect(lambda: [row[:3] for row in window.rows("sites")],
+                      [["← main", "compiler.c:12", "100"], ["→ lex", "compiler.c:127", "1500"],
+                       ["→ lex", "compiler.c:123", "500"]])
         window.click("compiler.c:123", within="sites")
         self.expect_announced("source-text", "123: → lex · 500 calls · 100 ms (10.0%)")
         self.assertFalse([text for text in window.texts() if NEWER in text])
@@ -33,6 +34,9 @@ class Source(ViewsCase):
         window.wait(opened.exists, "the editor")
         self.assertEqual(opened.resolve(), self.source.resolve())
 
+        window.select("tiny_07")
+        window.shows("this is where it is called")
+        self.expect_announced("source-text", "267: → tiny_07 · 1 call")
         window.select("__libc_start_main")
         window.shows("Build it with -g")
 
