@@ -54,10 +54,9 @@
       <default>30</default>
       <summary>The most functions in the call graph</summary>
     </key>
-    <key name="graph-colour" type="u">
-      <range min="0" max="1"/>
-      <default>0</default>
-      <summary>Whether the call graph is coloured by tree time (0) or func time (1)</summary>
+    <key name="graph-func-colours" type="b">
+      <default>false</default>
+      <summary>Whether the call graph is coloured by func time and not by tree time</summary>
     </key>
     <key name="graph-sideways" type="b">
       <default>false</default>

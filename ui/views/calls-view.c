@@ -11,15 +11,14 @@
 
 #include <glib/gi18n.h>
 
-enum { FILTER_NO_WRAPPERS, FILTER_NONE, FILTER_SELECTED };
-
 struct _TtCallsView {
     TtView parent;
     // From the template.
     TtHistogramCanvas *histogram;
     TtTimelineCanvas *timeline;
     TtPane *pane, *histogram_pane, *timeline_pane;
-    GtkWidget *charts, *show_timeline, *by_time, *zoom_buttons, *overlay, *filter, *table_bin;
+    GtkWidget *charts, *show_timeline, *by_time, *zoom_buttons, *overlay, *wrappers, *only_selected,
+        *table_bin;
     GtkWidget *caption, *least, *median, *p90, *p99, *most;
     TtTable *table;
     // Owned.
@@ -43,10 +42,6 @@ static gboolean is_active(GtkWidget *button) {
     gboolean active;
     g_object_get(button, "active", &active, NULL);
     return active;
-}
-
-static guint filter_of(TtCallsView *self) {
-    return gtk_drop_down_get_selected(GTK_DROP_DOWN(self->filter));
 }
 
 static void set_time(TtCallsView *self, GtkWidget *label, gint64 time) {
@@ -92,9 +87,9 @@ static void show_histogram(TtCallsView *self) {
 
 static void show_table(TtCallsView *self, gboolean keep_place) {
     TtId function =
-        filter_of(self) == FILTER_SELECTED ? tt_state_get_selection(state_of(self)) : TT_NO_ID;
-    TtSlowCalls *rows =
-        tt_slow_calls_new(session_of(self), function, filter_of(self) != FILTER_NO_WRAPPERS);
+        is_active(self->only_selected) ? tt_state_get_selection(state_of(self)) : TT_NO_ID;
+    TtSlowCalls *rows = tt_slow_calls_new(session_of(self), function,
+                                          function != TT_NO_ID || is_active(self->wrappers));
     tt_table_set_placeholder(self->table, function != TT_NO_ID
                                               ? _("No call of this function was among the slowest.")
                                               : _("No slow calls to show."));
@@ -157,7 +152,7 @@ static void update(TtView *view, TtChanges changes) {
     if (changes & TT_CHANGE_SESSION)
         tt_state_run(state_of(self), &job, tt_session_ref(session), self, &self->job);
     if (changes & TT_CHANGE_SESSION ||
-        (changes & TT_CHANGE_SELECTION && filter_of(self) == FILTER_SELECTED))
+        (changes & TT_CHANGE_SELECTION && is_active(self->only_selected)))
         show_table(self, !(changes & (TT_CHANGE_SUBJECT | TT_CHANGE_SELECTION)));
     if (changes & (TT_CHANGE_SESSION | TT_CHANGE_SELECTION)) {
         show_histogram(self);
@@ -258,7 +253,8 @@ static void tt_calls_view_class_init(TtCallsViewClass *class) {
     gtk_widget_class_bind_template_child(widget, TtCallsView, by_time);
     gtk_widget_class_bind_template_child(widget, TtCallsView, zoom_buttons);
     gtk_widget_class_bind_template_child(widget, TtCallsView, overlay);
-    gtk_widget_class_bind_template_child(widget, TtCallsView, filter);
+    gtk_widget_class_bind_template_child(widget, TtCallsView, wrappers);
+    gtk_widget_class_bind_template_child(widget, TtCallsView, only_selected);
     gtk_widget_class_bind_template_child(widget, TtCallsView, table_bin);
     gtk_widget_class_bind_template_child(widget, TtCallsView, caption);
     gtk_widget_class_bind_template_child(widget, TtCallsView, least);

@@ -17,6 +17,8 @@ double tt_difference_heat(const TtChange *change, double full) {
 }
 
 char *tt_difference_brief(const TtChange *change) {
+    if (change->verdict == TT_VERDICT_SAME)
+        return g_strdup("±0");
     if (change->before == 0 && change->after > 0)
         return g_strdup(_("new"));
     if (change->after == 0 && change->before > 0)

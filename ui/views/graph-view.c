@@ -185,7 +185,7 @@ static void start_layout(TtGraphView *self) {
                   .expansions = g_array_copy(self->expansions),
                   .selection = tt_state_get_selection(state),
                   .search = g_strdup(tt_state_get_search(state)),
-                  .by_func_time = g_settings_get_uint(tt_settings_get(), "graph-colour") == 1};
+                  .by_func_time = g_settings_get_boolean(tt_settings_get(), "graph-func-colours")};
     request->scene->sideways = g_settings_get_boolean(tt_settings_get(), "graph-sideways");
     self->stale = FALSE;
     tt_state_run(state, &job, request, self, &self->job);
@@ -264,7 +264,8 @@ static void on_scope(TtGraphView *self) {
 
 static void on_setting(TtGraphView *self, const char *key) {
     if (g_str_has_prefix(key, "graph-"))
-        want_scene(self, g_str_equal(key, "graph-colour") ? TT_FRAMING_HOLD : TT_FRAMING_RECENTRE);
+        want_scene(self,
+                   g_str_equal(key, "graph-func-colours") ? TT_FRAMING_HOLD : TT_FRAMING_RECENTRE);
 }
 
 static void on_action(GtkWidget *widget, const char *name, GVariant *parameter) {
@@ -349,7 +350,7 @@ static void tt_graph_view_init(TtGraphView *self) {
     g_settings_bind(settings, "graph-callee-depth", self->callee_depth, "value", 0);
     g_settings_bind(settings, "graph-least-percent", self->least_percent, "value", 0);
     g_settings_bind(settings, "graph-most-functions", self->most_functions, "value", 0);
-    g_settings_bind(settings, "graph-colour", self->colour, "selected", 0);
+    g_settings_bind(settings, "graph-func-colours", self->colour, "active", 0);
     g_settings_bind(settings, "graph-sideways", self->sideways, "active", 0);
     g_signal_connect_object(settings, "changed", G_CALLBACK(on_setting), self, G_CONNECT_SWAPPED);
 }

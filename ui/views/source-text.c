@@ -63,50 +63,6 @@ static void on_query_margin(TtSourceText *self, GObject *visible, guint index) {
                                                markup, -1);
 }
 
-void tt_source_text_set_lines(TtSourceText *self, TtSourceLines *lines) {
-    g_clear_pointer(&self->lines, tt_source_lines_free);
-    self->lines = lines;
-    // The longest count is the largest; a time has three digits and a unit, whatever its size.
-    TtSourceLine widest = {.calls = TT_UNKNOWN, .time = 123456};
-    for (guint i = 0; i < lines->lines->len; i++)
-        widest.calls = MAX(widest.calls, g_array_index(lines->lines, TtSourceLine, i).calls);
-    g_autofree char *calls = calls_text(&widest), *time = time_text(self, &widest);
-    self->calls_width = g_utf8_strlen(calls, -1);
-    self->time_width = g_utf8_strlen(time, -1) + 1;
-    g_autofree char *text = margin_text(self, &widest);
-    g_autofree char *markup = g_markup_printf_escaped("<span size='smaller'>%s</span>", text);
-    int width;
-    gtk_source_gutter_renderer_text_measure_markup(GTK_SOURCE_GUTTER_RENDERER_TEXT(self->margin),
-                                                   markup, &width, NULL);
-    gtk_widget_set_size_request(GTK_WIDGET(self->margin), width + 2 * MARGIN_PADDING, -1);
-    gtk_widget_queue_draw(GTK_WIDGET(self->margin));
-    gtk_widget_queue_draw(GTK_WIDGET(self));
-}
-
-// Call sites are tinted by their share of the time.
-static void snapshot_layer(GtkTextView *view, GtkTextViewLayer layer, GtkSnapshot *snapshot) {
-    TtSourceText *self = TT_SOURCE_TEXT(view);
-    GTK_TEXT_VIEW_CLASS(tt_source_text_parent_class)->snapshot_layer(view, layer, snapshot);
-    if (layer != GTK_TEXT_VIEW_LAYER_BELOW_TEXT)
-        return;
-    TtPalette palette = tt_palette_for_widget(GTK_WIDGET(self));
-    GdkRectangle seen;
-    GtkTextIter at;
-    gtk_text_view_get_visible_rect(view, &seen);
-    gtk_text_view_get_line_at_y(view, &at, seen.y, NULL);
-    int y, height;
-    do {
-        gtk_text_view_get_line_yrange(view, &at, &y, &height);
-        const TtSourceLine *line = figures_of(self, gtk_text_iter_get_line(&at));
-        double share = line && line->count ? tt_units_share(self->lines->session, line->time) : NAN;
-        GdkRGBA tint = tt_palette_heat(&palette, share);
-        tint.alpha = 0.45F;
-        if (share >= 0.001)
-            gtk_snapshot_append_color(snapshot, &tint,
-                                      &GRAPHENE_RECT_INIT(seen.x, y, seen.width, height));
-    } while (y < seen.y + seen.height && gtk_text_iter_forward_line(&at));
-}
-
 static char *describe_line(TtSourceText *self, const GtkTextIter *at) {
     const TtSourceLine *line = figures_of(self, gtk_text_iter_get_line(at));
     return line ? tt_source_lines_describe(self->lines, line) : NULL;
@@ -133,6 +89,51 @@ static void on_cursor_moved(TtSourceText *self) {
         g_strdup_printf("%d: %s", gtk_text_iter_get_line(&at) + 1, figures ? figures : "");
     gtk_accessible_update_property(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, text,
                                    -1);
+}
+
+void tt_source_text_set_lines(TtSourceText *self, TtSourceLines *lines) {
+    g_clear_pointer(&self->lines, tt_source_lines_free);
+    self->lines = lines;
+    // The longest count is the largest; a time has three digits and a unit, whatever its size.
+    TtSourceLine widest = {.calls = TT_UNKNOWN, .time = 123456};
+    for (guint i = 0; i < lines->lines->len; i++)
+        widest.calls = MAX(widest.calls, g_array_index(lines->lines, TtSourceLine, i).calls);
+    g_autofree char *calls = calls_text(&widest), *time = time_text(self, &widest);
+    self->calls_width = g_utf8_strlen(calls, -1);
+    self->time_width = g_utf8_strlen(time, -1) + 1;
+    g_autofree char *text = margin_text(self, &widest);
+    g_autofree char *markup = g_markup_printf_escaped("<span size='smaller'>%s</span>", text);
+    int width;
+    gtk_source_gutter_renderer_text_measure_markup(GTK_SOURCE_GUTTER_RENDERER_TEXT(self->margin),
+                                                   markup, &width, NULL);
+    gtk_widget_set_size_request(GTK_WIDGET(self->margin), width + 2 * MARGIN_PADDING, -1);
+    gtk_widget_queue_draw(GTK_WIDGET(self->margin));
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+    on_cursor_moved(self);
+}
+
+// Call sites are tinted by their share of the time.
+static void snapshot_layer(GtkTextView *view, GtkTextViewLayer layer, GtkSnapshot *snapshot) {
+    TtSourceText *self = TT_SOURCE_TEXT(view);
+    GTK_TEXT_VIEW_CLASS(tt_source_text_parent_class)->snapshot_layer(view, layer, snapshot);
+    if (layer != GTK_TEXT_VIEW_LAYER_BELOW_TEXT)
+        return;
+    TtPalette palette = tt_palette_for_widget(GTK_WIDGET(self));
+    GdkRectangle seen;
+    GtkTextIter at;
+    gtk_text_view_get_visible_rect(view, &seen);
+    gtk_text_view_get_line_at_y(view, &at, seen.y, NULL);
+    int y, height;
+    do {
+        gtk_text_view_get_line_yrange(view, &at, &y, &height);
+        const TtSourceLine *line = figures_of(self, gtk_text_iter_get_line(&at));
+        double share = line && line->count ? tt_units_share(self->lines->session, line->time) : NAN;
+        GdkRGBA tint = tt_palette_heat(&palette, share);
+        tint.alpha = 0.45F;
+        if (share >= 0.001)
+            gtk_snapshot_append_color(snapshot, &tint,
+                                      &GRAPHENE_RECT_INIT(seen.x, y, seen.width, height));
+    } while (y < seen.y + seen.height && gtk_text_iter_forward_line(&at));
 }
 
 void tt_source_text_go_to(TtSourceText *self, guint line) {
@@ -225,7 +226,7 @@ static void constructed(GObject *object) {
     G_OBJECT_CLASS(tt_source_text_parent_class)->constructed(object);
     g_object_set(self, "editable", FALSE, "monospace", TRUE, "show-line-numbers", TRUE,
                  "highlight-current-line", TRUE, "accepts-tab", FALSE, "has-tooltip", TRUE,
-                 "tab-width", 4, "left-margin", 6, NULL);
+                 "overflow", GTK_OVERFLOW_HIDDEN, "tab-width", 4, "left-margin", 6, NULL);
     gtk_widget_add_css_class(GTK_WIDGET(self), "view-source");
     self->margin = gtk_source_gutter_renderer_text_new();
     g_object_set(self->margin, "xalign", 1.0, "yalign", 0.5, "xpad", MARGIN_PADDING / 2, NULL);

@@ -23,11 +23,9 @@ class Calls(ViewsCase):
         window.click("Start", within="slow-calls")
         window.expect(lambda: window.names("slow-calls"),
                       ["main", "parse", "lex", "<b>&work", "emit"])
-        window.click("slow-calls-filter")
-        window.click("All Calls")
+        window.click("Wrappers")
         window.wait(lambda: len(window.names("slow-calls")) == 6, "the wrapper")
-        window.click("slow-calls-filter")
-        window.click("Selected Function")
+        window.click("Selected Only")
         window.expect(lambda: window.names("slow-calls"), ["lex"])
         window.select("parse")
         window.find("No Timed Calls")
