@@ -10,7 +10,7 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import BUILD, TESTS, TICKTREE, Case
+from harness import TESTS, TICKTREE, Case
 
 X86_64 = platform.machine() == "x86_64"
 
@@ -156,7 +156,7 @@ class Sampling(Case):
     @unittest.skipUnless(shutil.which("go"), "needs Go")
     def test_auto_samples_a_go_program(self):
         self.execute("go", "build", "-o", "full", TESTS / "sample/programs/counting.go",
-                     env=os.environ | {"GOCACHE": str(BUILD / "tests/sample/go-cache"),
+                     env=os.environ | {"GOCACHE": str(self.folder / "cache"),
                                        "GOPATH": str(self.folder / "go")})
         self.execute("strip", "-o", "stripped", "full")
         for program in "./full", "./stripped":
