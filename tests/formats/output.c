@@ -36,7 +36,8 @@ static void assert_gives(int fd, const char *text) {
 }
 
 static guint count_files(void) {
-    g_autoptr(GDir) folder = g_dir_open(g_get_user_cache_dir(), 0, NULL);
+    g_autofree char *path = scratch_path(".");
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     guint count = 0;
     while (g_dir_read_name(folder))
         count++;
@@ -156,7 +157,7 @@ static void test_an_unwritable_output_is_found_beforehand(void) {
 }
 
 int main(int argc, char **argv) {
-    init_tests(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/output/a-file-keeps-its-mode", test_a_file_keeps_its_mode);
     g_test_add_func("/output/a-link-is-followed-even-to-nothing",
                     test_a_link_is_followed_even_to_nothing);

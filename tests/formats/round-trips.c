@@ -128,7 +128,7 @@ int main(int argc, char **argv) {
                                  {"callgrind", FUNC | TREE | CALLS | EDGES},
                                  {"pprof", FUNC | TREE | CALLS},
                                  {"folded", FUNC | TREE}};
-    init_tests(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(trips); i++) {
         g_autofree char *name = g_strconcat("/round-trips/figures-survive/", trips[i].format, NULL);
         g_test_add_data_func(name, &trips[i], test_figures_survive);

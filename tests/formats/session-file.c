@@ -109,7 +109,7 @@ static void test_text_is_made_valid_and_symbols_keep_their_bytes(void) {
 }
 
 int main(int argc, char **argv) {
-    init_tests(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/session-file/every-field-survives", test_every_field_survives);
     g_test_add_func("/session-file/an-empty-session-survives", test_an_empty_session_survives);
     g_test_add_func("/session-file/no-field-is-forgotten", test_no_field_is_forgotten);

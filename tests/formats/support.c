@@ -3,13 +3,26 @@
 #include <string.h>
 #include <unistd.h>
 
-void init_tests(int *argc, char ***argv) {
-    g_test_init(argc, argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+// G_TEST_OPTION_ISOLATE_DIRS would do this, but it leaks, which fails a sanitized run.
+static char *scratch;
+
+static void remove_scratch(gpointer unused) {
+    g_autoptr(GDir) folder = g_dir_open(scratch, 0, NULL);
+    for (const char *name; (name = g_dir_read_name(folder));) {
+        g_autofree char *path = scratch_path(name);
+        unlink(path);
+    }
+    rmdir(scratch);
+    g_clear_pointer(&scratch, g_free);
 }
 
 char *scratch_path(const char *name) {
-    g_assert_cmpint(g_mkdir_with_parents(g_get_user_cache_dir(), 0700), ==, 0);
-    return g_build_filename(g_get_user_cache_dir(), name, NULL);
+    if (!scratch) {
+        scratch = g_dir_make_tmp("ticktree-test-XXXXXX", NULL);
+        g_assert_nonnull(scratch);
+        g_test_queue_destroy(remove_scratch, NULL);
+    }
+    return g_build_filename(scratch, name, NULL);
 }
 
 typedef struct {

@@ -3,8 +3,7 @@
 
 #include "data/formats/formats.h"
 
-// Starts GLib's tests, each with a scratch folder of its own.
-void init_tests(int *argc, char ***argv);
+// A path in a folder that lasts as long as the running test.
 char *scratch_path(const char *name);
 
 // Every table and field is filled, with names that no format may trip over. Figures are consistent.
