@@ -157,7 +157,7 @@ END __cyg_profile_func_exit
 // red zone, where signals leave them alone:
 //
 //     %rsp ->  return address
-//         -8   the program's %r11; on leaving, `resume`, for the return stub to call
+//         -8   the program's %r11, which the trampoline restores at `resume`
 //        -16   resume        } with the two words above, a TtPatchEntry
 //        -24   target        }
 //        -32   %rax, then %rcx, %rdx, %rsi, %rdi, %r8, and for C also %r9 and %r10
@@ -173,9 +173,6 @@ END __cyg_profile_func_exit
 
 // With `resume` in %r11, and the target in its place.
 .macro LEAVE_ENTRY
-    mov -8(%rsp), %rax
-    mov %r11, -8(%rsp)
-    mov %rax, %r11
     mov -32(%rsp), %rax
     mov -40(%rsp), %rcx
     mov -48(%rsp), %rdx
@@ -281,7 +278,8 @@ FUNCTION tt_plans_subject
 1:  mov %r11, -8(%rsp)
     lea 3f(%rip), %r11
     jmp *subject_slot(%rip)
-3:  jmp 2b
+3:  mov -8(%rsp), %r11
+    jmp 2b
 END tt_plans_subject
 
     .section .data.rel.ro, "aw"

@@ -4,7 +4,8 @@
 //     entry:   mov     %r11, -8(%rsp)
 //              lea     resume(%rip), %r11
 //              jmp     *slot(%rip)         TtArea.enter or TtArea.count
-//     resume:  the displaced instructions
+//     resume:  mov     -8(%rsp), %r11
+//              the displaced instructions
 //              jmp     the rest of the function
 #include "collector/host/patch/survey.h"
 #include "collector/host/patch/x86_64/unwind.h"
@@ -60,6 +61,7 @@ static guint32 put_entry(Emitter *emitter, guint64 function, gboolean sensitive)
     put_to_area(emitter, "\x4C\x8D\x1D", 3, entry + 18);
     put_to_area(emitter, "\xFF\x25", 2,
                 sensitive ? offsetof(TtArea, count) : offsetof(TtArea, enter));
+    put(emitter, "\x4C\x8B\x5C\x24\xF8", 5);
     return entry;
 }
 

@@ -43,7 +43,7 @@ static inline void tt_write_far_jump(uint8_t *to, uintptr_t target) {
 // Writes at `to` the stub of that index, as pool.S draws it.
 static inline void tt_write_stub(uint8_t *to, size_t index) {
     uintptr_t address = (uintptr_t)tt_return_stubs + index * TT_STUB_SIZE;
-    tt_copy_code(to, "\x48\x8D\x64\x24\x08\xFF\x54\x24\xF0\xFF\x35", 11);
+    tt_copy_code(to, "\x48\x8D\x64\x24\x08\x3E\x41\xFF\xD3\xFF\x35", 11);
     *(TtUnaligned32 *)(to + 11) = (uintptr_t)&tt_return_addresses[index] - (address + 15);
     tt_write_jump(to + 15, address + 15, (uintptr_t)tt_patch_exit);
 }

@@ -1,12 +1,10 @@
 // The pool of return stubs, and the unwind rule that they all share.
 //
-// A stub is entered by a jump, with the stack as at the function's entry:
-//
-//      0(%rsp)   the return address
-//     -8(%rsp)   where the function resumes
+// A stub is entered by a jump, with the stack as at the function's entry, and with the place where
+// the function resumes in %r11:
 //
 //      0  lea   8(%rsp), %rsp
-//      5  call  *-16(%rsp)          the return address is now that of the next instruction
+//      5  notrack call *%r11        the return address is now that of the next instruction
 //      9  push  original(%rip)      its distance is at byte 11
 //     15  jmp   tt_patch_exit       which ends in ret, so calls and returns stay paired
 //
