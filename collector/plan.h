@@ -23,7 +23,7 @@ typedef struct {
 } TtPlan;
 
 typedef struct {
-    uint64_t enter, count; // tt_patch_enter and tt_patch_count, which trampolines jump through.
+    uint64_t enter, count; // tt_patch_enter and tt_patch_count, which trampolines call.
     uint32_t size;
     uint32_t functions; // Where the trampolines of library calls end and those of functions begin.
     uint32_t frames;    // Where the area's own .eh_frame_hdr is.

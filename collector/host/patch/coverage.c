@@ -43,16 +43,23 @@ static gboolean matches(const char *const *patterns, const TtElfInfo *info) {
            (info->soname && tt_patterns_match_module((GStrv)patterns, info->soname));
 }
 
+static gsize count_letters(const char *text) {
+    gsize count = 0;
+    while (g_ascii_isalpha(text[count]))
+        count++;
+    return count;
+}
+
 // A packaged program keeps its own libraries among the system's, under its name: python3.11 has
-// libpython3.11.so and /usr/lib/python3.11/.
+// libpython3.11.so and /usr/lib/python3.11/, and tclsh has libtcl8.6.so.
 static gboolean is_named_after(const char *path, const char *program) {
     g_autofree char *name = g_path_get_basename(program);
-    gsize length = 0;
-    while (g_ascii_isalpha(name[length]))
-        length++;
-    for (const char *part = path; length >= 3 && (part = strchr(part, '/'));) {
-        part += g_str_has_prefix(part, "/lib") ? 4 : 1;
-        if (g_ascii_strncasecmp(part, name, length) == 0 && !g_ascii_isalpha(part[length]))
+    for (const char *part = path; (part = strchr(part, '/'));) {
+        gboolean library = g_str_has_prefix(part, "/lib");
+        part += library ? 4 : 1;
+        gsize length = count_letters(part);
+        if (length >= 3 && g_ascii_strncasecmp(part, name, length) == 0 &&
+            (library || length == count_letters(name)))
             return TRUE;
     }
     return FALSE;

@@ -5,6 +5,7 @@
 #pragma once
 
 #define TT_STUB_SIZE 32
+#define TT_STUB_RETURN 9 // Where in a stub its call returns to.
 #define TT_STUB_COUNT 524288
 
 #ifndef __ASSEMBLER__

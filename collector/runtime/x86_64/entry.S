@@ -153,16 +153,25 @@ END __cyg_profile_func_exit
 
 // A patched function keeps every register but the flags, and its stack may be misaligned.
 //
-// Its trampoline arrives with `resume`, the relocated instructions, in %r11. Registers wait in the
-// red zone, where signals leave them alone:
+// Its trampoline calls here, and then jumps to the target itself: the processor predicts a jump of
+// each function's own far better than one that all of them share. `resume`, the rest of the
+// trampoline, follows that jump. Registers wait in the red zone, where signals leave them alone:
 //
-//     %rsp ->  return address
-//         -8   the program's %r11, which the trampoline restores at `resume`
+//     %rsp ->  the function's return address
+//         -8   the trampoline's
 //        -16   resume        } with the two words above, a TtPatchEntry
 //        -24   target        }
 //        -32   %rax, then %rcx, %rdx, %rsi, %rdi, %r8, and for C also %r9 and %r10
+//        -96   %r11, which the trampoline restores at `resume`
 
+// Leaves `resume` in %r11. An unwinder finds the function's caller next, not the trampoline.
 .macro SAVE_FOR_ENTRY
+    .cfi_def_cfa_offset 16
+    endbr64
+    mov %r11, -88(%rsp)
+    popq %r11
+    .cfi_def_cfa_offset 8
+    add $4, %r11
     mov %rax, -32(%rsp)
     mov %rcx, -40(%rsp)
     mov %rdx, -48(%rsp)
@@ -179,7 +188,10 @@ END __cyg_profile_func_exit
     mov -56(%rsp), %rsi
     mov -64(%rsp), %rdi
     mov -72(%rsp), %r8
-    jmp *-24(%rsp)
+    sub $8, %rsp
+    .cfi_def_cfa_offset 16
+    ret
+    .cfi_def_cfa_offset 8
 .endm
 
 // Calls C, which may change any register that a call may. The runtime uses no vector register, so
@@ -188,11 +200,11 @@ END __cyg_profile_func_exit
     mov %r9, -80(%rsp)
     mov %r10, -88(%rsp)
     mov %r11, -16(%rsp)
-    sub $88, %rsp
-    .cfi_adjust_cfa_offset 88
+    sub $96, %rsp
+    .cfi_adjust_cfa_offset 96
     call \function
-    add $88, %rsp
-    .cfi_adjust_cfa_offset -88
+    add $96, %rsp
+    .cfi_adjust_cfa_offset -96
     mov -80(%rsp), %r9
     mov -88(%rsp), %r10
     mov -16(%rsp), %r11
@@ -201,7 +213,6 @@ END __cyg_profile_func_exit
     .hidden tt_patch_enter, tt_patch_count, tt_patch_exit, tt_plans_subject
 
 FUNCTION tt_patch_enter
-    endbr64
     SAVE_FOR_ENTRY
     ACQUIRE %rdi, %rax, %rsp, 1f
     mov (%rsp), %r8
@@ -225,7 +236,6 @@ FUNCTION tt_patch_enter
 END tt_patch_enter
 
 FUNCTION tt_patch_count
-    endbr64
     SAVE_FOR_ENTRY
     lea -24(%rsp), %rdi
     CALL_C tt_patched_count
@@ -275,10 +285,9 @@ FUNCTION tt_plans_subject
 2:  ret
     .p2align 6
     .quad 0
-1:  mov %r11, -8(%rsp)
-    lea 3f(%rip), %r11
-    jmp *subject_slot(%rip)
-3:  mov -8(%rsp), %r11
+1:  call *subject_slot(%rip)
+    jmp *-24(%rsp)
+    mov -96(%rsp), %r11
     jmp 2b
 END tt_plans_subject
 

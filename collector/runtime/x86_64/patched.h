@@ -6,16 +6,16 @@
 #pragma GCC visibility push(hidden)
 
 // From a trampoline's first instruction to `resume`. The function's address is the word before.
-enum { TT_TRAMPOLINE_PROLOGUE = 18 };
+enum { TT_TRAMPOLINE_PROLOGUE = 10 };
 
 void tt_patch_enter(void);
 void tt_patch_count(void);
 void tt_patch_exit(void);
 
 typedef struct {
-    uintptr_t target; // Where entry.S goes on: `resume`, or the stub that calls it.
+    uintptr_t target; // Where the trampoline goes on: `resume`, or the stub that calls it.
     uintptr_t resume;
-    uintptr_t r11;
+    uintptr_t trampoline;
     uintptr_t return_address;
 } TtPatchEntry;
 

@@ -1,10 +1,9 @@
 // Writes the trampolines, and the patches that lead to them.
 //
 //              .quad   function            its entry, or the GOT slot of a library function
-//     entry:   mov     %r11, -8(%rsp)
-//              lea     resume(%rip), %r11
-//              jmp     *slot(%rip)         TtArea.enter or TtArea.count
-//     resume:  mov     -8(%rsp), %r11
+//     entry:   call    *slot(%rip)         TtArea.enter or TtArea.count
+//              jmp     *-24(%rsp)          to `resume`, or to a return stub that calls it
+//     resume:  mov     -96(%rsp), %r11
 //              the displaced instructions
 //              jmp     the rest of the function
 #include "collector/host/patch/survey.h"
@@ -57,11 +56,10 @@ static guint32 put_entry(Emitter *emitter, guint64 function, gboolean sensitive)
     tt_draft_align(&emitter->draft, 8);
     tt_draft_append_address(&emitter->draft, function);
     guint32 entry = here(emitter);
-    put(emitter, "\x4C\x89\x5C\x24\xF8", 5);
-    put_to_area(emitter, "\x4C\x8D\x1D", 3, entry + 18);
-    put_to_area(emitter, "\xFF\x25", 2,
+    put_to_area(emitter, "\xFF\x15", 2,
                 sensitive ? offsetof(TtArea, count) : offsetof(TtArea, enter));
-    put(emitter, "\x4C\x8B\x5C\x24\xF8", 5);
+    put(emitter, "\xFF\x64\x24\xE8", 4);
+    put(emitter, "\x4C\x8B\x5C\x24\xA0", 5);
     return entry;
 }
 
