@@ -10,7 +10,12 @@ typedef struct {
     struct {
         guint32 hash, id_plus_one;
     } * slots;
+    // For functions, each slot's symbol. A large profile's loading time is spent waiting for
+    // memory, and this lets the symbol be fetched together with its row, and not after it.
+    const char **symbols;
+    gboolean has_symbols;
     guint32 size, used;
+    guint32 latest; // The slot of the row added last.
 } RowSet;
 
 typedef gboolean (*RowEqual)(gconstpointer row, gconstpointer wanted);
@@ -41,7 +46,9 @@ static guint32 hash_symbol(const char *symbol, guint64 seed) {
 }
 
 static void grow(RowSet *set) {
-    RowSet larger = {.size = MAX(set->size * 2, 64), .used = set->used};
+    RowSet larger = {
+        .size = MAX(set->size * 2, 64), .used = set->used, .has_symbols = set->has_symbols};
+    larger.symbols = g_new0(const char *, set->has_symbols ? larger.size : 0);
     larger.slots = g_malloc0_n(larger.size, sizeof *larger.slots);
     for (guint32 i = 0; i < set->size; i++) {
         if (!set->slots[i].id_plus_one)
@@ -50,7 +57,10 @@ static void grow(RowSet *set) {
         while (larger.slots[at].id_plus_one)
             at = (at + 1) & (larger.size - 1);
         larger.slots[at] = set->slots[i];
+        if (larger.symbols)
+            larger.symbols[at] = set->symbols[i];
     }
+    g_free(set->symbols);
     g_free(set->slots);
     *set = larger;
 }
@@ -64,12 +74,15 @@ static TtId find_or_add(RowSet *set, GArray *table, guint32 hash, RowEqual equal
     guint32 at = hash & (set->size - 1);
     for (; set->slots[at].id_plus_one; at = (at + 1) & (set->size - 1)) {
         TtId id = set->slots[at].id_plus_one - 1;
+        if (set->symbols)
+            __builtin_prefetch(set->symbols[at]);
         if (set->slots[at].hash == hash && equal(table->data + id * row_size, wanted))
             return id;
     }
     g_array_append_vals(table, wanted, 1);
     set->slots[at].hash = hash;
     set->slots[at].id_plus_one = table->len;
+    set->latest = at;
     set->used++;
     return table->len - 1;
 }
@@ -78,6 +91,7 @@ static TtId find_or_add(RowSet *set, GArray *table, guint32 hash, RowEqual equal
 
 TtBuilder *tt_builder_new(const char *unit) {
     TtBuilder *builder = g_new0(TtBuilder, 1);
+    builder->functions.has_symbols = TRUE;
     builder->modules = g_hash_table_new(NULL, NULL);
     builder->warnings = g_hash_table_new(NULL, NULL);
     builder->session = g_atomic_rc_box_new0(TtSession);
@@ -110,6 +124,7 @@ void tt_builder_free(TtBuilder *builder) {
     g_clear_pointer(&builder->session, tt_session_unref);
     g_hash_table_unref(builder->modules);
     g_hash_table_unref(builder->warnings);
+    g_free(builder->functions.symbols);
     g_free(builder->functions.slots);
     g_free(builder->edges.slots);
     g_free(builder->nodes.slots);
@@ -170,8 +185,9 @@ TtId tt_builder_function(TtBuilder *builder, const char *symbol, TtId module,
     guint32 hash = hash_symbol(symbol, (guintptr)builder + mix(module, (guintptr)wanted.file));
     TtId id = find_or_add(&builder->functions, functions, hash, same_function, &wanted);
     if (id == known)
-        tt_builder_edit_function(builder, id)->symbol =
-            g_string_chunk_insert(builder->session->strings, symbol);
+        builder->functions.symbols[builder->functions.latest] =
+            tt_builder_edit_function(builder, id)->symbol =
+                g_string_chunk_insert(builder->session->strings, symbol);
     return id;
 }
 

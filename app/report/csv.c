@@ -48,7 +48,7 @@ void tt_report_csv(const TtReport *report) {
 
     g_autoptr(GString) cell = g_string_new(NULL);
     for (guint row = 0; row < MIN(report->functions.count, report->limit); row++) {
-        TtId id = report->functions.ids[row];
+        TtId id = tt_report_row(report, row);
         for (guint i = 0; i < report->columns->len; i++) {
             tt_column_append_plain(columns[i], report->session, id, g_string_truncate(cell, 0));
             if (columns[i]->kind == TT_COLUMN_TEXT)

@@ -35,3 +35,18 @@ gint64 *tt_report_thread_times(const TtSession *session);
 // path it keeps the end, so that many calls on one very deep chain stay cheap.
 enum { TT_REPORT_PATH_STEPS = 256 };
 guint tt_report_path(const TtSession *session, TtId node, TtId path[TT_REPORT_PATH_STEPS]);
+
+// The id of the function in a row. Sorted functions lie all over memory, so this also starts to
+// fetch those of the rows to come.
+static inline TtId tt_report_row(const TtReport *report, guint row) {
+    const TtId *ids = report->functions.ids;
+    if (row + 8 < report->functions.count) {
+        const TtFunction *far = tt_session_function(report->session, ids[row + 8]);
+        const TtFunction *near = tt_session_function(report->session, ids[row + 4]);
+        __builtin_prefetch(far);
+        __builtin_prefetch(&far->func);
+        __builtin_prefetch(near->name);
+        __builtin_prefetch(near->symbol);
+    }
+    return ids[row];
+}

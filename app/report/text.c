@@ -145,7 +145,7 @@ void tt_report_functions(const TtReport *report) {
     g_autofree guint8 *namesakes = find_namesakes(report, count);
     guint32 flags = 0;
     for (guint row = 0; row < count; row++) {
-        TtId id = report->functions.ids[row];
+        TtId id = tt_report_row(report, row);
         for (guint i = 0; i < report->columns->len; i++) {
             if (columns[i] != name)
                 tt_table_take(table, tt_column_text(columns[i], session, id));
