@@ -12,6 +12,9 @@
 // area of its trampolines, or NULL.
 TtArea *tt_plans_apply(long segment, uint32_t module, uintptr_t bias);
 
+// Tells the host why a plan was not applied.
+void tt_plans_report(uint32_t module, TtPlanResult result);
+
 // For a module that was unloaded. `area` may be NULL.
 void tt_plans_release(TtArea *area);
 

@@ -114,12 +114,10 @@ bool tt_runtime_start(long segment) {
     prepare_once();
     uintptr_t vdso = getauxval(AT_SYSINFO_EHDR);
     tt_runtime.vdso_clock = vdso && header->vdso_clock ? (void *)(vdso + header->vdso_clock) : NULL;
-    tt_runtime.header = header;
-    if (!begin_process()) {
-        tt_runtime_stop();
+    // Other threads may be running, and whichever finds the gate shut first begins the records.
+    TT_PUBLISH(tt_runtime.header, header);
+    if (!tt_runtime_reopen())
         return false;
-    }
-    TT_PUBLISH(tt_gate.open, TT_STATE_IDLE);
     if (!__atomic_exchange_n(&header->calibrated, 1, __ATOMIC_RELAXED))
         tt_calibrate();
     tt_modules_start();

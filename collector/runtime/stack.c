@@ -16,7 +16,7 @@ static bool make_room(TtThread *thread) {
         return true;
     int64_t start = tt_clock_now();
     size_t count = (size_t)(thread->limit - thread->base) + 1;
-    TtFrame *frames = tt_map(2 * count * sizeof *frames);
+    TtFrame *frames = tt_map_working(2 * count * sizeof *frames);
     if (!frames)
         return false;
     for (size_t i = 0; i < count; i++)

@@ -25,6 +25,33 @@ void *tt_map(size_t size) {
     return address < 0 ? NULL : (void *)address;
 }
 
+// Any beyond these stay mapped.
+enum { MAX_WORKING = 1 << 16 };
+
+static struct {
+    void *start;
+    size_t size;
+} working[MAX_WORKING];
+static size_t working_count;
+
+void *tt_map_working(size_t size) {
+    void *start = tt_map(size);
+    size_t index = start ? __atomic_fetch_add(&working_count, 1, __ATOMIC_RELAXED) : MAX_WORKING;
+    if (index < MAX_WORKING) {
+        working[index].start = start;
+        working[index].size = size;
+    }
+    return start;
+}
+
+void tt_unmap_working(void) {
+    for (size_t i = 0; i < working_count && i < MAX_WORKING; i++) {
+        TT_SYSCALL(SYS_munmap, working[i].start, working[i].size);
+        working[i].size = 0;
+    }
+    working_count = 0;
+}
+
 void *tt_attach_segment(long id, int flags) {
     long address = TT_SYSCALL(SYS_shmat, id, 0, flags);
     return address < 0 ? NULL : (void *)address;

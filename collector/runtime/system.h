@@ -30,6 +30,10 @@
 // Zeroed private memory, or NULL.
 void *tt_map(size_t size);
 
+// The same for threads' own use while they record. tt_unmap_working() frees all of it at once.
+void *tt_map_working(size_t size);
+void tt_unmap_working(void);
+
 // A System V segment, or NULL.
 void *tt_attach_segment(long id, int flags);
 

@@ -44,7 +44,7 @@ static void insert(TtTable *table, TtKey key, uintptr_t value) {
 static bool grow(TtTable **table) {
     TtTable *old = *table;
     size_t old_slots = old ? old->mask + 1 : 0, slots = old ? 2 * old_slots : FIRST_SLOTS;
-    TtTable *larger = tt_map(bytes_for(slots));
+    TtTable *larger = tt_map_working(bytes_for(slots));
     if (!larger)
         return false;
     larger->mask = slots - 1;

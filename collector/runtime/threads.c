@@ -47,7 +47,7 @@ TtThread *tt_thread_new_scratch(void) {
         TtThread thread;
         TtArc *slots[FIRST_CACHE_SLOTS];
         TtFrame frames[FIRST_FRAMES];
-    } *memory = shared ? tt_map(sizeof *memory) : NULL;
+    } *memory = shared ? tt_map_working(sizeof *memory) : NULL;
     if (!memory)
         return NULL;
     // These two fit in the chunk that was just begun.
@@ -259,4 +259,8 @@ void tt_threads_disown(void) {
     }
     tt_runtime.threads = NULL;
     thread_count = 0;
+}
+
+void tt_thread_forget(TtLocal *local) {
+    *local = (TtLocal){.thread = &unclaimed};
 }

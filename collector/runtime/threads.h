@@ -82,6 +82,9 @@ void tt_threads_prepare(void);
 // Cuts all threads off from their shared records. Their frames stay, to be carried over.
 void tt_threads_disown(void);
 
+// Makes a thread that stands still outside the runtime as if it had never made a call.
+void tt_thread_forget(TtLocal *local);
+
 void tt_thread_before_exit(void);
 
 #pragma GCC visibility pop

@@ -96,7 +96,7 @@ static bool rebuild_cache(TtThread *thread) {
         alive += TT_READ(arc->key_function) != 0;
     TtArcCache cache = thread->cache;
     if (alive > slots / 8) {
-        cache = (TtArcCache){tt_map(2 * slots * sizeof(TtArc *)), 2 * slots - 1};
+        cache = (TtArcCache){tt_map_working(2 * slots * sizeof(TtArc *)), 2 * slots - 1};
         if (!cache.slots)
             return false;
     }

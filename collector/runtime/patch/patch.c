@@ -3,6 +3,7 @@
 #include "collector/runtime/patch/x86_64/code.h"
 #include "collector/runtime/system.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <sys/mman.h>
 
@@ -18,6 +19,8 @@ static struct { uintptr_t start, end; } areas[MOST_AREAS];
 static uint32_t area_count;
 
 static void (*loader_changed)(void);
+static uint8_t *relay;       // Within a jump of the loader.
+static uint64_t loader_code; // What the jump replaced; 0 while there is none.
 
 static uintptr_t page_below(uintptr_t address) {
     return address & -(uintptr_t)TT_CODE_PAGE;
@@ -155,32 +158,62 @@ TtPlanResult tt_patch_write(const TtPlan *plan, uintptr_t bias, const TtArea *ar
     return result;
 }
 
+bool tt_patch_undo(const TtPlan *plan, uintptr_t bias) {
+    bool writable = protect_spans(plan, bias, PROT_WRITE);
+    const TtPlanPatch *patches = TT_PLAN_ROWS(plan, patches, TtPlanPatch);
+    for (uint32_t i = 0; i < plan->patches.count && writable; i++)
+        tt_copy_code((void *)(bias + patches[i].address), patches[i].before, patches[i].size);
+    protect_spans(plan, bias, 0);
+    return writable;
+}
+
 static void on_loader_event(void) {
     if (_r_debug.r_state == RT_CONSISTENT)
         loader_changed();
+}
+
+static uint8_t *make_relay(uintptr_t entry) {
+    uint8_t *code = map_near(entry, entry + TT_JUMP_SIZE, TT_CODE_PAGE);
+    if (!code)
+        return NULL;
+    tt_write_far_jump(code, (uintptr_t)on_loader_event);
+    if (protect((uintptr_t)code, TT_CODE_PAGE, PROT_READ | PROT_EXEC))
+        return code;
+    TT_SYSCALL(SYS_munmap, code, TT_CODE_PAGE);
+    return NULL;
 }
 
 // The loader calls an empty function for debuggers to stop in. Standing in for dlopen instead would
 // hide its caller, whose $ORIGIN and run path it uses.
 bool tt_patch_watch_loader(void (*changed)(void)) {
     uintptr_t entry = _r_debug.r_brk;
-    if (loader_changed)
+    if (loader_code)
         return true;
     if (!entry || !tt_is_empty_function((const uint8_t *)entry))
         return false;
-    uint8_t *relay = map_near(entry, entry + TT_JUMP_SIZE, TT_CODE_PAGE);
-    if (!relay)
+    relay = relay ? relay : make_relay(entry);
+    if (!relay || !protect(entry, TT_JUMP_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC))
         return false;
-    tt_write_far_jump(relay, (uintptr_t)on_loader_event);
-    if (!protect((uintptr_t)relay, TT_CODE_PAGE, PROT_READ | PROT_EXEC) ||
-        !protect(entry, TT_JUMP_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC)) {
-        TT_SYSCALL(SYS_munmap, relay, TT_CODE_PAGE);
-        return false;
-    }
     loader_changed = changed;
-    uint64_t word = *(const TtUnaligned64 *)entry;
+    uint64_t word = loader_code = *(const TtUnaligned64 *)entry;
+    // Another thread may stand past an endbr64. This lets no more get there, and dladdr then
+    // waits for the loader's lock, which such a thread holds.
+    if (*(const uint8_t *)entry != TT_RETURN) {
+        *(volatile uint8_t *)entry = TT_RETURN;
+        dladdr((void *)entry, &(Dl_info){0});
+    }
     tt_write_jump((uint8_t *)&word, entry, (uintptr_t)relay);
     *(volatile TtUnaligned64 *)entry = word;
     protect(entry, TT_JUMP_SIZE, PROT_READ | PROT_EXEC);
     return true;
+}
+
+bool tt_patch_unwatch_loader(void) {
+    uintptr_t entry = _r_debug.r_brk;
+    if (loader_code && protect(entry, TT_JUMP_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC)) {
+        *(volatile TtUnaligned64 *)entry = loader_code;
+        loader_code = 0;
+        protect(entry, TT_JUMP_SIZE, PROT_READ | PROT_EXEC);
+    }
+    return !loader_code;
 }

@@ -15,6 +15,9 @@ TtPlanResult tt_patch_map(const TtPlan *plan, uintptr_t bias, TtArea **area);
 // Writes all the patches, or none. No other thread may be running the module's code.
 TtPlanResult tt_patch_write(const TtPlan *plan, uintptr_t bias, const TtArea *area);
 
+// Restores the module's code, likewise. False if the system no longer allows that.
+bool tt_patch_undo(const TtPlan *plan, uintptr_t bias);
+
 // For a module that was unloaded, or whose patches were never written.
 void tt_patch_unmap(TtArea *area);
 
@@ -24,5 +27,8 @@ const TtArea *tt_patch_area_at(uintptr_t address);
 // Has `changed` called, under the loader's lock, whenever its list of modules has settled: after
 // new ones are mapped and before their constructors run, and after old ones are unmapped.
 bool tt_patch_watch_loader(void (*changed)(void));
+
+// Restores the loader's code. All other threads have to stand still.
+bool tt_patch_unwatch_loader(void);
 
 #pragma GCC visibility pop

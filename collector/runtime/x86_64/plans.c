@@ -3,25 +3,40 @@
 #include "collector/runtime/mailbox.h"
 #include "collector/runtime/patch/patch.h"
 #include "collector/runtime/patch/x86_64/code.h"
+#include "collector/runtime/x86_64/journal.h"
 
 #include <sys/shm.h>
+
+void tt_plans_report(uint32_t module, TtPlanResult result) {
+    tt_mailbox_ask(&(TtQuestion){.kind = TT_REQUEST_UNPATCHED, .address = module, .value = result});
+}
+
+static TtPlanResult apply(const TtPlan *plan, uint32_t module, uintptr_t bias, TtArea **area) {
+    if (tt_journal_is_open())
+        return tt_journal_add(plan, module, bias, area);
+    TtPlanResult result = tt_patch_map(plan, bias, area);
+    if (result == TT_PLAN_APPLIED &&
+        (result = tt_patch_write(plan, bias, *area)) != TT_PLAN_APPLIED)
+        tt_patch_unmap(*area);
+    return result;
+}
 
 TtArea *tt_plans_apply(long segment, uint32_t module, uintptr_t bias) {
     const TtPlan *plan = tt_attach_segment(segment, SHM_RDONLY);
     TtArea *area = NULL;
-    TtPlanResult result = plan ? tt_patch_map(plan, bias, &area) : TT_PLAN_DENIED;
-    if (result == TT_PLAN_APPLIED && (result = tt_patch_write(plan, bias, area)) != TT_PLAN_APPLIED)
-        tt_patch_unmap(area);
+    TtPlanResult result = plan ? apply(plan, module, bias, &area) : TT_PLAN_DENIED;
     if (plan)
         TT_SYSCALL(SYS_shmdt, plan);
     if (result == TT_PLAN_APPLIED)
         return area;
-    tt_mailbox_ask(&(TtQuestion){.kind = TT_REQUEST_UNPATCHED, .address = module, .value = result});
+    tt_plans_report(module, result);
     return NULL;
 }
 
 void tt_plans_release(TtArea *area) {
-    if (area)
+    if (tt_journal_is_open())
+        tt_journal_drop(area);
+    else if (area)
         tt_patch_unmap(area);
 }
 

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-enum { TT_CODE_PAGE = 4096, TT_JUMP_SIZE = 5 };
+enum { TT_CODE_PAGE = 4096, TT_JUMP_SIZE = 5, TT_RETURN = 0xC3 };
 
 #pragma GCC visibility push(hidden)
 void tt_patch_enter(void);
