@@ -16,7 +16,8 @@ struct _TtBrowser {
     TtView parent;
 
     // From the template.
-    GtkWidget *search, *switcher, *frequency_button;
+    GtkWidget *search, *switcher, *frequency_button, *warnings_button;
+    AdwButtonContent *warnings;
     GtkMenuButton *narrow_button;
     GtkDropDown *chooser;
     AdwBin *rules_bin;
@@ -59,11 +60,19 @@ static void show_totals(TtBrowser *self, const TtSession *session) {
                                                        session->info.ticks_per_second == 0);
 }
 
+static void show_warnings(TtBrowser *self, guint count) {
+    g_autofree char *text = g_strdup_printf(ngettext("%u Warning", "%u Warnings", count), count);
+    adw_button_content_set_label(self->warnings, text);
+    gtk_widget_set_visible(self->warnings_button, count > 0);
+}
+
 static void update(TtView *view, TtChanges changes) {
     TtBrowser *self = TT_BROWSER(view);
     TtState *state = state_of(self);
-    if (changes & TT_CHANGE_SESSION)
+    if (changes & TT_CHANGE_SESSION) {
         show_totals(self, tt_state_get_session(state));
+        show_warnings(self, tt_state_get_session(state)->warnings->len);
+    }
     if (changes & (TT_CHANGE_SESSION | TT_CHANGE_SELECTION))
         show_selection(self, tt_state_get_session(state), tt_state_get_selection(state));
     const char *search = tt_state_get_search(state);
@@ -129,13 +138,14 @@ static void on_show_view(TtBrowser *self, const char *name) {
 static void on_view_changed(TtBrowser *self) {
     guint count;
     const TtViewInfo *views = tt_views_list(&count);
-    AdwBin *holder = ADW_BIN(gtk_stack_get_visible_child(self->views));
+    GtkScrolledWindow *holder = GTK_SCROLLED_WINDOW(gtk_stack_get_visible_child(self->views));
     for (guint i = 0; holder && i < count; i++) {
         if (!g_str_equal(views[i].name, gtk_stack_get_visible_child_name(self->views)))
             continue;
-        if (!adw_bin_get_child(holder))
-            adw_bin_set_child(holder, g_object_new(views[i].get_type(), "state", state_of(self),
-                                                   "name", views[i].name, NULL));
+        if (!gtk_scrolled_window_get_child(holder))
+            gtk_scrolled_window_set_child(holder,
+                                          g_object_new(views[i].get_type(), "state", state_of(self),
+                                                       "name", views[i].name, NULL));
         gtk_drop_down_set_selected(self->chooser, i);
     }
 }
@@ -152,7 +162,10 @@ static void add_views(TtBrowser *self) {
     const TtViewInfo *views = tt_views_list(&count);
     g_autoptr(GtkStringList) titles = gtk_string_list_new(NULL);
     for (const TtViewInfo *view = views; view < views + count; view++) {
-        gtk_stack_add_titled(self->views, adw_bin_new(), view->name, _(view->title));
+        // Above a terminal on a small screen a view scrolls, and does not enlarge the window.
+        GtkWidget *holder = g_object_new(GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy",
+                                         GTK_POLICY_NEVER, "focusable", FALSE, NULL);
+        gtk_stack_add_titled(self->views, holder, view->name, _(view->title));
         gtk_string_list_append(titles, _(view->title));
     }
     GtkWidget *button = gtk_widget_get_first_child(self->switcher);
@@ -227,6 +240,8 @@ static void tt_browser_class_init(TtBrowserClass *class) {
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, place);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, totals);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, spinner);
+    gtk_widget_class_bind_template_child(widget_class, TtBrowser, warnings_button);
+    gtk_widget_class_bind_template_child(widget_class, TtBrowser, warnings);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, frequency_button);
     gtk_widget_class_bind_template_callback(widget_class, on_search_changed);
     gtk_widget_class_bind_template_callback(widget_class, on_search_activated);

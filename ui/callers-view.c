@@ -82,18 +82,17 @@ static void fill_cell(gconstpointer data, guint row, guint column, TtCell *cell)
 
 static const TtTableColumn caller_columns[COLUMNS] = {
     {"name", N_("Caller"), N_("A function that calls the selected one"), 16, NAME_FLAGS},
-    {"calls", N_("Calls"), N_("Calls from this caller"), 9, 0},
-    {"time", N_("Tree time"), N_("Tree time of the selected function when called from here"),
-     TT_SHARE_WIDTH, 0},
-    {"per-call", N_("Tree per call"), N_("Tree time divided by calls"), 8, TT_TABLE_COLUMN_HIDDEN},
+    {"calls", N_("Calls"), N_("Calls from this caller"), 0, 0},
+    {"time", N_("Tree time"), N_("Tree time of the selected function when called from here"), 0, 0},
+    {"per-call", N_("Tree per call"), N_("Tree time divided by calls"), 0, TT_TABLE_COLUMN_HIDDEN},
 };
 
 static const TtTableColumn callee_columns[COLUMNS] = {
     {"name", N_("Callee"), N_("A function that the selected one calls"), 16, NAME_FLAGS},
-    {"calls", N_("Calls"), N_("Calls from the selected function"), 9, 0},
+    {"calls", N_("Calls"), N_("Calls from the selected function"), 0, 0},
     {"time", N_("Tree time"), N_("Tree time of this callee when called from the selected function"),
-     TT_SHARE_WIDTH, 0},
-    {"per-call", N_("Tree per call"), N_("Tree time divided by calls"), 8, TT_TABLE_COLUMN_HIDDEN},
+     0, 0},
+    {"per-call", N_("Tree per call"), N_("Tree time divided by calls"), 0, TT_TABLE_COLUMN_HIDDEN},
 };
 
 static const TtTableSpec callers_spec = {"caller-table", N_("Callers"), caller_columns,

@@ -26,16 +26,21 @@ void tt_cell_set_function(TtCell *cell, const TtSession *session, TtId id) {
     if (place)
         g_string_append_printf(tooltip, "\n%s", place);
     g_autoptr(GString) signs = g_string_new(NULL);
+    g_autoptr(GString) words = g_string_new(NULL);
     gsize count;
     const TtMark *marks = tt_trust_marks(&count);
     for (const TtMark *mark = marks; mark < marks + count; mark++) {
         if (!(function->flags & mark->flag))
             continue;
         g_string_append(signs, mark->sign);
+        // Most frequent functions are estimated, and a tilde says so well enough.
+        g_string_append_printf(words, "%s%s", words->len ? " " : "",
+                               mark->flag == TT_FUNCTION_ESTIMATED ? mark->sign : _(mark->label));
         g_string_append_printf(tooltip, "\n%s  %s", mark->sign, _(mark->explanation));
     }
     cell->text = tt_short_name(function->name);
-    cell->note = signs->len ? g_strdup(signs->str) : NULL;
+    cell->note = words->len ? g_strdup(words->str) : NULL;
+    cell->signs = signs->len ? g_strdup(signs->str) : NULL;
     cell->tooltip = g_string_free(tooltip, FALSE);
 }
 

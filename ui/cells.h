@@ -6,9 +6,6 @@
 // The short name with its marks, and the full name and place as the tooltip.
 void tt_cell_set_function(TtCell *cell, const TtSession *session, TtId function);
 
-// In characters, for a column of times with their shares.
-enum { TT_SHARE_WIDTH = 14 };
-
 // Adds a percentage and a bar to a cell that has its text.
 void tt_cell_set_share(TtCell *cell, double share);
 

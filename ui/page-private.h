@@ -8,8 +8,7 @@ struct _TtPage {
     AdwBin parent;
 
     // From the template.
-    GtkInfoBar *changed_bar, *warning_bar;
-    GtkLabel *warning;
+    GtkInfoBar *changed_bar;
     GtkPaned *paned;
     GtkStack *stack;
     AdwStatusPage *waiting, *failure;

@@ -1,8 +1,6 @@
 // Fills a tab from a program that it launches or attaches to.
 #include "ui/page-private.h"
 
-#include "ui/run/launch.h"
-
 #include <glib/gi18n.h>
 
 TtRun *tt_page_get_run(TtPage *self) {
@@ -30,9 +28,6 @@ static void size_panel(TtPage *self) {
 void tt_page_record(TtPage *self, GVariant *launch) {
     g_autoptr(GError) error = NULL;
     g_autoptr(TtRunPanel) panel = tt_run_panel_new(self->state, launch, &error);
-    g_autofree char *title = tt_launch_title(launch);
-    g_autofree char *command = tt_launch_command_line(launch);
-    tt_page_set_titles(self, title, command);
     if (!panel) {
         tt_page_show_failure(self, _("Could Not Profile the Program"), error->message);
         return;
@@ -44,6 +39,6 @@ void tt_page_record(TtPage *self, GVariant *launch) {
     g_signal_connect_object(tt_page_get_run(self), "changed", G_CALLBACK(on_run_changed), self,
                             G_CONNECT_SWAPPED);
     gtk_progress_bar_pulse(self->progress);
-    tt_page_show_waiting(self, _("Starting…"), command);
+    tt_page_show_waiting(self, _("Starting…"), self->subtitle);
     tt_page_emit_changed(self);
 }

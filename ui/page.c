@@ -85,24 +85,9 @@ void tt_page_show_failure(TtPage *self, const char *title, const char *message) 
     show_status(self, self->failure, title, message);
 }
 
-// The bar comes back for new warnings only, so that a live view does not undo its dismissal.
-static void show_warnings(TtPage *self, const GPtrArray *warnings) {
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < warnings->len; i++)
-        g_string_append_printf(text, "%s%s", i ? " " : "", (char *)warnings->pdata[i]);
-    guint known = GPOINTER_TO_UINT(g_object_get_data(G_OBJECT(self->warning), "count"));
-    g_object_set_data(G_OBJECT(self->warning), "count", GUINT_TO_POINTER(warnings->len));
-    gtk_label_set_text(self->warning, text->str);
-    if (warnings->len == 0 || warnings->len > known)
-        gtk_widget_set_visible(GTK_WIDGET(self->warning_bar), warnings->len > 0);
-}
-
 static void on_state_changed(TtPage *self, TtChanges changes) {
-    if (changes & TT_CHANGE_SESSION) {
-        show_warnings(self, tt_state_get_session(self->state)->warnings);
-        if (!self->loading)
-            gtk_stack_set_visible_child(self->stack, GTK_WIDGET(self->browser_bin));
-    }
+    if (changes & TT_CHANGE_SESSION && !self->loading)
+        gtk_stack_set_visible_child(self->stack, GTK_WIDGET(self->browser_bin));
     if (changes & (TT_CHANGE_SESSION | TT_CHANGE_SELECTION | TT_CHANGE_BASELINE))
         tt_page_emit_changed(self);
 }
@@ -135,8 +120,6 @@ static void tt_page_class_init(TtPageClass *class) {
     g_signal_new("changed", TT_TYPE_PAGE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
     gtk_widget_class_set_template_from_resource(widget_class, TT_RESOURCES "/page.ui");
     gtk_widget_class_bind_template_child(widget_class, TtPage, changed_bar);
-    gtk_widget_class_bind_template_child(widget_class, TtPage, warning_bar);
-    gtk_widget_class_bind_template_child(widget_class, TtPage, warning);
     gtk_widget_class_bind_template_child(widget_class, TtPage, paned);
     gtk_widget_class_bind_template_child(widget_class, TtPage, stack);
     gtk_widget_class_bind_template_child(widget_class, TtPage, waiting);

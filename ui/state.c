@@ -6,9 +6,9 @@
 
 struct _TtState {
     GObject parent;
-    TtSession *whole, *session, *baseline;
+    TtSession *whole, *session, *whole_baseline, *baseline;
     TtNarrowing *narrowing;
-    GCancellable *narrowing_job;
+    GCancellable *narrowing_job, *baseline_job;
     gboolean new_subject; // The next session to be shown is no mere newer snapshot.
     TtHistory *history;
     TtId selection;
@@ -96,22 +96,39 @@ static void narrowed(gpointer owner, gpointer result, const GError *error) {
     tt_state_set_narrowing(owner, tt_narrowing_new());
 }
 
-static void apply_narrowing(TtState *self) {
-    static const TtJob job = {narrow, narrowed, free_narrowing, (GDestroyNotify)tt_session_unref};
-    if (tt_narrowing_is_empty(self->narrowing)) {
-        tt_job_cancel(&self->narrowing_job);
-        show_session(self, self->whole);
+static void baseline_narrowed(gpointer owner, gpointer result, const GError *error) {
+    g_autoptr(TtSession) baseline = result;
+    replace_session(&TT_STATE(owner)->baseline, baseline);
+    emit(owner, TT_CHANGE_BASELINE);
+}
+
+static void start_narrowing(TtState *self, const TtJob *job, const TtSession *whole,
+                            GCancellable **slot) {
+    if (!whole || tt_narrowing_is_empty(self->narrowing)) {
+        tt_job_cancel(slot);
+        job->done(self, whole ? tt_session_ref(whole) : NULL, NULL);
         return;
     }
-    Narrowing input = {tt_session_ref(self->whole), tt_narrowing_copy(self->narrowing)};
+    Narrowing input = {tt_session_ref(whole), tt_narrowing_copy(self->narrowing)};
     input.narrowing->lenient = TRUE;
-    tt_state_run(self, &job, g_memdup2(&input, sizeof input), self, &self->narrowing_job);
+    tt_state_run(self, job, g_memdup2(&input, sizeof input), self, slot);
+}
+
+static void narrow_session(TtState *self) {
+    static const TtJob job = {narrow, narrowed, free_narrowing, (GDestroyNotify)tt_session_unref};
+    start_narrowing(self, &job, self->whole, &self->narrowing_job);
+}
+
+static void narrow_baseline(TtState *self) {
+    static const TtJob job = {narrow, baseline_narrowed, free_narrowing,
+                              (GDestroyNotify)tt_session_unref};
+    start_narrowing(self, &job, self->whole_baseline, &self->baseline_job);
 }
 
 void tt_state_set_session(TtState *self, const TtSession *whole, gboolean live) {
     replace_session(&self->whole, whole);
     self->new_subject |= !live;
-    apply_narrowing(self);
+    narrow_session(self);
 }
 
 const TtNarrowing *tt_state_get_narrowing(TtState *self) {
@@ -122,7 +139,9 @@ void tt_state_set_narrowing(TtState *self, TtNarrowing *narrowing) {
     tt_narrowing_free(self->narrowing);
     self->narrowing = narrowing;
     self->new_subject = TRUE;
-    apply_narrowing(self);
+    narrow_session(self);
+    if (self->whole_baseline)
+        narrow_baseline(self);
 }
 
 void tt_state_narrow(TtState *self, TtNarrowKind kind, const TtSession *session, TtId id) {
@@ -182,8 +201,8 @@ const TtSession *tt_state_get_baseline(TtState *self) {
 }
 
 void tt_state_set_baseline(TtState *self, const TtSession *baseline) {
-    replace_session(&self->baseline, baseline);
-    emit(self, TT_CHANGE_BASELINE);
+    replace_session(&self->whole_baseline, baseline);
+    narrow_baseline(self);
 }
 
 void tt_state_show_view(TtState *self, const char *name) {
@@ -279,6 +298,7 @@ static void finalize(GObject *object) {
     g_hash_table_unref(self->derived);
     g_clear_pointer(&self->whole, tt_session_unref);
     g_clear_pointer(&self->session, tt_session_unref);
+    g_clear_pointer(&self->whole_baseline, tt_session_unref);
     g_clear_pointer(&self->baseline, tt_session_unref);
     tt_narrowing_free(self->narrowing);
     tt_history_free(self->history);

@@ -54,7 +54,8 @@ TtId tt_state_follow(const TtSession *from, TtId function, const TtSession *to);
 const char *tt_state_get_search(TtState *self);
 void tt_state_set_search(TtState *self, const char *text);
 
-// The older session of a comparison, or NULL. The action "win.choose-baseline" asks for one.
+// The older session of a comparison, narrowed like the newer one, or NULL. The action
+// "win.choose-baseline" asks for one.
 const TtSession *tt_state_get_baseline(TtState *self);
 void tt_state_set_baseline(TtState *self, const TtSession *baseline);
 

@@ -32,6 +32,7 @@ typedef enum {
 typedef struct {
     char *text;
     char *note;    // Dimmed, after the text, where there is room.
+    char *signs;   // Stands in for the note beside a name, where there is not.
     char *tooltip; // By default the text, if it was cut.
     double bar;    // From 0 to 1.
     TtTone tone;

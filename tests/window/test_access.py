@@ -67,9 +67,9 @@ class Access(WindowCase):
     def test_the_shortcuts_and_about_windows_open(self):
         window = self.open()
         window.key("ctrl+question")
-        window.find("Switch View")
+        window.find(type="GtkShortcutsShortcut")
         window.key("Escape")
-        window.gone("Switch View")
+        window.gone(type="GtkShortcutsShortcut")
         window.key("F10")
         window.click("About Ticktree")
         window.find(self.ticktree("--version").stdout.decode().split()[1])

@@ -30,8 +30,7 @@ class Files(WindowCase):
         self.log.write_text(trace_log()[:-100])
         [warning, *_] = self.report("trace.log").report["warnings"]
         window = self.open("trace.log")
-        window.shows(warning[-30:], within="warnings")
-        window.click("Details")
+        window.click("warnings")
         window.shows(warning[-30:], within="AdwMessageDialog")
 
     def test_several_files_are_merged_unless_tabs_are_asked_for(self):
@@ -160,6 +159,22 @@ class Files(WindowCase):
         window.key("ctrl+d")
         window.click("trace.log", within="baselines")
         window.shows("extra", within="compare")
+
+        # The baseline is narrowed too, or all that is out of focus would seem to have vanished.
+        window.click("parse", within="functions", button=3)
+        window.click("Focus on Subtree")
+        window.shows("2 functions")
+        window.settle()
+        self.assertEqual([text for text in window.texts("compare") if "render" in text], [])
+
+    def test_a_tab_can_be_dragged_into_a_window_of_its_own(self):
+        (self.folder / "stacks").write_text(STACKS)
+        window = self.open("--tabs", "trace.log", "stacks")
+        window.resize(1024, 600)
+        window.find(type="TtWindow", height=600)
+        window.drag(window.find("stacks", within="tabs"), (10, 10), (-200, 300))
+        window.expect(lambda: sorted(w.text for w in window.all(type="TtWindow")),
+                      ["stacks – Ticktree", "trace.log – Ticktree"])
 
     def test_the_layout_is_remembered(self):
         window = self.open("trace.log")

@@ -128,7 +128,7 @@ class Recording(WindowCase):
         self.tell(window, "b 1")
         self.tell(window, "x 0")
         window.click("Profile Again")
-        window.gone("Profile Again")
+        window.shows("subject 2", within="tabs")
         window.shows("ready", within="terminal")
         self.tell(window, "x 0")
         window.click("Compare", within="switcher")
@@ -156,6 +156,25 @@ class Recording(WindowCase):
         window.click("Discard")
         window.find("start")
         window.wait(lambda: not is_running(pid), "the program to end")
+
+    def test_a_library_call_is_marked(self):
+        window = self.launch()
+        window.shows(" library", within="functions")
+
+    def test_a_program_that_cannot_start_gets_a_message(self):
+        window = self.open()
+        window.key("ctrl+p")
+        script = self.folder / "script"
+        script.write_text("#!/bin/sh\n")
+        script.chmod(0o755)
+        window.fill("program", str(script))
+        window.key("Return")
+        window.shows("Exited with status 0")
+        script.unlink()
+        window.click("Profile Again")
+        window.shows(str(script), within="failure")
+        window.click("Close Tab", within="failure")
+        window.shows("Exited with status 0")
 
     def test_the_demo_can_be_narrowed_to_a_thread(self):
         window = self.open()

@@ -196,7 +196,11 @@ static void draw_texts(TtTableCell *self, GtkSnapshot *snapshot, const TtCell *c
     gboolean is_text = self->table->spec->columns[self->column].flags & TT_TABLE_COLUMN_TEXT;
     if (!is_text)
         tt_table_make_room(self->table, self->column, text_width, cell->note ? note_width : 0);
-    // Beside a name a short note is a mark, and the name gives way. Beside a figure it is extra.
+    if (cell->signs && text_width + GAP + note_width > room) {
+        g_object_unref(note);
+        note = lay_out(widget, cell->signs, &note_width);
+    }
+    // A name gives way to its signs. The figures of a column have their notes all or none.
     const TtWidths *widths = &self->table->widths[self->column];
     gboolean fits = text_width + GAP + note_width <= room;
     gboolean has_note = cell->note && (is_text ? fits || note_width < room / 3
