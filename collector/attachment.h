@@ -25,7 +25,7 @@
 
 enum {
     TT_MAX_STAND_INS = 8,
-    TT_SEAT_SIZE = 96 << 10, // A TtSeat, and above it the stack of the thread's errand.
+    TT_SEAT_SIZE = 112 << 10, // A TtSeat, and above it the stack of the thread's errand.
     TT_SEAT_PCS = 64,
     TT_SEAT_FRAMES = 1024,
 };
@@ -35,7 +35,8 @@ typedef struct {
     uint64_t function; // Its entry, or the GOT slot of a library call.
     uint64_t return_address;
     uint64_t hook; // Where its call of the compiler's entry hook returns to; 0 if it is patched.
-    uint64_t sp, size; // As in TtCall.
+    uint64_t sp, size;     // As in TtCall.
+    uint64_t keeps_return; // Its return address must stay as it is.
 } TtOpenFrame;
 
 typedef struct {

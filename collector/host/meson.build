@@ -17,6 +17,7 @@ host_deps = [data_dep]
 subdir('patch')
 subdir('instrument')
 subdir('sample')
+subdir('attach')
 
 host_lib = static_library('ticktree-host', host_sources, dependencies: host_deps)
 host_dep = declare_dependency(link_with: host_lib, dependencies: host_deps)

@@ -1,9 +1,14 @@
 // Hands a launch or an attach to the method that suits the program.
+#include "collector/host/attach/attach.h"
 #include "collector/host/dlang-log.h"
 #include "collector/host/inspect.h"
 #include "collector/host/instrument/instrument.h"
 #include "collector/host/sample/sample.h"
+#include "collector/host/sample/task.h"
 #include "collector/host/spawn.h"
+#include "data/error.h"
+
+#include <glib/gi18n.h>
 
 TtRecording *tt_recording_launch(const TtCommand *command, const TtRecordOptions *options,
                                  GError **error) {
@@ -19,6 +24,25 @@ TtRecording *tt_recording_launch(const TtCommand *command, const TtRecordOptions
     return tt_instrument_launch(command, options, error);
 }
 
+// Where neither works, the obstacle to counting is the more exact one.
 TtRecording *tt_recording_attach(GPid pid, const TtRecordOptions *options, GError **error) {
-    return tt_sample_attach(pid, options, NULL, error);
+    TtTaskReport task;
+    if (options->method == TT_METHOD_SAMPLE || pid <= 0 || !tt_task_report(pid, &task))
+        return tt_sample_attach(pid, options, NULL, error);
+    g_autoptr(GError) obstacle = NULL;
+    TtRecording *recording = tt_attach(task.pid, options, &obstacle); // `pid` may be a thread's.
+    if (recording)
+        return recording;
+    if (obstacle->code == TT_ERROR_USAGE) {
+        g_propagate_error(error, g_steal_pointer(&obstacle));
+        return NULL;
+    }
+    g_autofree char *note = g_strdup_printf(
+        _("Process %d is sampled, so its calls are not counted. %s"), pid, obstacle->message);
+    if (options->method == TT_METHOD_AUTO && obstacle->code != TT_ERROR_NOT_FOUND)
+        recording = tt_sample_attach(pid, options, note, NULL);
+    if (!recording)
+        g_set_error(error, TT_ERROR, obstacle->code, _("Cannot attach to process %d. %s"), pid,
+                    obstacle->message);
+    return recording;
 }

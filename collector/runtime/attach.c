@@ -17,9 +17,6 @@
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the C library's name.
 void __longjmp_chk(struct __jmp_buf_tag buffer[1], int value);
 
-// Where a stub's call returns to.
-enum { STUB_RETURN = 9 };
-
 TT_EXPORT extern TtAttachment ticktree_attachment;
 static TtAttachment *const attachment = &ticktree_attachment;
 
@@ -91,14 +88,14 @@ static void open_frame(TtThread *thread, const TtOpenFrame *frame) {
         .size = (uint32_t)frame->size,
         .flags = frame->hook ? 0 : TT_ARC_PATCHED,
     };
-    if (!frame->hook) {
+    if (!frame->hook && !frame->keeps_return) {
         uintptr_t *slot = (uintptr_t *)frame->sp;
         char *stub = tt_original_return(*slot) == frame->return_address
                          ? tt_return_stub((void *)frame->return_address)
                          : NULL;
         if (!stub)
             return;
-        *slot = (uintptr_t)stub + STUB_RETURN;
+        *slot = (uintptr_t)stub + TT_STUB_RETURN;
     }
     tt_stack_reopen(thread, &call);
 }

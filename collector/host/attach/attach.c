@@ -1,0 +1,235 @@
+#include "collector/host/attach/attach.h"
+
+#include "collector/host/attach/gather.h"
+#include "collector/host/attach/inject.h"
+#include "collector/host/attach/refusal.h"
+#include "collector/host/processes.h"
+#include "data/error.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <sys/prctl.h>
+#include <sys/uio.h>
+
+// In microseconds.
+enum {
+    PATIENCE = 5 * G_USEC_PER_SEC,
+    PATIENCE_FOR_CHILDREN = 100000,
+    LOOK_EVERY = 20000,
+    LONGEST_PAUSE = 20000,
+};
+
+typedef struct {
+    TtInstrument instrument;
+    TtTarget *target;
+    gint64 next_look;
+} Attached;
+
+typedef struct {
+    TtTarget *target;
+    gint64 segment; // The one to leave.
+    gboolean restored;
+    TtOutcome (*try)(void *attempt);
+    GError *error;
+} Attempt;
+
+static TtOutcome try_injecting(void *data) {
+    Attempt *attempt = data;
+    return tt_inject(attempt->target, &attempt->error);
+}
+
+static TtOutcome try_patching(void *data) {
+    Attempt *attempt = data;
+    return tt_gather_to_attach(attempt->target, &attempt->error);
+}
+
+static TtOutcome try_detaching(void *data) {
+    Attempt *attempt = data;
+    return tt_gather_to_detach(attempt->target, attempt->segment, &attempt->restored,
+                               &attempt->error);
+}
+
+static gpointer trace(gpointer data) {
+    prctl(PR_SET_TIMERSLACK, 1000UL); // Its naps are short, and the process waits for them.
+    return GINT_TO_POINTER(((Attempt *)data)->try(data));
+}
+
+// Each try has a thread of its own, whose end lets go of whatever it still traces.
+static TtOutcome persist(Attempt *attempt, GError **error) {
+    tt_target_prepare(attempt->target);
+    gint64 start = g_get_monotonic_time();
+    for (;;) {
+        TtOutcome outcome = GPOINTER_TO_INT(g_thread_join(g_thread_new("tracer", trace, attempt)));
+        gint64 spent = g_get_monotonic_time() - start;
+        if (attempt->error)
+            g_propagate_error(error, g_steal_pointer(&attempt->error));
+        if (outcome != TT_OUTCOME_AGAIN || spent > PATIENCE)
+            return outcome;
+        g_usleep(MIN(spent / 8 + g_random_int_range(200, 1000), LONGEST_PAUSE));
+    }
+}
+
+// If a thread never comes out of the runtime, the shared memory stays mapped, but does no harm.
+static gboolean detach(TtTarget *target, gint64 segment, GError **error) {
+    Attempt attempt = {target, segment, .try = try_detaching};
+    g_autoptr(GError) failure = NULL;
+    TtOutcome outcome = persist(&attempt, &failure);
+    if (outcome == TT_OUTCOME_DONE || attempt.restored ||
+        g_error_matches(failure, TT_ERROR, TT_ERROR_NOT_FOUND))
+        return TRUE;
+    g_set_error_literal(error, TT_ERROR, TT_ERROR_FAILED,
+                        failure ? failure->message : _("It was loading libraries all the time."));
+    return FALSE;
+}
+
+static gboolean inject(TtTarget *target, GError **error) {
+    Attempt attempt = {target, .try = try_injecting};
+    TtOutcome outcome = persist(&attempt, error);
+    if (outcome == TT_OUTCOME_STALE)
+        outcome = detach(target, target->attachment.segment, error) ? persist(&attempt, error)
+                                                                    : TT_OUTCOME_FAILED;
+    if (outcome == TT_OUTCOME_TAKEN)
+        g_set_error(error, TT_ERROR, TT_ERROR_REFUSED,
+                    _("Another Ticktree is attached to it, or has started it. Detach that one, or "
+                      "start the program by itself."));
+    else if (outcome == TT_OUTCOME_AGAIN || outcome == TT_OUTCOME_STALE)
+        g_set_error(error, TT_ERROR, TT_ERROR_FAILED,
+                    _("None of its threads came to a point where Ticktree’s runtime can be loaded "
+                      "safely, outside the allocator and the loader. Try again, or start it with "
+                      "“ticktree record”."));
+    return outcome == TT_OUTCOME_DONE;
+}
+
+static gboolean patch(TtTarget *target, GError **error) {
+    TtOutcome outcome = persist(&(Attempt){target, .try = try_patching}, error);
+    if (outcome == TT_OUTCOME_AGAIN)
+        g_set_error(error, TT_ERROR, TT_ERROR_FAILED, _("It was loading libraries all the time."));
+    return outcome == TT_OUTCOME_DONE;
+}
+
+// The program images that have joined and not ended: the process's own, and forked children's.
+static GPtrArray *list_images(TtInstrument *instrument) {
+    GPtrArray *images = g_ptr_array_new_with_free_func((GDestroyNotify)tt_image_unref);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
+    for (guint i = 0; i < instrument->ledger.images->len; i++) {
+        TtImage *image = instrument->ledger.images->pdata[i];
+        if (image->pid > 0 && !__atomic_load_n(&image->ended, __ATOMIC_ACQUIRE))
+            g_ptr_array_add(images, tt_image_ref(image));
+    }
+    return images;
+}
+
+// The runtime does not stand in for exec here, so only its absence tells of one.
+static void notice_exec(Attached *self, const TtImage *image) {
+    TtInstrument *instrument = &self->instrument;
+    TtSharedProcess *process =
+        tt_segment_at(&instrument->segment, image->base, image->process, sizeof *process);
+    guint64 magic = 0;
+    gssize size = process_vm_readv(image->pid, &(struct iovec){&magic, sizeof magic}, 1,
+                                   &(struct iovec){(void *)image->base, sizeof magic}, 1, 0);
+    if (!process || process->ended || magic == TT_LAYOUT_MAGIC || (size < 0 && errno != EFAULT))
+        return;
+    process->ended = tt_segment_now(&instrument->segment);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
+    tt_instrument_warn(instrument, _("The process or a child of it started another program, which "
+                                     "was not measured. Attach to that by itself."));
+}
+
+static void look_for_execs(Attached *self) {
+    g_autoptr(GPtrArray) images = list_images(&self->instrument);
+    for (guint i = 0; i < images->len; i++)
+        notice_exec(self, images->pdata[i]);
+    self->next_look = g_get_monotonic_time() + LOOK_EVERY;
+}
+
+static gboolean is_running(TtRecording *recording) {
+    Attached *self = (Attached *)recording;
+    if (g_get_monotonic_time() >= self->next_look)
+        look_for_execs(self);
+    return tt_segment_users(&self->instrument.segment) > 0;
+}
+
+static gboolean detach_image(Attached *self, const TtImage *image, GError **error) {
+    g_autoptr(TtTarget) child = NULL;
+    if (image->pid != self->target->pid) {
+        child = tt_target_new(&self->instrument, image->pid);
+        child->attachment_at = self->target->attachment_at;
+    }
+    if (detach(child ? child : self->target, self->instrument.segment.id, error))
+        return TRUE;
+    g_prefix_error(error,
+                   _("Process %d runs on, but slower, until you attach to it and detach again. "),
+                   image->pid);
+    return FALSE;
+}
+
+// A child that was forked a moment ago has the shared memory before the host has heard of it.
+static gboolean detach_all(Attached *self, GError **error) {
+    g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
+    gboolean detached = TRUE;
+    gint64 deadline = g_get_monotonic_time() + PATIENCE_FOR_CHILDREN;
+    while (tt_segment_users(&self->instrument.segment) > 0 && g_get_monotonic_time() < deadline) {
+        g_autoptr(GPtrArray) images = list_images(&self->instrument);
+        for (guint i = 0; i < images->len; i++) {
+            const TtImage *image = images->pdata[i];
+            if (!g_hash_table_add(tried, GUINT_TO_POINTER(image->serial)))
+                continue;
+            detached &= detach_image(self, image, detached ? error : NULL);
+            deadline = g_get_monotonic_time() + PATIENCE_FOR_CHILDREN;
+        }
+        g_usleep(200);
+    }
+    return detached;
+}
+
+static gboolean finish(TtRecording *recording, GError **error) {
+    Attached *self = (Attached *)recording;
+    gboolean detached = TRUE;
+    if (self->target) {
+        look_for_execs(self);
+        // The time that detaching takes is not the program's.
+        tt_instrument_backend.set_paused(recording, TRUE);
+        detached = detach_all(self, error);
+    }
+    g_clear_pointer(&self->target, tt_target_free);
+    return tt_instrument_backend.finish(recording, NULL) && detached;
+}
+
+static gpointer make_backend(gpointer unused) {
+    static TtBackend backend;
+    backend = tt_instrument_backend;
+    backend.is_running = is_running;
+    backend.finish = finish;
+    return &backend;
+}
+
+static gboolean has_work(const TtTarget *target, GError **error) {
+    for (guint i = 0; i < target->modules->len; i++) {
+        const TtTargetModule *module = target->modules->pdata[i];
+        if (module->has_hooks || target->instrument->base.options.method != TT_METHOD_HOOKS)
+            return TRUE;
+    }
+    g_set_error(error, TT_ERROR, TT_ERROR_UNSUPPORTED,
+                _("None of it was built with -finstrument-functions. Use --method auto."));
+    return FALSE;
+}
+
+TtRecording *tt_attach(GPid pid, const TtRecordOptions *options, GError **error) {
+    static GOnce once = G_ONCE_INIT;
+    uid_t user;
+    if (!tt_refusal_check(pid, options->method, &user, error))
+        return NULL;
+    Attached *self = (Attached *)tt_instrument_new(sizeof *self, g_once(&once, make_backend, NULL),
+                                                   options, user, error);
+    if (!self)
+        return NULL;
+    g_autoptr(TtRecording) recording = &self->instrument.base;
+    recording->pid = pid;
+    self->instrument.title = tt_processes_command(pid);
+    self->target = tt_target_new(&self->instrument, pid);
+    tt_target_prepare(self->target);
+    if (!has_work(self->target, error) || !inject(self->target, error) ||
+        !patch(self->target, error))
+        return NULL;
+    return g_steal_pointer(&recording);
+}

@@ -1,0 +1,8 @@
+// Counts the calls of a process that is already running, and leaves it as it was.
+#pragma once
+
+#include "collector/host/recording.h"
+
+// `pid` is a process, not one of its threads. An error's message is the cause and the remedy, as
+// sentences about "it"; the process then runs on without patches.
+TtRecording *tt_attach(GPid pid, const TtRecordOptions *options, GError **error);

@@ -1,0 +1,152 @@
+#include "collector/host/attach/gather.h"
+
+#include "collector/host/attach/bindings.h"
+#include "collector/host/attach/errand.h"
+#include "collector/host/attach/open-frames.h"
+#include "data/error.h"
+
+#include <glib/gi18n.h>
+
+typedef struct {
+    TtTarget *target;
+    TtHalt *halt;
+    GArray *stacks;
+    TtOrder order;
+    GPtrArray *with_frames; // The followers that have some to open.
+} Gathering;
+
+static const TtTargetStack *stack_of(const Gathering *gathering, guint index) {
+    return &g_array_index(gathering->stacks, TtTargetStack, index);
+}
+
+static gboolean reserve_seats(const Gathering *gathering) {
+    const TtAttachment *attachment = &gathering->target->attachment;
+    guint count = gathering->halt->threads->len;
+    if (count <= attachment->seat_count)
+        return TRUE;
+    TtErrand errand = {
+        attachment->reserve, {count + count / 2}, attachment->spare_seat + TT_SEAT_SIZE, 0};
+    guint64 outcome;
+    return tt_errand_call(gathering->halt, tt_halt_thread(gathering->halt, 0), &errand, &outcome) &&
+           outcome == TT_OUTCOME_DONE &&
+           tt_target_read_attachment(gathering->target, gathering->halt);
+}
+
+static void list_pcs(const TtHeld *thread, const TtTargetStack *stack, guint64 own, TtSeat *seat) {
+    const TtTargetFrame *innermost = tt_target_frame(stack, 0);
+    if (!tt_open_frames_is_at_entry(innermost) || innermost->pc != tt_errand_next_pc(thread))
+        seat->pcs[seat->pc_count++] = own;
+    for (guint i = 1; i < stack->frames->len && seat->pc_count < TT_SEAT_PCS; i++) {
+        const TtTargetFrame *frame = tt_target_frame(stack, i);
+        if (frame->pc_word && !tt_open_frames_is_at_entry(frame))
+            seat->pcs[seat->pc_count++] = frame->pc_word;
+    }
+}
+
+// The leader reads its own seat as soon as it runs, so that is written before it gets its errand.
+static gboolean seat_thread(Gathering *gathering, guint index, TtSeat *seat) {
+    const TtAttachment *attachment = &gathering->target->attachment;
+    const TtTargetStack *stack = stack_of(gathering, index);
+    TtHeld *thread = tt_halt_thread(gathering->halt, index);
+    guint64 address = attachment->seats + (guint64)index * TT_SEAT_SIZE;
+    TtErrand errand = {attachment->follow, {address}, address + TT_SEAT_SIZE, 0};
+    if (index == 0)
+        errand = (TtErrand){
+            attachment->lead, {gathering->order, gathering->stacks->len}, errand.stack, 0};
+    seat->thread_pointer = tt_errand_thread_pointer(thread);
+    seat->is_known = stack->is_whole;
+    seat->pc_count = seat->frame_count = 0;
+    list_pcs(thread, stack, tt_errand_pc_word(errand.stack), seat);
+    if (gathering->order == TT_ORDER_PATCH)
+        tt_open_frames_find(stack, seat);
+    if (index > 0 && seat->frame_count > 0)
+        g_ptr_array_add(gathering->with_frames, thread);
+    gsize size = offsetof(TtSeat, frames) + seat->frame_count * sizeof *seat->frames;
+    return tt_halt_write(gathering->halt, address, seat, size) &&
+           tt_errand_give(gathering->halt, thread, &errand);
+}
+
+static gboolean seat_all(Gathering *gathering) {
+    g_autofree TtSeat *seat = g_new0(TtSeat, 1);
+    guint32 turn = TT_TURN_OPEN;
+    gboolean seated = reserve_seats(gathering) &&
+                      tt_halt_write(gathering->halt,
+                                    gathering->target->attachment_at + offsetof(TtAttachment, turn),
+                                    &turn, sizeof turn);
+    for (guint i = gathering->stacks->len; seated && i-- > 0;)
+        seated = seat_thread(gathering, i, seat);
+    return seated;
+}
+
+static TtOutcome gather(Gathering *gathering, GError **error) {
+    TtHalt *halt = gathering->halt;
+    g_autoptr(GPtrArray) with_frames = gathering->with_frames = g_ptr_array_new();
+    guint64 outcome = TT_OUTCOME_FAILED, unused;
+    // If the leader does not come back it was killed, and the next try finds that out.
+    if (seat_all(gathering) && !tt_errand_run(halt, tt_halt_thread(halt, 0), &outcome))
+        outcome = TT_OUTCOME_AGAIN;
+    for (guint i = 0; outcome == TT_OUTCOME_DONE && i < with_frames->len; i++)
+        tt_errand_run(halt, with_frames->pdata[i], &unused);
+    // The leader goes first: were it left alone with its errand, the others would not wait for it.
+    for (guint i = 0; i < halt->threads->len; i++)
+        tt_errand_take_back(halt, tt_halt_thread(halt, i));
+    if (outcome == TT_OUTCOME_FAILED)
+        g_set_error(error, TT_ERROR, TT_ERROR_REFUSED,
+                    _("The system does not let it change its code, or it is out of memory."));
+    return outcome;
+}
+
+// One that is on its way through the runtime may be heading for an earlier attach's trampoline.
+static gboolean is_in_the_way(const Gathering *gathering, guint index) {
+    const TtTargetStack *stack = stack_of(gathering, index);
+    return stack->on_errand ||
+           (stack->in_runtime && !tt_halt_thread(gathering->halt, index)->state.in_kernel);
+}
+
+TtOutcome tt_gather_to_attach(TtTarget *target, GError **error) {
+    g_autoptr(TtHalt) halt = tt_target_halt(target, error);
+    if (!halt)
+        return TT_OUTCOME_FAILED;
+    TtInstrument *instrument = target->instrument;
+    if (target->attachment.segment != instrument->segment.id) {
+        g_set_error(error, TT_ERROR, TT_ERROR_FAILED,
+                    _("It has just started another program. Attach again."));
+        return TT_OUTCOME_FAILED;
+    }
+    g_autoptr(GArray) stacks = tt_target_unwind(target, halt);
+    Gathering gathering = {target, halt, stacks, TT_ORDER_PATCH, NULL};
+    for (guint i = 0; i < stacks->len; i++)
+        if (is_in_the_way(&gathering, i))
+            return TT_OUTCOME_AGAIN;
+    TtOutcome outcome = gather(&gathering, error);
+    if (outcome == TT_OUTCOME_DONE) {
+        tt_bindings_set(target, halt, TRUE);
+        // Neither the stop nor the CPU time that threads have used so far belongs in the profile.
+        tt_instrument_backend.reset(&instrument->base);
+    }
+    return outcome;
+}
+
+TtOutcome tt_gather_to_detach(TtTarget *target, gint64 segment, gboolean *restored,
+                              GError **error) {
+    g_autoptr(TtHalt) halt = tt_target_halt(target, error);
+    if (!halt)
+        return TT_OUTCOME_FAILED;
+    if (segment < 0 || target->attachment.segment != segment)
+        return TT_OUTCOME_DONE;
+    g_autoptr(GArray) stacks = tt_target_unwind(target, halt);
+    Gathering gathering = {target, halt, stacks, TT_ORDER_LEAVE, NULL};
+    for (guint i = 0; i < stacks->len; i++) {
+        if (stack_of(&gathering, i)->on_errand)
+            return TT_OUTCOME_AGAIN;
+        if (stack_of(&gathering, i)->in_runtime)
+            gathering.order = TT_ORDER_UNPATCH;
+    }
+    if (*restored && gathering.order == TT_ORDER_UNPATCH)
+        return TT_OUTCOME_AGAIN;
+    tt_bindings_set(target, halt, FALSE);
+    TtOutcome outcome = gather(&gathering, error);
+    *restored |= outcome == TT_OUTCOME_DONE;
+    return outcome == TT_OUTCOME_DONE && gathering.order == TT_ORDER_UNPATCH ? TT_OUTCOME_AGAIN
+                                                                             : outcome;
+}

@@ -1,0 +1,46 @@
+// Stops all the threads of a process through ptrace, and lets them go as if nothing had happened.
+//
+// Call all of it on one thread made for the purpose. A tracee that does not stop in time can be
+// released only by that thread's end.
+#pragma once
+
+#include "collector/host/sample/stopped.h"
+
+typedef struct {
+    GPid tid;
+    TtMachineRegisters registers; // What it will go on with.
+    TtThreadState state;          // The program's own, without the stack.
+    guint64 signal_mask;
+    guint64 errand; // The stack of its errand; 0 if it has none.
+    gboolean lost;  // It has ended, or was left to finish its errand by itself.
+} TtHeld;
+
+typedef struct {
+    GPid pid;
+    int memory;       // /proc/PID/mem, which also writes to read-only pages.
+    GArray *mappings; // As of the stop.
+    GArray *threads;  // TtHeld, oldest first; never empty.
+    guint64 stub;     // Where the code of errands is placed; 0 if nowhere yet.
+} TtHalt;
+
+// Fails with TT_ERROR_NOT_FOUND if the process has ended.
+TtHalt *tt_halt_new(GPid pid, GError **error);
+void tt_halt_free(TtHalt *halt);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtHalt, tt_halt_free)
+
+static inline TtHeld *tt_halt_thread(const TtHalt *halt, guint index) {
+    return &g_array_index(halt->threads, TtHeld, index);
+}
+
+// Lets all threads go but one, which becomes the first.
+void tt_halt_keep_only(TtHalt *halt, guint index);
+
+gboolean tt_halt_read(const TtHalt *halt, guint64 address, void *to, gsize size);
+gboolean tt_halt_write(const TtHalt *halt, guint64 address, const void *from, gsize size);
+
+// Waits for a resumed thread's next stop, and returns its signal, with the ptrace event above the
+// low byte. If it ends or `deadline` passes, it is lost and the result is -1.
+int tt_halt_await(TtHeld *thread, gint64 deadline);
+
+// Makes a thread that is in a system call's stop go on to the kind of stop that it was first in.
+gboolean tt_halt_again(TtHeld *thread);

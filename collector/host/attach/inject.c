@@ -1,0 +1,112 @@
+#include "collector/host/attach/inject.h"
+
+#include "collector/host/attach/errand.h"
+#include "collector/host/attach/safety.h"
+#include "data/error.h"
+
+#include <glib/gi18n.h>
+#include <string.h>
+
+enum { LONGEST_MESSAGE = 512 };
+
+typedef struct {
+    TtTarget *target;
+    TtHalt *halt;
+    guint64 stack; // Its free part ends here.
+    gboolean failed;
+} Injection;
+
+static guint64 libc_function(const Injection *injection, const char *name) {
+    const TtTargetModule *libc = tt_target_libc(injection->target);
+    guint64 address;
+    return libc && tt_elf_defines(libc->elf, name, &address) ? libc->bias + address : 0;
+}
+
+static guint64 put_text(Injection *injection, const char *text) {
+    injection->stack -= strlen(text) + 1;
+    injection->failed |= !tt_halt_write(injection->halt, injection->stack, text, strlen(text) + 1);
+    return injection->stack;
+}
+
+static guint64 call(Injection *injection, guint64 function, guint64 first, guint64 second) {
+    TtErrand errand = {
+        function, {first, second}, injection->stack, libc_function(injection, "__errno_location")};
+    guint64 result = 0;
+    injection->failed =
+        injection->failed || !function ||
+        !tt_errand_call(injection->halt, tt_halt_thread(injection->halt, 0), &errand, &result);
+    return result;
+}
+
+// Asking also clears the error, which the program would take for its own.
+static void explain_dlopen(Injection *injection, GError **error) {
+    char text[LONGEST_MESSAGE] = "";
+    guint64 message = call(injection, libc_function(injection, "dlerror"), 0, 0);
+    for (gsize i = 0; i + 1 < sizeof text && (i == 0 || text[i - 1]); i++)
+        tt_halt_read(injection->halt, message + i, &text[i], 1);
+    g_autofree char *cause = g_utf8_make_valid(text, -1);
+    g_set_error(error, TT_ERROR, TT_ERROR_REFUSED,
+                _("It cannot load Ticktree’s runtime (%s). Install Ticktree where the process’s "
+                  "user can read it, built for the same C library."),
+                cause);
+}
+
+static gboolean load(Injection *injection, GError **error) {
+    TtTarget *target = injection->target;
+    if (tt_target_read_attachment(target, injection->halt))
+        return TRUE;
+    g_autofree char *path = tt_preload_find_runtime(error);
+    if (!path)
+        return FALSE;
+    guint64 handle =
+        call(injection, libc_function(injection, "dlopen"), put_text(injection, path), RTLD_NOW);
+    if (!handle && !injection->failed) {
+        explain_dlopen(injection, error);
+        return FALSE;
+    }
+    target->attachment_at = call(injection, libc_function(injection, "dlsym"), handle,
+                                 put_text(injection, TT_ATTACHMENT_SYMBOL));
+    if (injection->failed || tt_target_read_attachment(target, injection->halt))
+        return TRUE;
+    g_set_error(error, TT_ERROR, TT_ERROR_UNSUPPORTED,
+                _("It holds the runtime of another version of Ticktree. Start it anew."));
+    return FALSE;
+}
+
+static TtOutcome join(Injection *injection, GError **error) {
+    TtTarget *target = injection->target;
+    if (!load(injection, error))
+        return TT_OUTCOME_FAILED;
+    TtOutcome outcome = call(injection, target->attachment.join, target->instrument->segment.id, 0);
+    if (injection->failed && tt_halt_thread(injection->halt, 0)->lost)
+        return TT_OUTCOME_AGAIN;
+    if (injection->failed)
+        g_set_error(error, TT_ERROR, TT_ERROR_UNSUPPORTED,
+                    _("The system does not let Ticktree run code in it. Start it with “ticktree "
+                      "record” instead."));
+    else if (outcome == TT_OUTCOME_FAILED)
+        g_set_error(error, TT_ERROR, TT_ERROR_REFUSED,
+                    _("It cannot map the shared memory. Lower --max-paths, or raise its limit on "
+                      "address space."));
+    return injection->failed ? TT_OUTCOME_FAILED : outcome;
+}
+
+TtOutcome tt_inject(TtTarget *target, GError **error) {
+    g_autoptr(TtHalt) halt = tt_target_halt(target, error);
+    if (!halt)
+        return TT_OUTCOME_FAILED;
+    g_autoptr(GArray) stacks = tt_target_unwind(target, halt);
+    int chosen = tt_safety_choose_thread(halt, stacks);
+    // A program that has only just begun may have no C library yet.
+    if (chosen < 0 || !tt_target_libc(target))
+        return TT_OUTCOME_AGAIN;
+    Injection injection = {target, halt, tt_errand_free_stack(tt_halt_thread(halt, chosen)), FALSE};
+    if (!libc_function(&injection, "dlopen")) {
+        g_set_error(error, TT_ERROR, TT_ERROR_UNSUPPORTED,
+                    _("Its C library is older than glibc 2.34. Start it with “ticktree record” "
+                      "instead."));
+        return TT_OUTCOME_FAILED;
+    }
+    tt_halt_keep_only(halt, chosen);
+    return join(&injection, error);
+}

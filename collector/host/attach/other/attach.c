@@ -1,0 +1,12 @@
+#include "collector/host/attach/attach.h"
+
+#include "data/error.h"
+
+#include <glib/gi18n.h>
+
+TtRecording *tt_attach(GPid pid, const TtRecordOptions *options, GError **error) {
+    g_set_error(error, TT_ERROR, TT_ERROR_UNSUPPORTED,
+                _("Ticktree counts the calls of a running process only on x86-64. Start it with "
+                  "“ticktree record” instead."));
+    return NULL;
+}

@@ -1,0 +1,17 @@
+// Finds what stands in the way of counting a running process's calls, and names the remedy.
+//
+// The messages are sentences about "it", the process.
+#pragma once
+
+#include "collector/host/options.h"
+
+#include <sys/types.h>
+
+// Looks without disturbing the process. `user` gets its effective user.
+gboolean tt_refusal_check(GPid pid, TtMethod method, uid_t *user, GError **error);
+
+// Says why ptrace failed with that error number for this thread.
+void tt_refusal_explain_ptrace(GPid tid, int number, GError **error);
+
+// The same for Yama's setting alone, given as the text of its file; NULL if that allows it.
+const char *tt_refusal_explain_yama(const char *scope);
