@@ -187,8 +187,18 @@ typedef enum {
     TT_REQUEST_INLINED,   // address: a place. Gives 1 + the inlined functions around it, or 0.
     TT_REQUEST_EXEC,      // text: a program; value: the user. Gives whether, and what, to preload.
     TT_REQUEST_FOLLOW,    // value: a process to wait for.
+    TT_REQUEST_EXTENT,    // address: a place. Gives the bytes of its function before it, times
+                          // 2^32, plus those from it on; or 0.
+    TT_REQUEST_OMISSION,  // value: a TtOmission; text: a program.
     TT_REQUEST_KINDS,
 } TtRequestKind;
+
+// Why some calls go uncounted.
+typedef enum {
+    TT_OMISSION_NO_RUNTIME,    // A child could not read the runtime's file.
+    TT_OMISSION_ADDRESS_LIMIT, // A child would have no room for the segment.
+    TT_OMISSION_SHARED_STATE,  // A clone shares a thread's local storage.
+} TtOmission;
 
 enum { TT_REQUEST_FILLING, TT_REQUEST_ASKED, TT_REQUEST_ANSWERED };
 

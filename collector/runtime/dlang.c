@@ -55,7 +55,7 @@ static __attribute__((noinline)) bool find_returning(TtThread *thread, uintptr_t
                 return true;
             }
         for (uintptr_t below = 0; below < TT_NEAR / 4; below += RESUME_STEP)
-            if (tt_parking_resume_caller(thread, sp - below))
+            if (tt_parking_resume(thread, &(TtWanted){.sp = sp - below, .reach = TT_NEAR}))
                 break;
     }
     return false;

@@ -3,6 +3,7 @@
 #include "collector/runtime/mailbox.h"
 
 #include <elf.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define PRELOAD "LD_PRELOAD="
@@ -35,7 +36,8 @@ static long take_number(const char **text) {
     return number;
 }
 
-// The value is "ID:LENGTH", where LENGTH bytes of LD_PRELOAD are Ticktree's. The loader goes by the
+// The value is "ID:LENGTH", where the last LENGTH bytes of LD_PRELOAD are Ticktree's. The program's
+// own libraries come first, so that they stand in for what they would alone. The loader goes by the
 // last LD_PRELOAD, so the program's own is normally still there, before ours. A shell merges them.
 long tt_environment_take(char **environment) {
     char **entry = find_last(environment, SEGMENT);
@@ -54,13 +56,18 @@ long tt_environment_take(char **environment) {
     while (!tt_after(*first, PRELOAD))
         first++;
     if (first == entry && length > ours) {
-        tt_append(libraries, libraries + length, libraries + ours + 1);
+        libraries[length - ours - 1] = '\0';
         return segment;
     }
     // Some programs look for the auxiliary vector right after the environment. The two words that
     // have come free become an entry of it that means nothing.
     remove_entry(entry)[1] = (char *)AT_IGNORE;
     return segment;
+}
+
+static bool give_up(TtOmission reason, const char *program) {
+    tt_mailbox_ask(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = reason, .text = program});
+    return false;
 }
 
 bool tt_environment_hand_over(TtHandover *handover, const char *program, char *const *environment) {
@@ -71,6 +78,9 @@ bool tt_environment_hand_over(TtHandover *handover, const char *program, char *c
         return false;
     char *end = handover->preload + sizeof handover->preload;
     char *libraries = tt_append(handover->preload, end, PRELOAD);
+    const char *theirs = tt_environment_get(environment, PRELOAD);
+    if (theirs)
+        libraries = tt_append(tt_append(libraries, end, theirs), end, ":");
     TtQuestion question = {
         .kind = TT_REQUEST_EXEC,
         .value = TT_SYSCALL(SYS_geteuid),
@@ -84,12 +94,13 @@ bool tt_environment_hand_over(TtHandover *handover, const char *program, char *c
     char *last = libraries;
     for (char *at = libraries; *at; at++)
         last = *at == ':' ? at + 1 : last;
-    if (TT_SYSCALL(SYS_faccessat, 0, last, R_OK) != 0)
-        return false;
     size_t ours = tt_length(libraries);
-    const char *theirs = tt_environment_get(environment, PRELOAD);
-    if (theirs && tt_append(tt_append(libraries + ours, end, ":"), end, theirs) == end - 1)
-        return false;
+    if (libraries + ours == end - 1 || TT_SYSCALL(SYS_faccessat, 0, last, R_OK) != 0)
+        return give_up(TT_OMISSION_NO_RUNTIME, program);
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    TT_SYSCALL(SYS_prlimit64, 0, RLIMIT_AS, NULL, &limit);
+    if (limit.rlim_cur / 2 < header->size)
+        return give_up(TT_OMISSION_ADDRESS_LIMIT, program);
     end = handover->segment + sizeof handover->segment;
     char *at = tt_append_number(tt_append(handover->segment, end, SEGMENT), end,
                                 (uint64_t)header->segment);

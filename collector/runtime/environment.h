@@ -3,7 +3,7 @@
 
 #include "collector/runtime/runtime.h"
 
-enum { TT_PRELOAD_SIZE = 1024 };
+enum { TT_PRELOAD_SIZE = 2048 };
 
 // The two variables for one child, as NAME=VALUE.
 typedef struct {

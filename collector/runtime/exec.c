@@ -1,11 +1,10 @@
 // Stands in for the functions that start programs, so that the recording follows into them.
 //
 // These run in signal handlers and in the child of a vfork, so their memory is on the stack.
-#include "collector/runtime/clock.h"
+#include "collector/runtime/ending.h"
 #include "collector/runtime/environment.h"
 #include "collector/runtime/mailbox.h"
 #include "collector/runtime/next.h"
-#include "collector/runtime/threads.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -101,15 +100,11 @@ static int start_program(const Start *start) {
     TtHandover handover;
     bool follows = start->path && tt_environment_hand_over(&handover, program_of(start, buffer),
                                                            start->environment);
-    bool replaces = !start->pid && tt_gate.open && TT_SYSCALL(SYS_getpid) == tt_runtime.pid;
-    if (replaces) {
-        tt_thread_before_exit();
-        tt_runtime.process->ended = tt_clock_wall();
-    }
+    bool announced = !start->pid && tt_ending_announce();
     int result =
         follows ? call_with_handover(start, &handover) : call_next(start, start->environment);
-    if (replaces && tt_gate.open)
-        tt_runtime.process->ended = 0;
+    if (announced)
+        tt_ending_retract();
     return result;
 }
 
@@ -122,8 +117,8 @@ static int execute_list(TtNext function, const char *path, const char *first, va
                         bool has_environment) {
     va_list counting;
     va_copy(counting, rest);
-    size_t count = 1;
-    while (va_arg(counting, char *))
+    size_t count = 0;
+    for (const char *word = first; word; word = va_arg(counting, char *))
         count++;
     va_end(counting);
     char *argv[count + 1];

@@ -13,10 +13,7 @@ static const TtFrame *host_of(const TtThread *thread, const TtFrame *frame) {
     return frame;
 }
 
-bool tt_inlining_is_inlined(const TtThread *thread, const TtCall *call) {
-    const TtFrame *frame = thread->top;
-    while (frame->sp < call->sp)
-        frame--;
+bool tt_inlining_is_inlined(const TtThread *thread, const TtFrame *frame, const TtCall *call) {
     const TtArc *host = host_of(thread, frame)->arc;
     // An inlined function reports its host's return address. So does a real call from the same
     // site, but its hook stands in its own prologue.

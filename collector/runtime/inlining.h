@@ -3,8 +3,8 @@
 
 #include "collector/runtime/tree.h"
 
-// Whether a hook's call was inlined into a function that is on the stack.
-bool tt_inlining_is_inlined(const TtThread *thread, const TtCall *call);
+// Whether a hook's call was inlined into the function whose machine frame `frame` is in.
+bool tt_inlining_is_inlined(const TtThread *thread, const TtFrame *frame, const TtCall *call);
 
 // Closes inlined frames on top that cannot be the caller of `call`. Their stack pointers cannot
 // tell, being their host's. `after_jump` says that deeper frames were just found abandoned.

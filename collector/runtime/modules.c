@@ -22,12 +22,21 @@ typedef struct {
 static Module modules[MAX_MODULES];
 static size_t module_count;
 
-TtPlace tt_modules_place(uintptr_t address) {
+static const Module *module_at(uintptr_t address) {
     for (const Module *module = modules; module < modules + TT_READ(module_count); module++)
         if (address < __atomic_load_n(&module->end, __ATOMIC_ACQUIRE) && address >= module->start)
-            return module->id ? tt_place(module->id, address - module->bias)
-                              : tt_place(TT_MODULE_UNKNOWN, address);
-    return tt_place(TT_MODULE_UNKNOWN, address);
+            return module;
+    return NULL;
+}
+
+bool tt_modules_hold(uintptr_t address) {
+    return module_at(address);
+}
+
+TtPlace tt_modules_place(uintptr_t address) {
+    const Module *module = module_at(address);
+    return module && module->id ? tt_place(module->id, address - module->bias)
+                                : tt_place(TT_MODULE_UNKNOWN, address);
 }
 
 TtPlace tt_modules_function_place(uintptr_t address, bool may_update) {

@@ -9,6 +9,7 @@ void tt_modules_start(void);
 // Catches up with the loader. It uses the C library, so never from a patched function's entry.
 void tt_modules_update(void);
 
+bool tt_modules_hold(uintptr_t address);
 TtPlace tt_modules_place(uintptr_t address);
 
 // The same, but `may_update` lets it look for a module that it has not heard of.

@@ -3,13 +3,21 @@
 #include <dlfcn.h>
 
 static const char *const names[TT_NEXT_COUNT] = {
-    [TT_NEXT_LONGJMP] = "longjmp",         [TT_NEXT_BSD_LONGJMP] = "_longjmp",
-    [TT_NEXT_SIGLONGJMP] = "siglongjmp",   [TT_NEXT_LONGJMP_CHK] = "__longjmp_chk",
-    [TT_NEXT_EXECVE] = "execve",           [TT_NEXT_EXECVPE] = "execvpe",
-    [TT_NEXT_FEXECVE] = "fexecve",         [TT_NEXT_EXECVEAT] = "execveat",
-    [TT_NEXT_POSIX_SPAWN] = "posix_spawn", [TT_NEXT_POSIX_SPAWNP] = "posix_spawnp",
-    [TT_NEXT_SYSTEM] = "system",           [TT_NEXT_POPEN] = "popen",
-    [TT_NEXT_DLCLOSE] = "dlclose",         [TT_NEXT_FIND_OBJECT] = "_dl_find_object",
+    [TT_NEXT_LONGJMP] = "longjmp",
+    [TT_NEXT_BSD_LONGJMP] = "_longjmp",
+    [TT_NEXT_SIGLONGJMP] = "siglongjmp",
+    [TT_NEXT_LONGJMP_CHK] = "__longjmp_chk",
+    [TT_NEXT_EXECVE] = "execve",
+    [TT_NEXT_EXECVPE] = "execvpe",
+    [TT_NEXT_FEXECVE] = "fexecve",
+    [TT_NEXT_EXECVEAT] = "execveat",
+    [TT_NEXT_POSIX_SPAWN] = "posix_spawn",
+    [TT_NEXT_POSIX_SPAWNP] = "posix_spawnp",
+    [TT_NEXT_SYSTEM] = "system",
+    [TT_NEXT_POPEN] = "popen",
+    [TT_NEXT_CLONE] = "clone",
+    [TT_NEXT_DLCLOSE] = "dlclose",
+    [TT_NEXT_FIND_OBJECT] = "_dl_find_object",
 };
 
 static void *functions[TT_NEXT_COUNT];

@@ -5,7 +5,9 @@ enum {
     BLOCK_SIZE = 1 << 16,
     // How far below a hooked frame its direct callee can begin: the room for pushed arguments.
     ARGUMENT_ROOM = 256,
-    LOCK_ATTEMPTS = 1000,
+    LOCK_YIELDS = 100,
+    LOCK_ATTEMPTS = 2000,
+    LOCK_PAUSE_NS = 100000,
 };
 
 typedef struct Parked {
@@ -19,26 +21,29 @@ typedef struct Parked {
 } Parked;
 
 static struct {
-    uint32_t lock;
+    const TtLocal *holder;
     size_t runs;
     Parked *spare;
     Parked *buckets[BUCKETS];
 } lot;
 
-// The holder may be the very hook that this signal handler interrupted, so the wait has an end.
+// A signal handler may have interrupted the holder, in this thread or another, so the wait has an
+// end.
 static bool lock(void) {
     for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
-        if (!__atomic_exchange_n(&lot.lock, 1, __ATOMIC_ACQUIRE))
-            return true;
-        if (tt_local.thread->nested && !(tt_local.thread->nested->shared->state & TT_STATE_IDLE))
-            return false;
-        TT_SYSCALL(SYS_sched_yield);
+        const TtLocal *holder = __sync_val_compare_and_swap(&lot.holder, NULL, &tt_local);
+        if (!holder || holder == &tt_local)
+            return !holder;
+        if (attempt < LOCK_YIELDS)
+            TT_SYSCALL(SYS_sched_yield);
+        else
+            TT_SYSCALL(SYS_nanosleep, &(struct timespec){.tv_nsec = LOCK_PAUSE_NS}, NULL);
     }
     return false;
 }
 
 static void unlock(void) {
-    TT_PUBLISH(lot.lock, 0);
+    TT_PUBLISH(lot.holder, NULL);
 }
 
 static Parked **bucket(uintptr_t sp, int neighbour) {
@@ -95,10 +100,9 @@ void tt_parking_add(const TtFrame *first, const TtFrame *last) {
             break;
         *parked = (Parked){frame->sp, frame->arc, run, tt_runtime.serial, NULL, 0};
         run = parked;
-        if (frame == last || frame->sp - frame[1].sp >= TT_NEAR + tt_arc_size(frame[1].arc)) {
+        if (frame == last) {
             add_run(run, first->sp);
             run = NULL;
-            first = frame + 1;
         }
     }
     release(run);
@@ -110,30 +114,37 @@ static bool is_intact(const Parked *frame) {
     return frame->arc->serial == frame->serial;
 }
 
-static bool suits(const Parked *run, uintptr_t sp, const TtReturn *leaving) {
+static bool suits(const Parked *run, const TtWanted *wanted) {
     if (!is_intact(run))
         return false;
-    if (leaving)
-        return tt_stack_returns_from(leaving, run->arc, run->sp);
-    return run->sp - sp < (run->arc->flags & TT_ARC_PATCHED ? TT_NEAR : ARGUMENT_ROOM);
+    if (wanted->leaving)
+        return tt_stack_returns_from(wanted->leaving, run->arc, run->sp);
+    uintptr_t gap = run->sp - wanted->sp;
+    bool patched = run->arc->flags & TT_ARC_PATCHED;
+    if (wanted->shared)
+        return gap == 0 && !patched && run->arc->return_address == wanted->shared;
+    if (gap < wanted->reach && (patched || gap < ARGUMENT_ROOM))
+        return true;
+    return gap < TT_NEAR && tt_callers_runs_in(run->arc, wanted->code);
 }
 
-static Parked *take_run(uintptr_t sp, const TtReturn *leaving) {
+static Parked *take_run(const TtWanted *wanted) {
     Parked **best = NULL;
     for (int neighbour = -1; neighbour <= 1; neighbour++)
-        for (Parked **place = bucket(sp, neighbour); *place; place = &(*place)->next)
-            if (suits(*place, sp, leaving) && (!best || (*place)->sp < (*best)->sp))
+        for (Parked **place = bucket(wanted->sp, neighbour); *place; place = &(*place)->next)
+            if (suits(*place, wanted) && (!best || (*place)->sp < (*best)->sp))
                 best = place;
     return best ? remove_run(best) : NULL;
 }
 
-static bool resume(TtThread *thread, uintptr_t sp, const TtReturn *leaving) {
+bool tt_parking_resume(TtThread *thread, const TtWanted *wanted) {
     if (!TT_READ(lot.runs) || !lock())
         return false;
-    Parked *run = take_run(sp, leaving), *outermost = NULL;
+    Parked *run = take_run(wanted), *outermost = NULL;
     unlock();
     if (!run)
         return false;
+    tt_stack_before_switch(thread);
     while (run) {
         Parked *link = run->link;
         run->link = outermost;
@@ -153,27 +164,27 @@ static bool resume(TtThread *thread, uintptr_t sp, const TtReturn *leaving) {
     return true;
 }
 
-bool tt_parking_resume_caller(TtThread *thread, uintptr_t sp) {
-    return resume(thread, sp, NULL);
-}
-
-bool tt_parking_resume_return(TtThread *thread, const TtReturn *leaving) {
-    return resume(thread, leaving->sp, leaving);
-}
-
 void tt_parking_clear(void) {
     for (int i = 0; lot.runs && i < BUCKETS; i++)
         while (lot.buckets[i])
             release(remove_run(&lot.buckets[i]));
 }
 
-// Another thread may have been half way through a change.
-void tt_parking_after_fork(void) {
-    if (!lot.lock)
-        return;
+// The holder was half way through a change, so no list can be trusted.
+static void start_afresh(void) {
     for (int i = 0; i < BUCKETS; i++)
         lot.buckets[i] = NULL;
     lot.runs = 0;
     lot.spare = NULL;
     unlock();
+}
+
+void tt_parking_recover(void) {
+    if (TT_READ(lot.holder) == &tt_local)
+        start_afresh();
+}
+
+void tt_parking_after_fork(void) {
+    if (lot.holder)
+        start_afresh();
 }

@@ -6,11 +6,24 @@
 
 #include "collector/runtime/stack.h"
 
+// Keeps a run of frames that lie on one stack.
 void tt_parking_add(const TtFrame *first, const TtFrame *last);
 
-// Put a parked run of frames back on top, if its innermost is the one calling or returning.
-bool tt_parking_resume_caller(TtThread *thread, uintptr_t sp);
-bool tt_parking_resume_return(TtThread *thread, const TtReturn *leaving);
+// What the innermost frame of a run has to be: the one that returns, the one that an inlined call
+// shares, or else the caller.
+typedef struct {
+    uintptr_t sp;
+    const TtReturn *leaving;
+    uintptr_t shared; // The return address of the machine frame.
+    TtExtent code;    // A caller runs this code,
+    uintptr_t reach;  // or lies less than this above `sp`.
+} TtWanted;
+
+// Puts such a run back on top, if there is one.
+bool tt_parking_resume(TtThread *thread, const TtWanted *wanted);
+
+// After a hook of the calling thread was left half way.
+void tt_parking_recover(void);
 
 void tt_parking_after_fork(void);
 

@@ -3,7 +3,9 @@
 #include "collector/runtime/calibrate.h"
 #include "collector/runtime/chunks.h"
 #include "collector/runtime/clock.h"
+#include "collector/runtime/ending.h"
 #include "collector/runtime/environment.h"
+#include "collector/runtime/forks.h"
 #include "collector/runtime/mailbox.h"
 #include "collector/runtime/modules.h"
 #include "collector/runtime/next.h"
@@ -67,6 +69,7 @@ bool tt_runtime_reopen(void) {
         TT_SYSCALL(SYS_sched_yield);
     if (tt_runtime.header && !tt_gate.open) {
         tt_parking_after_fork();
+        tt_forks_shelter_hook();
         tt_threads_disown();
         if (begin_process())
             TT_PUBLISH(tt_gate.open, TT_STATE_IDLE);
@@ -96,7 +99,7 @@ static void prepare_once(void) {
     prepared = true;
     TT_SYSCALL(SYS_madvise, &tt_gate, sizeof tt_gate, MADV_WIPEONFORK);
     pthread_atfork(NULL, NULL, follow_fork);
-    tt_threads_prepare();
+    tt_ending_prepare();
 }
 
 // For libticktree, which loads the runtime into a program that runs by itself.
@@ -133,8 +136,5 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
 }
 
 __attribute__((destructor)) static void finish(void) {
-    if (!tt_gate.open)
-        return;
-    tt_thread_before_exit();
-    tt_runtime.process->ended = tt_clock_wall();
+    tt_ending_announce();
 }

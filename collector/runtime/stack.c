@@ -1,6 +1,7 @@
 #include "collector/runtime/stack.h"
 
 #include "collector/runtime/inlining.h"
+#include "collector/runtime/modules.h"
 #include "collector/runtime/parking.h"
 #include "collector/runtime/timing.h"
 
@@ -8,6 +9,9 @@ enum {
     // How many frames are searched in the hope of another stack's, where a likely one is at hand.
     SHORT_SEARCH = 64,
     LONG_SEARCH = 16384,
+    // The most stacks that stay open among this many frames at the top.
+    MOST_STACKS = 8,
+    STACK_SEARCH = 256,
     LARGEST_SCANNED_FRAME = 1 << 16,
 };
 
@@ -39,10 +43,28 @@ void tt_stack_abandon(TtThread *thread, const TtFrame *frame) {
 }
 
 static void unwind(TtThread *thread, const TtFrame *frame) {
-    if (thread->top == frame)
-        return;
-    tt_parking_add(frame + 1, thread->top);
+    const TtFrame *first = frame + 1;
+    for (const TtFrame *last = first; last <= thread->top; last++)
+        if (last == thread->top || tt_callers_begins_stack(thread, last + 1)) {
+            tt_parking_add(first, last);
+            first = last + 1;
+        }
     tt_stack_abandon(thread, frame);
+}
+
+void tt_stack_before_switch(TtThread *thread) {
+    const TtFrame *last_stack = NULL;
+    int stacks = 0;
+    for (const TtFrame *frame = thread->top;
+         frame > thread->base + 1 && thread->top - frame < STACK_SEARCH; frame--) {
+        if (!tt_callers_begins_stack(thread, frame))
+            continue;
+        last_stack = last_stack ? last_stack : frame;
+        if (++stacks == MOST_STACKS) {
+            unwind(thread, last_stack - 1);
+            return;
+        }
+    }
 }
 
 void tt_stack_reopen_like(TtThread *thread, const TtArc *model, uintptr_t sp) {
@@ -66,32 +88,41 @@ void tt_stack_carry_over(TtThread *thread, const TtThread *parent) {
     }
 }
 
-// The live frame closest above `sp`, if one is near. Failing that, a frame whose callee began near
-// `sp`, however large the frame itself is. It gives up after `patience` frames above `sp`.
-static const TtFrame *frame_above(const TtThread *thread, uintptr_t sp, int patience) {
-    const TtFrame *closest = NULL, *large = NULL;
-    for (const TtFrame *frame = thread->top; frame >= thread->base; frame--) {
-        if (frame->sp < sp)
-            continue;
-        if (frame->sp - sp < (closest ? closest->sp - sp : TT_NEAR))
-            closest = frame;
-        if (!large && frame < thread->top && frame[1].sp < sp &&
-            sp - frame[1].sp < TT_NEAR + tt_arc_size(frame[1].arc))
-            large = frame;
-        if (frame->sp == sp || patience-- == 0)
-            break;
+// `address` lies in the calling code, or is 0.
+static void find_caller(TtThread *thread, uintptr_t sp, uintptr_t address) {
+    const TtFrame *near = tt_callers_near(thread, sp, SHORT_SEARCH);
+    bool is_plain = near && (near->sp - sp < TT_CLOSE || !address);
+    TtExtent code = is_plain ? (TtExtent){0} : tt_callers_extent(thread, tt_modules_place(address));
+    if (is_plain || (near && tt_callers_runs_in(near->arc, code))) {
+        unwind(thread, near);
+        return;
     }
-    return closest ? closest : large;
+    TtWanted parked = {.sp = sp, .code = code, .reach = near ? 0 : address ? TT_CLOSE : TT_NEAR};
+    if (tt_parking_resume(thread, &parked))
+        return;
+    const TtFrame *caller = near ? NULL : tt_callers_near(thread, sp, LONG_SEARCH);
+    if (!caller)
+        caller = tt_callers_running(thread, sp, code, near ? SHORT_SEARCH : LONG_SEARCH);
+    if (caller || near)
+        unwind(thread, caller ? caller : near);
+    else
+        tt_stack_before_switch(thread);
 }
 
 void tt_stack_find_caller(TtThread *thread, uintptr_t sp) {
-    const TtFrame *caller = frame_above(thread, sp, SHORT_SEARCH);
-    if (!caller && tt_parking_resume_caller(thread, sp))
-        return;
-    if (!caller)
-        caller = frame_above(thread, sp, LONG_SEARCH);
-    if (caller)
-        unwind(thread, caller);
+    find_caller(thread, sp, 0);
+}
+
+// The frame that an inlined call at `sp` would share, resumed if it was parked.
+static const TtFrame *possible_host(TtThread *thread, const TtCall *call) {
+    const TtFrame *frame = tt_callers_near(thread, call->sp, SHORT_SEARCH);
+    if (frame && frame->sp - call->sp < TT_CLOSE)
+        return frame;
+    if (tt_parking_resume(thread, &(TtWanted){.sp = call->sp, .shared = call->return_address}))
+        return thread->top;
+    for (frame = frame ? frame : thread->top; frame->sp < call->sp;)
+        frame--;
+    return frame;
 }
 
 // A hook is told the return address, so the word that holds it marks the top of the frame. A stale
@@ -111,24 +142,29 @@ static uint32_t frame_size(const TtThread *thread, const TtCall *call) {
 
 // Leaves the caller on top, and completes `call`.
 static void place(TtThread *thread, TtCall *call) {
-    const TtFrame *before = thread->top;
+    ptrdiff_t before = thread->top - thread->base;
     if (call->flags & TT_ARC_TAIL) {
         tt_stack_find_caller(thread, call->sp);
         return;
     }
-    if (call->hook && tt_inlining_is_inlined(thread, call)) {
+    if (call->hook && tt_inlining_is_inlined(thread, possible_host(thread, call), call)) {
         call->flags |= TT_ARC_INLINED;
-        tt_stack_find_caller(thread, call->sp);
-        tt_inlining_drop_stale(thread, call, thread->top != before);
+        find_caller(thread, call->sp, call->hook);
+        tt_inlining_drop_stale(thread, call, thread->top - thread->base != before);
         return;
     }
     if (call->hook)
         call->size = frame_size(thread, call);
     // A handler's stack says nothing of the frames that it interrupted.
-    if (call->return_address && tt_is_signal_return(call->return_address))
+    if (tt_callers_is_kernel(call->return_address))
         return;
-    tt_stack_find_caller(thread, call->sp + call->size);
-    if (thread->top < before)
+    // A function that nothing called begins a stack, and is no reason to resume another.
+    bool was_called = call->return_address || !(call->hook || (call->flags & TT_ARC_PATCHED));
+    if (was_called)
+        find_caller(thread, call->sp + call->size, call->return_address);
+    else
+        tt_stack_before_switch(thread);
+    if (thread->top - thread->base < before)
         tt_inlining_drop_stale(thread, call, true);
 }
 
@@ -197,7 +233,7 @@ static const TtFrame *returning_frame(TtThread *thread, const TtReturn *leaving)
     const TtFrame *frame = exact_frame(thread, leaving, 0);
     if (frame)
         return frame;
-    if (tt_parking_resume_return(thread, leaving))
+    if (tt_parking_resume(thread, &(TtWanted){.sp = leaving->sp, .leaving = leaving}))
         return exact_frame(thread, leaving, 0);
     const TtFrame *likely = leaving->function ? likely_frame(thread, leaving) : NULL;
     bool near = likely && likely->sp - leaving->sp + TT_NEAR < 2 * (uintptr_t)TT_NEAR;

@@ -6,10 +6,7 @@
 // from a suspended one until it runs again.
 #pragma once
 
-#include "collector/runtime/tree.h"
-
-// Stack pointers further apart than this are not assumed to be on one stack.
-enum { TT_NEAR = 16384 };
+#include "collector/runtime/callers.h"
 
 // A return as a hook sees it.
 typedef struct {
@@ -32,6 +29,10 @@ void tt_stack_leave(TtThread *thread, const TtReturn *leaving);
 
 // Closes all frames above `frame`, for good, though they have not returned.
 void tt_stack_abandon(TtThread *thread, const TtFrame *frame);
+
+// Before frames of another stack are opened. Coroutines that pass control to one another would pile
+// up without end, so beyond a few stacks each takes the place of the last.
+void tt_stack_before_switch(TtThread *thread);
 
 // Opens a frame like that of `model`, without counting it.
 void tt_stack_reopen_like(TtThread *thread, const TtArc *model, uintptr_t sp);

@@ -56,6 +56,9 @@ extern TtSharedThread tt_no_thread;
 // pointer. `function` is the one being entered, or 0; it helps to choose a record to reuse.
 TtThread *tt_thread_acquire(uintptr_t sp, uintptr_t function);
 
+// The same where the program is known to leave all that lies below `sp` for good.
+TtThread *tt_thread_acquire_after_jump(uintptr_t sp);
+
 TT_INLINE void tt_thread_release(TtThread *thread) {
     const TtArc *arc = thread->top->arc;
     thread->context = arc->to;
@@ -64,6 +67,12 @@ TT_INLINE void tt_thread_release(TtThread *thread) {
 
 // Gives the calling thread its records now.
 void tt_thread_touch(void);
+
+// Finds records for the calling thread, which has none. NULL if the segment is full.
+TtThread *tt_thread_claim(uintptr_t function);
+
+// A state that the host sees: a level within `outer`, or a thread's first if that is NULL.
+TtThread *tt_thread_new(TtThread *outer);
 
 // A state for the calling thread that the host never sees, or NULL.
 TtThread *tt_thread_new_scratch(void);
@@ -77,14 +86,10 @@ typedef struct {
 TtMute tt_thread_mute(void);
 void tt_thread_unmute(TtMute mute);
 
-void tt_threads_prepare(void);
-
 // Cuts all threads off from their shared records. Their frames stay, to be carried over.
 void tt_threads_disown(void);
 
 // Makes a thread that stands still outside the runtime as if it had never made a call.
 void tt_thread_forget(TtLocal *local);
-
-void tt_thread_before_exit(void);
 
 #pragma GCC visibility pop

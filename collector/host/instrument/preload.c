@@ -57,7 +57,7 @@ char *tt_preload_libraries(const TtPreload *preload, TtElf *program) {
 GStrv tt_preload_environment(GStrv environment, const char *libraries, int segment) {
     const char *theirs = g_environ_getenv(environment, "LD_PRELOAD");
     g_autofree char *preload =
-        g_strconcat("LD_PRELOAD=", libraries, theirs ? ":" : NULL, theirs, NULL);
+        g_strconcat("LD_PRELOAD=", theirs ? theirs : "", theirs ? ":" : "", libraries, NULL);
     g_autofree char *variable =
         g_strdup_printf(TT_SEGMENT_VARIABLE "=%d:%zu", segment, strlen(libraries));
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();

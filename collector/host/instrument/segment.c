@@ -9,6 +9,7 @@
 #include <math.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 
@@ -17,6 +18,8 @@ enum {
     // For threads, histograms and the counts beyond the cap. Only pages in use take memory.
     RESERVE = 192 << 20,
     LARGEST_MAX_PATHS = 200000000,
+    // Under a limit on address space, the segment takes at most this part of it.
+    LIMIT_DIVISOR = 16,
 };
 
 void *tt_shared_new(gsize size, uid_t user, int *id, GError **error) {
@@ -77,8 +80,13 @@ gboolean tt_segment_init(TtSegment *segment, const TtRecordOptions *options, con
                          uid_t user, GError **error) {
     segment->max_paths =
         options->max_paths ? MIN(options->max_paths, LARGEST_MAX_PATHS) : TT_DEFAULT_MAX_PATHS;
-    segment->chunk_count =
-        (guint32)(((gsize)segment->max_paths * BYTES_PER_PATH + RESERVE) / TT_CHUNK_SIZE);
+    gsize size = (gsize)segment->max_paths * BYTES_PER_PATH + RESERVE;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && size > limit.rlim_cur / LIMIT_DIVISOR) {
+        size = limit.rlim_cur / LIMIT_DIVISOR;
+        segment->max_paths = MIN(segment->max_paths, size / 2 / BYTES_PER_PATH);
+    }
+    segment->chunk_count = (guint32)(size / TT_CHUNK_SIZE);
     segment->size = (gsize)segment->chunk_count * TT_CHUNK_SIZE;
     TtHeader *header = segment->header = tt_shared_new(segment->size, user, &segment->id, error);
     if (!header)

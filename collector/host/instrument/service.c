@@ -66,6 +66,33 @@ static void answer_inlined(TtService *service, TtRequest *request) {
     request->answer = elf ? 1 + tt_elf_inlined_depth(elf, tt_place_address(request->address)) : 0;
 }
 
+static void answer_extent(TtService *service, TtRequest *request) {
+    TtElf *elf = tt_catalog_elf(service->instrument->catalog, request->address);
+    guint64 address = tt_place_address(request->address);
+    const TtElfFunction *function = elf ? tt_elf_function_at(elf, address) : NULL;
+    if (function && function->size <= G_MAXINT32)
+        request->answer = (gint64)((address - function->address) << 32 |
+                                   (function->address + function->size - address));
+}
+
+static void answer_omission(TtService *service, TtRequest *request) {
+    g_autofree char *name = g_filename_display_name(request->text);
+    if (request->value == TT_OMISSION_NO_RUNTIME)
+        tt_instrument_warn(service->instrument,
+                           _("The child program “%s” was not measured: it cannot read Ticktree’s "
+                             "runtime, as in a chroot or a sandbox. Record it from inside there."),
+                           name);
+    else if (request->value == TT_OMISSION_ADDRESS_LIMIT)
+        tt_instrument_warn(service->instrument,
+                           _("The child program “%s” was not measured: its limit on address space "
+                             "leaves too little room. Set “ulimit -v” before starting Ticktree."),
+                           name);
+    else if (request->value == TT_OMISSION_SHARED_STATE)
+        tt_instrument_warn(service->instrument,
+                           _("A thread was not measured after it called clone() to share its "
+                             "memory and thread-local storage. Try --method sample."));
+}
+
 static char *path_as_seen_by(GPid pid, const char *path) {
     if (pid <= 0)
         return g_strdup(path);
@@ -117,6 +144,7 @@ static const Answer answers[TT_REQUEST_KINDS] = {
     [TT_REQUEST_UNPATCHED] = answer_unpatched, [TT_REQUEST_FILTER] = answer_filter,
     [TT_REQUEST_NAME] = answer_name,           [TT_REQUEST_INLINED] = answer_inlined,
     [TT_REQUEST_EXEC] = answer_exec,           [TT_REQUEST_FOLLOW] = answer_follow,
+    [TT_REQUEST_EXTENT] = answer_extent,       [TT_REQUEST_OMISSION] = answer_omission,
 };
 
 static void serve(TtService *service, TtRequest *slot) {

@@ -1,0 +1,74 @@
+#include "collector/runtime/forks.h"
+
+#include "collector/runtime/callers.h"
+#include "collector/runtime/ending.h"
+#include "collector/runtime/next.h"
+
+#include <sched.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+
+static bool is_in_handler(const TtThread *thread) {
+    if (thread->nested && thread->nested->top != thread->nested->base)
+        return true;
+    for (const TtFrame *frame = thread->top; frame > thread->base; frame--)
+        if (tt_callers_is_kernel(frame->arc->return_address))
+            return true;
+    return false;
+}
+
+static bool make_private(TtHeader *header) {
+    size_t size = header->size;
+    char *copy = tt_map(size);
+    if (!copy)
+        return false;
+    __builtin_memcpy(copy, header, sizeof *header);
+    for (size_t index = 0; index < header->chunk_count; index++)
+        if (header->chunks[index].serial == tt_runtime.serial)
+            __builtin_memcpy(copy + index * TT_CHUNK_SIZE, (char *)header + index * TT_CHUNK_SIZE,
+                             TT_CHUNK_SIZE);
+    if (TT_SYSCALL(SYS_mremap, copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, header) >= 0)
+        return true;
+    TT_SYSCALL(SYS_munmap, copy, size);
+    return false;
+}
+
+void tt_forks_shelter_hook(void) {
+    TtThread *thread = tt_local.thread;
+    if (thread->shared == &tt_no_thread || !is_in_handler(thread))
+        return;
+    TtThread *heir = tt_map(sizeof *heir);
+    TtHeader *moved = heir ? tt_attach_segment(tt_runtime.header->segment, 0) : NULL;
+    if (!moved || !make_private(tt_runtime.header)) {
+        TT_SYSCALL(SYS_shmdt, moved);
+        return;
+    }
+    TT_SYSCALL(SYS_madvise, moved, moved->size, MADV_DONTDUMP);
+    tt_runtime.header = moved;
+    // The parent has gone on using the room that this thread still takes to be empty.
+    for (TtThread *level = thread; level; level = level->nested)
+        level->arena = (TtArena){0};
+    // The hook keeps its thread as it is, so a twin is disowned in its place.
+    *heir = *thread;
+    heir->older = NULL;
+    tt_runtime.threads = tt_local.thread = heir;
+}
+
+// Without storage of its own, the new task would race with this thread for its stack of frames.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's are
+// reserved.
+TT_EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument, ...) {
+    va_list rest;
+    va_start(rest, argument);
+    pid_t *parent_tid = va_arg(rest, pid_t *);
+    void *storage = va_arg(rest, void *);
+    pid_t *child_tid = va_arg(rest, pid_t *);
+    va_end(rest);
+    if ((flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM && !tt_local.muted) {
+        tt_mailbox_ask(
+            &(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_SHARED_STATE});
+        tt_ending_abandon();
+    }
+    return ((__typeof__(clone) *)tt_next(TT_NEXT_CLONE))(function, stack, flags, argument,
+                                                         parent_tid, storage, child_tid);
+}
