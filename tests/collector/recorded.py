@@ -1,0 +1,33 @@
+"""What the collector's tests share: recording a command and checking what always holds."""
+
+from harness import TESTS, Case
+
+PROGRAMS = TESTS / "collector" / "programs"
+SUBJECTS = TESTS / "collector" / "subjects"
+MS = 1000000
+
+
+class Recorded(Case):
+    def record_like(self, alone, *command, options=(), **keywords):
+        """Records a command, which must print and end as it did in `alone`."""
+        watched = self.ticktree("record", "-o", "run.ticktree", *options, "--", *command,
+                                status=alone.returncode, **keywords)
+        self.assertEqual(watched.stdout, alone.stdout)
+        return self.checked("run.ticktree")
+
+    def profile(self, *command, options=(), status=0, **keywords):
+        alone = self.execute(*command, status=status, **keywords)
+        return self.record_like(alone, *command, options=options, **keywords)
+
+    def checked(self, path):
+        profile = self.report(path)
+        for function in profile.functions:
+            self.assertTrue(0 <= function["func"] <= function["tree"] <= profile.report["total"],
+                            function)
+        return profile
+
+    def assert_calls(self, profile, **calls):
+        self.assertEqual({symbol: profile.calls[symbol] for symbol in calls}, calls)
+
+    def assert_warns(self, profile, pattern):
+        self.assertRegex("\n".join(profile.report["warnings"]), pattern)
