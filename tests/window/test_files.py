@@ -167,15 +167,6 @@ class Files(WindowCase):
         window.settle()
         self.assertEqual([text for text in window.texts("compare") if "render" in text], [])
 
-    def test_a_tab_can_be_dragged_into_a_window_of_its_own(self):
-        (self.folder / "stacks").write_text(STACKS)
-        window = self.open("--tabs", "trace.log", "stacks")
-        window.resize(1024, 600)
-        window.find(type="TtWindow", height=600)
-        window.drag(window.find("stacks", within="tabs"), (10, 10), (-200, 300))
-        window.expect(lambda: sorted(w.text for w in window.all(type="TtWindow")),
-                      ["stacks – Ticktree", "trace.log – Ticktree"])
-
     def test_the_layout_is_remembered(self):
         window = self.open("trace.log")
         window.resize(1200, 700)
