@@ -104,6 +104,26 @@ class Entries(Patched):
         self.assert_calls(profile, split=0, printf=0, leaf=2000)
         self.assertEqual(profile.edges["main", "complain"], 100)
 
+    def test_a_pg_build_still_writes_its_file(self):
+        self.ticktree("record", "-o", "run.ticktree", self.compile(PROGRAMS / "clones.c", "-pg"))
+        self.assertEqual((self.folder / "gmon.out").read_bytes()[:4], b"gmon")
+        self.assertIn("gmon.out", self.module(self.report("run.ticktree"), "clones")["note"])
+
+    def assert_unpatched(self, profile, name, cause):
+        self.assertIn(cause, " ".join(profile.report["warnings"]))
+        self.assertEqual(self.module(profile, name)["functions_covered"], 0)
+        self.assert_calls(profile, answer=0)
+
+    def test_code_that_differs_from_its_file_is_left_alone(self):
+        program = self.compile(PROGRAMS / "guarded.c", "-DREWRITES", "-fcf-protection=none")
+        self.assert_unpatched(self.profile(program), "guarded", "differs from its file")
+
+    def test_a_program_runs_on_where_code_may_not_be_written(self):
+        command = [self.compile(PROGRAMS / "guarded.c", name=name) for name in ("first", "second")]
+        if self.execute(*command, status=None).returncode == 77:
+            self.skipTest("the kernel has no PR_SET_MDWE")
+        self.assert_unpatched(self.profile(*command), "second", "does not let the process change")
+
     def test_the_file_is_not_changed(self):
         program = self.compile(PROGRAMS / "clones.c")
         before = program.read_bytes()

@@ -110,26 +110,13 @@ static Module *open_module(TtCatalog *catalog, const char *source, const char *p
     return module;
 }
 
-// A file may be deleted, or never have had a name; /proc then has other ways to it.
 static Module *open_mapping(TtCatalog *catalog, GPid pid, const TtMapping *mapping,
                             const char *name) {
     if (mapping->path[0] != '/')
         return NULL;
-    g_autofree char *by_root = g_strdup_printf("root%s", mapping->path);
-    g_autofree char *by_range = g_strdup_printf(
-        "map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x", mapping->start, mapping->end);
-    const char *by_descriptor =
-        name && g_str_has_prefix(name, "/proc/self/") ? name + strlen("/proc/self/") : NULL;
-    const char *ways[] = {"exe", by_root, by_range, by_descriptor, by_root};
-    for (gsize i = 0; i < G_N_ELEMENTS(ways); i++) {
-        g_autofree char *source = ways[i] ? g_strdup_printf("/proc/%d/%s", pid, ways[i]) : NULL;
-        struct stat file;
-        // Stacked file systems report another inode than the mapping's, so the last way is blind.
-        if (source && stat(source, &file) == 0 &&
-            (file.st_ino == mapping->inode || i + 1 == G_N_ELEMENTS(ways)))
-            return open_module(catalog, source, mapping->path, mapping->inode);
-    }
-    return open_module(catalog, mapping->path, mapping->path, mapping->inode);
+    g_autofree char *source = tt_mapping_find_file(pid, mapping, name);
+    // A file that is gone for good may have been opened before.
+    return open_module(catalog, source ? source : "", mapping->path, mapping->inode);
 }
 
 static GPtrArray *list_loaded(TtCatalog *catalog, GPid pid, const GArray *mappings,
@@ -283,11 +270,13 @@ static void describe_module(const Module *module, TtBuilder *builder) {
     const TtModulePlan *plan = module->plan;
     g_autofree char *name = g_filename_display_name(row->path);
     gboolean seen_before = row->method != NULL;
-    row->method = tt_builder_intern(builder, plan->method);
+    // Hooks count a module's functions even where its library calls could not be patched.
+gboolean uncovered = module->failure && plan->functions_found;
+row->method = uncovered ? NULL : tt_builder_intern(builder, plan->method);
     row->note = tt_builder_intern(builder, module->failure ? tt_plan_result_text(module->failure)
                                                            : plan->note);
     row->functions_found = plan->functions_found;
-    row->functions_covered = plan->functions_covered;
+    row->functions_covered = uncovered ? 0 : plan->functions_covered;
     if (module->failure)
         tt_builder_warn(builder, _("“%s” could not be patched. %s"), name, row->note);
     if (plan->method && has_changed(module->elf, row->path))

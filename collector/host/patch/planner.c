@@ -89,11 +89,11 @@ static gboolean exports(Module *module, const char *symbol) {
     return g_hash_table_contains(module->exports, symbol);
 }
 
-// Why the module's functions are not measured, or NULL.
+// Why the module's functions are not measured, or NULL. Empty where nobody expects them to be.
 static const char *exclusion(TtPlanner *planner, Module *module, Module *program) {
     TtCoverage coverage = tt_module_coverage(module->elf, program->elf, planner->options);
     if (coverage == TT_COVERAGE_NEVER)
-        return _("It is part of the loader, a sanitizer or Ticktree.");
+        return "";
     if (coverage == TT_COVERAGE_EXCLUDED)
         return _("It was excluded.");
     if (module->hooks)
@@ -202,7 +202,7 @@ const TtModulePlan *tt_planner_plan(TtPlanner *planner, TtElf *elf, GPtrArray *l
         return plan;
     plan = g_new0(TtModulePlan, 1);
     plan->skipped = g_array_new(FALSE, FALSE, sizeof(TtPlanSkip));
-    plan->note = excluded;
+    plan->note = excluded && *excluded ? excluded : NULL;
     if (!excluded)
         plan_module(planner, module, imports, plan);
     g_hash_table_insert(module->plans, g_steal_pointer(&key), plan);
