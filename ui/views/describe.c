@@ -84,7 +84,9 @@ char *tt_describe_breakable(const char *name) {
     GString *text = g_string_new(NULL);
     for (const char *at = name; *at; at++) {
         g_string_append_c(text, *at);
-        if (at > name && strchr(".:_", *at) && g_ascii_isalpha(at[1]))
+        gboolean after_word = at > name && g_ascii_isalnum(at[-1]);
+        if (*at == '_' ? after_word && g_ascii_isalpha(at[1])
+                       : strchr(".:", *at) && at[1] && !strchr(".:", at[1]))
             g_string_append(text, "\u200b");
     }
     return g_string_free(text, FALSE);

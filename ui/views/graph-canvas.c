@@ -5,11 +5,13 @@
 #include <adwaita.h>
 #include <math.h>
 
-enum { MAP_SIDE = 150, MAP_INSET = 16, PAN_STEP = 80, GLIDE_MS = 220, MOST_GLIDING = 120 };
+enum { MAP_SIDE = 130, MAP_INSET = 16, PAN_STEP = 80, GLIDE_MS = 220, MOST_GLIDING = 120 };
 
 #define MOST_SCALE 4.0
 // A graph is shrunk unasked only as far as its names stay easy to read.
-#define READABLE_SCALE 0.85
+#define READABLE_SCALE 0.72
+// For one that does not fit even so.
+#define PARTIAL_SCALE 0.85
 
 struct _TtGraphCanvas {
     TtCanvas parent;
@@ -77,7 +79,7 @@ static double place(double view, double whole, double focus) {
 
 static void frame(TtGraphCanvas *self) {
     if (!self->zoomed)
-        self->scale = fmax(fitting_scale(self), READABLE_SCALE);
+        self->scale = fitting_scale(self) >= READABLE_SCALE ? fitting_scale(self) : PARTIAL_SCALE;
     guint node = self->selected != TT_NO_ID ? self->selected : 0;
     TtPoint focus = tt_box_centre(tt_scene_node(self->scene, node)->box);
     TtBox view = bounds(self), whole = scene_on_screen(self);
@@ -120,7 +122,7 @@ static TtBox map_box(TtGraphCanvas *self) {
     if (whole.x > -1 && whole.y > -1 && whole.x + whole.width < view.width + 1 &&
         whole.y + whole.height < view.height + 1)
         return (TtBox){0};
-    double side = fmin(MAP_SIDE, fmin(view.width, view.height) / 4);
+    double side = fmin(MAP_SIDE, fmin(view.width, view.height) / 5);
     double scale = side / fmax(whole.width / 1.3, whole.height);
     double width = whole.width * scale, height = whole.height * scale;
     return (TtBox){view.width - MAP_INSET - width, view.height - MAP_INSET - height, width, height};

@@ -1,5 +1,7 @@
 #include "ui/views/paint.h"
 
+#include "data/symbols/names.h"
+
 #include <math.h>
 
 enum { TEXT_INSET = 5 };
@@ -83,7 +85,9 @@ void tt_paint_block_label(cairo_t *cr, PangoLayout *layout, TtBox box, const cha
         tt_paint_measure(layout, name).x + tt_paint_measure(layout, figure).x + 12 < room)
         tt_paint_text(cr, layout, figure, (TtPoint){box.x + box.width - TEXT_INSET, middle}, 1);
     pango_layout_set_width(layout, (int)(room * PANGO_SCALE));
-    pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_END);
+    // Qualified names differ at their ends.
+    g_autofree char *scope = tt_name_namespace(name);
+    pango_layout_set_ellipsize(layout, scope ? PANGO_ELLIPSIZE_START : PANGO_ELLIPSIZE_END);
     tt_paint_text(cr, layout, name, (TtPoint){box.x + TEXT_INSET, middle}, 0);
     pango_layout_set_width(layout, -1);
 }

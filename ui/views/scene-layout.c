@@ -17,12 +17,33 @@ static void append_inches(GString *text, const char *attribute, double pixels) {
                            g_ascii_formatd(number, sizeof number, "%.3f", pixels / INCH));
 }
 
+// The top of the heaviest chain of callers above the first node.
+static guint topmost_caller(const TtScene *scene) {
+    g_autofree guint8 *visited = g_new0(guint8, scene->nodes->len + 1);
+    for (guint at = 0;;) {
+        const TtSceneEdge *heaviest = NULL;
+        visited[at] = TRUE;
+        for (guint i = 0; i < scene->edges->len; i++) {
+            const TtSceneEdge *edge = tt_scene_edge(scene, i);
+            if (edge->to == at && !visited[edge->from] &&
+                (!heaviest || edge->weight > heaviest->weight))
+                heaviest = edge;
+        }
+        if (!heaviest)
+            return at;
+        at = heaviest->from;
+    }
+}
+
 static char *describe(const TtScene *scene) {
     GString *text = g_string_new("digraph {\nnode [shape=box fixedsize=true label=\"\"]\n");
     g_string_append(text, scene->sideways ? "rankdir=LR nodesep=0.16 ranksep=0.2\n"
                                           : "nodesep=0.2 ranksep=0.3\n");
     if (scene->edges->len > MANY_EDGES)
         g_string_append(text, "mclimit=0.2 nslimit=2 nslimit1=2 searchsize=10\n");
+    // dot opens cycles going down from the node that it meets first, so callers stay above.
+    if (scene->nodes->len > 0)
+        g_string_append_printf(text, "%u\n", topmost_caller(scene));
     for (guint i = 0; i < scene->nodes->len; i++) {
         g_string_append_printf(text, "%u [", i);
         append_inches(text, "width", tt_scene_node(scene, i)->box.width);

@@ -10,6 +10,8 @@
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>
 
+enum { LARGEST_SOURCE = 64 << 20 };
+
 struct _TtSourceView {
     TtView parent;
     // From the template.
@@ -33,7 +35,7 @@ typedef struct {
     GVariant *moves;
     // The answer.
     char *path;
-    gint64 modified;
+    gint64 modified, size;
     TtSourceLines *lines;
     TtSiteRows *rows;
 } Lookup;
@@ -60,8 +62,10 @@ static gpointer look_up(gpointer input, GCancellable *cancellable, GError **erro
     lookup->rows = tt_site_rows_new(lookup->session, lookup->function);
     if (lookup->recorded)
         lookup->path = tt_source_paths_find(lookup->moves, lookup->recorded);
-    if (lookup->path && g_stat(lookup->path, &status) == 0)
+    if (lookup->path && g_stat(lookup->path, &status) == 0) {
         lookup->modified = status.st_mtime;
+        lookup->size = status.st_size;
+    }
     if (lookup->path)
         lookup->lines = tt_source_lines_new(lookup->session, lookup->recorded);
     return lookup;
@@ -118,6 +122,10 @@ static void show_file(gpointer owner, gpointer result, const GError *error) {
               "found too."),
             name);
         explain(self, _("Source Not Found"), text);
+    } else if (lookup->size == 0 || lookup->size > LARGEST_SOURCE) {
+        // The kernel's files have no size, and reading some of them never ends.
+        explain(self, _("The Source Could Not Be Read"),
+                _("The file is empty, or too large to be source code."));
     } else {
         tt_pane_show_content(self->pane);
         gtk_widget_set_visible(self->newer, newer);

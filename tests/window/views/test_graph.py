@@ -53,6 +53,25 @@ class Graph(ViewsCase):
         self.thing(CANVAS, "<b>&work")
         window.shows("7 of 22 functions", within="graph-summary")
 
+    def test_options_set_depth_and_direction_and_the_minimap_pans(self):
+        window = self.open_profile("graph")
+        self.thing(CANVAS, "main")
+        window.click("Graph Options")
+        window.click(window.find("Levels of callers", type="GtkSpinButton"), at=(10, 10))
+        window.key("Down")
+        window.click(window.find("Left to right", type="GtkSwitch"))
+        window.key("Escape")
+        self.expect_drawn(CANVAS, ["1 more caller of parse", "parse", "lex"])
+        window.wait(lambda: self.thing(CANVAS, "parse").y == self.thing(CANVAS, "lex").y, "a row")
+
+        window.click(CANVAS, at=(5, 5))
+        window.key(*["plus"] * 6, *["shift+Left"] * 8)
+        window.wait(lambda: "lex" not in self.drawn(CANVAS), "lex to leave the view")
+        canvas = window.find(name=CANVAS)
+        window.click(CANVAS, at=(canvas.width - 20, canvas.height - 20))
+        self.thing(CANVAS, "lex")
+        self.assertEqual(window.selection(), "lex")
+
     def test_it_exports_svg_png_and_dot(self):
         window = self.open_profile("graph")
         self.thing(CANVAS, "lex")
