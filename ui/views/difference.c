@@ -30,6 +30,12 @@ char *tt_difference_brief(const TtChange *change) {
     return tt_change_percent(change);
 }
 
+char *tt_difference_label(const TtChange *change) {
+    g_autofree char *brief = tt_difference_brief(change);
+    return change->verdict == TT_VERDICT_NOISE ? g_strconcat("(", brief, ")", NULL)
+                                               : g_steal_pointer(&brief);
+}
+
 char *tt_difference_text(const TtChange *change, const TtInfo *info) {
     g_autofree char *before =
         info ? tt_units_time(info, change->before) : tt_units_count(change->before);

@@ -12,6 +12,9 @@ double tt_difference_heat(const TtChange *change, double full);
 // "+12.0%", "×15" from tenfold on, "new" or "gone".
 char *tt_difference_brief(const TtChange *change);
 
+// The same for a box of a graph: in brackets if it is within noise.
+char *tt_difference_label(const TtChange *change);
+
 // "1.00 ms → 1.12 ms (+12.0%, real)"; of counts if `info` is NULL.
 char *tt_difference_text(const TtChange *change, const TtInfo *info);
 

@@ -26,7 +26,7 @@ G_DEFINE_FINAL_TYPE(TtFlameCanvas, tt_flame_canvas, TT_TYPE_CANVAS)
 
 void tt_flame_picture_free(TtFlamePicture *picture) {
     g_clear_pointer(&picture->tree, tt_call_tree_unref);
-    g_clear_pointer(&picture->units, tt_session_unref);
+    g_clear_pointer(&picture->comparison, tt_comparison_unref);
     g_free(picture->matches);
     g_free(picture->changes);
     g_free(picture);
@@ -176,7 +176,7 @@ static GdkRGBA box_fill(TtFlameCanvas *self, const TtPalette *palette, const TtF
 static char *box_figure(TtFlameCanvas *self, TtId node) {
     const TtChange *change = change_of(self, node);
     if (change)
-        return tt_difference_brief(change);
+        return tt_difference_label(change);
     return tt_units_percent((double)node_of(self, node)->tree / (double)self->picture->tree->total);
 }
 
@@ -226,7 +226,13 @@ static TtBox place_node(TtFlameCanvas *self, TtId node) {
     return box ? place_box(self, box) : place(self, 0, 0, 1);
 }
 
+static char *change_text(TtFlameCanvas *self, const TtChange *change) {
+    return tt_difference_text(change, &self->picture->comparison->sessions[TT_AFTER]->info);
+}
+
 static char *total_text(TtFlameCanvas *self) {
+    if (self->picture->comparison)
+        return change_text(self, &self->picture->comparison->total);
     const TtCallTree *tree = self->picture->tree;
     return tt_units_time(&tree->session->info, (double)tree->total);
 }
@@ -267,8 +273,7 @@ static char *describe_node(TtFlameCanvas *self, TtId id) {
     const TtCallNode *node = node_of(self, id);
     GString *text = tt_describe_heading(session, node->function);
     if (change_of(self, id)) {
-        tt_describe_add(text, _("Time on this path"),
-                        tt_difference_text(change_of(self, id), &self->picture->units->info));
+        tt_describe_add(text, _("Time on this path"), change_text(self, change_of(self, id)));
     } else {
         tt_describe_add(text, _("Time on this path"), tt_describe_time(session, node->tree));
         if (!hangs(self))

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "data/analysis/call-tree.h"
-#include "data/analysis/change.h"
+#include "data/analysis/compare.h"
 #include "ui/views/canvas.h"
 
 #define TT_TYPE_FLAME_CANVAS (tt_flame_canvas_get_type())
@@ -16,8 +16,8 @@ typedef struct {
     guint8 *matches;  // By function; NULL when nothing is sought.
     gint64 matched;   // The time in or below them.
     gboolean estimated;
-    TtChange *changes; // By node; NULL unless it is differential.
-    TtSession *units;  // In whose unit the changes are.
+    TtChange *changes;        // By node; NULL unless it is differential.
+    TtComparison *comparison; // NULL unless it is differential.
 } TtFlamePicture;
 
 void tt_flame_picture_free(TtFlamePicture *picture);

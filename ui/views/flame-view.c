@@ -2,6 +2,7 @@
 
 #include "data/analysis/flame.h"
 #include "data/analysis/search.h"
+#include "data/units.h"
 #include "ui/trees.h"
 #include "ui/views/controls.h"
 #include "ui/views/describe.h"
@@ -80,7 +81,7 @@ static gpointer make_picture(gpointer input, GCancellable *cancellable, GError *
         trees[request->side] = tree;
         trees[!request->side] = other;
         picture->changes = tt_comparison_paths(comparison, trees, request->side);
-        picture->units = tt_session_ref(comparison->sessions[TT_AFTER]);
+        picture->comparison = tt_comparison_ref(comparison);
     }
     picture->estimated = tree->estimated || (other && other->estimated);
     return picture;
@@ -102,7 +103,11 @@ static char *summary_of(const TtFlamePicture *picture) {
     if (picture->matches && picture->matched <= 0)
         return g_strdup(_("The search finds nothing in this graph"));
     if (picture->matches) {
-        g_autofree char *time = tt_describe_time(picture->tree->session, picture->matched);
+        // A comparison's times are means per run, which this sum is not.
+        const TtSession *session = picture->tree->session;
+        g_autofree char *time = picture->comparison
+                                    ? tt_units_percent(tt_units_share(session, picture->matched))
+                                    : tt_describe_time(session, picture->matched);
         return g_strdup_printf(_("Found by the search: %s"), time);
     }
     return g_strdup(picture->tree->direction == TT_CALL_TREE_BOTTOM_UP

@@ -52,8 +52,8 @@ static void word_change(TtSceneNode *node, const TtSceneSource *source, TtId row
     if (difference->ids[TT_BEFORE] == TT_NO_ID || difference->ids[TT_AFTER] == TT_NO_ID)
         node->figures = g_strdup(difference->ids[TT_AFTER] == TT_NO_ID ? _("gone") : _("new"));
     else
-        node->figures = two_figures(tt_difference_brief(&difference->tree),
-                                    tt_difference_brief(&difference->func));
+        node->figures = two_figures(tt_difference_label(&difference->tree),
+                                    tt_difference_label(&difference->func));
     node->details = tt_difference_describe(source->comparison, row);
     node->heat = tt_difference_counts(shown) ? shown->after - shown->before : 0;
 }
