@@ -186,12 +186,6 @@ static void add_list(TtBrowser *self) {
     self->list =
         g_object_new(TT_TYPE_FUNCTION_LIST, "state", state_of(self), "width-request", 240, NULL);
     gtk_paned_set_start_child(self->paned, self->list);
-    int width = g_settings_get_int(tt_settings_get(), "list-width"), height;
-    if (width <= 0) {
-        g_settings_get(tt_settings_get(), "window-size", "(ii)", &width, &height);
-        width = width * 13 / 25;
-    }
-    gtk_paned_set_position(self->paned, width);
     g_settings_bind(tt_settings_get(), "show-functions", self->list, "visible",
                     G_SETTINGS_BIND_GET);
 }
@@ -206,6 +200,16 @@ static void constructed(GObject *object) {
     adw_bin_set_child(self->rules_bin, g_object_new(TT_TYPE_RULE_BAR, "state", state, NULL));
     g_signal_connect_object(state, "show-view", G_CALLBACK(on_show_view), self, G_CONNECT_SWAPPED);
     g_signal_connect_object(state, "notify::busy", G_CALLBACK(on_busy), self, G_CONNECT_SWAPPED);
+}
+
+static void realize(GtkWidget *widget) {
+    int width = g_settings_get_int(tt_settings_get(), "list-width"), height;
+    GTK_WIDGET_CLASS(tt_browser_parent_class)->realize(widget);
+    if (width <= 0) {
+        gtk_window_get_default_size(GTK_WINDOW(gtk_widget_get_root(widget)), &width, &height);
+        width /= 2;
+    }
+    gtk_paned_set_position(TT_BROWSER(widget)->paned, width);
 }
 
 static void unmap(GtkWidget *widget) {
@@ -227,6 +231,7 @@ static void tt_browser_class_init(TtBrowserClass *class) {
     G_OBJECT_CLASS(class)->constructed = constructed;
     G_OBJECT_CLASS(class)->dispose = dispose;
     TT_VIEW_CLASS(class)->update = update;
+    widget_class->realize = realize;
     widget_class->unmap = unmap;
     gtk_widget_class_set_template_from_resource(widget_class, TT_RESOURCES "/browser.ui");
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, search);

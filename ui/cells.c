@@ -34,8 +34,10 @@ void tt_cell_set_function(TtCell *cell, const TtSession *session, TtId id) {
             continue;
         g_string_append(signs, mark->sign);
         // Most frequent functions are estimated, and a tilde says so well enough.
-        g_string_append_printf(words, "%s%s", words->len ? " " : "",
-                               mark->flag == TT_FUNCTION_ESTIMATED ? mark->sign : _(mark->label));
+        if (mark->flag == TT_FUNCTION_ESTIMATED)
+            g_string_append(words, mark->sign);
+        else
+            g_string_append_printf(words, "%s(%s)", words->len ? " " : "", _(mark->label));
         g_string_append_printf(tooltip, "\n%s  %s", mark->sign, _(mark->explanation));
     }
     cell->text = tt_short_name(function->name);

@@ -121,15 +121,18 @@ static TtId apply(TtOutline *outline, const TtOutlineEdit *edit) {
         return node;
     case TT_OUTLINE_HOT_PATH:
         node = hot_path_end(outline, edit->target);
-        break;
+        open_way_to(outline, node);
+        // Bottom-up, the path ends at the least telling of its functions.
+        if (outline->tree->direction == TT_CALL_TREE_BOTTOM_UP)
+            return edit->target == TT_NO_ID ? 0 : edit->target;
+        return node;
     case TT_OUTLINE_REVEAL:
         node = tt_call_tree_heaviest(outline->tree, edit->target);
-        break;
+        open_way_to(outline, node);
+        return node;
     default:
         return node;
     }
-    open_way_to(outline, node);
-    return node;
 }
 
 static double figure_of(TtId id, gconstpointer data) {

@@ -21,7 +21,7 @@ typedef enum {
     TT_OUTLINE_OPEN,
     TT_OUTLINE_CLOSE,
     TT_OUTLINE_CLOSE_ALL,
-    TT_OUTLINE_HOT_PATH, // Opens it below the node, or from the top, and selects its end.
+    TT_OUTLINE_HOT_PATH, // Opens it below the node, or from the top, and selects its hottest end.
     TT_OUTLINE_REVEAL,   // Selects the heaviest node of a function, and opens the way to it.
 } TtOutlineVerb;
 

@@ -3,6 +3,7 @@
 // Each connection to the socket named by TICKTREE_PROBE gets one JSON object: the mapped widgets,
 // with their texts and places, the times of the last input and the last frame, and the longest that
 // the main loop was held up since the last answer, in microseconds. It changes nothing.
+#include <execinfo.h>
 #include <gdk/x11/gdkx.h>
 #include <gio/gunixsocketaddress.h>
 #include <gtk/gtk.h>
@@ -207,7 +208,23 @@ static gboolean start(gpointer path) {
     return G_SOURCE_REMOVE;
 }
 
+static void print_stack(int number) {
+    void *frames[40];
+    backtrace_symbols_fd(frames, backtrace(frames, G_N_ELEMENTS(frames)), STDERR_FILENO);
+    raise(number);
+}
+
+// A sanitizer's own report is better, so its handlers stay.
+static void trace_deaths(void) {
+    static const int deaths[] = {SIGSEGV, SIGABRT, SIGTRAP};
+    struct sigaction tracer = {.sa_handler = print_stack, .sa_flags = SA_RESETHAND}, present;
+    for (gsize i = 0; i < G_N_ELEMENTS(deaths); i++)
+        if (sigaction(deaths[i], NULL, &present) == 0 && present.sa_handler == SIG_DFL)
+            sigaction(deaths[i], &tracer, NULL);
+}
+
 __attribute__((constructor)) static void load(void) {
     g_idle_add_full(G_PRIORITY_HIGH, start, g_strdup(g_getenv("TICKTREE_PROBE")), g_free);
+    trace_deaths();
     g_unsetenv("LD_PRELOAD"); // Not for the programs that the window starts.
 }

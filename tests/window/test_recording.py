@@ -159,7 +159,7 @@ class Recording(WindowCase):
 
     def test_a_library_call_is_marked(self):
         window = self.launch()
-        window.shows(" library", within="functions")
+        window.shows("(library)", within="functions")
 
     def test_a_program_that_cannot_start_gets_a_message(self):
         window = self.open()

@@ -55,6 +55,9 @@ class Trees(WindowCase):
         window.click("copy", within="bottom-up", count=2)
         self.expect_times(window, "bottom-up",
                           ["copy 60", "draw 50", "load 10", "draw 20", "load 15", "main 5"])
+        window.click("Expand Hot Path")
+        window.expect(lambda: window.names("bottom-up")[:4], ["copy", "draw", "main", "load"])
+        self.assertEqual(window.selection(), "copy")
 
     def test_a_selection_from_elsewhere_is_revealed_and_estimates_are_owned_up_to(self):
         window = self.open_text(trace_log())
