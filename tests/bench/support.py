@@ -1,5 +1,6 @@
 """What the benchmarks share: the built command, a work folder, measuring, tables and Lua."""
 
+import json
 import os
 import re
 import shlex
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +17,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TICKTREE_BUILD", ROOT / "build")).resolve()
 TICKTREE = BUILD / "app" / "ticktree"
 CACHE = BUILD / "bench" / "cache"
+WORKLOADS = ROOT / "tests" / "bench" / "workloads"
 
 
 class Measurement(NamedTuple):
@@ -136,3 +139,19 @@ def build_lua(*flags, compiler="gcc"):
         run(compiler, "-O2", "-g", "-DLUA_USE_LINUX", *flags, *lua_files(), "-o", target,
             "-lm", "-ldl")
     return target
+
+
+def build_workload(folder, name, *flags):
+    """Compiles one of the workloads with -O2 -g and the flags."""
+    target = folder / re.sub(r"[^\w=.-]", "_", " ".join([name, *flags]))
+    run("gcc", "-O2", "-g", WORKLOADS / f"{name}.c", "-o", target, *flags)
+    return target
+
+
+def figures(path, field):
+    """Returns one figure of each function in a profile, summed by symbol."""
+    totals = Counter()
+    report = json.loads(run(TICKTREE, "report", "--format", "json", path).stdout)
+    for function in report["functions"]:
+        totals[function["symbol"]] += function[field] or 0
+    return totals
