@@ -5,19 +5,31 @@
 // The time that one sample stands for, roughly, and how many it takes to outweigh timed calls.
 static const double SAMPLE_NS = 250000, ENOUGH_SAMPLES = 12;
 
-// A hook runs while the program's own instructions are still in flight, so part of the time seen in
-// it would have passed anyway. No sample can tell how much: a short chain of dependent work and no
-// work at all look the same. This share is left with the callee, which errs towards keeping the
-// program's time. And however well hidden, a hook costs this much of its calibrated time.
-static const double OVERLAPPED_SHARE = 1.0 / 3, LEAST_COST_SHARE = 1.0 / 6;
+// The host sees a thread inside a hook for about this share of what an empty call costs. The rest
+// is the way into and out of the hook, of which this share falls to the callee.
+static const double SEEN_SHARE = 0.5, CALLEE_SHARE = 1.0 / 3;
+
+// That correction can exceed all the time of a very short function, which keeps this share.
+static const double KEPT_SHARE = 0.25;
+
+// In a loop of few calls the processor predicts everything and runs ahead, so the program's own
+// work goes on underneath the hooks. No sample can tell how much: a short chain of dependent steps
+// and no work at all look the same. There the estimate errs towards keeping the program's time: it
+// takes only this share of what was seen, and at least this share of the calibrated cost.
+static const double LOOP_SEEN_SHARE = 2.0 / 3, LOOP_LEAST_SHARE = 1.0 / 6;
+
+// Up to the first number of equally busy call sites are such a loop; from the second, varied code.
+static const double LOOP_SITES = 4, VARIED_SITES = 12;
 
 typedef struct {
     double sampled; // As an owner: the time of all its samples.
     double hits;    // Samples that found it running untimed.
     double lent;    // The part of `measured` that went on untimed callees, judged by their means.
+    double unseen;  // Overhead that the samples took for its own time.
     TtId payer;     // The nearest context above it whose calls were all timed.
-    // As a payer: the time seen in the untimed hooks below it, and their calibrated cost.
-    double in_hooks, calibrated;
+    // As a payer: the time seen in the untimed hooks below it, and the sum of their calibrated
+    // costs and of the squares of those.
+    double in_hooks, calibrated, squares;
 } Work;
 
 static gboolean is_all_timed(const TtContextCopy *context) {
@@ -57,28 +69,45 @@ static double calibrated_cost(const TtArcCopy *arc, const double untimed_cost[2]
     return (double)(arc->calls - arc->timed) * untimed_cost[arc->flags & TT_ARC_PATCHED];
 }
 
-// The time seen in hooks has left the owners already. This settles how much of it was overhead.
+// What the hooks below a payer cost the program, as a share of their calibrated cost.
+static double overhead_share(const Work *payer) {
+    double seen = payer->in_hooks / payer->calibrated;
+    double in_varied_code = seen + (1 - SEEN_SHARE) * MIN(seen / SEEN_SHARE, 1);
+    double in_loop = MAX(seen - (1 - LOOP_SEEN_SHARE) * MIN(seen, 1), LOOP_LEAST_SHARE);
+    double sites = payer->calibrated * payer->calibrated / payer->squares;
+    double variety = CLAMP((sites - LOOP_SITES) / (VARIED_SITES - LOOP_SITES), 0, 1);
+    return MAX(in_loop + variety * (in_varied_code - in_loop), in_loop);
+}
+
+// The time seen in hooks has left the owners already. This settles how much was overhead in all.
 static void settle_hooks(TtThreadCopy *thread, Work *work, const double untimed_cost[2]) {
     const TtArcCopy *arcs = (const TtArcCopy *)thread->arcs->data;
-    for (guint i = 0; i < thread->arcs->len; i++)
-        payer_within(thread, work, arcs[i].from)->calibrated +=
-            calibrated_cost(&arcs[i], untimed_cost);
+    for (guint i = 0; i < thread->arcs->len; i++) {
+        double cost = calibrated_cost(&arcs[i], untimed_cost);
+        Work *payer = payer_within(thread, work, arcs[i].from);
+        payer->calibrated += cost;
+        payer->squares += cost * cost;
+    }
     for (guint i = 0; i < thread->arcs->len; i++) {
         double cost = calibrated_cost(&arcs[i], untimed_cost);
         if (cost <= 0)
             continue;
         const Work *payer = payer_within(thread, work, arcs[i].from);
         double seen = cost * payer->in_hooks / payer->calibrated;
-        double overhead = MAX(seen - OVERLAPPED_SHARE * MIN(seen, cost), LEAST_COST_SHARE * cost);
+        double overhead = cost * overhead_share(payer);
         TtContextCopy *from = tt_thread_copy_context(thread, arcs[i].from);
         TtContextCopy *to = tt_thread_copy_context(thread, arcs[i].to);
-        // What was not seen is in the code around the hooks, on both sides of the call.
-        double unseen = MAX(overhead - seen, 0), from_callee = MIN(unseen / 2, MAX(to->func, 0));
-        to->func += MAX(seen - overhead, 0) - from_callee;
-        from->func -= unseen - from_callee;
+        double unseen = MAX(overhead - seen, 0);
+        to->func += MAX(seen - overhead, 0);
+        work[arcs[i].to].unseen += CALLEE_SHARE * unseen;
+        work[arcs[i].from].unseen += (1 - CALLEE_SHARE) * unseen;
         from->hooks_within += overhead;
         from->overhead += overhead / 2;
         to->overhead += overhead / 2;
+    }
+    for (TtId id = 0; id < thread->contexts->len; id++) {
+        TtContextCopy *context = tt_thread_copy_context(thread, id);
+        context->func -= MIN(work[id].unseen, (1 - KEPT_SHARE) * MAX(context->func, 0));
     }
 }
 
