@@ -78,7 +78,7 @@ def repaint(window, act):
 
 def respond(window):
     window.settle()
-    window.stall = 0
+    window.stall = window.work = 0
     window.show_view("callers")
     window.settle()
     times = [repaint(window, lambda: window.click(title, within="functions"))
@@ -92,7 +92,7 @@ def respond(window):
     for view in VIEWS:
         window.show_view(view)
         window.settle()
-    return times + [window.stall * 1000]
+    return times + [window.stall * 1000, window.work * 1000]
 
 
 def compare_opening(desktop, name, graph):
@@ -142,7 +142,8 @@ def main():
            "KCachegrind: at rest", "KCachegrind: peak memory", "Usable sooner by"], opening)
     table("From input to the last frame, in milliseconds, with software rendering",
           ["Profile", "Opening, in seconds", "Longest stall while opening", "Sort by time",
-           "Sort by name", "Search", "Select", "Longest stall in any view"], responses)
+           "Sort by name", "Search", "Select", "Longest stall in any view",
+           "The same in CPU time"], responses)
     table(f"Peak memory of the window, which takes {mebibytes(empty)} empty",
           ["Profile", "File", "Opened", "Against the file", "The same, less the empty window",
            "After every view"], memory)
