@@ -59,11 +59,11 @@ static void show(const TtSession *session) {
 // `choice` picks one way to narrow, so that all are tried without each input paying for all.
 static void transform(const TtSession *session, guint choice) {
     g_autoptr(TtMerger) merger = tt_merger_new();
-    if (tt_merger_add(merger, session, NULL) && tt_merger_add(merger, session, NULL)) {
-        g_autoptr(TtSession) sum = tt_merger_take(merger);
-        g_autoptr(TtComparison) comparison = tt_compare(session, sum, NULL);
-        g_assert_nonnull(comparison);
-    }
+    for (int run = 0; run < 2; run++)
+        g_assert_true(tt_merger_add(merger, session, NULL));
+    g_autoptr(TtSession) sum = tt_merger_take(merger);
+    g_autoptr(TtComparison) comparison = tt_compare(session, sum, NULL);
+    g_assert_nonnull(comparison);
     g_autoptr(TtNarrowing) narrowing = tt_narrowing_new();
     TtNarrowKind kind = choice % (TT_NARROW_MODULE + 2);
     if (kind <= TT_NARROW_MODULE)
