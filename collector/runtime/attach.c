@@ -36,15 +36,14 @@ static TtOutcome try_joining(long segment) {
         return TT_OUTCOME_TAKEN;
     if (attachment->segment >= 0)
         return TT_OUTCOME_STALE;
-    bool first = !tt_journal_is_open();
+    if (!tt_journal_is_open())
+        pthread_atfork(NULL, NULL, follow_fork);
     tt_journal_open();
     attachment->segment = segment;
     if (!tt_runtime_start(segment)) {
         attachment->segment = -1;
         return TT_OUTCOME_FAILED;
     }
-    if (first)
-        pthread_atfork(NULL, NULL, follow_fork);
     // A module may have come just before the loader was watched.
     tt_modules_update();
     return TT_OUTCOME_DONE;

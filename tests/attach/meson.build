@@ -1,0 +1,8 @@
+if host_machine.cpu_family() == 'x86_64'
+  foreach group : ['Counting', 'Harmless', 'Killed', 'Refusals']
+    test(group, python, args: [files('test_attach.py'), group],
+      env: test_env, suite: 'attach', timeout: 600)
+  endforeach
+  test('yama', executable('test-yama', 'test-yama.c', dependencies: host_dep),
+    env: test_env, suite: 'attach')
+endif

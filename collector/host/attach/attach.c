@@ -14,10 +14,14 @@
 // In microseconds.
 enum {
     PATIENCE = 5 * G_USEC_PER_SEC,
-    PATIENCE_FOR_CHILDREN = 100000,
+    UTMOST_PATIENCE = 60 * G_USEC_PER_SEC,
+    PATIENCE_FOR_CHILDREN = 500000,
     LOOK_EVERY = 20000,
-    LONGEST_PAUSE = 20000,
+    LONGEST_PAUSE = 5000,
 };
+
+// Finding a good moment is a matter of chance, and a busy machine allows few tries a second.
+enum { FEWEST_TRIES = 1000 };
 
 typedef struct {
     TtInstrument instrument;
@@ -58,14 +62,17 @@ static gpointer trace(gpointer data) {
 static TtOutcome persist(Attempt *attempt, GError **error) {
     tt_target_prepare(attempt->target);
     gint64 start = g_get_monotonic_time();
-    for (;;) {
+    for (guint tries = 1;; tries++) {
+        gint64 before = g_get_monotonic_time();
         TtOutcome outcome = GPOINTER_TO_INT(g_thread_join(g_thread_new("tracer", trace, attempt)));
         gint64 spent = g_get_monotonic_time() - start;
         if (attempt->error)
             g_propagate_error(error, g_steal_pointer(&attempt->error));
-        if (outcome != TT_OUTCOME_AGAIN || spent > PATIENCE)
+        if (outcome != TT_OUTCOME_AGAIN ||
+ spent > (tries < FEWEST_TRIES ? UTMOST_PATIENCE : PATIENCE))
             return outcome;
-        g_usleep(MIN(spent / 8 + g_random_int_range(200, 1000), LONGEST_PAUSE));
+        // The process has to get on meanwhile, and not in step with the tries.
+        g_usleep(MIN(start + spent - before, LONGEST_PAUSE) + g_random_int_range(100, 1000));
     }
 }
 
@@ -107,13 +114,20 @@ static gboolean patch(TtTarget *target, GError **error) {
     return outcome == TT_OUTCOME_DONE;
 }
 
+static TtSharedProcess *process_of(const TtInstrument *instrument, const TtImage *image) {
+    return tt_segment_at(&instrument->segment, image->base, image->process,
+                         sizeof(TtSharedProcess));
+}
+
 // The program images that have joined and not ended: the process's own, and forked children's.
 static GPtrArray *list_images(TtInstrument *instrument) {
     GPtrArray *images = g_ptr_array_new_with_free_func((GDestroyNotify)tt_image_unref);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
     for (guint i = 0; i < instrument->ledger.images->len; i++) {
         TtImage *image = instrument->ledger.images->pdata[i];
-        if (image->pid > 0 && !__atomic_load_n(&image->ended, __ATOMIC_ACQUIRE))
+        const TtSharedProcess *process = process_of(instrument, image);
+        if (image->pid > 0 && !__atomic_load_n(&image->ended, __ATOMIC_ACQUIRE) && process &&
+            !process->ended)
             g_ptr_array_add(images, tt_image_ref(image));
     }
     return images;
@@ -122,14 +136,12 @@ static GPtrArray *list_images(TtInstrument *instrument) {
 // The runtime does not stand in for exec here, so only its absence tells of one.
 static void notice_exec(Attached *self, const TtImage *image) {
     TtInstrument *instrument = &self->instrument;
-    TtSharedProcess *process =
-        tt_segment_at(&instrument->segment, image->base, image->process, sizeof *process);
     guint64 magic = 0;
     gssize size = process_vm_readv(image->pid, &(struct iovec){&magic, sizeof magic}, 1,
                                    &(struct iovec){(void *)image->base, sizeof magic}, 1, 0);
-    if (!process || process->ended || magic == TT_LAYOUT_MAGIC || (size < 0 && errno != EFAULT))
+    if (magic == TT_LAYOUT_MAGIC || (size < 0 && errno != EFAULT))
         return;
-    process->ended = tt_segment_now(&instrument->segment);
+    process_of(instrument, image)->ended = tt_segment_now(&instrument->segment);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
     tt_instrument_warn(instrument, _("The process or a child of it started another program, which "
                                      "was not measured. Attach to that by itself."));
@@ -167,8 +179,7 @@ static gboolean detach_image(Attached *self, const TtImage *image, GError **erro
 static gboolean detach_all(Attached *self, GError **error) {
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
     gboolean detached = TRUE;
-    gint64 deadline = g_get_monotonic_time() + PATIENCE_FOR_CHILDREN;
-    while (tt_segment_users(&self->instrument.segment) > 0 && g_get_monotonic_time() < deadline) {
+    for (gint64 deadline = 0;; g_usleep(200)) {
         g_autoptr(GPtrArray) images = list_images(&self->instrument);
         for (guint i = 0; i < images->len; i++) {
             const TtImage *image = images->pdata[i];
@@ -177,9 +188,9 @@ static gboolean detach_all(Attached *self, GError **error) {
             detached &= detach_image(self, image, detached ? error : NULL);
             deadline = g_get_monotonic_time() + PATIENCE_FOR_CHILDREN;
         }
-        g_usleep(200);
+        if (tt_segment_users(&self->instrument.segment) == 0 || g_get_monotonic_time() > deadline)
+            return detached;
     }
-    return detached;
 }
 
 static gboolean finish(TtRecording *recording, GError **error) {
@@ -189,6 +200,7 @@ static gboolean finish(TtRecording *recording, GError **error) {
         look_for_execs(self);
         // The time that detaching takes is not the program's.
         tt_instrument_backend.set_paused(recording, TRUE);
+        self->instrument.stopped = tt_segment_now(&self->instrument.segment);
         detached = detach_all(self, error);
     }
     g_clear_pointer(&self->target, tt_target_free);

@@ -3,6 +3,7 @@
 #include "collector/host/attach/errand.h"
 
 #include <string.h>
+#include <sys/resource.h>
 
 enum { STACK_NEEDED = 64 << 10, LEAF_FRAME = 8 };
 
@@ -76,9 +77,11 @@ static gboolean stands_safely(const TtHeld *thread, const TtTargetStack *stack) 
 static gboolean has_room(const TtHalt *halt, const TtHeld *thread) {
     guint64 sp = tt_errand_free_stack(thread), end = tt_errand_thread_pointer(thread);
     const TtMapping *stack = tt_mappings_find(halt->mappings, sp);
-    if (!stack || g_str_equal(stack->path, "[stack]"))
-        return stack != NULL;
-    return !*stack->path && sp < end && end < stack->end && sp - stack->start >= STACK_NEEDED;
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    prlimit(halt->pid, RLIMIT_STACK, NULL, &limit);
+    if (stack && g_str_equal(stack->path, "[stack]"))
+        return stack->end - sp + STACK_NEEDED <= limit.rlim_cur;
+    return stack && !*stack->path && sp < end && end < stack->end && sp - stack->start >= STACK_NEEDED;
 }
 
 // A stack within a larger one shows by not leading back to where threads begin.

@@ -1,0 +1,33 @@
+// Serves its input after making itself hard to attach to, in the way that its argument names.
+#include "subject.h"
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+
+static void forbid_shared_memory(void) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_shmat, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}) == 0);
+}
+
+int main(int argc, char **argv) {
+    const char *way = argc > 1 ? argv[1] : "";
+    if (strcmp(way, "traced") == 0)
+        REQUIRE(ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0);
+    if (strcmp(way, "filtered") == 0)
+        forbid_shared_memory();
+    if (strcmp(way, "private") == 0)
+        REQUIRE(prctl(PR_SET_DUMPABLE, 0) == 0);
+    while (serve_one(NULL))
+        continue;
+    return 0;
+}
