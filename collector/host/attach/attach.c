@@ -69,7 +69,7 @@ static TtOutcome persist(Attempt *attempt, GError **error) {
         if (attempt->error)
             g_propagate_error(error, g_steal_pointer(&attempt->error));
         if (outcome != TT_OUTCOME_AGAIN ||
- spent > (tries < FEWEST_TRIES ? UTMOST_PATIENCE : PATIENCE))
+            spent > (tries < FEWEST_TRIES ? UTMOST_PATIENCE : PATIENCE))
             return outcome;
         // The process has to get on meanwhile, and not in step with the tries.
         g_usleep(MIN(start + spent - before, LONGEST_PAUSE) + g_random_int_range(100, 1000));

@@ -81,7 +81,8 @@ static gboolean has_room(const TtHalt *halt, const TtHeld *thread) {
     prlimit(halt->pid, RLIMIT_STACK, NULL, &limit);
     if (stack && g_str_equal(stack->path, "[stack]"))
         return stack->end - sp + STACK_NEEDED <= limit.rlim_cur;
-    return stack && !*stack->path && sp < end && end < stack->end && sp - stack->start >= STACK_NEEDED;
+    return stack && !*stack->path && sp < end && end < stack->end &&
+           sp - stack->start >= STACK_NEEDED;
 }
 
 // A stack within a larger one shows by not leading back to where threads begin.

@@ -40,7 +40,8 @@ static void explain_emptiness(TtInstrument *self, TtBuilder *builder) {
 }
 
 static TtSession *read_session(TtInstrument *self, gboolean is_last) {
-    gint64 elapsed = (tt_segment_now(&self->segment) - self->ledger.began) / TT_TIME_PER_NS;
+    gint64 now = self->stopped ? self->stopped : tt_segment_now(&self->segment);
+    gint64 elapsed = (now - self->ledger.began) / TT_TIME_PER_NS;
     TtBuilder *builder = tt_ledger_read(&self->ledger);
     TtSession *draft = tt_builder_draft(builder);
     draft->info.title = tt_builder_intern(builder, self->title);

@@ -13,6 +13,7 @@ typedef struct {
     uid_t user; // The program's.
     char *title;
     gint64 started; // Microseconds since 1970.
+    gint64 stopped; // When detaching began, in the segment's time; otherwise 0.
     TtSegment segment;
     TtPreload preload;
     TtTicker *ticker;
