@@ -55,12 +55,16 @@ static TtCallCost measure(TtThread *thread, Subject subject) {
             inside = arc->to->self - before;
         }
     }
-    arc->next_timed = UINT64_MAX;
     // The host does not know this thread, so its tick stands still.
+    arc->next_timed = UINT64_MAX;
+    bool reads_first = thread->reads_first;
+    thread->reads_first = false;
+    int64_t untimed = least_time(subject);
+    thread->reads_first = reads_first;
     return (TtCallCost){
         .inner = per_call(inside - bare / 2),
         .outer = per_call(least - inside - bare / 2),
-        .untimed = per_call(least_time(subject) - bare),
+        .untimed = per_call(untimed - bare),
     };
 }
 

@@ -28,17 +28,17 @@ static void keep_slow_call(TtThread *thread, const TtLongCall *call) {
 }
 
 static void raise_bucket(TtThread *thread, TtTimes *times, int64_t duration, uint64_t weight) {
-    uint64_t **block =
-        &times->blocks[tt_bucket_of((uint64_t)duration / TT_TIME_PER_NS) / TT_BLOCK_BUCKETS];
+    uint32_t bucket = tt_bucket_of((uint64_t)duration / TT_TIME_PER_NS);
+    uint64_t **block = &times->blocks[bucket / TT_BLOCK_BUCKETS];
     if (*block || (*block = tt_arena_take(&thread->arena, TT_BLOCK_BUCKETS * sizeof **block)))
-        *tt_durations_bucket(times, duration) += weight;
+        (*block)[bucket % TT_BLOCK_BUCKETS] += weight;
 }
 
 void tt_durations_add(TtThread *thread, const TtLongCall *measured, uint64_t weight) {
     const TtLongCall *call = &(TtLongCall){measured->context, measured->start,
                                            measured->duration > 0 ? measured->duration : 0};
     if (thread->owed)
-        raise_bucket(thread, thread->owed, thread->owed_duration, 1);
+        ++*thread->owed;
     thread->owed = NULL;
     TtSharedThread *shared = thread->shared;
     TtTimes *times = call->context->times;

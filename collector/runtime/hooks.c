@@ -25,3 +25,13 @@ void tt_hook_leave_slowly(uintptr_t function, bool frame_gone, uintptr_t sp, TtT
     tt_stack_leave(thread, &(TtReturn){function, sp, frame_gone});
     tt_thread_release(thread);
 }
+
+void tt_hook_enter_timed(TtThread *thread, TtArc *arc, uintptr_t sp) {
+    tt_timing_enter(thread, arc, sp);
+    tt_thread_release(thread);
+}
+
+void tt_hook_leave_timed(TtThread *thread) {
+    tt_timing_leave(thread);
+    tt_thread_release(thread);
+}

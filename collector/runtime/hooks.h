@@ -15,8 +15,12 @@ void tt_hook_enter_slowly(uintptr_t function, uintptr_t return_address, uintptr_
                           uintptr_t sp, TtThread *thread);
 void tt_hook_leave_slowly(uintptr_t function, bool frame_gone, uintptr_t sp, TtThread *thread);
 
-// As tt_timing_enter() and tt_timing_leave(), beside which they are, and they release the thread.
+// As tt_timing_enter() and tt_timing_leave(), and they release the thread.
 void tt_hook_enter_timed(TtThread *thread, TtArc *arc, uintptr_t sp);
 void tt_hook_leave_timed(TtThread *thread);
+
+// The same, for a hook that has read the cycle counter already.
+void tt_hook_enter_read(TtThread *thread, TtArc *arc, uintptr_t sp, uint64_t cycles);
+void tt_hook_leave_read(TtThread *thread, uint64_t cycles);
 
 #pragma GCC visibility pop

@@ -27,7 +27,7 @@ runtime_sources = files(
   'tree.c',
 )
 if host_machine.cpu_family() == 'x86_64'
-  runtime_sources += files('x86_64/entry.S', 'x86_64/patched.c', 'x86_64/plans.c')
+  runtime_sources += files('x86_64/entry.S', 'x86_64/every-call.c', 'x86_64/patched.c', 'x86_64/plans.c')
   runtime_sources += files('attach.c', 'x86_64/journal.c')
   subdir('patch')
 else

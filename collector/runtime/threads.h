@@ -25,11 +25,11 @@ struct TtThread {
     TtFrame *top, *limit;
     TtArcCache cache;
     TtContext *context; // The top frame's, between hooks. It spares a hook two dependent loads.
+    bool reads_first;   // Every call is timed by the cycle counter.
 
     TtFrame *base; // Stands for no call, and is never popped.
     int64_t slowest_floor;
-    TtTimes *owed; // Its histogram lacks the last call; see durations.h.
-    int64_t owed_duration;
+    uint64_t *owed; // A bucket that lacks the last call; see every-call.c.
     uint64_t random;
     TtContext *boundary; // The last context before the flat ones on the stack.
     size_t cached;

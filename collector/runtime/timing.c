@@ -1,7 +1,6 @@
 #include "collector/runtime/timing.h"
 
 #include "collector/runtime/durations.h"
-#include "collector/runtime/hooks.h"
 #include "collector/runtime/tree.h"
 
 enum {
@@ -22,6 +21,8 @@ void tt_timing_begin(TtThread *thread) {
     TtSharedThread *shared = thread->shared;
     uint64_t pause = TT_READ(tt_runtime.header->pause);
     shared->owner = thread->base->arc->to;
+    thread->reads_first =
+        tt_runtime.header->time_every_call && tt_runtime.header->clock == TT_CLOCK_CYCLES;
     shared->skew = 0;
     shared->last = tt_clock_now();
     int64_t wall = wall_at(shared->last);
@@ -40,24 +41,14 @@ static __attribute__((noinline)) bool skip_pauses(TtSharedThread *shared, int64_
     return tt_is_paused(pause);
 }
 
-// Intervals are summed with their sign, so that errors in `overhead` cancel.
 TT_INLINE int64_t charge(TtSharedThread *shared, int64_t now, int64_t overhead) {
     if (TT_UNLIKELY(TT_READ(tt_runtime.header->pause) != shared->pause) && skip_pauses(shared, now))
         overhead = 0;
-    shared->skew += overhead;
-    int64_t time = now - shared->skew;
-    shared->owner->self += time - shared->last;
-    shared->owner->overhead += overhead;
-    shared->last = time;
-    return time;
+    return tt_timing_advance(shared, now, overhead);
 }
 
 int64_t tt_timing_charge(TtThread *thread, int64_t now, int64_t overhead) {
     return charge(thread->shared, now, overhead);
-}
-
-TT_INLINE const TtCallCost *cost_of(const TtArc *arc) {
-    return &tt_runtime.header->cost[arc->flags & TT_ARC_PATCHED];
 }
 
 // Beyond the cap no path says whether a function is already running, so its calls are counted.
@@ -92,7 +83,7 @@ static void open_timed(TtThread *thread, TtArc *arc, uintptr_t sp, uint64_t flag
     TtSharedThread *shared = thread->shared;
     TtContext *context = arc->to;
     int64_t now = begin_measuring(shared);
-    int64_t time = charge(shared, now, cost_of(arc)->outer);
+    int64_t time = charge(shared, now, tt_timing_cost(arc)->outer);
     if (TT_UNLIKELY(context->flags & TT_CONTEXT_FLAT) ? enter_flat(thread, context)
                                                       : !(arc->flags & TT_ARC_RECURSIVE)) {
         flags |= TT_STAMP_OUTERMOST;
@@ -201,7 +192,7 @@ void tt_timing_leave(TtThread *thread) {
     }
     TtArc *arc = frame->arc;
     TtContext *context = arc->to;
-    int64_t time = charge(shared, begin_measuring(shared), cost_of(arc)->inner);
+    int64_t time = charge(shared, begin_measuring(shared), tt_timing_cost(arc)->inner);
     TtLongCall call = {context, 0, time - ((int64_t)stamp >> TT_STAMP_SHIFT)};
     shared->owner = frame->owner;
     TT_PUBLISH(thread->top, frame - 1);
@@ -230,100 +221,4 @@ void tt_timing_find_owner(TtThread *thread) {
            (frame->stamp & (TT_STAMP_TIMED | TT_STAMP_PROBE)) != TT_STAMP_TIMED)
         frame--;
     thread->shared->owner = frame->arc->to;
-}
-
-// What follows does again what the above does for the common timed call, in the order that makes it
-// cheapest. Reading the cycle counter overlaps with other work, but first waits until the address
-// of every earlier store is known. So the read comes first, and no address depends on it.
-
-TT_INLINE bool is_common(const TtThread *thread, const TtArc *arc, const TtHeader *header) {
-    return !((header->pause ^ thread->shared->pause) | header->clock | (uintptr_t)thread->outer |
-             (arc->to->flags & TT_CONTEXT_FLAT));
-}
-
-TT_INLINE int64_t charge_common(TtSharedThread *shared, int64_t now, int64_t overhead) {
-    TtContext *owner = shared->owner;
-    int64_t skew = shared->skew + overhead, time = now - skew;
-    shared->skew = skew;
-    owner->self += time - shared->last;
-    owner->overhead += overhead;
-    shared->last = time;
-    return time;
-}
-
-TT_INLINE int64_t read_cycles(TtSharedThread *shared, const TtHeader *header, uintptr_t sp) {
-    __atomic_store_n(&shared->state, sp | TT_STATE_MEASURED, __ATOMIC_RELAXED);
-    TT_ORDER();
-    return tt_time_of(ticktree_read_cycles() - header->epoch_ticks, header->scale);
-}
-
-static __attribute__((noinline)) void enter_uncommon(TtThread *thread, TtArc *arc, uintptr_t sp) {
-    tt_timing_enter(thread, arc, sp);
-    tt_thread_release(thread);
-}
-
-void tt_hook_enter_timed(TtThread *thread, TtArc *arc, uintptr_t sp) {
-    const TtHeader *header = tt_runtime.header;
-    TtSharedThread *shared = thread->shared;
-    if (TT_UNLIKELY(arc->next_timed || !is_common(thread, arc, header))) {
-        enter_uncommon(thread, arc, sp);
-        return;
-    }
-    int64_t now = read_cycles(shared, header, sp);
-    uint64_t stamp =
-        (uint64_t)charge_common(shared, now, header->cost[arc->flags & TT_ARC_PATCHED].outer)
-        << TT_STAMP_SHIFT;
-    TtContext *context = arc->to;
-    arc->calls++;
-    arc->timed++;
-    if (TT_LIKELY(!(arc->flags & TT_ARC_RECURSIVE))) {
-        stamp |= TT_STAMP_OUTERMOST;
-        context->entered = now;
-    }
-    push(thread, arc, sp, stamp | TT_STAMP_TIMED | TT_STAMP_COUNTED);
-    shared->owner = context;
-    tt_thread_release(thread);
-}
-
-static __attribute__((noinline)) void leave_uncommon(TtThread *thread) {
-    tt_timing_leave(thread);
-    tt_thread_release(thread);
-}
-
-static __attribute__((noinline)) void finish_rare(TtThread *thread, TtArc *arc, int64_t start,
-                                                  int64_t duration) {
-    tt_durations_add(thread, &(TtLongCall){arc->to, start, duration}, 1);
-    if (!tt_runtime.header->time_every_call)
-        judge(thread, arc, duration);
-    tt_thread_release(thread);
-}
-
-void tt_hook_leave_timed(TtThread *thread) {
-    const TtHeader *header = tt_runtime.header;
-    TtSharedThread *shared = thread->shared;
-    TtFrame *frame = thread->top;
-    TtArc *arc = frame->arc;
-    const uint64_t common = TT_STAMP_TIMED | TT_STAMP_COUNTED;
-    if (TT_UNLIKELY((frame->stamp & (common | TT_STAMP_PROBE)) != common ||
-                    !is_common(thread, arc, header))) {
-        leave_uncommon(thread);
-        return;
-    }
-    int64_t now = read_cycles(shared, header, frame->sp);
-    int64_t duration = charge_common(shared, now, header->cost[arc->flags & TT_ARC_PATCHED].inner) -
-                       ((int64_t)frame->stamp >> TT_STAMP_SHIFT);
-    TtContext *context = arc->to;
-    int64_t start = 0;
-    shared->owner = frame->owner;
-    TT_PUBLISH(thread->top, frame - 1);
-    if (TT_LIKELY(frame->stamp & TT_STAMP_OUTERMOST)) {
-        start = context->entered;
-        context->entered = 0;
-        arc->inclusive += duration;
-    }
-    if (TT_LIKELY(header->time_every_call &&
-                  tt_durations_add_later(thread, context->times, duration)))
-        tt_thread_release(thread);
-    else
-        finish_rare(thread, arc, start, duration);
 }

@@ -78,8 +78,7 @@
     mov \tick, TT_FRAME_STAMP(\top)
     mov \top, TT_THREAD_TOP(\thread)
     and $1, \tick
-    add \tick, \calls
-    mov \calls, TT_ARC_CALLS(\arc)
+    add \tick, TT_ARC_CALLS(\arc)
     mov TT_ARC_TO(\arc), \tick
     mov \tick, TT_THREAD_CONTEXT(\thread)
     inc \arc
@@ -100,6 +99,20 @@
     mov \scratch, TT_SHARED_STATE(\shared)
 .endm
 
+// Goes to `label` where every call is timed by the cycle counter. Reading that first lets the
+// look-up overlap with it.
+.macro IF_READING_FIRST thread, label
+    cmpb $0, TT_THREAD_READS_FIRST(\thread)
+    jne \label
+.endm
+
+// Leaves the counter in `cycles`, and changes %rax and %rdx.
+.macro READ_CYCLES cycles
+    rdtsc
+    shl $32, %rdx
+    lea (%rax, %rdx), \cycles
+.endm
+
     .text
 
 // %rdi is the function and %rsi its return address. The rest go on as a tail call.
@@ -111,6 +124,7 @@ FUNCTION __cyg_profile_func_enter
     rol $32, %r10
     xor %rsi, %r10
     mov %rsi, -8(%rsp)
+    IF_READING_FIRST %r8, 4f
     FIND hook, %r8, %r11, %rdi, %r10, %rcx, %rsi, %rdx, %rax, 2f
     PUSH %r8, %r9, %r11, %rsi, %rcx, %rdx, %rax, 3f
     ret
@@ -123,23 +137,36 @@ FUNCTION __cyg_profile_func_enter
 2:  mov -8(%rsp), %rsi
     mov (%rsp), %rdx
     jmp tt_hook_enter_slowly
+4:  READ_CYCLES %r9
+    FIND hook_read, %r8, %r11, %rdi, %r10, %rcx, %rsi, %rdx, %rax, 2b
+    mov %r8, %rdi
+    mov %rcx, %rdx
+    mov %r9, %rcx
+    jmp tt_hook_enter_read
+    FIND_NEXT hook_read, %rax
 END __cyg_profile_func_enter
 
-FUNCTION __cyg_profile_func_exit
-    endbr64
-    lea 8(%rsp), %rdx
-    ACQUIRE %rcx, %r9, %rdx, 1f
+// Goes to `other` unless the top frame, which it leaves in %r11, is the one that returns.
+.macro CHECK_RETURN other
     mov TT_THREAD_TOP(%rcx), %r11
     mov TT_FRAME_ARC(%r11), %r8
     cmp %rdi, TT_ARC_KEY_FUNCTION(%r8)
-    jne 2f
+    jne \other
     // A hook that was tail-called returns where the function would, and its frame is gone.
     xor %eax, %eax
     cmp %rsi, (%rsp)
     cmove TT_ARC_SIZE_OR_STUB(%r8), %rax
     add TT_FRAME_SP(%r11), %rax
     cmp %rax, %rdx
-    jne 2f
+    jne \other
+.endm
+
+FUNCTION __cyg_profile_func_exit
+    endbr64
+    lea 8(%rsp), %rdx
+    ACQUIRE %rcx, %r9, %rdx, 1f
+    IF_READING_FIRST %rcx, 4f
+    CHECK_RETURN 2f
     POP %rcx, %r9, %r11, %rax, 3f
     ret
 3:  mov %rcx, %rdi
@@ -149,6 +176,12 @@ FUNCTION __cyg_profile_func_exit
     sete %sil
     movzbl %sil, %esi
     jmp tt_hook_leave_slowly
+4:  READ_CYCLES %r10
+    lea 8(%rsp), %rdx
+    CHECK_RETURN 2b
+    mov %rcx, %rdi
+    mov %r10, %rsi
+    jmp tt_hook_leave_read
 END __cyg_profile_func_exit
 
 // A patched function keeps every register but the flags, and its stack may be misaligned.
@@ -216,6 +249,7 @@ FUNCTION tt_patch_enter
     SAVE_FOR_ENTRY
     ACQUIRE %rdi, %rax, %rsp, 1f
     mov (%rsp), %r8
+    IF_READING_FIRST %rdi, 5f
     FIND patch, %rdi, %rcx, %r11, %r8, %rsp, %rsi, %rdx, %rax, 2f
     mov TT_ARC_SIZE_OR_STUB(%rsi), %rax
     mov %rax, -24(%rsp)
@@ -233,6 +267,18 @@ FUNCTION tt_patch_enter
 4:  lea -24(%rsp), %rdx
     CALL_C tt_patched_enter
     LEAVE_ENTRY
+5:  READ_CYCLES %rax
+    mov %rax, -16(%rsp)
+    FIND patch_read, %rdi, %rcx, %r11, %r8, %rsp, %rsi, %rdx, %rax, 2b
+    mov TT_ARC_SIZE_OR_STUB(%rsi), %rax
+    mov %rax, -24(%rsp)
+    test %rax, %rax
+    jz 4b
+    mov %rsp, %rdx
+    mov -16(%rsp), %rcx
+    CALL_C tt_hook_enter_read
+    LEAVE_ENTRY
+    FIND_NEXT patch_read, %rax
 END tt_patch_enter
 
 FUNCTION tt_patch_count
@@ -251,14 +297,22 @@ END tt_patch_count
     ret
 .endm
 
-.macro EXIT_THROUGH_C function
+.macro EXIT_THROUGH_C function, argument=%rsp
     mov %rdx, -48(%rsp)
     mov %r8, -72(%rsp)
-    mov %rsp, %rsi
+    mov \argument, %rsi
     CALL_C \function
     mov -48(%rsp), %rdx
     mov -72(%rsp), %r8
     LEAVE_EXIT
+.endm
+
+.macro CHECK_PATCHED_RETURN other
+    mov TT_THREAD_TOP(%rdi), %rcx
+    cmp %rsp, TT_FRAME_SP(%rcx)
+    jne \other
+    cmp %rsp, TT_FRAME_SP - TT_FRAME_BYTES(%rcx)
+    je \other
 .endm
 
 FUNCTION tt_patch_exit
@@ -267,16 +321,18 @@ FUNCTION tt_patch_exit
     mov %rsi, -56(%rsp)
     mov %rdi, -64(%rsp)
     ACQUIRE %rdi, %rsi, %rsp, 1f
-    mov TT_THREAD_TOP(%rdi), %rcx
-    cmp %rsp, TT_FRAME_SP(%rcx)
-    jne 2f
-    cmp %rsp, TT_FRAME_SP - TT_FRAME_BYTES(%rcx)
-    je 2f
+    IF_READING_FIRST %rdi, 4f
+    CHECK_PATCHED_RETURN 2f
     POP %rdi, %rsi, %rcx, %rax, 3f
     LEAVE_EXIT
 3:  EXIT_THROUGH_C tt_hook_leave_timed
 1:  xor %edi, %edi
 2:  EXIT_THROUGH_C tt_patched_leave
+4:  mov %rdx, %rcx
+    READ_CYCLES %rax
+    mov %rcx, %rdx
+    CHECK_PATCHED_RETURN 2b
+    EXIT_THROUGH_C tt_hook_leave_read, %rax
 END tt_patch_exit
 
 // Laid out as the host lays out a patched function and its trampoline.

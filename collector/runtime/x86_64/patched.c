@@ -13,6 +13,7 @@ CHECK_OFFSET(TtThread, limit, TT_THREAD_LIMIT);
 CHECK_OFFSET(TtThread, cache.slots, TT_THREAD_SLOTS);
 CHECK_OFFSET(TtThread, cache.mask, TT_THREAD_MASK);
 CHECK_OFFSET(TtThread, context, TT_THREAD_CONTEXT);
+CHECK_OFFSET(TtThread, reads_first, TT_THREAD_READS_FIRST);
 CHECK_OFFSET(TtSharedThread, state, TT_SHARED_STATE);
 CHECK_OFFSET(TtSharedThread, tick, TT_SHARED_TICK);
 CHECK_OFFSET(TtFrame, sp, TT_FRAME_SP);
