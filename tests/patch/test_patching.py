@@ -107,7 +107,7 @@ class Entries(Patched):
     def test_a_pg_build_still_writes_its_file(self):
         self.ticktree("record", "-o", "run.ticktree", self.compile(PROGRAMS / "clones.c", "-pg"))
         self.assertEqual((self.folder / "gmon.out").read_bytes()[:4], b"gmon")
-        self.assertIn("gmon.out", self.module(self.report("run.ticktree"), "clones")["note"])
+        self.assertIn("gmon.out", self.report("run.ticktree").report["warnings"][0])
 
     def assert_unpatched(self, profile, name, cause):
         self.assertIn(cause, " ".join(profile.report["warnings"]))
@@ -263,7 +263,8 @@ class DebianPrograms(Patched):
         self.check("/usr/bin/python3", "-c", """if True:
             import concurrent.futures, decimal, json
             with concurrent.futures.ThreadPoolExecutor(3) as pool:
-                print(json.dumps(list(pool.map(lambda n: str(decimal.Decimal(n).sqrt()), range(50)))))
+                roots = pool.map(lambda n: str(decimal.Decimal(n).sqrt()), range(50))
+            print(json.dumps(list(roots)))
             """, least=1000)
 
     def test_perl(self):

@@ -82,7 +82,7 @@ class Elf(Case):
         program.chmod(0o4755)
         self.describe(program)
         self.assertEqual(self.facts["setuid"], "1")
-        for flags, static in (["-static"], "1"), (["-static-pie"], "1"), (["-shared", "-fPIC"], "0"):
+        for static, *flags in ("1", "-static"), ("1", "-static-pie"), ("0", "-shared", "-fPIC"):
             self.describe(self.build(*flags))
             self.assertEqual(self.facts["static"], static, flags)
 

@@ -271,14 +271,19 @@ static void describe_module(const Module *module, TtBuilder *builder) {
     g_autofree char *name = g_filename_display_name(row->path);
     gboolean seen_before = row->method != NULL;
     // Hooks count a module's functions even where its library calls could not be patched.
-gboolean uncovered = module->failure && plan->functions_found;
-row->method = uncovered ? NULL : tt_builder_intern(builder, plan->method);
+    gboolean uncovered = module->failure && plan->functions_found;
+    row->method = uncovered ? NULL : tt_builder_intern(builder, plan->method);
     row->note = tt_builder_intern(builder, module->failure ? tt_plan_result_text(module->failure)
                                                            : plan->note);
     row->functions_found = plan->functions_found;
     row->functions_covered = uncovered ? 0 : plan->functions_covered;
     if (module->failure)
         tt_builder_warn(builder, _("“%s” could not be patched. %s"), name, row->note);
+    if (g_strcmp0(row->method, "pg") == 0)
+        tt_builder_warn(builder,
+                        _("Ticktree took the place of the -pg calls in “%s”, so this run adds no "
+                          "call counts to gmon.out."),
+                        name);
     if (plan->method && has_changed(module->elf, row->path))
         tt_builder_warn(builder,
                         _("“%s” was rebuilt or replaced during the run. The profile is of the file "

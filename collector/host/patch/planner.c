@@ -155,14 +155,11 @@ static void report(const TtSurvey *survey, TtModulePlan *plan) {
         if (reason)
             g_array_append_val(plan->skipped, ((TtPlanSkip){piece->function->symbol, _(reason)}));
     }
-    plan->method = tt_elf_section_named(survey->elf, TT_PAD_LIST) ? "pads" : "patch";
-    if (survey->has_counters) {
-        plan->method = "pg";
-        plan->note = _("Ticktree took the place of its -pg calls, so this run adds no call counts "
-                       "to gmon.out.");
-    } else if (!survey->pieces->len) {
+    plan->method = survey->has_counters                             ? "pg"
+                   : tt_elf_section_named(survey->elf, TT_PAD_LIST) ? "pads"
+                                                                    : "patch";
+    if (!survey->pieces->len)
         plan->note = _("It has no symbols and no unwind table, so its functions cannot be found.");
-    }
 }
 
 static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtModulePlan *plan) {
