@@ -26,7 +26,7 @@ COUNTED static int plain(void) {
     return 42;
 }
 
-__attribute__((no_instrument_function)) static int (*choose(void))(void) {
+static int (*choose(void))(void) {
     return plain;
 }
 
