@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from statistics import median
 
-from support import (TICKTREE, WORKLOADS, build_lua, build_workload, figures, run, table,
-                     work_folder)
+from support import (TICKTREE, WORKLOADS, build_lua, build_workload, figures, measure,
+                     own_functions, ratio, run, table, work_folder)
 
 HOOKS = "-finstrument-functions"
 RECORD = TICKTREE, "record", "-o", "run.ticktree"
@@ -85,8 +85,7 @@ def perf(program, *words):
 def lua():
     """Shares of func time among Lua's own functions, so that library calls count for no tool."""
     plain = build_lua()
-    own = {line.split()[-1] for line in run("nm", plain).stdout.decode().splitlines()
-           if line.split()[-2] in "tT"}
+    own = own_functions(plain)
 
     def shares(times):
         total = sum(times[name] for name in own)
@@ -103,15 +102,29 @@ def lua():
     }
     rows = [[name, f"{share:.1f}%", *(f"{tool[name]:.1f}%" for tool in tools.values())]
             for name, share in truth.most_common(6)]
-    rows.append(["Time given to the wrong function", None,
-                 *(f"{sum(abs(tool[n] - truth[n]) for n in own) / 2:.0f}%" for tool in tools.values())])
+    wrong = (sum(abs(tool[name] - truth[name]) for name in own) / 2 for tool in tools.values())
+    rows.append(["Time given to the wrong function", None, *(f"{value:.0f}%" for value in wrong)])
     table("Func time in Lua, against perf on the unprofiled program", ["", "perf", *tools], rows)
+
+
+def lua_total():
+    alone = measure(build_lua(), LUA, 300, repeat=3).wall
+    rows = []
+    for name, lua_build, options in [("Patched", build_lua(), []), ("Hooks", build_lua(HOOKS), []),
+                                     ("Patched, every call", build_lua(), ["--time-every-call"])]:
+        total = sum(ticktree(lua_build, LUA, 300, field="func", options=options).values())
+        raw = sum(figures("run.ticktree", "raw_func").values())
+        calls = sum(figures("run.ticktree", "calls").values())
+        rows.append([name, alone * 1e9 / calls, ratio(raw / 1e9, alone), ratio(total / 1e9, alone)])
+    table("Lua's total, against the time of the plain build alone",
+          ["", "True ns for each call", "Raw", "Reported"], rows)
 
 
 def main():
     folder = work_folder("accuracy")
     os.chdir(folder)
     lua()
+    lua_total()
     workloads(folder)
 
 

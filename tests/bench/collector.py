@@ -6,7 +6,7 @@ import os
 import shutil
 
 from support import (TICKTREE, WORKLOADS, build_lua, build_workload, figures, measure, mebibytes,
-                     ratio, run, table, work_folder)
+                     own_functions, ratio, run, table, work_folder)
 
 HOOKS = "-finstrument-functions"
 UFTRACE = "uftrace", "record", "--no-libcall", "--no-event"
@@ -98,19 +98,28 @@ def gcov_counts(lua):
     return counts
 
 
+def agreement(name, ours, theirs, symbols):
+    called = sorted(symbol for symbol in symbols if theirs[symbol] or ours[symbol])
+    wrong = [f"{symbol} ({ours[symbol]:,} against {theirs[symbol]:,})"
+             for symbol in called if ours[symbol] != theirs[symbol]]
+    return [name, len(called), sum(ours[symbol] for symbol in called), ", ".join(wrong) or "none"]
+
+
 def exactness():
-    """gcov counts within the very run that Ticktree counts."""
-    rows = []
-    # Without inlining and cloning, each function of the source is one function of the binary.
-    for name, flags in ("Hooks", ["-O2", HOOKS]), ("Patched", ["-O1", "-fno-inline"]):
-        lua = build_lua("--coverage", *flags)
-        gcov_counts(lua)
-        run(*RECORD, lua, SCRIPT, ROUNDS // 10)
-        ours, theirs = figures("run.ticktree", "calls"), gcov_counts(lua)
-        called = {symbol for symbol in theirs if theirs[symbol] or ours[symbol]}
-        wrong = sorted(symbol for symbol in called if ours[symbol] != theirs[symbol])
-        rows.append([name, len(called), sum(theirs.values()), ", ".join(wrong) or "none"])
-    table("Counts on Lua against gcov", ["", "Functions", "Calls", "Functions that differ"], rows)
+    rounds = ROUNDS // 10
+    # gcov counts within the very run that Ticktree counts.
+    covered = build_lua("--coverage", "-O2", HOOKS)
+    gcov_counts(covered)
+    run(*RECORD, covered, SCRIPT, rounds)
+    counts = gcov_counts(covered)
+    rows = [agreement("Hooks against gcov", figures("run.ticktree", "calls"), counts, counts)]
+
+    plain = build_lua(*REPEATABLE)
+    run(*RECORD, plain, SCRIPT, rounds)
+    run(*CALLGRIND, plain, SCRIPT, rounds)
+    rows.append(agreement("Patched against callgrind", figures("run.ticktree", "calls"),
+                          figures("callgrind.out", "calls"), own_functions(plain)))
+    table("Counts on Lua", ["", "Functions", "Calls", "Functions that differ"], rows)
 
 
 def main():

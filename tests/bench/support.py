@@ -155,3 +155,10 @@ def figures(path, field):
     for function in report["functions"]:
         totals[function["symbol"]] += function[field] or 0
     return totals
+
+
+def own_functions(program):
+    """Returns the functions in a program's file, without start-up code and cold fragments."""
+    rows = (line.split() for line in run("nm", "-S", program).stdout.decode().splitlines())
+    return {row[3] for row in rows if len(row) == 4 and row[2] in "tT"
+            and row[3] != "_start" and not row[3].endswith(".cold")}
