@@ -1,5 +1,10 @@
 if host_machine.cpu_family() == 'x86_64'
-  cases = {'programs': ['unoptimized', 'optimized', 'fortified']}
+  cases = {
+    'control': ['Filters', 'Steering', 'Mishaps'],
+    'figures': ['Memory', 'Calls'],
+    'programs': ['unoptimized', 'optimized', 'fortified'],
+    'surroundings': ['Surroundings', 'Families', 'Names'],
+  }
   foreach build : ['hooks', 'plain', 'pg', 'patchable']
     cases += {'programs': cases['programs'] + [build + '_gcc', build + '_clang']}
   endforeach

@@ -1,6 +1,8 @@
 """What the collector's tests share: recording a command and checking what always holds."""
 
-from harness import TESTS, Case
+import resource
+
+from harness import BUILDS, TESTS, TICKTREE, Case
 
 PROGRAMS = TESTS / "collector" / "programs"
 SUBJECTS = TESTS / "collector" / "subjects"
@@ -31,3 +33,16 @@ class Recorded(Case):
 
     def assert_warns(self, profile, pattern):
         self.assertRegex("\n".join(profile.report["warnings"]), pattern)
+
+    def subject(self, name, build="hooks", *flags, **keywords):
+        return self.compile(SUBJECTS / name, "-pthread", *BUILDS[build], *flags, **keywords)
+
+    def plugin(self, source, build="hooks", name=None):
+        return self.compile(PROGRAMS / "plugins" / f"{source}.c", "-shared", "-fPIC",
+                            *BUILDS[build], name=name or f"{source}.so")
+
+    def limited(self, kilobytes):
+        """Options that run a command under a limit on address space."""
+        if b"libasan" in TICKTREE.read_bytes():
+            self.skipTest("AddressSanitizer needs terabytes of address space")
+        return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, [kilobytes << 10] * 2)}
