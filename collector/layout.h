@@ -229,6 +229,7 @@ typedef struct {
     uint64_t vdso_clock;  // The offset of clock_gettime in the vDSO, or 0.
     uint64_t pid_namespace;
     uint64_t pause;     // See tt_paused_time().
+    int64_t began;      // When the last reset was, or 0.
     uint32_t clock;     // TtClockKind.
     uint32_t epoch;     // Counts resets.
     TtCallCost cost[2]; // By TT_ARC_PATCHED.

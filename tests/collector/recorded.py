@@ -43,6 +43,6 @@ class Recorded(Case):
 
     def limited(self, kilobytes):
         """Options that run a command under a limit on address space."""
-        if b"libasan" in TICKTREE.read_bytes():
+        if b"__asan_init" in TICKTREE.read_bytes():
             self.skipTest("AddressSanitizer needs terabytes of address space")
         return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, [kilobytes << 10] * 2)}

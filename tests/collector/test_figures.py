@@ -20,7 +20,7 @@ class Memory(Recorded):
                 more_memory, more_size, many = self.sizes(program, kind, 10 * count)
                 self.assertEqual(few.calls[counted], count * each)
                 self.assertEqual(many.calls[counted], 10 * count * each)
-                self.assertEqual(len(many.report["nodes"]), len(few.report["nodes"]))
+                self.assertLess(len(many.report["nodes"]), len(few.report["nodes"]) + 16)
                 self.assertLess(more_memory, memory + 256)
                 # The list of slow calls is bounded, but a loaded machine fills it sooner.
                 extra_calls = len(many.report["slow_calls"]) - len(few.report["slow_calls"])

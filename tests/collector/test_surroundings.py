@@ -119,10 +119,12 @@ class Families(Recorded):
 
 class Names(Recorded):
     def test_static_functions_of_one_name_stay_apart(self):
-        (self.folder / "other.c").write_text(f'#define CALLS 5\n#include "{SUBJECTS}/twin.c"\n')
+        twin = (SUBJECTS / "twin.c").read_text().replace("CALLS = 3", "CALLS = 5")
+        (self.folder / "other.c").write_text(twin)
         for build in "hooks", "plain":
             with self.subTest(build):
-                program = self.subject("steered.c", build, SUBJECTS / "twin.c", "other.c")
+                program = self.subject("steered.c", build, SUBJECTS / "twin.c", "other.c",
+                                       "-I", SUBJECTS)
                 self.assertEqual(sorted(row["calls"] for row in self.profile(program).functions
                                         if row["symbol"] == "helper"), [3, 5])
 

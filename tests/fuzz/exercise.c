@@ -74,12 +74,12 @@ static void transform(const TtSession *session, guint choice) {
         g_array_unref(tt_trust_account(narrowed));
 }
 
-void exercise(const void *file, size_t size) {
+bool exercise(const void *file, size_t size) {
     g_autoptr(GError) error = NULL;
     g_autoptr(TtSession) session = read_memory(file, size, &error);
     if (!session) {
         g_assert_true(g_utf8_validate(error->message, -1, NULL));
-        return;
+        return false;
     }
     show(session);
     transform(session, (guint)size);
@@ -88,4 +88,5 @@ void exercise(const void *file, size_t size) {
     for (gsize i = 0; i < count; i++)
         if (formats[i].write && !tt_format_obstacle(&formats[i], session))
             write_as(session, &formats[i]);
+    return true;
 }

@@ -33,7 +33,7 @@ static void explain_emptiness(TtInstrument *self, TtBuilder *builder) {
     if (header->next_serial == 0)
         tt_builder_warn(builder, _("Ticktree’s runtime was not loaded into the program, so nothing "
                                    "was measured. Try --method sample."));
-    else if (!tt_is_paused(header->pause) && !header->has_filters && self->ledger.began == 0)
+    else if (!tt_is_paused(header->pause) && !header->has_filters && self->segment.began == 0)
         tt_builder_warn(builder,
                         _("No call was counted. Build the program with "
                           "-finstrument-functions, or try --method auto or --method sample."));
@@ -41,7 +41,7 @@ static void explain_emptiness(TtInstrument *self, TtBuilder *builder) {
 
 static TtSession *read_session(TtInstrument *self, gboolean is_last) {
     gint64 now = self->stopped ? self->stopped : tt_segment_now(&self->segment);
-    gint64 elapsed = (now - self->ledger.began) / TT_TIME_PER_NS;
+    gint64 elapsed = (now - self->segment.began) / TT_TIME_PER_NS;
     TtBuilder *builder = tt_ledger_read(&self->ledger);
     TtSession *draft = tt_builder_draft(builder);
     draft->info.title = tt_builder_intern(builder, self->title);

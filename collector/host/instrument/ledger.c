@@ -1,6 +1,7 @@
 #include "collector/host/instrument/ledger.h"
 
 #include "collector/host/instrument/apportion.h"
+#include "collector/host/instrument/spill.h"
 
 #include <glib/gi18n.h>
 
@@ -44,9 +45,12 @@ static guint32 add_image(TtLedger *ledger, TtTally *tally, TtImage *image, gint6
     double untimed[2] = {cost_in_ns(cost[0].untimed), cost_in_ns(cost[1].untimed)};
     gint64 end = end_of(ledger, image, now);
     g_autoptr(GPtrArray) threads = tt_thread_copies_new(ledger->segment, image, end, FALSE);
+    double elapsed = (double)(end - ledger->segment->began) / TT_TIME_PER_NS;
     guint32 paths = 0;
     for (guint i = 0; i < threads->len; i++) {
         TtThreadCopy *thread = threads->pdata[i];
+        ledger->damaged |= thread->damaged;
+        tt_spill_settle(thread, elapsed);
         tt_apportion(thread, untimed);
         for (guint j = 0; j < thread->arcs->len; j++) {
             const TtArcCopy *arc = &g_array_index(thread->arcs, TtArcCopy, j);
@@ -54,9 +58,8 @@ static guint32 add_image(TtLedger *ledger, TtTally *tally, TtImage *image, gint6
                 !tt_thread_copy_context(thread, arc->from)->flat && !(arc->flags & TT_ARC_EXCLUDED);
         }
     }
-    if (end >= ledger->began)
-        tt_tally_add_image(tally, image, threads, (double)end / TT_TIME_PER_NS,
-                           seen_ending(image) != 0);
+    if (elapsed >= 0)
+        tt_tally_add_image(tally, image, threads, elapsed, seen_ending(image) != 0);
     return paths;
 }
 
@@ -89,7 +92,8 @@ void tt_ledger_note_usage(TtLedger *ledger) {
 
 void tt_ledger_reset(TtLedger *ledger) {
     tt_ledger_note_usage(ledger);
-    ledger->began = tt_segment_now(ledger->segment);
+    ledger->segment->began = tt_segment_now(ledger->segment);
+    ledger->segment->header->began = ledger->segment->began;
     __atomic_add_fetch(&ledger->segment->header->epoch, 1, __ATOMIC_SEQ_CST);
     tt_tally_free(ledger->cleared);
     ledger->cleared = tt_tally_new(ledger->catalog);
@@ -118,9 +122,14 @@ TtBuilder *tt_ledger_read(TtLedger *ledger) {
     info->path_cap = header->capped ? ledger->segment->max_paths : 0;
     info->clock = ledger->segment->clock->name;
     info->clock_frequency = ledger->segment->frequency;
-    if (header->lost_threads)
-        tt_builder_warn(builder, _("The shared memory was full, so some threads or processes were "
-                                   "not recorded. Raise --max-paths to make it larger."));
+    if (ledger->damaged || !tt_segment_is_intact(ledger->segment))
+        tt_builder_warn(builder, _("The program wrote over part of the recording, so some "
+                                   "calls are missing and other figures may be wrong."));
+    else if (header->lost_threads)
+        tt_builder_warn(builder,
+                        _("The shared memory was full, so some threads or processes were "
+                          "not recorded. Raise --max-paths, or “ulimit -v” if it is set, to "
+                          "make it larger."));
     tt_catalog_describe(ledger->catalog, builder);
     return builder;
 }

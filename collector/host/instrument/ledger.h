@@ -9,7 +9,7 @@ typedef struct {
     TtCatalog *catalog;
     GPtrArray *images;
     TtTally *cleared;
-    gint64 began; // The last reset.
+    gboolean damaged; // Some record made no sense.
 } TtLedger;
 
 void tt_ledger_init(TtLedger *ledger, TtSegment *segment, TtCatalog *catalog);

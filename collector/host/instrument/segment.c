@@ -122,6 +122,14 @@ void tt_segment_clear(TtSegment *segment) {
         shmdt(g_steal_pointer(&segment->header));
 }
 
+gboolean tt_segment_is_intact(const TtSegment *segment) {
+    const TtHeader *header = segment->header;
+    return header->magic == TT_LAYOUT_MAGIC && header->size == segment->size &&
+           header->epoch_ticks == segment->epoch_ticks && header->scale == segment->scale &&
+           header->clock == segment->kind && header->max_paths == segment->max_paths &&
+           header->chunk_count == segment->chunk_count && header->segment == segment->id;
+}
+
 gint64 tt_segment_now(const TtSegment *segment) {
     return tt_time_of(read_ticks(segment) - segment->epoch_ticks, segment->scale);
 }

@@ -17,6 +17,7 @@ typedef struct {
     TtClockKind kind;
     double frequency;
     guint64 epoch_ticks, scale;
+    gint64 began; // The last reset, or 0.
 } TtSegment;
 
 // A System V segment that only `user` can open, and that vanishes with its last user.
@@ -25,6 +26,9 @@ void *tt_shared_new(gsize size, uid_t user, int *id, GError **error);
 gboolean tt_segment_init(TtSegment *segment, const TtRecordOptions *options, const TtClock *clock,
                          uid_t user, GError **error);
 void tt_segment_clear(TtSegment *segment);
+
+// Whether the header still says what the host put there for good.
+gboolean tt_segment_is_intact(const TtSegment *segment);
 
 // Time since the recording began, in the layout's units.
 gint64 tt_segment_now(const TtSegment *segment);

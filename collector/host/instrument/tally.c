@@ -1,9 +1,9 @@
 #include "collector/host/instrument/tally.h"
 
 #include "collector/host/instrument/call-times.h"
+#include "collector/host/instrument/draft-copy.h"
 #include "collector/host/instrument/lineup.h"
 
-#include <glib/gi18n.h>
 #include <math.h>
 
 // Until the end, the builder's functions hold in `tree` only what their nodes do not show: time
@@ -44,62 +44,9 @@ static void copy_entry(gpointer key, gpointer value, gpointer into) {
     g_hash_table_insert(into, key, value);
 }
 
-// Rows are added in order, so they keep their ids. These are all the tables that a tally fills.
-static TtBuilder *copy_builder(TtBuilder *original) {
-    const TtSession *from = tt_builder_draft(original);
-    TtBuilder *copy = tt_builder_new(TT_UNIT_NS);
-    TtSession *to = tt_builder_draft(copy);
-    to->info = from->info;
-    to->info.unit = TT_UNIT_NS;
-    for (guint i = 0; i < from->warnings->len; i++)
-        tt_builder_warn(copy, "%s", (const char *)from->warnings->pdata[i]);
-    for (guint i = 0; i < from->modules->len; i++) {
-        const TtModule *module = &g_array_index(from->modules, TtModule, i);
-        TtId id = tt_builder_module(copy, module->path);
-        g_array_index(to->modules, TtModule, id).build_id =
-            tt_builder_intern(copy, module->build_id);
-        g_array_index(to->modules, TtModule, id).modified = module->modified;
-    }
-    for (TtId id = 0; id < from->functions->len; id++) {
-        TtFunction row = *tt_session_function(from, id);
-        tt_builder_function(copy, row.symbol, row.module,
-                            row.flags & TT_FUNCTION_LOCAL ? row.file : NULL);
-        row.symbol = tt_session_function(to, id)->symbol;
-        row.name = tt_builder_intern(copy, row.name);
-        row.file = tt_builder_intern(copy, row.file);
-        *tt_builder_edit_function(copy, id) = row;
-    }
-    for (TtId id = 0; id < from->nodes->len; id++) {
-        const TtNode *node = tt_session_node(from, id);
-        tt_builder_add_node(copy, node->parent, node->function, node->thread, node->calls,
-                            node->func);
-    }
-    for (TtId id = 0; id < from->edges->len; id++) {
-        const TtEdge *edge = tt_session_edge(from, id);
-        tt_builder_add_edge(copy, edge->caller, edge->callee, edge->calls, edge->time);
-    }
-    for (guint i = 0; i < from->links->len; i++) {
-        const TtLink *link = &g_array_index(from->links, TtLink, i);
-        tt_builder_add_link(copy, link->caller, link->callee, link->calls);
-    }
-    for (guint i = 0; i < from->sites->len; i++)
-        tt_builder_add_site(copy, &g_array_index(from->sites, TtSite, i));
-    for (guint i = 0; i < from->processes->len; i++) {
-        TtProcess row = g_array_index(from->processes, TtProcess, i);
-        row.command = tt_builder_intern(copy, row.command);
-        g_array_append_val(to->processes, row);
-    }
-    for (guint i = 0; i < from->threads->len; i++) {
-        TtThread row = g_array_index(from->threads, TtThread, i);
-        row.name = tt_builder_intern(copy, row.name);
-        g_array_append_val(to->threads, row);
-    }
-    return copy;
-}
-
 TtTally *tt_tally_copy(const TtTally *tally) {
     TtTally *copy = g_new(TtTally, 1);
-    *copy = (TtTally){tally->catalog, copy_builder(tally->builder), g_hash_table_new(NULL, NULL),
+    *copy = (TtTally){tally->catalog, tt_draft_copy(tally->builder), g_hash_table_new(NULL, NULL),
                       tt_call_times_copy(tally->times), tt_lineup_copy(tally->lineup)};
     g_hash_table_foreach(tally->functions, copy_entry, copy->functions);
     return copy;
@@ -133,8 +80,9 @@ static gboolean is_outermost(const TtArcCopy *arc) {
     return !(arc->flags & (TT_ARC_RECURSIVE | TT_ARC_EXCLUDED));
 }
 
-// Contexts with nothing in them, as after a reset or in a pause, are left out.
-static void survey(Adding *adding) {
+// Contexts with nothing in them, as after a reset or in a pause, are left out. Returns whether
+// any remains.
+static gboolean survey(Adding *adding) {
     for (guint i = 0; i < adding->copy->arcs->len; i++) {
         const TtArcCopy *arc = &g_array_index(adding->copy->arcs, TtArcCopy, i);
         adding->of[arc->from].used |= arc->calls > 0 && !(arc->flags & TT_ARC_EXCLUDED);
@@ -143,6 +91,7 @@ static void survey(Adding *adding) {
             adding->of[arc->to].calls += (double)arc->calls;
         }
     }
+    gboolean any = FALSE;
     for (TtId id = adding->copy->contexts->len; id-- > 1;) {
         const TtContextCopy *context = &adding->contexts[id];
         adding->of[id].used |= context->calls > 0 || context->tree > 0;
@@ -151,7 +100,9 @@ static void survey(Adding *adding) {
             adding->of[context->parent].used |= adding->of[id].used;
             adding->of[context->parent].spill += adding->of[id].spill;
         }
+        any |= adding->of[id].used;
     }
+    return any;
 }
 
 // The time of a context's outermost calls. A flat one has no subtree to tell it.
@@ -159,7 +110,7 @@ static double tree_of(const Adding *adding, TtId id) {
     const TtContextCopy *context = &adding->contexts[id];
     if (!context->flat)
         return context->tree;
-    return adding->of[id].inclusive + (context->entered > 0 ? adding->end - context->entered : 0);
+    return adding->of[id].inclusive + context->open;
 }
 
 static void add_context(Adding *adding, TtId id) {
@@ -309,16 +260,11 @@ void tt_tally_add_image(TtTally *tally, const TtImage *image, const GPtrArray *t
         const TtThreadCopy *copy = threads->pdata[i];
         info->stack_repairs = tt_figure_add(info->stack_repairs, copy->repairs);
         info->lost = tt_figure_add(info->lost, copy->lost);
-        if (copy->damaged)
-            tt_builder_warn(tally->builder,
-                            _("The program wrote over part of the recording, so some "
-                              "calls are missing and other figures may be wrong."));
-        if (copy->contexts->len < 2)
-            continue;
         Adding adding = {tally,    copy, (const TtContextCopy *)copy->contexts->data,
                          TT_NO_ID, end,  NULL};
-        adding.of = g_malloc0_n(copy->contexts->len, sizeof *adding.of);
-        survey(&adding);
+        g_autofree void *of = adding.of = g_malloc0_n(copy->contexts->len, sizeof *adding.of);
+        if (!survey(&adding))
+            continue;
         // Signal handlers that interrupted a hook belong to the thread that they interrupted.
         gpointer outer;
         if (g_hash_table_lookup_extended(rows, copy->outer, NULL, &outer))
@@ -327,7 +273,6 @@ void tt_tally_add_image(TtTally *tally, const TtImage *image, const GPtrArray *t
             adding.row = tt_lineup_add(tally->lineup, tally->builder, image, ended, copy);
         g_hash_table_insert(rows, (gpointer)copy->address, GUINT_TO_POINTER(adding.row));
         add_thread(&adding);
-        g_free(adding.of);
     }
 }
 

@@ -11,8 +11,9 @@ TtTally *tt_tally_new(TtCatalog *catalog);
 TtTally *tt_tally_copy(const TtTally *tally);
 void tt_tally_free(TtTally *tally);
 
-// Adds an image's threads, after tt_apportion(). `end` is in nanoseconds. Once there are many
-// processes, those with `ended` set are summed by program, so the tally stops growing with them.
+// Adds an image's threads, after tt_apportion(). `end` is in nanoseconds since the last reset. Once
+// there are many processes, those with `ended` set are summed by program, so the tally stops
+// growing with them.
 void tt_tally_add_image(TtTally *tally, const TtImage *image, const GPtrArray *threads, double end,
                         gboolean ended);
 

@@ -9,6 +9,7 @@ typedef struct {
     GHashTable *seen;   // Every record so far: its thread for a context, otherwise NULL.
     GHashTable *ids;    // A context's index in its thread.
     TtThreadCopy *copy; // The thread being read.
+    gint64 longest;     // No time is longer, even with errors in the overhead.
 } Reader;
 
 // Sums of figures within these stay far from overflow, whatever the program wrote.
@@ -25,6 +26,18 @@ static gint64 bounded(gint64 time) {
 
 static double nanoseconds(gint64 time) {
     return (double)bounded(time) / TT_TIME_PER_NS;
+}
+
+// A clock's reading as nanoseconds since the last reset. Only 0, which means none, becomes 0.
+static double moment(const Reader *reader, gint64 time) {
+    return time > 0 ? MAX(nanoseconds(MIN(time, reader->end) - reader->segment->began), 1) : 0;
+}
+
+static gint64 plausible(const Reader *reader, gint64 time) {
+    if (time >= -reader->longest && time <= reader->longest)
+        return time;
+    reader->copy->damaged = TRUE;
+    return 0;
 }
 
 // The addresses in a list, oldest first. `link` is the offset of each record's `older`.
@@ -95,11 +108,12 @@ static void copy_contexts(Reader *reader, const TtSharedThread *thread) {
     for (guint id = 0; id < addresses->len; id++) {
         const void *address = addresses->pdata[id];
         TtContext context = *AT(reader, address, TtContext);
-        gint64 self = bounded(context.self) - bounded(context.stolen);
+        gint64 self = plausible(reader, context.self) - plausible(reader, context.stolen);
         if (address == thread->owner)
             self += open_time(reader, thread);
-        TtBaseline change =
-            since_reset(reader, address, (TtBaseline){{self, context.overhead, context.spill}});
+        TtBaseline change = since_reset(reader, address,
+                                        (TtBaseline){{self, plausible(reader, context.overhead),
+                                                      plausible(reader, context.spill)}});
         TtContextCopy copy = {
             .parent = id_of(reader, reader->copy, context.parent),
             .function = context.function,
@@ -108,7 +122,7 @@ static void copy_contexts(Reader *reader, const TtSharedThread *thread) {
             .measured = nanoseconds(change.values[0]),
             .overhead = MAX(nanoseconds(change.values[1]), 0),
             .spill = MAX(nanoseconds(change.values[2]), 0),
-            .entered = nanoseconds(CLAMP(context.entered, 0, reader->end)),
+            .entered = moment(reader, context.entered),
         };
         if (context.parent && copy.parent == TT_NO_ID) {
             reader->copy->damaged = TRUE;
@@ -123,9 +137,9 @@ static void copy_contexts(Reader *reader, const TtSharedThread *thread) {
 static void copy_arcs(Reader *reader, const GPtrArray *addresses) {
     for (guint i = 1; i < addresses->len; i++) {
         TtArc arc = *AT(reader, addresses->pdata[i], TtArc);
-        TtBaseline change =
-            since_reset(reader, addresses->pdata[i],
-                        (TtBaseline){{(gint64)arc.calls, (gint64)arc.timed, arc.inclusive}});
+        TtBaseline change = since_reset(
+            reader, addresses->pdata[i],
+            (TtBaseline){{(gint64)arc.calls, (gint64)arc.timed, plausible(reader, arc.inclusive)}});
         TtArcCopy copy = {
             .from = id_of(reader, reader->copy, arc.from),
             .to = id_of(reader, reader->copy, arc.to),
@@ -153,8 +167,8 @@ static void copy_arcs(Reader *reader, const GPtrArray *addresses) {
 static TtCallCopy copy_call(const Reader *reader, TtLongCall call) {
     return (TtCallCopy){
         .context = id_of(reader, reader->copy, call.context),
-        .start = nanoseconds(CLAMP(call.start, 0, reader->end)),
-        .duration = nanoseconds(MAX(call.duration, 0)),
+        .start = moment(reader, call.start),
+        .duration = nanoseconds(MAX(plausible(reader, call.duration), 0)),
     };
 }
 
@@ -285,7 +299,8 @@ GPtrArray *tt_thread_copies_new(const TtSegment *segment, TtImage *image, gint64
                                 gboolean reset) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
-    Reader reader = {segment, image, end, reset, segment->header->epoch, seen, ids, NULL};
+    gint64 longest = 2 * tt_segment_now(segment) + (gint64)60000000000 * TT_TIME_PER_NS;
+    Reader reader = {segment, image, end, reset, segment->header->epoch, seen, ids, NULL, longest};
     g_autoptr(GArray) samples = tt_image_copy_samples(image, reset);
     g_autoptr(GPtrArray) addresses = list_threads(&reader);
     GPtrArray *copies = g_ptr_array_new_with_free_func(free_copy);

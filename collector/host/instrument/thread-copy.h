@@ -14,6 +14,7 @@ typedef struct {
     double overhead; // Taken off already.
     double spill;
     double entered; // When its open call began, or 0.
+    double open;    // For a flat one, the time of that call. Filled in by tt_spill_settle().
 
     // Filled in by tt_apportion().
     double func, tree;

@@ -3,7 +3,9 @@
 // expect exit 0
 #include "common.h"
 
-COUNTED long chosen(long x) { return KEEP(x + 1); }
+COUNTED long chosen(long x) {
+    return KEEP(x + 1);
+}
 
 __attribute__((used)) static long (*choose(void))(long) {
     return chosen;

@@ -3,7 +3,9 @@
 
 namespace shapes {
 template <typename Number> struct Box {
-    __attribute__((noinline)) Number area(Number side) const { return KEEP(side * side); }
+    __attribute__((noinline)) Number area(Number side) const {
+        return KEEP(side * side);
+    }
 };
 } // namespace shapes
 

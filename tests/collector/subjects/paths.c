@@ -1,16 +1,18 @@
 // Reaches `bottom` by 1,024 paths, then sleeps below frames that it never leaves.
 #include "../programs/common.h"
 
-COUNTED void bottom(void) { KEEP(0); }
+COUNTED void bottom(void) {
+    KEEP(0);
+}
 
-#define SIDE(name, first, second) \
-    COUNTED void name(void) { \
-        first(); \
-        second(); \
-        BARRIER(); \
+#define SIDE(name, first, second)                                                                  \
+    COUNTED void name(void) {                                                                      \
+        first();                                                                                   \
+        second();                                                                                  \
+        BARRIER();                                                                                 \
     }
-#define LEVEL(level, below) \
-    SIDE(left##level, left##below, right##below) \
+#define LEVEL(level, below)                                                                        \
+    SIDE(left##level, left##below, right##below)                                                   \
     SIDE(right##level, left##below, right##below)
 
 SIDE(left0, bottom, bottom)

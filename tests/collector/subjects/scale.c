@@ -5,7 +5,9 @@
 
 static pthread_barrier_t gathered;
 
-COUNTED void leaf(void) { KEEP(0); }
+COUNTED void leaf(void) {
+    KEEP(0);
+}
 
 COUNTED void *work(void *unused) {
     leaf();
@@ -21,10 +23,10 @@ COUNTED void *gather(void *unused) {
 // Three functions that call one another in an order that never repeats.
 COUNTED void tangle(unsigned long *seed, int depth);
 
-#define TANGLED(name) \
-    COUNTED void name(unsigned long *seed, int depth) { \
-        tangle(seed, depth); \
-        BARRIER(); \
+#define TANGLED(name)                                                                              \
+    COUNTED void name(unsigned long *seed, int depth) {                                            \
+        tangle(seed, depth);                                                                       \
+        BARRIER();                                                                                 \
     }
 
 TANGLED(red)

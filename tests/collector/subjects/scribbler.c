@@ -8,7 +8,9 @@
 
 enum { WORDS = 1 << 17 }; // More than the header and the chunks in use.
 
-COUNTED long descend(long depth) { return depth ? KEEP(descend(depth - 1) + 1) : 0; }
+COUNTED long descend(long depth) {
+    return depth ? KEEP(descend(depth - 1) + 1) : 0;
+}
 
 COUNTED void *work(void *unused) {
     for (int i = 0; i < 2000; i++)
@@ -25,9 +27,11 @@ static uint64_t *find_segment(void) {
     abort();
 }
 
-INLINED void bare_call(long number, const void *argument) {
-    __asm__ volatile("syscall" : "+a"(number) : "D"(argument), "S"(0) : "rcx", "r11", "memory");
-}
+#define BARE_CALL(number, argument)                                                                \
+    __asm__ volatile("mov %0, %%eax; syscall"                                                      \
+                     :                                                                             \
+                     : "i"(number), "D"(argument), "S"(0)                                          \
+                     : "rax", "rcx", "r11", "memory")
 
 // The arguments are a seed, and how many words in a thousand to change.
 int main(int argc, char **argv) {
@@ -44,12 +48,18 @@ int main(int argc, char **argv) {
     for (uint64_t i = 0; i < WORDS; i++) {
         seed = seed * 6364136223846793005U + 1442695040888963407U;
         uint64_t random = seed >> 33;
-        const uint64_t values[] = {0, UINT64_MAX, INT64_MAX, seed, random % 4, words[i] + 64,
-                                   (uintptr_t)(words + (i & ~7U)), words[i - (i >= 16) * 16]};
+        const uint64_t values[] = {0,
+                                   UINT64_MAX,
+                                   INT64_MAX,
+                                   seed,
+                                   random % 4,
+                                   words[i] + 64,
+                                   (uintptr_t)(words + (i & ~7U)),
+                                   words[i - (i >= 16) * 16]};
         if (random / 8 % 1000 < share)
             words[i] = values[random % 8];
     }
-    bare_call(SYS_nanosleep, &(struct timespec){.tv_nsec = 50000000});
-    bare_call(SYS_exit_group, NULL);
+    BARE_CALL(SYS_nanosleep, &(struct timespec){.tv_nsec = 50000000});
+    BARE_CALL(SYS_exit_group, NULL);
     return 1;
 }

@@ -3,7 +3,9 @@
 #include <dlfcn.h>
 #include <string.h>
 
-COUNTED void leaf(void) { KEEP(0); }
+COUNTED void leaf(void) {
+    KEEP(0);
+}
 
 COUNTED void work(void) {
     for (int i = 0; i < 1000; i++)
@@ -30,7 +32,8 @@ COUNTED void spawn(void) {
 COUNTED void load(void) {
     void *plugin = dlopen("./alpha.so", RTLD_NOW);
     CHECK(plugin);
-    for (const char *const *name = (const char *[]){"alpha_run", "omega_run", NULL}; *name; name++) {
+    for (const char *const *name = (const char *[]){"alpha_run", "omega_run", NULL}; *name;
+         name++) {
         long (*run)(long) = (long (*)(long))dlsym(plugin, *name);
         CHECK(!run || run(0) > 0);
     }

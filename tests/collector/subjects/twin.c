@@ -1,11 +1,11 @@
 // Built twice under different file names, for two static functions of one name.
 #include "../programs/common.h"
 
-#ifndef CALLS
-#define CALLS 3
-#endif
+enum { CALLS = 3 };
 
-static COUNTED void helper(void) { KEEP(0); }
+static COUNTED void helper(void) {
+    KEEP(0);
+}
 
 __attribute__((constructor)) static void begin(void) {
     for (int i = 0; i < CALLS; i++)
