@@ -195,7 +195,7 @@ typedef enum {
 
 // Why some calls go uncounted.
 typedef enum {
-    TT_OMISSION_NO_RUNTIME,    // A child could not read the runtime's file.
+    TT_OMISSION_NO_RUNTIME,    // A child could not reach the runtime's file or the segment.
     TT_OMISSION_ADDRESS_LIMIT, // A child would have no room for the segment.
     TT_OMISSION_SHARED_STATE,  // A clone shares a thread's local storage.
 } TtOmission;

@@ -4,6 +4,7 @@
 
 #include <elf.h>
 #include <sys/resource.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
 #define PRELOAD "LD_PRELOAD="
@@ -65,6 +66,13 @@ long tt_environment_take(char **environment) {
     return segment;
 }
 
+// Not so from another IPC namespace.
+static bool can_reach_segment(const TtHeader *header) {
+    struct shmid_ds status = {0};
+    return TT_SYSCALL(SYS_shmctl, header->segment, IPC_STAT, &status) == 0 &&
+           status.shm_segsz == header->size;
+}
+
 static bool give_up(TtOmission reason, const char *program) {
     tt_mailbox_ask(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = reason, .text = program});
     return false;
@@ -95,7 +103,8 @@ bool tt_environment_hand_over(TtHandover *handover, const char *program, char *c
     for (char *at = libraries; *at; at++)
         last = *at == ':' ? at + 1 : last;
     size_t ours = tt_length(libraries);
-    if (libraries + ours == end - 1 || TT_SYSCALL(SYS_faccessat, 0, last, R_OK) != 0)
+    if (libraries + ours == end - 1 || TT_SYSCALL(SYS_faccessat, 0, last, R_OK) != 0 ||
+        !can_reach_segment(header))
         return give_up(TT_OMISSION_NO_RUNTIME, program);
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     TT_SYSCALL(SYS_prlimit64, 0, RLIMIT_AS, NULL, &limit);

@@ -108,7 +108,7 @@ class Steering(Running):
             self.assertLess((function["durations"] or {"max": 0})["max"], since, function)
         for call in profile.report["slow_calls"]:
             self.assertLess(call["duration"], since)
-            self.assertLess(call["start"] + call["duration"], profile.report["info"]["elapsed"] + MS)
+            self.assertLess(call["start"] + call["duration"], since + MS)
 
     def test_snapshots_include_open_calls_and_change_nothing(self):
         self.start()

@@ -65,7 +65,7 @@ class Memory(Recorded):
                     self.assertEqual(+capped.edges, +whole.edges)
                     self.assertLessEqual(len(capped.report["nodes"]), cap + len(whole.functions))
                     tree = capped.tree
-                    for symbol, naps in {"recurse": 1, "nap": 2, "unfinished": 2, "main": 3}.items():
+                    for symbol, naps in ("recurse", 1), ("nap", 2), ("unfinished", 2), ("main", 3):
                         self.assertGreater(tree[symbol], naps * 29 * MS, symbol)
                     parts = tree["left9"] + tree["recurse"] + tree["unfinished"]
                     self.assertLess(parts, tree["main"] * 1.01)

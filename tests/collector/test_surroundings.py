@@ -78,6 +78,13 @@ class Surroundings(Recorded):
         script = f"ulimit -v 100000; {self.subject('steered.c')}"
         self.assert_warns(self.profile("sh", "-c", script, input=b"w"), "steered.*address space")
 
+    def test_namespaces(self):
+        if self.execute("unshare", "-Urpif", "true", status=None).returncode:
+            self.skipTest("user namespaces are not allowed here")
+        program = self.subject("steered.c")
+        self.assert_calls(self.profile("unshare", "-Urpf", program, input=b"ws"), leaf=2000)
+        self.assert_warns(self.profile("unshare", "-Uri", program, input=b"ws"), "steered.*sandbox")
+
 
 class Families(Recorded):
     def test_make_with_a_compiler(self):
@@ -112,7 +119,8 @@ class Families(Recorded):
 
     def test_children_have_their_parents_and_the_program_its_status(self):
         profile = self.profile(self.compile(PROGRAMS / "fork.c"))
-        parent, child = sorted(profile.report["processes"], key=lambda row: row["parent"] is not None)
+        parent, child = sorted(profile.report["processes"],
+                               key=lambda row: row["parent"] is not None)
         self.assertEqual(parent["exit_status"], 0)
         self.assertIs(profile.report["processes"][child["parent"]], parent)
 

@@ -79,7 +79,7 @@ static void answer_omission(TtService *service, TtRequest *request) {
     g_autofree char *name = g_filename_display_name(request->text);
     if (request->value == TT_OMISSION_NO_RUNTIME)
         tt_instrument_warn(service->instrument,
-                           _("The child program “%s” was not measured: it cannot read Ticktree’s "
+                           _("The child program “%s” was not measured: it cannot reach Ticktree’s "
                              "runtime, as in a chroot or a sandbox. Record it from inside there."),
                            name);
     else if (request->value == TT_OMISSION_ADDRESS_LIMIT)
