@@ -14,7 +14,9 @@ static gboolean matches(GStrv patterns, const char *text) {
 
 gboolean tt_patterns_match_module(GStrv patterns, const char *path) {
     const char *slash = strrchr(path, '/');
-    return matches(patterns, path) || (slash && matches(patterns, slash + 1));
+    const char *name = slash ? slash + 1 : path, *suffix = strstr(name, ".so");
+    g_autofree char *stem = suffix ? g_strndup(name, (gsize)(suffix - name)) : NULL;
+    return matches(patterns, path) || matches(patterns, name) || (stem && matches(patterns, stem));
 }
 
 static gboolean matches_function(GStrv patterns, const char *symbol, const char *name) {

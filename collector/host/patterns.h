@@ -3,7 +3,8 @@
 
 #include "collector/host/options.h"
 
-// Whether any of the glob patterns, which may be NULL, matches a module's path or its file name.
+// Whether any of the glob patterns, which may be NULL, matches a module's path, its file name, or
+// that name up to ".so".
 gboolean tt_patterns_match_module(GStrv patterns, const char *path);
 
 // A function is left out if an exclude pattern matches it, or if there are include patterns and

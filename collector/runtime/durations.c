@@ -35,6 +35,9 @@ static void raise_bucket(TtThread *thread, TtTimes *times, int64_t duration, uin
 }
 
 void tt_durations_add(TtThread *thread, const TtLongCall *measured, uint64_t weight) {
+    // Most of a call that spans a reset belongs to what was forgotten.
+    if (measured->start && measured->start < TT_READ(tt_runtime.header->began))
+        return;
     const TtLongCall *call = &(TtLongCall){measured->context, measured->start,
                                            measured->duration > 0 ? measured->duration : 0};
     if (thread->owed)

@@ -54,10 +54,19 @@ def size_of(path):
     return sum(f.stat().st_size for f in ([path] if path.is_file() else path.rglob("*")))
 
 
+def calls_in(output, program):
+    if output == "uftrace.data":
+        rows = run("uftrace", "report", "--no-pager", "-f", "call").stdout.split(b"\n")
+        return sum(int(row.split()[0]) for row in rows if row.strip()[:1].isdigit())
+    symbols = ["--symbols", program] if output == "gmon.out" else []
+    report = json.loads(run(TICKTREE, "report", "--format", "json", *symbols, output).stdout)
+    return sum(function["calls"] or 0 for function in report["functions"])
+
+
 def whole_program(folder):
     plain, hooked, counted = build_lua(), build_lua(HOOKS), build_lua("-pg")
     alone = measure(plain, SCRIPT, ROUNDS, repeat=5)
-    rows = [["Plain build", alone.wall, None, mebibytes(alone.peak), None]]
+    rows = [["Plain build", alone.wall, None, mebibytes(alone.peak), None, None]]
     for name, command, output in [
         ("Ticktree, patched", [*RECORD, plain], "run.ticktree"),
         ("Ticktree, hooks", [*RECORD, hooked], "run.ticktree"),
@@ -69,14 +78,15 @@ def whole_program(folder):
         result = measure(*command, SCRIPT, ROUNDS, status=None,
                          repeat=3 if "Ticktree" in name else 1)
         if result.stdout != alone.stdout:
-            rows.append([name, "the program broke", None, None, None])
+            rows.append([name, "the program broke", None, None, None, None])
         else:
             rows.append([name, result.wall, ratio(result.wall, alone.wall), mebibytes(result.peak),
-                         f"{size_of(folder / output) / 1024:,.0f} KiB"])
+                         f"{size_of(folder / output) / 1024:,.0f} KiB",
+                         calls_in(output, command[-1])])
         for old in folder.glob("uftrace.data*"):
             shutil.rmtree(old)
     table("Lua, from start to saved profile",
-          ["", "Seconds", "Slowdown", "Largest process", "Output"], rows)
+          ["", "Seconds", "Slowdown", "Largest process", "Output", "Calls recorded"], rows)
 
 
 def growth(folder):
@@ -118,7 +128,7 @@ def exactness():
     run(*RECORD, plain, SCRIPT, rounds)
     run(*CALLGRIND, plain, SCRIPT, rounds)
     rows.append(agreement("Patched against callgrind", figures("run.ticktree", "calls"),
-                          figures("callgrind.out", "calls"), own_functions(plain)))
+                          figures("callgrind.out", "calls", plain), own_functions(plain)))
     table("Counts on Lua", ["", "Functions", "Calls", "Functions that differ"], rows)
 
 

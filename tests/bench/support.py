@@ -148,12 +148,13 @@ def build_workload(folder, name, *flags):
     return target
 
 
-def figures(path, field):
-    """Returns one figure of each function in a profile, summed by symbol."""
+def figures(path, field, module=None):
+    """Returns one figure of each function in a profile, or in one module, summed by symbol."""
     totals = Counter()
     report = json.loads(run(TICKTREE, "report", "--format", "json", path).stdout)
     for function in report["functions"]:
-        totals[function["symbol"]] += function[field] or 0
+        if module is None or report["modules"][function["module"]]["path"] == str(module):
+            totals[function["symbol"]] += function[field] or 0
     return totals
 
 

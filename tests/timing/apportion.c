@@ -1,0 +1,103 @@
+// How measured time and samples become each context's time, on figures worked out by hand.
+#include "collector/host/instrument/apportion.h"
+
+enum { ROOT, CALLER, FIRST_LEAF };
+
+static const double MS = 1e6;
+static const double COST[2] = {10, 20};
+
+static void add_context(TtThreadCopy *thread, TtId parent, gint64 calls, gint64 timed,
+                        double measured) {
+    TtContextCopy context = {
+        .parent = parent, .calls = calls, .timed = timed, .measured = measured};
+    TtArcCopy arc = {.from = parent, .to = thread->contexts->len, .calls = calls, .timed = timed};
+    g_array_append_val(thread->contexts, context);
+    if (parent != TT_NO_ID)
+        g_array_append_val(thread->arcs, arc);
+}
+
+static void add_samples(TtThreadCopy *thread, TtId context, double time) {
+    TtSampleCopy sample = {CALLER, context, time, (guint)(time / MS * 4)};
+    g_array_append_val(thread->samples, sample);
+}
+
+// One timed call of 100 ms.
+static void set_up(TtThreadCopy *thread, gconstpointer unused) {
+    *thread = (TtThreadCopy){
+        .contexts = g_array_new(FALSE, FALSE, sizeof(TtContextCopy)),
+        .arcs = g_array_new(FALSE, FALSE, sizeof(TtArcCopy)),
+        .samples = g_array_new(FALSE, FALSE, sizeof(TtSampleCopy)),
+    };
+    add_context(thread, TT_NO_ID, 0, 0, 0);
+    add_context(thread, ROOT, 1, 1, 100 * MS);
+}
+
+static void tear_down(TtThreadCopy *thread, gconstpointer unused) {
+    g_array_unref(thread->contexts);
+    g_array_unref(thread->arcs);
+    g_array_unref(thread->samples);
+}
+
+#define ASSERT_MS(id, field, value)                                                                \
+    g_assert_cmpfloat_with_epsilon(tt_thread_copy_context(thread, id)->field / MS, value, 0.001)
+
+// 6 million calls are calibrated at 60 ms. Of the 30 ms seen in hooks, a third was the leaf's.
+static void test_loop(TtThreadCopy *thread, gconstpointer unused) {
+    add_context(thread, CALLER, 6000000, 0, 0);
+    add_samples(thread, CALLER, 20 * MS);
+    add_samples(thread, FIRST_LEAF, 50 * MS);
+    add_samples(thread, TT_NO_ID, 30 * MS);
+    tt_apportion(thread, COST);
+    ASSERT_MS(FIRST_LEAF, func, 60);
+    ASSERT_MS(CALLER, func, 20);
+    ASSERT_MS(CALLER, tree, 80);
+    ASSERT_MS(CALLER, raw_tree, 100);
+}
+
+// 20 sites are calibrated at 30 ms together. Half of that is seen, so all of it was overhead: the
+// other 15 ms come off the caller and the callees, two to one.
+static void test_varied_code(TtThreadCopy *thread, gconstpointer unused) {
+    for (TtId leaf = FIRST_LEAF; leaf < FIRST_LEAF + 20; leaf++) {
+        add_context(thread, CALLER, 150000, 0, 0);
+        add_samples(thread, leaf, 2 * MS);
+    }
+    add_samples(thread, CALLER, 45 * MS);
+    add_samples(thread, TT_NO_ID, 15 * MS);
+    tt_apportion(thread, COST);
+    ASSERT_MS(FIRST_LEAF, func, 1.75);
+    ASSERT_MS(CALLER, func, 35);
+    ASSERT_MS(CALLER, tree, 70);
+    ASSERT_MS(CALLER, raw_tree, 100);
+}
+
+// 200 timed calls took 1 µs each, and no sample fell in the other 400.
+static void test_too_few_samples(TtThreadCopy *thread, gconstpointer unused) {
+    add_context(thread, CALLER, 600, 200, 0.2 * MS);
+    add_samples(thread, CALLER, 100 * MS);
+    tt_apportion(thread, COST);
+    ASSERT_MS(FIRST_LEAF, func, 0.6);
+    ASSERT_MS(CALLER, tree, 100.2);
+}
+
+// The same timed calls, but samples found one of the others running for 40 ms.
+static void test_rare_slow_call(TtThreadCopy *thread, gconstpointer unused) {
+    add_context(thread, CALLER, 600, 200, 0.2 * MS);
+    add_samples(thread, CALLER, 60 * MS);
+    add_samples(thread, FIRST_LEAF, 40 * MS);
+    tt_apportion(thread, COST);
+    ASSERT_MS(FIRST_LEAF, func, 40.2);
+    ASSERT_MS(CALLER, func, 60);
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, NULL);
+    g_test_add("/apportion/a-loop-keeps-work-hidden-under-hooks", TtThreadCopy, NULL, set_up,
+               test_loop, tear_down);
+    g_test_add("/apportion/varied-code-loses-the-whole-cost", TtThreadCopy, NULL, set_up,
+               test_varied_code, tear_down);
+    g_test_add("/apportion/few-samples-yield-to-timed-calls", TtThreadCopy, NULL, set_up,
+               test_too_few_samples, tear_down);
+    g_test_add("/apportion/a-rare-slow-call-is-kept", TtThreadCopy, NULL, set_up,
+               test_rare_slow_call, tear_down);
+    return g_test_run();
+}
