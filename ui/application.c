@@ -61,6 +61,16 @@ static int on_command_line(GApplication *application, GApplicationCommandLine *c
     return 0;
 }
 
+// Comes after --help, and before GTK would end the process with a warning of its own.
+static int check_display(void) {
+    if (gtk_init_check())
+        return -1;
+    g_printerr("ticktree: %s\n",
+               _("There is no display to open the window on. To read a profile in "
+                 "the terminal, use “ticktree report FILE”."));
+    return 2;
+}
+
 static void add_options(GApplication *application) {
     static const GOptionEntry entries[] = {
         {"tabs", 0, 0, G_OPTION_ARG_NONE, NULL,
@@ -93,6 +103,7 @@ GApplication *tt_application_new(GSettings *settings) {
     g_object_set_data_full(G_OBJECT(application), TT_SETTINGS_KEY, g_object_ref(settings),
                            g_object_unref);
     add_options(application);
+    g_signal_connect(application, "handle-local-options", G_CALLBACK(check_display), NULL);
     g_signal_connect_after(application, "startup", G_CALLBACK(on_startup), NULL);
     g_signal_connect(application, "command-line", G_CALLBACK(on_command_line), NULL);
     return application;

@@ -26,6 +26,11 @@ class Files(WindowCase):
         window.click("Try Again")
         window.shows("5 functions")
 
+    def test_without_a_display_the_report_is_suggested(self):
+        environment = self.desktop.environment | {"DISPLAY": "", "ASAN_OPTIONS": "detect_leaks=0"}
+        result = self.ticktree("trace.log", env=environment, status=2)
+        self.assertIn("ticktree report FILE", result.stderr.decode())
+
     def test_a_cut_log_opens_with_its_warning(self):
         self.log.write_text(trace_log()[:-100])
         [warning, *_] = self.report("trace.log").report["warnings"]

@@ -83,6 +83,12 @@ class Tables(WindowCase):
         window.expect(lambda: [line.split("\t")[0] for line in window.clipboard().splitlines()],
                       ["Function", "blit", "render", "lex", "parse", "main"])
 
+    def test_a_copied_name_is_no_formula(self):
+        window = self.open_log(trace_log({"+SUM(1)": (0, 9, 9)}))
+        window.key("Down", "ctrl+c")
+        window.shows("Copied")
+        self.assertTrue(window.clipboard().splitlines()[1].startswith("'+SUM"))
+
     def test_each_column_explains_itself(self):
         window = self.open_log()
         titles = window.all(within="functions", type="GtkColumnViewTitle")

@@ -137,9 +137,6 @@ guint tt_order_find_function(const TtOrder *order, TtId function) {
 }
 
 static void append_field(GString *text, const char *field) {
-    // A spreadsheet would run a name that starts like a formula.
-    if (*field && strchr("=@", *field))
-        g_string_append_c(text, '\'');
     for (; *field; field++)
         g_string_append_c(text, g_ascii_iscntrl(*field) ? ' ' : *field);
     g_string_append_c(text, '\t');
@@ -148,6 +145,10 @@ static void append_field(GString *text, const char *field) {
 static void append_cell(GString *text, const TtRows *rows, guint row, guint column) {
     g_auto(TtCell) cell = {0};
     rows->spec->cell(rows->data, row, column, &cell);
+    // A spreadsheet would run a name that starts like a formula.
+    if (rows->spec->columns[column].flags & TT_TABLE_COLUMN_TEXT && cell.text &&
+        strspn(cell.text, "=+-@") > 0)
+        g_string_append_c(text, '\'');
     append_field(text, cell.text ? cell.text : "");
 }
 
