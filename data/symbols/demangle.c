@@ -86,7 +86,7 @@ static char *demangle_d(const char *symbol) {
         g_autofree char *expanded = expand_win32(symbol, !text);
         if (expanded && (name = decode_d(expanded)))
             return name;
-        if (!text)
+        if (expanded && !text)
             return leading_d_name(expanded);
     }
     // The compiler's back end marks its copies of a function as it does in C.

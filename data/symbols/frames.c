@@ -122,8 +122,7 @@ const TtElfFrame *tt_elf_frames(TtElf *elf, guint *count) {
 const TtElfFrame *tt_elf_frame_at(TtElf *elf, guint64 address) {
     guint count;
     const TtElfFrame *rows = tt_elf_frames(elf, &count);
-    guint next = tt_rows_below(rows, count, sizeof *rows, address + 1);
-    return next && address - rows[next - 1].address < rows[next - 1].size ? &rows[next - 1] : NULL;
+    return tt_row_holding(rows, count, sizeof *rows, address);
 }
 
 static Dwarf_Frame *frame_in(Dwarf_CFI *table, guint64 address) {

@@ -15,6 +15,13 @@ guint tt_rows_below(gconstpointer rows, guint count, gsize row_size, guint64 add
     return low;
 }
 
+gconstpointer tt_row_holding(gconstpointer rows, guint count, gsize row_size, guint64 address) {
+    guint next = tt_rows_below(rows, count, row_size, address + 1);
+    const guint64 *row =
+        next ? (const guint64 *)((const char *)rows + (next - 1) * row_size) : NULL;
+    return row && address - row[0] < row[1] ? row : NULL;
+}
+
 int tt_compare_addresses(gconstpointer a, gconstpointer b) {
     guint64 first = *(const guint64 *)a, second = *(const guint64 *)b;
     return (first > second) - (first < second);
@@ -71,8 +78,7 @@ const TtElfSection *tt_elf_sections(TtElf *elf, guint *count) {
 const TtElfSection *tt_elf_section_at(TtElf *elf, guint64 address) {
     guint count;
     const TtElfSection *rows = tt_elf_sections(elf, &count);
-    guint next = tt_rows_below(rows, count, sizeof *rows, address + 1);
-    return next && address - rows[next - 1].address < rows[next - 1].size ? &rows[next - 1] : NULL;
+    return tt_row_holding(rows, count, sizeof *rows, address);
 }
 
 const TtElfSection *tt_elf_section_named(TtElf *elf, const char *name) {

@@ -31,7 +31,8 @@ struct TtElf {
     TtElfLines *lines;
 };
 
-#define TT_ELF_LOCK(elf) g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&(elf)->lock)
+#define TT_ELF_LOCK(elf)                                                                           \
+    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&(elf)->lock)
 
 // `name` is what errors call the file.
 gboolean tt_elf_file_open(TtElfFile *file, const char *path, const char *name, GError **error);
@@ -55,6 +56,10 @@ Elf *tt_elf_debug_handle(TtElf *elf);
 // Returns the table at `*table`, which `fill` makes on first use.
 gconstpointer tt_elf_table(TtElf *elf, GArray **table, gsize row_size,
                            void (*fill)(TtElf *elf, GArray *rows), guint *count);
+
+// For sorted rows that begin with a guint64 address and size: the one that holds `address`, or
+// NULL.
+gconstpointer tt_row_holding(gconstpointer rows, guint count, gsize row_size, guint64 address);
 
 // Appends a TtElfFunction for each PLT entry.
 void tt_elf_list_plt(TtElf *elf, GArray *functions);
