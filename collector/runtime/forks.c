@@ -55,11 +55,9 @@ void tt_forks_shelter_hook(void) {
 }
 
 // Without storage of its own, the new task would race with this thread for its stack of frames.
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's are
-// reserved.
-TT_EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument, ...) {
+TT_EXPORT int clone(int (*fn)(void *), void *child_stack, int flags, void *arg, ...) {
     va_list rest;
-    va_start(rest, argument);
+    va_start(rest, arg);
     pid_t *parent_tid = va_arg(rest, pid_t *);
     void *storage = va_arg(rest, void *);
     pid_t *child_tid = va_arg(rest, pid_t *);
@@ -69,6 +67,6 @@ TT_EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argum
             &(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_SHARED_STATE});
         tt_ending_abandon();
     }
-    return ((__typeof__(clone) *)tt_next(TT_NEXT_CLONE))(function, stack, flags, argument,
-                                                         parent_tid, storage, child_tid);
+    return ((__typeof__(clone) *)tt_next(TT_NEXT_CLONE))(fn, child_stack, flags, arg, parent_tid,
+                                                         storage, child_tid);
 }
