@@ -16,8 +16,25 @@ static char *describe_process(GPid pid) {
                            pid);
 }
 
-static int follow(TtRecorder *recorder, GPid pid, double seconds, GError **error) {
+// Whether `auto` counts or samples shows only once it has attached.
+static TtRecording *attach(TtRecorder *recorder, GPid pid, GError **error) {
+    TtMethod method = recorder->options.method;
+    if (!tt_recorder_expect(recorder, pid, method == TT_METHOD_SAMPLE ? TT_UNIT_SAMPLES : NULL,
+                            error))
+        return NULL;
     g_autoptr(TtRecording) recording = tt_recording_attach(pid, &recorder->options, error);
+    if (!recording)
+        return NULL;
+    g_autoptr(TtSession) first = recorder->append ? tt_recording_snapshot(recording) : NULL;
+    if (first && g_str_equal(first->info.unit, TT_UNIT_SAMPLES))
+        recorder->options.sample_rate = (guint)first->info.ticks_per_second;
+    if (first && !tt_recorder_expect(recorder, pid, first->info.unit, error))
+        return NULL;
+    return g_steal_pointer(&recording);
+}
+
+static int follow(TtRecorder *recorder, GPid pid, double seconds, GError **error) {
+    g_autoptr(TtRecording) recording = attach(recorder, pid, error);
     if (!recording)
         return TT_EXIT_ERROR;
     // Translators: scripts wait for the word before this sentence, so that one stays in English.

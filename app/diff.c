@@ -69,6 +69,7 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
     static const char *const keys[] = {"func", "tree", "calls", "name", NULL};
     g_autofree char *format_name = NULL, *key_name = NULL, *threshold = NULL;
     int limit = G_MAXINT;
+    gboolean full_names = FALSE;
     const GOptionEntry entries[] = {
         {"format", 'f', 0, G_OPTION_ARG_FILENAME, &format_name, N_("The format: text or json"),
          N_("FORMAT")},
@@ -77,6 +78,8 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
         {"sort", 's', 0, G_OPTION_ARG_FILENAME, &key_name,
          N_("Sort by the change in func, tree or calls, or by name"), N_("COLUMN")},
         {"limit", 'n', 0, G_OPTION_ARG_INT, &limit, N_("Print at most N functions"), N_("N")},
+        {"full-names", 0, 0, G_OPTION_ARG_NONE, &full_names,
+         N_("Print long names whole, with parameters and template arguments"), NULL},
         G_OPTION_ENTRY_NULL,
     };
     g_auto(TtInputOptions) input = {0};
@@ -85,7 +88,7 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
     g_auto(GStrv) files = tt_command_parse(invocation, NULL, 2, 2, error);
     int format = files ? tt_command_choose("--format", format_name, formats, error) : -1;
     int key = format >= 0 ? tt_command_choose("--sort", key_name, keys, error) : -1;
-    TtDiff diff = {.out = stdout, .files = files, .limit = (guint)limit};
+    TtDiff diff = {.out = stdout, .files = files, .limit = (guint)limit, .full_names = full_names};
     if (key < 0 || !parse_threshold(threshold, &diff.threshold, error) ||
         !tt_command_positive("--limit", limit, error))
         return TT_EXIT_ERROR;

@@ -32,6 +32,16 @@ static const TtFormat *choose_format(const char *name, const char *order, GError
     return format;
 }
 
+// A profile may be rewritten in place, but not turned into something that is no longer one.
+static gboolean spares_inputs(const TtFormat *format, const char *path, char **files,
+                              GError **error) {
+    for (char **file = files; *file && !format->read; file++)
+        if (tt_save_would_replace(path, *file))
+            return tt_command_misuse(error, _("“%s” is the profile itself. Choose another output."),
+                                     path);
+    return TRUE;
+}
+
 int tt_command_export(const TtInvocation *invocation, GError **error) {
     g_autofree char *name = NULL, *output = NULL, *order = NULL;
     const GOptionEntry entries[] = {
@@ -50,8 +60,8 @@ int tt_command_export(const TtInvocation *invocation, GError **error) {
     g_auto(GStrv) files = tt_command_parse(invocation, NULL, 1, G_MAXUINT, error);
     const TtFormat *format = files ? choose_format(name, order, error) : NULL;
     const char *path = output ? output : "-";
-    if (!format ||
-        ((format->binary || !g_str_equal(path, "-")) && !tt_save_check(path, FALSE, error)))
+    if (!format || !spares_inputs(format, path, files, error) ||
+        ((format->binary || !g_str_equal(path, "-")) && !tt_save_check(path, error)))
         return TT_EXIT_ERROR;
 
     g_autoptr(TtSession) session = tt_input_options_load(&input, files, error);

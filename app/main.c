@@ -82,10 +82,14 @@ static int open_window(char **argv, GError **error) {
 
 static int dispatch(char **argv, GError **error) {
     const char *word = argv[1] ? argv[1] : "";
-    for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
+    gboolean help = g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, word);
+    for (gsize i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (g_str_equal(word, commands[i].name))
             return run_command(&commands[i], argv + 1, error);
-    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, word))
+        if (help && g_strcmp0(argv[2], commands[i].name) == 0)
+            return run_command(&commands[i], (char *[]){argv[2], "--help", NULL}, error);
+    }
+    if (help)
         print_help();
     else if (g_str_equal(word, "--version"))
         puts("ticktree " TT_VERSION);

@@ -22,7 +22,7 @@ int tt_command_merge(const TtInvocation *invocation, GError **error) {
     g_auto(GStrv) files = tt_command_parse(invocation, NULL, 1, G_MAXUINT, error);
     if (files && !output)
         tt_command_misuse(error, _("Name the file to write with -o."));
-    if (!files || !output || !tt_save_check(output, FALSE, error))
+    if (!files || !output || !tt_save_check(output, error))
         return TT_EXIT_ERROR;
 
     g_autoptr(TtSession) sum = tt_input_options_load(&input, files, error);

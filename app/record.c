@@ -2,11 +2,14 @@
 
 #include "app/commands.h"
 #include "app/recorder.h"
+#include "app/save.h"
+#include "collector/host/dlang.h"
+#include "collector/host/inspect.h"
+#include "collector/host/spawn.h"
 #include "data/analysis/merge.h"
 #include "data/error.h"
 
 #include <glib/gi18n.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -103,25 +106,53 @@ static TtSession *repeat_runs(Record *record, const TtSession *first, off_t inpu
 
 // Guards against "record -o app ./app", which would replace the program with its profile.
 static gboolean spares_program(const Record *record, GError **error) {
-    struct stat output, program;
-    if (stat(record->recorder.output, &output) == 0 &&
-        stat(record->command.argv[0], &program) == 0 && output.st_dev == program.st_dev &&
-        output.st_ino == program.st_ino && strchr(record->command.argv[0], '/'))
+    g_autofree char *program = tt_spawn_resolve(&record->command, NULL);
+    if (program && tt_save_would_replace(record->recorder.output, program))
         return tt_command_misuse(error, _("“%s” is the program itself. Choose another output."),
                                  record->recorder.output);
     return TRUE;
 }
 
+// NULL where the launch will fail, or where it is not worth reading the program to find out.
+static const char *foresee_unit(const Record *record) {
+    const TtRecorder *recorder = &record->recorder;
+    if (!recorder->append && !g_str_has_suffix(recorder->output, ".log"))
+        return NULL;
+    g_autoptr(TtInspection) inspection =
+        tt_inspect_program(&record->command, &recorder->options, NULL);
+    if (!inspection)
+        return NULL;
+    if (inspection->method == TT_METHOD_SAMPLE)
+        return TT_UNIT_SAMPLES;
+    g_autofree char *path = tt_spawn_resolve(&record->command, NULL);
+    g_autoptr(TtElf) program = path ? tt_inspect_open(path) : NULL;
+    return program && tt_dlang_writes_log(program) ? TT_UNIT_TICKS : TT_UNIT_NS;
+}
+
+// Like a shell, Ticktree looks for a bare name only along PATH.
+static void suggest_folder(const char *program, GError **error) {
+    if (!g_error_matches(*error, TT_ERROR, TT_ERROR_NOT_FOUND) || strchr(program, '/') ||
+        !g_file_test(program, G_FILE_TEST_IS_REGULAR))
+        return;
+    g_clear_error(error);
+    g_set_error(error, TT_ERROR, TT_ERROR_NOT_FOUND,
+                _("“%s” is not on the PATH. For the one in this folder, write “./%s”."), program,
+                program);
+}
+
 static int run(Record *record, GError **error) {
     if (!tt_command_positive("--repeat", record->repeat, error) ||
         !tt_recorder_prepare(&record->recorder, record->command.argv[0], error) ||
-        !spares_program(record, error))
+        !spares_program(record, error) ||
+        !tt_recorder_expect(&record->recorder, getpid(), foresee_unit(record), error))
         return TT_EXIT_RECORD_FAILED;
     tt_witness_renew(&record->recorder.signals.witness);
     off_t input = lseek(STDIN_FILENO, 0, SEEK_CUR);
     g_autoptr(TtSession) first = run_once(record, error);
-    if (!first)
+    if (!first) {
+        suggest_folder(record->command.argv[0], error);
         return failure_status(*error);
+    }
     g_autoptr(TtSession) all =
         record->repeat > 1 ? repeat_runs(record, first, input, error) : tt_session_ref(first);
     if (!tt_recorder_save(&record->recorder, all) || *error)

@@ -90,7 +90,14 @@ gboolean tt_recorder_prepare(TtRecorder *recorder, const char *program, GError *
                  "remain. Put %%r in the name, or use --append."),
                recorder->output);
     g_autofree char *likely = tt_output_name_expand(recorder->output, getpid(), error);
-    return likely && tt_save_check(likely, recorder->append, error);
+    return likely && tt_save_check(likely, error);
+}
+
+gboolean tt_recorder_expect(TtRecorder *recorder, GPid pid, const char *unit, GError **error) {
+    g_autofree char *likely = tt_output_name_expand(recorder->output, pid, NULL);
+    return tt_save_check_format(likely, unit, error) &&
+           (!recorder->append ||
+            tt_save_check_sum(likely, unit, &recorder->options.sample_rate, error));
 }
 
 void tt_recorder_name_output(TtRecorder *recorder, GPid pid) {
@@ -146,10 +153,22 @@ gboolean tt_recorder_serve(TtRecorder *recorder, TtRecording *recording) {
     return over;
 }
 
+static void warn_of_idle_options(const TtRecorder *recorder, const TtSession *session) {
+    const TtRecordOptions *options = &recorder->options;
+    if (g_strcmp0(session->info.method, "sample") != 0 &&
+        (recorder->rate != NOT_GIVEN || options->symbols))
+        tt_say(_("Warning: %s applies only to sampling, which was not used. Add --method sample."),
+               options->symbols ? "--symbols" : "--rate");
+    if (session->functions->len == 0 && options->include && !options->start_paused)
+        tt_say(_("Warning: no function that ran matches --include. Give a whole name, or a "
+                 "pattern with * for the parts left out."));
+}
+
 gboolean tt_recorder_save(TtRecorder *recorder, const TtSession *session) {
     g_autoptr(GError) error = NULL;
     gboolean saved = tt_save(session, recorder->path, recorder->append, &error);
     tt_input_say_warnings(session);
+    warn_of_idle_options(recorder, session);
     guint count = session->functions->len;
     g_autofree char *total = tt_units_time(&session->info, (double)session->total);
     if (!saved) {

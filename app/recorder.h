@@ -27,6 +27,10 @@ void tt_recorder_add_options(TtRecorder *recorder, GOptionContext *context);
 // Checks the options and the output, and takes over the signals. `program` names a default output.
 gboolean tt_recorder_prepare(TtRecorder *recorder, const char *program, GError **error);
 
+// Checks that the output can take a recording in `unit`, which is NULL if it is not known yet.
+// Without --rate, samples that are to be appended will be taken at the rate of the earlier ones.
+gboolean tt_recorder_expect(TtRecorder *recorder, GPid pid, const char *unit, GError **error);
+
 // Settles the output's name, the first time that it is called.
 void tt_recorder_name_output(TtRecorder *recorder, GPid pid);
 

@@ -26,7 +26,7 @@ static const struct {
 typedef struct {
     // As given.
     char *format_name, *sort_name, *column_names, *part_names, *search, *function;
-    gboolean reverse;
+    gboolean reverse, full_names;
     int limit;
     double min_percent;
     TtInputOptions input;
@@ -183,7 +183,8 @@ static gboolean print(const Request *request, const TtSession *session, GError *
                        .functions = {ids, list_functions(request, session, ids)},
                        .columns = columns,
                        .limit = (guint)request->limit,
-                       .min_share = request->min_percent / 100};
+                       .min_share = request->min_percent / 100,
+                       .full_names = request->full_names};
     if (request->format == FORMAT_TEXT)
         return print_text(request, &report, error);
     if (request->format == FORMAT_JSON) {
@@ -208,6 +209,8 @@ int tt_command_report(const TtInvocation *invocation, GError **error) {
          N_("The columns to print, with commas between them"), N_("COLUMNS")},
         {"limit", 'n', 0, G_OPTION_ARG_INT, &request.limit, N_("Print at most N rows of each list"),
          N_("N")},
+        {"full-names", 0, 0, G_OPTION_ARG_NONE, &request.full_names,
+         N_("Print long names whole, with parameters and template arguments"), NULL},
         {"search", 0, 0, G_OPTION_ARG_FILENAME, &request.search,
          N_("List only functions whose names hold these words"), N_("TEXT")},
         {"function", 0, 0, G_OPTION_ARG_FILENAME, &request.function,

@@ -153,18 +153,56 @@ gboolean tt_save_log(const TtSession *session, const char *path, GError **error)
     return log && save(log, TRACE_LOG, path, TRUE, error);
 }
 
-gboolean tt_save_check(const char *path, gboolean append, GError **error) {
+gboolean tt_save_would_replace(const char *path, const char *other) {
+    struct stat a, b;
+    return !is_stream(path) && stat(path, &a) == 0 && stat(other, &b) == 0 &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+gboolean tt_save_check(const char *path, GError **error) {
     if (g_str_equal(path, "-") && isatty(STDOUT_FILENO))
         return tt_command_misuse(error, _("This format is unfit for a terminal. Name a file with "
                                           "-o, or redirect the output."));
-    if (!tt_formats_check_output(path, error))
-        return FALSE;
+    return tt_formats_check_output(path, error);
+}
+
+static gboolean check_units(const TtInfo *earlier, gboolean is_log, const char *unit, guint *rate,
+                            GError **error) {
+    TtInfo later = {.unit = unit, .ticks_per_second = earlier->ticks_per_second};
+    if (g_str_equal(unit, TT_UNIT_SAMPLES) && g_str_equal(earlier->unit, unit)) {
+        if (*rate == 0)
+            *rate = (guint)CLAMP(earlier->ticks_per_second, 0, G_MAXINT);
+        later.ticks_per_second = *rate;
+    } else if (g_str_equal(unit, TT_UNIT_NS) && is_log) {
+        if (earlier->ticks_per_second <= 0)
+            return tt_command_misuse(error, _("The frequency of its timer is unknown, so times "
+                                              "cannot be added to it. Choose another output."));
+        later.unit = TT_UNIT_TICKS;
+    }
+    return tt_merge_check_units(earlier, &later, error);
+}
+
+gboolean tt_save_check_sum(const char *path, const char *unit, guint *rate, GError **error) {
     struct stat status;
-    if (!append || is_stream(path) || stat(path, &status) != 0 || status.st_size == 0)
+    if (is_stream(path) || stat(path, &status) != 0 || status.st_size == 0)
         return TRUE;
     const char *format;
     g_autoptr(TtSession) earlier = read_earlier(path, &format, error);
-    return earlier != NULL;
+    if (!earlier)
+        return FALSE;
+    if (!unit || check_units(&earlier->info, g_str_equal(format, TRACE_LOG), unit, rate, error))
+        return TRUE;
+    g_prefix_error(error, _("Cannot add to “%s”. "), path);
+    return FALSE;
+}
+
+gboolean tt_save_check_format(const char *path, const char *unit, GError **error) {
+    if (g_strcmp0(unit, TT_UNIT_SAMPLES) != 0 || !g_str_equal(format_by_name(path), TRACE_LOG))
+        return TRUE;
+    return tt_command_misuse(error,
+                             _("“%s” would be a trace.log, which is made of call counts, and "
+                               "sampling has none. Choose a name that does not end in .log."),
+                             path);
 }
 
 void tt_save_rescue(const TtSession *session) {

@@ -14,8 +14,18 @@ gboolean tt_save(const TtSession *session, const char *path, gboolean append, GE
 // Adds to a trace.log of any name, as tt_save() would, with no word on what that format leaves out.
 gboolean tt_save_log(const TtSession *session, const char *path, GError **error);
 
-// Whether tt_save() could succeed now for a recording. It changes nothing.
-gboolean tt_save_check(const char *path, gboolean append, GError **error);
+// Whether both name one file that exists.
+gboolean tt_save_would_replace(const char *path, const char *other);
+
+// Whether tt_save() could write `path` now. It changes nothing.
+gboolean tt_save_check(const char *path, GError **error);
+
+// Whether tt_save() could add a recording in `unit`, which is NULL if it is not known yet, to what
+// is at `path`. For samples, a `*rate` of 0 becomes that of the samples that are there.
+gboolean tt_save_check_sum(const char *path, const char *unit, guint *rate, GError **error);
+
+// Whether the format that tt_save() takes from the name can hold a recording in `unit`, or NULL.
+gboolean tt_save_check_format(const char *path, const char *unit, GError **error);
 
 // Saves a session that tt_save() could not in some other place, and tells the user where.
 void tt_save_rescue(const TtSession *session);

@@ -1,5 +1,6 @@
 #include "data/trust.h"
 
+#include "data/sort.h"
 #include "data/units.h"
 
 #include <glib/gi18n.h>
@@ -194,21 +195,46 @@ static void describe_marks(GArray *notes, const TtSession *session) {
              count);
 }
 
-static void describe_coverage(GArray *notes, const TtSession *session) {
-    guint noted = 0;
-    for (TtId id = 0; id < session->modules->len; id++) {
-        const TtModule *module = &g_array_index(session->modules, TtModule, id);
-        if (module->note && noted++ < MAX_MODULE_NOTES)
-            note(notes, TT_TRUST_FACT,
-                 module->method ? _("“%s” was measured in part: %s")
-                                : _("“%s” was not measured: %s"),
-                 tt_session_module_name(session, id), module->note);
+static double module_time(TtId module, gconstpointer times) {
+    return ((const double *)times)[module];
+}
+
+// The ids of the modules, those with the most time first.
+static TtId *rank_modules(const TtSession *session) {
+    g_autofree double *times = g_new0(double, session->modules->len + 1);
+    for (TtId id = 0; id < session->functions->len; id++) {
+        const TtFunction *function = tt_session_function(session, id);
+        if (function->module != TT_NO_ID && function->func != TT_UNKNOWN)
+            times[function->module] += (double)function->func;
     }
-    if (noted > MAX_MODULE_NOTES)
+    TtId *ids = tt_sort_new_ids(session->modules->len);
+    tt_sort_by_value(ids, session->modules->len, module_time, times, TRUE);
+    return ids;
+}
+
+// Each reason is given once, so that a row of system libraries does not crowd out a rarer one.
+static void describe_coverage(GArray *notes, const TtSession *session) {
+    g_autofree TtId *ids = rank_modules(session);
+    const char *reasons[MAX_MODULE_NOTES + 1] = {0};
+    guint given = 0, more = 0;
+    for (guint i = 0; i < session->modules->len; i++) {
+        const TtModule *module = &g_array_index(session->modules, TtModule, ids[i]);
+        if (!module->note)
+            continue;
+        if (given == MAX_MODULE_NOTES || g_strv_contains(reasons, module->note)) {
+            more++;
+            continue;
+        }
+        reasons[given++] = module->note;
+        note(notes, TT_TRUST_FACT,
+             module->method ? _("“%s” was measured in part: %s") : _("“%s” was not measured: %s"),
+             tt_session_module_name(session, ids[i]), module->note);
+    }
+    if (more)
         note(notes, TT_TRUST_FACT,
              ngettext("%u more module was not measured in full.",
-                      "%u more modules were not measured in full.", noted - MAX_MODULE_NOTES),
-             noted - MAX_MODULE_NOTES);
+                      "%u more modules were not measured in full.", more),
+             more);
     if (session->skipped->len)
         note(notes, TT_TRUST_CAVEAT,
              ngettext("%u function could not be measured; its time goes to its callers.",

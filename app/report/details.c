@@ -57,8 +57,7 @@ static void print_neighbours(const TtReport *report, const TtCosts *costs, TtId 
     tt_table_add_texts(table, _("Function"));
     for (guint i = 0; i < MIN(edges.count, report->limit); i++) {
         const TtEdge *edge = tt_session_edge(session, order[i]);
-        const char *name =
-            tt_session_function(session, callers ? edge->caller : edge->callee)->name;
+        g_autofree char *name = tt_text_function(report, callers ? edge->caller : edge->callee);
         tt_text_add_count(table, edge->calls);
         tt_text_add_time(table, session, costs->edge_times[order[i]]);
         tt_table_take(table, edge->caller == edge->callee
@@ -88,8 +87,9 @@ static void print_sites(const TtReport *report, GArray *ids) {
         tt_text_add_time(table, session, site->time);
         tt_table_take(table, site->line ? g_strdup_printf("%s:%u", file ? file : "", site->line)
                                         : g_strdup(file));
-        tt_table_take(table, g_strconcat(tt_session_function(session, site->caller)->name, " → ",
-                                         tt_session_function(session, site->callee)->name, NULL));
+        g_autofree char *caller = tt_text_function(report, site->caller);
+        g_autofree char *callee = tt_text_function(report, site->callee);
+        tt_table_take(table, g_strconcat(caller, " → ", callee, NULL));
     }
     tt_text_title(report, _("Call sites"));
     tt_text_print(report, table, ids->len);

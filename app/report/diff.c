@@ -1,5 +1,6 @@
 #include "app/report/diff.h"
 
+#include "app/report/text.h"
 #include "app/terminal.h"
 #include "data/json.h"
 #include "data/units.h"
@@ -47,6 +48,11 @@ static void add_change(TtTable *table, const TtChange *change, const TtInfo *inf
                   change->verdict >= TT_VERDICT_NOISE ? tt_verdict_label(change->verdict) : NULL);
 }
 
+static char *name_in_row(const TtDiff *diff, guint row) {
+    return tt_text_name(tt_comparison_function(diff->comparison, diff->rows[row])->name,
+                        diff->full_names);
+}
+
 static void print_functions(const TtDiff *diff) {
     g_autoptr(TtTable) table = tt_table_new();
     tt_table_add_figures(table, _("Old func"));
@@ -71,7 +77,7 @@ static void print_functions(const TtDiff *diff) {
                        : &row->calls,
                    NULL);
         tt_table_cell(table, is_new ? _("new") : is_gone ? _("vanished") : NULL);
-        tt_table_cell(table, tt_comparison_function(diff->comparison, diff->rows[i])->name);
+        tt_table_take(table, name_in_row(diff, i));
     }
     tt_table_print(table, diff->out);
     tt_table_print_left_out(count, diff->limit, diff->out);
@@ -101,7 +107,7 @@ static void print_gate(const TtDiff *diff) {
                       tt_change_percent(&tt_comparison_row(comparison, diff->rows[i])->func));
         tt_table_take(table,
                       tt_change_percent(&tt_comparison_row(comparison, diff->rows[i])->tree));
-        tt_table_cell(table, tt_comparison_function(comparison, diff->rows[i])->name);
+        tt_table_take(table, name_in_row(diff, i));
     }
     tt_table_print(table, diff->out);
 }

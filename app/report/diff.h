@@ -11,6 +11,7 @@ typedef struct {
     const TtComparison *comparison;
     const TtId *rows; // All of the comparison's, in order.
     guint limit;
+    gboolean full_names;
     double threshold; // A fraction; NAN if there is none.
     gboolean failed;  // Something grew by more.
 } TtDiff;

@@ -32,9 +32,9 @@ static TtTable *new_tree_table(const TtCallTree *tree) {
     return table;
 }
 
-static void add_node(TtTable *table, const TtCallTree *tree, TtId id) {
+static void add_node(const TtReport *report, TtTable *table, const TtCallTree *tree, TtId id) {
     const TtCallNode *node = tt_call_tree_node(tree, id);
-    const char *name = tt_session_function(tree->session, node->function)->name;
+    g_autofree char *name = tt_text_function(report, node->function);
     tt_text_add_count(table, node->calls);
     tt_text_add_time(table, tree->session, node->tree);
     if (tree->direction == TT_CALL_TREE_TOP_DOWN)
@@ -69,7 +69,7 @@ static void print_tree(const TtReport *report, TtCallTreeDirection direction, co
     for (; stack->len && rows < report->limit; rows++) {
         TtId id = g_array_index(stack, TtId, stack->len - 1);
         g_array_set_size(stack, stack->len - 1);
-        add_node(table, tree, id);
+        add_node(report, table, tree, id);
         pruned |= push_children(stack, tree, id, least);
     }
     tt_text_title(report, tree->estimated ? estimated_title : title);
@@ -99,7 +99,7 @@ void tt_report_hot_path(const TtReport *report) {
     g_autoptr(TtTable) table = new_tree_table(tree);
     // Under a limit the end of the path is what matters.
     for (guint i = path->len - MIN(path->len, report->limit); i < path->len; i++)
-        add_node(table, tree, g_array_index(path, TtId, i));
+        add_node(report, table, tree, g_array_index(path, TtId, i));
     tt_text_title(report, tree->estimated ? _("Hot path, estimated from counts") : _("Hot path"));
     tt_text_print(report, table, path->len);
 }

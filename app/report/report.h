@@ -11,6 +11,7 @@ typedef struct {
     GPtrArray *columns; // const TtColumn *
     guint limit;        // On the rows of any list.
     double min_share;   // Call paths with less of the total are left out of trees.
+    gboolean full_names;
 } TtReport;
 
 typedef void TtReportPart(const TtReport *report);

@@ -1,9 +1,20 @@
 #include "app/report/text.h"
 
+#include "data/symbols/names.h"
 #include "data/trust.h"
 #include "data/units.h"
 
 #include <glib/gi18n.h>
+
+enum { LONGEST_WHOLE_NAME = 60 };
+
+char *tt_text_name(const char *name, gboolean full) {
+    return full || strlen(name) <= LONGEST_WHOLE_NAME ? g_strdup(name) : tt_short_name(name);
+}
+
+char *tt_text_function(const TtReport *report, TtId function) {
+    return tt_text_name(tt_session_function(report->session, function)->name, report->full_names);
+}
 
 void tt_text_title(const TtReport *report, const char *title) {
     putc('\n', report->out);
@@ -91,24 +102,17 @@ static void print_legend(const TtReport *report, guint32 flags) {
     }
 }
 
-static const char *name_of(TtId id, gconstpointer session) {
-    return tt_session_function(session, id)->name;
-}
-
-// For each function, whether another of the first `count` in the report has its name.
-static guint8 *find_namesakes(const TtReport *report, guint count) {
-    guint8 *namesakes = g_new0(guint8, report->session->functions->len + 1);
-    g_autoptr(GHashTable) firsts = g_hash_table_new(g_str_hash, g_str_equal);
+// Sets `marks` for those of the first `count` rows that would look like another.
+static void mark_lookalikes(const TtReport *report, guint count, gboolean full, guint8 *marks) {
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint row = 0; row < count; row++) {
         const TtId *id = &report->functions.ids[row];
-        const char *name = name_of(*id, report->session);
-        const TtId *first = g_hash_table_lookup(firsts, name);
-        if (first)
-            namesakes[*first] = namesakes[*id] = TRUE;
-        else
-            g_hash_table_insert(firsts, (gpointer)name, (gpointer)id);
+        char *name = tt_text_name(tt_session_function(report->session, *id)->name, full);
+        const TtId *other = g_hash_table_lookup(seen, name);
+        if (other)
+            marks[*other] = marks[*id] = TRUE;
+        g_hash_table_insert(seen, name, (gpointer)id);
     }
-    return namesakes;
 }
 
 static char *distinct_name(const TtSession *session, TtId id) {
@@ -142,7 +146,10 @@ void tt_report_functions(const TtReport *report) {
     tt_table_add_texts(table, _(name->title));
 
     guint count = MIN(report->functions.count, report->limit);
-    g_autofree guint8 *namesakes = find_namesakes(report, count);
+    g_autofree guint8 *namesakes = g_new0(guint8, session->functions->len + 1);
+    g_autofree guint8 *overloads = g_new0(guint8, session->functions->len + 1);
+    mark_lookalikes(report, count, TRUE, namesakes);
+    mark_lookalikes(report, count, report->full_names, overloads);
     guint32 flags = 0;
     for (guint row = 0; row < count; row++) {
         TtId id = tt_report_row(report, row);
@@ -155,7 +162,9 @@ void tt_report_functions(const TtReport *report) {
         const TtFunction *function = tt_session_function(session, id);
         flags |= function->flags;
         tt_table_take(table, signs_of(function->flags));
-        tt_table_take(table, namesakes[id] ? distinct_name(session, id) : g_strdup(function->name));
+        tt_table_take(table, namesakes[id] ? distinct_name(session, id)
+                                           : tt_text_name(function->name,
+                                                          report->full_names || overloads[id]));
     }
     putc('\n', report->out);
     tt_text_print(report, table, report->functions.count);

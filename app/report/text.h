@@ -4,6 +4,11 @@
 #include "app/report/report.h"
 #include "app/terminal.h"
 
+// A function's name for a list. Unless `full`, one that would fill the line loses its parameters
+// and template arguments. --function and the narrowing options take either form.
+char *tt_text_name(const char *name, gboolean full);
+char *tt_text_function(const TtReport *report, TtId function);
+
 // Prints a blank line and a title.
 void tt_text_title(const TtReport *report, const char *title);
 

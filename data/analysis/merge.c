@@ -66,6 +66,15 @@ static void forget_if_different(const char **ours, const char *theirs) {
         *ours = NULL;
 }
 
+// The first input's title alone would pass the sum off as a profile of that one command or file.
+static void mark_other_titles(TtBuilder *builder, const char *theirs) {
+    const char **ours = &tt_builder_draft(builder)->info.title;
+    if (!*ours || g_strcmp0(*ours, theirs) == 0 || g_str_has_suffix(*ours, ", …"))
+        return;
+    g_autofree char *title = g_strconcat(*ours, ", …", NULL);
+    *ours = tt_builder_intern(builder, title);
+}
+
 static void add_info(TtMerger *merger, const TtMergeInput *input) {
     TtInfo *sum = &tt_builder_draft(merger->builder)->info;
     const TtInfo *info = &input->session->info;
@@ -76,6 +85,7 @@ static void add_info(TtMerger *merger, const TtMergeInput *input) {
     // Different methods leave the first one's name, since NULL would say "not a recording".
     if (!info->method)
         sum->method = NULL;
+    mark_other_titles(merger->builder, info->title);
     forget_if_different(&sum->clock, info->clock);
     forget_if_different(&sum->host, info->host);
     if (!sum->started || (info->started && info->started < sum->started))

@@ -132,7 +132,7 @@ static gboolean apply_rule(TtSelection *selection, Matcher *matcher, guint8 **in
     }
 }
 
-enum { LISTED_CHOICES = 12 };
+enum { LISTED_CHOICES = 12, LISTED_FUNCTIONS = 5 };
 
 static char *name_choice(const TtSession *session, TtNarrowKind kind, TtId id) {
     g_autoptr(TtNarrowing) one = tt_narrowing_new();
@@ -149,11 +149,28 @@ static char *list_choices(const TtSession *session, TtNarrowKind kind, guint cou
     return g_string_free(g_string_append(list, count > LISTED_CHOICES ? ", …" : ""), FALSE);
 }
 
-static char *explain_miss(const TtSession *session, const TtNarrowRule *rule) {
-    if (rule->kind == TT_NARROW_FOCUS || rule->kind == TT_NARROW_FOLD)
+static char *explain_missing_function(const TtSession *session, const TtNarrowRule *rule) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+    for (TtId id = 0; id < session->functions->len && names->len < LISTED_FUNCTIONS; id++) {
+        const char *whole = tt_session_function(session, id)->name;
+        g_autofree char *name = strstr(whole, rule->pattern) ? tt_short_name(whole) : NULL;
+        if (name && strstr(name, rule->pattern) &&
+            !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+            g_ptr_array_add(names, g_steal_pointer(&name));
+    }
+    if (names->len == 0)
         return g_strdup_printf(_("No function of this profile is called “%s”. Give a whole name, "
                                  "or a pattern with * for the parts left out."),
                                rule->label);
+    g_autofree char *list = g_strjoinv(", ", (GStrv)names->pdata);
+    return g_strdup_printf(_("No function of this profile is called “%s”. Names that hold it "
+                             "include: %s"),
+                           rule->label, list);
+}
+
+static char *explain_miss(const TtSession *session, const TtNarrowRule *rule) {
+    if (rule->kind == TT_NARROW_FOCUS || rule->kind == TT_NARROW_FOLD)
+        return explain_missing_function(session, rule);
     const GArray *rows = rule->kind == TT_NARROW_THREAD    ? session->threads
                          : rule->kind == TT_NARROW_PROCESS ? session->processes
                                                            : session->modules;

@@ -48,6 +48,7 @@ class Status(Recording):
             ("--clock sun ./subject", 125, "tsc"), ("--repeat 0 ./subject", 125, "--repeat"),
             ("--max-paths -1 ./subject", 125, "--max-paths"), ("-o %r ./subject", 125, "mpirun"),
             ("-o no/folder ./subject state", 125, "no/folder"), ("-o . ./subject state", 125, "."),
+            ("subject", 127, "./subject"),
             ("--append -o text ./subject state", 125, "text"),
             ("-o subject ./subject state", 125, "the program itself"),
         ]:
@@ -181,12 +182,34 @@ class Output(Recording):
                              env=os.environ | {"TMPDIR": str(self.folder)})
         self.assertEqual(self.rescued(process), 9)
 
-    def test_append_to_ticks_of_unknown_length_keeps_both_profiles(self):
+    def test_an_output_that_cannot_take_the_unit_is_found_before_the_run(self):
         self.log("trace.log", flat(f=1))
-        process = self.start("record", "--append", "-o", "trace.log", self.subject, "work", 9,
-                             env=os.environ | {"TMPDIR": str(self.folder)})
-        self.assertEqual(self.rescued(process), 9)
+        self.ticktree("record", "-o", "times", self.subject, "work", 9)
+        self.ticktree("record", "-o", "samples", "-m", "sample", "--rate", 123, self.subject)
+        for options, word in [("-a -o trace.log", "frequency"), ("-a -o samples", "units differ"),
+                              ("-a -o times -m sample", "units differ"),
+                              ("-a -o samples -m sample --rate 200", "123 Hz"),
+                              ("-o new.log -m sample", "call counts")]:
+            with self.subTest(options):
+                self.assertIn(word, self.refusal("record", *options.split(), self.subject, "state",
+                                                 status=125))
         self.assertEqual(self.report("trace.log").func, {"f": 1})
+        self.ticktree("record", "-a", "-o", "samples", "-m", "sample", self.subject)
+        report = self.report("samples").report
+        self.assertEqual([report["ticks_per_second"], report["info"]["runs"]], [123, 2])
+
+    def test_a_unit_that_appears_during_the_run_keeps_both_profiles(self):
+        process = self.start("record", "--append", "-o", "trace.log", self.subject, "serve",
+                             env=os.environ | {"TMPDIR": str(self.folder)})
+        self.ask(process)
+        self.log("trace.log", flat(f=1))
+        self.assertEqual(self.rescued(process), 100)
+        self.assertEqual(self.report("trace.log").func, {"f": 1})
+
+    def test_options_that_had_no_effect_are_named(self):
+        for option, value in ("--rate", 100), ("--include", "nothing"):
+            self.assertIn(option, self.ticktree("record", option, value, self.subject, "work",
+                                                1).stderr.decode())
 
     def test_a_folder_removed_during_the_run_does_not_lose_it(self):
         (self.folder / "out").mkdir()

@@ -71,6 +71,32 @@ class Text(CommandCase):
         self.assertEqual(rows[3:6],
                          ["Calls Function", "400 lex", "3 more are left out by --limit."])
 
+    def test_long_names_are_shortened_unless_they_would_look_alike(self):
+        arguments = "RKSt6vectorIiSaIiEERKSt6vectorIlSaIlEE"
+        symbols = [f"_ZN3geo4area{'E' + arguments}", f"_ZN3geo4load{'E' + arguments}",
+                   f"_ZN3geo4load{'E' + arguments}i", "_ZN3geo4sizeEi"]
+        self.log("a.log", flat(**{symbol: 9 - i for i, symbol in enumerate(symbols)}))
+        names = [row.split(" ", 1)[1] for row in self.rows("report", "-c", "calls", "a.log")
+                 if "geo::" in row]
+        self.assertEqual([name[:21] for name in names],
+                         ["geo::area", *["geo::load(std::vector"] * 2, "geo::size(int)"])
+        for command in ["report", "--show", "tree"], ["diff", "a.log"]:
+            self.assertNotIn("vector", self.text(*command, "a.log"))
+            self.assertIn("geo::area(std::vector", self.text(*command, "--full-names", "a.log"))
+        self.assertIn("include: geo::load\n", self.refusal("report", "--function", "load", "a.log"))
+
+    def test_a_sum_does_not_pass_for_its_first_input(self):
+        self.assertEqual(self.rows("report", *map(self.log, "abc"))[0], "a, …")
+
+    def test_an_export_does_not_destroy_its_own_input(self):
+        self.assertIn("the profile itself",
+                      self.refusal("export", "-f", "svg", "-o", "./a", self.log("a")))
+        self.ticktree("export", "-f", "trace-log", "-o", "a", "a")
+        self.assertEqual(self.report("a").calls["lex"], 400)
+
+    def test_help_takes_a_command(self):
+        self.assertEqual(self.text("help", "report"), self.text("report", "--help"))
+
     def test_names_cannot_steer_the_terminal(self):
         text = self.text("report", "--show", "functions,tree",
                          self.log("a.log", flat(**dict.fromkeys(HOSTILE, 1))))
