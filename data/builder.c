@@ -1,5 +1,6 @@
 #include "data/builder.h"
 
+#include "data/hash.h"
 #include "data/symbols/demangle.h"
 
 #include <string.h>
@@ -23,26 +24,11 @@ typedef gboolean (*RowEqual)(gconstpointer row, gconstpointer wanted);
 struct TtBuilder {
     TtSession *session;
     RowSet functions, edges, nodes, links, sites;
-    GHashTable *modules, *warnings;
+    GHashTable *texts, *modules, *warnings;
 };
 
 static guint32 mix(guint64 a, guint64 b) {
-    guint64 value = (a * 0x9E3779B97F4A7C15U ^ b) * 0xD6E8FEB86659FD93U;
-    return (guint32)((value ^ value >> 32) * 0xD6E8FEB86659FD93U >> 32);
-}
-
-// Names that collide in g_str_hash() are easy to write, and would make loading quadratic.
-static guint32 hash_symbol(const char *symbol, guint64 seed) {
-    guint64 hash = seed, word;
-    gsize left = strlen(symbol);
-    for (; left >= sizeof word; left -= sizeof word, symbol += sizeof word) {
-        memcpy(&word, symbol, sizeof word);
-        hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
-        hash ^= hash >> 29;
-    }
-    for (word = 0; left > 0; left--)
-        word = word << 8 | (guchar)*symbol++;
-    return mix(hash, word);
+    return (guint32)tt_hash_mix(a, b);
 }
 
 static void grow(RowSet *set) {
@@ -92,6 +78,7 @@ static TtId find_or_add(RowSet *set, GArray *table, guint32 hash, RowEqual equal
 TtBuilder *tt_builder_new(const char *unit) {
     TtBuilder *builder = g_new0(TtBuilder, 1);
     builder->functions.has_symbols = TRUE;
+    builder->texts = g_hash_table_new(tt_hash_text, g_str_equal);
     builder->modules = g_hash_table_new(NULL, NULL);
     builder->warnings = g_hash_table_new(NULL, NULL);
     builder->session = g_atomic_rc_box_new0(TtSession);
@@ -122,6 +109,7 @@ TtBuilder *tt_builder_new(const char *unit) {
 
 void tt_builder_free(TtBuilder *builder) {
     g_clear_pointer(&builder->session, tt_session_unref);
+    g_hash_table_unref(builder->texts);
     g_hash_table_unref(builder->modules);
     g_hash_table_unref(builder->warnings);
     g_free(builder->functions.symbols);
@@ -138,7 +126,7 @@ TtSession *tt_builder_draft(TtBuilder *builder) {
 }
 
 const char *tt_builder_intern(TtBuilder *builder, const char *text) {
-    return text ? g_string_chunk_insert_const(builder->session->strings, text) : NULL;
+    return text ? tt_hash_intern(builder->texts, builder->session->strings, text) : NULL;
 }
 
 void tt_builder_warn(TtBuilder *builder, const char *format, ...) {
@@ -182,7 +170,7 @@ TtId tt_builder_function(TtBuilder *builder, const char *symbol, TtId module,
     };
     GArray *functions = builder->session->functions;
     guint known = functions->len;
-    guint32 hash = hash_symbol(symbol, (guintptr)builder + mix(module, (guintptr)wanted.file));
+    guint32 hash = tt_hash_text(symbol) ^ mix(module, (guintptr)wanted.file);
     TtId id = find_or_add(&builder->functions, functions, hash, same_function, &wanted);
     if (id == known)
         builder->functions.symbols[builder->functions.latest] =
@@ -225,7 +213,8 @@ void tt_builder_add_site(TtBuilder *builder, const TtSite *site) {
                      .file = tt_builder_intern(builder, site->file),
                      .line = site->line};
     GArray *sites = builder->session->sites;
-    guint32 hash = mix((guint64)site->caller << 32 | site->callee, site->line);
+    guint32 hash =
+        mix((guint64)site->caller << 32 | site->callee, mix(site->line, (guintptr)wanted.file));
     TtId id = find_or_add(&builder->sites, sites, hash, same_site, &wanted);
     TtSite *row = &g_array_index(sites, TtSite, id);
     row->calls = tt_figure_add(row->calls, site->calls);

@@ -10,6 +10,7 @@ data_sources = files(
   'builder.c',
   'columns.c',
   'error.c',
+  'hash.c',
   'histogram.c',
   'i18n.c',
   'json.c',

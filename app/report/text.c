@@ -1,5 +1,6 @@
 #include "app/report/text.h"
 
+#include "data/hash.h"
 #include "data/symbols/names.h"
 #include "data/trust.h"
 #include "data/units.h"
@@ -102,15 +103,21 @@ static void print_legend(const TtReport *report, guint32 flags) {
     }
 }
 
-// Sets `marks` for those of the first `count` rows that would look like another.
-static void mark_lookalikes(const TtReport *report, guint count, gboolean full, guint8 *marks) {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+// How much a function's row must say to differ from the other rows.
+typedef enum { USUAL_NAME, FULL_NAME, NAME_AND_PLACE } Detail;
+
+// Of the first `count` rows, raises those that still look like another from `detail` to the next.
+static void tell_apart(const TtReport *report, guint count, Detail detail, guint8 *details) {
+    gboolean full = report->full_names || detail == FULL_NAME;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL);
     for (guint row = 0; row < count; row++) {
         const TtId *id = &report->functions.ids[row];
+        if (details[*id] != detail)
+            continue;
         char *name = tt_text_name(tt_session_function(report->session, *id)->name, full);
         const TtId *other = g_hash_table_lookup(seen, name);
         if (other)
-            marks[*other] = marks[*id] = TRUE;
+            details[*other] = details[*id] = (guint8)(detail + 1);
         g_hash_table_insert(seen, name, (gpointer)id);
     }
 }
@@ -146,10 +153,9 @@ void tt_report_functions(const TtReport *report) {
     tt_table_add_texts(table, _(name->title));
 
     guint count = MIN(report->functions.count, report->limit);
-    g_autofree guint8 *namesakes = g_new0(guint8, session->functions->len + 1);
-    g_autofree guint8 *overloads = g_new0(guint8, session->functions->len + 1);
-    mark_lookalikes(report, count, TRUE, namesakes);
-    mark_lookalikes(report, count, report->full_names, overloads);
+    g_autofree guint8 *details = g_new0(guint8, session->functions->len + 1);
+    tell_apart(report, count, USUAL_NAME, details);
+    tell_apart(report, count, FULL_NAME, details);
     guint32 flags = 0;
     for (guint row = 0; row < count; row++) {
         TtId id = tt_report_row(report, row);
@@ -162,9 +168,10 @@ void tt_report_functions(const TtReport *report) {
         const TtFunction *function = tt_session_function(session, id);
         flags |= function->flags;
         tt_table_take(table, signs_of(function->flags));
-        tt_table_take(table, namesakes[id] ? distinct_name(session, id)
-                                           : tt_text_name(function->name,
-                                                          report->full_names || overloads[id]));
+        tt_table_take(table, details[id] == NAME_AND_PLACE
+                                 ? distinct_name(session, id)
+                                 : tt_text_name(function->name,
+                                                report->full_names || details[id] == FULL_NAME));
     }
     putc('\n', report->out);
     tt_text_print(report, table, report->functions.count);

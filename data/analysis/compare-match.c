@@ -1,5 +1,7 @@
 #include "data/analysis/compare-match.h"
 
+#include "data/hash.h"
+
 #include <string.h>
 
 typedef enum {
@@ -85,7 +87,7 @@ static gboolean is_moved_address(const Matcher *matcher, int side, TtId id) {
 
 static void run_pass(Matcher *matcher, KeyParts parts) {
     g_autoptr(GHashTable) known =
-        g_hash_table_new_full(g_str_hash, g_str_equal, parts ? g_free : NULL, NULL);
+        g_hash_table_new_full(tt_hash_text, g_str_equal, parts ? g_free : NULL, NULL);
     g_autoptr(GArray) all = g_array_new(FALSE, TRUE, sizeof(Candidates));
     for (int side = 0; side < 2; side++) {
         const TtSession *session = matcher->sessions[side];
@@ -119,7 +121,7 @@ TtId *tt_compare_match(const TtSession *before, const TtSession *after, guint *u
         const TtSession *session = matcher.sessions[side];
         matcher.partners[side] = g_new(TtId, session->functions->len + 1);
         memset(matcher.partners[side], 0xFF, session->functions->len * sizeof(TtId));
-        matcher.builds[side] = g_hash_table_new(g_str_hash, g_str_equal);
+        matcher.builds[side] = g_hash_table_new(tt_hash_text, g_str_equal);
         for (TtId id = 0; id < session->modules->len; id++) {
             const char *build = g_array_index(session->modules, TtModule, id).build_id;
             if (build)

@@ -1,5 +1,7 @@
 #include "data/analysis/merge-private.h"
 
+#include "data/hash.h"
+
 #include <glib/gi18n.h>
 #include <string.h>
 
@@ -25,7 +27,7 @@ static guint32 add_counts(guint32 a, guint32 b) {
 static TtId *add_processes(TtMerger *merger, const TtSession *session) {
     GArray *sums = tt_builder_draft(merger->builder)->processes;
     guint known = sums->len;
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL);
     TtId *ids = g_new0(TtId, session->processes->len + 1);
     for (TtId id = 0; id < session->processes->len; id++) {
         TtProcess process = g_array_index(session->processes, TtProcess, id);
@@ -54,7 +56,7 @@ static TtId *add_processes(TtMerger *merger, const TtSession *session) {
 static TtId *add_threads(TtMerger *merger, const TtSession *session) {
     g_autofree TtId *processes = add_processes(merger, session);
     GArray *sums = tt_builder_draft(merger->builder)->threads;
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL);
     TtId *ids = g_new0(TtId, session->threads->len + 1);
     for (TtId id = 0; id < session->threads->len; id++) {
         TtThread thread = g_array_index(session->threads, TtThread, id);

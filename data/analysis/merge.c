@@ -1,6 +1,7 @@
 #include "data/analysis/merge-private.h"
 
 #include "data/error.h"
+#include "data/hash.h"
 #include "data/units.h"
 
 #include <glib/gi18n.h>
@@ -33,10 +34,10 @@ static void start(TtMerger *merger, const TtInfo *first, double ticks_per_second
     TtBuilder *builder = tt_builder_new(first->unit);
     *merger = (TtMerger){
         .builder = builder,
-        .build_ids = g_hash_table_new(g_str_hash, g_str_equal),
-        .processes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .threads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .skipped = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .build_ids = g_hash_table_new(tt_hash_text, g_str_equal),
+        .processes = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL),
+        .threads = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL),
+        .skipped = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL),
         .runs_with = g_array_new(FALSE, TRUE, sizeof(guint32)),
         .histograms = g_ptr_array_new_with_free_func(tt_merge_free_histogram),
     };
@@ -311,7 +312,7 @@ TtSession *tt_merge_files(const char *const *paths, const TtReadOptions *options
     each.progress = each.progress ? report_progress : NULL;
     each.progress_data = &progress;
     g_autoptr(TtMerger) merger = tt_merger_new();
-    g_autoptr(GHashTable) sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) sources = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL);
     for (; paths[progress.done]; progress.done++) {
         g_autoptr(TtSession) session = tt_formats_read(paths[progress.done], &each, error);
         if (!session)

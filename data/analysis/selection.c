@@ -1,6 +1,7 @@
 #include "data/analysis/selection.h"
 
 #include "data/error.h"
+#include "data/hash.h"
 #include "data/symbols/names.h"
 
 #include <glib/gi18n.h>
@@ -190,8 +191,8 @@ static char *explain_miss(const TtSession *session, const TtNarrowRule *rule) {
         choices);
 }
 
-static const char *name_group(TtSelection *selection, const TtSession *session, TtGrouping grouping,
-                              TtId id) {
+static const char *name_group(TtSelection *selection, GHashTable *known, const TtSession *session,
+                              TtGrouping grouping, TtId id) {
     const TtFunction *function = tt_session_function(session, id);
     g_autofree char *space =
         grouping == TT_GROUP_NAMESPACE ? tt_name_namespace(function->name) : NULL;
@@ -201,15 +202,16 @@ static const char *name_group(TtSelection *selection, const TtSession *session, 
         name = module_of(session, id) ? module_of(session, id) : "(unknown module)";
     else if (grouping == TT_GROUP_FILE)
         name = function->file ? function->file : "(unknown file)";
-    return g_string_chunk_insert_const(selection->names, name);
+    return tt_hash_intern(known, selection->names, name);
 }
 
 static void name_groups(TtSelection *selection, const TtSession *session, TtGrouping grouping,
                         GCancellable *cancellable) {
+    g_autoptr(GHashTable) known = g_hash_table_new(tt_hash_text, g_str_equal);
     selection->groups = g_new0(const char *, (gsize)session->functions->len + 1);
     for (TtId id = 0; id < session->functions->len && !g_cancellable_is_cancelled(cancellable);
          id++)
-        selection->groups[id] = name_group(selection, session, grouping, id);
+        selection->groups[id] = name_group(selection, known, session, grouping, id);
 }
 
 TtSelection *tt_selection_new(const TtSession *session, const TtNarrowing *narrowing,

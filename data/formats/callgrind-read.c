@@ -3,6 +3,7 @@
 #include "data/formats/codecs.h"
 #include "data/formats/foreign.h"
 #include "data/formats/text.h"
+#include "data/hash.h"
 
 #include <glib/gi18n.h>
 
@@ -354,7 +355,7 @@ static void check_total(Reader *reader) {
 
 // A Name begins with its number.
 static GHashTable *new_names(void) {
-    return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    return g_hash_table_new_full(tt_hash_int64, g_int64_equal, g_free, NULL);
 }
 
 gboolean tt_callgrind_read(TtInput *input, TtBuilder *builder, const TtReadOptions *options) {

@@ -5,6 +5,7 @@
 #include "data/formats/codecs.h"
 #include "data/formats/labels.h"
 #include "data/formats/notes.h"
+#include "data/hash.h"
 
 #include <glib/gi18n.h>
 #include <inttypes.h>
@@ -155,8 +156,8 @@ gboolean tt_callgrind_write(const TtSession *session, FILE *out, const TtWriteOp
     if (!costs)
         return FALSE;
     g_autoptr(TtLabels) labels = tt_labels_new(session, TT_LABEL_NAMES, "\t\r\n", options);
-    g_autoptr(GHashTable) objects = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) objects = g_hash_table_new(tt_hash_text, g_str_equal);
+    g_autoptr(GHashTable) files = g_hash_table_new(tt_hash_text, g_str_equal);
     g_autofree guint8 *named = g_new0(guint8, session->functions->len + 1);
     g_autoptr(GArray) sites = g_array_copy(session->sites);
     g_array_sort(sites, compare_sites);

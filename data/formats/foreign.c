@@ -1,5 +1,7 @@
 #include "data/formats/foreign.h"
 
+#include "data/hash.h"
+
 #include <glib/gi18n.h>
 
 static char *list_events(const GPtrArray *events) {
@@ -57,8 +59,8 @@ void tt_add_sample(TtBuilder *builder, const GArray *frames, TtId thread, gint64
 
 void tt_keep_local_only_namesakes(TtBuilder *builder) {
     guint count = tt_builder_draft(builder)->functions->len;
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) shared = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(tt_hash_text, g_str_equal);
+    g_autoptr(GHashTable) shared = g_hash_table_new(tt_hash_text, g_str_equal);
     for (TtId id = 0; id < count; id++) {
         gpointer symbol = (gpointer)tt_builder_edit_function(builder, id)->symbol;
         if (!g_hash_table_add(seen, symbol))

@@ -1,5 +1,7 @@
 #include "data/formats/labels.h"
 
+#include "data/hash.h"
+
 #include <glib/gi18n.h>
 #include <string.h>
 
@@ -36,7 +38,7 @@ static guint use(GHashTable *uses, const char *label) {
 }
 
 static guint separate_namesakes(TtLabels *labels, const TtSession *session, const char *reserved) {
-    g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) uses = g_hash_table_new(tt_hash_text, g_str_equal);
     g_autoptr(GArray) namesakes = g_array_new(FALSE, FALSE, sizeof(TtId));
     for (TtId id = 0; id < session->functions->len; id++)
         use(uses, labels->of[id]);

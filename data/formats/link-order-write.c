@@ -1,6 +1,7 @@
 // Writes a link order as trace.def, and for lld, gold and GNU ld.
 #include "data/analysis/link-order.h"
 #include "data/formats/codecs.h"
+#include "data/hash.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
@@ -68,7 +69,7 @@ static GArray *list_entries(const TtSession *session, const char *format, Writab
     if (!order)
         return NULL;
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(Entry));
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(tt_hash_text, g_str_equal);
     guint unwritable = 0;
     for (guint i = 0; i < order->len; i++) {
         const TtFunction *function = tt_session_function(session, g_array_index(order, TtId, i));
@@ -102,7 +103,7 @@ typedef struct {
 
 static Names new_names(void) {
     return (Names){g_ptr_array_new_with_free_func(g_free),
-                   g_hash_table_new(g_str_hash, g_str_equal)};
+                   g_hash_table_new(tt_hash_text, g_str_equal)};
 }
 
 static GPtrArray *take_names(Names *names) {

@@ -4,6 +4,7 @@
 #include "data/formats/limits.h"
 #include "data/formats/pprof.pb-c.h"
 #include "data/formats/varint.h"
+#include "data/hash.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
@@ -272,9 +273,9 @@ gboolean tt_pprof_read(TtInput *input, TtBuilder *builder, const TtReadOptions *
         return tt_input_fail(input, TT_ERROR_DAMAGED,
                              _("The pprof profile is cut short or damaged. Copy it again."));
     g_autoptr(GPtrArray) strings = g_ptr_array_new();
-    g_autoptr(GHashTable) mappings = g_hash_table_new(g_int64_hash, g_int64_equal);
-    g_autoptr(GHashTable) functions = g_hash_table_new(g_int64_hash, g_int64_equal);
-    g_autoptr(GHashTable) locations = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) mappings = g_hash_table_new(tt_hash_int64, g_int64_equal);
+    g_autoptr(GHashTable) functions = g_hash_table_new(tt_hash_int64, g_int64_equal);
+    g_autoptr(GHashTable) locations = g_hash_table_new(tt_hash_int64, g_int64_equal);
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(TtId));
     g_autofree Run *runs = g_new0(Run, profile->n_locations + 1);
     guint64 frames_left = TT_LIMIT_DEPTH + (guint64)size * FRAMES_PER_BYTE;

@@ -7,6 +7,7 @@
 #include "data/formats/notes.h"
 #include "data/formats/pprof.pb-c.h"
 #include "data/formats/stacks.h"
+#include "data/hash.h"
 
 #include <string.h>
 
@@ -175,7 +176,7 @@ gboolean tt_pprof_write(const TtSession *session, FILE *out, const TtWriteOption
         return FALSE;
     g_autoptr(TtLabels) labels = tt_labels_new(session, TT_LABEL_NAMES, "\r\n", options);
     g_autoptr(GByteArray) pending = g_byte_array_new();
-    g_autoptr(GHashTable) strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) strings = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL);
     Writer writer = {{append}, session, out, {.zalloc = allocate, .zfree = release},
                      pending,  strings};
     // 16 asks for gzip. The fastest level stays within the reader's limit on expansion.

@@ -3,6 +3,7 @@
 #include "data/formats/codecs.h"
 #include "data/formats/limits.h"
 #include "data/formats/ticktree-layout.h"
+#include "data/hash.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
@@ -66,7 +67,7 @@ static void put_column(Body *body, const TtFileColumn *column, TtFileRows rows) 
 }
 
 static GString *encode_body(const TtSession *session) {
-    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(tt_hash_text, g_str_equal);
     g_autoptr(GString) cells = g_string_new(NULL);
     g_autoptr(GString) string_count = g_string_new(NULL);
     Body body = {numbers, g_string_new(NULL), cells};

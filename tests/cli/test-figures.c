@@ -3,6 +3,7 @@
 #include "tests/cli/sessions.h"
 
 #include "data/columns.h"
+#include "data/hash.h"
 #include "data/sort.h"
 #include "data/trust.h"
 #include "data/units.h"
@@ -150,6 +151,36 @@ static void the_account_tells_of_a_run_that_mostly_waited(void) {
     }
 }
 
+static void the_account_gives_each_reason_once_for_its_heaviest_module(void) {
+    TtBuilder *builder = builder_of(TT_UNIT_NS, "a@libm:1:1 b@libc:1:9 c@libjit:1:0 d@libz:1:2");
+    for (TtId id = 0; id < 4; id++)
+        g_array_index(tt_builder_draft(builder)->modules, TtModule, id).note =
+            id == 2 ? "Rare." : "Common.";
+    g_autoptr(TtSession) session = tt_builder_finish(builder);
+    g_autoptr(GArray) notes = tt_trust_account(session);
+    const char *const expected[] = {"“libc” was not measured: Common.",
+                                    "“libjit” was not measured: Rare.",
+                                    "2 more modules were not measured in full."};
+    g_assert_cmpuint(notes->len, ==, G_N_ELEMENTS(expected));
+    for (guint i = 0; i < G_N_ELEMENTS(expected); i++)
+        g_assert_cmpstr(g_array_index(notes, TtTrustNote, i).text, ==, expected[i]);
+}
+
+static void keys_that_collide_in_glib_are_spread(void) {
+    g_autoptr(GHashTable) texts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    for (guint64 i = 0; i < 1024; i++) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        for (int bit = 0; bit < 10; bit++)
+            g_string_append(text, i >> bit & 1 ? "Ab" : "BA");
+        g_assert_cmpuint(g_str_hash(text->str), ==, g_str_hash("BABABABABABABABABABA"));
+        g_hash_table_add(texts, GUINT_TO_POINTER(tt_hash_text(text->str)));
+        g_hash_table_add(numbers, GUINT_TO_POINTER(tt_hash_int64(&(guint64){i << 32 | i << 48})));
+    }
+    g_assert_cmpuint(g_hash_table_size(texts), >, 1000);
+    g_assert_cmpuint(g_hash_table_size(numbers), >, 1000);
+}
+
 #define ADD(test) g_test_add_func("/figures/" #test, test)
 
 int main(int argc, char **argv) {
@@ -163,5 +194,7 @@ int main(int argc, char **argv) {
     ADD(samples_have_an_error_and_no_calls);
     ADD(the_account_puts_the_gravest_first);
     ADD(the_account_tells_of_a_run_that_mostly_waited);
+    ADD(the_account_gives_each_reason_once_for_its_heaviest_module);
+    ADD(keys_that_collide_in_glib_are_spread);
     return g_test_run();
 }
