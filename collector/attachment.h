@@ -40,8 +40,8 @@ typedef struct {
 } TtOpenFrame;
 
 typedef struct {
-    uint64_t thread_pointer;
-    uint32_t is_known; // The host has seen its whole stack.
+    uint64_t thread_pointer; // 0 if it has none of the C library's making.
+    uint32_t is_known;       // The host has seen its whole stack.
     uint32_t pc_count, frame_count;
     uint64_t pcs[TT_SEAT_PCS]; // Where it, and each signal handler on its stack, will resume from.
     TtOpenFrame frames[TT_SEAT_FRAMES]; // Outermost first.

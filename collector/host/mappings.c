@@ -2,8 +2,10 @@
 
 #include <linux/magic.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #define DELETED " (deleted)"
 
@@ -95,4 +97,14 @@ char *tt_mapping_find_file(GPid pid, const TtMapping *mapping, const char *loade
         if (is_mapped_file(names->pdata[i], mapping, TRUE))
             return g_strdup(names->pdata[i]);
     return NULL;
+}
+
+// Every 64-bit process has the same vDSO as Ticktree.
+TtElf *tt_mapping_open_vdso(const TtMapping *mapping) {
+    g_autoptr(GArray) own = tt_mappings_read(getpid());
+    const TtMapping *vdso = tt_mappings_find(own, getauxval(AT_SYSINFO_EHDR));
+    if (!vdso || mapping->start <= G_MAXUINT32)
+        return NULL;
+    return tt_elf_new_from_memory((const void *)(guintptr)vdso->start, vdso->end - vdso->start,
+                                  mapping->path, NULL);
 }

@@ -1,7 +1,7 @@
 // What is mapped where in another process.
 #pragma once
 
-#include <glib.h>
+#include "data/symbols/elf.h"
 
 typedef struct {
     guint64 start, end, offset, inode;
@@ -24,3 +24,6 @@ const TtMapping *tt_mappings_find(const GArray *mappings, guint64 address);
 // A name that leads to the very file that is mapped, though it be deleted or under another root;
 // or NULL. `loaded_as` is what the process called it, or NULL.
 char *tt_mapping_find_file(GPid pid, const TtMapping *mapping, const char *loaded_as);
+
+// For the mapping "[vdso]". NULL if it is that of a 32-bit process.
+TtElf *tt_mapping_open_vdso(const TtMapping *mapping);

@@ -140,7 +140,8 @@ static void move_threads(uint64_t count) {
 
 // The runtime's thread-local data lies at the same distance from every thread's pointer.
 static TtLocal *local_of(const TtSeat *seat) {
-    return (TtLocal *)((uintptr_t)&tt_local - seat_at(0)->thread_pointer + seat->thread_pointer);
+    return (TtLocal *)((uintptr_t)&tt_local - (uintptr_t)__builtin_thread_pointer() +
+                       seat->thread_pointer);
 }
 
 static bool may_be_in_hook(const TtSeat *seat) {

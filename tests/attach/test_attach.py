@@ -331,6 +331,14 @@ class Refusals(AttachCase):
         report = self.finish(self.begin(subject).ready()).report
         self.assertRegex(" ".join(report["warnings"]), "is sampled.*linked statically")
 
+    def test_a_32_bit_program(self):
+        program = self.compile("attach/programs/narrow.S", "-m32", "-nostdlib", "-static")
+        try:
+            subject = self.run_subject(program)
+        except OSError:
+            self.skipTest("this kernel runs no 32-bit programs")
+        self.assertRegex(self.refusal(subject), "32-bit.*-m32")
+
     def test_hooks_are_not_asked_of_a_plain_build(self):
         result = self.ticktree("attach", "--method", "hooks", self.start("guarded.c").pid, status=2)
         self.assertIn(b"-finstrument-functions", result.stderr)

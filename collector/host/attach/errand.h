@@ -17,8 +17,8 @@ gboolean tt_errand_save(TtHeld *thread);
 // Once this is done, the thread runs the errand whenever it is let go, by whatever cause.
 gboolean tt_errand_give(TtHalt *halt, TtHeld *thread, const TtErrand *errand);
 
-// Lets the thread run until the function has returned.
-gboolean tt_errand_run(TtHalt *halt, TtHeld *thread, guint64 *result);
+// Lets the threads run side by side, until each has its result or is lost.
+void tt_errand_run(TtHalt *halt, TtHeld *const *threads, guint count);
 
 // Puts the thread back, whether its errand has run or not.
 void tt_errand_take_back(TtHalt *halt, TtHeld *thread);
@@ -29,7 +29,7 @@ gboolean tt_errand_call(TtHalt *halt, TtHeld *thread, const TtErrand *errand, gu
 // Removes the errands' code from the process, unless a thread may still need it.
 void tt_errand_clear_away(TtHalt *halt);
 
-// Whether the thread is on an errand of a host that died.
+// Whether `pc` is in the errands' code, as when a host has died and left a thread there.
 gboolean tt_errand_is_at(const TtHalt *halt, guint64 pc);
 
 // The word that holds where a thread will go on from, given its errand's stack. It may be changed.
@@ -41,7 +41,8 @@ guint64 tt_errand_signal_pc_word(guint64 sp);
 // Where the thread will go on from: an interrupted system call is made again.
 guint64 tt_errand_next_pc(const TtHeld *thread);
 
-guint64 tt_errand_thread_pointer(const TtHeld *thread);
+// 0 unless the C library has set the thread up.
+guint64 tt_errand_thread_pointer(const TtHalt *halt, const TtHeld *thread);
 
 // The top of the part of the thread's own stack that it does not use.
 guint64 tt_errand_free_stack(const TtHeld *thread);
@@ -49,4 +50,5 @@ guint64 tt_errand_free_stack(const TtHeld *thread);
 // Whether the thread was waiting in a system call, for anything but a lock.
 gboolean tt_errand_is_waiting(const TtHeld *thread);
 
+// Whether the system call that the thread is in has returned something other than 0 or an error.
 gboolean tt_errand_call_has_result(const TtMachineRegisters *registers);

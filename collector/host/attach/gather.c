@@ -53,11 +53,11 @@ static gboolean seat_thread(Gathering *gathering, guint index, TtSeat *seat) {
     if (index == 0)
         errand = (TtErrand){
             attachment->lead, {gathering->order, gathering->stacks->len}, errand.stack, 0};
-    seat->thread_pointer = tt_errand_thread_pointer(thread);
+    seat->thread_pointer = tt_errand_thread_pointer(gathering->halt, thread);
     seat->is_known = stack->is_whole;
     seat->pc_count = seat->frame_count = 0;
     list_pcs(thread, stack, tt_errand_pc_word(errand.stack), seat);
-    if (gathering->order == TT_ORDER_PATCH)
+    if (gathering->order == TT_ORDER_PATCH && seat->thread_pointer)
         tt_open_frames_find(stack, seat);
     if (index > 0 && seat->frame_count > 0)
         g_ptr_array_add(gathering->with_frames, thread);
@@ -81,13 +81,15 @@ static gboolean seat_all(Gathering *gathering) {
 static TtOutcome gather(Gathering *gathering, GError **error) {
     TtHalt *halt = gathering->halt;
     g_autoptr(GPtrArray) with_frames = gathering->with_frames = g_ptr_array_new();
-    guint64 outcome = TT_OUTCOME_FAILED, unused;
-    // If the leader does not come back it was killed, and the next try finds that out.
-    if (seat_all(gathering) && !tt_errand_run(halt, tt_halt_thread(halt, 0), &outcome))
-        outcome = TT_OUTCOME_AGAIN;
-    for (guint i = 0; outcome == TT_OUTCOME_DONE && i < with_frames->len; i++)
-        tt_errand_run(halt, with_frames->pdata[i], &unused);
-    // The leader goes first: were it left alone with its errand, the others would not wait for it.
+    TtHeld *leader = tt_halt_thread(halt, 0);
+    TtOutcome outcome = TT_OUTCOME_FAILED;
+    if (seat_all(gathering)) {
+        tt_errand_run(halt, &leader, 1);
+        // If the leader does not come back it was killed, and the next try finds that out.
+        outcome = leader->lost ? TT_OUTCOME_AGAIN : leader->result;
+    }
+    if (outcome == TT_OUTCOME_DONE)
+        tt_errand_run(halt, (TtHeld **)with_frames->pdata, with_frames->len);
     for (guint i = 0; i < halt->threads->len; i++)
         tt_errand_take_back(halt, tt_halt_thread(halt, i));
     if (outcome == TT_OUTCOME_FAILED)

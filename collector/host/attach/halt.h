@@ -12,6 +12,7 @@ typedef struct {
     TtThreadState state;          // The program's own, without the stack.
     guint64 signal_mask;
     guint64 errand; // The stack of its errand; 0 if it has none.
+    guint64 result; // Of its last errand.
     gboolean lost;  // It has ended, or was left to finish its errand by itself.
 } TtHeld;
 

@@ -75,12 +75,12 @@ static gboolean stands_safely(const TtHeld *thread, const TtTargetStack *stack) 
 // Nothing tells the size of a coroutine's or a signal handler's stack. A thread's own ends in its
 // thread-local data.
 static gboolean has_room(const TtHalt *halt, const TtHeld *thread) {
-    guint64 sp = tt_errand_free_stack(thread), end = tt_errand_thread_pointer(thread);
+    guint64 sp = tt_errand_free_stack(thread), end = tt_errand_thread_pointer(halt, thread);
     const TtMapping *stack = tt_mappings_find(halt->mappings, sp);
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     prlimit(halt->pid, RLIMIT_STACK, NULL, &limit);
     if (stack && g_str_equal(stack->path, "[stack]"))
-        return stack->end - sp + STACK_NEEDED <= limit.rlim_cur;
+        return end && stack->end - sp + STACK_NEEDED <= limit.rlim_cur;
     return stack && !*stack->path && sp < end && end < stack->end &&
            sp - stack->start >= STACK_NEEDED;
 }

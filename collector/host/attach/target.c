@@ -4,12 +4,12 @@
 #include "collector/host/attach/open-frames.h"
 #include "collector/host/inspect.h"
 #include "collector/host/sample/unwind.h"
+#include "collector/runtime/patch/stubs.h"
 #include "data/symbols/image.h"
 
-#include <sys/auxv.h>
-#include <unistd.h>
+#include <string.h>
 
-enum { LONGEST_COPY = 1 << 20, MAX_FRAMES = 1 << 15, STUB_SIZE = 32, PAGE = 4096 };
+enum { LONGEST_COPY = 1 << 20, MAX_FRAMES = 1 << 15, PAGE = 4096 };
 
 static void free_module(gpointer data) {
     TtTargetModule *module = data;
@@ -34,13 +34,6 @@ void tt_target_free(TtTarget *target) {
     g_ptr_array_unref(target->modules);
     g_hash_table_unref(target->known);
     g_free(target);
-}
-
-// Every 64-bit process has the same vDSO as Ticktree.
-static TtElf *open_vdso(const TtMapping *mapping) {
-    const void *own = (const void *)getauxval(AT_SYSINFO_EHDR);
-    return own ? tt_elf_new_from_memory(own, mapping->end - mapping->start, mapping->path, NULL)
-               : NULL;
 }
 
 static TtElf *open_file(TtTarget *target, GPid task, const TtMapping *mapping,
@@ -71,7 +64,7 @@ static gboolean find_bias(TtElf *elf, const TtMapping *mapping, guint64 *bias) {
 static TtTargetModule *new_module(TtTarget *target, GPid task, const TtMapping *mapping) {
     TtTargetModule module = {0};
     g_autoptr(TtElf) elf = g_str_equal(mapping->path, "[vdso]")
-                               ? open_vdso(mapping)
+                               ? tt_mapping_open_vdso(mapping)
                                : open_file(target, task, mapping, &module.plan);
     if (!elf || !find_bias(elf, mapping, &module.bias))
         return NULL;
@@ -188,7 +181,7 @@ static gboolean is_stub(const TtTarget *target, guint64 address) {
 }
 
 static void look_through_stub(const TtTarget *target, const TtHalt *halt, guint64 *pc) {
-    guint64 index = (*pc - target->attachment.stubs) / STUB_SIZE;
+    guint64 index = (*pc - target->attachment.stubs) / TT_STUB_SIZE;
     if (is_stub(target, *pc))
         tt_halt_read(halt, target->attachment.return_addresses + index * sizeof *pc, pc,
                      sizeof *pc);

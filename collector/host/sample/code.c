@@ -9,7 +9,6 @@
 
 #include <glib/gi18n.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -108,16 +107,6 @@ void tt_code_free(TtCode *code) {
     g_free(code);
 }
 
-// Every 64-bit process has the same vDSO as Ticktree.
-static TtElf *open_vdso(const TtMapping *mapping) {
-    g_autoptr(GArray) own = tt_mappings_read(getpid());
-    const TtMapping *vdso = tt_mappings_find(own, getauxval(AT_SYSINFO_EHDR));
-    if (!vdso || mapping->start <= G_MAXUINT32)
-        return NULL;
-    return tt_elf_new_from_memory((const void *)(guintptr)vdso->start, vdso->end - vdso->start,
-                                  mapping->path, NULL);
-}
-
 // The user's symbols go with the file of the same build id; failing that, with the program that
 // has the same entry point; failing that, with the program that was started.
 static void match_symbols(TtCode *code, TtCodeModule *module, gboolean own) {
@@ -149,7 +138,7 @@ static TtCodeModule *new_module(const TtMapping *mapping, const char *source) {
     if (source)
         module->elf = tt_elf_open_as(source, module->path, NULL);
     else if (g_str_equal(module->path, "[vdso]"))
-        module->elf = open_vdso(mapping);
+        module->elf = tt_mapping_open_vdso(mapping);
     module->names = module->elf;
     module->unreadable = !source && mapping->inode && !g_str_has_prefix(module->path, "/memfd:") &&
                          !g_str_has_prefix(module->path, "/dev/");

@@ -15,6 +15,7 @@ enum {
     RED_ZONE = 128,
     SYSCALL_SIZE = 2,
     SYSCALL_STOP = SIGTRAP | 0x80,
+    SETXID_SIGNAL = 33,
     DIRECTION_FLAG = 1 << 10,
     XSAVE_LEAF = 0xD,
     XSAVE_ALIGNMENT = 64,
@@ -70,8 +71,13 @@ guint64 tt_errand_signal_pc_word(guint64 sp) {
     return sp + offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]);
 }
 
-guint64 tt_errand_thread_pointer(const TtHeld *thread) {
-    return thread->registers.fs_base;
+// The C library's thread descriptor points to itself in its first and third words.
+guint64 tt_errand_thread_pointer(const TtHalt *halt, const TtHeld *thread) {
+    guint64 pointer = thread->registers.fs_base, words[3];
+    return tt_halt_read(halt, pointer, words, sizeof words) && words[0] == pointer &&
+                   words[2] == pointer
+               ? pointer
+               : 0;
 }
 
 guint64 tt_errand_free_stack(const TtHeld *thread) {
@@ -186,31 +192,43 @@ gboolean tt_errand_give(TtHalt *halt, TtHeld *thread, const TtErrand *errand) {
         ptrace(PTRACE_SETREGS, thread->tid, NULL, &r) != 0)
         return FALSE;
     thread->errand = errand->stack;
-    // Only now, when the thread is sure to undo it. A fault that is blocked kills.
-    guint64 blocked = ~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGSYS));
+    // Only now, when the thread is sure to undo it. A fault that is blocked kills, and setuid()
+    // waits for every thread with a lock that dlopen needs.
+    guint64 blocked = ~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGSYS) |
+                        SIGNAL_BIT(SETXID_SIGNAL));
     ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof blocked, &blocked);
     return TRUE;
 }
 
-static gboolean await_result(const TtHalt *halt, TtHeld *thread, guint64 *result) {
+// Takes the thread's next stop. Returns whether its errand goes on.
+static gboolean advance(const TtHalt *halt, TtHeld *thread, gint64 deadline) {
     guint64 done = halt->stub + ((guintptr)tt_errand_stub_done - (guintptr)tt_errand_stub);
-    gint64 deadline = g_get_monotonic_time() + (gint64)PATIENCE * G_USEC_PER_SEC;
-    for (int stop; (stop = tt_halt_await(thread, deadline)) >= 0;) {
-        TtMachineRegisters r;
-        if (stop == SYSCALL_STOP && ptrace(PTRACE_GETREGS, thread->tid, NULL, &r) == 0 &&
-            r.rip == done) {
-            *result = r.rbx;
-            return tt_halt_again(thread);
-        }
-        int signal = stop == SYSCALL_STOP || stop >> 8 ? 0 : stop;
-        ptrace(PTRACE_SYSCALL, thread->tid, NULL, (void *)(guintptr)signal);
+    int stop = tt_halt_await(thread, deadline);
+    TtMachineRegisters r;
+    if (stop < 0)
+        return FALSE;
+    if (stop == SYSCALL_STOP && ptrace(PTRACE_GETREGS, thread->tid, NULL, &r) == 0 &&
+        r.rip == done) {
+        thread->result = r.rbx;
+        tt_halt_again(thread);
+        return FALSE;
     }
-    return FALSE;
+    int signal = stop == SYSCALL_STOP || stop >> 8 ? 0 : stop;
+    ptrace(PTRACE_SYSCALL, thread->tid, NULL, (void *)(guintptr)signal);
+    return TRUE;
 }
 
-gboolean tt_errand_run(TtHalt *halt, TtHeld *thread, guint64 *result) {
-    return ptrace(PTRACE_SYSCALL, thread->tid, NULL, NULL) == 0 &&
-           await_result(halt, thread, result);
+void tt_errand_run(TtHalt *halt, TtHeld *const *threads, guint count) {
+    g_autoptr(GPtrArray) running = g_ptr_array_sized_new(count);
+    gint64 deadline = g_get_monotonic_time() + (gint64)PATIENCE * G_USEC_PER_SEC;
+    for (guint i = 0; i < count; i++) {
+        ptrace(PTRACE_SYSCALL, threads[i]->tid, NULL, NULL);
+        g_ptr_array_add(running, threads[i]);
+    }
+    while (running->len > 0)
+        for (guint i = running->len; i-- > 0;)
+            if (!advance(halt, running->pdata[i], deadline))
+                g_ptr_array_remove_index_fast(running, i);
 }
 
 // The kernel then restarts an interrupted call, or fails it for a signal that has come meanwhile,
@@ -227,7 +245,10 @@ void tt_errand_take_back(TtHalt *halt, TtHeld *thread) {
 }
 
 gboolean tt_errand_call(TtHalt *halt, TtHeld *thread, const TtErrand *errand, guint64 *result) {
-    gboolean done = tt_errand_give(halt, thread, errand) && tt_errand_run(halt, thread, result);
+    if (!tt_errand_give(halt, thread, errand))
+        return FALSE;
+    tt_errand_run(halt, &thread, 1);
     tt_errand_take_back(halt, thread);
-    return done;
+    *result = thread->result;
+    return !thread->lost;
 }
