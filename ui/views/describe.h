@@ -10,13 +10,13 @@ char *tt_describe_name(const TtSession *session, TtId function);
 char *tt_describe_place(const char *file, guint line);
 
 // The short name, then on further lines the full one and its place, where they say more.
-GString *tt_describe_heading(const TtSession *session, TtId function);
+GString *tt_describe_heading(const TtSession *session, TtId id);
 
 // Appends a line of the form "Calls: 12", and frees `value`.
 void tt_describe_add(GString *text, const char *title, char *value);
 
 // The heading, the function's figures and what to know of them.
-char *tt_describe_function(const TtSession *session, TtId function);
+char *tt_describe_function(const TtSession *session, TtId id);
 
 // "1.20 ms (12.0%)".
 char *tt_describe_time(const TtSession *session, gint64 time);

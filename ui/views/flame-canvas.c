@@ -1,11 +1,10 @@
 #include "ui/views/flame-canvas.h"
 
 #include "data/analysis/flame.h"
-#include "data/units.h"
 #include "ui/views/describe.h"
-#include "ui/views/difference.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
 
 enum { MARGIN = 16 };
 
@@ -23,14 +22,6 @@ struct _TtFlameCanvas {
 };
 
 G_DEFINE_FINAL_TYPE(TtFlameCanvas, tt_flame_canvas, TT_TYPE_CANVAS)
-
-void tt_flame_picture_free(TtFlamePicture *picture) {
-    g_clear_pointer(&picture->tree, tt_call_tree_unref);
-    g_clear_pointer(&picture->comparison, tt_comparison_unref);
-    g_free(picture->matches);
-    g_free(picture->changes);
-    g_free(picture);
-}
 
 static const TtCallNode *node_of(TtFlameCanvas *self, TtId node) {
     return tt_call_tree_node(self->picture->tree, node);
@@ -153,33 +144,6 @@ static void reveal_node(TtFlameCanvas *self, TtId node) {
               fmin(near, fmax(scrolled(self), far - tt_canvas_bounds(TT_CANVAS(self)).height)));
 }
 
-static const TtChange *change_of(TtFlameCanvas *self, TtId node) {
-    return self->picture->changes ? &self->picture->changes[node] : NULL;
-}
-
-static GdkRGBA box_fill(TtFlameCanvas *self, const TtPalette *palette, const TtFlameBox *box) {
-    const TtFlamePicture *picture = self->picture;
-    const TtChange *change = change_of(self, box->node);
-    GdkRGBA fill;
-    if (picture->matches && picture->matches[box->function])
-        return tt_palette_match(palette);
-    if (picture->changes)
-        fill = tt_palette_change(
-            palette, change ? tt_difference_heat(change, fmax(change->before, change->after)) : 0);
-    else
-        fill = tt_palette_named(palette,
-                                tt_session_function(picture->tree->session, box->function)->symbol);
-    gboolean above_zoom = self->zoom != TT_NO_ID && box->row < node_of(self, self->zoom)->depth;
-    return picture->matches || above_zoom ? tt_palette_mix(fill, palette->background, 0.55) : fill;
-}
-
-static char *box_figure(TtFlameCanvas *self, TtId node) {
-    const TtChange *change = change_of(self, node);
-    if (change)
-        return tt_difference_label(change);
-    return tt_units_percent((double)node_of(self, node)->tree / (double)self->picture->tree->total);
-}
-
 static TtBox without_gaps(TtBox box) {
     return (TtBox){box.x, box.y, box.width > 2 ? box.width - 1 : box.width, box.height - 1};
 }
@@ -187,14 +151,15 @@ static TtBox without_gaps(TtBox box) {
 static void draw_box(TtFlameCanvas *self, cairo_t *cr, const TtPalette *palette,
                      PangoLayout *layout, const TtFlameBox *box) {
     TtBox shape = without_gaps(place_box(self, box));
-    GdkRGBA fill = box_fill(self, palette, box);
+    gboolean leads_to_zoom = self->zoom != TT_NO_ID && box->row < node_of(self, self->zoom)->depth;
+    GdkRGBA fill = tt_flame_picture_fill(self->picture, palette, box->node, leads_to_zoom);
     if (box->node == self->hovered)
         fill = tt_palette_mix(fill, palette->text, 0.12);
     tt_paint_block(cr, shape, palette, fill, box->function == self->selected);
     if (shape.width < TT_PAINT_NARROWEST_LABELLED)
         return;
     g_autofree char *name = tt_describe_name(self->picture->tree->session, box->function);
-    g_autofree char *figure = box_figure(self, box->node);
+    g_autofree char *figure = tt_flame_picture_figure(self->picture, box->node);
     tt_paint_colour(cr, palette->text);
     tt_paint_block_label(cr, layout, shape, name, figure);
 }
@@ -226,23 +191,12 @@ static TtBox place_node(TtFlameCanvas *self, TtId node) {
     return box ? place_box(self, box) : place(self, 0, 0, 1);
 }
 
-static char *change_text(TtFlameCanvas *self, const TtChange *change) {
-    return tt_difference_text(change, &self->picture->comparison->sessions[TT_AFTER]->info);
-}
-
-static char *total_text(TtFlameCanvas *self) {
-    if (self->picture->comparison)
-        return change_text(self, &self->picture->comparison->total);
-    const TtCallTree *tree = self->picture->tree;
-    return tt_units_time(&tree->session->info, (double)tree->total);
-}
-
 static void draw(TtCanvas *canvas, cairo_t *cr, const TtPalette *palette) {
     TtFlameCanvas *self = TT_FLAME_CANVAS(canvas);
     if (!self->flame)
         return;
     g_autoptr(PangoLayout) layout = tt_paint_small_layout(GTK_WIDGET(self));
-    g_autofree char *total = total_text(self);
+    g_autofree char *total = tt_flame_picture_total(self->picture);
     TtBox base = without_gaps(place(self, 0, 0, 1));
     if (tt_box_overlaps(base, tt_canvas_bounds(canvas))) {
         tt_paint_fill(cr, base, 3, tt_palette_mix(palette->background, palette->text, 0.12));
@@ -264,31 +218,11 @@ static void draw(TtCanvas *canvas, cairo_t *cr, const TtPalette *palette) {
                          palette->text);
 }
 
-static char *describe_node(TtFlameCanvas *self, TtId id) {
-    if (id == TT_NO_ID) {
-        g_autofree char *total = total_text(self);
-        return g_strconcat(_("Total"), "\n", total, NULL);
-    }
-    const TtSession *session = self->picture->tree->session;
-    const TtCallNode *node = node_of(self, id);
-    GString *text = tt_describe_heading(session, node->function);
-    if (change_of(self, id)) {
-        tt_describe_add(text, _("Time on this path"), change_text(self, change_of(self, id)));
-    } else {
-        tt_describe_add(text, _("Time on this path"), tt_describe_time(session, node->tree));
-        if (!hangs(self))
-            tt_describe_add(text, _("Func time"), tt_describe_time(session, node->func));
-        tt_describe_add(text, _("Calls"), tt_units_count(tt_figure_value(node->calls)));
-    }
-    if (self->picture->estimated)
-        g_string_append_printf(text, "\n%s", _("Estimated from call counts"));
-    return g_string_free(text, FALSE);
-}
-
 static char *describe(TtCanvas *canvas, TtPoint point) {
     TtId node;
-    return hit(TT_FLAME_CANVAS(canvas), point, &node) ? describe_node(TT_FLAME_CANVAS(canvas), node)
-                                                      : NULL;
+    return hit(TT_FLAME_CANVAS(canvas), point, &node)
+               ? tt_flame_picture_describe(TT_FLAME_CANVAS(canvas)->picture, node)
+               : NULL;
 }
 
 static void expose(TtCanvas *canvas) {
@@ -301,7 +235,7 @@ static void expose(TtCanvas *canvas) {
         TtBox shape = place_box(self, box_number(self, i));
         if (shape.width < TT_PAINT_NARROWEST_LABELLED)
             continue;
-        g_autofree char *text = describe_node(self, box_number(self, i)->node);
+        g_autofree char *text = tt_flame_picture_describe(self->picture, box_number(self, i)->node);
         if (!tt_canvas_expose(canvas, shape, text))
             break;
     }
@@ -406,7 +340,7 @@ static gboolean key(TtCanvas *canvas, guint pressed, GdkModifierType modifiers) 
         self->keyboard = TRUE;
         self->cursor = walk(self, way);
         reveal_node(self, self->cursor);
-        g_autofree char *text = describe_node(self, self->cursor);
+        g_autofree char *text = tt_flame_picture_describe(self->picture, self->cursor);
         tt_canvas_announce(canvas, text);
         gtk_widget_queue_draw(GTK_WIDGET(self));
     } else if (pressed == GDK_KEY_Return || pressed == GDK_KEY_space) {

@@ -4,23 +4,11 @@
 // before it emits "activated", and emits "zoomed" whenever the zoom may have changed.
 #pragma once
 
-#include "data/analysis/call-tree.h"
-#include "data/analysis/compare.h"
 #include "ui/views/canvas.h"
+#include "ui/views/flame-picture.h"
 
 #define TT_TYPE_FLAME_CANVAS (tt_flame_canvas_get_type())
 G_DECLARE_FINAL_TYPE(TtFlameCanvas, tt_flame_canvas, TT, FLAME_CANVAS, TtCanvas)
-
-typedef struct {
-    TtCallTree *tree; // A plain bottom-up one grows as it is zoomed.
-    guint8 *matches;  // By function; NULL when nothing is sought.
-    gint64 matched;   // The time in or below them.
-    gboolean estimated;
-    TtChange *changes;        // By node; NULL unless it is differential.
-    TtComparison *comparison; // NULL unless it is differential.
-} TtFlamePicture;
-
-void tt_flame_picture_free(TtFlamePicture *picture);
 
 // Takes `picture`. With `keep_place`, zoom and scroll follow their paths into it.
 void tt_flame_canvas_set_picture(TtFlameCanvas *self, TtFlamePicture *picture, gboolean keep_place);

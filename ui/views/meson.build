@@ -9,6 +9,7 @@ ui_sources += files(
   'describe.c',
   'difference.c',
   'flame-canvas.c',
+  'flame-picture.c',
   'flame-view.c',
   'graph-canvas.c',
   'graph-export.c',

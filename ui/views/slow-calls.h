@@ -19,7 +19,7 @@ void tt_slow_calls_free(TtSlowCalls *rows);
 // The same call in another snapshot, or TT_NO_ID.
 TtId tt_slow_calls_follow(const TtSession *from, TtId call, const TtSession *to);
 
-char *tt_slow_calls_thread(const TtSession *session, TtId thread);
+char *tt_slow_calls_thread(const TtSession *session, TtId id);
 
 // On several lines, with its path.
 char *tt_slow_calls_describe(const TtSession *session, const TtSlowCall *call);

@@ -7,8 +7,8 @@ enum { MOST_MOVES = 50 };
 static const char *rest_of(const char *path, const char *from) {
     if (!*from)
         return g_path_is_absolute(path) ? NULL : path;
-    gboolean fits =
-        g_str_has_suffix(from, "/") ? g_str_has_prefix(path, from) : g_str_equal(path, from);
+    gboolean fits = from[strlen(from) - 1] == '/' ? strncmp(path, from, strlen(from)) == 0
+                                                  : g_str_equal(path, from);
     return fits ? path + strlen(from) : NULL;
 }
 

@@ -297,7 +297,7 @@ void tt_timeline_canvas_fit(TtTimelineCanvas *self) {
 void tt_timeline_canvas_set(TtTimelineCanvas *self, TtTimeline *timeline, gboolean keep_place) {
     TtTimeline *old = self->timeline;
     gboolean zoomed = keep_place && old && span(self) < old->end;
-    TtId call = keep_place && self->cursor != TT_NO_ID
+    TtId call = keep_place && old && self->cursor != TT_NO_ID
                     ? tt_slow_calls_follow(old->session, tt_timeline_canvas_get_call(self),
                                            timeline->session)
                     : TT_NO_ID;
