@@ -200,7 +200,10 @@ class Libraries(Patched):
         self.assertTrue(profile.function("library_run")["library"])
 
     def test_an_included_system_library_is_not_counted_twice(self):
-        profile = self.profile(self.build(), options=["--include-module", "libc.so*"])
+        profile = self.profile(self.build(), options=["--include-module", "libc",
+                                                      "--include-module", "libnone"])
+        [warning] = profile.report["warnings"]
+        self.assertIn("“libnone” matches no module", warning)
         self.assertEqual(profile.edges["main", "malloc"], 100)
         self.assertEqual(profile.edges["malloc", "malloc"], 0)
         self.assertFalse(profile.function("malloc")["library"])

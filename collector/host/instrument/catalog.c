@@ -3,6 +3,7 @@
 #include "collector/host/dlang.h"
 #include "collector/host/instrument/segment.h"
 #include "collector/host/mappings.h"
+#include "collector/host/patch/coverage.h"
 #include "collector/host/patterns.h"
 
 #include <glib/gi18n.h>
@@ -297,7 +298,21 @@ static void describe_module(const Module *module, TtBuilder *builder) {
     }
 }
 
+static void warn_of_idle_patterns(const TtCatalog *catalog, TtBuilder *builder, GStrv patterns) {
+    for (; patterns && *patterns && catalog->modules->len; patterns++) {
+        const char *const one[] = {*patterns, NULL};
+        gboolean matched = FALSE;
+        for (guint id = 1; id <= catalog->modules->len && !matched; id++)
+            matched = tt_module_matches(one, tt_elf_info(module_of(catalog, id)->elf));
+        if (!matched)
+            tt_builder_warn(builder, _("The pattern “%s” matches no module that was loaded."),
+                            *patterns);
+    }
+}
+
 void tt_catalog_describe(const TtCatalog *catalog, TtBuilder *builder) {
+    warn_of_idle_patterns(catalog, builder, catalog->options->include_modules);
+    warn_of_idle_patterns(catalog, builder, catalog->options->exclude_modules);
     for (guint i = 0; i < catalog->modules->len; i++) {
         const Module *module = catalog->modules->pdata[i];
         if (module->plan && g_strcmp0(tt_elf_info(module->elf)->soname, TT_RUNTIME_NAME) != 0)

@@ -37,8 +37,7 @@ static const char *const stack_walkers[] = {
     "__morestack",                  // -fsplit-stack
 };
 
-// A mapping has the name of the file, such as libz.so.1.2.13, and not that of the link to it.
-static gboolean matches(const char *const *patterns, const TtElfInfo *info) {
+gboolean tt_module_matches(const char *const *patterns, const TtElfInfo *info) {
     return tt_patterns_match_module((GStrv)patterns, info->path) ||
            (info->soname && tt_patterns_match_module((GStrv)patterns, info->soname));
 }
@@ -66,7 +65,7 @@ static gboolean is_named_after(const char *path, const char *program) {
 }
 
 static gboolean is_system(const TtElfInfo *info, const TtElfInfo *program) {
-    if (matches(runtimes, info))
+    if (tt_module_matches(runtimes, info))
         return TRUE;
     for (gsize i = 0; i < G_N_ELEMENTS(system_folders); i++)
         if (g_str_has_prefix(info->path, system_folders[i]))
@@ -76,11 +75,11 @@ static gboolean is_system(const TtElfInfo *info, const TtElfInfo *program) {
 
 TtCoverage tt_module_coverage(TtElf *module, TtElf *program, const TtRecordOptions *options) {
     const TtElfInfo *info = tt_elf_info(module);
-    if (matches(never, info))
+    if (tt_module_matches(never, info))
         return TT_COVERAGE_NEVER;
-    if (matches((const char *const *)options->exclude_modules, info))
+    if (tt_module_matches((const char *const *)options->exclude_modules, info))
         return TT_COVERAGE_EXCLUDED;
-    if (module == program || matches((const char *const *)options->include_modules, info))
+    if (module == program || tt_module_matches((const char *const *)options->include_modules, info))
         return TT_COVERAGE_WANTED;
     return is_system(info, tt_elf_info(program)) ? TT_COVERAGE_SYSTEM : TT_COVERAGE_WANTED;
 }

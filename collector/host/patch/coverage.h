@@ -11,4 +11,7 @@ typedef enum {
     TT_COVERAGE_NEVER,    // The loader, the vDSO, a sanitizer or Ticktree itself.
 } TtCoverage;
 
+// Whether a pattern matches the module's path, its file name or its soname.
+gboolean tt_module_matches(const char *const *patterns, const TtElfInfo *info);
+
 TtCoverage tt_module_coverage(TtElf *module, TtElf *program, const TtRecordOptions *options);

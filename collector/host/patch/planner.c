@@ -99,7 +99,7 @@ static const char *exclusion(TtPlanner *planner, Module *module, Module *program
     if (module->hooks)
         return NULL;
     if (coverage == TT_COVERAGE_SYSTEM)
-        return _("It is a system library. Include it by name to see its functions.");
+        return _("It is a system library. Name it with --include-module to see its functions.");
     if (planner->options->method == TT_METHOD_HOOKS)
         return _("It was not built with -finstrument-functions.");
     return obstacle_of(module);
