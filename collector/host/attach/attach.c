@@ -85,7 +85,7 @@ static gboolean detach(TtTarget *target, gint64 segment, GError **error) {
         g_error_matches(failure, TT_ERROR, TT_ERROR_NOT_FOUND))
         return TRUE;
     g_set_error_literal(error, TT_ERROR, TT_ERROR_FAILED,
-                        failure ? failure->message : _("It was loading libraries all the time."));
+                        failure ? failure->message : _("It never paused from loading libraries."));
     return FALSE;
 }
 
@@ -110,7 +110,8 @@ static gboolean inject(TtTarget *target, GError **error) {
 static gboolean patch(TtTarget *target, GError **error) {
     TtOutcome outcome = persist(&(Attempt){target, .try = try_patching}, error);
     if (outcome == TT_OUTCOME_AGAIN)
-        g_set_error(error, TT_ERROR, TT_ERROR_FAILED, _("It was loading libraries all the time."));
+        g_set_error(error, TT_ERROR, TT_ERROR_FAILED,
+                    _("It never paused from loading libraries. Try again when it has settled."));
     return outcome == TT_OUTCOME_DONE;
 }
 

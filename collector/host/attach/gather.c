@@ -94,7 +94,8 @@ static TtOutcome gather(Gathering *gathering, GError **error) {
         tt_errand_take_back(halt, tt_halt_thread(halt, i));
     if (outcome == TT_OUTCOME_FAILED)
         g_set_error(error, TT_ERROR, TT_ERROR_REFUSED,
-                    _("The system does not let it change its code, or it is out of memory."));
+                    _("The system does not let it change its code, or it is out of memory. Check "
+                      "its limits and its security policy."));
     return outcome;
 }
 
