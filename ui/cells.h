@@ -4,7 +4,7 @@
 #include "ui/table.h"
 
 // The short name with its marks, and the full name and place as the tooltip.
-void tt_cell_set_function(TtCell *cell, const TtSession *session, TtId function);
+void tt_cell_set_function(TtCell *cell, const TtSession *session, TtId id);
 
 // Adds a percentage and a bar to a cell that has its text.
 void tt_cell_set_share(TtCell *cell, double share);
@@ -15,4 +15,4 @@ void tt_cell_set_time(TtCell *cell, const TtSession *session, gint64 time);
 void tt_cell_set_count(TtCell *cell, gint64 count);
 
 // "file:line" or the module's name, as valid UTF-8; NULL if neither is known.
-char *tt_function_place(const TtSession *session, TtId function);
+char *tt_function_place(const TtSession *session, TtId id);

@@ -88,7 +88,7 @@ static gpointer narrow(gpointer data, GCancellable *cancellable, GError **error)
 
 static void narrowed(gpointer owner, gpointer result, const GError *error) {
     g_autoptr(TtSession) session = result;
-    if (session) {
+    if (!error) {
         show_session(owner, session);
         return;
     }

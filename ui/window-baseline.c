@@ -7,21 +7,27 @@
 
 #include <glib/gi18n.h>
 
-static void compare_with(TtPage *page, const TtSession *baseline, const GError *error) {
+static void complain(TtPage *page, const GError *error) {
+    tt_message_show(GTK_WIDGET(page), _("Could Not Compare"), error->message);
+}
+
+static void compare_with(TtPage *page, const TtSession *baseline) {
     TtState *state = tt_page_get_state(page);
-    g_autoptr(GError) mismatch = NULL;
-    if (baseline &&
-        tt_merge_check_units(&baseline->info, &tt_state_get_whole(state)->info, &mismatch)) {
-        tt_state_set_baseline(state, baseline);
-        tt_state_show_view(state, "compare");
+    g_autoptr(GError) error = NULL;
+    if (!tt_merge_check_units(&baseline->info, &tt_state_get_whole(state)->info, &error)) {
+        complain(page, error);
         return;
     }
-    tt_message_show(GTK_WIDGET(page), _("Could Not Compare"), (error ? error : mismatch)->message);
+    tt_state_set_baseline(state, baseline);
+    tt_state_show_view(state, "compare");
 }
 
 static void loaded(gpointer page, gpointer result, const GError *error) {
     g_autoptr(TtSession) baseline = result;
-    compare_with(page, baseline, error);
+    if (baseline)
+        compare_with(page, baseline);
+    else
+        complain(page, error);
 }
 
 static void files_chosen(gpointer page, GStrv paths, gpointer data) {
@@ -45,7 +51,7 @@ static void ask_for_files(TtPage *page) {
 static void on_tab_chosen(GtkWidget *row, TtPage *page) {
     TtPage *other = g_object_get_data(G_OBJECT(row), "page");
     gtk_window_close(GTK_WINDOW(gtk_widget_get_root(row)));
-    compare_with(page, tt_state_get_whole(tt_page_get_state(other)), NULL);
+    compare_with(page, tt_state_get_whole(tt_page_get_state(other)));
 }
 
 static GtkWidget *new_row(TtPage *other, TtPage *page) {

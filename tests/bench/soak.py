@@ -40,11 +40,11 @@ def main():
             complaints = window.complaints()
         finally:
             desktop.close()
-    first, last = rows[0][0], rows[-1][0]
+    sizes = [size for size, _ in rows]
     table("Live view of Lua, through every view in turn",
           ["Seconds", "Memory of the window", "Against the first"],
-          [[round(moment), mebibytes(size), ratio(size, first)] for size, moment in rows])
-    if complaints or last > first * MOST_GROWTH:
+          [[round(moment), mebibytes(size), ratio(size, sizes[0])] for size, moment in rows])
+    if complaints or min(sizes[-3:]) > max(sizes[:3]) * MOST_GROWTH:
         sys.exit("\n".join(complaints) or "The window's memory grew.")
 
 

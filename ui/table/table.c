@@ -20,7 +20,7 @@ static void each_cell(TtTable *self, void (*visit)(TtTableCell *cell)) {
 
 // Rows may lag behind a live session, so their ids are carried over.
 TtId tt_table_function_of(TtTable *self, guint row) {
-    if (!self->spec->function || row == TT_NO_ID)
+    if (!self->spec->function || !self->order || row == TT_NO_ID)
         return TT_NO_ID;
     const TtRows *rows = self->order->rows;
     return tt_state_follow(rows->session, self->spec->function(rows->data, row),
