@@ -12,5 +12,3 @@ test('translations', python,
   suite: 'translations',
   timeout: 120,
 )
-# Run these with `./dev test --suite translations`.
-add_test_setup('default', is_default: true, exclude_suites: ['translations'])
