@@ -190,6 +190,7 @@ typedef enum {
     TT_REQUEST_EXTENT,    // address: a place. Gives the bytes of its function before it, times
                           // 2^32, plus those from it on; or 0.
     TT_REQUEST_OMISSION,  // value: a TtOmission; text: a program.
+    TT_REQUEST_CREATOR,   // value: a segment. Gives the pid of its creator, or 0.
     TT_REQUEST_KINDS,
 } TtRequestKind;
 
@@ -204,7 +205,7 @@ enum { TT_REQUEST_FILLING, TT_REQUEST_ASKED, TT_REQUEST_ANSWERED };
 
 // A question from the runtime, which waits for the answer.
 typedef struct {
-    int32_t pid;    // 0 while the slot is free; -1 from another pid namespace.
+    int32_t pid;    // 0 while the slot is free; -1 if the host's is unknown.
     uint32_t stage; // A futex.
     uint32_t kind;
     uint32_t serial;

@@ -6,6 +6,9 @@
 
 int64_t tt_clock_system(clockid_t clock);
 
+// The calling thread's CPU time in nanoseconds.
+int64_t tt_clock_thread(void);
+
 // Time since the recording began, as the host has it.
 TT_INLINE int64_t tt_clock_wall(void) {
     const TtHeader *header = tt_runtime.header;
@@ -17,6 +20,6 @@ TT_INLINE int64_t tt_clock_wall(void) {
 // The time by which calls are measured.
 TT_INLINE int64_t tt_clock_now(void) {
     if (TT_UNLIKELY(tt_runtime.header->clock == TT_CLOCK_CPU))
-        return tt_clock_system(CLOCK_THREAD_CPUTIME_ID) * TT_TIME_PER_NS;
+        return tt_clock_thread() * TT_TIME_PER_NS;
     return tt_clock_wall();
 }

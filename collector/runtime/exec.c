@@ -73,7 +73,8 @@ static int call_next(const Start *start, char *const *environment) {
 }
 
 static void follow(long pid) {
-    tt_mailbox_ask(&(TtQuestion){.kind = TT_REQUEST_FOLLOW, .value = pid});
+    if (!tt_runtime.foreign)
+        tt_mailbox_ask(&(TtQuestion){.kind = TT_REQUEST_FOLLOW, .value = pid});
 }
 
 static int call_with_handover(const Start *start, TtHandover *handover) {

@@ -95,3 +95,20 @@ void tt_thread_touch(void) {
     if (thread)
         tt_thread_release(thread);
 }
+
+static bool is_idle(void) {
+    return TT_READ(tt_gate.open) && (TT_READ(tt_local.thread->shared->state) & TT_STATE_IDLE);
+}
+
+int64_t tt_thread_begin_aside(void) {
+    return is_idle() ? tt_clock_now() : 0;
+}
+
+void tt_thread_end_aside(int64_t start) {
+    TtThread *thread =
+        start && is_idle() ? tt_thread_acquire((uintptr_t)__builtin_dwarf_cfa(), 0) : NULL;
+    if (!thread)
+        return;
+    tt_timing_exclude(thread, tt_clock_now() - start);
+    tt_thread_release(thread);
+}

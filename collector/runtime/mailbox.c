@@ -1,5 +1,7 @@
 #include "collector/runtime/mailbox.h"
 
+#include "collector/runtime/threads.h"
+
 #include <linux/futex.h>
 
 enum { PATIENCE_NS = 50000000, RETRY_NS = 100000 };
@@ -10,7 +12,7 @@ static bool host_lives(const TtHeader *header) {
 
 static TtRequest *take_slot(TtHeader *header) {
     // Not tt_runtime.pid, which the child of a vfork shares with its parent.
-    int32_t pid = tt_runtime.foreign ? -1 : (int32_t)TT_SYSCALL(SYS_getpid);
+    int32_t pid = tt_runtime.foreign ? tt_runtime.outer_pid : (int32_t)TT_SYSCALL(SYS_getpid);
     while (host_lives(header)) {
         for (int i = 0; i < TT_REQUESTS; i++) {
             int32_t none = 0;
@@ -42,6 +44,7 @@ bool tt_mailbox_ask(TtQuestion *question) {
         return false;
     // A handler that jumped out of here would keep the slot for good.
     uint64_t mask = tt_block_signals();
+    int64_t start = tt_thread_begin_aside();
     TtRequest *request = take_slot(header);
     bool answered = false;
     if (request) {
@@ -61,6 +64,7 @@ bool tt_mailbox_ask(TtQuestion *question) {
         request->stage = TT_REQUEST_FILLING;
         TT_PUBLISH(request->pid, 0);
     }
+    tt_thread_end_aside(start);
     tt_restore_signals(mask);
     return answered;
 }

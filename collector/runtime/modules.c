@@ -115,9 +115,11 @@ static int update_locked(struct dl_phdr_info *info, size_t size, void *unused) {
 void tt_modules_update(void) {
     if (!TT_READ(tt_gate.open) && !tt_runtime_reopen())
         return;
+    int64_t start = tt_thread_begin_aside();
     TtMute mute = tt_thread_mute();
     dl_iterate_phdr(update_locked, NULL);
     tt_thread_unmute(mute);
+    tt_thread_end_aside(start);
 }
 
 void tt_modules_start(void) {

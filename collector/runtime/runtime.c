@@ -15,6 +15,7 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 
 TtRuntime tt_runtime;
@@ -31,11 +32,25 @@ static uint32_t take_serial(void) {
     return __atomic_add_fetch(&tt_runtime.header->next_serial, 1, __ATOMIC_RELAXED);
 }
 
+// The kernel gives the creator of a segment by the pid that it has for whoever asks.
+static int32_t find_outer_pid(void) {
+    long id = TT_SYSCALL(SYS_shmget, IPC_PRIVATE, 1, IPC_CREAT | 0600);
+    void *token = tt_attach_segment(id, 0);
+    TT_SYSCALL(SYS_shmctl, id, IPC_RMID, NULL);
+    TtQuestion question = {.kind = TT_REQUEST_CREATOR, .value = id};
+    bool known = token && tt_mailbox_ask(&question) && question.answer > 0;
+    TT_SYSCALL(SYS_shmdt, token);
+    return known ? (int32_t)question.answer : -1;
+}
+
 // Makes this process's record, and introduces it to the host.
 static bool begin_process(void) {
     tt_runtime.serial = take_serial();
     tt_runtime.pid = (int32_t)TT_SYSCALL(SYS_getpid);
     tt_runtime.foreign = !tt_runtime_shares_pids();
+    tt_runtime.outer_pid = -1;
+    if (tt_runtime.foreign)
+        tt_runtime.outer_pid = find_outer_pid();
     tt_runtime.process = tt_chunk_take();
     if (!tt_runtime.process) {
         __atomic_add_fetch(&tt_runtime.header->lost_threads, 1, __ATOMIC_RELAXED);

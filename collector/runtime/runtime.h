@@ -17,8 +17,9 @@ typedef struct {
     TtThread *threads;
     uint32_t serial;
     int32_t pid;
-    bool foreign;     // In another pid namespace than the host.
-    bool calibrating; // Calls go to a scratch tree, and their places do not matter.
+    int32_t outer_pid; // If foreign: its pid as the host sees it, or -1.
+    bool foreign;      // In another pid namespace than the host.
+    bool calibrating;  // Calls go to a scratch tree, and their places do not matter.
     int (*vdso_clock)(clockid_t, struct timespec *);
 } TtRuntime;
 

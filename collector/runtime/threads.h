@@ -68,6 +68,11 @@ TT_INLINE void tt_thread_release(TtThread *thread) {
 // Gives the calling thread its records now.
 void tt_thread_touch(void);
 
+// Leave out of the calling thread's times what lies between them, such as a wait for the host.
+// Inside a hook, which accounts for itself, they do nothing.
+int64_t tt_thread_begin_aside(void);
+void tt_thread_end_aside(int64_t start);
+
 // Finds records for the calling thread, which has none. NULL if the segment is full.
 TtThread *tt_thread_claim(uintptr_t function);
 

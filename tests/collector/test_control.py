@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import time
 import unittest
@@ -141,6 +142,16 @@ class Mishaps(Running):
 
     def segments(self):
         return [row.split()[1] for row in Path("/proc/sysvipc/shm").read_text().splitlines()]
+
+    def test_waiting_for_the_host_is_not_the_programs_time(self):
+        self.plugin("alpha")
+        self.start()
+        self.host.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.host.pid, os.WSTOPPED)
+        self.host.stdin.write(b"l")
+        time.sleep(3)
+        self.host.send_signal(signal.SIGCONT)
+        self.assertLess(self.finish().tree["load"], 1500 * MS)
 
     def test_files_rebuilt_during_the_run_keep_their_own_names(self):
         self.plugin("alpha")

@@ -131,7 +131,8 @@ class Calls(Recorded):
             with self.subTest(clock):
                 profile = self.record(program, "busy", options=["--clock", clock])
                 self.assertEqual(profile.report["info"]["clock"], clock)
-                self.assertGreater(min(profile.tree["compute"], profile.tree["copy"]), 95 * MS)
+                for symbol in "compute", "copy":
+                    self.assertGreater(profile.function(symbol)["raw_tree"], 90 * MS)
                 if clock == "wall":
                     self.assertGreater(profile.tree["nap"], 299 * MS)
                 else:
@@ -145,6 +146,11 @@ class Calls(Recorded):
         before, after = (row["user"] + row["system"] for row in profile.report["threads"])
         self.assertGreater(before, 190 * MS)
         self.assertLess(after, 100 * MS)
+
+    def test_the_child_of_a_vfork_does_not_upset_the_cpu_clock(self):
+        profile = self.record(self.subject("durations.c"), "vfork", options=["--clock", "cpu"])
+        self.assertEqual(profile.edges["spawn", "leave"], 1)
+        self.assertLess(profile.tree["spawn"], profile.tree["compute"] / 2)
 
     def test_frames_left_without_returning_are_counted_as_repairs(self):
         for name, repairs in ("recursion.c", False), ("coroutines.c", False), ("longjmp.c", True):

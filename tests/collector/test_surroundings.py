@@ -81,7 +81,7 @@ class Surroundings(Recorded):
     def test_namespaces(self):
         if self.execute("unshare", "-Urpif", "true", status=None).returncode:
             self.skipTest("user namespaces are not allowed here")
-        program = self.subject("steered.c")
+        program = self.subject("steered.c", "plain")
         self.assert_calls(self.profile("unshare", "-Urpf", program, input=b"ws"), leaf=2000)
         self.assert_warns(self.profile("unshare", "-Uri", program, input=b"ws"), "steered.*sandbox")
 

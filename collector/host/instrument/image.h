@@ -27,11 +27,13 @@ typedef struct {
 typedef struct {
     guint32 serial;
     GPid parent_pid;
-    GPid pid; // -1 in another pid namespace.
+    GPid pid; // -1 if it is unknown, from another pid namespace.
     char *command;
     guint64 base;        // Where it mapped the segment.
     const void *process; // Its TtSharedProcess, at its own address.
     gint64 ended;        // When the host saw it end, or 0. Atomic.
+    guint64 pause;       // The header's, until it was seen to end.
+    gboolean pause_is_final;
 
     GMutex lock;           // Guards `samples`, which the ticker adds to.
     GHashTable *samples;   // A set of TtStateSample.

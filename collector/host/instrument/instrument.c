@@ -78,6 +78,9 @@ static gboolean finish(TtRecording *recording, GError **error) {
 
 static void set_paused(TtRecording *recording, gboolean paused) {
     TtInstrument *self = (TtInstrument *)recording;
+    g_mutex_lock(&self->lock);
+    tt_ledger_note_pause(&self->ledger);
+    g_mutex_unlock(&self->lock);
     tt_set_paused(self->segment.header, paused, tt_segment_now(&self->segment));
     tt_ticker_tick(self->ticker);
 }

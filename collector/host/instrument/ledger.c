@@ -26,6 +26,15 @@ static gint64 seen_ending(const TtImage *image) {
     return __atomic_load_n(&image->ended, __ATOMIC_ACQUIRE);
 }
 
+void tt_ledger_note_pause(TtLedger *ledger) {
+    for (guint i = 0; i < ledger->images->len; i++) {
+        TtImage *image = ledger->images->pdata[i];
+        if (!image->pause_is_final)
+            image->pause = ledger->segment->header->pause;
+        image->pause_is_final = seen_ending(image) != 0;
+    }
+}
+
 // Tearing down a large process takes time that is no function's, so its own word comes first.
 static gint64 end_of(const TtLedger *ledger, const TtImage *image, gint64 now) {
     const TtSharedProcess *process =
@@ -66,6 +75,7 @@ static guint32 add_image(TtLedger *ledger, TtTally *tally, TtImage *image, gint6
 void tt_ledger_clear_away(TtLedger *ledger) {
     TtHeader *header = ledger->segment->header;
     gint64 now = tt_segment_now(ledger->segment);
+    tt_ledger_note_pause(ledger);
     gboolean crowded = header->chunks_in_use > ledger->segment->chunk_count / 4 ||
                        header->paths > ledger->segment->max_paths / 2;
     g_autoptr(GHashTable) serials = g_hash_table_new(NULL, NULL);
@@ -92,6 +102,7 @@ void tt_ledger_note_usage(TtLedger *ledger) {
 
 void tt_ledger_reset(TtLedger *ledger) {
     tt_ledger_note_usage(ledger);
+    tt_ledger_note_pause(ledger);
     ledger->segment->began = tt_segment_now(ledger->segment);
     ledger->segment->header->began = ledger->segment->began;
     __atomic_add_fetch(&ledger->segment->header->epoch, 1, __ATOMIC_SEQ_CST);
@@ -107,6 +118,7 @@ void tt_ledger_reset(TtLedger *ledger) {
 TtBuilder *tt_ledger_read(TtLedger *ledger) {
     const TtHeader *header = ledger->segment->header;
     tt_ledger_note_usage(ledger);
+    tt_ledger_note_pause(ledger);
     TtTally *tally = tt_tally_copy(ledger->cleared);
     for (guint i = 0; i < ledger->images->len; i++)
         add_image(ledger, tally, ledger->images->pdata[i], tt_segment_now(ledger->segment));

@@ -18,6 +18,9 @@ void tt_ledger_clear(TtLedger *ledger);
 // Sums the images that ended a while ago, and gives their shared memory back.
 void tt_ledger_clear_away(TtLedger *ledger);
 
+// Keeps later pauses from applying to the images that have ended.
+void tt_ledger_note_pause(TtLedger *ledger);
+
 // Notes the CPU time of all running threads.
 void tt_ledger_note_usage(TtLedger *ledger);
 

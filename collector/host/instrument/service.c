@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -139,12 +140,19 @@ static void answer_follow(TtService *service, TtRequest *request) {
         tt_ticker_follow(service->instrument->ticker, (GPid)request->value);
 }
 
+static void answer_creator(TtService *service, TtRequest *request) {
+    struct shmid_ds status;
+    if (shmctl((int)request->value, IPC_STAT, &status) == 0)
+        request->answer = status.shm_cpid;
+}
+
 static const Answer answers[TT_REQUEST_KINDS] = {
     [TT_REQUEST_START] = answer_start,         [TT_REQUEST_MODULE] = answer_module,
     [TT_REQUEST_UNPATCHED] = answer_unpatched, [TT_REQUEST_FILTER] = answer_filter,
     [TT_REQUEST_NAME] = answer_name,           [TT_REQUEST_INLINED] = answer_inlined,
     [TT_REQUEST_EXEC] = answer_exec,           [TT_REQUEST_FOLLOW] = answer_follow,
     [TT_REQUEST_EXTENT] = answer_extent,       [TT_REQUEST_OMISSION] = answer_omission,
+    [TT_REQUEST_CREATOR] = answer_creator,
 };
 
 static void serve(TtService *service, TtRequest *slot) {

@@ -97,7 +97,7 @@ static gint64 open_time(const Reader *reader, const TtSharedThread *thread) {
             g_hash_table_lookup(reader->image->usage, GINT_TO_POINTER(thread->tid));
         now = usage ? usage->running * TT_TIME_PER_NS : 0;
     }
-    guint64 pause = reader->segment->header->pause % ((guint64)LARGEST_TIME << 1);
+    guint64 pause = reader->image->pause % ((guint64)LARGEST_TIME << 1);
     gint64 paused = tt_paused_time(pause, reader->end) - bounded((gint64)(thread->pause >> 1));
     gint64 open = now - bounded(thread->skew) - bounded(thread->last) - MAX(paused, 0);
     return CLAMP(open, 0, MAX(now, 0));

@@ -49,6 +49,17 @@ COUNTED void *copy(void *unused) {
     return NULL;
 }
 
+COUNTED void leave(void) {
+    _exit(0);
+}
+
+COUNTED void spawn(void) {
+    pid_t child = vfork();
+    if (child == 0)
+        leave();
+    AWAIT(child);
+}
+
 static void in_thread(void *(*body)(void *)) {
     pthread_t thread;
     CHECK(!pthread_create(&thread, NULL, body, NULL) && !pthread_join(thread, NULL));
@@ -62,6 +73,9 @@ int main(int argc, char **argv) {
         in_thread(compute);
         in_thread(copy);
         nap(300000);
+    } else if (strcmp(argv[1], "vfork") == 0) {
+        compute(NULL);
+        spawn();
     } else if (strcmp(argv[1], "exec") == 0) {
         compute(NULL);
         execl("/no such program", "", NULL);
