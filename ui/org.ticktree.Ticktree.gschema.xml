@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<schemalist>
+<schemalist gettext-domain="ticktree">
   <schema id="org.ticktree.Ticktree" path="/org/ticktree/Ticktree/">
     <key name="window-size" type="(ii)">
       <default>(1360, 820)</default>
