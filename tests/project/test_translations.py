@@ -1,5 +1,7 @@
 """POTFILES and the template are current; `./dev pot` makes them so."""
 
+import gettext
+import re
 import sys
 import unittest
 
@@ -7,6 +9,9 @@ from harness import TESTS, Case
 
 sys.path.insert(0, str(TESTS.parent / "po"))
 import update  # noqa: E402
+
+# What a translation must keep and msgfmt does not check: options, and that there is a mnemonic.
+KEPT = r"(?<![\w-])--?[A-Za-z][\w-]*|_(?=\w)"
 
 
 class Translations(Case):
@@ -24,6 +29,19 @@ class Translations(Case):
                 catalogue = update.PO / f"{language}.po"
                 self.execute("msgfmt", "--check", "-o", "/dev/null", catalogue)
                 self.execute("msgcmp", catalogue, update.PO / "ticktree.pot")
+
+    def test_translations_keep_options_and_mnemonics(self):
+        for language in update.languages():
+            compiled = self.folder / f"{language}.mo"
+            self.execute("msgfmt", "-o", compiled, update.PO / f"{language}.po")
+            with compiled.open("rb") as stream:
+                messages = gettext.GNUTranslations(stream)._catalog
+            for key, translation in messages.items():
+                english = key[0] if isinstance(key, tuple) else key
+                if english:
+                    with self.subTest(translation):
+                        self.assertCountEqual(re.findall(KEPT, translation),
+                                              re.findall(KEPT, english))
 
 
 if __name__ == "__main__":
