@@ -10,7 +10,7 @@ static const double SAMPLE_NS = 250000, ENOUGH_SAMPLES = 12;
 static const double SEEN_SHARE = 0.5, CALLEE_SHARE = 1.0 / 3;
 
 // That correction can exceed all the time of a very short function, which keeps this share.
-static const double KEPT_SHARE = 0.25;
+static const double KEPT_SHARE = 0.25, SHORTEST_CALL_NS = 1;
 
 // In a loop of few calls the processor predicts everything and runs ahead, so the program's own
 // work goes on underneath the hooks. No sample can tell how much: a short chain of dependent steps
@@ -152,9 +152,11 @@ void tt_apportion(TtThreadCopy *thread, const double untimed_cost[2]) {
     for (TtId id = thread->contexts->len; id-- > 0;) {
         TtContextCopy *context = &contexts[id];
         judge_by_timed_calls(thread, context, &work[id]);
-        // Where more overhead was taken off than there was time, the raw figure still stands.
-        context->overhead = MAX(context->overhead + MIN(context->func, 0), 0);
-        context->func = floor(MAX(context->func, 0) + 0.5);
+        // More overhead may have been taken off than there was time, but no call takes none.
+        double raw = MAX(context->func + context->overhead, 0);
+        double least = MIN((double)context->calls * SHORTEST_CALL_NS, raw);
+        context->func = floor(MAX(context->func, least) + 0.5);
+        context->overhead = MAX(raw - context->func, 0);
         context->tree += context->func + context->spill;
         context->raw_tree += context->func + context->overhead + context->spill;
         if (context->parent != TT_NO_ID)
