@@ -2,6 +2,7 @@
 
 #include "app/commands.h"
 #include "app/recorder.h"
+#include "collector/host/processes.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -9,11 +10,9 @@
 
 // "name.pid", from which the default output is named.
 static char *describe_process(GPid pid) {
-    g_autofree char *path = g_strdup_printf("/proc/%d/comm", pid);
-    g_autofree char *name = NULL;
-    g_file_get_contents(path, &name, NULL, NULL);
-    return g_strdup_printf("%s.%d", name ? g_strdelimit(g_strchomp(name), "/", '_') : "process",
-                           pid);
+    TtTaskStatus status;
+    gboolean known = tt_processes_status(pid, 0, &status);
+    return g_strdup_printf("%s.%d", known ? g_strdelimit(status.name, "/", '_') : "process", pid);
 }
 
 // Whether `auto` counts or samples shows only once it has attached.

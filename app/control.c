@@ -2,28 +2,19 @@
 
 #include "app/commands.h"
 #include "app/signals.h"
+#include "collector/host/sample/task.h"
 #include "data/error.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
 #include <unistd.h>
 
-static char *read_status(GPid pid) {
-    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
-    char *status;
-    return g_file_get_contents(path, &status, NULL, NULL) ? status : NULL;
-}
-
 // The signal would end any process but a Ticktree that has blocked it in order to read it.
 static gboolean is_recording(GPid pid) {
-    g_autofree char *status = read_status(pid);
-    g_autofree char *own = read_status(getpid());
-    if (!status || !own || strncmp(status, own, strcspn(own, "\n") + 1) != 0 ||
-        strstr(status, "\nState:\tZ"))
-        return FALSE;
-    const char *label = "\nSigBlk:", *mask = strstr(status, label);
-    return mask &&
-           (g_ascii_strtoull(mask + strlen(label), NULL, 16) >> (TT_CONTROL_SIGNAL - 1) & 1);
+    TtTaskReport task, own;
+    return tt_task_report(pid, &task) && tt_task_report(getpid(), &own) &&
+           g_str_equal(task.name, own.name) && task.state != 'Z' &&
+           (task.blocked >> (TT_CONTROL_SIGNAL - 1) & 1);
 }
 
 static gboolean request(GPid pid, TtControl action, GError **error) {

@@ -59,7 +59,7 @@ static const char *text_of(gconstpointer data, guint row, guint column) {
     if (!text || !strchr(text, ' ') || !is_name(column) || text[strcspn(text, " (")] != ' ')
         return text;
     g_autofree char *name = tt_short_name(text);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&functions->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&functions->lock);
     return g_string_chunk_insert_const(functions->short_names, name);
 }
 

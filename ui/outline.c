@@ -41,7 +41,7 @@ static TtId find_child(const TtCallTree *tree, TtId parent, const TtCallTree *ea
 
 // Walks the open parts of both trees together, so that a deep path costs no more than its length.
 static void carry_over(TtOutline *outline, TtOutline *earlier, TtId *kept) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&earlier->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&earlier->lock);
     typedef struct {
         TtId old, new;
     } Pair;
@@ -168,7 +168,7 @@ static void push_children(GArray *stack, const TtCallTree *tree, TtId parent,
 }
 
 TtListing *tt_outline_edit(TtOutline *outline, const TtOutlineEdit *edit) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&outline->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&outline->lock);
     const TtCallTree *tree = outline->tree;
     TtId selected = apply(outline, edit);
     TtListing listing = {tt_outline_ref(outline), tree->session, tree->estimated,

@@ -36,7 +36,7 @@ struct TtProfile {
     GPid program;
     TtId program_row;
     char *refused;
-    TtCoverage coverage;
+    TtProfileExtent extent;
     gint64 cut_stacks;
     gboolean paused, closed;
     gint64 since, switched; // When it was last reset, and when last paused or resumed.
@@ -138,7 +138,7 @@ static void on_sample(TtProfile *profile, const TtEvent *event) {
                                            event->tid, thread->name);
     profile->cut_stacks += !tt_space_walk(process->space, &event->state, profile->frames);
     tt_tree_add(profile->tree, thread->row, profile->frames);
-    profile->coverage.samples++;
+    profile->extent.samples++;
 }
 
 static void on_map(TtProfile *profile, const TtEvent *event) {
@@ -192,12 +192,12 @@ static void on_thread_exit(TtProfile *profile, const TtEvent *event) {
 
 static void on_cpu_time(TtProfile *profile, const TtEvent *event) {
     if (is_measured(profile, event->time))
-        profile->coverage.cpu_time += event->amount;
+        profile->extent.cpu_time += event->amount;
 }
 
 static void on_lost(TtProfile *profile, const TtEvent *event) {
     if (is_measured(profile, event->time))
-        profile->coverage.lost += event->amount;
+        profile->extent.lost += event->amount;
 }
 
 static void on_refused(TtProfile *profile, const TtEvent *event) {
@@ -264,8 +264,8 @@ void tt_profile_close(TtProfile *profile) {
         return;
     gint64 elapsed = (g_get_monotonic_time() - profile->since) * 1000;
     g_thread_pool_free(g_steal_pointer(&profile->worker), FALSE, TRUE);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
-    profile->coverage.elapsed = elapsed;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
+    profile->extent.elapsed = elapsed;
     profile->closed = TRUE;
 }
 
@@ -282,23 +282,23 @@ void tt_profile_free(TtProfile *profile) {
 }
 
 void tt_profile_set_paused(TtProfile *profile, gboolean paused) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
     if (profile->paused != !!paused)
         profile->switched = g_get_monotonic_time();
     profile->paused = !!paused;
 }
 
 void tt_profile_reset(TtProfile *profile) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
     tt_tree_free(profile->tree);
     profile->tree = tt_tree_new(profile->max_paths);
-    profile->coverage = (TtCoverage){0};
+    profile->extent = (TtProfileExtent){0};
     profile->cut_stacks = 0;
     profile->since = g_get_monotonic_time();
 }
 
 static void warn(TtProfile *profile, TtBuilder *builder) {
-    double cut = (double)profile->cut_stacks / (double)MAX(profile->coverage.samples, 1);
+    double cut = (double)profile->cut_stacks / (double)MAX(profile->extent.samples, 1);
     if (cut >= 0.02 && profile->cut_stacks >= 5)
         tt_builder_warn(builder,
                         _("In %.0f%% of the samples the stack was too deep to copy or ran through "
@@ -313,13 +313,13 @@ static void warn(TtProfile *profile, TtBuilder *builder) {
     tt_code_warn(profile->code, builder);
 }
 
-TtCoverage tt_profile_build(TtProfile *profile, TtBuilder *builder, int status) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
+TtProfileExtent tt_profile_build(TtProfile *profile, TtBuilder *builder, int status) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
     tt_roster_build(profile->roster, builder, profile->program_row, status);
     tt_tree_build(profile->tree, profile->code, builder);
     warn(profile, builder);
-    TtCoverage coverage = profile->coverage;
+    TtProfileExtent extent = profile->extent;
     if (!profile->closed)
-        coverage.elapsed = (g_get_monotonic_time() - profile->since) * 1000;
-    return coverage;
+        extent.elapsed = (g_get_monotonic_time() - profile->since) * 1000;
+    return extent;
 }

@@ -26,7 +26,7 @@ void tt_profile_reset(TtProfile *profile);
 typedef struct {
     gint64 samples, lost;
     gint64 cpu_time, elapsed; // Nanoseconds.
-} TtCoverage;
+} TtProfileExtent;
 
 // Adds all that was measured. `status` is the program's, as from waitpid(), or -1.
-TtCoverage tt_profile_build(TtProfile *profile, TtBuilder *builder, int status);
+TtProfileExtent tt_profile_build(TtProfile *profile, TtBuilder *builder, int status);

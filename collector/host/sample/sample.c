@@ -65,13 +65,13 @@ static void reset(TtRecording *recording) {
     ((Sampler *)recording)->started = g_get_real_time();
 }
 
-static void warn_of_gaps(Sampler *sampler, TtCoverage coverage, TtBuilder *builder) {
-    double due = (double)coverage.cpu_time * sampler->rate / 1e9;
-    double missing = due - (double)(coverage.samples + coverage.lost);
+static void warn_of_gaps(Sampler *sampler, TtProfileExtent extent, TtBuilder *builder) {
+    double due = (double)extent.cpu_time * sampler->rate / 1e9;
+    double missing = due - (double)(extent.samples + extent.lost);
     if (missing > NOTABLE_SAMPLES && missing > NOTABLE_SHARE * due)
         tt_builder_warn(builder, _("About %.0f%% of the program’s CPU time drew no samples. %s"),
                         100 * missing / due, sampler->blind_spot);
-    else if (coverage.samples == 0)
+    else if (extent.samples == 0)
         tt_builder_warn(builder,
                         sampler->privileged
                             ? _("No samples were taken: the system does not allow sampling a "
@@ -89,11 +89,11 @@ static TtSession *snapshot(TtRecording *recording) {
         tt_builder_warn(builder,
                         _("Sampling always follows CPU time, so the clock “%s” was not used."),
                         recording->options.clock);
-    TtCoverage coverage =
+    TtProfileExtent extent =
         tt_profile_build(sampler->profile, builder, tt_recording_get_status(recording));
     // Until the end, samples that are still on their way would count as missing.
     if (recording->finished)
-        warn_of_gaps(sampler, coverage, builder);
+        warn_of_gaps(sampler, extent, builder);
     TtInfo *info = &tt_builder_draft(builder)->info;
     info->ticks_per_second = sampler->rate;
     info->title = tt_builder_intern(builder, sampler->title);
@@ -101,8 +101,8 @@ static TtSession *snapshot(TtRecording *recording) {
     info->clock = tt_builder_intern(builder, "cpu");
     info->host = tt_builder_intern(builder, g_get_host_name());
     info->started = sampler->started;
-    info->elapsed = coverage.elapsed;
-    info->lost = coverage.lost;
+    info->elapsed = extent.elapsed;
+    info->lost = extent.lost;
     return tt_builder_finish(builder);
 }
 

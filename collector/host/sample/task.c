@@ -34,11 +34,13 @@ gboolean tt_task_report(GPid tid, TtTaskReport *report) {
     if (!read_task_file(tid, "status", text, sizeof text))
         return FALSE;
     guint64 pending = number(text, "\nSigPnd:\t", 16) | number(text, "\nShdPnd:\t", 16);
+    guint64 blocked = number(text, "\nSigBlk:\t", 16);
     *report = (TtTaskReport){
         .state = *field(text, "\nState:\t"),
         .pid = (GPid)number(text, "\nTgid:\t", 10),
         .parent = (GPid)number(text, "\nPPid:\t", 10),
-        .has_signals = (pending & ~number(text, "\nSigBlk:\t", 16)) != 0,
+        .has_signals = (pending & ~blocked) != 0,
+        .blocked = blocked,
     };
     const char *name = field(text, "Name:\t");
     g_strlcpy(report->name, name, MIN(sizeof report->name, strcspn(name, "\n") + 1));

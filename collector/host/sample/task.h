@@ -8,6 +8,7 @@ typedef struct {
     char state; // 'R' while it runs or waits for a processor; 'Z' or 'X' once it has ended.
     GPid pid, parent;
     gboolean has_signals; // Some are pending and not blocked.
+    guint64 blocked;      // Signal n is bit n - 1.
 } TtTaskReport;
 
 typedef struct {

@@ -109,7 +109,7 @@ static guint hash_image(GPid tid) {
 
 static void report_code(Tracer *tracer, Process *process, GPid tid) {
     guint image = hash_image(tid);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tracer->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tracer->lock);
     if (!tracer->recording)
         return;
     if (image != process->image_hash) {
@@ -120,7 +120,7 @@ static void report_code(Tracer *tracer, Process *process, GPid tid) {
 }
 
 static GArray *refresh_mappings(Tracer *tracer, Process *process, GPid tid, gboolean now) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&process->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&process->lock);
     if (!now && g_get_monotonic_time() < process->fresh_until)
         return g_array_ref(process->mappings);
     gint64 start = (gint64)tt_read_system_clock(CLOCK_THREAD_CPUTIME_ID);
