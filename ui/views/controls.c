@@ -71,6 +71,7 @@ void tt_controls_add_scroll_bar(GtkWidget *overlay, GtkOrientation orientation,
     GtkWidget *bar = gtk_scrollbar_new(orientation, range);
     g_object_set(bar, orientation == GTK_ORIENTATION_VERTICAL ? "halign" : "valign", GTK_ALIGN_END,
                  NULL);
+    gtk_widget_add_css_class(bar, "view-scroll");
     g_signal_connect_object(range, "changed", G_CALLBACK(show_if_useful), bar, 0);
     show_if_useful(range, bar);
     gtk_overlay_add_overlay(GTK_OVERLAY(overlay), bar);

@@ -347,7 +347,7 @@ static gboolean key(TtCanvas *canvas, guint pressed, GdkModifierType modifiers) 
         activate(self, self->cursor);
     } else if (pressed == GDK_KEY_Menu) {
         g_signal_emit_by_name(self, "menu", self->cursor, at.x, at.y);
-    } else if ((pressed == GDK_KEY_Escape || pressed == GDK_KEY_0) && self->zoom != TT_NO_ID) {
+    } else if (pressed == GDK_KEY_0 || (pressed == GDK_KEY_Escape && self->zoom != TT_NO_ID)) {
         tt_flame_canvas_set_zoom(self, TT_NO_ID);
     } else {
         return FALSE;

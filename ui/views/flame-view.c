@@ -202,9 +202,15 @@ static void on_zoomed(TtFlameView *self) {
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "flame.reset", zoomed);
 }
 
-static void on_form(TtFlameView *self) {
+static void want_picture(TtFlameView *self) {
     self->stale = TRUE;
     tt_view_queue_update(TT_VIEW(self), 0);
+}
+
+// Estimating a million paths takes seconds.
+static void on_form(TtFlameView *self) {
+    gtk_label_set_text(GTK_LABEL(self->summary), _("Laying out the graph…"));
+    want_picture(self);
 }
 
 static void zoom_out(GtkWidget *widget, const char *name, GVariant *parameter) {
@@ -223,7 +229,7 @@ void tt_flame_view_set_comparison(TtFlameView *self, const TtComparison *compari
     }
     g_autoptr(TtComparison) old = self->comparison;
     self->comparison = tt_comparison_ref(comparison);
-    on_form(self);
+    want_picture(self);
 }
 
 static void dispose(GObject *object) {
@@ -263,4 +269,5 @@ static void tt_flame_view_init(TtFlameView *self) {
     tt_controls_add_scroll_bar(self->overlay, GTK_ORIENTATION_VERTICAL,
                                tt_flame_canvas_get_adjustment(self->canvas));
     on_zoomed(self);
+    on_form(self);
 }

@@ -2,14 +2,11 @@
 
 enum { MOST_MOVES = 50 };
 
-// What follows `from` in `path`, or NULL. A rule names a folder, with its slash, or one file; the
-// empty one is for relative paths.
-static const char *rest_of(const char *path, const char *from) {
+// A rule names a folder, with its slash, or one file; the empty one is for relative paths.
+static gboolean applies(const char *from, const char *path) {
     if (!*from)
-        return g_path_is_absolute(path) ? NULL : path;
-    gboolean fits = from[strlen(from) - 1] == '/' ? strncmp(path, from, strlen(from)) == 0
-                                                  : g_str_equal(path, from);
-    return fits ? path + strlen(from) : NULL;
+        return !g_path_is_absolute(path);
+    return g_str_has_suffix(from, "/") ? g_str_has_prefix(path, from) : g_str_equal(path, from);
 }
 
 char *tt_source_paths_find(GVariant *moves, const char *recorded) {
@@ -17,8 +14,8 @@ char *tt_source_paths_find(GVariant *moves, const char *recorded) {
     const char *from, *to;
     g_variant_iter_init(&rules, moves);
     while (g_variant_iter_next(&rules, "(^&ay^&ay)", &from, &to)) {
-        const char *rest = rest_of(recorded, from);
-        g_autofree char *moved = rest ? g_strconcat(to, rest, NULL) : NULL;
+        g_autofree char *moved =
+            applies(from, recorded) ? g_strconcat(to, recorded + strlen(from), NULL) : NULL;
         if (moved && g_file_test(moved, G_FILE_TEST_IS_REGULAR))
             return g_steal_pointer(&moved);
     }

@@ -125,7 +125,7 @@ static void draw_bar(TtTimelineCanvas *self, cairo_t *cr, const TtPalette *palet
     g_autofree char *name = tt_describe_name(session, function);
     g_autofree char *time = tt_units_time(&session->info, (double)call_of(self, index)->duration);
     double left = fmax(box.x, 0);
-    double right = fmin(box.x + box.width, tt_canvas_bounds(TT_CANVAS(self)).width);
+    double right = fmin(box.x + box.width, tt_canvas_bounds(TT_CANVAS(self)).width - SIDE);
     tt_paint_colour(cr, palette->text);
     tt_paint_block_label(cr, layout, (TtBox){left, box.y, right - left, box.height}, name, time);
 }

@@ -28,6 +28,9 @@ class Flame(ViewsCase):
         window.key("Escape")
         self.assertAlmostEqual(self.share("emit"), 0.215, delta=0.01)
 
+        window.key("0", "Down")
+        self.expect_announced(CANVAS, "parse")
+        window.find(name="search", text="", focused=False)
         window.fill("search", "tiny")
         window.find(name="flame-summary", text="Found by the search: 15.0 ms (1.5%)")
 
