@@ -285,6 +285,17 @@ class Control(Recording):
 
 
 class Attach(Recording):
+    def test_an_append_of_another_unit_is_refused_at_once(self):
+        target = self.start("serve", program=self.subject)
+        self.ask(target)
+        self.ticktree("record", "-o", "times", self.subject, "work", 1)
+        self.ticktree("record", "-o", "samples", "-m", "sample", self.subject)
+        for options in "-o times -m sample", "-o samples":
+            self.assertIn("units differ",
+                          self.refusal("attach", "-a", "-d", 5, *options.split(), target.pid))
+        self.ask(target)
+        self.finish(target)
+
     def test_ends_on_a_signal_a_deadline_or_the_programs_end(self):
         target = self.start("serve", program=self.subject)
         self.ask(target)

@@ -1,5 +1,6 @@
 """Exports link orders, relinks with lld, gold and GNU ld, and checks the addresses."""
 
+import platform
 import unittest
 
 from harness import Case
@@ -49,15 +50,22 @@ class LinkOrder(Case):
                 self.assertIn("marked_cold", layout[layout.index("local"):][:3])
                 self.assertNotIn("idle", (self.folder / "order").read_text())
 
-    def test_a_recording_with_hooks_places_clones(self):
-        hooked = self.compile("data/programs/ordered.c", "-finstrument-functions", name="hooked")
-        self.ticktree("record", "-o", "run", "--", hooked)
+    def assert_places_what_ran(self, *flags):
+        recorded = self.compile("data/programs/ordered.c", *flags, name="recorded")
+        self.ticktree("record", "-o", "run", "--", recorded)
         ran = {"main", "local", "marked_hot", "cloned.constprop.0", "split", "größe", "hot"}
         for export_format in LINKERS:
             with self.subTest(export_format):
                 layout = self.layout("data/programs/ordered.c", export_format)
                 first = min(map(layout.index, ran))
                 self.assertEqual(set(layout[first:first + len(ran)]), ran)
+
+    def test_a_recording_with_hooks_places_clones(self):
+        self.assert_places_what_ran("-finstrument-functions")
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "only x86-64 code is patched")
+    def test_a_recording_of_a_plain_build_places_what_ran(self):
+        self.assert_places_what_ran("-ffunction-sections")
 
     def test_a_constructor_is_placed_through_its_alias(self):
         self.write_log(["_Z4idlev", "_ZN5ThingC1Ev", "main"])
