@@ -14,9 +14,10 @@ long killing_ptrace(int request, pid_t id, void *address, void *data) __asm__("p
 
 long killing_ptrace(int request, pid_t id, void *address, void *data) {
     long (*real)(int, pid_t, void *, void *) = dlsym(RTLD_NEXT, "ptrace");
+    const char *chosen = getenv("KILL_AT");
     long result = real(request, id, address, data);
     if (request != PTRACE_GETREGS && request != PTRACE_GETSIGMASK &&
-        request != PTRACE_GET_RSEQ_CONFIGURATION && ++steps == atol(getenv("KILL_AT")))
+        request != PTRACE_GET_RSEQ_CONFIGURATION && chosen && ++steps == atol(chosen))
         kill(getpid(), SIGKILL);
     return result;
 }
