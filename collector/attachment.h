@@ -72,7 +72,7 @@ typedef struct {
     uint64_t lead;    // (TtOrder, the seats in use) For the thread in the first seat.
     uint64_t follow;  // (its seat) Only to open its frames, while the host lives.
     uint64_t stand_ins[TT_MAX_STAND_INS];
-    uint64_t stubs, stubs_end, return_addresses; // As in runtime/patch/stubs.h.
+    uint64_t stubs, stubs_end, stub_size, return_addresses; // As in runtime/patch/stubs.h.
     uint64_t spare_seat, seats, seat_count;
     int64_t segment; // The one that it joined and has yet to leave, or -1.
     uint32_t turn;   // TtTurn, and a futex.

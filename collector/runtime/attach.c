@@ -198,6 +198,7 @@ TtAttachment ticktree_attachment = {
     .stand_ins = {TT_STAND_INS(ADDRESS_OF)},
     .stubs = (uintptr_t)tt_return_stubs,
     .stubs_end = (uintptr_t)tt_return_stubs_end,
+    .stub_size = TT_STUB_SIZE,
     .return_addresses = (uintptr_t)tt_return_addresses,
     .spare_seat = (uintptr_t)spare_seat,
     .segment = -1,

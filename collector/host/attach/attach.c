@@ -123,7 +123,7 @@ static TtSharedProcess *process_of(const TtInstrument *instrument, const TtImage
 // The program images that have joined and not ended: the process's own, and forked children's.
 static GPtrArray *list_images(TtInstrument *instrument) {
     GPtrArray *images = g_ptr_array_new_with_free_func((GDestroyNotify)tt_image_unref);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
     for (guint i = 0; i < instrument->ledger.images->len; i++) {
         TtImage *image = instrument->ledger.images->pdata[i];
         const TtSharedProcess *process = process_of(instrument, image);
@@ -143,7 +143,7 @@ static void notice_exec(Attached *self, const TtImage *image) {
     if (magic == TT_LAYOUT_MAGIC || (size < 0 && errno != EFAULT))
         return;
     process_of(instrument, image)->ended = tt_segment_now(&instrument->segment);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
     tt_instrument_warn(instrument, _("The process or a child of it started another program, which "
                                      "was not measured. Attach to that by itself."));
 }

@@ -4,7 +4,6 @@
 #include "collector/host/attach/open-frames.h"
 #include "collector/host/inspect.h"
 #include "collector/host/sample/unwind.h"
-#include "collector/runtime/patch/stubs.h"
 #include "data/symbols/image.h"
 
 #include <string.h>
@@ -39,7 +38,7 @@ void tt_target_free(TtTarget *target) {
 static TtElf *open_file(TtTarget *target, GPid task, const TtMapping *mapping,
                         const TtPlan **plan) {
     TtInstrument *instrument = target->instrument;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
     TtIntroduction known = tt_catalog_introduce(instrument->catalog, task, mapping->start, "");
     TtElf *elf = tt_catalog_elf(instrument->catalog, tt_place(known.id, 0));
     *plan = known.plan;
@@ -176,15 +175,12 @@ static void copy_stack(const TtHalt *halt, TtUnwinder *unwinder, TtThreadState *
         state->stack_size = 0;
 }
 
-static gboolean is_stub(const TtTarget *target, guint64 address) {
-    return address >= target->attachment.stubs && address < target->attachment.stubs_end;
-}
-
 static void look_through_stub(const TtTarget *target, const TtHalt *halt, guint64 *pc) {
-    guint64 index = (*pc - target->attachment.stubs) / TT_STUB_SIZE;
-    if (is_stub(target, *pc))
-        tt_halt_read(halt, target->attachment.return_addresses + index * sizeof *pc, pc,
-                     sizeof *pc);
+    const TtAttachment *attachment = &target->attachment;
+    if (*pc < attachment->stubs || *pc >= attachment->stubs_end || !attachment->stub_size)
+        return;
+    guint64 index = (*pc - attachment->stubs) / attachment->stub_size;
+    tt_halt_read(halt, attachment->return_addresses + index * sizeof *pc, pc, sizeof *pc);
 }
 
 // Completes `frame`, and moves `unwinder` on to its caller.
