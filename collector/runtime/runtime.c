@@ -21,7 +21,8 @@
 TtRuntime tt_runtime;
 TtGate tt_gate;
 
-bool tt_runtime_shares_pids(void) {
+// Whether the host's pid namespace is the caller's.
+static bool shares_pids(void) {
     struct stat space = {0};
     if (TT_SYSCALL(SYS_newfstatat, 0, "/proc/self/ns/pid", &space, 0) == 0)
         return space.st_ino == tt_runtime.header->pid_namespace;
@@ -47,7 +48,7 @@ static int32_t find_outer_pid(void) {
 static bool begin_process(void) {
     tt_runtime.serial = take_serial();
     tt_runtime.pid = (int32_t)TT_SYSCALL(SYS_getpid);
-    tt_runtime.foreign = !tt_runtime_shares_pids();
+    tt_runtime.foreign = !shares_pids();
     tt_runtime.outer_pid = -1;
     if (tt_runtime.foreign)
         tt_runtime.outer_pid = find_outer_pid();

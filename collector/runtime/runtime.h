@@ -50,7 +50,4 @@ bool tt_runtime_reopen(void);
 // Shuts the gate and leaves the recording. No thread may be inside a hook.
 void tt_runtime_stop(void);
 
-// The host's pid namespace is the caller's.
-bool tt_runtime_shares_pids(void);
-
 #pragma GCC visibility pop

@@ -1,6 +1,7 @@
 #include "collector/host/instrument/image.h"
 
 #include "collector/host/processes.h"
+#include "collector/host/sample/task.h"
 
 static guint hash_sample(gconstpointer data) {
     const TtStateSample *sample = data;
@@ -40,7 +41,7 @@ void tt_image_unref(TtImage *image) {
 
 void tt_image_add_sample(TtImage *image, guint64 owner, guint64 context, gint64 time) {
     TtStateSample wanted = {.owner = owner, .context = context};
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&image->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&image->lock);
     TtStateSample *sample = g_hash_table_lookup(image->samples, &wanted);
     if (!sample)
         g_hash_table_add(image->samples, sample = g_memdup2(&wanted, sizeof wanted));
@@ -49,7 +50,7 @@ void tt_image_add_sample(TtImage *image, guint64 owner, guint64 context, gint64 
 }
 
 GArray *tt_image_copy_samples(TtImage *image, gboolean forget) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&image->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&image->lock);
     GArray *copy =
         g_array_sized_new(FALSE, FALSE, sizeof(TtStateSample), g_hash_table_size(image->samples));
     GHashTableIter iterator;
@@ -69,10 +70,8 @@ void tt_image_read_usage(TtImage *image, GPid tid) {
     TtThreadUsage usage = {.user = (gint64)(status.user * 1e9),
                            .system = (gint64)(status.system * 1e9)};
     g_strlcpy(usage.name, status.name, sizeof usage.name);
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/schedstat", image->pid, tid);
-    g_autofree char *text = NULL;
-    usage.running =
-        g_file_get_contents(path, &text, NULL, NULL) ? g_ascii_strtoll(text, NULL, 10) : 0;
+    TtTaskUsage exact;
+    usage.running = tt_task_usage(tid, &exact) ? (gint64)exact.cpu_time : 0;
     if (usage.running <= 0)
         usage.running = usage.user + usage.system;
     g_hash_table_insert(image->usage, GINT_TO_POINTER(tid), g_memdup2(&usage, sizeof usage));

@@ -66,7 +66,7 @@ static gboolean finish(TtRecording *recording, GError **error) {
     if (!self->service)
         return TRUE;
     tt_service_stop(g_steal_pointer(&self->service));
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     tt_ledger_note_usage(&self->ledger);
     tt_ticker_stop(self->ticker);
     self->result = read_session(self, TRUE);
@@ -87,13 +87,13 @@ static void set_paused(TtRecording *recording, gboolean paused) {
 
 static void reset(TtRecording *recording) {
     TtInstrument *self = (TtInstrument *)recording;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     tt_ledger_reset(&self->ledger);
 }
 
 static TtSession *snapshot(TtRecording *recording) {
     TtInstrument *self = (TtInstrument *)recording;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     return self->result ? tt_session_ref(self->result) : read_session(self, FALSE);
 }
 

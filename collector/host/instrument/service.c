@@ -179,7 +179,7 @@ static void do_chores(TtInstrument *instrument) {
             __atomic_compare_exchange_n(&slot->pid, &pid, 0, FALSE, __ATOMIC_RELEASE,
                                         __ATOMIC_RELAXED);
     }
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
     tt_ledger_clear_away(&instrument->ledger);
     if (instrument->segment.kind == TT_CLOCK_CPU)
         tt_ledger_note_usage(&instrument->ledger);
