@@ -66,10 +66,18 @@ gboolean tt_folded_recognise(const char *head, gsize size) {
     return stacks > 0 ? bad <= good && bad <= 3 + good / 10 : good > phrases * 2 && bad == 0;
 }
 
+// AddressSanitizer's memrchr() checks the whole range, which makes a deep stack quadratic.
+static char *last_separator(TtText stack) {
+    for (char *end = stack.end; end > stack.start; end--)
+        if (end[-1] == ';')
+            return end - 1;
+    return NULL;
+}
+
 static gboolean take_frames(TtInput *input, TtBuilder *builder, TtText stack, GArray *frames) {
     g_array_set_size(frames, 0);
     for (char *separator = stack.end; separator; stack.end = separator) {
-        separator = memrchr(stack.start, ';', tt_text_length(stack));
+        separator = last_separator(stack);
         TtText frame = tt_text_trim((TtText){separator ? separator + 1 : stack.start, stack.end});
         const char *name = tt_input_take_name(input, frame);
         if (!name || !tt_input_check_depth(input, frames->len + 1))
