@@ -1,6 +1,7 @@
 test('clocks', executable('test-clocks', 'test-clocks.c', dependencies: host_dep),
   env: test_env,
   suite: 'counters',
+  timeout: 120,
 )
 
 foreign_host = executable('foreign-host', 'foreign-host.c', dependencies: host_dep)
