@@ -7,7 +7,9 @@ import unittest
 from harness import BUILD, TESTS, TICKTREE, Case
 
 ROOT = TESTS.parent
-SHARED = ["collector/layout.h", "collector/include/", "collector/library/"]
+# What the host and the runtime agree on.
+CONTRACTS = ["collector/layout.h", "collector/plan.h", "collector/attachment.h"]
+SHARED = [*CONTRACTS, "collector/include/", "collector/library/"]
 # Each layer, and what it may include besides itself.
 LAYERS = {
     "app/": ["ui/", "collector/host/", "data/", *SHARED],
@@ -17,7 +19,7 @@ LAYERS = {
     "collector/runtime/": SHARED,
     "collector/library/": ["collector/include/"],
     "collector/include/": [],
-    "collector/layout.h": [],
+    **dict.fromkeys(CONTRACTS, CONTRACTS),
 }
 TOOLKIT = r"gtk|gdk|gsk|adwaita|vte|cairo|pango"
 LIBRARIES = r"glib|gio|gobject|json-glib|elfutils|libelf|gelf|Zydis|libiberty|protobuf"
@@ -52,6 +54,7 @@ def includes():
 
 class Layers(Case):
     def test_includes_point_one_way(self):
+        self.maxDiff = None
         found = list(includes())
         self.assertIn(("data/session.c", "data/session.h"), found)
         self.assertEqual([f"{source}: {header}: {why}" for source, header in found
