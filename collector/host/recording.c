@@ -14,10 +14,6 @@ gpointer tt_recording_new(gsize size, const TtBackend *backend, const TtRecordOp
     return recording;
 }
 
-TtRecording *tt_recording_ref(TtRecording *recording) {
-    return g_atomic_rc_box_acquire(recording);
-}
-
 static void clear_recording(gpointer data) {
     TtRecording *recording = data;
     tt_recording_finish(recording, NULL);
@@ -45,7 +41,7 @@ int tt_recording_get_status(TtRecording *recording) {
 
 static gboolean is_over(TtRecording *recording) {
     gboolean program_runs = recording->launched && tt_recording_get_status(recording) == -1;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
     return recording->finished || (!program_runs && !recording->backend->is_running(recording));
 }
 
@@ -67,7 +63,7 @@ void tt_recording_signal(TtRecording *recording, int number) {
 }
 
 gboolean tt_recording_finish(TtRecording *recording, GError **error) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
     if (recording->finished)
         return TRUE;
     recording->finished = TRUE;
@@ -75,18 +71,18 @@ gboolean tt_recording_finish(TtRecording *recording, GError **error) {
 }
 
 void tt_recording_set_paused(TtRecording *recording, gboolean paused) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
     if (!recording->finished)
         recording->backend->set_paused(recording, paused);
 }
 
 void tt_recording_reset(TtRecording *recording) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
     if (!recording->finished)
         recording->backend->reset(recording);
 }
 
 TtSession *tt_recording_snapshot(TtRecording *recording) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
     return recording->backend->snapshot(recording);
 }

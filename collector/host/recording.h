@@ -16,9 +16,7 @@ TtRecording *tt_recording_launch(const TtCommand *command, const TtRecordOptions
 // Blocks until counting has begun.
 TtRecording *tt_recording_attach(GPid pid, const TtRecordOptions *options, GError **error);
 
-TtRecording *tt_recording_ref(TtRecording *recording);
-
-// The last reference detaches if need be. A launched program runs on.
+// Detaches if need be. A launched program runs on.
 void tt_recording_unref(TtRecording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtRecording, tt_recording_unref)
 

@@ -41,6 +41,17 @@ static Estimate own(const TtSeries *series) {
     return (Estimate){series->runs, series->mean, series->variance};
 }
 
+// Noise grows with a time, so after a manyfold change the larger side's spread alone would hide it.
+// On a logarithmic scale it does not.
+static gboolean differs_manyfold(Estimate a, Estimate b, double risk) {
+    if (fmin(a.mean, b.mean) <= 0 || fmax(a.mean, b.mean) < 2 * fmin(a.mean, b.mean))
+        return FALSE;
+    double least = DRIFT_OF_TIME * DRIFT_OF_TIME;
+    return differs((Estimate){a.runs, log(a.mean), log1p(a.variance / pow(a.mean, 2)) + least},
+                   (Estimate){b.runs, log(b.mean), log1p(b.variance / pow(b.mean, 2)) + least}, 0,
+                   risk);
+}
+
 // All the rest of the program's time.
 static Estimate rest(const TtSeries *series) {
     double variance = series->total_variance - 2 * series->covariance + series->variance;
@@ -90,6 +101,7 @@ TtVerdict tt_compare_judge(const TtSeries *before, const TtSeries *after, TtNois
     gboolean real = noise == TT_NOISE_OF_COUNTS
                         ? differs(own(before), own(after), 0, risk)
                         : differs(own(before), own(after), DRIFT_OF_TIME, risk) ||
+                              differs_manyfold(own(before), own(after), risk) ||
                               differs_from_rest(before, after, risk);
     if (!real)
         return TT_VERDICT_NOISE;

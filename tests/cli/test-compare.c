@@ -98,6 +98,24 @@ static TtSession *five_runs(int mean) {
     return tt_merger_take(merger);
 }
 
+static TtSession *three_noisy_runs(int least) {
+    g_autoptr(TtMerger) merger = tt_merger_new();
+    for (int times = 1; times <= 3; times++) {
+        g_autofree char *paths = g_strdup_printf("f:1:%d", least * times);
+        g_autoptr(TtSession) run = session_of(TT_UNIT_NS, paths);
+        tt_merger_add(merger, run, NULL);
+    }
+    return tt_merger_take(merger);
+}
+
+// By the times themselves, t is 3.4 with 2 degrees of freedom, which proves nothing.
+static void noise_does_not_hide_a_manyfold_change(void) {
+    g_autoptr(TtComparison) sixty = compare(three_noisy_runs(1000), three_noisy_runs(60000));
+    g_autoptr(TtComparison) twice = compare(three_noisy_runs(1000), three_noisy_runs(2000));
+    g_assert_cmpint(sixty->total.verdict, ==, TT_VERDICT_MORE);
+    g_assert_cmpint(twice->total.verdict, ==, TT_VERDICT_NOISE);
+}
+
 // The standard error is 10, and tables give t = 2.896 for 8 degrees of freedom at a risk of 2%.
 static void the_verdict_turns_where_the_t_table_says(void) {
     g_autoptr(TtComparison) below = compare(five_runs(1000), five_runs(1028));
@@ -198,6 +216,7 @@ int main(int argc, char **argv) {
     ADD(inlining_and_renaming_are_no_regression);
     ADD(few_samples_prove_nothing);
     ADD(the_verdict_turns_where_the_t_table_says);
+    ADD(noise_does_not_hide_a_manyfold_change);
     ADD(noise_alone_rarely_raises_an_alarm);
     ADD(a_tenth_more_in_a_fifth_is_found);
     ADD(speeding_up_the_rest_does_not_blame_a_function);

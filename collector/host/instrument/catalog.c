@@ -79,7 +79,7 @@ static Module *module_of(const TtCatalog *catalog, guint64 id) {
     return id - 1 < catalog->modules->len ? catalog->modules->pdata[id - 1] : NULL;
 }
 
-guint32 tt_catalog_add(TtCatalog *catalog, TtElf *elf) {
+static guint32 add_module(TtCatalog *catalog, TtElf *elf) {
     if (catalog->modules->len + 1 >= TT_MODULE_NAMED)
         return TT_MODULE_UNKNOWN;
     Module module = {.elf = tt_elf_ref(elf), .id = catalog->modules->len + 1};
@@ -106,7 +106,7 @@ static Module *open_module(TtCatalog *catalog, const char *source, const char *p
     if (!g_file_test(source, G_FILE_TEST_IS_REGULAR))
         return NULL;
     g_autoptr(TtElf) elf = tt_elf_open_as(source, path, NULL);
-    Module *module = elf ? module_of(catalog, tt_catalog_add(catalog, elf)) : NULL;
+    Module *module = elf ? module_of(catalog, add_module(catalog, elf)) : NULL;
     g_hash_table_insert(catalog->by_file, g_steal_pointer(&key), module);
     return module;
 }

@@ -22,9 +22,6 @@ typedef struct {
 TtIntroduction tt_catalog_introduce(TtCatalog *catalog, GPid pid, guint64 address,
                                     const char *name);
 
-// For a module that needs no plan. The catalog takes a reference.
-guint32 tt_catalog_add(TtCatalog *catalog, TtElf *elf);
-
 void tt_catalog_plan_failed(TtCatalog *catalog, guint64 id, TtPlanResult result);
 
 guint32 tt_catalog_name_region(TtCatalog *catalog, const char *name);

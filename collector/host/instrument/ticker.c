@@ -223,7 +223,7 @@ static gboolean drop_any(gpointer key, gpointer value, gpointer ticker) {
 void tt_ticker_stop(TtTicker *ticker) {
     g_atomic_int_set(&ticker->stopping, TRUE);
     g_clear_pointer(&ticker->thread, g_thread_join);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ticker->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ticker->lock);
     g_hash_table_foreach_remove(ticker->followed, drop_any, ticker);
 }
 
@@ -236,7 +236,7 @@ void tt_ticker_free(TtTicker *ticker) {
 }
 
 void tt_ticker_add_image(TtTicker *ticker, TtImage *image) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ticker->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ticker->lock);
     notice_ends(ticker); // Its pid may have been another process's a moment ago.
     Followed *followed =
         follow(ticker, image->pid > 0 ? image->pid : -(GPid)(image->serial & G_MAXINT) - 1);
@@ -245,16 +245,16 @@ void tt_ticker_add_image(TtTicker *ticker, TtImage *image) {
 }
 
 void tt_ticker_follow(TtTicker *ticker, GPid pid) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ticker->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ticker->lock);
     follow(ticker, pid);
 }
 
 gboolean tt_ticker_follows_any(TtTicker *ticker) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ticker->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ticker->lock);
     return g_hash_table_size(ticker->followed) > 0;
 }
 
 void tt_ticker_tick(TtTicker *ticker) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ticker->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ticker->lock);
     tick_all(ticker);
 }
