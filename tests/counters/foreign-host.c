@@ -7,8 +7,12 @@
 #include "collector/library/cycles.h"
 #include "data/formats/formats.h"
 
+#include <math.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+// TT_SCALE_WHOLE_BITS as the emulated runtime has it.
+enum { FOREIGN_SCALE_WHOLE_BITS = 10 };
 
 static void use_foreign_counter(TtSegment *segment, char **numbers) {
     double frequency = g_ascii_strtod(numbers[0], NULL);
@@ -16,7 +20,8 @@ static void use_foreign_counter(TtSegment *segment, char **numbers) {
         (gint64)tt_read_system_clock(CLOCK_MONOTONIC) - tt_segment_now(segment) / TT_TIME_PER_NS;
     double seconds = (double)(began - g_ascii_strtoll(numbers[2], NULL, 10)) / TT_NS_PER_SECOND;
     segment->header->clock = TT_CLOCK_CYCLES;
-    segment->header->scale = (guint64)(1e9 * TT_TIME_PER_NS * 0x1p32 / frequency);
+    segment->header->scale =
+        (guint64)ldexp(1e9 * TT_TIME_PER_NS / frequency, 64 - FOREIGN_SCALE_WHOLE_BITS);
     segment->header->epoch_ticks =
         g_ascii_strtoull(numbers[1], NULL, 10) + (guint64)(seconds * frequency);
     segment->header->vdso_clock = 0;
