@@ -5,8 +5,12 @@ if host_machine.cpu_family() == 'x86_64'
     'programs': ['unoptimized', 'optimized', 'fortified'],
     'surroundings': ['Surroundings', 'Families', 'Names'],
   }
-  foreach build : ['hooks', 'plain', 'pg', 'patchable']
-    cases += {'programs': cases['programs'] + [build + '_gcc', build + '_clang']}
+  # The builds differ in what the runtime meets, and the runtime is never sanitized.
+  every_build = get_option('b_sanitize') == 'none'
+  foreach build : ['hooks', 'plain'] + (every_build ? ['pg', 'patchable'] : [])
+    foreach compiler : every_build ? ['gcc', 'clang'] : ['gcc']
+      cases += {'programs': cases['programs'] + [build + '_' + compiler]}
+    endforeach
   endforeach
   foreach topic, names : cases
     foreach name : names
