@@ -152,8 +152,9 @@ def figures(path, field, module=None):
     """Returns one figure of each function in a profile, or in one module, summed by symbol."""
     totals = Counter()
     report = json.loads(run(TICKTREE, "report", "--format", "json", path).stdout)
+    paths = dict(enumerate(row["path"] for row in report["modules"]))
     for function in report["functions"]:
-        if module is None or report["modules"][function["module"]]["path"] == str(module):
+        if module is None or paths.get(function["module"]) == str(module):
             totals[function["symbol"]] += function[field] or 0
     return totals
 
