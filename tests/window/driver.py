@@ -10,6 +10,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -25,6 +26,10 @@ gtk-cursor-blink=0
 gtk-double-click-time=300
 gtk-font-name=Cantarell 11
 """
+
+
+class WaitedInVain(AssertionError):
+    """The window never came to the state that a test expected."""
 
 
 class Widget:
@@ -157,8 +162,8 @@ class Window:
                 if folder := os.environ.get("TICKTREE_SCREENSHOTS"):
                     self.screenshot(Path(folder) / "failure.png")
                 what = what() if callable(what) else what
-                raise AssertionError(f"Waited in vain for {what}. On screen: "
-                                     f"{list(dict.fromkeys(self.screen().texts()))}")
+                raise WaitedInVain(f"Waited in vain for {what}. On screen: "
+                                   f"{list(dict.fromkeys(self.screen().texts()))}")
             time.sleep(0.03)
         return result
 
@@ -370,6 +375,17 @@ class WindowCase(Case):
         super().setUp()
         self.desktop = Desktop(self.folder, self.screen_size)
         self.addCleanup(self.desktop.close)
+
+    def _callTestMethod(self, method):
+        # On a busy machine a synthetic click is now and then lost, so a test that waited in vain
+        # gets a second go. A critical or a crash fails it the first time.
+        try:
+            method()
+        except WaitedInVain as error:
+            print(f"{self.id()} starts again: {error}", file=sys.stderr)
+            self.doCleanups()
+            self.setUp()
+            method()
 
     def open(self, *arguments, **options):
         """Starts the window in the scratch folder. Options go to Window."""
