@@ -1,5 +1,9 @@
 // Panics through patched frames in every tenth of 100 calls.
-use std::hint::black_box;
+
+// Debian 12's compiler is too old for std::hint::black_box.
+fn black_box(value: u32) -> u32 {
+    unsafe { std::ptr::read_volatile(&value) }
+}
 
 struct Guard;
 
