@@ -120,6 +120,7 @@ TtElf *tt_elf_open_as(const char *source, const char *path, GError **error) {
     elf->info.inode = status->st_ino;
     elf->info.size = status->st_size;
     elf->info.modified = status->st_mtime;
+    elf->info.modified_nanoseconds = status->st_mtim.tv_nsec;
     elf->info.setuid = status->st_mode & S_ISUID || (status->st_mode & setgid) == setgid ||
                        getxattr(source, "security.capability", NULL, 0) > 0;
     read_info(elf);

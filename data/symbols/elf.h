@@ -16,7 +16,7 @@ typedef struct {
     const char *soname;        // NULL if it has none.
     const char *const *needed; // Ends with NULL.
     guint64 device, inode, size;
-    gint64 modified; // Seconds since 1970.
+    gint64 modified, modified_nanoseconds; // Seconds since 1970, and the rest.
     guint64 entry;
     guint64 start, end; // The span of its loadable segments.
     guint bits;         // 32 or 64.

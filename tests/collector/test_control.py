@@ -160,7 +160,9 @@ class Mishaps(Running):
         other = self.compile(PROGRAMS / "recursion.c", "-finstrument-functions")
         os.replace(other, self.folder / "steered")
         # Written in place, as cp does, so that the file keeps its inode.
+        before = (self.folder / "alpha.so").stat().st_mtime_ns
         (self.folder / "alpha.so").write_bytes(self.plugin("omega").read_bytes())
+        os.utime(self.folder / "alpha.so", ns=(before, before ^ 1))  # Within the same second.
         self.order("wll")
         (self.folder / "alpha.so").write_bytes(b"")
         self.assert_calls(self.finish(), work=2, leaf=2000, alpha_leaf=1, omega_leaf=2)

@@ -91,8 +91,9 @@ static guint32 add_module(TtCatalog *catalog, TtElf *elf) {
 static gboolean has_changed(TtElf *elf, const char *path) {
     const TtElfInfo *info = tt_elf_info(elf);
     struct stat now;
-    return stat(path, &now) == 0 && ((guint64)now.st_size != info->size ||
-                                     now.st_mtime != info->modified || now.st_ino != info->inode);
+    return stat(path, &now) == 0 &&
+           ((guint64)now.st_size != info->size || now.st_mtime != info->modified ||
+            now.st_mtim.tv_nsec != info->modified_nanoseconds || now.st_ino != info->inode);
 }
 
 // `source` leads to the file even where `path` does not, as from another mount namespace.
