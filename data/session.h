@@ -21,7 +21,7 @@ typedef guint32 TtId;
 
 typedef enum {
     TT_FUNCTION_LIBRARY = 1 << 0,   // Seen only at the boundary of its module.
-    TT_FUNCTION_ESTIMATED = 1 << 1, // Its time comes from some of its calls.
+    TT_FUNCTION_ESTIMATED = 1 << 1, // Its func time rests on calls that were not timed.
     TT_FUNCTION_TOO_SHORT = 1 << 2, // A call is short beside the cost of observing it.
     TT_FUNCTION_SUSPECT = 1 << 3,   // The source's own figures contradict each other.
     TT_FUNCTION_SYNTHETIC = 1 << 4, // A bucket or a group, with no symbol in any binary.

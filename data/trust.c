@@ -9,7 +9,7 @@ enum { MAX_MODULE_NOTES = 5 };
 
 static const TtMark marks[] = {
     {TT_FUNCTION_ESTIMATED, "~", N_("estimated"),
-     N_("Every call was counted, and the time is estimated from some of them.")},
+     N_("Its func time is estimated, as short calls to it or from it were counted but not timed.")},
     {TT_FUNCTION_TOO_SHORT, "<", N_("too short"),
      N_("A call is short beside the cost of measuring it, so its time is rough.")},
     {TT_FUNCTION_UNTIMED, "?", N_("not timed"),
@@ -177,10 +177,9 @@ static void describe_marks(GArray *notes, const TtSession *session) {
     guint count = count_flagged(session, TT_FUNCTION_ESTIMATED, &percent);
     if (count)
         note(notes, TT_TRUST_FACT,
-             ngettext("The time of %u function (%s of the total) is estimated from some of its "
-                      "calls.",
-                      "The times of %u functions (%s of the total) are estimated from some of "
-                      "their calls.",
+             ngettext("The time of %u function (%s of the total) is estimated; its count is exact.",
+                      "The times of %u functions (%s of the total) are estimated; their counts "
+                      "are exact.",
                       count),
              count, percent);
     count = count_flagged(session, TT_FUNCTION_TOO_SHORT, &percent);

@@ -162,6 +162,15 @@ class Calls(Recorded):
                 self.assertTrue(found >= 2000 if repairs else found < 10, found)
 
 
+class Marks(Recorded):
+    def test_only_func_times_that_rest_on_untimed_calls_are_marked_as_estimated(self):
+        for build in "hooks", "plain":
+            profile = self.record(self.subject("marks.c", build))
+            marked = [name for name in ("step", "driver", "mostly_one_call", "alone")
+                      if "estimated" in profile.function(name)["flags"]]
+            self.assertEqual(marked, ["step", "driver"], build)
+
+
 class EveryCall(Recorded):
     def profiles(self, ending, status=0):
         for build in "hooks", "plain":

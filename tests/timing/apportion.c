@@ -52,6 +52,8 @@ static void test_loop(TtThreadCopy *thread, gconstpointer unused) {
     tt_apportion(thread, COST);
     ASSERT_MS(FIRST_LEAF, func, 48);
     ASSERT_MS(CALLER, func, 22);
+    ASSERT_MS(FIRST_LEAF, estimated, 48);
+    ASSERT_MS(CALLER, estimated, 78);
     ASSERT_MS(CALLER, tree, 70);
     ASSERT_MS(CALLER, raw_tree, 100);
 }

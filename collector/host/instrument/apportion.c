@@ -141,6 +141,18 @@ static void judge_by_timed_calls(TtThreadCopy *thread, TtContextCopy *context, c
     payer->func -= change;
 }
 
+static void finish(TtContextCopy *context) {
+    gboolean as_measured = is_all_timed(context) && context->func == context->measured;
+    // More overhead may have been taken off than there was time, but no call takes none.
+    double raw = MAX(context->func + context->overhead, 0);
+    double least = MIN((double)context->calls * SHORTEST_CALL_NS, raw);
+    context->func = floor(MAX(context->func, least) + 0.5);
+    context->overhead = MAX(raw - context->func, 0);
+    context->estimated = as_measured ? 0 : fabs(context->func - context->measured);
+    context->tree += context->func + context->spill;
+    context->raw_tree += context->func + context->overhead + context->spill;
+}
+
 static void add_to_parent(const TtContextCopy *context, TtContextCopy *parent, Work *parent_work) {
     parent->tree += context->tree;
     parent->raw_tree += context->raw_tree;
@@ -166,13 +178,7 @@ void tt_apportion(TtThreadCopy *thread, const double untimed_cost[TT_ROUTES]) {
     for (TtId id = thread->contexts->len; id-- > 0;) {
         TtContextCopy *context = &contexts[id];
         judge_by_timed_calls(thread, context, &work[id]);
-        // More overhead may have been taken off than there was time, but no call takes none.
-        double raw = MAX(context->func + context->overhead, 0);
-        double least = MIN((double)context->calls * SHORTEST_CALL_NS, raw);
-        context->func = floor(MAX(context->func, least) + 0.5);
-        context->overhead = MAX(raw - context->func, 0);
-        context->tree += context->func + context->spill;
-        context->raw_tree += context->func + context->overhead + context->spill;
+        finish(context);
         if (context->parent != TT_NO_ID)
             add_to_parent(context, &contexts[context->parent], &work[context->parent]);
     }

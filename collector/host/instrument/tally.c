@@ -8,12 +8,16 @@
 
 enum { OWN_ROWS = 64 };
 
+// A function is marked as estimated when more than this share of its func time is.
+static const double ESTIMATED_SHARE = 0.05;
+
 // Until the end, the builder's functions hold in `tree` only what their nodes do not show: time
 // beyond the cap on paths.
 struct TtTally {
     TtCatalog *catalog;
     TtBuilder *builder;
     GHashTable *functions; // Ids by TtPlace.
+    GArray *estimated;     // For each function, the sum of its contexts' `estimated`.
     TtCallTimes *times;
     TtRoster *roster;
 };
@@ -36,8 +40,14 @@ typedef struct {
 
 TtTally *tt_tally_new(TtCatalog *catalog) {
     TtTally *tally = g_new(TtTally, 1);
-    *tally = (TtTally){catalog, tt_builder_new(TT_UNIT_NS), g_hash_table_new(NULL, NULL),
-                       tt_call_times_new(), tt_roster_new(OWN_ROWS)};
+    *tally = (TtTally){
+        .catalog = catalog,
+        .builder = tt_builder_new(TT_UNIT_NS),
+        .functions = g_hash_table_new(NULL, NULL),
+        .estimated = g_array_new(FALSE, TRUE, sizeof(double)),
+        .times = tt_call_times_new(),
+        .roster = tt_roster_new(OWN_ROWS),
+    };
     TtInfo *info = &tt_builder_draft(tally->builder)->info;
     info->overhead = info->stack_repairs = 0;
     return tally;
@@ -49,8 +59,14 @@ static void copy_entry(gpointer key, gpointer value, gpointer into) {
 
 TtTally *tt_tally_copy(const TtTally *tally) {
     TtTally *copy = g_new(TtTally, 1);
-    *copy = (TtTally){tally->catalog, tt_draft_copy(tally->builder), g_hash_table_new(NULL, NULL),
-                      tt_call_times_copy(tally->times), tt_roster_copy(tally->roster)};
+    *copy = (TtTally){
+        .catalog = tally->catalog,
+        .builder = tt_draft_copy(tally->builder),
+        .functions = g_hash_table_new(NULL, NULL),
+        .estimated = g_array_copy(tally->estimated),
+        .times = tt_call_times_copy(tally->times),
+        .roster = tt_roster_copy(tally->roster),
+    };
     g_hash_table_foreach(tally->functions, copy_entry, copy->functions);
     return copy;
 }
@@ -58,6 +74,7 @@ TtTally *tt_tally_copy(const TtTally *tally) {
 void tt_tally_free(TtTally *tally) {
     g_clear_pointer(&tally->builder, tt_builder_free);
     g_hash_table_unref(tally->functions);
+    g_array_unref(tally->estimated);
     tt_call_times_free(tally->times);
     tt_roster_free(tally->roster);
     g_free(tally);
@@ -69,6 +86,7 @@ static TtId function_at(TtTally *tally, TtPlace place) {
         return GPOINTER_TO_UINT(known);
     TtId id = tt_catalog_add_function(tally->catalog, tally->builder, place);
     g_hash_table_insert(tally->functions, GSIZE_TO_POINTER(place), GUINT_TO_POINTER(id));
+    g_array_set_size(tally->estimated, tt_builder_draft(tally->builder)->functions->len);
     TtFunction *function = tt_builder_edit_function(tally->builder, id);
     if (function->raw_tree == TT_UNKNOWN) {
         function->raw_tree = function->raw_func = 0;
@@ -130,7 +148,7 @@ static void add_context(Adding *adding, TtId id) {
     adding->of[id].node =
         tt_builder_add_node(builder, parent, function_id, adding->row, context->calls, func);
     TtFunction *function = tt_builder_edit_function(builder, function_id);
-    function->flags |= context->timed < context->calls ? TT_FUNCTION_ESTIMATED : 0;
+    g_array_index(adding->tally->estimated, double, function_id) += context->estimated;
     if (adding->of[id].framed || !adding->of[id].bare)
         function->flags &= ~(guint32)TT_FUNCTION_UNTIMED;
     add_time(&function->raw_func, context->func + context->overhead);
@@ -297,13 +315,20 @@ void tt_tally_add_image(TtTally *tally, const TtImage *image, const GPtrArray *t
     }
 }
 
+static guint32 marks_of(const TtFunction *function, double estimated, double shortest) {
+    if (function->flags & TT_FUNCTION_UNTIMED)
+        return 0;
+    return (estimated > ESTIMATED_SHARE * (double)function->func ? TT_FUNCTION_ESTIMATED : 0) |
+           ((double)function->tree < shortest * (double)function->calls ? TT_FUNCTION_TOO_SHORT
+                                                                        : 0);
+}
+
 TtBuilder *tt_tally_finish(TtTally *tally, double shortest) {
     TtBuilder *builder = g_steal_pointer(&tally->builder);
     TtSession *draft = tt_builder_draft(builder);
     tt_builder_derive_from_nodes(builder);
     tt_call_times_write(tally->times, builder);
     tt_roster_build(tally->roster, builder);
-    tt_tally_free(tally);
     draft->info.stack_repairs = MAX(draft->info.stack_repairs, 0);
     gint64 total = 0;
     for (TtId id = 0; id < draft->functions->len; id++)
@@ -313,9 +338,9 @@ TtBuilder *tt_tally_finish(TtTally *tally, double shortest) {
         function->tree = CLAMP(function->tree, function->func, total);
         function->raw_func = MAX(function->raw_func, function->func);
         function->raw_tree = MAX(function->raw_tree, MAX(function->tree, function->raw_func));
-        if ((double)function->tree < shortest * (double)function->calls &&
-            !(function->flags & TT_FUNCTION_UNTIMED))
-            function->flags |= TT_FUNCTION_TOO_SHORT;
+        function->flags |=
+            marks_of(function, g_array_index(tally->estimated, double, id), shortest);
     }
+    tt_tally_free(tally);
     return builder;
 }

@@ -19,6 +19,7 @@ typedef struct {
     // Filled in by tt_apportion().
     double func, tree;
     double raw_tree;
+    double estimated;    // How far `func` was moved from `measured` on account of untimed calls.
     double hooks_within; // The cost of untimed calls made below it, which its durations include.
 } TtContextCopy;
 
