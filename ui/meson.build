@@ -17,7 +17,6 @@ ui_args = [
 ui_sources = files(
   'application.c',
   'browser.c',
-  'callers-view.c',
   'cells.c',
   'clicks.c',
   'dialogs/attach.c',
@@ -40,7 +39,6 @@ ui_sources = files(
   'loading.c',
   'main.c',
   'narrowing-controls.c',
-  'outline.c',
   'page-file.c',
   'page-run.c',
   'page.c',
@@ -59,7 +57,6 @@ ui_sources = files(
   'table/rows.c',
   'table/table.c',
   'table/widths.c',
-  'tree-view.c',
   'trees.c',
   'view.c',
   'window-actions.c',

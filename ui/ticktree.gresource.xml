@@ -2,7 +2,6 @@
 <gresources>
   <gresource prefix="/org/ticktree/Ticktree">
     <file>browser.ui</file>
-    <file>callers-view.ui</file>
     <file>dialogs/chooser.ui</file>
     <file>dialogs/export.ui</file>
     <file>dialogs/options.ui</file>
@@ -13,7 +12,6 @@
     <file>shortcuts.ui</file>
     <file>start-page.ui</file>
     <file>table/table.ui</file>
-    <file>tree-view.ui</file>
     <file>window.ui</file>
     <file>style.css</file>
     <file>views/style.css</file>

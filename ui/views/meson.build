@@ -1,5 +1,6 @@
 ui_deps += dependency('gtksourceview-5')
 ui_sources += files(
+  'callers-view.c',
   'calls-view.c',
   'canvas.c',
   'compare-table.c',
@@ -17,6 +18,7 @@ ui_sources += files(
   'graph-view.c',
   'histogram-canvas.c',
   'name-label.c',
+  'outline.c',
   'overview-list.c',
   'overview-view.c',
   'paint.c',
@@ -27,6 +29,7 @@ ui_sources += files(
   'scene-layout.c',
   'scene-paint.c',
   'scene.c',
+  'sites.c',
   'slow-calls.c',
   'source-lines.c',
   'source-paths.c',
@@ -34,6 +37,7 @@ ui_sources += files(
   'source-view.c',
   'timeline-canvas.c',
   'timeline.c',
+  'tree-view.c',
   'views.c',
 )
 ui_sources += gnome.compile_resources('resources', 'views.gresource.xml', c_name: 'tt_views')

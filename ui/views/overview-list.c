@@ -6,7 +6,7 @@
 #include "ui/views/controls.h"
 #include "ui/views/describe.h"
 #include "ui/views/name-label.h"
-#include "ui/views/source-lines.h"
+#include "ui/views/sites.h"
 
 #include <glib/gi18n.h>
 

@@ -8,7 +8,7 @@
 #include "ui/views/coverage.h"
 #include "ui/views/describe.h"
 #include "ui/views/overview-list.h"
-#include "ui/views/source-lines.h"
+#include "ui/views/sites.h"
 
 #include <glib/gi18n.h>
 

@@ -1,10 +1,7 @@
 #include "ui/views/source-lines.h"
 
 #include "data/units.h"
-#include "ui/cells.h"
 #include "ui/views/describe.h"
-
-#include <glib/gi18n.h>
 
 enum { MOST_DESCRIBED = 12 };
 
@@ -119,97 +116,3 @@ char *tt_source_lines_describe(const TtSourceLines *lines, const TtSourceLine *l
         g_string_append(text, "\n…");
     return g_string_free(text, FALSE);
 }
-
-const TtSite *tt_sites_heaviest(const TtSession *session, TtId caller, TtId callee) {
-    const TtSite *heaviest = NULL;
-    TtIds sites = callee == TT_NO_ID ? (TtIds){NULL, 0} : tt_session_sites(session, callee);
-    for (guint i = 0; i < sites.count; i++) {
-        const TtSite *site = &g_array_index(session->sites, TtSite, sites.ids[i]);
-        if ((caller == TT_NO_ID || site->caller == caller) && site->file &&
-            (!heaviest || site->time > heaviest->time))
-            heaviest = site;
-    }
-    return heaviest;
-}
-
-enum { OTHER, LINE, CALLS, TIME };
-
-static const TtTableColumn columns[] = {
-    {"name", N_("Call Site"), N_("A call to a function (→), or from one (←)"), 14,
-     TT_TABLE_COLUMN_TEXT | TT_TABLE_COLUMN_EXPAND},
-    {"line", N_("Line"), N_("Where the call is made"), 0, TT_TABLE_COLUMN_ASCENDING},
-    {"calls", N_("Calls"), N_("How many such calls this line made"), 0, 0},
-    {"time", N_("Time"), N_("The time in those calls and all below them"), 0, 0},
-};
-
-TtSiteRows *tt_site_rows_new(const TtSession *session, TtId function) {
-    TtSiteRows *rows = g_new(TtSiteRows, 1);
-    *rows =
-        (TtSiteRows){tt_session_ref(session), function, g_array_new(FALSE, FALSE, sizeof(TtId))};
-    for (TtId id = 0; id < session->sites->len; id++) {
-        const TtSite *site = &g_array_index(session->sites, TtSite, id);
-        if (site->caller == function || site->callee == function)
-            g_array_append_val(rows->sites, id);
-    }
-    return rows;
-}
-
-void tt_site_rows_free(TtSiteRows *rows) {
-    tt_session_unref(rows->session);
-    g_array_unref(rows->sites);
-    g_free(rows);
-}
-
-const TtSite *tt_site_rows_get(const TtSiteRows *rows, guint row) {
-    return site_of(rows->session, rows->sites, row);
-}
-
-static gboolean is_outgoing(const TtSiteRows *rows, guint row) {
-    return tt_site_rows_get(rows, row)->caller == rows->function;
-}
-
-static TtId other_of(gconstpointer data, guint row) {
-    const TtSite *site = tt_site_rows_get(data, row);
-    return is_outgoing(data, row) ? site->callee : site->caller;
-}
-
-static void name_cell(const TtSiteRows *rows, guint row, TtCell *cell) {
-    tt_cell_set_function(cell, rows->session, other_of(rows, row));
-    g_autofree char *name = cell->text;
-    cell->text = g_strconcat(is_outgoing(rows, row) ? "→ " : "← ", name, NULL);
-}
-
-static void fill_cell(gconstpointer data, guint row, guint column, TtCell *cell) {
-    const TtSession *session = ((const TtSiteRows *)data)->session;
-    const TtSite *site = tt_site_rows_get(data, row);
-    if (column == OTHER)
-        name_cell(data, row, cell);
-    else if (column == LINE)
-        cell->text =
-            site->file ? tt_describe_place(site->file, site->line) : g_strdup(_("unknown"));
-    else if (column == CALLS)
-        tt_cell_set_count(cell, site->calls);
-    else
-        tt_cell_set_time(cell, session, shown_time(session, site));
-}
-
-static double number(gconstpointer data, guint row, guint column) {
-    const TtSite *site = tt_site_rows_get(data, row);
-    if (column == LINE)
-        return site->line ? (double)site->line : NAN;
-    return tt_figure_value(column == CALLS ? site->calls : site->time);
-}
-
-static const char *sort_text(gconstpointer data, guint row, guint column) {
-    return tt_session_function(((const TtSiteRows *)data)->session, other_of(data, row))->name;
-}
-
-const TtTableSpec tt_site_rows_table = {.name = "sites",
-                                        .label = N_("Call sites"),
-                                        .columns = columns,
-                                        .column_count = G_N_ELEMENTS(columns),
-                                        .sort_column = TIME,
-                                        .cell = fill_cell,
-                                        .number = number,
-                                        .text = sort_text,
-                                        .function = other_of};

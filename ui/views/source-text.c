@@ -3,6 +3,8 @@
 #include "data/units.h"
 #include "ui/views/paint.h"
 
+#include <adwaita.h>
+
 enum { MARGIN_PADDING = 8 };
 
 struct _TtSourceText {

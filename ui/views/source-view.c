@@ -5,6 +5,7 @@
 #include "ui/views/controls.h"
 #include "ui/views/editor.h"
 #include "ui/views/pane.h"
+#include "ui/views/sites.h"
 #include "ui/views/source-paths.h"
 #include "ui/views/source-text.h"
 

@@ -1,13 +1,13 @@
 #include "ui/views/views.h"
 
-#include "ui/callers-view.h"
-#include "ui/tree-view.h"
+#include "ui/views/callers-view.h"
 #include "ui/views/calls-view.h"
 #include "ui/views/compare-view.h"
 #include "ui/views/flame-view.h"
 #include "ui/views/graph-view.h"
 #include "ui/views/overview-view.h"
 #include "ui/views/source-view.h"
+#include "ui/views/tree-view.h"
 
 #include <glib/gi18n.h>
 

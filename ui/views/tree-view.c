@@ -1,9 +1,9 @@
-#include "ui/tree-view.h"
+#include "ui/views/tree-view.h"
 
 #include "ui/cells.h"
-#include "ui/labels.h"
-#include "ui/outline.h"
 #include "ui/trees.h"
+#include "ui/views/controls.h"
+#include "ui/views/outline.h"
 
 #include <glib/gi18n.h>
 
@@ -286,7 +286,7 @@ static void tt_tree_view_class_init(TtTreeViewClass *class) {
     gtk_widget_class_add_binding_action(widget_class, GDK_KEY_asterisk, 0, "tree.hot-path", NULL);
     gtk_widget_class_add_binding_action(widget_class, GDK_KEY_KP_Multiply, 0, "tree.hot-path",
                                         NULL);
-    gtk_widget_class_set_template_from_resource(widget_class, TT_RESOURCES "/tree-view.ui");
+    gtk_widget_class_set_template_from_resource(widget_class, TT_VIEWS_RESOURCE "tree-view.ui");
     gtk_widget_class_bind_template_child(widget_class, TtTreeView, bottom_up);
     gtk_widget_class_bind_template_child(widget_class, TtTreeView, estimated);
     gtk_widget_class_bind_template_child(widget_class, TtTreeView, bin);
@@ -295,5 +295,5 @@ static void tt_tree_view_class_init(TtTreeViewClass *class) {
 
 static void tt_tree_view_init(TtTreeView *self) {
     gtk_widget_init_template(GTK_WIDGET(self));
-    tt_labels_from_tooltips(GTK_WIDGET(self));
+    tt_controls_complete(GTK_WIDGET(self));
 }

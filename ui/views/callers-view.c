@@ -1,4 +1,4 @@
-#include "ui/callers-view.h"
+#include "ui/views/callers-view.h"
 
 #include "data/symbols/names.h"
 #include "data/units.h"
@@ -173,7 +173,7 @@ static void tt_callers_view_class_init(TtCallersViewClass *class) {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->constructed = constructed;
     TT_VIEW_CLASS(class)->update = update;
-    gtk_widget_class_set_template_from_resource(widget_class, TT_RESOURCES "/callers-view.ui");
+    gtk_widget_class_set_template_from_resource(widget_class, TT_VIEWS_RESOURCE "callers-view.ui");
     gtk_widget_class_bind_template_child(widget_class, TtCallersView, stack);
     gtk_widget_class_bind_template_child(widget_class, TtCallersView, empty);
     gtk_widget_class_bind_template_child(widget_class, TtCallersView, content);

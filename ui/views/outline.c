@@ -1,4 +1,4 @@
-#include "ui/outline.h"
+#include "ui/views/outline.h"
 
 #include "data/analysis/hot-path.h"
 #include "data/analysis/search.h"
