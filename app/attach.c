@@ -2,7 +2,7 @@
 
 #include "app/commands.h"
 #include "app/recorder.h"
-#include "collector/host/processes.h"
+#include "collector/host/task.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -11,7 +11,7 @@
 // "name.pid", from which the default output is named.
 static char *describe_process(GPid pid) {
     TtTaskStatus status;
-    gboolean known = tt_processes_status(pid, 0, &status);
+    gboolean known = tt_task_status(pid, 0, &status);
     return g_strdup_printf("%s.%d", known ? g_strdelimit(status.name, "/", '_') : "process", pid);
 }
 

@@ -2,7 +2,7 @@
 
 #include "app/commands.h"
 #include "app/signals.h"
-#include "collector/host/sample/task.h"
+#include "collector/host/task.h"
 #include "data/error.h"
 
 #include <errno.h>

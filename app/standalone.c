@@ -3,7 +3,7 @@
 #include "collector/host/standalone.h"
 #include "app/commands.h"
 #include "app/save.h"
-#include "collector/host/processes.h"
+#include "collector/host/task.h"
 #include "data/error.h"
 
 #include <errno.h>
@@ -86,7 +86,7 @@ static void write_files(Helper *helper) {
 
 static gboolean is_alive(GPid pid) {
     TtTaskStatus status;
-    return tt_processes_status(pid, 0, &status) && status.state != 'Z';
+    return tt_task_status(pid, 0, &status) && status.state != 'Z';
 }
 
 // The files are written as the program exits, and again as each child that outlives it does.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/host/recording.h"
+#include "data/builder.h"
 
 // One lock serialises a recording's calls to its backend.
 typedef struct {
@@ -22,6 +23,8 @@ typedef struct {
 struct TtRecording {
     const TtBackend *backend;
     TtRecordOptions options;
+    char *title;    // The command, as valid UTF-8; may be NULL.
+    gint64 started; // Microseconds since 1970, when measuring began or was last reset.
     GPid pid;
     gboolean launched;  // `pid` is Ticktree's child.
     gboolean own_group; // It leads a process group.
@@ -38,3 +41,6 @@ struct TtRecording {
 
 // Allocates `size` zeroed bytes for a backend's struct, and fills in the common part.
 gpointer tt_recording_new(gsize size, const TtBackend *backend, const TtRecordOptions *options);
+
+// Gives a snapshot its title, its host and its start.
+void tt_recording_describe(const TtRecording *recording, TtBuilder *builder);

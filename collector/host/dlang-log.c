@@ -24,8 +24,7 @@ static const char *const file_names[FILES] = {"trace.log", "trace.def"};
 
 typedef struct {
     TtRecording recording;
-    char *title;
-    gint64 started, elapsed;
+    gint64 elapsed;
     TtPreload preload;
     int log; // In memory; or -1.
     // Nothing can be preloaded into a wholly static program, so earlier files make way for its own.
@@ -120,7 +119,7 @@ static gboolean is_running(TtRecording *recording) {
 
 static gboolean finish(TtRecording *recording, GError **error) {
     Collector *self = (Collector *)recording;
-    self->elapsed = (g_get_real_time() - self->started) * 1000;
+    self->elapsed = (g_get_real_time() - recording->started) * 1000;
     if (!self->paths[LOG] || !recording->launched || !is_running(recording)) {
         move_back(self);
         return TRUE;
@@ -167,11 +166,8 @@ static TtSession *snapshot(TtRecording *recording) {
         tt_patterns_any(options->include) || tt_patterns_any(options->exclude))
         tt_builder_warn(builder, _("Pausing, resetting, patterns and the choice of clock have no "
                                    "effect on a D program’s own log."));
-    TtInfo *info = &tt_builder_draft(builder)->info;
-    info->title = tt_builder_intern(builder, self->title);
-    info->host = tt_builder_intern(builder, g_get_host_name());
-    info->started = self->started;
-    info->elapsed = recording->finished ? self->elapsed : TT_UNKNOWN;
+    tt_recording_describe(recording, builder);
+    tt_builder_draft(builder)->info.elapsed = recording->finished ? self->elapsed : TT_UNKNOWN;
     return tt_builder_finish(builder);
 }
 
@@ -182,7 +178,6 @@ static void clear(TtRecording *recording) {
         close(self->log);
     g_free(self->paths[LOG]);
     g_free(self->paths[DEF]);
-    g_free(self->title);
 }
 
 static const TtBackend backend = {is_running, finish, set_paused, reset, snapshot, clear, NULL};
@@ -191,9 +186,6 @@ static TtRecording *launch_collecting(const TtCommand *command, TtElf *program,
                                       const TtRecordOptions *options, GError **error) {
     g_autoptr(TtRecording) recording = tt_recording_new(sizeof(Collector), &backend, options);
     Collector *self = (Collector *)recording;
-    g_autofree char *words = g_strjoinv(" ", command->argv);
-    self->title = g_utf8_make_valid(words, -1);
-    self->started = g_get_real_time();
     self->log = -1;
     TtCommand diverted = *command;
     g_auto(GStrv) environment = NULL;

@@ -1,7 +1,7 @@
 #include "collector/host/inspect.h"
 
 #include "collector/host/dlang.h"
-#include "collector/host/patch/planner.h"
+#include "collector/host/patch/coverage.h"
 #include "collector/host/spawn.h"
 #include "data/error.h"
 
@@ -71,19 +71,15 @@ const char *tt_inspect_obstacle(TtElf *program) {
     return NULL;
 }
 
-gboolean tt_inspect_has_hooks(TtElf *module) {
-    return tt_elf_imports(module, "__cyg_profile_func_enter");
-}
-
 static const char *describe_counting(TtElf *program, TtMethod method) {
-    if (tt_inspect_has_hooks(program))
+    if (tt_module_has_hooks(program))
         return _("Exact counts and times, through its -finstrument-functions hooks.");
     if (method == TT_METHOD_HOOKS)
         return _("Only libraries and child programs built with -finstrument-functions will be "
                  "measured: the program itself has no hooks.");
     if (tt_dlang_imports_hooks(program))
         return _("Exact counts and times, through the D compiler’s profiling hooks.");
-    if (tt_elf_imports(program, "mcount") || tt_elf_imports(program, "__fentry__"))
+    if (tt_module_has_counters(program))
         return _("Exact counts and times, by patching this -pg build in memory.");
     return _("Exact counts and times, by patching its functions in memory.");
 }
@@ -91,13 +87,13 @@ static const char *describe_counting(TtElf *program, TtMethod method) {
 static const char *advise(TtElf *program, TtMethod method) {
     if (!tt_elf_has_debug_info(program))
         return _("Build it with -g, or install its debug symbols, for all names and source lines.");
-    if (method == TT_METHOD_SAMPLE || tt_inspect_has_hooks(program))
+    if (method == TT_METHOD_SAMPLE || tt_module_has_hooks(program))
         return NULL;
     return _("Build it with -finstrument-functions to count inlined functions too.");
 }
 
 static const char *choose_method(TtElf *program, TtMethod asked, TtMethod *method) {
-    gboolean hooks = asked == TT_METHOD_HOOKS || tt_inspect_has_hooks(program);
+    gboolean hooks = asked == TT_METHOD_HOOKS || tt_module_has_hooks(program);
     *method = asked == TT_METHOD_SAMPLE ? asked : hooks ? TT_METHOD_HOOKS : TT_METHOD_PATCH;
     if (asked == TT_METHOD_SAMPLE)
         return NULL;

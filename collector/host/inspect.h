@@ -22,6 +22,3 @@ TtElf *tt_inspect_open(const char *path);
 
 // NULL if the runtime can be loaded into this program; otherwise the cause and the remedy.
 const char *tt_inspect_obstacle(TtElf *program);
-
-// Whether the module was built with -finstrument-functions.
-gboolean tt_inspect_has_hooks(TtElf *module);

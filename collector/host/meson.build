@@ -12,6 +12,7 @@ host_sources = files(
   'roster.c',
   'spawn.c',
   'standalone.c',
+  'task.c',
 )
 host_deps = [data_dep]
 

@@ -4,9 +4,8 @@
 #include "collector/host/inspect.h"
 #include "collector/host/instrument/instrument.h"
 #include "collector/host/sample/sample.h"
-#include "collector/host/sample/source.h"
-#include "collector/host/sample/task.h"
 #include "collector/host/spawn.h"
+#include "collector/host/task.h"
 #include "data/error.h"
 
 #include <errno.h>
@@ -29,7 +28,7 @@ TtRecording *tt_recording_launch(const TtCommand *command, const TtRecordOptions
 
 // A thread loses its program as soon as it begins to end. A kernel thread never had one.
 static gboolean has_program(GPid pid) {
-    g_autoptr(GArray) threads = tt_source_list_threads(pid);
+    g_autoptr(GArray) threads = tt_task_list_threads(pid);
     for (guint i = 0; i < threads->len; i++) {
         g_autofree char *program =
             g_strdup_printf("/proc/%d/task/%d/exe", pid, g_array_index(threads, GPid, i));

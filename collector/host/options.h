@@ -5,6 +5,8 @@
 
 typedef enum { TT_METHOD_AUTO, TT_METHOD_HOOKS, TT_METHOD_PATCH, TT_METHOD_SAMPLE } TtMethod;
 
+enum { TT_DEFAULT_MAX_PATHS = 500000 };
+
 // Zero in every field is the default.
 typedef struct {
     TtMethod method;

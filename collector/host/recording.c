@@ -9,6 +9,7 @@ gpointer tt_recording_new(gsize size, const TtBackend *backend, const TtRecordOp
     TtRecording *recording = g_atomic_rc_box_alloc0(size);
     recording->backend = backend;
     recording->paused = options->start_paused;
+    recording->started = g_get_real_time();
     recording->status = -1;
     recording->poll_microseconds = POLL_MICROSECONDS;
     tt_record_options_copy(&recording->options, options);
@@ -16,11 +17,19 @@ gpointer tt_recording_new(gsize size, const TtBackend *backend, const TtRecordOp
     return recording;
 }
 
+void tt_recording_describe(const TtRecording *recording, TtBuilder *builder) {
+    TtInfo *info = &tt_builder_draft(builder)->info;
+    info->title = tt_builder_intern(builder, recording->title);
+    info->host = tt_builder_intern(builder, g_get_host_name());
+    info->started = recording->started;
+}
+
 static void clear_recording(gpointer data) {
     TtRecording *recording = data;
     tt_recording_finish(recording, NULL);
     recording->backend->clear(recording);
     tt_record_options_clear(&recording->options);
+    g_free(recording->title);
     g_mutex_clear(&recording->lock);
 }
 

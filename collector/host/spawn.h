@@ -9,6 +9,7 @@ typedef gboolean (*TtSpawnReady)(TtRecording *recording, GError **error);
 // The absolute path that `command` would execute, searching its own PATH from its own folder.
 char *tt_spawn_resolve(const TtCommand *command, GError **error);
 
-// Forks, sets the recording's `pid`, calls `ready` unless it is NULL, and executes the command.
+// Forks, sets the recording's `pid` and `title`, calls `ready` unless it is NULL, and executes the
+// command.
 gboolean tt_spawn(TtRecording *recording, const TtCommand *command, TtSpawnReady ready,
                   GError **error);

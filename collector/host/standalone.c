@@ -1,20 +1,19 @@
 #include "collector/host/standalone.h"
 
 #include "collector/host/instrument/instrument.h"
-#include "collector/host/processes.h"
+#include "collector/host/task.h"
 
 #include <unistd.h>
 
 TtRecording *tt_standalone_begin(GPid pid, TtGreeting *greeting, GError **error) {
     g_autofree char *runtime = tt_preload_find_runtime(error);
     const TtRecordOptions options = {.method = TT_METHOD_HOOKS, .no_library_calls = TRUE};
-    TtInstrument *self = runtime ? tt_instrument_new(sizeof *self, &tt_instrument_backend, &options,
-                                                     geteuid(), error)
-                                 : NULL;
+    TtInstrument *self =
+        runtime ? tt_instrument_new(sizeof *self, &options, geteuid(), error) : NULL;
     if (!self)
         return NULL;
     self->base.pid = pid;
-    self->title = tt_processes_command(pid);
+    self->base.title = tt_task_command(pid);
     greeting->segment = self->segment.id;
     g_strlcpy(greeting->runtime, runtime, sizeof greeting->runtime);
     return &self->base;

@@ -30,9 +30,8 @@ static void use_foreign_counter(TtSegment *segment, char **numbers) {
 int main(int argc, char **argv) {
     g_assert_cmpint(argc, >, 5);
     g_autoptr(GError) error = NULL;
-    TtInstrument *self =
-        tt_instrument_new(sizeof *self, &tt_instrument_backend,
-                          &(TtRecordOptions){.method = TT_METHOD_HOOKS}, geteuid(), &error);
+    TtInstrument *self = tt_instrument_new(
+        sizeof *self, &(TtRecordOptions){.method = TT_METHOD_HOOKS}, geteuid(), &error);
     g_assert_no_error(error);
     g_autoptr(TtRecording) recording = &self->base;
     use_foreign_counter(&self->segment, argv + 2);

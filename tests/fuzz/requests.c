@@ -50,8 +50,7 @@ static void ask(TtHeader *header, TtRequest *request) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(GError) error = NULL;
     TtRecordOptions options = {.clock = "wall", .max_paths = 1, .exclude = (char *[]){"m*", NULL}};
-    TtInstrument *host =
-        tt_instrument_new(sizeof *host, &tt_instrument_backend, &options, geteuid(), &error);
+    TtInstrument *host = tt_instrument_new(sizeof *host, &options, geteuid(), &error);
     g_assert_no_error(error);
     g_autoptr(TtRecording) recording = &host->base;
     for (size_t i = 0; i < size / sizeof(Question); i++) {

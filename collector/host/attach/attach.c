@@ -3,13 +3,13 @@
 #include "collector/host/attach/gather.h"
 #include "collector/host/attach/inject.h"
 #include "collector/host/attach/refusal.h"
-#include "collector/host/processes.h"
+#include "collector/host/patch/coverage.h"
+#include "collector/host/task.h"
 #include "data/error.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
 #include <sys/prctl.h>
-#include <sys/uio.h>
 
 // In microseconds.
 enum {
@@ -25,6 +25,7 @@ enum { FEWEST_TRIES = 1000 };
 
 typedef struct {
     TtInstrument instrument;
+    TtBackend backend; // The instrument's, with its own ways to end.
     TtTarget *target;
     gint64 next_look;
 } Attached;
@@ -141,8 +142,7 @@ static GPtrArray *list_images(TtInstrument *instrument) {
 static void notice_exec(Attached *self, const TtImage *image) {
     TtInstrument *instrument = &self->instrument;
     guint64 magic = 0;
-    gssize size = process_vm_readv(image->pid, &(struct iovec){&magic, sizeof magic}, 1,
-                                   &(struct iovec){(void *)image->base, sizeof magic}, 1, 0);
+    gssize size = tt_task_read_memory(image->pid, image->base, &magic, sizeof magic);
     if (magic == TT_LAYOUT_MAGIC || (size < 0 && errno != EFAULT))
         return;
     process_of(instrument, image)->ended = tt_segment_now(&instrument->segment);
@@ -211,14 +211,6 @@ static gboolean finish(TtRecording *recording, GError **error) {
     return tt_instrument_backend.finish(recording, NULL) && detached;
 }
 
-static gpointer make_backend(gpointer unused) {
-    static TtBackend backend;
-    backend = tt_instrument_backend;
-    backend.is_running = is_running;
-    backend.finish = finish;
-    return &backend;
-}
-
 static gboolean has_work(const TtTarget *target, GError **error) {
     for (guint i = 0; i < target->modules->len; i++) {
         const TtTargetModule *module = target->modules->pdata[i];
@@ -235,8 +227,7 @@ static void warn_of_gmon(const TtTarget *target) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&target->instrument->lock);
     for (guint i = 0; i < target->modules->len; i++) {
         const TtTargetModule *module = target->modules->pdata[i];
-        if (module->plan && !module->has_hooks &&
-            (tt_elf_imports(module->elf, "mcount") || tt_elf_imports(module->elf, "__fentry__")))
+        if (module->plan && !module->has_hooks && tt_module_has_counters(module->elf))
             tt_instrument_warn(target->instrument,
                                _("The gmon.out of this -pg program will lack the calls that it "
                                  "makes while Ticktree is attached."));
@@ -244,17 +235,19 @@ static void warn_of_gmon(const TtTarget *target) {
 }
 
 TtRecording *tt_attach(GPid pid, const TtRecordOptions *options, GError **error) {
-    static GOnce once = G_ONCE_INIT;
     uid_t user;
     if (!tt_refusal_check(pid, options->method, &user, error))
         return NULL;
-    Attached *self = (Attached *)tt_instrument_new(sizeof *self, g_once(&once, make_backend, NULL),
-                                                   options, user, error);
+    Attached *self = (Attached *)tt_instrument_new(sizeof *self, options, user, error);
     if (!self)
         return NULL;
     g_autoptr(TtRecording) recording = &self->instrument.base;
+    self->backend = tt_instrument_backend;
+    self->backend.is_running = is_running;
+    self->backend.finish = finish;
+    recording->backend = &self->backend;
     recording->pid = pid;
-    self->instrument.title = tt_processes_command(pid);
+    recording->title = tt_task_command(pid);
     self->target = tt_target_new(&self->instrument, pid);
     tt_target_prepare(self->target);
     if (!has_work(self->target, error) || !inject(self->target, error) ||

@@ -2,8 +2,7 @@
 
 #include "collector/host/attach/errand.h"
 #include "collector/host/attach/refusal.h"
-#include "collector/host/sample/source.h"
-#include "collector/host/sample/task.h"
+#include "collector/host/task.h"
 #include "data/error.h"
 
 #include <errno.h>
@@ -58,11 +57,6 @@ gboolean tt_halt_again(TtHeld *thread) {
     return await_interrupt(thread, g_get_monotonic_time() + STOP_PATIENCE);
 }
 
-static gboolean has_ended(GPid tid) {
-    TtTaskReport report;
-    return !tt_task_report(tid, &report) || report.state == 'Z' || report.state == 'X';
-}
-
 // Undoes what the stop did to a system call, at once, in case Ticktree is killed.
 static void take_in(TtHalt *halt, TtHeld *thread) {
     TtStopped stopped = {0};
@@ -84,7 +78,7 @@ static gboolean seize(TtHalt *halt, GPid tid, GError **error) {
         return TRUE;
     }
     int number = errno;
-    if (has_ended(tid))
+    if (tt_task_has_ended(tid))
         return TRUE;
     tt_refusal_explain_ptrace(tid, number, error);
     return FALSE;
@@ -99,7 +93,7 @@ static gboolean stop_from(TtHalt *halt, guint first, GError **error) {
         gint64 deadline = g_get_monotonic_time() + (stopped ? STOP_PATIENCE : LONGEST_NAP);
         if (await_interrupt(thread, deadline))
             take_in(halt, thread);
-        else if (g_get_monotonic_time() >= deadline && !has_ended(thread->tid))
+        else if (g_get_monotonic_time() >= deadline && !tt_task_has_ended(thread->tid))
             stopped = FALSE;
     }
     if (!stopped)
@@ -114,7 +108,7 @@ static gboolean stop_all(TtHalt *halt, GError **error) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (gboolean found = TRUE; found;) {
         guint first = halt->threads->len;
-        g_autoptr(GArray) tids = tt_source_list_threads(halt->pid);
+        g_autoptr(GArray) tids = tt_task_list_threads(halt->pid);
         gboolean seized = TRUE;
         found = FALSE;
         for (guint i = 0; i < tids->len && seized; i++) {

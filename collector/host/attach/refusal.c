@@ -1,10 +1,12 @@
 #include "collector/host/attach/refusal.h"
 
+#include "collector/host/dlang.h"
 #include "collector/host/inspect.h"
 #include "collector/host/instrument/preload.h"
+#include "collector/host/patch/coverage.h"
 #include "collector/host/patch/planner.h"
-#include "collector/host/processes.h"
 #include "collector/host/sample/probe.h"
+#include "collector/host/task.h"
 #include "data/error.h"
 
 #include <errno.h>
@@ -53,7 +55,7 @@ const char *tt_refusal_explain_yama(const char *scope) {
 static gboolean explain_ptrace(GPid tid, int number, GError **error) {
     GPid tracer = (GPid)read_number(tid, "TracerPid", 0);
     TtTaskStatus status;
-    if (tracer && tt_processes_status(tracer, 0, &status)) {
+    if (tracer && tt_task_status(tracer, 0, &status)) {
         g_autofree char *name = g_utf8_make_valid(status.name, -1);
         return REFUSE(error, _("It is already traced by “%s” (process %d). Detach that first."),
                       name, tracer);
@@ -123,10 +125,10 @@ static gboolean check_program(GPid pid, TtMethod method, GError **error) {
         return REFUSE(error, _("Its program’s file cannot be read, or its first thread has ended. "
                                "Start it with “ticktree record” instead."));
     const char *obstacle = tt_inspect_obstacle(program);
-    if (!obstacle && tt_elf_imports(program, "trace_pro"))
+    if (!obstacle && tt_dlang_imports_hooks(program))
         obstacle = _("It was built with the D compiler’s -profile, whose hooks Ticktree can take "
                      "over only at the start. Use “ticktree record”, or build it without.");
-    if (!obstacle && method != TT_METHOD_HOOKS && !tt_inspect_has_hooks(program))
+    if (!obstacle && method != TT_METHOD_HOOKS && !tt_module_has_hooks(program))
         obstacle = tt_patch_obstacle(program);
     return !obstacle || REFUSE(error, "%s", obstacle);
 }
@@ -136,7 +138,7 @@ gboolean tt_refusal_check(GPid pid, TtMethod method, uid_t *user, GError **error
     if (pid == getpid())
         return REFUSE(error, _("It is this very Ticktree. Attach from another one."));
     TtTaskStatus status;
-    gboolean ended = tt_processes_status(pid, 0, &status) && status.state == 'Z';
+    gboolean ended = tt_task_status(pid, 0, &status) && status.state == 'Z';
     if (!ended && !tt_probe_is_allowed(pid))
         return explain_ptrace(pid, errno, error);
     return check_program(pid, method, error) && check_namespaces(pid, error) &&

@@ -2,8 +2,9 @@
 
 #include "collector/host/attach/errand.h"
 #include "collector/host/attach/open-frames.h"
-#include "collector/host/inspect.h"
+#include "collector/host/patch/coverage.h"
 #include "collector/host/sample/unwind.h"
+#include "data/hash.h"
 #include "data/symbols/image.h"
 
 #include <string.h>
@@ -24,7 +25,7 @@ TtTarget *tt_target_new(TtInstrument *instrument, GPid pid) {
     TtTarget *target = g_new0(TtTarget, 1);
     target->instrument = instrument;
     target->pid = pid;
-    target->known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_module);
+    target->known = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, free_module);
     target->modules = g_ptr_array_new();
     return target;
 }
@@ -70,7 +71,7 @@ static TtTargetModule *new_module(TtTarget *target, GPid task, const TtMapping *
     const char *soname = tt_elf_info(elf)->soname ? tt_elf_info(elf)->soname : "";
     module.elf = tt_elf_ref(elf);
     module.trampolines = tt_open_frames_list_timed(module.plan);
-    module.has_hooks = tt_inspect_has_hooks(elf);
+    module.has_hooks = tt_module_has_hooks(elf);
     module.is_loader = g_str_has_prefix(soname, "ld-linux");
     module.is_libc = g_str_has_prefix(soname, "libc.so");
     module.is_runtime = g_str_equal(soname, TT_RUNTIME_NAME);

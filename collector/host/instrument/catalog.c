@@ -56,7 +56,7 @@ TtCatalog *tt_catalog_new(const TtRecordOptions *options, uid_t user) {
         .user = user,
         .planner = tt_planner_new(options, is_wanted, (gpointer)options),
         .modules = g_ptr_array_new_with_free_func(free_module),
-        .by_file = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .by_file = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL),
         .shared_plans = g_hash_table_new_full(NULL, NULL, NULL, free_shared_plan),
         .definers = g_hash_table_new(tt_hash_text, g_str_equal),
         .regions = g_ptr_array_new_with_free_func(g_free),

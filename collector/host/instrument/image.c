@@ -1,7 +1,6 @@
 #include "collector/host/instrument/image.h"
 
-#include "collector/host/processes.h"
-#include "collector/host/sample/task.h"
+#include "collector/host/task.h"
 
 static guint hash_sample(gconstpointer data) {
     const TtStateSample *sample = data;
@@ -65,7 +64,7 @@ GArray *tt_image_copy_samples(TtImage *image, gboolean forget) {
 
 void tt_image_read_usage(TtImage *image, GPid tid) {
     TtTaskStatus status;
-    if (image->pid <= 0 || tid <= 0 || !tt_processes_status(image->pid, tid, &status))
+    if (image->pid <= 0 || tid <= 0 || !tt_task_status(image->pid, tid, &status))
         return;
     TtThreadUsage usage = {.user = (gint64)(status.user * 1e9),
                            .system = (gint64)(status.system * 1e9)};

@@ -44,9 +44,7 @@ static TtSession *read_session(TtInstrument *self, gboolean is_last) {
     gint64 elapsed = (now - self->segment.began) / TT_TIME_PER_NS;
     TtBuilder *builder = tt_ledger_read(&self->ledger);
     TtSession *draft = tt_builder_draft(builder);
-    draft->info.title = tt_builder_intern(builder, self->title);
-    draft->info.host = tt_builder_intern(builder, g_get_host_name());
-    draft->info.started = self->started;
+    tt_recording_describe(&self->base, builder);
     draft->info.elapsed = elapsed;
     for (guint i = draft->processes->len; i-- > 0;)
         if (g_array_index(draft->processes, TtProcess, i).pid == self->base.pid) {
@@ -94,6 +92,7 @@ static void reset(TtRecording *recording) {
     TtInstrument *self = (TtInstrument *)recording;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     tt_ledger_reset(&self->ledger);
+    recording->started = g_get_real_time();
     tt_ticker_tick(self->ticker);
 }
 
@@ -111,15 +110,14 @@ static void clear(TtRecording *recording) {
     tt_preload_clear(&self->preload);
     g_ptr_array_unref(self->warnings);
     g_mutex_clear(&self->lock);
-    g_free(self->title);
 }
 
 const TtBackend tt_instrument_backend = {is_running, finish, set_paused, reset,
                                          snapshot,   clear,  is_paused};
 
-TtInstrument *tt_instrument_new(gsize size, const TtBackend *backend,
-                                const TtRecordOptions *options, uid_t user, GError **error) {
-    g_autoptr(TtRecording) recording = tt_recording_new(size, backend, options);
+TtInstrument *tt_instrument_new(gsize size, const TtRecordOptions *options, uid_t user,
+                                GError **error) {
+    g_autoptr(TtRecording) recording = tt_recording_new(size, &tt_instrument_backend, options);
     TtInstrument *self = (TtInstrument *)recording;
     self->user = user;
     self->warnings = g_ptr_array_new_with_free_func(g_free);
@@ -131,7 +129,6 @@ TtInstrument *tt_instrument_new(gsize size, const TtBackend *backend,
     if (!clock || !tt_preload_init(&self->preload, error) ||
         !tt_segment_init(&self->segment, options, clock, user, error))
         return NULL;
-    self->started = g_get_real_time();
     self->catalog = tt_catalog_new(&recording->options, user);
     tt_ledger_init(&self->ledger, &self->segment, self->catalog);
     self->ticker = tt_ticker_new(&self->segment);
@@ -142,14 +139,10 @@ TtInstrument *tt_instrument_new(gsize size, const TtBackend *backend,
 TtRecording *tt_instrument_launch(const TtCommand *command, const TtRecordOptions *options,
                                   GError **error) {
     g_autofree char *path = tt_spawn_resolve(command, error);
-    TtInstrument *self =
-        path ? tt_instrument_new(sizeof *self, &tt_instrument_backend, options, geteuid(), error)
-             : NULL;
+    TtInstrument *self = path ? tt_instrument_new(sizeof *self, options, geteuid(), error) : NULL;
     if (!self)
         return NULL;
     g_autoptr(TtRecording) recording = &self->base;
-    g_autofree char *words = g_strjoinv(" ", command->argv);
-    self->title = g_utf8_make_valid(words, -1);
     g_autoptr(TtElf) program = tt_inspect_open(path);
     g_autofree char *libraries = tt_preload_libraries(&self->preload, program);
     g_auto(GStrv) environment = tt_preload_environment(

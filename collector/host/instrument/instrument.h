@@ -10,9 +10,7 @@ typedef struct TtService TtService;
 
 typedef struct {
     TtRecording base;
-    uid_t user; // The program's.
-    char *title;
-    gint64 started; // Microseconds since 1970.
+    uid_t user;     // The program's.
     gint64 stopped; // When detaching began, in the segment's time; otherwise 0.
     TtSegment segment;
     TtPreload preload;
@@ -28,10 +26,10 @@ typedef struct {
 
 extern const TtBackend tt_instrument_backend;
 
-// A recording that is ready for runtimes to join through `segment.id`. `size` and `backend` are
-// those of TtInstrument, or of a struct that begins with one and a backend that calls this one.
-TtInstrument *tt_instrument_new(gsize size, const TtBackend *backend,
-                                const TtRecordOptions *options, uid_t user, GError **error);
+// A recording that is ready for runtimes to join through `segment.id`. `size` is that of
+// TtInstrument, or of a struct that begins with one.
+TtInstrument *tt_instrument_new(gsize size, const TtRecordOptions *options, uid_t user,
+                                GError **error);
 
 TtRecording *tt_instrument_launch(const TtCommand *command, const TtRecordOptions *options,
                                   GError **error);

@@ -5,8 +5,6 @@
 #include "collector/host/options.h"
 #include "collector/layout.h"
 
-enum { TT_DEFAULT_MAX_PATHS = 500000 };
-
 // All but `header` is the host's own copy, which the program cannot overwrite.
 typedef struct {
     TtHeader *header;

@@ -1,7 +1,8 @@
 #include "collector/host/instrument/service.h"
 
 #include "collector/host/inspect.h"
-#include "collector/host/processes.h"
+#include "collector/host/task.h"
+#include "data/hash.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
@@ -29,10 +30,10 @@ typedef void (*Answer)(TtService *service, TtRequest *request);
 static void answer_start(TtService *service, TtRequest *request) {
     TtImage *image = tt_image_new();
     TtTaskStatus status;
-    g_autofree char *command = request->pid > 0 ? tt_processes_command(request->pid) : NULL;
+    g_autofree char *command = request->pid > 0 ? tt_task_command(request->pid) : NULL;
     image->serial = request->serial;
     image->pid = request->pid;
-    image->parent_pid = tt_processes_status(request->pid, 0, &status) ? status.parent : -1;
+    image->parent_pid = tt_task_status(request->pid, 0, &status) ? status.parent : -1;
     image->command =
         command ? g_utf8_substring(command, 0, MIN(g_utf8_strlen(command, -1), LONGEST_COMMAND))
                 : NULL;
@@ -223,7 +224,7 @@ static gpointer run(gpointer data) {
 TtService *tt_service_start(TtInstrument *instrument) {
     TtService *service = g_new0(TtService, 1);
     service->instrument = instrument;
-    service->programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    service->programs = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, g_free);
     service->thread = g_thread_new("service", run, service);
     while (!__atomic_load_n(&instrument->segment.header->host, __ATOMIC_ACQUIRE))
         g_usleep(20);

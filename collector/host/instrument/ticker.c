@@ -1,6 +1,6 @@
 #include "collector/host/instrument/ticker.h"
 
-#include "collector/host/processes.h"
+#include "collector/host/task.h"
 
 #include <sys/epoll.h>
 #include <sys/prctl.h>
@@ -74,7 +74,7 @@ static gboolean drop_if_gone(gpointer key, gpointer value, gpointer data) {
         return FALSE;
     gboolean lives = followed->pid < 0
                          ? tt_segment_users(ticker->segment) > 0
-                         : tt_processes_status(followed->pid, 0, &status) && status.state != 'Z';
+                         : tt_task_status(followed->pid, 0, &status) && status.state != 'Z';
     if (!lives)
         drop(ticker, followed);
     return !lives;

@@ -1,6 +1,5 @@
 #include "collector/host/patch/coverage.h"
 
-#include "collector/host/patch/planner.h"
 #include "collector/host/patterns.h"
 #include "data/symbols/image.h"
 
@@ -36,6 +35,14 @@ static const char *const stack_walkers[] = {
     "call_into_lisp",               // SBCL
     "__morestack",                  // -fsplit-stack
 };
+
+gboolean tt_module_has_hooks(TtElf *module) {
+    return tt_elf_imports(module, "__cyg_profile_func_enter");
+}
+
+gboolean tt_module_has_counters(TtElf *module) {
+    return tt_elf_imports(module, "mcount") || tt_elf_imports(module, "__fentry__");
+}
 
 gboolean tt_module_matches(const char *const *patterns, const TtElfInfo *info) {
     return tt_patterns_match_module((GStrv)patterns, info->path) ||

@@ -1,4 +1,4 @@
-// Decides which of a process's modules are measured.
+// Decides which of a process's modules are measured, and by what means.
 #pragma once
 
 #include "collector/host/options.h"
@@ -11,7 +11,14 @@ typedef enum {
     TT_COVERAGE_NEVER,    // The loader, the vDSO, a sanitizer or Ticktree itself.
 } TtCoverage;
 
+// Whether it was built with -finstrument-functions, and whether with -pg.
+gboolean tt_module_has_hooks(TtElf *module);
+gboolean tt_module_has_counters(TtElf *module);
+
 // Whether a pattern matches the module's path, its file name or its soname.
 gboolean tt_module_matches(const char *const *patterns, const TtElfInfo *info);
 
 TtCoverage tt_module_coverage(TtElf *module, TtElf *program, const TtRecordOptions *options);
+
+// NULL if the module's functions can be patched; otherwise the cause, as a sentence.
+const char *tt_patch_obstacle(TtElf *module);

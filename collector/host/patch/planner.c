@@ -1,9 +1,9 @@
 #include "collector/host/patch/planner.h"
 
+#include "collector/host/dlang.h"
 #include "collector/host/patch/coverage.h"
 #include "collector/host/patch/special.h"
 #include "collector/host/patch/survey.h"
-#include "data/hash.h"
 
 #include <elf.h>
 #include <glib/gi18n.h>
@@ -60,9 +60,7 @@ static Module *module_of(TtPlanner *planner, TtElf *elf) {
         return module;
     module = g_new0(Module, 1);
     module->elf = tt_elf_ref(elf);
-    module->hooks = tt_elf_imports(elf, "__cyg_profile_func_enter") ? "hooks"
-                    : tt_elf_imports(elf, "trace_pro")              ? "d"
-                                                                    : NULL;
+    module->hooks = tt_module_has_hooks(elf) ? "hooks" : tt_dlang_imports_hooks(elf) ? "d" : NULL;
     module->plans = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
                                           (GDestroyNotify)g_bytes_unref, free_plan);
     g_hash_table_insert(planner->modules, g_steal_pointer(&key), module);

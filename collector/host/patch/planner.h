@@ -37,8 +37,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtPlanner, tt_planner_free)
 // tt_elf_import_at() knows.
 const TtModulePlan *tt_planner_plan(TtPlanner *planner, TtElf *elf, GPtrArray *loaded);
 
-// NULL if the module's functions can be patched; otherwise the cause, as a sentence.
-const char *tt_patch_obstacle(TtElf *module);
-
 // Why a plan was not applied, as a sentence. Safe on any value.
 const char *tt_plan_result_text(TtPlanResult result);

@@ -87,7 +87,7 @@ typedef struct TtPiece {
 typedef struct {
     guint64 target, from;
     guint32 piece;
-    guint8 flow, field_size;
+    guint8 flow;
     guint8 tested; // How far after a call an instruction tests flags that nothing has set since.
 } TtEdgeOut;
 

@@ -102,9 +102,7 @@ static void note_direct(Sweep *sweep, const TtInstruction *instruction) {
                (target != piece->address || !(piece->traits & TT_PIECE_PROLOGUE))) {
         tt_mark(survey, target, TT_MARK_LOCAL);
     } else {
-        TtEdgeOut edge = {
-            target, instruction->address, sweep->index, instruction->flow, instruction->field_size,
-            0};
+        TtEdgeOut edge = {target, instruction->address, sweep->index, instruction->flow, 0};
         g_array_append_val(survey->edges, edge);
         piece->traits |= call ? 0 : TT_PIECE_LEAVES | TT_PIECE_JUMPS_AWAY;
     }

@@ -36,7 +36,8 @@ typedef struct {
 
 struct TtCode {
     const TtRecordOptions *options;
-    GHashTable *modules; // By their file's identity.
+    GPtrArray *modules;
+    GHashTable *by_file; // The same, by their file's identity.
     GPtrArray *functions;
     GHashTable *rules;
     TtElf *symbol_file;
@@ -88,7 +89,8 @@ static gboolean open_symbols(TtCode *code, const char *path, GError **error) {
 TtCode *tt_code_new(const TtRecordOptions *options, GError **error) {
     TtCode *code = g_new0(TtCode, 1);
     code->options = options;
-    code->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_module);
+    code->modules = g_ptr_array_new_with_free_func(free_module);
+    code->by_file = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL);
     code->functions = g_ptr_array_new_with_free_func(g_free);
     code->rules =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
@@ -100,7 +102,8 @@ TtCode *tt_code_new(const TtRecordOptions *options, GError **error) {
 }
 
 void tt_code_free(TtCode *code) {
-    g_hash_table_unref(code->modules);
+    g_hash_table_unref(code->by_file);
+    g_ptr_array_unref(code->modules);
     g_ptr_array_unref(code->functions);
     g_hash_table_unref(code->rules);
     g_clear_pointer(&code->symbol_file, tt_elf_unref);
@@ -155,11 +158,12 @@ TtCodeModule *tt_code_module(TtCode *code, GPid pid, const TtMapping *mapping, g
     g_autofree char *key =
         g_strdup_printf("%d %ju %jd.%ld %s", narrow_vdso, (uintmax_t)file.st_ino,
                         (intmax_t)file.st_mtim.tv_sec, file.st_mtim.tv_nsec, mapping->path);
-    TtCodeModule *module = g_hash_table_lookup(code->modules, key);
+    TtCodeModule *module = g_hash_table_lookup(code->by_file, key);
     if (module)
         return module;
     module = new_module(mapping, source);
-    g_hash_table_insert(code->modules, g_steal_pointer(&key), module);
+    g_ptr_array_add(code->modules, module);
+    g_hash_table_insert(code->by_file, g_steal_pointer(&key), module);
     if (module->elf)
         match_symbols(code, module, own);
     return module;
@@ -217,7 +221,7 @@ static const char *find_in_memory(TtCode *code, guint64 address, guint64 floor) 
 }
 
 // Lists lack the linker's stubs, and a symbol without a size ends where the unwind tables say.
-static const char *find_listed(TtCode *code, const TtPlace *place, guint64 address,
+static const char *find_listed(TtCode *code, const TtCodePlace *place, guint64 address,
                                const TtElfFunction *known) {
     if (known && known->flags & TT_ELF_PLT)
         return NULL;
@@ -229,7 +233,7 @@ static const char *find_listed(TtCode *code, const TtPlace *place, guint64 addre
     return name ? name : find_in_memory(code, place->address, place->address - reach);
 }
 
-static Function *find_function(TtCode *code, const TtPlace *place, guint64 address) {
+static Function *find_function(TtCode *code, const TtCodePlace *place, guint64 address) {
     TtCodeModule *module = place->module;
     const TtElfFunction *known = tt_elf_function_at(module->names, address);
     const char *listed = find_listed(code, place, address, known);
@@ -267,7 +271,7 @@ static GBytes *find_rule(TtCode *code, TtCodeModule *module, guint64 address,
     return rule ? g_hash_table_lookup(code->rules, rule) : NULL;
 }
 
-const TtPoint *tt_code_point(TtCode *code, const TtPlace *place,
+const TtPoint *tt_code_point(TtCode *code, const TtCodePlace *place,
                              const TtArchitecture *architecture) {
     TtCodeModule *module = place->module;
     guint64 address;
@@ -316,9 +320,8 @@ void tt_code_warn(TtCode *code, TtBuilder *builder) {
                         _("The symbols in “%s” match none of the code that ran. Give those of "
                           "this very build."),
                         code->options->symbols);
-    GHashTableIter modules;
-    g_hash_table_iter_init(&modules, code->modules);
-    for (TtCodeModule *module; g_hash_table_iter_next(&modules, NULL, (gpointer *)&module);) {
+    for (guint i = 0; i < code->modules->len; i++) {
+        const TtCodeModule *module = code->modules->pdata[i];
         if (module->unreadable && module->sampled)
             tt_builder_warn(builder,
                             _("“%s” was deleted or replaced before it could be read, so its "

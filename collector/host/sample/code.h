@@ -47,9 +47,9 @@ typedef struct {
     guint64 address, mapping_start;
     guint64 offset;   // In the module's file.
     const char *name; // What the process itself calls raw code, or NULL.
-} TtPlace;
+} TtCodePlace;
 
-const TtPoint *tt_code_point(TtCode *code, const TtPlace *place,
+const TtPoint *tt_code_point(TtCode *code, const TtCodePlace *place,
                              const TtArchitecture *architecture);
 
 // Finds or adds the function of a TtPoint or a TtCodeBucket.

@@ -1,7 +1,7 @@
 // Finds a program's new threads and descendants without tracing it.
 #pragma once
 
-#include "collector/host/sample/task.h"
+#include "collector/host/task.h"
 
 typedef struct TtFamily TtFamily;
 

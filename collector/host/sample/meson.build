@@ -12,7 +12,6 @@ host_sources += files(
   'space.c',
   'stubs.c',
   'symbol-list.c',
-  'task.c',
   'tracer.c',
   'tree.c',
   'unwind.c',

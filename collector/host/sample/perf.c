@@ -2,9 +2,9 @@
 //
 // Threads and children inherit the events. An inherited event can have a buffer only if it is
 // bound to one processor, so each thread that exists at the start gets an event on each processor.
-#include "collector/host/processes.h"
 #include "collector/host/sample/ring.h"
 #include "collector/host/sample/source.h"
+#include "collector/host/task.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
@@ -88,7 +88,7 @@ static gboolean follow_process(Perf *perf, GPid pid) {
     guint known = G_MAXUINT;
     for (int pass = 0; pass < MAX_LISTINGS && known != g_hash_table_size(followed); pass++) {
         known = g_hash_table_size(followed);
-        g_autoptr(GArray) threads = tt_source_list_threads(pid);
+        g_autoptr(GArray) threads = tt_task_list_threads(pid);
         for (guint i = 0; i < threads->len; i++) {
             GPid tid = g_array_index(threads, GPid, i);
             if (g_hash_table_add(followed, GINT_TO_POINTER(tid)) && !follow_thread(perf, tid))
@@ -136,9 +136,9 @@ static void submit_code(Perf *perf, GPid pid, GPid tid) {
 // The kernel reports an exec before it has put the new arguments in place.
 static char *read_new_command(GPid pid) {
     for (int waited = 0;; waited++, g_usleep(1000)) {
-        char *command = tt_processes_command(pid);
+        char *command = tt_task_command(pid);
         TtTaskStatus status;
-        if (command || waited == COMMAND_MILLISECONDS || !tt_processes_status(pid, 0, &status) ||
+        if (command || waited == COMMAND_MILLISECONDS || !tt_task_status(pid, 0, &status) ||
             status.state == 'Z')
             return command;
     }
@@ -269,7 +269,7 @@ static gboolean negotiate(Perf *perf, GPid pid) {
 }
 
 static void describe_running(Perf *perf, GPid pid) {
-    g_autoptr(GArray) threads = tt_source_list_threads(pid);
+    g_autoptr(GArray) threads = tt_task_list_threads(pid);
     tt_source_submit_name(perf->profile, TT_EVENT_EXEC, pid, pid);
     for (guint i = 0; i < threads->len; i++)
         tt_source_submit_name(perf->profile, TT_EVENT_RENAME, pid, g_array_index(threads, GPid, i));

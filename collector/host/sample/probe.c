@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 
 enum {
@@ -34,8 +33,7 @@ static void copy_stack(const TtProbe *probe, TtThreadState *state) {
     if (size > WHOLE_STACK)
         size = PARTIAL_STACK;
     state->stack = g_malloc(size);
-    gssize copied = process_vm_readv(probe->tid, &(struct iovec){state->stack, size}, 1,
-                                     &(struct iovec){(void *)(guintptr)start, size}, 1, 0);
+    gssize copied = tt_task_read_memory(probe->tid, start, state->stack, size);
     state->stack_size = MAX(copied, 0);
 }
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "collector/host/sample/event.h"
-#include "collector/host/sample/task.h"
+#include "collector/host/task.h"
 
 typedef enum {
     TT_PROBE_SAMPLED,

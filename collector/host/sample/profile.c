@@ -6,7 +6,7 @@
 #include <glib/gi18n.h>
 
 // Events wait while a large program's symbols are read. Beyond this, samples are lost.
-enum { MAX_WAITING_BYTES = 96 << 20, DEFAULT_MAX_PATHS = 500000, OWN_ROWS = 256 };
+enum { MAX_WAITING_BYTES = 96 << 20, OWN_ROWS = 256 };
 
 // Waking the worker costs more than unwinding a sample, so samples reach it in batches.
 enum { BATCH_MICROSECONDS = 100000, BATCH_SIZE = 256 };
@@ -274,7 +274,7 @@ TtProfile *tt_profile_new(const TtRecordOptions *options, GError **error) {
     g_mutex_init(&profile->lock);
     g_mutex_init(&profile->batch_lock);
     profile->code = code;
-    profile->max_paths = options->max_paths ? options->max_paths : DEFAULT_MAX_PATHS;
+    profile->max_paths = options->max_paths ? options->max_paths : TT_DEFAULT_MAX_PATHS;
     profile->tree = tt_tree_new(profile->max_paths);
     profile->roster = tt_roster_new(OWN_ROWS);
     profile->processes = g_hash_table_new_full(NULL, NULL, NULL, free_process);

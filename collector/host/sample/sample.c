@@ -1,10 +1,9 @@
 #include "collector/host/sample/sample.h"
 
 #include "collector/host/inspect.h"
-#include "collector/host/processes.h"
 #include "collector/host/sample/source.h"
-#include "collector/host/sample/task.h"
 #include "collector/host/spawn.h"
+#include "collector/host/task.h"
 #include "data/error.h"
 
 #include <errno.h>
@@ -28,9 +27,8 @@ typedef struct {
     gboolean running, stopping; // Atomic.
     guint rate;
     const char *blind_spot;
-    char *title, *note;
+    char *note;
     gboolean privileged;
-    gint64 started;
 } Sampler;
 
 static gpointer follow(gpointer data) {
@@ -66,7 +64,7 @@ static void set_paused(TtRecording *recording, gboolean paused) {
 
 static void reset(TtRecording *recording) {
     tt_profile_reset(((Sampler *)recording)->profile);
-    ((Sampler *)recording)->started = g_get_real_time();
+    recording->started = g_get_real_time();
 }
 
 static void warn_of_gaps(Sampler *sampler, TtProfileExtent extent, TtBuilder *builder) {
@@ -98,13 +96,11 @@ static TtSession *snapshot(TtRecording *recording) {
     // Until the end, samples that are still on their way would count as missing.
     if (recording->finished)
         warn_of_gaps(sampler, extent, builder);
+    tt_recording_describe(recording, builder);
     TtInfo *info = &tt_builder_draft(builder)->info;
     info->ticks_per_second = sampler->rate;
-    info->title = tt_builder_intern(builder, sampler->title);
     info->method = tt_builder_intern(builder, "sample");
     info->clock = tt_builder_intern(builder, "cpu");
-    info->host = tt_builder_intern(builder, g_get_host_name());
-    info->started = sampler->started;
     info->elapsed = extent.elapsed;
     info->lost = extent.lost;
     return tt_builder_finish(builder);
@@ -113,7 +109,6 @@ static TtSession *snapshot(TtRecording *recording) {
 static void clear(TtRecording *recording) {
     Sampler *sampler = (Sampler *)recording;
     g_clear_pointer(&sampler->profile, tt_profile_free);
-    g_free(sampler->title);
     g_free(sampler->note);
 }
 
@@ -129,7 +124,6 @@ static TtRecording *new_sampler(const TtRecordOptions *options, const char *note
     Sampler *sampler = (Sampler *)recording;
     recording->poll_microseconds = POLL_MICROSECONDS;
     sampler->note = g_strdup(note);
-    sampler->started = g_get_real_time();
     sampler->profile = tt_profile_new(&recording->options, error);
     return sampler->profile ? g_steal_pointer(&recording) : NULL;
 }
@@ -177,10 +171,8 @@ TtRecording *tt_sample_launch(const TtCommand *command, const TtRecordOptions *o
     if (!recording || !tt_spawn(recording, command, open_before_exec, error))
         return NULL;
     Sampler *sampler = (Sampler *)recording;
-    g_autofree char *words = g_strjoinv(" ", command->argv);
     g_autofree char *path = tt_spawn_resolve(command, NULL);
     g_autoptr(TtElf) program = path ? tt_inspect_open(path) : NULL;
-    sampler->title = g_utf8_make_valid(words, -1);
     sampler->privileged = program && tt_elf_info(program)->setuid;
     start(sampler);
     return g_steal_pointer(&recording);
@@ -189,7 +181,7 @@ TtRecording *tt_sample_launch(const TtCommand *command, const TtRecordOptions *o
 TtRecording *tt_sample_attach(GPid pid, const TtRecordOptions *options, const char *note,
                               GError **error) {
     TtTaskStatus status;
-    if (pid <= 0 || !tt_processes_status(pid, 0, &status)) {
+    if (pid <= 0 || !tt_task_status(pid, 0, &status)) {
         g_set_error(error, TT_ERROR, TT_ERROR_FAILED, _("There is no process %d."), pid);
         return NULL;
     }
@@ -199,7 +191,7 @@ TtRecording *tt_sample_attach(GPid pid, const TtRecordOptions *options, const ch
     Sampler *sampler = (Sampler *)recording;
     TtTaskReport task;
     recording->pid = tt_task_report(pid, &task) ? task.pid : pid; // It may be a thread's id.
-    sampler->title = tt_processes_command(recording->pid);
+    recording->title = tt_task_command(recording->pid);
     if (!open_source(sampler, FALSE, error))
         return NULL;
     start(sampler);

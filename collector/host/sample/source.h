@@ -21,9 +21,6 @@ struct TtSource {
 TtSource *tt_perf_open(TtRecording *recording, gboolean launching, TtProfile *profile);
 TtSource *tt_tracer_open(TtRecording *recording, gboolean launching, TtProfile *profile);
 
-// The threads of a process, as GPid.
-GArray *tt_source_list_threads(GPid pid);
-
 // Submits those of the mappings that hold code.
 void tt_source_submit_code(TtProfile *profile, GPid pid, const GArray *mappings);
 

@@ -113,8 +113,8 @@ static const TtPoint *find_point(TtSpace *space, guint64 address,
     const Region *region = find_region(space, address);
     if (!region)
         return NULL;
-    TtPlace place = {region->module, address, region->start,
-                     address - region->start + region->offset, NULL};
+    TtCodePlace place = {region->module, address, region->start,
+                         address - region->start + region->offset, NULL};
     if (tt_code_module_is_raw(region->module) && open_perf_map(space)) {
         tt_symbol_list_refresh(space->perf_map);
         place.name = tt_symbol_list_find(space->perf_map, address, region->start);

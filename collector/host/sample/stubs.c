@@ -1,10 +1,9 @@
 #include "collector/host/sample/stubs.h"
 
 #include "collector/attachment.h"
+#include "collector/host/task.h"
 #include "collector/layout.h"
 #include "data/symbols/image.h"
-
-#include <sys/uio.h>
 
 enum { BATCH = 512, MOST_STUBS = 1 << 20 };
 
@@ -14,8 +13,7 @@ struct TtStubs {
 };
 
 static gboolean read_memory(GPid pid, guint64 address, void *to, gsize size) {
-    return process_vm_readv(pid, &(struct iovec){to, size}, 1,
-                            &(struct iovec){(void *)(guintptr)address, size}, 1, 0) == (gssize)size;
+    return tt_task_read_memory(pid, address, to, size) == (gssize)size;
 }
 
 static gboolean read_attachment(GPid pid, const TtMapping *mapping, TtAttachment *attachment) {

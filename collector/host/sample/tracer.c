@@ -2,10 +2,10 @@
 //
 // One thread ticks at uneven intervals and looks for threads that are running. A pool of others
 // probes those, so that a thread which is slow to stop delays no other.
-#include "collector/host/processes.h"
 #include "collector/host/sample/family.h"
 #include "collector/host/sample/probe.h"
 #include "collector/host/sample/source.h"
+#include "collector/host/task.h"
 #include "collector/library/cycles.h"
 
 #include <errno.h>
@@ -154,7 +154,7 @@ static void report_probe(Tracer *tracer, Thread *thread, TtProbe *probe, TtProbe
 
 static double due_in_kernel(const Tracer *tracer, const Thread *thread) {
     TtTaskStatus status;
-    return tt_processes_status(thread->process->pid, thread->tid, &status)
+    return tt_task_status(thread->process->pid, thread->tid, &status)
                ? status.system * tracer->source.rate
                : 0;
 }
@@ -325,7 +325,7 @@ static void close_tracer(TtSource *source) {
 }
 
 static void add_present_threads(Tracer *tracer, GPid pid) {
-    g_autoptr(GArray) threads = tt_source_list_threads(pid);
+    g_autoptr(GArray) threads = tt_task_list_threads(pid);
     for (guint i = 0; i < threads->len; i++) {
         GPid tid = g_array_index(threads, GPid, i);
         TtTaskReport report;
@@ -340,7 +340,7 @@ static void add_present_threads(Tracer *tracer, GPid pid) {
 
 TtSource *tt_tracer_open(TtRecording *recording, gboolean launching, TtProfile *profile) {
     // The first thread may have ended, and then cannot be traced.
-    g_autoptr(GArray) threads = tt_source_list_threads(recording->pid);
+    g_autoptr(GArray) threads = tt_task_list_threads(recording->pid);
     TtTaskReport first;
     gboolean ended =
         threads->len > 1 && tt_task_report(recording->pid, &first) && first.state == 'Z';

@@ -10,6 +10,8 @@
 //   stack pointer in the stub ->
 #include "collector/host/sample/stopped.h"
 
+#include "collector/host/task.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
@@ -51,8 +53,7 @@ static const guint8 stub[STUB_ROOM] = {
 enum { AFTER_SYSCALL = 2 };
 
 static gboolean peek(GPid tid, guint64 address, void *to, gsize size) {
-    return process_vm_readv(tid, &(struct iovec){to, size}, 1,
-                            &(struct iovec){(void *)address, size}, 1, 0) == (gssize)size;
+    return tt_task_read_memory(tid, address, to, size) == (gssize)size;
 }
 
 // Puts `data` below `*top`, and moves that down to it.

@@ -1,0 +1,50 @@
+// What the kernel tells of one thread or process.
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    char name[64];
+    char state; // 'R' while it runs or waits for a processor; 'Z' or 'X' once it has ended.
+    GPid pid, parent;
+    gboolean has_signals; // Some are pending and not blocked.
+    guint64 blocked;      // Signal n is bit n - 1.
+} TtTaskReport;
+
+typedef struct {
+    guint64 cpu_time; // Nanoseconds; up to a scheduler tick behind while it runs.
+    guint64 turns;    // How often it has been given a processor.
+} TtTaskUsage;
+
+typedef struct {
+    char name[64];
+    char state;
+    GPid parent;
+    double user, system; // Seconds.
+    guint64 started;     // In the kernel's ticks since boot.
+} TtTaskStatus;
+
+// These two are cheap enough to ask for every sample.
+gboolean tt_task_report(GPid tid, TtTaskReport *report);
+gboolean tt_task_usage(GPid tid, TtTaskUsage *usage);
+
+// Reads the status of thread `tid`, or of the whole process if that is 0.
+gboolean tt_task_status(GPid pid, GPid tid, TtTaskStatus *status);
+
+// Whether the thread is gone, or only waits to be reaped.
+gboolean tt_task_has_ended(GPid tid);
+
+// The command line of a process as valid UTF-8, or NULL if it has none or is gone.
+char *tt_task_command(GPid pid);
+
+// The threads of a process, as GPid.
+GArray *tt_task_list_threads(GPid pid);
+
+// Returns how many of the bytes could be read, or -1 with errno set.
+gssize tt_task_read_memory(GPid tid, guint64 address, void *to, gsize size);
+
+// The id most recently given to a process or thread, or 0.
+GPid tt_task_newest(void);
+
+// Ids are handed out in turn, and start over at this one.
+GPid tt_task_id_limit(void);
