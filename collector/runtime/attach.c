@@ -4,10 +4,11 @@
 #include "collector/attachment.h"
 #include "collector/runtime/hooks.h"
 #include "collector/runtime/modules.h"
+#include "collector/runtime/patch/journal.h"
+#include "collector/runtime/patch/loader.h"
 #include "collector/runtime/patch/patch.h"
 #include "collector/runtime/patch/stubs.h"
 #include "collector/runtime/stack.h"
-#include "collector/runtime/x86_64/journal.h"
 
 #include <execinfo.h>
 #include <limits.h>
@@ -148,7 +149,7 @@ static bool may_be_in_hook(const TtSeat *seat) {
     if (seat->is_known || !seat->thread_pointer)
         return false;
     const TtThread *thread = local_of(seat)->thread;
-    return thread->shared != &tt_no_thread && !thread->is_free;
+    return tt_thread_has_records(thread) && !thread->is_free;
 }
 
 static TtOutcome leave(uint64_t count) {
@@ -171,7 +172,7 @@ static TtOutcome carry_out(TtOrder order, uint64_t count) {
         return TT_OUTCOME_AGAIN;
     bool restored = tt_journal_set_patched(patching);
     move_threads(count);
-    if (!patching && !(tt_patch_unwatch_loader() && restored))
+    if (!patching && !(tt_loader_unwatch() && restored))
         return TT_OUTCOME_FAILED;
     return order == TT_ORDER_LEAVE ? leave(count) : TT_OUTCOME_DONE;
 }

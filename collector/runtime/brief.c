@@ -13,7 +13,7 @@ bool tt_brief_is_wanted(void) {
 void tt_brief_begin(TtThread *thread) {
     thread->times_briefly = tt_brief_is_wanted();
     thread->origin = tt_runtime.header->epoch_ticks;
-    thread->settled = TT_STAMP_TIMED;
+    thread->settled = TT_NO_TICK;
     thread->owed = &thread->nothing_owed;
 }
 

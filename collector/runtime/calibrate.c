@@ -11,7 +11,6 @@ enum { ROUNDS = 9, CALLS = 200 };
 typedef void (*Subject)(void);
 
 static __attribute__((noinline)) void plain(void) {
-    TT_ORDER();
     __asm__ volatile("");
 }
 
@@ -103,7 +102,7 @@ static int64_t cycles_of(int64_t time) {
 static TtCallCost measure(TtThread *thread, Subject subject) {
     int64_t bare = least_time(plain), inside = 0;
     thread->times_briefly = false;
-    thread->settled = TT_STAMP_TIMED;
+    thread->settled = TT_NO_TICK;
     time_calls(subject);
     TtArc *arc = thread->shared->arcs;
     if (arc == thread->base->arc)

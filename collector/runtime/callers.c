@@ -1,15 +1,13 @@
 #include "collector/runtime/callers.h"
 
+#include "collector/runtime/answers.h"
 #include "collector/runtime/modules.h"
-#include "collector/runtime/timing.h"
 
 TtExtent tt_callers_extent(TtThread *thread, TtPlace place) {
     if (tt_place_module(place) == TT_MODULE_UNKNOWN)
         return (TtExtent){0};
-    int64_t start = tt_clock_now();
     TtQuestion question = {.kind = TT_REQUEST_EXTENT, .address = place - 1};
-    uint64_t answer = (uint64_t)tt_tree_ask_once(thread, &question);
-    tt_timing_exclude(thread, tt_clock_now() - start);
+    uint64_t answer = (uint64_t)tt_answers_get_aside(thread, &question);
     return (TtExtent){question.address - (answer >> 32), question.address + (uint32_t)answer};
 }
 

@@ -25,7 +25,7 @@ static void add_usage(TtSharedThread *shared, int sign) {
 
 // Returns the calling thread's records, or NULL if it has none.
 static TtThread *close_records(bool with_frames) {
-    if (tt_local.thread->shared == &tt_no_thread)
+    if (!tt_thread_has_records(tt_local.thread))
         return NULL;
     TtThread *thread = tt_thread_acquire((uintptr_t)__builtin_dwarf_cfa(), 0);
     if (!thread)
@@ -41,7 +41,7 @@ static TtThread *close_records(bool with_frames) {
 
 // Frames are still open here after pthread_exit and cancellation, even those of a hook.
 static void end_thread(void *unused) {
-    TtThread *thread = tt_local.thread->shared == &tt_no_thread
+    TtThread *thread = !tt_thread_has_records(tt_local.thread)
                            ? NULL
                            : tt_thread_acquire_after_jump((uintptr_t)__builtin_dwarf_cfa());
     if (thread)

@@ -1,8 +1,10 @@
 #include "collector/runtime/environment.h"
 
 #include "collector/runtime/mailbox.h"
+#include "collector/runtime/text.h"
 
 #include <elf.h>
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
 #include <unistd.h>
@@ -81,8 +83,7 @@ static bool give_up(TtOmission reason, const char *program) {
 bool tt_environment_hand_over(TtHandover *handover, const char *program, char *const *environment) {
     const TtHeader *header = tt_runtime.header;
     // A Ticktree that runs under Ticktree keeps its own program.
-    if (!header || find_last(environment, SEGMENT) ||
-        (!TT_READ(tt_gate.open) && !tt_runtime_reopen()))
+    if (!header || find_last(environment, SEGMENT) || !tt_runtime_is_recording())
         return false;
     char *end = handover->preload + sizeof handover->preload;
     char *libraries = tt_append(handover->preload, end, PRELOAD);
@@ -103,7 +104,7 @@ bool tt_environment_hand_over(TtHandover *handover, const char *program, char *c
     for (char *at = libraries; *at; at++)
         last = *at == ':' ? at + 1 : last;
     size_t ours = tt_length(libraries);
-    if (libraries + ours == end - 1 || TT_SYSCALL(SYS_faccessat, 0, last, R_OK) != 0 ||
+    if (libraries + ours == end - 1 || TT_SYSCALL(SYS_faccessat, AT_FDCWD, last, R_OK) != 0 ||
         !can_reach_segment(header))
         return give_up(TT_OMISSION_NO_RUNTIME, program);
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};

@@ -5,6 +5,7 @@
 #include "collector/runtime/environment.h"
 #include "collector/runtime/mailbox.h"
 #include "collector/runtime/next.h"
+#include "collector/runtime/text.h"
 
 #include <fcntl.h>
 #include <spawn.h>

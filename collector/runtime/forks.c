@@ -2,6 +2,7 @@
 
 #include "collector/runtime/callers.h"
 #include "collector/runtime/ending.h"
+#include "collector/runtime/mailbox.h"
 #include "collector/runtime/next.h"
 
 #include <sched.h>
@@ -35,7 +36,7 @@ static bool make_private(TtHeader *header) {
 
 void tt_forks_shelter_hook(void) {
     TtThread *thread = tt_local.thread;
-    if (thread->shared == &tt_no_thread || !is_in_handler(thread))
+    if (!tt_thread_has_records(thread) || !is_in_handler(thread))
         return;
     TtThread *heir = tt_map(sizeof *heir);
     TtHeader *moved = heir ? tt_attach_segment(tt_runtime.header->segment, 0) : NULL;

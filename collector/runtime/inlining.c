@@ -1,8 +1,8 @@
 #include "collector/runtime/inlining.h"
 
+#include "collector/runtime/answers.h"
 #include "collector/runtime/modules.h"
 #include "collector/runtime/stack.h"
-#include "collector/runtime/timing.h"
 
 enum { LONGEST_PROLOGUE = 1024 };
 
@@ -28,11 +28,8 @@ bool tt_inlining_is_inlined(const TtThread *thread, const TtFrame *frame, const 
 // How many inlined functions enclose the call before `address`, from the debug information; -1 if
 // there is none.
 static int64_t inlined_depth(TtThread *thread, uintptr_t address) {
-    int64_t start = tt_clock_now();
     TtQuestion question = {.kind = TT_REQUEST_INLINED, .address = tt_modules_place(address - 1)};
-    int64_t depth = tt_tree_ask_once(thread, &question) - 1;
-    tt_timing_exclude(thread, tt_clock_now() - start);
-    return depth;
+    return tt_answers_get_aside(thread, &question) - 1;
 }
 
 void tt_inlining_drop_stale(TtThread *thread, const TtCall *call, bool after_jump) {

@@ -7,7 +7,7 @@
 static void before_jump(const struct __jmp_buf_tag *buffer) {
     uintptr_t sp = tt_jump_target(buffer);
     TtThread *thread =
-        sp && tt_local.thread->shared != &tt_no_thread ? tt_thread_acquire_after_jump(sp) : NULL;
+        sp && tt_thread_has_records(tt_local.thread) ? tt_thread_acquire_after_jump(sp) : NULL;
     if (!thread)
         return;
     tt_stack_find_caller(thread, sp);

@@ -74,10 +74,10 @@ static void abandon_hook(TtThread *thread) {
 }
 
 static TtThread *acquire(uintptr_t sp, uintptr_t function, bool jumped) {
-    if (tt_local.muted || (!TT_READ(tt_gate.open) && !tt_runtime_reopen()))
+    if (tt_local.muted || !tt_runtime_is_recording())
         return NULL;
     TtThread *thread = tt_local.thread;
-    if (thread->shared == &tt_no_thread)
+    if (!tt_thread_has_records(thread))
         thread = tt_thread_claim(function);
     for (int level = 0; thread && level < MAX_LEVELS; level++) {
         if (!TT_READ(thread->is_free) && has_left(thread, hook_of(thread, sp, jumped), sp, jumped))
@@ -86,7 +86,7 @@ static TtThread *acquire(uintptr_t sp, uintptr_t function, bool jumped) {
             return thread;
         thread = nested_level(thread);
     }
-    if (function && tt_local.thread->shared != &tt_no_thread)
+    if (function && tt_thread_has_records(tt_local.thread))
         tt_local.thread->shared->lost++;
     return NULL;
 }

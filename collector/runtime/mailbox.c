@@ -1,5 +1,6 @@
 #include "collector/runtime/mailbox.h"
 
+#include "collector/runtime/text.h"
 #include "collector/runtime/threads.h"
 
 #include <linux/futex.h>

@@ -1,4 +1,5 @@
 runtime_sources = files(
+  'answers.c',
   'brief.c',
   'calibrate.c',
   'callers.c',
@@ -25,15 +26,28 @@ runtime_sources = files(
   'stack.c',
   'system.c',
   'table.c',
+  'text.c',
   'threads.c',
   'timing.c',
   'tree.c',
 )
 if host_machine.cpu_family() == 'x86_64'
-  runtime_sources += files('x86_64/hooks.S', 'x86_64/patches.S', 'x86_64/offsets.c')
-  runtime_sources += files('x86_64/patched.c', 'x86_64/plans.c')
-  runtime_sources += files('attach.c', 'x86_64/journal.c')
-  subdir('patch')
+  runtime_sources += files(
+    'attach.c',
+    'patch/backtrace.c',
+    'patch/gmon.c',
+    'patch/journal.c',
+    'patch/loader.c',
+    'patch/pages.c',
+    'patch/patch.c',
+    'patch/plans.c',
+    'patch/stubs.c',
+    'x86_64/hooks.S',
+    'x86_64/offsets.c',
+    'x86_64/patched.c',
+    'x86_64/patches.S',
+    'x86_64/pool.S',
+  )
 else
   runtime_sources += files('generic/entry.c')
 endif

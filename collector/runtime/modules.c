@@ -3,6 +3,7 @@
 #include "collector/runtime/mailbox.h"
 #include "collector/runtime/next.h"
 #include "collector/runtime/plans.h"
+#include "collector/runtime/text.h"
 #include "collector/runtime/tree.h"
 
 #include <dlfcn.h>
@@ -86,8 +87,13 @@ static int introduce(struct dl_phdr_info *info, size_t size, void *unused) {
         .kind = TT_REQUEST_MODULE, .address = loaded.start, .text = info->dlpi_name};
     if (entry == modules + MAX_MODULES || !tt_mailbox_ask(&question))
         return 1;
-    *entry = (Module){loaded.start, 0,   loaded.bias, loaded.name_hash, (uint32_t)question.answer,
-                      true,         NULL};
+    *entry = (Module){
+        .start = loaded.start,
+        .bias = loaded.bias,
+        .name_hash = loaded.name_hash,
+        .id = (uint32_t)question.answer,
+        .present = true,
+    };
     TT_PUBLISH(entry->end, loaded.end);
     if (entry == modules + module_count)
         TT_PUBLISH(module_count, module_count + 1);
@@ -113,7 +119,7 @@ static int update_locked(struct dl_phdr_info *info, size_t size, void *unused) {
 }
 
 void tt_modules_update(void) {
-    if (!TT_READ(tt_gate.open) && !tt_runtime_reopen())
+    if (!tt_runtime_is_recording())
         return;
     int64_t start = tt_thread_begin_aside();
     TtMute mute = tt_thread_mute();

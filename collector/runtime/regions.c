@@ -1,5 +1,7 @@
 // What a program can ask for itself through ticktree.h: named regions, pause and resume.
+#include "collector/runtime/answers.h"
 #include "collector/runtime/stack.h"
+#include "collector/runtime/text.h"
 #include "collector/runtime/timing.h"
 
 // Names go by their text, as a program may build one after another in the same buffer.
@@ -8,11 +10,8 @@ static uintptr_t hash_name(const char *name) {
 }
 
 static TtPlace place_of_name(TtThread *thread, const char *name, uintptr_t hash) {
-    int64_t start = tt_clock_now();
     TtQuestion question = {.kind = TT_REQUEST_NAME, .address = hash, .text = name};
-    int64_t id = tt_tree_ask_once(thread, &question);
-    tt_timing_exclude(thread, tt_clock_now() - start);
-    return tt_place(TT_MODULE_NAMED, (uint64_t)id);
+    return tt_place(TT_MODULE_NAMED, (uint64_t)tt_answers_get_aside(thread, &question));
 }
 
 // A region shares the machine frame of the function that begins it, and ends with it at the latest.
@@ -51,13 +50,13 @@ void ticktree_region_end(void) {
 
 // The host tells the threads of other processes at its next tick.
 static void set_paused(bool paused) {
-    if (!TT_READ(tt_gate.open) && !tt_runtime_reopen())
+    if (!tt_runtime_is_recording())
         return;
     // A brief call would not notice a pause that both begins and ends within it.
     tt_thread_end_aside(tt_thread_begin_aside());
     tt_set_paused(tt_runtime.header, paused, tt_clock_wall());
     for (TtThread *thread = TT_READ(tt_runtime.threads); thread; thread = thread->older) {
-        __atomic_store_n(&thread->settled, TT_STAMP_TIMED, __ATOMIC_RELAXED);
+        __atomic_store_n(&thread->settled, TT_NO_TICK, __ATOMIC_RELAXED);
         if (paused)
             __atomic_and_fetch(&thread->shared->tick, ~(uint64_t)TT_TICK_COUNTING,
                                __ATOMIC_SEQ_CST);

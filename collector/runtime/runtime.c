@@ -13,6 +13,7 @@
 #include "collector/runtime/parking.h"
 #include "collector/runtime/threads.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -25,7 +26,7 @@ TtGate tt_gate;
 // Whether the host's pid namespace is the caller's.
 static bool shares_pids(void) {
     struct stat space = {0};
-    if (TT_SYSCALL(SYS_newfstatat, 0, "/proc/self/ns/pid", &space, 0) == 0)
+    if (TT_SYSCALL(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &space, 0) == 0)
         return space.st_ino == tt_runtime.header->pid_namespace;
     return !tt_runtime.foreign && TT_SYSCALL(SYS_getpid) != 1;
 }
@@ -105,7 +106,7 @@ static void follow_fork(void) {
         tt_gate.open = 0;
         tt_gate.recovering = 0;
     }
-    if (tt_local.thread->shared != &tt_no_thread)
+    if (tt_thread_has_records(tt_local.thread))
         tt_thread_touch();
 }
 

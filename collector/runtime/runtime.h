@@ -32,7 +32,7 @@ enum { TT_PAGE_SIZE = 4096 };
 enum { TT_PAGE_SIZE = 65536 };
 #endif
 
-enum { TT_GATE_OPEN = TT_STATE_IDLE, TT_GATE_BRIEF = 2 };
+enum { TT_GATE_OPEN = 1, TT_GATE_BRIEF = 2 };
 
 // TT_GATE_OPEN while the hooks may run, plus TT_GATE_BRIEF if they time brief calls. The kernel
 // zeroes its page in a forked child, however the child was made, which keeps the child out of its
@@ -52,6 +52,11 @@ bool tt_runtime_start(long segment);
 
 // Called when the gate is shut. In a forked child it begins the child's records and opens it.
 bool tt_runtime_reopen(void);
+
+// Whether there is a recording. In a forked child, asking begins the child's records.
+TT_INLINE bool tt_runtime_is_recording(void) {
+    return TT_READ(tt_gate.open) || tt_runtime_reopen();
+}
 
 // Shuts the gate and leaves the recording. No thread may be inside a hook.
 void tt_runtime_stop(void);

@@ -204,10 +204,8 @@ TtArc *tt_stack_enter(TtThread *thread, TtCall *call) {
         return arc;
     }
     // Endless tail calls take no stack, so they must take no frames either.
-    const TtFrame *top = thread->top;
-    bool repeats = (arc->flags & (TT_ARC_RECURSIVE | TT_ARC_EXCLUDED)) ||
-                   ((arc->to->flags & TT_CONTEXT_FLAT) && arc->to->times->depth > 0);
-    if ((call->flags & TT_ARC_TAIL) && repeats && tt_stack_may_replace(top, call->sp))
+    if ((call->flags & TT_ARC_TAIL) && tt_stack_repeats(arc, 0) &&
+        tt_stack_may_replace(thread->top, call->sp))
         tt_timing_leave(thread);
     tt_timing_enter(thread, arc, call->sp);
     return arc;

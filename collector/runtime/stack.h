@@ -52,12 +52,15 @@ TT_INLINE bool tt_stack_returns_from(const TtReturn *leaving, const TtArc *arc, 
            sp + (leaving->frame_gone ? arc->size : 0) == leaving->sp;
 }
 
+// Whether more than `open` calls of the function of `arc` are known to be running. Below the cap
+// on paths, the arc itself tells that it repeats one. An excluded function counts as its caller.
+TT_INLINE bool tt_stack_repeats(const TtArc *arc, uint32_t open) {
+    return (arc->flags & (TT_ARC_RECURSIVE | TT_ARC_EXCLUDED)) ||
+           ((arc->to->flags & TT_CONTEXT_FLAT) && arc->to->times->depth > open);
+}
+
 // Whether a tail call that repeats a running function may take the place of `top`: that is itself
 // such a call in the same machine frame, so no function leaves the stack with it.
 TT_INLINE bool tt_stack_may_replace(const TtFrame *top, uintptr_t sp) {
-    const TtArc *arc = top->arc;
-    if (top->sp != sp || !(arc->flags & TT_ARC_TAIL))
-        return false;
-    return (arc->flags & (TT_ARC_RECURSIVE | TT_ARC_EXCLUDED)) ||
-           ((arc->to->flags & TT_CONTEXT_FLAT) && arc->to->times->depth > 1);
+    return top->sp == sp && (top->arc->flags & TT_ARC_TAIL) && tt_stack_repeats(top->arc, 1);
 }

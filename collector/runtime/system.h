@@ -1,4 +1,4 @@
-// The runtime's way to the kernel and to strings, which bypasses the C library.
+// The runtime's way to the kernel, which bypasses the C library.
 //
 // The program may replace, instrument or patch any function of libc, and those functions use
 // vector registers that a patched function's arguments still occupy.
@@ -40,13 +40,3 @@ void *tt_attach_segment(long id, int flags);
 // Blocks all signals that can wait, and returns the mask to restore.
 uint64_t tt_block_signals(void);
 void tt_restore_signals(uint64_t mask);
-
-size_t tt_length(const char *text);
-uint64_t tt_hash_text(const char *text);
-
-// What follows `prefix` in `text`, or NULL if it does not begin so.
-char *tt_after(const char *text, const char *prefix);
-
-// Append to a string, as far as there is room before `end`. They return the new terminator.
-char *tt_append(char *at, const char *end, const char *text);
-char *tt_append_number(char *at, const char *end, uint64_t number);

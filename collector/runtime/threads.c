@@ -122,7 +122,7 @@ TtThread *tt_thread_claim(uintptr_t function) {
     TtMute mute = tt_thread_mute();
     TtThread *before = mute.local.thread;
     // A signal handler may have got here first.
-    TtThread *thread = before->shared != &tt_no_thread ? before : find_records(function);
+    TtThread *thread = tt_thread_has_records(before) ? before : find_records(function);
     if (!thread) {
         __atomic_add_fetch(&tt_runtime.header->lost_threads, 1, __ATOMIC_RELAXED);
         mute.local.muted = true;

@@ -1,4 +1,4 @@
-// Each thread's private state, and how a hook gets hold of it.
+// Each thread's private state, and how a hook gets hold of it; that part is in levels.c.
 #pragma once
 
 #include "collector/runtime/chunks.h"
@@ -29,7 +29,7 @@ struct TtThread {
     TtArcCache cache;
     // For brief calls; see brief.h.
     uint64_t origin;  // The recording's first cycle, plus their cost since they were last settled.
-    uint64_t settled; // The tick during which they may begin.
+    uint64_t settled; // The tick during which they may begin, or TT_NO_TICK.
     uint64_t *owed;   // A bucket that lacks the last of them, or `nothing_owed`.
 
     TtSharedThread *shared; // &tt_no_thread when it has none, as after a fork.
@@ -64,6 +64,10 @@ extern TtSharedThread tt_no_thread;
 // What an arc's links lead to at first. It matches no call.
 extern TtArc tt_no_arc;
 
+TT_INLINE bool tt_thread_has_records(const TtThread *thread) {
+    return thread->shared != &tt_no_thread;
+}
+
 // Marks the calling thread as inside a hook and returns its state, or that of a nested level if a
 // signal handler interrupted a hook. NULL if nothing is being recorded. `sp` is the program's stack
 // pointer. `function` is the one being entered, or 0; it helps to choose a record to reuse.
@@ -84,7 +88,7 @@ TT_INLINE bool tt_thread_take(TtThread *thread, uintptr_t state) {
 
 TT_INLINE void tt_thread_release_at(TtThread *thread, const TtArc *arc, uintptr_t side) {
     TT_PUBLISH(thread->shared->state, (uintptr_t)arc + side + TT_STATE_IDLE);
-    TT_PUBLISH(thread->is_free, thread->shared != &tt_no_thread);
+    TT_PUBLISH(thread->is_free, tt_thread_has_records(thread));
 }
 
 TT_INLINE void tt_thread_release(TtThread *thread) {

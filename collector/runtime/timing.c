@@ -69,7 +69,7 @@ TT_INLINE int64_t charge(TtThread *thread, int64_t now, int64_t overhead) {
     bool paused =
         TT_UNLIKELY(TT_READ(tt_runtime.header->pause) != shared->pause) && skip_pauses(shared, now);
     if (TT_UNLIKELY(thread->times_briefly))
-        thread->settled = !paused && (tick & TT_TICK_COUNTING) ? tick : TT_STAMP_TIMED;
+        thread->settled = !paused && (tick & TT_TICK_COUNTING) ? tick : TT_NO_TICK;
     return advance(shared, now, paused ? 0 : overhead);
 }
 

@@ -16,6 +16,8 @@ enum {
     TT_STAMP_SHIFT = 4,
 };
 
+enum { TT_NO_TICK = TT_STAMP_TIMED };
+
 // Starts the clock of a thread that has no frames.
 void tt_timing_begin(TtThread *thread);
 

@@ -1,24 +1,15 @@
 #include "collector/runtime/tree.h"
 
+#include "collector/runtime/answers.h"
 #include "collector/runtime/callers.h"
 #include "collector/runtime/modules.h"
 #include "collector/runtime/timing.h"
 
 #include <sys/mman.h>
 
-int64_t tt_tree_ask_once(TtThread *thread, TtQuestion *question) {
-    TtKey key = {TT_KEY_ANSWER, question->kind, question->address};
-    uintptr_t known = tt_table_get(thread->records, key);
-    if (!known) {
-        known = 1 + (tt_mailbox_ask(question) ? (uintptr_t)question->answer : 0);
-        tt_table_put(&thread->records, key, known);
-    }
-    return (int64_t)known - 1;
-}
-
 static bool is_excluded(TtThread *thread, TtPlace function) {
     return tt_runtime.header->has_filters && !tt_runtime.calibrating &&
-           tt_tree_ask_once(thread, &(TtQuestion){.kind = TT_REQUEST_FILTER, .address = function});
+           tt_answers_get(thread, &(TtQuestion){.kind = TT_REQUEST_FILTER, .address = function});
 }
 
 static TtTimes *times_of(TtThread *thread, TtPlace function) {

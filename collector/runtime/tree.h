@@ -1,7 +1,6 @@
 // Finds and makes the arcs and contexts of a thread's calling-context tree.
 #pragma once
 
-#include "collector/runtime/mailbox.h"
 #include "collector/runtime/threads.h"
 
 // A call as a hook sees it.
@@ -54,9 +53,6 @@ TtArc *tt_tree_arc(TtThread *thread, const TtCall *call);
 
 // The same for a call that was first seen as `model`, in any context, thread or parent process.
 TtArc *tt_tree_arc_like(TtThread *thread, const TtArc *model);
-
-// The host's answer for this kind and address, which the thread remembers; 0 if there is none.
-int64_t tt_tree_ask_once(TtThread *thread, TtQuestion *question);
 
 bool tt_tree_is_on_path(const TtContext *context, TtPlace function);
 

@@ -5,6 +5,7 @@
 #include "collector/runtime/mailbox.h"
 #include "collector/runtime/modules.h"
 #include "collector/runtime/next.h"
+#include "collector/runtime/text.h"
 #include "collector/runtime/threads.h"
 
 #include <fcntl.h>
@@ -110,8 +111,7 @@ TT_EXPORT void __monstartup(unsigned long start, unsigned long end) {
 
 // Calls are not counted during a pause, and a file that lacks some must not replace a whole one.
 TT_EXPORT void _mcleanup(void) {
-    bool recording = TT_READ(tt_gate.open) || tt_runtime_reopen();
-    bool counted = recording && visit_arcs(NULL, NULL);
+    bool counted = tt_runtime_is_recording() && visit_arcs(NULL, NULL);
     if (counted && TT_READ(tt_runtime.header->pause)) {
         moncontrol(0);
         tt_mailbox_ask(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_GMON});

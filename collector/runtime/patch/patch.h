@@ -1,4 +1,4 @@
-// Applies the host's plans within the process, and watches the loader for modules to patch.
+// Applies the host's plans within the process.
 //
 // Only x86-64 has this. None of it allocates, opens a descriptor or changes errno.
 #pragma once
@@ -23,12 +23,5 @@ void tt_patch_unmap(TtArea *area);
 
 // The area that holds `address`, or NULL. Safe in a signal handler.
 const TtArea *tt_patch_area_at(uintptr_t address);
-
-// Has `changed` called, under the loader's lock, whenever its list of modules has settled: after
-// new ones are mapped and before their constructors run, and after old ones are unmapped.
-bool tt_patch_watch_loader(void (*changed)(void));
-
-// Restores the loader's code. All other threads have to stand still.
-bool tt_patch_unwatch_loader(void);
 
 #pragma GCC visibility pop

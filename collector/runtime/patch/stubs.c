@@ -1,7 +1,7 @@
 #include "collector/runtime/patch/stubs.h"
 
-#include "collector/runtime/patch/x86_64/code.h"
 #include "collector/runtime/system.h"
+#include "collector/runtime/x86_64/code.h"
 
 #include <sys/mman.h>
 

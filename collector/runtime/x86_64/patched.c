@@ -40,10 +40,10 @@ void tt_patched_open(TtThread *thread, TtArc *arc, TtPatchEntry *entry) {
     tt_thread_release(thread);
 }
 
-// A tail call of a function that is already running may have to replace a frame.
+// A tail call of a function that is already running may have to replace a frame. Beyond the cap
+// on paths, that can differ from one call of an arc to the next.
 static bool may_repeat(const TtArc *arc) {
-    return (arc->flags & (TT_ARC_RECURSIVE | TT_ARC_EXCLUDED)) ||
-           (arc->to->flags & TT_CONTEXT_FLAT);
+    return (arc->to->flags & TT_CONTEXT_FLAT) || tt_stack_repeats(arc, 0);
 }
 
 // `thread` is NULL if it has yet to be acquired.
@@ -65,7 +65,7 @@ static void enter_slowly(TtPatchEntry *entry, uint32_t flags, TtThread *thread) 
 void tt_patched_enter(TtThread *thread, TtArc *arc, TtPatchEntry *entry) {
     uintptr_t sp = sp_of(entry);
     if (!arc || (arc->flags & (TT_ARC_TAIL | TT_ARC_BARE)) != TT_ARC_TAIL ||
-        thread->top->sp != sp || (arc->to->flags & TT_CONTEXT_FLAT) || !may_repeat(arc)) {
+        thread->top->sp != sp || (arc->to->flags & TT_CONTEXT_FLAT) || !tt_stack_repeats(arc, 0)) {
         enter_slowly(entry, 0, thread);
         return;
     }

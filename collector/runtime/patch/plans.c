@@ -1,9 +1,10 @@
 #include "collector/runtime/plans.h"
 
 #include "collector/runtime/mailbox.h"
+#include "collector/runtime/patch/journal.h"
+#include "collector/runtime/patch/loader.h"
 #include "collector/runtime/patch/patch.h"
-#include "collector/runtime/patch/x86_64/code.h"
-#include "collector/runtime/x86_64/journal.h"
+#include "collector/runtime/x86_64/code.h"
 
 #include <sys/shm.h>
 
@@ -41,7 +42,7 @@ void tt_plans_release(TtArea *area) {
 }
 
 void tt_plans_watch_loader(void (*changed)(void)) {
-    tt_patch_watch_loader(changed);
+    tt_loader_watch(changed);
 }
 
 bool tt_plans_can_patch(void) {

@@ -1,9 +1,9 @@
-#include "collector/runtime/x86_64/journal.h"
+#include "collector/runtime/patch/journal.h"
 
 #include "collector/runtime/patch/patch.h"
-#include "collector/runtime/patch/x86_64/code.h"
 #include "collector/runtime/plans.h"
 #include "collector/runtime/system.h"
+#include "collector/runtime/x86_64/code.h"
 
 #include <link.h>
 

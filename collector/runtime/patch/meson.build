@@ -1,1 +1,0 @@
-runtime_sources += files('backtrace.c', 'gmon.c', 'patch.c', 'stubs.c', 'x86_64/pool.S')
