@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define TT_LAYOUT_MAGIC 0x0265657274656B74U // The last byte counts changes to this file.
+#define TT_LAYOUT_MAGIC 0x0365657274656B74U // The last byte counts changes to this file.
 #define TT_SEGMENT_VARIABLE "TICKTREE_SEGMENT"
 #define TT_RUNTIME_NAME "libticktree-runtime.so"
 
@@ -208,12 +208,13 @@ typedef enum {
     TT_REQUEST_KINDS,
 } TtRequestKind;
 
-// Why some calls go uncounted.
+// Why some calls go uncounted, or astray.
 typedef enum {
     TT_OMISSION_NO_RUNTIME,    // A child could not reach the runtime's file or the segment.
     TT_OMISSION_ADDRESS_LIMIT, // A child would have no room for the segment.
     TT_OMISSION_SHARED_STATE,  // A clone shares a thread's local storage.
     TT_OMISSION_GMON,          // A pause left the counts for gmon.out incomplete.
+    TT_OMISSION_PREEMPTED,     // A signal handler left a hook for another coroutine.
 } TtOmission;
 
 enum { TT_REQUEST_FILLING, TT_REQUEST_ASKED, TT_REQUEST_ANSWERED };

@@ -1,8 +1,15 @@
 #include "collector/runtime/preempted.h"
 
+#include "collector/runtime/answers.h"
 #include "collector/runtime/stack.h"
 
 enum { SEARCH = 256 };
+
+static void report(TtThread *thread) {
+    tt_answers_get_aside(thread, &(TtQuestion){.kind = TT_REQUEST_OMISSION,
+                                               .address = TT_OMISSION_PREEMPTED,
+                                               .value = TT_OMISSION_PREEMPTED});
+}
 
 void tt_preempted_park(TtThread *thread, uintptr_t sp) {
     for (TtThread *level = thread->nested; level; level = level->nested) {
@@ -10,6 +17,7 @@ void tt_preempted_park(TtThread *thread, uintptr_t sp) {
             continue;
         tt_stack_park(level, level->base);
         tt_thread_release(level);
+        report(thread);
     }
 }
 
@@ -22,6 +30,7 @@ static bool copy_from(TtThread *thread, const TtThread *level, uintptr_t sp) {
     tt_stack_before_switch(thread, last->sp, first->sp + 1);
     for (const TtFrame *frame = first; frame <= last; frame++)
         tt_stack_reopen_like(thread, frame->arc, frame->sp);
+    report(thread);
     return true;
 }
 

@@ -1,7 +1,7 @@
 if host_machine.cpu_family() == 'x86_64'
   cases = {
     'control': ['Filters', 'Steering', 'Mishaps'],
-    'figures': ['Memory', 'Calls', 'EveryCall'],
+    'figures': ['Memory', 'Calls', 'Marks', 'EveryCall'],
     'programs': ['unoptimized', 'optimized', 'fortified'],
     'surroundings': ['Surroundings', 'Families', 'Names'],
   }

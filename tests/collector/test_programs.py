@@ -9,6 +9,7 @@ A program states what to check in comments:
     // expect edge CALLER CALLEE N
     // expect lasts FUNCTION MS     its tree time is at least this
     // expect processes N
+    // expect warnings N            of a signal handler that switches coroutines; 0 if not stated
     // expect exit STATUS           as a shell reports it
 
 Status 77 means that this machine cannot run it.
@@ -44,6 +45,8 @@ def check(case, source, compiler, flags, options):
         case.compile(PROGRAMS / "plugins" / f"{name}.c", "-fPIC", "-shared", *flags,
                      compiler=compiler, name=f"{name}.so")
     expectations = comments(source, "expect")
+    if not any(row[0] == "warnings" for row in expectations):
+        expectations.append(["warnings", "0"])
     alone = case.execute(program, status=None)
     if alone.returncode == 77:
         case.skipTest("this machine cannot run it")
@@ -53,6 +56,7 @@ def check(case, source, compiler, flags, options):
         "edge": lambda wanted, caller, callee: edge_calls(profile, caller, callee),
         "lasts": lambda wanted, name: min(profile.tree[name] // 1000000, wanted),
         "processes": lambda wanted: sum(row["count"] for row in profile.report["processes"]),
+        "warnings": lambda wanted: sum("coroutines" in text for text in profile.report["warnings"]),
         "exit": lambda wanted: alone.returncode,
     }
     wrong = [f"{kind} {' '.join(names)}: {found}, not {wanted}"

@@ -2,6 +2,9 @@ project_tests = ['layers', 'dev', 'install']
 if get_option('b_sanitize') == 'none'
   project_tests += ['docs', 'isolation']
 endif
+if get_option('gui') and get_option('b_sanitize') == 'none' and host_machine.cpu_family() == 'x86_64'
+  project_tests += 'suites'
+endif
 if get_option('gui')
   project_tests += 'desktop'
 endif

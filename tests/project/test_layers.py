@@ -47,7 +47,7 @@ def objection(source, header):
 
 def includes():
     for folder in "app", "collector", "data", "ui":
-        for path in (ROOT / folder).rglob("*.[chS]"):
+        for path in (*(ROOT / folder).rglob("*.[chS]"), *(ROOT / folder).rglob("*.inc")):
             for header in re.findall(r'^\s*#\s*include\s*["<](.+?)[">]', path.read_text(), re.M):
                 yield str(path.relative_to(ROOT)), header
 

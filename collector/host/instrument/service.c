@@ -98,6 +98,11 @@ static void answer_omission(TtService *service, TtRequest *request) {
             service->instrument,
             _("The -pg program did not write gmon.out, because calls are not counted "
               "during a pause. Any earlier file is unchanged."));
+    else if (request->value == TT_OMISSION_PREEMPTED)
+        tt_instrument_warn(service->instrument,
+                           _("A signal handler switched between coroutines. Calls are counted "
+                             "exactly, but some have the wrong caller, and time can count twice. "
+                             "For times, use --method sample."));
 }
 
 static char *path_as_seen_by(GPid pid, const char *path) {

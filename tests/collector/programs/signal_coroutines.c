@@ -4,6 +4,7 @@
 // expect calls leaf 600000
 // expect calls task 2
 // expect calls finished 2
+// expect warnings 1
 // expect exit 0
 #include "common.h"
 #include <signal.h>
