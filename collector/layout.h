@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define TT_LAYOUT_MAGIC 0x0365657274656B74U // The last byte counts changes to this file.
+#define TT_LAYOUT_MAGIC 0x0465657274656B74U // The last byte counts changes to this file.
 #define TT_SEGMENT_VARIABLE "TICKTREE_SEGMENT"
 #define TT_RUNTIME_NAME "libticktree-runtime.so"
 
@@ -88,6 +88,7 @@ enum {
 struct TtContext {
     int64_t self;     // While it was the innermost timed call, so with its untimed callees.
     int64_t overhead; // Already taken off `self`.
+    int64_t longest;  // The largest single addition to `self`.
     int64_t entered;  // When its open timed call began, or 0.
     TtTimes *times;
     TtContext *parent, *older;
@@ -127,9 +128,18 @@ typedef struct TtArc {
     };
 
     TtContext *to, *from;
-    uint64_t cycles;                  // Of its brief calls, as read; see brief.h.
-    uint64_t usual_from, usual_below; // Those that are known to set no record.
-    uint64_t *block;                  // The first of its function's histogram.
+    union {
+        struct {                              // If every call is timed; see brief.h.
+            uint64_t cycles;                  // Of its brief calls, as read.
+            uint64_t usual_from, usual_below; // Those that are known to set no record.
+        };
+        struct {                // Otherwise, of calls that were not already running:
+            int64_t timed_time; // the durations of those in `timed`,
+            int64_t probed_time,
+                probed_calls; // and of the probes, each for all that it stands for.
+        };
+    };
+    uint64_t *block; // The first of its function's histogram.
     const struct TtBriefScale *scale;
     int64_t inclusive; // Where it was not already running, brief calls aside. Roughly, if sampled.
 

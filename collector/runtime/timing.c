@@ -55,8 +55,11 @@ TT_INLINE const TtCallCost *cost_of(const TtArc *arc) {
 TT_INLINE int64_t advance(TtSharedThread *shared, int64_t now, int64_t overhead) {
     TtContext *owner = shared->owner;
     int64_t skew = shared->skew + overhead, time = now - skew;
+    int64_t interval = time - shared->last;
     shared->skew = skew;
-    owner->self += time - shared->last;
+    owner->self += interval;
+    if (TT_UNLIKELY(interval > owner->longest))
+        owner->longest = interval;
     owner->overhead += overhead;
     shared->last = time;
     return time;
@@ -275,6 +278,22 @@ static TtContext *interrupted_by(const TtThread *level) {
     return outer->times_briefly ? outer->top->arc->to : outer->shared->owner;
 }
 
+TT_INLINE void note_duration(TtThread *thread, TtArc *arc, const TtLongCall *call, uint64_t stamp) {
+    // Calls as long as a tick are all seen, so a probe that long stands only for itself.
+    bool is_probe = stamp & TT_STAMP_PROBE;
+    int64_t weight = is_probe && call->duration < tt_runtime.header->tick_period ? arc->stride : 1;
+    tt_durations_add(thread, call, (uint64_t)weight);
+    if (tt_runtime.header->time_every_call)
+        return;
+    if ((stamp & TT_STAMP_OUTERMOST) && is_probe) {
+        arc->probed_time += weight * call->duration;
+        arc->probed_calls += weight;
+    } else if (stamp & TT_STAMP_OUTERMOST) {
+        arc->timed_time += call->duration;
+    }
+    judge(thread, arc, call->duration);
+}
+
 void tt_timing_leave(TtThread *thread) {
     settle(thread);
     TtSharedThread *shared = thread->shared;
@@ -301,14 +320,8 @@ void tt_timing_leave(TtThread *thread) {
         leave_flat(frame, call.duration);
     if (TT_UNLIKELY(thread->outer) && frame - 1 == thread->base)
         interrupted_by(thread)->stolen += call.duration;
-    if (!(stamp & TT_STAMP_COUNTED))
-        return;
-    // Calls as long as a tick are all seen, so a probe that long stands only for itself.
-    bool stands_for_more =
-        (stamp & TT_STAMP_PROBE) && call.duration < tt_runtime.header->tick_period;
-    tt_durations_add(thread, &call, stands_for_more ? arc->stride : 1);
-    if (!tt_runtime.header->time_every_call)
-        judge(thread, arc, call.duration);
+    if (stamp & TT_STAMP_COUNTED)
+        note_duration(thread, arc, &call, stamp);
 }
 
 void tt_timing_find_owner(TtThread *thread) {

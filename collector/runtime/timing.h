@@ -2,7 +2,8 @@
 //
 // Time is charged, at each timed event, to the innermost timed call. Once an arc has proved hot and
 // short, its calls are only counted: the host samples the thread's state to divide the owner's time
-// among them, and a few random calls, the probes, are timed for the histogram alone.
+// among them. A few random calls, the probes, are timed without becoming the owner: for the
+// histogram, and for arcs that run too briefly to be sampled.
 #pragma once
 
 #include "collector/runtime/clock.h"

@@ -11,7 +11,11 @@ static void add_context(TtThreadCopy *thread, TtId parent, gint64 calls, gint64 
                         double measured) {
     TtContextCopy context = {
         .parent = parent, .calls = calls, .timed = timed, .measured = measured};
-    TtArcCopy arc = {.from = parent, .to = thread->contexts->len, .calls = calls, .timed = timed};
+    TtArcCopy arc = {.from = parent,
+                     .to = thread->contexts->len,
+                     .calls = calls,
+                     .timed = timed,
+                     .probe_mean = -1};
     g_array_append_val(thread->contexts, context);
     if (parent != TT_NO_ID)
         g_array_append_val(thread->arcs, arc);
@@ -114,7 +118,44 @@ static void test_too_few_samples(TtThreadCopy *thread, gconstpointer unused) {
     ASSERT_MS(CALLER, tree, 100.2);
 }
 
-// The same timed calls, but samples found one of the others running for 40 ms.
+// The first call took 0.5 ms, and the other 200 timed ones 100 ns each, as did 800 untimed ones.
+static void test_slow_first_call(TtThreadCopy *thread, gconstpointer unused) {
+    add_context(thread, CALLER, 1001, 201, 0.52 * MS);
+    tt_thread_copy_context(thread, FIRST_LEAF)->longest = 0.5 * MS;
+    add_samples(thread, CALLER, 100 * MS);
+    tt_apportion(thread, COST);
+    ASSERT_MS(FIRST_LEAF, func, 0.6);
+    ASSERT_MS(CALLER, func, 99.92);
+}
+
+// One site made 8 calls of 100 µs. Another made 1,000 of 100 ns, of which 200 were timed.
+static void test_two_sites(TtThreadCopy *thread, gconstpointer unused) {
+    add_context(thread, CALLER, 1008, 208, 0.82 * MS);
+    TtArcCopy *arc = &g_array_index(thread->arcs, TtArcCopy, 1);
+    *arc = (TtArcCopy){
+        CALLER,           FIRST_LEAF, .calls = 1000, .timed = 200, .timed_time = 0.02 * MS,
+        .probe_mean = 100};
+    TtArcCopy other = {CALLER,          FIRST_LEAF, .calls = 8, .timed = 8, .timed_time = 0.8 * MS,
+                       .probe_mean = -1};
+    g_array_append_val(thread->arcs, other);
+    add_samples(thread, CALLER, 100 * MS);
+    tt_apportion(thread, COST);
+    ASSERT_MS(FIRST_LEAF, func, 0.9);
+}
+
+// 200 timed calls took 2 µs each, half of it in a timed callee. Probes of the other 1,000 took
+// 200 ns.
+static void test_calls_grow_shorter(TtThreadCopy *thread, gconstpointer unused) {
+    add_context(thread, CALLER, 1200, 200, 0.2 * MS);
+    add_context(thread, FIRST_LEAF, 200, 200, 0.2 * MS);
+    g_array_index(thread->arcs, TtArcCopy, 1).timed_time = 0.4 * MS;
+    g_array_index(thread->arcs, TtArcCopy, 1).probe_mean = 200;
+    add_samples(thread, CALLER, 100 * MS);
+    tt_apportion(thread, COST);
+    ASSERT_MS(FIRST_LEAF, func, 0.3);
+}
+
+// 200 timed calls took 1 µs each, but samples found one of the others running for 40 ms.
 static void test_rare_slow_call(TtThreadCopy *thread, gconstpointer unused) {
     add_context(thread, CALLER, 600, 200, 0.2 * MS);
     add_samples(thread, CALLER, 60 * MS);
@@ -154,6 +195,12 @@ int main(int argc, char **argv) {
                test_late_sample, tear_down);
     g_test_add("/apportion/few-samples-yield-to-timed-calls", TtThreadCopy, NULL, set_up,
                test_too_few_samples, tear_down);
+    g_test_add("/apportion/a-slow-first-call-stands-only-for-itself", TtThreadCopy, NULL, set_up,
+               test_slow_first_call, tear_down);
+    g_test_add("/apportion/long-calls-say-nothing-of-another-site", TtThreadCopy, NULL, set_up,
+               test_two_sites, tear_down);
+    g_test_add("/apportion/probes-tell-how-long-untimed-calls-were", TtThreadCopy, NULL, set_up,
+               test_calls_grow_shorter, tear_down);
     g_test_add("/apportion/a-rare-slow-call-is-kept", TtThreadCopy, NULL, set_up,
                test_rare_slow_call, tear_down);
     g_test_add("/apportion/brief-calls-move-from-caller-to-callee", TtThreadCopy, NULL, set_up,

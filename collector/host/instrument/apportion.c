@@ -29,9 +29,14 @@ typedef struct {
     double sampled; // As an owner: the time of all its samples.
     double hits;    // Samples that found it running untimed.
     double lent;    // The part of `measured` that went on untimed callees, judged by their means.
+    double unusual; // The longest stretches of the contexts below it, which those means leave out.
     double unseen;  // Overhead that the samples took for its own time.
     double made;    // Its untimed calls of others.
-    TtId payer;     // The nearest context above it whose calls were all timed.
+    // The durations of its timed calls, and of its untimed ones as far as probes tell; and how many
+    // they do not tell of.
+    double timed_time, probed_time, unprobed;
+    double hooks; // The calibrated cost of the untimed calls of it and below it.
+    TtId payer;   // The nearest context above it whose calls were all timed.
     // As a payer: the time seen in the untimed hooks below it, and the sum of their calibrated
     // costs and of the squares of those.
     double in_hooks, calibrated, squares;
@@ -100,6 +105,7 @@ static void settle_hooks(TtThreadCopy *thread, Work *work, const double untimed_
         Work *payer = payer_within(thread, work, arcs[i].from);
         payer->calibrated += cost;
         payer->squares += cost * cost;
+        work[arcs[i].to].hooks += arcs[i].flags & TT_ARC_EXCLUDED ? 0 : cost;
     }
     for (TtId id = 0; id < thread->contexts->len; id++) {
         double excess = MAX(work[id].in_hooks - MOST_SEEN_TIMES * work[id].calibrated, 0);
@@ -125,18 +131,45 @@ static void settle_hooks(TtThreadCopy *thread, Work *work, const double untimed_
         take_off_unseen(tt_thread_copy_context(thread, id), &work[id]);
 }
 
-// A context that ran too briefly for samples is judged by its timed calls instead, unless the
-// samples disagree by more than chance. The difference goes to the owner that it ran under.
+static void add_up_probes(const TtThreadCopy *thread, Work *work) {
+    for (guint i = 0; i < thread->arcs->len; i++) {
+        const TtArcCopy *arc = &g_array_index(thread->arcs, TtArcCopy, i);
+        if (arc->flags & TT_ARC_EXCLUDED)
+            continue;
+        double untimed = (double)(arc->calls - arc->timed);
+        work[arc->to].timed_time += arc->timed_time;
+        if (arc->probe_mean >= 0)
+            work[arc->to].probed_time += untimed * arc->probe_mean;
+        else
+            work[arc->to].unprobed += untimed;
+    }
+}
+
+// The func time of a context's untimed calls, given that of its timed ones. Those tell what share
+// of a call is its own. Their longest stretch is left out: it is mostly a first call that set
+// things up, or one that was pre-empted. Calls with no probe, such as recursive ones, are taken to
+// be like the timed ones.
+static double untimed_func(const TtContextCopy *context, const Work *work, double timed_func) {
+    double usual_func = MAX(timed_func - context->longest, 0);
+    double usual_tree = work->timed_time - context->longest - work->unusual;
+    double share = usual_tree > usual_func ? usual_func / usual_tree : 1;
+    return share * work->probed_time + usual_func * work->unprobed / (double)context->timed;
+}
+
+// A context that ran too briefly for samples is judged by its timed calls and probes instead,
+// unless the samples disagree by more than chance. The difference goes to the owner that it ran
+// under.
 static void judge_by_timed_calls(TtThreadCopy *thread, TtContextCopy *context, const Work *work) {
     if (context->timed == 0 || is_all_timed(context) || work->payer == TT_NO_ID)
         return;
-    double timed_share = (double)context->timed / (double)context->calls;
-    double whole = MAX(context->measured - work->lent, 0) / timed_share;
-    double expected = whole * (1 - timed_share) / SAMPLE_NS;
-    if (expected > ENOUGH_SAMPLES || fabs(work->hits - expected) > 2 + 3 * sqrt(expected))
+    double own = MAX(context->measured - work->lent, 0), rest = untimed_func(context, work, own);
+    if (MAX(own, rest) > ENOUGH_SAMPLES * SAMPLE_NS)
+        return;
+    double expected = rest / SAMPLE_NS;
+    if (fabs(work->hits - expected) > 2 + 3 * sqrt(expected))
         return;
     TtContextCopy *payer = tt_thread_copy_context(thread, work->payer);
-    double change = MIN(whole - context->func, MAX(payer->func, 0));
+    double change = MIN(own + rest - context->func, MAX(payer->func, 0));
     context->func += change;
     payer->func -= change;
 }
@@ -153,14 +186,19 @@ static void finish(TtContextCopy *context) {
     context->raw_tree += context->func + context->overhead + context->spill;
 }
 
-static void add_to_parent(const TtContextCopy *context, TtContextCopy *parent, Work *parent_work) {
+static void add_to_parent(const TtContextCopy *context, const Work *work, TtContextCopy *parent,
+                          Work *parent_work) {
+    double unusual = MIN(work->unusual + context->longest, context->tree);
+    parent_work->unusual += unusual;
     parent->tree += context->tree;
     parent->raw_tree += context->raw_tree;
     parent->hooks_within += context->hooks_within;
-    if (context->calls > 0 && parent->calls > 0) {
+    parent_work->hooks += work->hooks;
+    if (!is_all_timed(context) && parent->calls > 0) {
         double under_timed = (double)context->calls * (double)parent->timed / (double)parent->calls;
-        parent_work->lent +=
-            MAX(under_timed - (double)context->timed, 0) * context->tree / (double)context->calls;
+        double mean = (context->tree - unusual) / MAX((double)context->calls - 1, 1);
+        double hooks = work->hooks / (double)(context->calls - context->timed);
+        parent_work->lent += MAX(under_timed - (double)context->timed, 0) * (mean + hooks);
     }
 }
 
@@ -175,11 +213,12 @@ void tt_apportion(TtThreadCopy *thread, const double untimed_cost[TT_ROUTES]) {
     }
     divide_by_samples(thread, work);
     settle_hooks(thread, work, untimed_cost);
+    add_up_probes(thread, work);
     for (TtId id = thread->contexts->len; id-- > 0;) {
         TtContextCopy *context = &contexts[id];
         judge_by_timed_calls(thread, context, &work[id]);
         finish(context);
         if (context->parent != TT_NO_ID)
-            add_to_parent(context, &contexts[context->parent], &work[context->parent]);
+            add_to_parent(context, &work[id], &contexts[context->parent], &work[context->parent]);
     }
 }

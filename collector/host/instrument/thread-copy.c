@@ -147,6 +147,7 @@ static void copy_contexts(Reader *reader, const TtSharedThread *thread) {
             .recursive = (context.flags & TT_CONTEXT_RECURSIVE) != 0,
             .flat = id > 0 && !context.parent,
             .measured = nanoseconds(change.values[0]),
+            .longest = MAX(nanoseconds(context.longest), 0),
             .overhead = MAX(nanoseconds(change.values[1]), 0),
             .spill = MAX(nanoseconds(change.values[2]), 0),
             .entered = moment(reader, context.entered),
@@ -164,10 +165,12 @@ static void copy_contexts(Reader *reader, const TtSharedThread *thread) {
 static void copy_arcs(Reader *reader, const GPtrArray *addresses) {
     for (guint i = 1; i < addresses->len; i++) {
         TtArc arc = *AT(reader, addresses->pdata[i], TtArc);
+        gboolean briefly = reader->segment->header->time_every_call != 0;
         TtBaseline change = since_reset(
             reader, addresses->pdata[i],
             (TtBaseline){{(gint64)arc.calls, (gint64)arc.timed, plausible(reader, arc.inclusive),
-                          plausible_cycles(reader, arc.cycles)}});
+                          briefly ? plausible_cycles(reader, arc.cycles)
+                                  : plausible(reader, arc.timed_time)}});
         TtArcCopy copy = {
             .from = id_of(reader, reader->copy, arc.from),
             .to = id_of(reader, reader->copy, arc.to),
@@ -175,7 +178,11 @@ static void copy_arcs(Reader *reader, const GPtrArray *addresses) {
             .flags = arc.flags,
             .route = arc.route % TT_ROUTES,
             .calls = count_of(change.values[0]),
-            .brief = MAX(tt_segment_ns(reader->segment, (double)change.values[3]), 0),
+            .brief = briefly ? MAX(tt_segment_ns(reader->segment, (double)change.values[3]), 0) : 0,
+            .timed_time = briefly ? 0 : nanoseconds(change.values[3]),
+            .probe_mean = briefly || arc.probed_calls <= 0
+                              ? -1
+                              : MAX(nanoseconds(arc.probed_time), 0) / (double)arc.probed_calls,
             .inclusive = MAX(nanoseconds(change.values[2]), 0),
         };
         // A call without a frame takes no time of its own, so there is nothing to estimate.

@@ -11,6 +11,7 @@ typedef struct {
     gboolean recursive, flat;
     gint64 calls, timed;
     double measured; // While it was the owner.
+    double longest;  // The longest stretch of that.
     double overhead; // Taken off already.
     double spill;
     double entered; // When its open call began, or 0.
@@ -30,7 +31,9 @@ typedef struct {
     TtRoute route;
     gint64 calls, timed;
     double inclusive;
-    double brief; // The time of its brief calls, as read.
+    double brief;      // The time of its brief calls, as read.
+    double timed_time; // The durations of its timed calls.
+    double probe_mean; // The duration of an untimed call, going by the probes; negative if none.
 } TtArcCopy;
 
 typedef struct {
