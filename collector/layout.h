@@ -133,10 +133,10 @@ typedef struct TtArc {
             uint64_t cycles;                  // Of its brief calls, as read.
             uint64_t usual_from, usual_below; // Those that are known to set no record.
         };
-        struct {                // Otherwise, of calls that were not already running:
-            int64_t timed_time; // the durations of those in `timed`,
-            int64_t probed_time,
-                probed_calls; // and of the probes, each for all that it stands for.
+        struct {                 // Otherwise, leaving out recursive calls.
+            int64_t timed_time;  // The durations of those in `timed`.
+            int64_t probed_time; // Those of the probes, each times the calls that it stands for.
+            int64_t probed_calls;
         };
     };
     uint64_t *block; // The first of its function's histogram.
