@@ -3,11 +3,13 @@
 #include "collector/host/dlang.h"
 #include "collector/host/patch/coverage.h"
 #include "collector/host/spawn.h"
+#include "collector/host/task.h"
 #include "data/error.h"
 
 #include <elf.h>
 #include <glib/gi18n.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #if defined(__x86_64__)
 enum { NATIVE_MACHINE = EM_X86_64, CAN_PATCH = TRUE };
@@ -68,6 +70,15 @@ const char *tt_inspect_obstacle(TtElf *program) {
     if (info->interpreter && strstr(info->interpreter, "ld-musl"))
         return _("It uses the musl C library, and Ticktree’s runtime needs glibc. Build it against "
                  "glibc for exact counts.");
+    return NULL;
+}
+
+const char *tt_inspect_process_obstacle(GPid tid) {
+    TtTaskReport task;
+    if (geteuid() != 0 && tt_task_report(tid, &task) && task.user != geteuid())
+        return _("It belongs to another user. Attach as that user or as root.");
+    if (tt_task_is_private(tid))
+        return _("It has privileges, or has asked not to be traced. Attach as root.");
     return NULL;
 }
 

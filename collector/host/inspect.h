@@ -1,4 +1,4 @@
-// Tells, before a launch, which method a program will get and what would improve it.
+// Tells beforehand which method a program will get and what would improve it.
 #pragma once
 
 #include "collector/host/options.h"
@@ -22,3 +22,6 @@ TtElf *tt_inspect_open(const char *path);
 
 // NULL if the runtime can be loaded into this program; otherwise the cause and the remedy.
 const char *tt_inspect_obstacle(TtElf *program);
+
+// The same for what keeps this user from measuring a running process by any method.
+const char *tt_inspect_process_obstacle(GPid tid);

@@ -45,7 +45,8 @@ TtRecording *tt_recording_attach(GPid pid, const TtRecordOptions *options, GErro
         return tt_sample_attach(pid, options, NULL, error);
     gboolean in_kernel = task.state != 'Z' && !has_program(task.pid);
     g_autoptr(GError) obstacle = NULL;
-    TtRecording *recording = tt_attach(task.pid, options, &obstacle); // `pid` may be a thread's.
+    // `pid` may be a thread's.
+    TtRecording *recording = tt_attach(task.pid, task.user, options, &obstacle);
     if (recording)
         return recording;
     if (obstacle->code == TT_ERROR_USAGE) {

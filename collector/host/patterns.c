@@ -1,6 +1,7 @@
 #include "collector/host/patterns.h"
 
 #include "data/symbols/demangle.h"
+#include "data/symbols/names.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -19,16 +20,20 @@ gboolean tt_patterns_match_module(GStrv patterns, const char *path) {
     return matches(patterns, path) || matches(patterns, name) || (stem && matches(patterns, stem));
 }
 
-static gboolean matches_function(GStrv patterns, const char *symbol, const char *name) {
-    g_autofree char *bare = name ? g_strndup(name, strcspn(name, "(")) : NULL;
-    return matches(patterns, symbol) ||
-           (name && (matches(patterns, name) || matches(patterns, bare)));
+static gboolean matches_any(GStrv patterns, const char *const *names) {
+    for (; *names; names++)
+        if (matches(patterns, *names))
+            return TRUE;
+    return FALSE;
 }
 
 gboolean tt_patterns_exclude_function(const TtRecordOptions *options, const char *symbol) {
     if (!tt_patterns_any(options->include) && !tt_patterns_any(options->exclude))
         return FALSE;
     g_autofree char *name = tt_demangle(symbol);
-    return matches_function(options->exclude, symbol, name) ||
-           (tt_patterns_any(options->include) && !matches_function(options->include, symbol, name));
+    g_autofree char *head = name ? g_strndup(name, strcspn(name, "(")) : NULL;
+    g_autofree char *short_name = name ? tt_short_name(name) : NULL;
+    const char *const names[] = {symbol, name, head, short_name, NULL};
+    return matches_any(options->exclude, names) ||
+           (tt_patterns_any(options->include) && !matches_any(options->include, names));
 }

@@ -8,7 +8,8 @@
 gboolean tt_patterns_match_module(GStrv patterns, const char *path);
 
 // A function is left out if an exclude pattern matches it, or if there are include patterns and
-// none does. A pattern is tried on the symbol, the demangled name and that without parameters.
+// none does. A pattern is tried on the symbol, the demangled name, that up to its first
+// parenthesis, and the short name that views show.
 gboolean tt_patterns_exclude_function(const TtRecordOptions *options, const char *symbol);
 
 static inline gboolean tt_patterns_any(GStrv patterns) {

@@ -1,5 +1,6 @@
 #include "collector/host/task.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -39,10 +40,12 @@ gboolean tt_task_report(GPid tid, TtTaskReport *report) {
         return FALSE;
     guint64 pending = number(text, "\nSigPnd:\t", 16) | number(text, "\nShdPnd:\t", 16);
     guint64 blocked = number(text, "\nSigBlk:\t", 16);
+    const char *real_user = field(text, "\nUid:\t");
     *report = (TtTaskReport){
         .state = *field(text, "\nState:\t"),
         .pid = (GPid)number(text, "\nTgid:\t", 10),
         .parent = (GPid)number(text, "\nPPid:\t", 10),
+        .user = (uid_t)g_ascii_strtoull(real_user + strcspn(real_user, "\t"), NULL, 10),
         .has_signals = (pending & ~blocked) != 0,
         .blocked = blocked,
     };
@@ -64,6 +67,11 @@ gboolean tt_task_usage(GPid tid, TtTaskUsage *usage) {
 gboolean tt_task_has_ended(GPid tid) {
     TtTaskReport report;
     return !tt_task_report(tid, &report) || report.state == 'Z' || report.state == 'X';
+}
+
+gboolean tt_task_is_private(GPid tid) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/exe", tid);
+    return access(path, F_OK) != 0 && errno == EACCES;
 }
 
 char *tt_task_command(GPid pid) {

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <glib.h>
+#include <sys/types.h>
 
 typedef struct {
     char name[64];
     char state; // 'R' while it runs or waits for a processor; 'Z' or 'X' once it has ended.
     GPid pid, parent;
+    uid_t user;           // The effective one.
     gboolean has_signals; // Some are pending and not blocked.
     guint64 blocked;      // Signal n is bit n - 1.
 } TtTaskReport;
@@ -33,6 +35,10 @@ gboolean tt_task_status(GPid pid, GPid tid, TtTaskStatus *status);
 
 // Whether the thread is gone, or only waits to be reaped.
 gboolean tt_task_has_ended(GPid tid);
+
+// Whether the kernel keeps this user from looking into it: it is another user's, has privileges,
+// runs a file that cannot be read, or has asked not to be traced.
+gboolean tt_task_is_private(GPid tid);
 
 // The command line of a process as valid UTF-8, or NULL if it has none or is gone.
 char *tt_task_command(GPid pid);

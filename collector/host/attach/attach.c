@@ -234,9 +234,8 @@ static void warn_of_gmon(const TtTarget *target) {
     }
 }
 
-TtRecording *tt_attach(GPid pid, const TtRecordOptions *options, GError **error) {
-    uid_t user;
-    if (!tt_refusal_check(pid, options->method, &user, error))
+TtRecording *tt_attach(GPid pid, uid_t user, const TtRecordOptions *options, GError **error) {
+    if (!tt_refusal_check(pid, options->method, error))
         return NULL;
     Attached *self = (Attached *)tt_instrument_new(sizeof *self, options, user, error);
     if (!self)

@@ -3,6 +3,8 @@
 
 #include "collector/host/recording.h"
 
-// `pid` is a process, not one of its threads. An error's message is the cause and the remedy, as
-// sentences about "it"; the process then runs on without patches.
-TtRecording *tt_attach(GPid pid, const TtRecordOptions *options, GError **error);
+#include <sys/types.h>
+
+// `pid` is a process, not one of its threads, and runs as `user`. An error's message is the cause
+// and the remedy, as sentences about "it"; the process then runs on without patches.
+TtRecording *tt_attach(GPid pid, uid_t user, const TtRecordOptions *options, GError **error);

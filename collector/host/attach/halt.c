@@ -80,8 +80,7 @@ static gboolean seize(TtHalt *halt, GPid tid, GError **error) {
     int number = errno;
     if (tt_task_has_ended(tid))
         return TRUE;
-    tt_refusal_explain_ptrace(tid, number, error);
-    return FALSE;
+    return tt_refusal_explain_ptrace(tid, number, error);
 }
 
 static gboolean stop_from(TtHalt *halt, guint first, GError **error) {
@@ -135,10 +134,8 @@ static gboolean open_memory(TtHalt *halt, GError **error) {
     GPid tid = tt_halt_thread(halt, 0)->tid;
     g_autofree char *path = g_strdup_printf("/proc/%d/mem", tid);
     halt->memory = open(path, O_RDWR | O_CLOEXEC);
-    if (halt->memory < 0) {
-        tt_refusal_explain_ptrace(tid, errno, error);
-        return FALSE;
-    }
+    if (halt->memory < 0)
+        return tt_refusal_explain_ptrace(tid, errno, error);
     g_array_unref(halt->mappings);
     halt->mappings = tt_mappings_read(tid);
     return TRUE;

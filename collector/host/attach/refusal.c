@@ -27,17 +27,9 @@ static char *read_status(GPid pid, const char *label) {
     return g_strndup(line, strcspn(line, "\n"));
 }
 
-static guint64 read_number(GPid pid, const char *label, guint column) {
+static guint64 read_number(GPid pid, const char *label) {
     g_autofree char *line = read_status(pid, label);
-    guint64 number = 0;
-    char *at = line;
-    for (guint i = 0; i <= column; i++)
-        number = g_ascii_strtoull(at, &at, 10);
-    return number;
-}
-
-static uid_t effective_user(GPid pid) {
-    return (uid_t)read_number(pid, "Uid", 1);
+    return g_ascii_strtoull(line, NULL, 10);
 }
 
 const char *tt_refusal_explain_yama(const char *scope) {
@@ -52,21 +44,18 @@ const char *tt_refusal_explain_yama(const char *scope) {
     return NULL;
 }
 
-static gboolean explain_ptrace(GPid tid, int number, GError **error) {
-    GPid tracer = (GPid)read_number(tid, "TracerPid", 0);
+gboolean tt_refusal_explain_ptrace(GPid tid, int number, GError **error) {
+    GPid tracer = (GPid)read_number(tid, "TracerPid");
     TtTaskStatus status;
     if (tracer && tt_task_status(tracer, 0, &status)) {
         g_autofree char *name = g_utf8_make_valid(status.name, -1);
         return REFUSE(error, _("It is already traced by “%s” (process %d). Detach that first."),
                       name, tracer);
     }
-    if (effective_user(tid) != geteuid() && geteuid() != 0)
-        return REFUSE(error, _("It belongs to another user. Attach as that user or as root."));
-    g_autofree char *path = g_strdup_printf("/proc/%d/exe", tid);
+    const char *obstacle = tt_inspect_process_obstacle(tid);
+    if (obstacle)
+        return REFUSE(error, "%s", obstacle);
     g_autofree char *scope = NULL;
-    if (access(path, F_OK) != 0 && errno == EACCES)
-        return REFUSE(error,
-                      _("It has privileges, or has asked not to be traced. Attach as root."));
     if (g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &scope, NULL, NULL) &&
         tt_refusal_explain_yama(scope))
         return REFUSE(error, "%s", tt_refusal_explain_yama(scope));
@@ -74,10 +63,6 @@ static gboolean explain_ptrace(GPid tid, int number, GError **error) {
                   _("The system does not allow tracing it (%s). In a container, add the capability "
                     "SYS_PTRACE; or start the program with “ticktree record”."),
                   g_strerror(number));
-}
-
-void tt_refusal_explain_ptrace(GPid tid, int number, GError **error) {
-    explain_ptrace(tid, number, error);
 }
 
 // Whether `own`, a path of Ticktree's, is the same file as `path` under the process's /proc folder.
@@ -107,8 +92,8 @@ static gboolean check_namespaces(GPid pid, GError **error) {
 
 static gboolean check_protections(GPid pid, GError **error) {
     // A filter that Ticktree is under too, as in a container, lets the runtime's calls through.
-    if (read_number(pid, "Seccomp", 0) != read_number(getpid(), "Seccomp", 0) ||
-        read_number(pid, "Seccomp_filters", 0) > read_number(getpid(), "Seccomp_filters", 0))
+    if (read_number(pid, "Seccomp") != read_number(getpid(), "Seccomp") ||
+        read_number(pid, "Seccomp_filters") > read_number(getpid(), "Seccomp_filters"))
         return REFUSE(error, _("It has a seccomp filter, which could kill it for the runtime’s "
                                "system calls. Run it without its sandbox for exact counts."));
     g_autofree char *features = read_status(pid, "x86_Thread_features");
@@ -133,14 +118,11 @@ static gboolean check_program(GPid pid, TtMethod method, GError **error) {
     return !obstacle || REFUSE(error, "%s", obstacle);
 }
 
-gboolean tt_refusal_check(GPid pid, TtMethod method, uid_t *user, GError **error) {
-    *user = effective_user(pid);
+gboolean tt_refusal_check(GPid pid, TtMethod method, GError **error) {
     if (pid == getpid())
         return REFUSE(error, _("It is this very Ticktree. Attach from another one."));
-    TtTaskStatus status;
-    gboolean ended = tt_task_status(pid, 0, &status) && status.state == 'Z';
-    if (!ended && !tt_probe_is_allowed(pid))
-        return explain_ptrace(pid, errno, error);
+    if (!tt_task_has_ended(pid) && !tt_probe_is_allowed(pid))
+        return tt_refusal_explain_ptrace(pid, errno, error);
     return check_program(pid, method, error) && check_namespaces(pid, error) &&
            check_protections(pid, error);
 }

@@ -5,13 +5,11 @@
 
 #include "collector/host/options.h"
 
-#include <sys/types.h>
+// Looks without disturbing the process.
+gboolean tt_refusal_check(GPid pid, TtMethod method, GError **error);
 
-// Looks without disturbing the process. `user` gets its effective user.
-gboolean tt_refusal_check(GPid pid, TtMethod method, uid_t *user, GError **error);
-
-// Says why ptrace failed with that error number for this thread.
-void tt_refusal_explain_ptrace(GPid tid, int number, GError **error);
+// Says why ptrace failed with that error number for this thread, and returns FALSE.
+gboolean tt_refusal_explain_ptrace(GPid tid, int number, GError **error);
 
 // The same for Yama's setting alone, given as the text of its file; NULL if that allows it.
 const char *tt_refusal_explain_yama(const char *scope);

@@ -5,11 +5,11 @@
 #include "collector/host/mappings.h"
 #include "collector/host/patch/coverage.h"
 #include "collector/host/patterns.h"
+#include "collector/host/task.h"
 #include "data/hash.h"
 
 #include <glib/gi18n.h>
 #include <sys/shm.h>
-#include <sys/stat.h>
 
 typedef struct {
     TtElf *elf;
@@ -33,6 +33,7 @@ struct TtCatalog {
     GHashTable *definers; // The Module that defines an imported symbol.
     GPtrArray *regions;   // Names by id less one.
     GHashTable *region_ids;
+    gboolean met_private; // Some process loaded a module while its mappings could not be read.
 };
 
 static void free_module(gpointer data) {
@@ -114,6 +115,12 @@ static Module *open_mapping(TtCatalog *catalog, GPid pid, const TtMapping *mappi
     return open_module(catalog, source ? source : "", mapping->path, mapping->inode);
 }
 
+// Any other name would mean one thing to the process and another to the host.
+static Module *open_name(TtCatalog *catalog, const char *name) {
+    gboolean is_common = name[0] == '/' && !g_str_has_prefix(name, "/proc/self/");
+    return is_common ? open_module(catalog, name, name, 0) : NULL;
+}
+
 static GPtrArray *list_loaded(TtCatalog *catalog, GPid pid, const GArray *mappings,
                               Module *wanted) {
     GPtrArray *loaded = g_ptr_array_new();
@@ -152,9 +159,8 @@ TtIntroduction tt_catalog_introduce(TtCatalog *catalog, GPid pid, guint64 addres
     TtIntroduction introduction = {.plan_segment = -1};
     g_autoptr(GArray) mappings = pid > 0 ? tt_mappings_read(pid) : tt_mappings_new();
     const TtMapping *mapping = tt_mappings_find(mappings, address);
-    Module *module = mapping          ? open_mapping(catalog, pid, mapping, name)
-                     : name[0] == '/' ? open_module(catalog, name, name, 0)
-                                      : NULL;
+    catalog->met_private |= !mapping && pid > 0 && tt_task_is_private(pid);
+    Module *module = mapping ? open_mapping(catalog, pid, mapping, name) : open_name(catalog, name);
     if (!module)
         return introduction;
     introduction.id = module->id;
@@ -196,18 +202,24 @@ static const char *region_at(const TtCatalog *catalog, TtPlace place) {
     return known ? catalog->regions->pdata[index] : NULL;
 }
 
+// Empty if the function has no name.
+static const char *symbol_at(const TtCatalog *catalog, TtPlace place) {
+    TtElf *elf = tt_catalog_elf(catalog, place);
+    if (!elf)
+        return region_at(catalog, place) ? region_at(catalog, place) : "";
+    guint64 address = tt_place_address(place);
+    const char *symbol = tt_elf_import_at(elf, address);
+    if (symbol || (symbol = tt_dlang_symbol_at(elf, address)))
+        return symbol;
+    const TtElfFunction *function = tt_elf_function_at(elf, address);
+    return function ? function->symbol : "";
+}
+
 gboolean tt_catalog_is_excluded(const TtCatalog *catalog, TtPlace function) {
     TtElf *elf = tt_catalog_elf(catalog, function);
     if (elf && tt_patterns_match_module(catalog->options->exclude_modules, tt_elf_info(elf)->path))
         return TRUE;
-    guint64 address = tt_place_address(function);
-    const char *symbol = elf ? tt_elf_import_at(elf, address) : region_at(catalog, function);
-    if (elf && !symbol)
-        symbol = tt_dlang_symbol_at(elf, address);
-    const TtElfFunction *found = elf && !symbol ? tt_elf_function_at(elf, address) : NULL;
-    return tt_patterns_exclude_function(catalog->options, found    ? found->symbol
-                                                          : symbol ? symbol
-                                                                   : "");
+    return tt_patterns_exclude_function(catalog->options, symbol_at(catalog, function));
 }
 
 static const Module *definer_of(TtCatalog *catalog, const char *symbol) {
@@ -297,6 +309,11 @@ static void warn_of_idle_patterns(const TtCatalog *catalog, TtBuilder *builder, 
 }
 
 void tt_catalog_describe(const TtCatalog *catalog, TtBuilder *builder) {
+    if (catalog->met_private)
+        tt_builder_warn(builder, _("Ticktree may not look into a process that has asked not to be "
+                                   "traced, or whose file it cannot read. "
+                                   "What that process loaded from then on was not patched, and may "
+                                   "have no names. Record it as root."));
     warn_of_idle_patterns(catalog, builder, catalog->options->include_modules);
     warn_of_idle_patterns(catalog, builder, catalog->options->exclude_modules);
     for (guint i = 0; i < catalog->modules->len; i++) {
@@ -314,4 +331,8 @@ gboolean tt_catalog_has_patched_functions(const TtCatalog *catalog) {
             return TRUE;
     }
     return FALSE;
+}
+
+gboolean tt_catalog_met_private(const TtCatalog *catalog) {
+    return catalog->met_private;
 }

@@ -38,3 +38,6 @@ void tt_catalog_describe(const TtCatalog *catalog, TtBuilder *builder);
 
 // Whether some module's own functions are covered by patches rather than by hooks.
 gboolean tt_catalog_has_patched_functions(const TtCatalog *catalog);
+
+// Whether some module was left alone because its process may not be looked into.
+gboolean tt_catalog_met_private(const TtCatalog *catalog);

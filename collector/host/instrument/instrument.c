@@ -54,7 +54,7 @@ static TtSession *read_session(TtInstrument *self, gboolean is_last) {
         }
     for (guint i = 0; i < self->warnings->len; i++)
         tt_builder_warn(builder, "%s", (const char *)self->warnings->pdata[i]);
-    if (is_last && draft->functions->len == 0)
+    if (is_last && draft->functions->len == 0 && !tt_catalog_met_private(self->catalog))
         explain_emptiness(self, builder);
     return tt_builder_finish(builder);
 }

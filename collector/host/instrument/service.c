@@ -135,8 +135,10 @@ static void answer_exec(TtService *service, TtRequest *request) {
                            name);
         return;
     }
-    g_autofree char *key = g_strdup_printf("%ju %ju %jd", (uintmax_t)file.st_dev,
-                                           (uintmax_t)file.st_ino, (intmax_t)file.st_ctime);
+    // A configure script builds many programs a second, under one name and often in one inode.
+    g_autofree char *key =
+        g_strdup_printf("%ju %ju %jd.%ld", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino,
+                        (intmax_t)file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
     gpointer libraries;
     if (!g_hash_table_lookup_extended(service->programs, key, NULL, &libraries)) {
         libraries = choose_libraries(instrument, path, name);

@@ -4,6 +4,7 @@
 #include "collector/host/patch/coverage.h"
 #include "collector/host/patch/special.h"
 #include "collector/host/patch/survey.h"
+#include "data/hash.h"
 
 #include <elf.h>
 #include <glib/gi18n.h>
@@ -14,14 +15,14 @@ typedef struct {
     const char *hooks; // The method, if the compiler instrumented it.
     const char *obstacle;
     gboolean examined; // `obstacle` is known.
-    GHashTable *plans; // TtModulePlan, by a GBytes of the decisions that it follows from.
+    GHashTable *plans; // TtModulePlan, by the text of the decisions that it follows from.
 } Module;
 
 struct TtPlanner {
     const TtRecordOptions *options;
     TtFunctionFilter filter;
     gpointer filter_data;
-    GHashTable *modules; // By what identifies the file.
+    GHashTable *modules; // By their TtElf.
 };
 
 static void free_plan(gpointer data) {
@@ -40,8 +41,8 @@ static void free_module(gpointer data) {
 
 TtPlanner *tt_planner_new(const TtRecordOptions *options, TtFunctionFilter filter, gpointer data) {
     TtPlanner *planner = g_new(TtPlanner, 1);
-    *planner = (TtPlanner){options, filter, data,
-                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_module)};
+    *planner =
+        (TtPlanner){options, filter, data, g_hash_table_new_full(NULL, NULL, NULL, free_module)};
     return planner;
 }
 
@@ -51,19 +52,14 @@ void tt_planner_free(TtPlanner *planner) {
 }
 
 static Module *module_of(TtPlanner *planner, TtElf *elf) {
-    const TtElfInfo *info = tt_elf_info(elf);
-    g_autofree char *key = g_strdup_printf(
-        "%" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GINT64_FORMAT " %s %s", info->inode,
-        info->size, info->modified, info->build_id ? info->build_id : "", info->path);
-    Module *module = g_hash_table_lookup(planner->modules, key);
+    Module *module = g_hash_table_lookup(planner->modules, elf);
     if (module)
         return module;
     module = g_new0(Module, 1);
     module->elf = tt_elf_ref(elf);
     module->hooks = tt_module_has_hooks(elf) ? "hooks" : tt_dlang_imports_hooks(elf) ? "d" : NULL;
-    module->plans = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-                                          (GDestroyNotify)g_bytes_unref, free_plan);
-    g_hash_table_insert(planner->modules, g_steal_pointer(&key), module);
+    module->plans = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, free_plan);
+    g_hash_table_insert(planner->modules, elf, module);
     return module;
 }
 
@@ -165,11 +161,11 @@ static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtM
     plan->plan = tt_survey_emit(survey, !module->hooks);
 }
 
-static GBytes *key_of(const char *excluded, GArray *imports) {
+static char *key_of(const char *excluded, GArray *imports) {
     GString *key = g_string_new(excluded);
     for (guint i = 0; imports && i < imports->len; i++)
         g_string_append_c(key, g_array_index(imports, TtImport, i).wanted ? '1' : '0');
-    return g_string_free_to_bytes(key);
+    return g_string_free(key, FALSE);
 }
 
 typedef struct {
@@ -189,7 +185,7 @@ static TtModulePlan *find_plan(TtPlanner *planner, Module *module, GPtrArray *lo
                                GPtrArray *jobs) {
     const char *excluded = exclusion(planner, module, module_of(planner, loaded->pdata[0]));
     g_autoptr(GArray) imports = excluded ? NULL : list_imports(planner, module, loaded);
-    g_autoptr(GBytes) key = key_of(excluded, imports);
+    g_autofree char *key = key_of(excluded, imports);
     TtModulePlan *plan = g_hash_table_lookup(module->plans, key);
     if (plan)
         return plan;

@@ -29,7 +29,7 @@ TtPlanner *tt_planner_new(const TtRecordOptions *options, TtFunctionFilter filte
 void tt_planner_free(TtPlanner *planner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtPlanner, tt_planner_free)
 
-// Plans a module, or returns the earlier plan if nothing that matters differs; never NULL.
+// Plans a module, or returns the earlier plan of this TtElf if nothing else differs; never NULL.
 // `loaded` holds a TtElf for every module now mapped in the process, the program first: a call
 // into another covered module is counted there, not as a library call.
 //

@@ -28,7 +28,7 @@ typedef struct {
     guint rate;
     const char *blind_spot;
     char *note;
-    gboolean privileged;
+    const char *refusal; // Why the system will give no samples of the program, or NULL.
 } Sampler;
 
 static gpointer follow(gpointer data) {
@@ -70,16 +70,15 @@ static void reset(TtRecording *recording) {
 static void warn_of_gaps(Sampler *sampler, TtProfileExtent extent, TtBuilder *builder) {
     double due = (double)extent.cpu_time * sampler->rate / 1e9;
     double missing = due - (double)(extent.samples + extent.lost);
-    if (missing > NOTABLE_SAMPLES && missing > NOTABLE_SHARE * due)
+    if (extent.samples == 0 && sampler->refusal)
+        tt_builder_warn(builder, "%s", sampler->refusal);
+    else if (missing > NOTABLE_SAMPLES && missing > NOTABLE_SHARE * due)
         tt_builder_warn(builder, _("About %.0f%% of the program’s CPU time drew no samples. %s"),
                         100 * missing / due, sampler->blind_spot);
     else if (extent.samples == 0)
         tt_builder_warn(builder,
-                        sampler->privileged
-                            ? _("No samples were taken: the system does not allow sampling a "
-                                "setuid or setgid program. Profile a copy of it without that mode.")
-                            : _("No samples were taken. Sampling sees only CPU time, and the "
-                                "program used too little of it. Run it longer, or raise --rate."));
+                        _("No samples were taken. Sampling sees only CPU time, and the "
+                          "program used too little of it. Run it longer, or raise --rate."));
 }
 
 static TtSession *snapshot(TtRecording *recording) {
@@ -128,32 +127,46 @@ static TtRecording *new_sampler(const TtRecordOptions *options, const char *note
     return sampler->profile ? g_steal_pointer(&recording) : NULL;
 }
 
-static gboolean open_source(Sampler *sampler, gboolean launching, GError **error) {
-    TtRecording *recording = &sampler->recording;
-    sampler->source = tt_perf_open(recording, launching, sampler->profile);
-    const char *perf_cause = g_strerror(errno);
-    if (!sampler->source)
-        sampler->source = tt_tracer_open(recording, launching, sampler->profile);
-    if (sampler->source) {
-        sampler->rate = sampler->source->rate;
-        sampler->blind_spot = sampler->source->blind_spot;
-        return TRUE;
-    }
-    if (errno == ENOTSUP) {
+static gboolean is_running_at_all(GPid pid) {
+    g_autoptr(GArray) threads = tt_task_list_threads(pid);
+    return threads->len > 1 || !tt_task_has_ended(pid);
+}
+
+static void explain_refusal(GPid pid, int perf_number, int ptrace_number, GError **error) {
+    const char *obstacle =
+        is_running_at_all(pid) ? tt_inspect_process_obstacle(pid) : _("It has ended.");
+    if (obstacle)
+        g_set_error(error, TT_ERROR, TT_ERROR_REFUSED, _("Cannot sample process %d. %s"), pid,
+                    obstacle);
+    else if (ptrace_number == ENOTSUP)
         g_set_error(error, TT_ERROR, TT_ERROR_REFUSED,
                     _("Cannot sample process %d through perf events (%s), and on this processor "
                       "there is no other way. The process must be your own, and "
                       "kernel.perf_event_paranoid must be 2 or less."),
-                    recording->pid, perf_cause);
+                    pid, g_strerror(perf_number));
+    else
+        g_set_error(
+            error, TT_ERROR, TT_ERROR_REFUSED,
+            _("Cannot sample process %d through perf events (%s) or through ptrace (%s). The "
+              "process must be your own and not under a debugger, and either "
+              "kernel.perf_event_paranoid must be 2 or less or kernel.yama.ptrace_scope must "
+              "be 0."),
+            pid, g_strerror(perf_number), g_strerror(ptrace_number));
+}
+
+static gboolean open_source(Sampler *sampler, gboolean launching, GError **error) {
+    TtRecording *recording = &sampler->recording;
+    sampler->source = tt_perf_open(recording, launching, sampler->profile);
+    int perf_number = errno;
+    if (!sampler->source)
+        sampler->source = tt_tracer_open(recording, launching, sampler->profile);
+    if (!sampler->source) {
+        explain_refusal(recording->pid, perf_number, errno, error);
         return FALSE;
     }
-    g_set_error(error, TT_ERROR, TT_ERROR_REFUSED,
-                _("Cannot sample process %d through perf events (%s) or through ptrace (%s). The "
-                  "process must be your own and not under a debugger, and either "
-                  "kernel.perf_event_paranoid must be 2 or less or kernel.yama.ptrace_scope must "
-                  "be 0."),
-                recording->pid, perf_cause, g_strerror(errno));
-    return FALSE;
+    sampler->rate = sampler->source->rate;
+    sampler->blind_spot = sampler->source->blind_spot;
+    return TRUE;
 }
 
 static gboolean open_before_exec(TtRecording *recording, GError **error) {
@@ -165,23 +178,33 @@ static void start(Sampler *sampler) {
     sampler->thread = g_thread_new("sampler", follow, sampler);
 }
 
+static const char *foresee_refusal(const TtCommand *command) {
+    g_autofree char *path = tt_spawn_resolve(command, NULL);
+    if (path && access(path, R_OK) != 0)
+        return _("No samples were taken: the system does not allow sampling a program whose file "
+                 "you cannot read. Record it as root.");
+    g_autoptr(TtElf) program = path ? tt_inspect_open(path) : NULL;
+    if (program && tt_elf_info(program)->setuid)
+        return _("No samples were taken: the system does not allow sampling a "
+                 "setuid or setgid program. Profile a copy of it without that mode.");
+    return NULL;
+}
+
 TtRecording *tt_sample_launch(const TtCommand *command, const TtRecordOptions *options,
                               const char *note, GError **error) {
     g_autoptr(TtRecording) recording = new_sampler(options, note, error);
     if (!recording || !tt_spawn(recording, command, open_before_exec, error))
         return NULL;
     Sampler *sampler = (Sampler *)recording;
-    g_autofree char *path = tt_spawn_resolve(command, NULL);
-    g_autoptr(TtElf) program = path ? tt_inspect_open(path) : NULL;
-    sampler->privileged = program && tt_elf_info(program)->setuid;
+    sampler->refusal = foresee_refusal(command);
     start(sampler);
     return g_steal_pointer(&recording);
 }
 
 TtRecording *tt_sample_attach(GPid pid, const TtRecordOptions *options, const char *note,
                               GError **error) {
-    TtTaskStatus status;
-    if (pid <= 0 || !tt_task_status(pid, 0, &status)) {
+    TtTaskReport task;
+    if (pid <= 0 || !tt_task_report(pid, &task)) {
         g_set_error(error, TT_ERROR, TT_ERROR_FAILED, _("There is no process %d."), pid);
         return NULL;
     }
@@ -189,8 +212,7 @@ TtRecording *tt_sample_attach(GPid pid, const TtRecordOptions *options, const ch
     if (!recording)
         return NULL;
     Sampler *sampler = (Sampler *)recording;
-    TtTaskReport task;
-    recording->pid = tt_task_report(pid, &task) ? task.pid : pid; // It may be a thread's id.
+    recording->pid = task.pid; // `pid` may be a thread's id.
     recording->title = tt_task_command(recording->pid);
     if (!open_source(sampler, FALSE, error))
         return NULL;

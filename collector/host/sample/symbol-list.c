@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_LINE = 1 << 16, REFRESH_MICROSECONDS = 5000 };
+enum { MAX_LINE = 1 << 16, MOST_WAITING = 1000, REFRESH_MICROSECONDS = 5000 };
 
 typedef enum { UNDECIDED, NM, PERF_MAP, PLAIN } Syntax;
 
@@ -19,6 +19,8 @@ typedef struct {
 
 struct TtSymbolList {
     FILE *file;
+    GString *line; // As far as it has been written.
+    gboolean is_empty;
     Syntax syntax;
     GTree *symbols; // Symbol, by start.
     GStringChunk *names;
@@ -101,29 +103,39 @@ static void drop_extras(char *line) {
         memmove(line, colon + 1, strlen(colon + 1) + 1);
 }
 
-// A last line without its end is taken only if the file is `complete`.
-static gboolean read_line(FILE *file, char *line, gboolean complete) {
-    long start = ftell(file);
-    if (!fgets(line, MAX_LINE, file))
-        return FALSE;
-    if (feof(file) && !complete) {
-        fseek(file, start, SEEK_SET);
-        return FALSE;
-    }
-    g_strchomp(line);
+// A last line without its end is taken only if the file is `complete`. The file may be a pipe, so
+// nothing is read twice.
+static char *read_line(TtSymbolList *list, gboolean complete) {
+    int byte = 0;
+    while (list->line->len < MAX_LINE && (byte = getc_unlocked(list->file)) != EOF && byte != '\n')
+        g_string_append_c(list->line, (char)byte);
+    if (byte == EOF && (!complete || list->line->len == 0))
+        return NULL;
+    char *line = g_strchomp(g_strdup(list->line->str));
+    g_string_truncate(list->line, 0);
     drop_extras(line);
-    return TRUE;
+    return line;
 }
 
+static void add_lines(TtSymbolList *list, GPtrArray *lines) {
+    for (guint i = 0; i < lines->len; i++)
+        add_line(list, lines->pdata[i]);
+    g_ptr_array_set_size(lines, 0);
+}
+
+// Lines wait until one of them shows the syntax.
 static void read_on(TtSymbolList *list, gboolean complete) {
-    g_autofree char *line = g_malloc(MAX_LINE);
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new_with_free_func(g_free);
     clearerr(list->file);
-    long start = ftell(list->file);
-    while (list->syntax == UNDECIDED && read_line(list->file, line, complete))
-        list->syntax = guess_syntax(line);
-    fseek(list->file, start, SEEK_SET);
-    while (read_line(list->file, line, complete))
-        add_line(list, line);
+    for (char *line; (line = read_line(list, complete));) {
+        list->is_empty = FALSE;
+        g_ptr_array_add(waiting, line);
+        if (list->syntax == UNDECIDED)
+            list->syntax = guess_syntax(line);
+        if (list->syntax != UNDECIDED || waiting->len == MOST_WAITING)
+            add_lines(list, waiting);
+    }
+    add_lines(list, waiting);
 }
 
 TtSymbolList *tt_symbol_list_open(const char *path, GError **error) {
@@ -137,11 +149,13 @@ TtSymbolList *tt_symbol_list_open(const char *path, GError **error) {
     }
     TtSymbolList *list = g_new0(TtSymbolList, 1);
     list->file = file;
+    list->line = g_string_new(NULL);
+    list->is_empty = TRUE;
     list->symbols = g_tree_new_full(compare_starts, NULL, g_free, NULL);
     list->known = g_hash_table_new(tt_hash_text, g_str_equal);
     list->names = g_string_chunk_new(1 << 16);
     read_on(list, TRUE);
-    if (g_tree_nnodes(list->symbols) > 0 || ftell(file) == 0)
+    if (g_tree_nnodes(list->symbols) > 0 || list->is_empty)
         return list;
     g_set_error(error, TT_ERROR, TT_ERROR_UNKNOWN_FORMAT,
                 _("“%s” holds no symbols. Give an ELF file, the output of nm, or a perf map."),
@@ -152,6 +166,7 @@ TtSymbolList *tt_symbol_list_open(const char *path, GError **error) {
 
 void tt_symbol_list_free(TtSymbolList *list) {
     fclose(list->file);
+    g_string_free(list->line, TRUE);
     g_tree_unref(list->symbols);
     g_hash_table_unref(list->known);
     g_string_chunk_free(list->names);
