@@ -98,7 +98,7 @@ static TtId share(Table *table, Row row, const char *name) {
         return id;
     }
     Row *sum = row_at(table, id);
-    sum->count += row.count;
+    sum->count += MIN(row.count, G_MAXUINT32 - sum->count);
     sum->user = tt_figure_add(sum->user, row.user);
     sum->system = tt_figure_add(sum->system, row.system);
     return id;

@@ -34,6 +34,7 @@ typedef struct {
     gint64 ended;        // When the host saw it end, or 0. Atomic.
     guint64 pause;       // The header's, until it was seen to end.
     gboolean pause_is_final;
+    gboolean damaged; // Some of its records made no sense.
 
     GMutex lock;           // Guards `samples`, which the ticker adds to.
     GHashTable *samples;   // A set of TtStateSample.

@@ -33,7 +33,7 @@ static void explain_emptiness(TtInstrument *self, TtBuilder *builder) {
     if (header->next_serial == 0)
         tt_builder_warn(builder, _("Ticktree’s runtime was not loaded into the program, so nothing "
                                    "was measured. Try --method sample."));
-    else if (!tt_is_paused(header->pause) && !header->has_filters && self->segment.began == 0)
+    else if (!tt_is_paused(header->pause) && !self->segment.has_filters && self->segment.began == 0)
         tt_builder_warn(builder,
                         _("No call was counted. Build the program with "
                           "-finstrument-functions, or try --method auto or --method sample."));

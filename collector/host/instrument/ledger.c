@@ -69,7 +69,7 @@ static void work_out_times(const TtSegment *segment, TtThreadCopy *thread, doubl
         untimed[route] = untimed_cost(&segment->header->cost[route], thread);
         brief[route] = brief_cost(segment, &segment->header->cost[route]);
     }
-    if (segment->header->time_every_call)
+    if (segment->time_every_call)
         tt_brief_calls_settle(thread, brief);
     tt_spill_settle(thread, elapsed);
     tt_apportion(thread, untimed);
@@ -81,9 +81,9 @@ static guint32 add_image(TtLedger *ledger, TtTally *tally, TtImage *image, gint6
     g_autoptr(GPtrArray) threads = tt_thread_copies_new(ledger->segment, image, end, FALSE);
     double elapsed = (double)(end - ledger->segment->began) / TT_TIME_PER_NS;
     guint32 paths = 0;
+    ledger->damaged |= image->damaged;
     for (guint i = 0; i < threads->len; i++) {
         TtThreadCopy *thread = threads->pdata[i];
-        ledger->damaged |= thread->damaged;
         work_out_times(ledger->segment, thread, elapsed);
         for (guint j = 0; j < thread->arcs->len; j++) {
             const TtArcCopy *arc = &g_array_index(thread->arcs, TtArcCopy, j);
@@ -127,9 +127,7 @@ void tt_ledger_note_usage(TtLedger *ledger) {
 void tt_ledger_reset(TtLedger *ledger) {
     tt_ledger_note_usage(ledger);
     tt_ledger_note_pause(ledger);
-    ledger->segment->began = tt_segment_now(ledger->segment);
-    ledger->segment->header->began = ledger->segment->began;
-    __atomic_add_fetch(&ledger->segment->header->epoch, 1, __ATOMIC_SEQ_CST);
+    tt_segment_reset(ledger->segment);
     tt_tally_free(ledger->cleared);
     ledger->cleared = tt_tally_new(ledger->catalog);
     for (guint i = 0; i < ledger->images->len; i++) {
@@ -152,12 +150,12 @@ TtBuilder *tt_ledger_read(TtLedger *ledger) {
     TtBriefCost brief = brief_cost(ledger->segment, &cost);
     if (brief.inner + brief.outer > 0)
         timed = brief.inner + brief.outer;
-    double call = header->time_every_call ? timed : cost_in_ns(cost.untimed);
+    double call = ledger->segment->time_every_call ? timed : cost_in_ns(cost.untimed);
     TtBuilder *builder = tt_tally_finish(tally, SHORTEST_IN_HOOKS * call);
     TtInfo *info = &tt_builder_draft(builder)->info;
     info->method = patched ? "patch" : "hooks";
     info->call_overhead = call;
-    info->every_call = header->time_every_call != 0;
+    info->every_call = ledger->segment->time_every_call;
     info->path_cap = header->capped ? ledger->segment->max_paths : 0;
     // Each of those threads made one call at the least.
     info->lost = tt_figure_add(info->lost, (gint64)MIN(header->lost_threads, G_MAXINT32));

@@ -76,10 +76,8 @@ static void choose_timeline(TtSegment *segment, const TtClock *clock) {
     segment->epoch_ticks = read_ticks(segment);
 }
 
-gboolean tt_segment_init(TtSegment *segment, const TtRecordOptions *options, const TtClock *clock,
-                         uid_t user, GError **error) {
-    segment->max_paths =
-        options->max_paths ? MIN(options->max_paths, LARGEST_MAX_PATHS) : TT_DEFAULT_MAX_PATHS;
+static void choose_size(TtSegment *segment, guint max_paths) {
+    segment->max_paths = max_paths ? MIN(max_paths, LARGEST_MAX_PATHS) : TT_DEFAULT_MAX_PATHS;
     gsize size = (gsize)segment->max_paths * BYTES_PER_PATH + RESERVE;
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && size > limit.rlim_cur / LIMIT_DIVISOR) {
@@ -88,13 +86,12 @@ gboolean tt_segment_init(TtSegment *segment, const TtRecordOptions *options, con
     }
     segment->chunk_count = (guint32)(size / TT_CHUNK_SIZE);
     segment->size = (gsize)segment->chunk_count * TT_CHUNK_SIZE;
-    TtHeader *header = segment->header = tt_shared_new(segment->size, user, &segment->id, error);
-    if (!header)
-        return FALSE;
-    segment->first_chunk =
-        (guint32)((sizeof *header + segment->chunk_count * sizeof *header->chunks) / TT_CHUNK_SIZE +
-                  1);
-    choose_timeline(segment, clock);
+    gsize header_size = sizeof(TtHeader) + segment->chunk_count * sizeof *segment->header->chunks;
+    segment->first_chunk = (guint32)(header_size / TT_CHUNK_SIZE + 1);
+}
+
+static void write_header(const TtSegment *segment, gboolean paused) {
+    TtHeader *header = segment->header;
     struct stat space = {0};
     (void)stat("/proc/self/ns/pid", &space);
     header->size = segment->size;
@@ -102,18 +99,31 @@ gboolean tt_segment_init(TtSegment *segment, const TtRecordOptions *options, con
     header->scale = segment->scale;
     header->vdso_clock = find_vdso_clock();
     header->pid_namespace = space.st_ino;
-    header->pause = options->start_paused ? 1 : 0;
+    header->pause = paused ? 1 : 0;
     header->clock = segment->kind;
-    header->epoch = 1;
-    // The host can sample only by the wall clock.
-    header->time_every_call = options->time_every_call || segment->kind == TT_CLOCK_CPU;
-    header->has_filters = tt_patterns_any(options->include) || tt_patterns_any(options->exclude) ||
-                          tt_patterns_any(options->exclude_modules);
+    header->epoch = segment->epoch;
+    header->time_every_call = segment->time_every_call;
+    header->has_filters = segment->has_filters;
     header->max_paths = segment->max_paths;
     header->fresh_chunk = segment->first_chunk;
     header->chunk_count = segment->chunk_count;
     header->segment = segment->id;
     header->magic = TT_LAYOUT_MAGIC;
+}
+
+gboolean tt_segment_init(TtSegment *segment, const TtRecordOptions *options, const TtClock *clock,
+                         uid_t user, GError **error) {
+    choose_size(segment, options->max_paths);
+    segment->header = tt_shared_new(segment->size, user, &segment->id, error);
+    if (!segment->header)
+        return FALSE;
+    choose_timeline(segment, clock);
+    segment->epoch = 1;
+    // The host can sample only by the wall clock.
+    segment->time_every_call = options->time_every_call || segment->kind == TT_CLOCK_CPU;
+    segment->has_filters = tt_patterns_any(options->include) || tt_patterns_any(options->exclude) ||
+                           tt_patterns_any(options->exclude_modules);
+    write_header(segment, options->start_paused);
     return TRUE;
 }
 
@@ -127,7 +137,15 @@ gboolean tt_segment_is_intact(const TtSegment *segment) {
     return header->magic == TT_LAYOUT_MAGIC && header->size == segment->size &&
            header->epoch_ticks == segment->epoch_ticks && header->scale == segment->scale &&
            header->clock == segment->kind && header->max_paths == segment->max_paths &&
-           header->chunk_count == segment->chunk_count && header->segment == segment->id;
+           header->chunk_count == segment->chunk_count && header->segment == segment->id &&
+           header->epoch == segment->epoch && header->began == segment->began &&
+           header->time_every_call == (guint32)segment->time_every_call &&
+           header->has_filters == (guint32)segment->has_filters;
+}
+
+void tt_segment_reset(TtSegment *segment) {
+    segment->header->began = segment->began = tt_segment_now(segment);
+    __atomic_store_n(&segment->header->epoch, ++segment->epoch, __ATOMIC_SEQ_CST);
 }
 
 gint64 tt_segment_now(const TtSegment *segment) {
@@ -152,15 +170,25 @@ void *tt_segment_lines_at(const TtSegment *segment, guint64 base, const void *ad
                                                       : tt_segment_at(segment, base, address, size);
 }
 
+gboolean tt_segment_fetch(const TtSegment *segment, guint64 base, const void *address, void *to,
+                          gsize size) {
+    const guint64 *words = tt_segment_at(segment, base, address, size);
+    for (gsize i = 0; words && i < size / sizeof *words; i++) {
+        guint64 word = TT_FETCH(words[i]);
+        memcpy((char *)to + i * sizeof word, &word, sizeof word);
+    }
+    return words != NULL;
+}
+
 const TtContext *tt_segment_context_of(const TtSegment *segment, guint64 base, guintptr state) {
     guintptr address = (state - TT_STATE_IDLE) & ~(guintptr)TT_STATE_AFTER;
     const TtArc *arc = tt_segment_lines_at(segment, base, (void *)address, sizeof *arc);
-    return !arc ? NULL : state & TT_STATE_AFTER ? arc->from : arc->to;
+    return !arc ? NULL : state & TT_STATE_AFTER ? TT_FETCH(arc->from) : TT_FETCH(arc->to);
 }
 
 void tt_segment_release(TtSegment *segment, GHashTable *serials) {
     TtHeader *header = segment->header;
-    guint32 end = MIN(header->fresh_chunk, segment->chunk_count);
+    guint32 fresh = TT_FETCH(header->fresh_chunk), end = MIN(fresh, segment->chunk_count);
     for (guint32 index = segment->first_chunk; index < end; index++) {
         if (!g_hash_table_contains(serials, GUINT_TO_POINTER(header->chunks[index].serial)))
             continue;

@@ -5,6 +5,10 @@
 #include "collector/host/options.h"
 #include "collector/layout.h"
 
+// The program may write to the segment between a check and a use, and a compiler may read a plain
+// value twice. So whatever is checked is first fetched with this, or with tt_segment_fetch().
+#define TT_FETCH(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
+
 // All but `header` is the host's own copy, which the program cannot overwrite.
 typedef struct {
     TtHeader *header;
@@ -15,7 +19,9 @@ typedef struct {
     TtClockKind kind;
     double frequency;
     guint64 epoch_ticks, scale;
-    gint64 began; // The last reset, or 0.
+    gboolean time_every_call, has_filters;
+    guint32 epoch; // Counts resets.
+    gint64 began;  // The last reset, or 0.
 } TtSegment;
 
 // A System V segment that only `user` can open, and that vanishes with its last user.
@@ -27,6 +33,9 @@ void tt_segment_clear(TtSegment *segment);
 
 // Whether the header still says what the host put there for good.
 gboolean tt_segment_is_intact(const TtSegment *segment);
+
+// Makes the runtimes forget their durations, and notes the time.
+void tt_segment_reset(TtSegment *segment);
 
 // Time since the recording began, in the layout's units.
 gint64 tt_segment_now(const TtSegment *segment);
@@ -45,6 +54,10 @@ void *tt_segment_at(const TtSegment *segment, guint64 base, const void *address,
 
 // Arcs and threads need more alignment than other records.
 void *tt_segment_lines_at(const TtSegment *segment, guint64 base, const void *address, gsize size);
+
+// Copies the record that tt_segment_at() finds. FALSE if there is none.
+gboolean tt_segment_fetch(const TtSegment *segment, guint64 base, const void *address, void *to,
+                          gsize size);
 
 // The context that an idle thread's state stands for, at the process's own address, or NULL.
 const TtContext *tt_segment_context_of(const TtSegment *segment, guint64 base, guintptr state);

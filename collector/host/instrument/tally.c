@@ -22,6 +22,14 @@ struct TtTally {
     TtRoster *roster;
 };
 
+typedef struct {
+    TtId node, function; // TT_NO_ID if the context is left out.
+    gboolean used;
+    gboolean bare, framed;   // Some of its calls were only counted; some were not.
+    double spill;            // In it and below it.
+    double inclusive, calls; // Over the arcs that lead to it from outside its function.
+} Notes;
+
 // One thread on its way into the tally.
 typedef struct {
     TtTally *tally;
@@ -29,13 +37,7 @@ typedef struct {
     const TtContextCopy *contexts;
     TtId row;
     double end;
-    struct {
-        TtId node, function; // TT_NO_ID if the context is left out.
-        gboolean used;
-        gboolean bare, framed;   // Some of its calls were only counted; some were not.
-        double spill;            // In it and below it.
-        double inclusive, calls; // Over the arcs that lead to it from outside its function.
-    } * of;
+    Notes *of; // By context.
 } Adding;
 
 TtTally *tt_tally_new(TtCatalog *catalog) {
@@ -296,9 +298,9 @@ void tt_tally_add_image(TtTally *tally, const TtImage *image, const GPtrArray *t
         const TtThreadCopy *copy = threads->pdata[i];
         info->stack_repairs = tt_figure_add(info->stack_repairs, copy->repairs);
         info->lost = tt_figure_add(info->lost, copy->lost);
+        g_autofree Notes *notes = g_new0(Notes, copy->contexts->len);
         Adding adding = {tally,    copy, (const TtContextCopy *)copy->contexts->data,
-                         TT_NO_ID, end,  NULL};
-        g_autofree void *of = adding.of = g_malloc0_n(copy->contexts->len, sizeof *adding.of);
+                         TT_NO_ID, end,  notes};
         if (!survey(&adding))
             continue;
         if (process == TT_NO_ID)

@@ -63,13 +63,13 @@ typedef struct {
     gint64 user, system; // TT_UNKNOWN if it died unseen.
     gint64 repairs, lost;
     double gauge;     // The mean of its readings, in the layout's units; 0 if there are none.
-    gboolean damaged; // Some of its records made no sense.
     GArray *contexts; // TtContextCopy; a parent comes before its children.
     GArray *arcs, *samples, *times, *buckets, *slowest;
 } TtThreadCopy;
 
 // The threads of an image as TtThreadCopy, oldest first, counted from the last reset up to `end`.
-// With `reset`, later copies count from now.
+// With `reset`, later copies count from now. Whatever makes no sense is left out, and sets the
+// image's `damaged`.
 GPtrArray *tt_thread_copies_new(const TtSegment *segment, TtImage *image, gint64 end,
                                 gboolean reset);
 
