@@ -1,65 +1,114 @@
 // Fuzzes the host's answers to the questions that the runtime leaves in shared memory. The input is
-// a list of them. They name no process, segment or file but the fuzzer's own.
-#include "collector/host/instrument/instrument.h"
+// a list of them. They name no process, segment or file but the fuzzer's own and its idle child's.
+#include "collector/host/instrument/answers.h"
+#include "collector/host/instrument/service.h"
+#include "collector/host/mappings.h"
 #include "tests/fuzz/exercise.h"
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 typedef struct __attribute__((packed)) {
     uint8_t kind, serial;
     uint8_t foreign : 1, names_program : 1, unterminated : 1;
+    uint8_t in_mapping : 1; // `address` chooses one of the child's mappings,
+    uint8_t in_module : 1;  // or a module and a small address in it.
     uint64_t address;
     int64_t value;
     char text[13];
 } Question;
 
-static void fill(const TtSegment *segment, TtRequest *request, Question question) {
+// What lasts from one input to the next, since making it would take most of the time.
+typedef struct {
+    TtInstrument *instrument; // Its threads are stopped.
+    GPid child;
+    GArray *mappings;
+} Host;
+
+static GPid start_child(void) {
+    int ends[2];
+    char byte;
+    GPid child;
+    g_assert_cmpint(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), ==, 0);
+    g_assert_true(g_spawn_async_with_fds(NULL, (char *[]){(char *)g_getenv("FUZZ_IDLE"), NULL},
+                                         NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &child,
+                                         ends[1], -1, -1, NULL));
+    close(ends[1]);
+    g_assert_cmpint(read(ends[0], &byte, 1), ==, 1);
+    return child;
+}
+
+static Host *host_new(void) {
+    Host *host = g_new(Host, 1);
+    TtRecordOptions options = {.clock = "wall",
+                               .max_paths = 1,
+                               .exclude = (char *[]){"m*", NULL},
+                               .include_modules = (char *[]){"absent", NULL},
+                               .exclude_modules = (char *[]){"work", NULL}};
+    host->child = start_child();
+    host->mappings = tt_mappings_read(host->child);
+    host->instrument = tt_instrument_new(sizeof(TtInstrument), &options, geteuid(), NULL);
+    tt_service_stop(host->instrument->service);
+    tt_ticker_stop(host->instrument->ticker);
+    return host;
+}
+
+static void start_afresh(TtInstrument *instrument) {
+    tt_ticker_stop(instrument->ticker);
+    tt_ledger_clear(&instrument->ledger);
+    tt_catalog_free(instrument->catalog);
+    instrument->catalog = tt_catalog_new(&instrument->base.options, instrument->user);
+    tt_ledger_init(&instrument->ledger, &instrument->segment, instrument->catalog);
+    g_ptr_array_set_size(instrument->warnings, 0);
+    g_hash_table_remove_all(instrument->programs);
+}
+
+static guint64 address_of(const Host *host, Question question) {
+    if (question.in_mapping)
+        return g_array_index(host->mappings, TtMapping, question.address % host->mappings->len)
+            .start;
+    if (question.in_module)
+        return tt_place((guint16)((question.address >> 16) % 8 - 1), question.address % 4096);
+    return question.address;
+}
+
+static void fill(const Host *host, TtRequest *request, Question question) {
     *request = (TtRequest){
-        .pid = question.foreign ? -1 : getpid(),
-        .kind = question.kind,
+        .pid = question.foreign ? -1 : host->child,
+        .kind = question.kind % (TT_REQUEST_KINDS + 1),
         .serial = question.serial,
-        .address = question.address,
+        .address = address_of(host, question),
         .value = question.value,
     };
-    if (question.kind == TT_REQUEST_FOLLOW && question.value > 0 && question.value <= G_MAXINT)
-        request->value = getpid();
-    if (question.kind == TT_REQUEST_CREATOR)
-        request->value = question.value < 0 ? -1 : segment->id;
-    // Planning patches for the fuzzer itself takes seconds; the target "elf" does it for small
-    // files.
-    if (question.kind == TT_REQUEST_MODULE)
-        request->pid = -1;
+    if (request->kind == TT_REQUEST_FOLLOW && question.value > 0 && question.value <= G_MAXINT)
+        request->value = host->child;
+    if (request->kind == TT_REQUEST_CREATOR)
+        request->value = question.value < 0 ? -1 : host->instrument->segment.id;
     if (question.unterminated)
         memset(request->text, question.text[0] == '/' ? '.' : question.text[0], TT_TEXT_SIZE);
     else if (question.names_program)
-        g_strlcpy(request->text, g_getenv("FUZZ_SYMBOLS"), TT_TEXT_SIZE);
+        g_strlcpy(request->text, g_getenv(question.serial % 2 ? "FUZZ_SYMBOLS" : "FUZZ_IDLE"),
+                  TT_TEXT_SIZE);
     else
         g_strdelimit(memcpy(request->text, question.text, sizeof question.text), "/", '.');
 }
 
-static void ask(TtHeader *header, TtRequest *request) {
-    __atomic_store_n(&request->stage, TT_REQUEST_ASKED, __ATOMIC_RELEASE);
-    __atomic_add_fetch(&header->doorbell, 1, __ATOMIC_SEQ_CST);
-    syscall(SYS_futex, &header->doorbell, FUTEX_WAKE, 1);
-    while (__atomic_load_n(&request->stage, __ATOMIC_ACQUIRE) == TT_REQUEST_ASKED)
-        syscall(SYS_futex, &request->stage, FUTEX_WAIT, TT_REQUEST_ASKED, NULL);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    g_autoptr(GError) error = NULL;
-    TtRecordOptions options = {.clock = "wall", .max_paths = 1, .exclude = (char *[]){"m*", NULL}};
-    TtInstrument *host = tt_instrument_new(sizeof *host, &options, geteuid(), &error);
-    g_assert_no_error(error);
-    g_autoptr(TtRecording) recording = &host->base;
+    static Host *host;
+    host = host ? host : host_new();
+    TtInstrument *instrument = host->instrument;
+    g_autoptr(TtBuilder) names = tt_builder_new(TT_UNIT_NS);
     for (size_t i = 0; i < size / sizeof(Question); i++) {
-        TtRequest *request = &host->segment.header->requests[i % TT_REQUESTS];
-        fill(&host->segment, request, ((const Question *)data)[i]);
-        ask(host->segment.header, request);
+        TtRequest request;
+        fill(host, &request, ((const Question *)data)[i]);
+        tt_answer(instrument, &request);
+        g_assert_nonnull(memchr(request.text, '\0', sizeof request.text));
+        // Any place may also turn up as a function in the records.
+        if (request.kind == TT_REQUEST_FILTER)
+            tt_catalog_add_function(instrument->catalog, names, request.address);
     }
-    g_assert_true(tt_recording_finish(recording, NULL));
-    g_autoptr(TtSession) session = tt_recording_snapshot(recording);
+    g_autoptr(TtSession) session = tt_recording_snapshot(&instrument->base);
     exercise(session, UINT8_MAX);
+    start_afresh(instrument);
     return 0;
 }

@@ -2,11 +2,14 @@
 // as a program might make by writing over it. The result has to be a session that can be opened.
 #include "collector/host/instrument/ledger.h"
 #include "collector/host/instrument/ticker.h"
+#include "data/symbols/image.h"
 #include "tests/fuzz/exercise.h"
 
 #include <unistd.h>
 
-enum { THREADS = 2, CONTEXTS = 6, PLACES = 8, BASE = 1 << 30, STEP = 1000 * TT_TIME_PER_NS };
+enum { THREADS = 2, CONTEXTS = 6, PLACES = 10, BASE = 1 << 30, STEP = 1000 * TT_TIME_PER_NS };
+
+enum { MOST_IMAGES = 3 }; // More would only take longer.
 
 typedef struct {
     TtArc arcs[CONTEXTS];
@@ -42,6 +45,7 @@ typedef enum {
     RESET,
     FORK,
     END,
+    SWITCH_TIMING,
     ACTIONS
 } Action;
 
@@ -65,6 +69,8 @@ static void fill_thread(const Host *host, Records *records) {
             .self = STEP,
             .overhead = STEP / 10,
             .entered = i % 2 * STEP,
+            .stolen = i == 2 ? STEP / 10 : 0,
+            .spill = i == 3 ? STEP : 0,
             .parent = i < CONTEXTS - 1 ? above : NULL,
             .older = above,
             .function = i == 0 ? 0 : host->places[i == CONTEXTS - 2 ? 1 : i],
@@ -95,6 +101,8 @@ static void fill_thread(const Host *host, Records *records) {
         thread->times = address_of(segment, &records->times[i]);
     }
     thread->epoch = thread->count = thread->has_sampled = 1;
+    thread->gauge_sum = 1000;
+    thread->gauge_readings = 9;
     thread->state = (uintptr_t)thread->arcs + TT_STATE_IDLE;
 }
 
@@ -108,12 +116,20 @@ static void add_image(Host *host, TtLedger *ledger, Chunk *chunk) {
     tt_ticker_add_image(host->ticker, image);
 }
 
+// Most of a thread's record is its slowest calls, of which the first few stand for all.
+static uint64_t *word_at(Chunk *chunk, guint64 number) {
+    const gsize words = offsetof(Records, thread.slowest[CONTEXTS]) / sizeof(uint64_t);
+    number %= THREADS * words + sizeof chunk->process / sizeof(uint64_t);
+    return number < THREADS * words ? (uint64_t *)&chunk->threads[number / words] + number % words
+                                    : (uint64_t *)&chunk->process + number - THREADS * words;
+}
+
 static void apply(Host *host, TtLedger *ledger, Chunk *chunk, Change change) {
-    const gsize words = sizeof *chunk / sizeof(uint64_t);
-    uint64_t *word = (uint64_t *)chunk + change.word % words;
-    uintptr_t target =
-        (uintptr_t)address_of(ledger->segment, (uint64_t *)chunk + change.value % words);
-    Records *records = &chunk->threads[change.word % THREADS];
+    TtSegment *segment = ledger->segment;
+    uint64_t *word = word_at(chunk, change.word);
+    uintptr_t target = (uintptr_t)address_of(segment, word_at(chunk, change.value));
+    TtContext *context =
+        &chunk->threads[change.word % THREADS].contexts[change.word / THREADS % CONTEXTS];
     TtImage *image = ledger->images->pdata[ledger->images->len - 1];
     switch (change.action % ACTIONS) {
     case SET:
@@ -129,15 +145,12 @@ static void apply(Host *host, TtLedger *ledger, Chunk *chunk, Change change) {
         *word = host->places[change.value % PLACES];
         break;
     case SET_HEADER:
-        ((uint64_t *)
-             ledger->segment->header)[change.word % (offsetof(TtHeader, host) / sizeof *word)] =
+        ((uint64_t *)segment->header)[change.word % (offsetof(TtHeader, host) / sizeof *word)] =
             change.value;
         break;
     case SAMPLE:
-        tt_image_add_sample(
-            image,
-            (uintptr_t)address_of(ledger->segment, &records->contexts[change.word % CONTEXTS]),
-            change.value ? target : 0, (gint64)(change.value >> 32));
+        tt_image_add_sample(image, (uintptr_t)address_of(segment, context),
+                            change.value ? target : 0, (gint64)(change.value >> 32));
         break;
     case TICK:
         tt_ticker_tick(host->ticker);
@@ -148,9 +161,15 @@ static void apply(Host *host, TtLedger *ledger, Chunk *chunk, Change change) {
     case RESET:
         tt_ledger_reset(ledger);
         break;
+    case SWITCH_TIMING:
+        segment->header->time_every_call = segment->time_every_call = change.value % 3 != 0;
+        segment->header->clock = segment->kind =
+            change.value % 3 == 2 ? TT_CLOCK_CPU : TT_CLOCK_WALL;
+        break;
     default:
-        // Long enough ago to be cleared away. Its chunk has no serial, so it stays as it is.
+        // Long enough ago to be cleared away. Only the chunk after its records is given back.
         image->ended = 100 * STEP;
+        segment->header->chunks[segment->first_chunk + 1].serial = image->serial;
         tt_ledger_clear_away(ledger);
         add_image(host, ledger, chunk);
     }
@@ -162,6 +181,10 @@ static Host *host_new(void) {
     host->options.max_paths = 1;
     g_assert_true(tt_segment_init(&host->segment, &host->options,
                                   tt_clock_choose("wall", &note, NULL), geteuid(), NULL));
+    TtHeader *header = host->segment.header;
+    header->fresh_chunk += 2;
+    for (int route = 0; route < TT_ROUTES; route++)
+        header->cost[route] = (TtCallCost){160, 160, 40, 100, 20, 20};
     host->sound = g_memdup2(host->segment.header, offsetof(TtHeader, host));
     host->ticker = tt_ticker_new(&host->segment);
     tt_ticker_stop(host->ticker);
@@ -170,8 +193,12 @@ static Host *host_new(void) {
     guint count;
     const TtElfFunction *functions =
         tt_elf_functions(tt_catalog_elf(host->catalog, tt_place(module, 0)), &count);
-    for (guint i = 0; i < PLACES - 1; i++)
+    for (guint i = 0; i < PLACES - 3; i++)
         host->places[i] = tt_place(module, functions[count - 1 - i].address);
+    const TtElfRelocation *slots =
+        tt_elf_relocations(tt_catalog_elf(host->catalog, tt_place(module, 0)), &count);
+    host->places[PLACES - 3] = tt_place(module, slots[count - 1].address);
+    host->places[PLACES - 2] = tt_place(TT_MODULE_UNKNOWN, BASE);
     host->places[PLACES - 1] =
         tt_place(TT_MODULE_NAMED, tt_catalog_name_region(host->catalog, "region"));
     return host;
@@ -184,6 +211,9 @@ static Chunk *begin(Host *host) {
     segment->epoch_ticks = segment->header->epoch_ticks =
         g_get_monotonic_time() * 1000 - 10000000000;
     segment->began = 0;
+    segment->epoch = 1;
+    segment->time_every_call = FALSE;
+    segment->kind = TT_CLOCK_WALL;
     Chunk *chunk = (Chunk *)((char *)segment->header + (gsize)segment->first_chunk * TT_CHUNK_SIZE);
     memset(chunk, 0, sizeof *chunk);
     for (int i = 0; i < THREADS; i++) {
@@ -191,6 +221,9 @@ static Chunk *begin(Host *host) {
         chunk->threads[i].thread.older = chunk->process.threads;
         chunk->process.threads = address_of(segment, &chunk->threads[i].thread);
     }
+    // The second thread is the first one's tree for signal handlers.
+    chunk->threads[0].thread.nested = address_of(segment, &chunk->threads[1].thread);
+    chunk->threads[1].thread.outer = address_of(segment, &chunk->threads[0].thread);
     return chunk;
 }
 
@@ -201,7 +234,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     TtLedger ledger;
     tt_ledger_init(&ledger, &host->segment, host->catalog);
     add_image(host, &ledger, chunk);
-    for (size_t i = 0; i < size / sizeof(Change); i++)
+    for (size_t i = 0; i < size / sizeof(Change) && ledger.images->len <= MOST_IMAGES; i++)
         apply(host, &ledger, chunk, ((const Change *)data)[i]);
     g_autoptr(TtSession) session = tt_builder_finish(tt_ledger_read(&ledger));
     exercise(session, UINT8_MAX);

@@ -3,6 +3,7 @@
 #include "collector/host/inspect.h"
 #include "collector/host/instrument/service.h"
 #include "collector/host/spawn.h"
+#include "data/hash.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>
@@ -109,6 +110,7 @@ static void clear(TtRecording *recording) {
     g_clear_pointer(&self->catalog, tt_catalog_free);
     tt_preload_clear(&self->preload);
     g_ptr_array_unref(self->warnings);
+    g_hash_table_unref(self->programs);
     g_mutex_clear(&self->lock);
 }
 
@@ -121,6 +123,7 @@ TtInstrument *tt_instrument_new(gsize size, const TtRecordOptions *options, uid_
     TtInstrument *self = (TtInstrument *)recording;
     self->user = user;
     self->warnings = g_ptr_array_new_with_free_func(g_free);
+    self->programs = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, g_free);
     g_mutex_init(&self->lock);
     char *note = NULL;
     const TtClock *clock = tt_clock_choose(options->clock, &note, error);

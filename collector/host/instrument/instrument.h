@@ -21,7 +21,8 @@ typedef struct {
     TtCatalog *catalog;
     TtLedger ledger;
     GPtrArray *warnings;
-    TtSession *result; // Once it is finished.
+    GHashTable *programs; // What to preload, by a program's identity; NULL if nothing can be.
+    TtSession *result;    // Once it is finished.
 } TtInstrument;
 
 extern const TtBackend tt_instrument_backend;

@@ -1,4 +1,5 @@
 host_sources += files(
+  'answers.c',
   'apportion.c',
   'brief-calls.c',
   'call-times.c',

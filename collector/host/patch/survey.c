@@ -25,7 +25,6 @@ TtSurvey *tt_survey_new(TtElf *elf, GArray *imports) {
     g_autoptr(TtSurvey) survey = g_new(TtSurvey, 1);
     *survey = (TtSurvey){
         .elf = elf,
-        .decoder = tt_decoder_new(),
         .start = G_MAXUINT64,
         .imports = imports,
         .pieces = NEW_TABLE(TtPiece),
@@ -50,6 +49,7 @@ TtSurvey *tt_survey_new(TtElf *elf, GArray *imports) {
     if (survey->end <= survey->start || survey->end - survey->start > MOST_CODE ||
         survey->start < info->start || survey->end > info->end)
         return NULL;
+    survey->decoder = tt_decoder_new(survey->end - survey->start);
     survey->marks = g_new0(guint16, survey->end - survey->start);
     list_pieces(survey);
     return g_steal_pointer(&survey);
@@ -61,7 +61,7 @@ void tt_survey_free(TtSurvey *survey) {
                         survey->detours, survey->returns, survey->return_sites};
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_array_unref(tables[i]);
-    g_free(survey->decoder);
+    g_clear_pointer(&survey->decoder, tt_decoder_free);
     g_free(survey->marks);
     g_free(survey);
 }

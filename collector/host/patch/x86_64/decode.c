@@ -7,6 +7,7 @@
 
 enum {
     MOST_FORKS = 8192,
+    BYTES_PER_FORK = 8, // Of code. A small module would not repay the clearing of large tables.
     FIRST_SHAPE = MOST_FORKS,
     MOST_SHAPES = G_MAXUINT16 - FIRST_SHAPE,
     READ_AHEAD = ZYDIS_MAX_INSTRUCTION_LENGTH + 8,
@@ -38,15 +39,24 @@ typedef struct {
 // bytes that come before its displacement and immediates. A hash table would miss the caches.
 struct TtDecoder {
     ZydisDecoder zydis;
-    guint last_fork, shape_count;
-    guint16 forks[MOST_FORKS][256]; // For the next byte: another fork, FIRST_SHAPE + a shape, or 0.
-    Shape shapes[MOST_SHAPES];
+    guint last_fork, shape_count, most_forks, most_shapes;
+    Shape *shapes;
+    guint16 forks[][256]; // For the next byte: another fork, FIRST_SHAPE + a shape, or 0.
 };
 
-TtDecoder *tt_decoder_new(void) {
-    TtDecoder *decoder = g_new0(TtDecoder, 1);
+TtDecoder *tt_decoder_new(gsize code_size) {
+    guint forks = CLAMP(code_size / BYTES_PER_FORK, 1, MOST_FORKS);
+    TtDecoder *decoder = g_malloc0(sizeof *decoder + forks * sizeof *decoder->forks);
+    decoder->most_forks = forks;
+    decoder->most_shapes = MIN(code_size, MOST_SHAPES);
+    decoder->shapes = g_new(Shape, decoder->most_shapes);
     ZydisDecoderInit(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     return decoder;
+}
+
+void tt_decoder_free(TtDecoder *decoder) {
+    g_free(decoder->shapes);
+    g_free(decoder);
 }
 
 // It has no branch, since the processor could not predict one.
@@ -70,7 +80,8 @@ static void remember(TtDecoder *decoder, const guint8 *bytes, const Decoded *dec
                                               : decoded->length;
     // 3DNow! has its opcode last.
     if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW ||
-        decoder->last_fork + length >= MOST_FORKS || decoder->shape_count == MOST_SHAPES)
+        decoder->last_fork + length >= decoder->most_forks ||
+        decoder->shape_count == decoder->most_shapes)
         return;
     guint16 *next = &decoder->forks[0][*bytes];
     for (guint i = 1; i < length; i++) {

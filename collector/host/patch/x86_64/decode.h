@@ -50,8 +50,9 @@ typedef struct {
 
 typedef struct TtDecoder TtDecoder;
 
-// Free it with g_free().
-TtDecoder *tt_decoder_new(void);
+// `code_size` is roughly how many bytes it is going to decode.
+TtDecoder *tt_decoder_new(gsize code_size);
+void tt_decoder_free(TtDecoder *decoder);
 
 // FALSE unless the first of the `size` bytes are a valid instruction.
 gboolean tt_decode_instruction(TtDecoder *decoder, const guint8 *bytes, gsize size, guint64 address,
