@@ -1,5 +1,5 @@
 if host_machine.cpu_family() == 'x86_64'
-  foreach group : ['Counting', 'Harmless', 'Killed', 'Refusals']
+  foreach group : ['Counting', 'OrdinaryUser', 'Harmless', 'Moved', 'Killed', 'Refusals']
     test(group, python, args: [files('test_attach.py'), group],
       env: test_env, suite: 'attach', timeout: 600)
   endforeach

@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 
 from harness import BUILD, BUILDS, TICKTREE, Case
-from subject import PATIENCE, Attach, Subject
+from subject import PATIENCE, Attach, Subject, await_text
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 BOTH = "plain", "hooks"
@@ -168,16 +168,60 @@ class Counting(AttachCase):
             sizes.append((subject.kibibytes("VmSize"), len(subject.mappings())))
         self.assertEqual(sizes[1], sizes[-1])
 
-    def test_an_ordinary_user_attaches_and_keeps_the_memory_private(self):
-        user = NOBODY if os.geteuid() == 0 else {}
-        ticktree = self.copy_for_everyone()
-        subject = self.run_subject(self.build("frames.c"), **user)
-        for options in user, {}:
-            attach = self.begin(subject, ticktree=ticktree, **options).ready()
+
+class OrdinaryUser(AttachCase):
+    def setUp(self):
+        super().setUp()
+        self.user = NOBODY if os.geteuid() == 0 else {}
+        self.copy = self.copy_for_everyone()
+
+    def launch(self, *command, method="auto", commands=b"."):
+        self.execute(self.copy, "record", "-o", "u.ticktree", "--method", method, *command,
+                     input=commands, **self.user)
+        profile = self.report("u.ticktree")
+        return profile, " ".join(profile.report["warnings"])
+
+    def test_launching_counts_and_samples(self):
+        program = self.build("guarded.c")
+        profile, warnings = self.launch(program)
+        self.assertEqual((profile.calls["handle"], warnings), (1000, ""))
+        profile, _ = self.launch("--rate", "5000", program, method="sample", commands=b"." * 60000)
+        self.assertGreater(profile.tree["serve_one"], 0)
+
+    def test_a_program_that_cannot_be_read_says_so(self):
+        program = self.build("guarded.c")
+        program.chmod(0o111)
+        self.assertRegex(self.launch(program)[1], "^Ticktree may not look.*as root.$")
+        self.assertIn("you cannot read", self.launch(program, method="sample")[1])
+
+    def test_a_plugin_of_a_process_that_forbids_tracing_is_not_missed_silently(self):
+        plugin = self.compile("sample/programs/plugin.c", "-shared", "-fPIC", "-DNAME=work")
+        profile, warnings = self.launch(self.build("guarded.c"), "private", plugin)
+        self.assertEqual(profile.calls["handle"], 1000)
+        self.assertIn("was not patched", warnings)
+
+    def test_refusals_to_sample_name_their_cause(self):
+        def refusal(subject):
+            return self.execute(self.copy, "attach", "--method", "sample", subject.pid, status=2,
+                                **self.user).stderr
+
+        program = self.build("guarded.c")
+        subject = self.run_subject(program, "private", **self.user)
+        self.assertIn(b"asked not to be traced", refusal(subject))
+        subject.process.stdin.close()
+        await_state(subject.pid, "Z")
+        self.assertIn(b"It has ended.", refusal(subject))
+        if self.user:
+            self.assertIn(b"another user", refusal(self.run_subject(program)))
+
+    def test_attaching_keeps_the_memory_private(self):
+        subject = self.run_subject(self.build("frames.c"), **self.user)
+        for options in self.user, {}:
+            attach = self.begin(subject, ticktree=self.copy, **options).ready()
             subject.ask()
             rows = [line.split() for line in Path("/proc/sysvipc/shm").read_text().splitlines()]
             made = {(row[2][-3:], int(row[7])) for row in rows if row[4] == str(attach.process.pid)}
-            self.assertEqual(made, {("600", user.get("user", os.geteuid()))})
+            self.assertEqual(made, {("600", self.user.get("user", os.geteuid()))})
             self.assertEqual(self.finish(attach).calls["handle"], 1000)
 
 
@@ -257,6 +301,65 @@ class Harmless(AttachCase):
         self.assert_restored(subject)
         subject.process.send_signal(signal.SIGCONT)
         self.survives(subject, 1)
+
+
+class Moved(AttachCase):
+    """The thread is stopped on an instruction that patching moves. See programs/stepping.c."""
+
+    PROLOGUE, RETURN, WHOLE_FUNCTION = [1, 2, 4], [56, 58, 59, 60], [64, 66, 68]
+    UNMOVED = [0, 6, 54]
+    IN_HANDLER = 128
+
+    def setUp(self):
+        super().setUp()
+        self.subject = self.start("stepping.c")
+        # The idle thread is the one that loads the runtime, so it must have come to rest.
+        for thread in os.listdir(f"/proc/{self.subject.pid}/task"):
+            await_state(thread, "S")
+
+    def pc(self):
+        return int(Path(f"/proc/{self.subject.pid}/syscall").read_text().split()[-1], 16)
+
+    def stop_at(self, command):
+        self.subject.process.stdin.write(bytes([command]))
+        await_state(self.subject.pid, "T")
+
+    def go_on(self, command):
+        self.subject.process.send_signal(signal.SIGCONT)
+        await_text(self.subject.process.stdout, bytes([command]))
+
+    def go_on_while_attached(self, attach, command):
+        self.go_on(command)
+        self.subject.ask()
+        profile = self.finish(attach)
+        place = command % self.IN_HANDLER
+        self.assertEqual([profile.edges["call_both", name] for name in ("framed", "brief")],
+                         [1 + (place == 0), 1 + (place <= 60)], command)
+        self.assertEqual(profile.edges["serve_one", "handle"], 1000, command)
+
+    def test_it_goes_on_from_the_copy(self):
+        for place in self.PROLOGUE + self.RETURN + self.WHOLE_FUNCTION + self.UNMOVED:
+            self.stop_at(place)
+            before = self.pc()
+            attach = self.begin(self.subject).ready()
+            await_state(self.subject.pid, "T")
+            self.assertEqual(self.pc() == before, place in self.UNMOVED, place)
+            self.go_on_while_attached(attach, place)
+        self.survives(self.subject, 1)
+
+    def test_so_does_one_that_a_signal_interrupted_there(self):
+        for place in self.PROLOGUE + self.RETURN + self.WHOLE_FUNCTION:
+            self.stop_at(place + self.IN_HANDLER)
+            self.go_on_while_attached(self.begin(self.subject).ready(), place + self.IN_HANDLER)
+        self.survives(self.subject, 1)
+
+    def test_the_copy_still_serves_after_detaching(self):
+        for command in 2, 58, 60, 66, 59 + self.IN_HANDLER:
+            self.stop_at(command)
+            self.begin(self.subject).ready().detach()
+            self.assert_restored(self.subject)
+            self.go_on(command)
+        self.survives(self.subject, 1)
 
 
 class Killed(AttachCase):

@@ -1,5 +1,5 @@
 if host_machine.cpu_family() == 'x86_64'
-  foreach name : ['Entries', 'Unwinding', 'Libraries', 'Languages', 'DebianPrograms']
+  foreach name : ['Entries', 'Host', 'Unwinding', 'Libraries', 'Languages', 'DebianPrograms']
     test(name.to_lower(), python,
       args: [files('test_patching.py'), name],
       env: test_env,

@@ -181,6 +181,39 @@ class Entries(Patched):
         self.assertEqual(program.read_bytes(), before)
 
 
+class Host(Patched):
+    def write(self, name, text):
+        (self.folder / name).write_text(text)
+        return self.folder / name
+
+    def test_programs_that_replace_each_other_within_a_second_are_told_apart(self):
+        for name, *flags in ["fixed", "-static"], ["one"], ["two"]:
+            source = self.write(f"{name}.c", f"""volatile int total;
+                __attribute__((noipa)) void {name}(void) {{ total += {ord(name[0])}; }}
+                int main(void) {{ {name}(); }}""")
+            self.compile(source, "-Wl,--build-id=none", "-g0", *flags)
+        script = "cp one same; for p in fixed one two one two; do cat $p > same; ./same; done"
+        self.assert_calls(self.record("sh", "-c", script), one=2, two=2)
+
+    def test_patterns_match_the_short_names_of_functions(self):
+        program = self.compile(self.write("names.cpp", """volatile int total;
+            #define APART __attribute__((noipa))
+            namespace { APART void hidden(int) { total++; } }
+            struct Functor { APART void operator()(int) { total++; } };
+            int main() { hidden(1), Functor()(2); }"""))
+        profile = self.record(program, options=["--include", "*::hidden",
+                                                "--include", "Functor::operator()"])
+        self.assertEqual({function["name"] for function in profile.functions},
+                         {"(anonymous namespace)::hidden(int)", "Functor::operator()(int)"})
+
+    def test_a_single_stray_store_is_reported_and_gives_no_absurd_count(self):
+        program = self.compile(PROGRAMS / "overwriter.c", "-I", TESTS.parent)
+        for what, calls in ("count", 0), ("link", 12347):
+            profile = self.record(program, what)
+            self.assertIn("wrote over", " ".join(profile.report["warnings"]), what)
+            self.assert_calls(profile, leaf=calls)
+
+
 class Unwinding(Patched):
     def build(self, *flags):
         return self.compile(PROGRAMS / "unwinding.cpp", "-fnon-call-exceptions", "-pthread", *flags)

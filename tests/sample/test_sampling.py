@@ -265,6 +265,13 @@ class Symbols(Case):
                 profile = self.sample("--symbols", name)
                 self.assertLessEqual({("main", "outer"), ("outer", "heavy")}, set(profile.edges))
 
+    def test_a_list_from_a_pipe_keeps_its_first_line(self):
+        lines = self.execute("nm", self.full).stdout.splitlines(keepends=True)
+        lines.sort(key=lambda line: not line.endswith(b" heavy\n"))
+        profile = self.record("./bare", "0.2", input=b"".join(lines), status=7,
+                              options=["--method", "sample", "--symbols", "/dev/stdin"])
+        self.assertIn(("outer", "heavy"), profile.edges)
+
     def test_symbols_of_another_program_are_not_used(self):
         profile = self.sample("--symbols", self.compile("sample/programs/stacks.c"))
         self.assertNotIn("main", profile.tree)

@@ -94,6 +94,11 @@ static gboolean detach(TtTarget *target, gint64 segment, GError **error) {
     return FALSE;
 }
 
+static gboolean is_stopped(GPid pid) {
+    TtTaskReport report;
+    return tt_task_report(pid, &report) && report.state == 'T';
+}
+
 static gboolean inject(TtTarget *target, GError **error) {
     Attempt attempt = {target, .try = try_injecting};
     TtOutcome outcome = persist(&attempt, error);
@@ -104,6 +109,11 @@ static gboolean inject(TtTarget *target, GError **error) {
         g_set_error(error, TT_ERROR, TT_ERROR_REFUSED,
                     _("Another Ticktree is attached to it, or has started it. Detach that one, or "
                       "start the program by itself."));
+    else if (outcome == TT_OUTCOME_AGAIN && is_stopped(target->pid))
+        g_set_error(error, TT_ERROR, TT_ERROR_FAILED,
+                    _("It is stopped at a point where Ticktree’s runtime cannot be loaded safely. "
+                      "Let it go on, as with “kill -CONT %d”, and attach again."),
+                    target->pid);
     else if (outcome == TT_OUTCOME_AGAIN || outcome == TT_OUTCOME_STALE)
         g_set_error(error, TT_ERROR, TT_ERROR_FAILED,
                     _("None of its threads came to a point where Ticktree’s runtime can be loaded "

@@ -1,6 +1,8 @@
-// Serves its input after making itself hard to attach to, in the way that its argument names.
+// Serves its input after making itself hard to attach to, in the way that its argument names,
+// and after loading the library that a second one names.
 #include "subject.h"
 
+#include <dlfcn.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <string.h>
@@ -27,6 +29,8 @@ int main(int argc, char **argv) {
         forbid_shared_memory();
     if (strcmp(way, "private") == 0)
         REQUIRE(prctl(PR_SET_DUMPABLE, 0) == 0);
+    if (argc > 2)
+        REQUIRE(dlopen(argv[2], RTLD_LAZY));
     while (serve_one(NULL))
         continue;
     return 0;
