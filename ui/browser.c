@@ -1,9 +1,11 @@
 #include "ui/browser.h"
 
 #include "data/units.h"
-#include "ui/cells.h"
+#include "ui/describe.h"
+#include "ui/elide.h"
 #include "ui/function-list.h"
 #include "ui/labels.h"
+#include "ui/marks.h"
 #include "ui/narrowing-controls.h"
 #include "ui/settings.h"
 #include "ui/views/views.h"
@@ -20,13 +22,14 @@ struct _TtBrowser {
     AdwButtonContent *warnings;
     GtkMenuButton *narrow_button;
     GtkDropDown *chooser;
-    AdwBin *rules_bin;
+    AdwBin *rules_bin, *marks;
     GtkPaned *paned;
     GtkStack *views;
     GtkLabel *selection, *place, *totals;
     GtkSpinner *spinner;
 
     GtkWidget *list;
+    guint32 marked; // The flags that `marks` shows.
     guint spinner_timer;
 };
 
@@ -40,13 +43,16 @@ static void show_selection(TtBrowser *self, const TtSession *session, TtId id) {
     g_autofree char *name = NULL;
     g_autofree char *place = NULL;
     if (id != TT_NO_ID) {
-        const char *whole = tt_session_function(session, id)->name;
-        name = g_utf8_substring(whole, 0, MIN(g_utf8_strlen(whole, -1), MAX_NAME));
-        place = tt_function_place(session, id);
+        name = tt_elide_text(tt_session_function(session, id)->name, MAX_NAME);
+        place = tt_describe_origin(session, id);
     }
     gtk_label_set_text(self->selection, name);
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->selection), name);
     gtk_label_set_text(self->place, place);
+    guint32 flags = id != TT_NO_ID ? tt_session_function(session, id)->flags : 0;
+    if (flags != self->marked) // A live update is not to take a tooltip away.
+        adw_bin_set_child(self->marks, tt_marks_new_row(flags));
+    self->marked = flags;
 }
 
 static void show_totals(TtBrowser *self, const TtSession *session) {
@@ -255,6 +261,7 @@ static void tt_browser_class_init(TtBrowserClass *class) {
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, views);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, selection);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, place);
+    gtk_widget_class_bind_template_child(widget_class, TtBrowser, marks);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, totals);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, spinner);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, warnings_button);

@@ -13,6 +13,3 @@ void tt_cell_set_share(TtCell *cell, double share);
 void tt_cell_set_time(TtCell *cell, const TtSession *session, gint64 time);
 
 void tt_cell_set_count(TtCell *cell, gint64 count);
-
-// "file:line" or the module's name, as valid UTF-8; NULL if neither is known.
-char *tt_function_place(const TtSession *session, TtId id);

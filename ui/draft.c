@@ -3,6 +3,7 @@
 #include "data/formats/formats.h"
 #include "ui/job.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <sys/file.h>
@@ -49,6 +50,8 @@ TtDraft *tt_draft_new(const char *title) {
     draft->lock = g_mkdir_with_parents(parent, 0700) == 0 && g_mkdtemp(draft->folder)
                       ? lock_folder(draft->folder)
                       : -1;
+    if (draft->lock < 0)
+        g_printerr("ticktree: %s: %s\n", parent, g_strerror(errno));
     draft->path = g_build_filename(draft->folder, name, NULL);
     return draft;
 }

@@ -50,6 +50,14 @@ static void drop_parts(PangoLayout *layout, int room) {
         fits(layout, room, text, 0, last);
 }
 
+char *tt_elide_text(const char *text, glong characters) {
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    if (g_utf8_strlen(valid, -1) <= characters)
+        return g_steal_pointer(&valid);
+    g_autofree char *start = g_utf8_substring(valid, 0, characters);
+    return g_strconcat(start, "…", NULL);
+}
+
 int tt_elide_name(PangoLayout *layout, int room) {
     const char *text = pango_layout_get_text(layout);
     gboolean has_words = strchr(text, ' ') != NULL;

@@ -144,7 +144,8 @@ static void show_functions(gpointer owner, gpointer result, const GError *error)
         tt_table_set_column_available(self->table, i, (functions->available >> i & 1) != 0);
     tt_table_set_placeholder(self->table,
                              count ? _("No function matches the search") : _("No functions"));
-    tt_table_set_rows(self->table, functions, free_functions, count, self->keep_place);
+    tt_table_set_rows(self->table, functions->session, functions, free_functions, count,
+                      self->keep_place);
     self->keep_place = TRUE;
 }
 

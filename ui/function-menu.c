@@ -19,8 +19,8 @@ static void free_subject(gpointer data) {
 
 static void on_show(GSimpleAction *action, GVariant *view, gpointer data) {
     Subject *subject = data;
-    const TtSession *now = tt_state_get_session(subject->state);
-    tt_state_select(subject->state, tt_state_follow(subject->session, subject->function, now));
+    tt_state_select(subject->state,
+                    tt_state_follow(subject->state, subject->session, subject->function));
     tt_state_show_view(subject->state, g_variant_get_string(view, NULL));
 }
 

@@ -8,7 +8,7 @@ typedef struct {
     gpointer (*run)(gpointer input, GCancellable *cancellable, GError **error);
     // On the main thread, unless the job was cancelled. It owns `result`.
     void (*done)(gpointer owner, gpointer result, const GError *error);
-    GDestroyNotify free_input, free_result; // Either may be NULL, and may run on any thread.
+    GDestroyNotify free_input, free_result; // Either may be NULL, and run on the main thread.
 } TtJob;
 
 // Cancels the job in `*slot` and starts this one there; `*slot` is NULL again before `done`.

@@ -19,6 +19,7 @@ ui_sources = files(
   'browser.c',
   'cells.c',
   'clicks.c',
+  'describe.c',
   'dialogs/attach.c',
   'dialogs/chooser.c',
   'dialogs/export.c',
@@ -38,6 +39,7 @@ ui_sources = files(
   'labels.c',
   'loading.c',
   'main.c',
+  'marks.c',
   'narrowing-controls.c',
   'page-file.c',
   'page-run.c',
@@ -67,7 +69,7 @@ ui_sources = files(
   'window.c',
 )
 ui_sources += gnome.compile_resources('resources', 'ticktree.gresource.xml',
-  source_dir: ['.', '../packaging/icons'],
+  source_dir: ['.', 'icons', '../packaging/icons'],
   c_name: 'tt_ui',
 )
 

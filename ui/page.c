@@ -72,6 +72,8 @@ static void update_draft(TtPage *self) {
 }
 
 void tt_page_mark_saved(TtPage *self, const TtSession *session) {
+    if (session != tt_state_get_whole(self->state))
+        return;
     g_autoptr(TtSession) old = self->saved;
     self->saved = tt_session_ref(session);
     update_draft(self);
@@ -114,6 +116,7 @@ static void dispose(GObject *object) {
     tt_page_stop_loading(self);
     g_ptr_array_set_size(self->monitors, 0);
     G_OBJECT_CLASS(tt_page_parent_class)->dispose(object);
+    tt_state_cancel(self->state);
 }
 
 static void finalize(GObject *object) {

@@ -49,4 +49,6 @@ gboolean tt_page_is_recording(TtPage *self);
 
 // Whether closing it would lose a recording.
 gboolean tt_page_is_unsaved(TtPage *self);
+
+// Does nothing for a narrowed session, or for a snapshot that a newer one has replaced.
 void tt_page_mark_saved(TtPage *self, const TtSession *session);

@@ -52,16 +52,11 @@ static void report(Saving *saving) {
 static void written(gpointer owner, gpointer result, const GError *error) {
     Saving *saving = result;
     tt_page_add_writes(saving->page, -1);
-    if (!gtk_widget_get_root(GTK_WIDGET(saving->page))) {
-        if (error)
-            g_printerr("ticktree: %s\n", error->message);
-        return;
-    }
     if (error)
         tt_message_show(GTK_WIDGET(saving->page), _("Could Not Save the File"), error->message);
     else
         report(saving);
-    if (saving->then)
+    if (saving->then && gtk_widget_get_root(GTK_WIDGET(saving->page)))
         saving->then(saving->page, !error);
 }
 
@@ -86,7 +81,7 @@ static void chosen(gpointer page, GStrv paths, gpointer data) {
 static void ask(TtPage *page, const char *title, const char *name, const Saving *saving) {
     g_autofree char *folder = tt_page_dup_folder(page);
     tt_files_ask(page, &(TtFilesRequest){title, GTK_FILE_CHOOSER_ACTION_SAVE, FALSE, folder, name,
-                                         chosen, g_memdup2(saving, sizeof *saving)});
+                                         chosen, g_memdup2(saving, sizeof *saving), free_saving});
 }
 
 void tt_saving_save(TtPage *page, void (*then)(TtPage *page, gboolean saved)) {

@@ -195,10 +195,12 @@ void tt_state_go(TtState *self, int step) {
     move_selection(self, tt_history_find(self->history, self->session));
 }
 
-TtId tt_state_follow(const TtSession *from, TtId function, const TtSession *to) {
-    if (function == TT_NO_ID || from == to)
-        return function;
-    return tt_search_counterpart(to, from, function);
+TtId tt_state_follow(TtState *self, const TtSession *from, TtId function) {
+    return tt_search_counterpart(self->session, from, function);
+}
+
+TtId tt_state_find_selection(TtState *self, const TtSession *other) {
+    return tt_search_counterpart(other, self->session, self->selection);
 }
 
 const char *tt_state_get_search(TtState *self) {
@@ -260,6 +262,12 @@ void tt_state_run(TtState *self, const TtJob *job, gpointer input, gpointer owne
     tt_job_start(job, input, owner, slot, job_ended, g_object_ref(self));
     if (self->jobs++ == 0)
         g_object_notify(G_OBJECT(self), "busy");
+}
+
+void tt_state_cancel(TtState *self) {
+    tt_job_cancel(&self->narrowing_job);
+    tt_job_cancel(&self->baseline_job);
+    g_hash_table_remove_all(self->derived);
 }
 
 gboolean tt_state_get_busy(TtState *self) {

@@ -47,8 +47,10 @@ void tt_state_select(TtState *self, TtId function);
 gboolean tt_state_can_go(TtState *self, int step);
 void tt_state_go(TtState *self, int step);
 
-// The id in `to` of a function of `from`; either id may be TT_NO_ID. It may scan `to`.
-TtId tt_state_follow(const TtSession *from, TtId function, const TtSession *to);
+// What a view shows may be of an older session. These carry a function from such a one into the
+// narrowed session, and the selection the other way. Either id may be TT_NO_ID. They may scan.
+TtId tt_state_follow(TtState *self, const TtSession *from, TtId function);
+TtId tt_state_find_selection(TtState *self, const TtSession *other);
 
 // Never NULL; empty when nothing is sought.
 const char *tt_state_get_search(TtState *self);
@@ -75,6 +77,9 @@ void tt_state_toast(TtState *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // holds back its next snapshot.
 void tt_state_run(TtState *self, const TtJob *job, gpointer input, gpointer owner,
                   GCancellable **slot);
+
+// Cancels the narrowing and the derivations that are under way, for a tab that closes.
+void tt_state_cancel(TtState *self);
 
 // Also the property "busy".
 gboolean tt_state_get_busy(TtState *self);

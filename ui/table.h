@@ -31,8 +31,8 @@ typedef enum {
 // What one cell shows. It starts as zeros; the table frees the strings, which are plain text.
 typedef struct {
     char *text;
-    char *note;    // Dimmed, after the text, where there is room.
-    char *signs;   // Stands in for the note beside a name, where there is not.
+    char *note;    // Dimmed, beside a figure, where there is room.
+    guint32 marks; // A function's flags: icons after the text, with words where there is room.
     char *tooltip; // By default the text, if it was cut.
     double bar;    // From 0 to 1.
     TtTone tone;
@@ -52,7 +52,7 @@ typedef struct {
     double (*number)(gconstpointer data, guint row, guint column); // NAN for unknown: sorts last.
     const char *(*text)(gconstpointer data, guint row, guint column);
 
-    // Optional: the row's function in the state's session, or TT_NO_ID. It gives the row the
+    // Optional: the row's function in the rows' session, or TT_NO_ID. It gives the row the
     // function's context menu, and activating the row selects the function.
     TtId (*function)(gconstpointer data, guint row);
     // With `function`: the selected row and the state's selection follow each other.
@@ -71,10 +71,11 @@ G_DECLARE_FINAL_TYPE(TtTable, tt_table, TT, TABLE, TtView)
 // `spec` must outlive the table, which scrolls by itself.
 GtkWidget *tt_table_new(TtState *state, const TtTableSpec *spec);
 
-// Takes `data`, which must not change, and must hold a reference to any session that it reads. The
-// old rows stay until the new are sorted. With `keep_place`, so does the scroll position.
-void tt_table_set_rows(TtTable *self, gpointer data, GDestroyNotify free_data, guint count,
-                       gboolean keep_place);
+// Takes `data`, which must not change. `session` is kept for as long as the rows are, and is the
+// one whose ids `function` gives; it may be older than the state's, or NULL. The old rows stay
+// until the new are sorted. With `keep_place`, so does the scroll position.
+void tt_table_set_rows(TtTable *self, const TtSession *session, gpointer data,
+                       GDestroyNotify free_data, guint count, gboolean keep_place);
 
 // The data of the rows on show, to which the signals' row numbers refer; NULL before the first.
 gconstpointer tt_table_get_data(TtTable *self);

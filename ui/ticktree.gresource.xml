@@ -19,6 +19,13 @@
   <gresource prefix="/org/ticktree/Ticktree/icons/scalable/apps">
     <file>org.ticktree.Ticktree.svg</file>
     <file>org.ticktree.Ticktree-symbolic.svg</file>
-    <file alias="ticktree-narrow-symbolic.svg">icons/ticktree-narrow-symbolic.svg</file>
+  </gresource>
+  <gresource prefix="/org/ticktree/Ticktree/icons/scalable/actions">
+    <file>ticktree-estimated-symbolic.svg</file>
+    <file>ticktree-graph-symbolic.svg</file>
+    <file>ticktree-library-symbolic.svg</file>
+    <file>ticktree-narrow-symbolic.svg</file>
+    <file>ticktree-too-short-symbolic.svg</file>
+    <file>ticktree-untimed-symbolic.svg</file>
   </gresource>
 </gresources>

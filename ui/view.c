@@ -46,7 +46,7 @@ static void return_focus(GtkWidget *widget) {
         gtk_widget_grab_focus(widget);
 }
 
-GtkWidget *tt_view_popup_menu(GtkWidget *widget, GMenuModel *menu, double x, double y) {
+void tt_view_popup_menu(GtkWidget *widget, GMenuModel *menu, double x, double y) {
     GtkWidget *view = gtk_widget_get_ancestor(widget, TT_TYPE_VIEW);
     TtViewPrivate *priv = tt_view_get_instance_private(TT_VIEW(view));
     gtk_widget_translate_coordinates(widget, view, x, y, &x, &y);
@@ -59,7 +59,6 @@ GtkWidget *tt_view_popup_menu(GtkWidget *widget, GMenuModel *menu, double x, dou
     gtk_popover_set_pointing_to(popover, &(GdkRectangle){(int)x, (int)y, 1, 1});
     g_signal_connect_object(popover, "closed", G_CALLBACK(return_focus), widget, G_CONNECT_SWAPPED);
     gtk_popover_popup(popover);
-    return priv->popover;
 }
 
 static void map(GtkWidget *widget) {

@@ -23,7 +23,7 @@ TtState *tt_view_get_state(TtView *self);
 void tt_view_queue_update(TtView *self, TtChanges changes);
 
 // Opens a menu at a point of `widget`. Its actions are sought from the enclosing view upwards.
-GtkWidget *tt_view_popup_menu(GtkWidget *widget, GMenuModel *menu, double x, double y);
+void tt_view_popup_menu(GtkWidget *widget, GMenuModel *menu, double x, double y);
 
 // The same with the menu of a function, which may be TT_NO_ID. `extra` may be NULL.
 void tt_view_popup_function_menu(GtkWidget *widget, TtState *state, TtId function, double x,

@@ -49,9 +49,9 @@ static void ask_for_files(TtPage *page) {
 }
 
 static void on_tab_chosen(GtkWidget *row, TtPage *page) {
-    TtPage *other = g_object_get_data(G_OBJECT(row), "page");
+    g_autoptr(TtSession) baseline = tt_session_ref(g_object_get_data(G_OBJECT(row), "session"));
     gtk_window_close(GTK_WINDOW(gtk_widget_get_root(row)));
-    compare_with(page, tt_state_get_whole(tt_page_get_state(other)));
+    compare_with(page, baseline);
 }
 
 static GtkWidget *new_row(TtPage *other, TtPage *page) {
@@ -59,8 +59,10 @@ static GtkWidget *new_row(TtPage *other, TtPage *page) {
                                   "title-lines", 1, "subtitle-lines", 1, NULL);
     g_object_set(row, "title", tt_page_get_title(other), "subtitle", tt_page_get_subtitle(other),
                  NULL);
-    g_object_set_data(G_OBJECT(row), "page", other);
-    g_signal_connect(row, "activated", G_CALLBACK(on_tab_chosen), page);
+    g_object_set_data_full(G_OBJECT(row), "session",
+                           tt_session_ref(tt_state_get_whole(tt_page_get_state(other))),
+                           (GDestroyNotify)tt_session_unref);
+    g_signal_connect_object(row, "activated", G_CALLBACK(on_tab_chosen), page, G_CONNECT_DEFAULT);
     return row;
 }
 

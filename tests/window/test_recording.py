@@ -116,7 +116,9 @@ class Recording(RecordingCase):
 
     def test_a_library_call_is_marked(self):
         window = self.launch()
-        window.shows("(library)", within="functions")
+        cell = window.shows("(library)", within="functions")
+        window.click(cell, within="functions")
+        window.find("library", within="marks")
 
     def test_a_program_that_cannot_start_gets_a_message(self):
         window = self.open()

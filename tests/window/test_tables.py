@@ -33,6 +33,17 @@ class Tables(WindowCase):
         window.click("Per call", within="functions")
         window.expect(lambda: window.names("functions")[3:], ["lex", "blit"])
 
+    def test_the_first_jump_of_the_scroll_bar_shows_rows(self):
+        window = self.open_log(many_functions(20_000))
+        table = window.find(name="functions")
+
+        def at_the_end():
+            window.click(table, at=(table.width - 6, table.height - 12))
+            window.settle()
+            return window.names("functions")[:1] != ["f20000"]
+        window.wait(at_the_end, "the jump")
+        self.assertEqual(window.names("functions")[-1:], ["f1"])
+
     def test_typing_searches_and_escape_returns_to_the_selection(self):
         window = self.open_log(many_functions(20_000))
         window.type("F1234")

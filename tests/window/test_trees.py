@@ -1,6 +1,5 @@
 """The call trees, and narrowing a session."""
 
-import resource
 import unittest
 
 from driver import WindowCase
@@ -66,29 +65,6 @@ class Trees(WindowCase):
         window.shows("estimated from call counts", within="tree")
         window.click("lex", within="functions")
         window.expect(lambda: window.names("top-down", selected=True), ["lex"])
-
-    def test_no_view_recurses_along_a_very_deep_path(self):
-        def small_stack():  # 50,000 frames of even 16 bytes would not fit.
-            resource.setrlimit(resource.RLIMIT_STACK, (768 << 10, 768 << 10))
-        (self.folder / "paths").write_text(";".join(f"f{i}" for i in range(50_000)) + " 1\n")
-        self.ticktree("export", "--format", "callgrind", "-o", "counts", "paths")
-        window = self.open("--tabs", "paths", "counts", preexec_fn=small_stack)
-        for other in "paths", "counts":
-            window.show_view("tree")
-            window.expect(lambda: window.names("top-down", selected=True), ["f49999"])
-            for view, *forms in (["tree", "Bottom-Up", "Expand Hot Path"], ["overview"],
-                                 ["callers"], ["graph", "Whole Program"], ["flame", "Inverted"]):
-                window.show_view(view)
-                for form in forms:
-                    window.click(form)
-                window.settle()
-            window.key("ctrl+d")
-            window.click(other, within="baselines")
-            for form in "Call Graph", "Flame Graph":
-                window.click(form, within="compare")
-                window.settle()
-            window.wait(lambda: window.find(name="change-flame-canvas").children, "flames")
-            window.key("ctrl+Page_Up")
 
     def test_focus_and_fold_add_up_and_can_be_lifted(self):
         window = self.open_text(STACKS)

@@ -18,6 +18,7 @@ typedef struct {
     TtOptionsGroup *options;
     GCancellable *job;
     guint timer;
+    GPid selected; // Rows move as processes come and go.
 } Attach;
 
 static const TtProcessEntry *process_at(gconstpointer data, guint row) {
@@ -64,9 +65,17 @@ static const TtTableColumn columns[COLUMNS] = {
 static const TtTableSpec spec = {"processes", N_("Processes"), columns, COLUMNS,         PID,
                                  fill_cell,   number_of,       text_of, .search = search};
 
-static const TtProcessEntry *selected_process(Attach *attach) {
-    guint row = tt_table_get_selected(attach->table);
-    return row == TT_NO_ID ? NULL : process_at(tt_table_get_data(attach->table), row);
+static void on_row_selected(Attach *attach, guint row) {
+    attach->selected = process_at(tt_table_get_data(attach->table), row)->pid;
+}
+
+static void on_rows_shown(Attach *attach) {
+    const GPtrArray *shown = tt_table_get_data(attach->table);
+    guint found = TT_NO_ID;
+    for (guint row = 0; row < shown->len; row++)
+        if (process_at(shown, row)->pid == attach->selected)
+            found = row;
+    tt_table_mark(attach->table, found);
 }
 
 static gpointer list_processes(gpointer input, GCancellable *cancellable, GError **error) {
@@ -76,15 +85,8 @@ static gpointer list_processes(gpointer input, GCancellable *cancellable, GError
 static void show_processes(gpointer owner, gpointer result, const GError *error) {
     Attach *attach = owner;
     GPtrArray *processes = result;
-    GPid selected = selected_process(attach) ? selected_process(attach)->pid : 0;
-    tt_table_set_rows(attach->table, processes, (GDestroyNotify)g_ptr_array_unref, processes->len,
-                      TRUE);
-    const GPtrArray *shown = tt_table_get_data(attach->table);
-    guint found = TT_NO_ID;
-    for (guint row = 0; shown && row < shown->len; row++)
-        if (process_at(shown, row)->pid == selected)
-            found = row;
-    tt_table_mark(attach->table, found);
+    tt_table_set_rows(attach->table, NULL, processes, (GDestroyNotify)g_ptr_array_unref,
+                      processes->len, TRUE);
 }
 
 static gboolean refresh(gpointer data) {
@@ -128,6 +130,8 @@ void tt_attach_dialog_present(GtkWidget *parent, TtAttachChosen chosen) {
     tt_chooser_append(chooser, new_options(attach));
     attach->timer = g_timeout_add_seconds(REFRESH_SECONDS, refresh, attach);
     refresh(attach);
+    g_signal_connect_swapped(attach->table, "row-selected", G_CALLBACK(on_row_selected), attach);
+    g_signal_connect_swapped(attach->table, "rows-shown", G_CALLBACK(on_rows_shown), attach);
     g_signal_connect_swapped(chooser, "chosen", G_CALLBACK(on_chosen), attach);
     g_signal_connect_swapped(chooser, "destroy", G_CALLBACK(on_destroy), attach);
     gtk_window_present(GTK_WINDOW(chooser));

@@ -26,10 +26,10 @@ static void choose(TtChooser *self, guint row) {
 }
 
 static void on_accept(TtChooser *self) {
-    if (tt_table_get_count(self->table) == 0)
-        return;
-    tt_table_enter(self->table);
-    choose(self, tt_table_get_selected(self->table));
+    if (tt_table_get_count(self->table) == 1)
+        tt_table_enter(self->table);
+    if (tt_table_has_selection(self->table))
+        choose(self, tt_table_get_selected(self->table));
 }
 
 static void on_rows_changed(TtChooser *self) {
@@ -60,7 +60,9 @@ TtChooser *tt_chooser_new(GtkWidget *parent, const char *title, const char *acce
     gtk_button_set_label(GTK_BUTTON(self->accept), accept);
     g_signal_connect_swapped(self->table, "row-activated", G_CALLBACK(choose), self);
     g_signal_connect_swapped(self->table, "row-selected", G_CALLBACK(on_rows_changed), self);
-    g_signal_connect_swapped(self->table, "rows-shown", G_CALLBACK(on_rows_changed), self);
+    // Last, since the table's owner may move the selection then.
+    g_signal_connect_data(self->table, "rows-shown", G_CALLBACK(on_rows_changed), self, NULL,
+                          G_CONNECT_SWAPPED | G_CONNECT_AFTER);
     on_rows_changed(self);
     gtk_widget_grab_focus(self->search);
     return self;

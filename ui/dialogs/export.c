@@ -15,7 +15,7 @@ struct _TtExportDialog {
     GtkLabel *heading, *description, *obstacle;
     AdwBin *order_bin;
 
-    TtPage *page;       // Borrowed: the dialog is modal.
+    TtPage *page;       // Borrowed: the dialog goes with it.
     TtSession *session; // As it was when the dialog opened, so that it is what the preview shows.
     const TtFormat *format;
     TtOrderPreview *preview;
@@ -82,6 +82,9 @@ void tt_export_dialog_present(TtPage *page) {
     TtExportDialog *self = g_object_new(TT_TYPE_EXPORT_DIALOG, "transient-for",
                                         gtk_widget_get_root(GTK_WIDGET(page)), NULL);
     self->page = page;
+    // A tab can close by itself, once a slow save has ended.
+    g_signal_connect_object(page, "destroy", G_CALLBACK(gtk_window_destroy), self,
+                            G_CONNECT_SWAPPED);
     self->session = tt_session_ref(tt_state_get_session(state));
     gtk_widget_set_visible(self->narrowed, self->session != tt_state_get_whole(state));
     list_formats(self);

@@ -4,6 +4,7 @@ typedef struct {
     GtkWidget *owner;
     TtFilesChosen chosen;
     gpointer data;
+    GDestroyNotify free_data;
 } Question;
 
 static GStrv chosen_paths(GtkFileChooser *chooser) {
@@ -22,6 +23,8 @@ static void on_response(GtkFileChooser *chooser, int response, gpointer data) {
     g_auto(GStrv) paths = response == GTK_RESPONSE_ACCEPT ? chosen_paths(chooser) : NULL;
     if (gtk_widget_get_root(question->owner))
         question->chosen(question->owner, paths && *paths ? paths : NULL, question->data);
+    else if (question->free_data)
+        question->free_data(question->data);
     g_object_unref(question->owner);
     g_object_unref(chooser);
 }
@@ -35,7 +38,7 @@ void tt_files_ask(gpointer owner, const TtFilesRequest *request) {
     gtk_file_chooser_set_select_multiple(chooser, request->multiple);
     if (request->name)
         gtk_file_chooser_set_current_name(chooser, request->name);
-    Question question = {g_object_ref(owner), request->chosen, request->data};
+    Question question = {g_object_ref(owner), request->chosen, request->data, request->free_data};
     g_signal_connect(dialog, "response", G_CALLBACK(on_response),
                      g_memdup2(&question, sizeof question));
     gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(dialog), TRUE);

@@ -14,7 +14,8 @@ typedef struct {
     const char *name;   // To suggest when saving.
     TtFilesChosen chosen;
     gpointer data;
+    GDestroyNotify free_data; // May be NULL.
 } TtFilesRequest;
 
-// `chosen` is not called once `owner` has left its window.
+// Once `owner` has left its window, `free_data` is called in place of `chosen`.
 void tt_files_ask(gpointer owner, const TtFilesRequest *request);

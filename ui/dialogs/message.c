@@ -10,6 +10,10 @@ GtkWidget *tt_message_scrolled(GtkWidget *child) {
 
 void tt_message_show(GtkWidget *parent, const char *heading, const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
+    if (!gtk_widget_get_root(parent)) {
+        g_printerr("ticktree: %s\n", valid);
+        return;
+    }
     GtkWidget *dialog =
         adw_message_dialog_new(GTK_WINDOW(gtk_widget_get_root(parent)), heading, NULL);
     GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", valid, "wrap", TRUE, "wrap-mode",

@@ -3,7 +3,8 @@
 
 #include <adwaita.h>
 
-// `text` is plain and may be long; it can be selected and copied.
+// `text` is plain and may be long; it can be selected and copied. If `parent` has left its window,
+// the text goes to standard error.
 void tt_message_show(GtkWidget *parent, const char *heading, const char *text);
 
 // The same for several paragraphs.

@@ -100,7 +100,8 @@ static void show_order(gpointer owner, gpointer result, const GError *error) {
     g_autofree char *pages = order ? describe_pages(&order->pages) : g_strdup(error->message);
     adw_action_row_set_subtitle(self->pages, pages);
     if (order)
-        tt_table_set_rows(self->table, order, free_order, order->functions->len, FALSE);
+        tt_table_set_rows(self->table, order->session, order, free_order, order->functions->len,
+                          FALSE);
 }
 
 static const TtOrderAlgorithm *chosen_algorithm(TtOrderPreview *self) {

@@ -40,7 +40,7 @@ static guint8 *search(gconstpointer data, const char *text, GCancellable *cancel
 
 static const TtTableColumn columns[COLUMNS] = {
     {"name", N_("Name"), NULL, 20, TT_TABLE_COLUMN_TEXT | TT_TABLE_COLUMN_EXPAND},
-    {"time", N_("Func time"), N_("The func time of all its functions"), 24, 0},
+    {"time", N_("Func time"), N_("The func time of all its functions"), 0, 0},
 };
 
 static const TtTableSpec spec = {"parts",
@@ -112,8 +112,8 @@ void tt_picker_present(GtkWidget *parent, TtState *state, TtNarrowKind kind) {
     };
     TtChooser *chooser = tt_chooser_new(parent, _(titles[kind]), _("_Apply"), &spec);
     Parts *parts = list_parts(tt_state_get_whole(state), kind);
-    tt_table_set_rows(tt_chooser_get_table(chooser), parts, free_parts, parts->rules->rules->len,
-                      FALSE);
+    tt_table_set_rows(tt_chooser_get_table(chooser), parts->session, parts, free_parts,
+                      parts->rules->rules->len, FALSE);
     g_signal_connect_object(chooser, "chosen", G_CALLBACK(on_chosen), state, G_CONNECT_DEFAULT);
     gtk_window_present(GTK_WINDOW(chooser));
 }

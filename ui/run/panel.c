@@ -5,6 +5,7 @@
 #include "ui/settings.h"
 
 #include <adwaita.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <glib/gi18n.h>
 #include <sys/wait.h>

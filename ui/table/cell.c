@@ -1,6 +1,7 @@
 #include "ui/table/cell.h"
 
 #include "ui/elide.h"
+#include "ui/marks.h"
 #include "ui/table/private.h"
 
 #include <glib/gi18n.h>
@@ -9,6 +10,7 @@ enum {
     PADDING = TT_CELL_PADDING,
     GAP = TT_CELL_GAP,
     ICON = 16,
+    MARK_GAP = 3,
     INDENT = 12,
     MAX_CHARACTERS = 400,
     MAX_TOOLTIP = 2000
@@ -74,32 +76,12 @@ static gboolean is_in_sight(TtTableCell *self) {
            bounds.origin.y < (float)gtk_widget_get_height(table);
 }
 
-// A name may be 30 kB long, which Pango would take a frame to shape.
-static char *shorten(const char *text, glong characters) {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    if (g_utf8_strlen(valid, -1) <= characters)
-        return g_steal_pointer(&valid);
-    g_autofree char *start = g_utf8_substring(valid, 0, characters);
-    return g_strconcat(start, "…", NULL);
-}
-
 static PangoLayout *lay_out(GtkWidget *widget, const char *text, int *width) {
-    g_autofree char *shown = shorten(text ? text : "", MAX_CHARACTERS);
+    g_autofree char *shown = tt_elide_text(text ? text : "", MAX_CHARACTERS);
     PangoLayout *layout = gtk_widget_create_pango_layout(widget, shown);
     pango_layout_set_single_paragraph_mode(layout, TRUE);
     pango_layout_get_pixel_size(layout, width, NULL);
     return layout;
-}
-
-static void draw_text(GtkWidget *widget, GtkSnapshot *snapshot, PangoLayout *layout, int x,
-                      const GdkRGBA *color) {
-    int height;
-    pango_layout_get_pixel_size(layout, NULL, &height);
-    int y = (gtk_widget_get_height(widget) - height) / 2;
-    gtk_snapshot_save(snapshot);
-    gtk_snapshot_translate(snapshot, &GRAPHENE_POINT_INIT((float)x, (float)y));
-    gtk_snapshot_append_layout(snapshot, layout, color);
-    gtk_snapshot_restore(snapshot);
 }
 
 static GdkRGBA color_of(GtkWidget *widget, TtTone tone) {
@@ -115,6 +97,18 @@ static GdkRGBA color_of(GtkWidget *widget, TtTone tone) {
     return color;
 }
 
+static void draw_text(GtkWidget *widget, GtkSnapshot *snapshot, PangoLayout *layout, int x,
+                      TtTone tone) {
+    GdkRGBA color = color_of(widget, tone);
+    int height;
+    pango_layout_get_pixel_size(layout, NULL, &height);
+    int y = (gtk_widget_get_height(widget) - height) / 2;
+    gtk_snapshot_save(snapshot);
+    gtk_snapshot_translate(snapshot, &GRAPHENE_POINT_INIT((float)x, (float)y));
+    gtk_snapshot_append_layout(snapshot, layout, &color);
+    gtk_snapshot_restore(snapshot);
+}
+
 static void draw_bar(GtkWidget *widget, GtkSnapshot *snapshot, const TtCell *cell) {
     GdkRGBA color = color_of(widget, cell->tone);
     if (cell->tone != TT_TONE_GOOD && cell->tone != TT_TONE_BAD)
@@ -127,17 +121,16 @@ static void draw_bar(GtkWidget *widget, GtkSnapshot *snapshot, const TtCell *cel
                               &GRAPHENE_RECT_INIT(PADDING / 2.F, PADDING / 2.F, width, height));
 }
 
-static void draw_expander(TtTableCell *self, GtkSnapshot *snapshot) {
-    GtkWidget *widget = GTK_WIDGET(self);
+static void draw_icon(GtkWidget *widget, GtkSnapshot *snapshot, const char *name, int x, int size,
+                      TtTone tone) {
     g_autoptr(GtkIconPaintable) icon = gtk_icon_theme_lookup_icon(
-        gtk_icon_theme_get_for_display(gtk_widget_get_display(widget)),
-        self->expander == TT_EXPANDER_OPEN ? "pan-down-symbolic" : "pan-end-symbolic", NULL, ICON,
+        gtk_icon_theme_get_for_display(gtk_widget_get_display(widget)), name, NULL, size,
         gtk_widget_get_scale_factor(widget), GTK_TEXT_DIR_LTR, 0);
-    GdkRGBA color = color_of(widget, TT_TONE_PLAIN);
-    int y = (gtk_widget_get_height(widget) - ICON) / 2;
+    GdkRGBA color = color_of(widget, tone);
+    int y = (gtk_widget_get_height(widget) - size) / 2;
     gtk_snapshot_save(snapshot);
-    gtk_snapshot_translate(snapshot, &GRAPHENE_POINT_INIT((float)self->expander_x, (float)y));
-    gtk_symbolic_paintable_snapshot_symbolic(GTK_SYMBOLIC_PAINTABLE(icon), snapshot, ICON, ICON,
+    gtk_snapshot_translate(snapshot, &GRAPHENE_POINT_INIT((float)x, (float)y));
+    gtk_symbolic_paintable_snapshot_symbolic(GTK_SYMBOLIC_PAINTABLE(icon), snapshot, size, size,
                                              &color, 1);
     gtk_snapshot_restore(snapshot);
 }
@@ -152,47 +145,79 @@ static int draw_indent(TtTableCell *self, GtkSnapshot *snapshot, guint depth) {
         int width;
         g_autofree char *number = g_strdup_printf("%u", depth + 1);
         g_autoptr(PangoLayout) layout = lay_out(widget, number, &width);
-        GdkRGBA dim = color_of(widget, TT_TONE_DIM);
-        draw_text(widget, snapshot, layout, PADDING, &dim);
+        draw_text(widget, snapshot, layout, PADDING, TT_TONE_DIM);
         self->expander_x = MAX(self->expander_x, PADDING + width);
     }
     if (self->expander != TT_EXPANDER_LEAF)
-        draw_expander(self, snapshot);
+        draw_icon(widget, snapshot,
+                  self->expander == TT_EXPANDER_OPEN ? "pan-down-symbolic" : "pan-end-symbolic",
+                  self->expander_x, ICON, TT_TONE_PLAIN);
     return self->expander_x + ICON + GAP / 2;
 }
 
-static void draw_texts(TtTableCell *self, GtkSnapshot *snapshot, const TtCell *cell, int left) {
-    GtkWidget *widget = GTK_WIDGET(self);
-    int right = gtk_widget_get_width(widget) - PADDING, room = MAX(right - left, 0);
-    int text_width, note_width;
-    g_autoptr(PangoLayout) text = lay_out(widget, cell->text, &text_width);
-    g_autoptr(PangoLayout) note = lay_out(widget, cell->note, &note_width);
-    gboolean is_text = self->table->spec->columns[self->column].flags & TT_TABLE_COLUMN_TEXT;
-    if (!is_text)
-        tt_table_make_room(self->table, self->column, text_width, cell->note ? note_width : 0);
-    if (cell->signs && text_width + GAP + note_width > room) {
-        g_object_unref(note);
-        note = lay_out(widget, cell->signs, &note_width);
+// Returns their width, with the gap before them. Without a snapshot it only measures.
+static int draw_marks(GtkWidget *widget, GtkSnapshot *snapshot, guint32 flags, int left,
+                      gboolean worded) {
+    int x = left;
+    for (const TtMark *mark = NULL; (mark = tt_marks_next(flags, mark));) {
+        x += worded || x == left ? GAP : MARK_GAP;
+        if (snapshot)
+            draw_icon(widget, snapshot, tt_mark_icon(mark), x, TT_MARK_ICON_SIZE, TT_TONE_DIM);
+        x += TT_MARK_ICON_SIZE;
+        if (!worded)
+            continue;
+        int width;
+        g_autoptr(PangoLayout) word = lay_out(widget, _(mark->label), &width);
+        if (snapshot)
+            draw_text(widget, snapshot, word, x + MARK_GAP, TT_TONE_DIM);
+        x += MARK_GAP + width;
     }
-    // A name gives way to its signs. The figures of a column have their notes all or none.
-    const TtWidths *widths = &self->table->widths[self->column];
-    gboolean fits = text_width + GAP + note_width <= room;
-    gboolean has_note = cell->note && (is_text ? fits || note_width < room / 3
-                                               : fits && widths->with_note <= widths->set);
-    room -= has_note ? note_width + GAP : 0;
-    self->cut = text_width > room;
+    return x - left;
+}
+
+// Marks give up their words before a name is cut. The name gives way to their icons.
+static void draw_name(TtTableCell *self, GtkSnapshot *snapshot, const TtCell *cell, int left) {
+    GtkWidget *widget = GTK_WIDGET(self);
+    int width, room = MAX(gtk_widget_get_width(widget) - PADDING - left, 0);
+    g_autoptr(PangoLayout) text = lay_out(widget, cell->text, &width);
+    gboolean worded = width + draw_marks(widget, NULL, cell->marks, 0, TRUE) <= room;
+    int marks_width = draw_marks(widget, NULL, cell->marks, 0, worded);
+    gboolean marked = width + marks_width <= room || marks_width < room / 2;
+    room -= marked ? marks_width : 0;
+    self->cut = width > room;
     if (self->cut)
-        text_width = tt_elide_name(text, room);
-    GdkRGBA color = color_of(widget, cell->tone), dim = color_of(widget, TT_TONE_DIM);
-    draw_text(widget, snapshot, text, is_text ? left : right - text_width, &color);
-    if (has_note)
-        draw_text(widget, snapshot, note, is_text ? left + text_width + GAP : left, &dim);
+        width = tt_elide_name(text, room);
+    draw_text(widget, snapshot, text, left, cell->tone);
+    if (marked)
+        draw_marks(widget, snapshot, cell->marks, left + width, worded);
+}
+
+// The figures of a column have their notes all or none.
+static void draw_figure(TtTableCell *self, GtkSnapshot *snapshot, const TtCell *cell) {
+    GtkWidget *widget = GTK_WIDGET(self);
+    int right = gtk_widget_get_width(widget) - PADDING, room = MAX(right - PADDING, 0);
+    int width, note_width;
+    g_autoptr(PangoLayout) text = lay_out(widget, cell->text, &width);
+    g_autoptr(PangoLayout) note = lay_out(widget, cell->note, &note_width);
+    tt_table_make_room(self->table, self->column, width, note_width);
+    const TtWidths *widths = &self->table->widths[self->column];
+    if (cell->note && width + GAP + note_width <= room && widths->with_note <= widths->set)
+        draw_text(widget, snapshot, note, PADDING, TT_TONE_DIM);
+    self->cut = width > room;
+    if (self->cut)
+        width = tt_elide_name(text, room);
+    draw_text(widget, snapshot, text, right - width, cell->tone);
 }
 
 static void describe(TtTableCell *self, const TtCell *cell) {
-    g_autofree char *whole = g_strjoin(" ", cell->text ? cell->text : "", cell->note, NULL);
-    g_autofree char *label = shorten(whole, MAX_CHARACTERS);
-    gtk_accessible_update_property(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
+    g_autofree char *text = tt_elide_text(cell->text ? cell->text : "", MAX_CHARACTERS);
+    g_autoptr(GString) label = g_string_new(text);
+    if (cell->note)
+        g_string_append_printf(label, " %s", cell->note);
+    for (const TtMark *mark = NULL; (mark = tt_marks_next(cell->marks, mark));)
+        g_string_append_printf(label, " (%s)", _(mark->label));
+    gtk_accessible_update_property(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_LABEL, label->str,
+                                   -1);
     if (cell->expander >= TT_EXPANDER_CLOSED)
         gtk_accessible_update_state(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_STATE_EXPANDED,
                                     cell->expander == TT_EXPANDER_OPEN, -1);
@@ -210,8 +235,11 @@ static void draw(GtkWidget *widget, GtkSnapshot *snapshot) {
     describe(self, &cell);
     if (cell.bar > 0)
         draw_bar(widget, snapshot, &cell);
-    draw_texts(self, snapshot, &cell,
-               cell.expander ? draw_indent(self, snapshot, cell.depth) : PADDING);
+    if (self->table->spec->columns[self->column].flags & TT_TABLE_COLUMN_TEXT)
+        draw_name(self, snapshot, &cell,
+                  cell.expander ? draw_indent(self, snapshot, cell.depth) : PADDING);
+    else
+        draw_figure(self, snapshot, &cell);
 }
 
 static gboolean query_tooltip(GtkWidget *widget, int x, int y, gboolean keyboard,
@@ -220,8 +248,11 @@ static gboolean query_tooltip(GtkWidget *widget, int x, int y, gboolean keyboard
     g_auto(TtCell) cell = {0};
     if (!fill(self, &cell) || !(cell.tooltip || (self->cut && cell.text)))
         return FALSE;
-    g_autofree char *text = shorten(cell.tooltip ? cell.tooltip : cell.text, MAX_TOOLTIP);
-    gtk_tooltip_set_text(tooltip, text);
+    g_autofree char *text = tt_elide_text(cell.tooltip ? cell.tooltip : cell.text, MAX_TOOLTIP);
+    if (tt_marks_next(cell.marks, NULL))
+        gtk_tooltip_set_custom(tooltip, tt_marks_new_legend(text, cell.marks));
+    else
+        gtk_tooltip_set_text(tooltip, text);
     return TRUE;
 }
 

@@ -1,4 +1,4 @@
-// Draws one cell of a table: expander, bar, text and note.
+// Draws one cell of a table: expander, bar, text, marks and note.
 //
 // GTK keeps some 200 rows of widgets, so a cell is formatted only when it comes into sight.
 #pragma once

@@ -26,6 +26,10 @@ static GtkWidget *row_widget(TtTable *self, guint position) {
 
 // Sorting and live updates move the selection to another row widget, and leave the focus behind.
 gboolean tt_table_focus_row(TtTable *self) {
+    if (!tt_table_is_laid_out(self)) {
+        tt_table_reveal_selection(self);
+        return gtk_widget_grab_focus(GTK_WIDGET(self->scroller));
+    }
     guint position = selected_position(self) == TT_NO_ID ? 0 : selected_position(self);
     tt_table_scroll_to(self, position);
     GtkWidget *row = row_widget(self, position);

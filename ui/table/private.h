@@ -50,6 +50,9 @@ struct _TtTable {
 // table.c
 void tt_table_reorder(TtTable *self, gboolean keep_place);
 TtId tt_table_function_of(TtTable *self, guint row);
+// Whether it has had rows and a size.
+gboolean tt_table_is_laid_out(TtTable *self);
+void tt_table_reveal_selection(TtTable *self);
 void tt_table_scroll_to(TtTable *self, guint position);
 
 // columns.c

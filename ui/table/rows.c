@@ -9,7 +9,6 @@ enum { QUICK_ROWS = 4000 };
 void tt_cell_clear(TtCell *cell) {
     g_free(cell->text);
     g_free(cell->note);
-    g_free(cell->signs);
     g_free(cell->tooltip);
 }
 

@@ -1,4 +1,5 @@
 // The table's rows and its selection.
+#include "data/analysis/search.h"
 #include "ui/table/cell.h"
 #include "ui/table/private.h"
 
@@ -23,20 +24,25 @@ TtId tt_table_function_of(TtTable *self, guint row) {
     if (!self->spec->function || !self->order || row == TT_NO_ID)
         return TT_NO_ID;
     const TtRows *rows = self->order->rows;
-    return tt_state_follow(rows->session, self->spec->function(rows->data, row),
-                           tt_state_get_session(state_of(self)));
+    return tt_state_follow(state_of(self), rows->session, self->spec->function(rows->data, row));
 }
 
 static guint row_of(TtTable *self, TtId function) {
     if (!self->order || function == TT_NO_ID)
         return TT_NO_ID;
     const TtSession *session = tt_state_get_session(state_of(self));
-    return tt_order_find_function(self->order,
-                                  tt_state_follow(session, function, self->order->rows->session));
+    return tt_order_find_function(
+        self->order, tt_search_counterpart(self->order->rows->session, session, function));
+}
+
+// Until then GTK 4.8 divides by zero when it scrolls to a row or gives one the focus, and after the
+// next long jump it shows no rows at all.
+gboolean tt_table_is_laid_out(TtTable *self) {
+    return gtk_adjustment_get_page_size(gtk_scrolled_window_get_vadjustment(self->scroller)) > 0;
 }
 
 void tt_table_scroll_to(TtTable *self, guint position) {
-    if (position < tt_order_count(self->order))
+    if (position < tt_order_count(self->order) && tt_table_is_laid_out(self))
         gtk_widget_activate_action(self->list, "list.scroll-to-item", "u", position);
 }
 
@@ -48,26 +54,32 @@ void tt_table_mark(TtTable *self, guint row) {
     self->quiet = FALSE;
 }
 
-// Where a row lies is known only after the layout that follows the first tick.
-static gboolean center_selection(GtkWidget *widget, GdkFrameClock *clock, gpointer data) {
-    TtTable *self = TT_TABLE(widget);
-    if (--self->centering > 0)
-        return G_SOURCE_CONTINUE;
-    guint position = gtk_single_selection_get_selected(self->selection);
-    if (position == TT_NO_ID)
-        return G_SOURCE_REMOVE;
+static void center(TtTable *self, guint position) {
     GtkAdjustment *scroll = gtk_scrolled_window_get_vadjustment(self->scroller);
     double page = gtk_adjustment_get_page_size(scroll), top = gtk_adjustment_get_value(scroll);
     double height = gtk_adjustment_get_upper(scroll) / tt_order_count(self->order);
     double middle = (position + .5) * height;
     if (middle - height / 2 < top || middle + height / 2 > top + page)
         gtk_adjustment_set_value(scroll, middle - page / 2);
-    if (gtk_widget_get_focus_child(self->list))
+}
+
+// Where a row lies is known only after the layout that follows the first tick.
+static gboolean center_selection(GtkWidget *widget, GdkFrameClock *clock, gpointer data) {
+    TtTable *self = TT_TABLE(widget);
+    if (--self->centering > 0)
+        return G_SOURCE_CONTINUE;
+    if (!tt_table_is_laid_out(self))
+        return G_SOURCE_REMOVE;
+    gboolean has_selection = tt_table_has_selection(self);
+    if (has_selection)
+        center(self, gtk_single_selection_get_selected(self->selection));
+    if (gtk_widget_is_focus(GTK_WIDGET(self->scroller)) ||
+        (has_selection && gtk_widget_get_focus_child(self->list)))
         tt_table_focus_row(self);
     return G_SOURCE_REMOVE;
 }
 
-static void reveal_selection(TtTable *self) {
+void tt_table_reveal_selection(TtTable *self) {
     if (self->centering == 0)
         gtk_widget_add_tick_callback(GTK_WIDGET(self), center_selection, NULL, NULL);
     self->centering = 2;
@@ -75,7 +87,7 @@ static void reveal_selection(TtTable *self) {
 
 void tt_table_select(TtTable *self, guint row) {
     tt_table_mark(self, row);
-    reveal_selection(self);
+    tt_table_reveal_selection(self);
 }
 
 guint tt_table_get_selected(TtTable *self) {
@@ -111,7 +123,7 @@ static void show_order(gpointer owner, gpointer result, const GError *error) {
                                        self->selected < order->rows->count);
     tt_table_mark(self, keeps_row ? self->selected : row_of(self, function));
     if (search_ended)
-        reveal_selection(self);
+        tt_table_reveal_selection(self);
     if (self->enters)
         tt_table_enter(self);
     if (had_focus && !gtk_widget_get_focus_child(self->list))
@@ -141,11 +153,10 @@ void tt_table_reorder(TtTable *self, gboolean keep_place) {
     tt_order_unref(order);
 }
 
-void tt_table_set_rows(TtTable *self, gpointer data, GDestroyNotify free_data, guint count,
-                       gboolean keep_place) {
-    TtSession *session = (TtSession *)tt_state_get_session(state_of(self));
+void tt_table_set_rows(TtTable *self, const TtSession *session, gpointer data,
+                       GDestroyNotify free_data, guint count, gboolean keep_place) {
     g_clear_pointer(&self->rows, tt_rows_unref);
-    self->rows = tt_rows_new(&(TtRows){self->spec, data, free_data, count, session});
+    self->rows = tt_rows_new(&(TtRows){self->spec, data, free_data, count, (TtSession *)session});
     tt_table_reorder(self, keep_place);
 }
 
@@ -222,6 +233,10 @@ static void unmap(GtkWidget *widget) {
 static void dispose(GObject *object) {
     TtTable *self = TT_TABLE(object);
     self->quiet = TRUE;
+    // The view changes its sorting as its columns go, which would start a job.
+    if (self->view)
+        g_signal_handlers_disconnect_by_data(gtk_column_view_get_sorter(self->view), self);
+    self->view = NULL;
     tt_job_cancel(&self->ordering);
     tt_job_cancel(&self->copying);
     G_OBJECT_CLASS(tt_table_parent_class)->dispose(object);

@@ -113,8 +113,8 @@ static void free_edges(gpointer data) {
 }
 
 static void show_edges(TtTable *table, Edges edges, gboolean keep_place) {
-    tt_table_set_rows(table, g_memdup2(&edges, sizeof edges), free_edges, edges.edges.count,
-                      keep_place);
+    tt_table_set_rows(table, edges.shared->session, g_memdup2(&edges, sizeof edges), free_edges,
+                      edges.edges.count, keep_place);
 }
 
 static void show_subject(TtCallersView *self, const TtSession *session, TtId id) {

@@ -1,9 +1,8 @@
 #include "ui/views/calls-view.h"
 
-#include "data/analysis/search.h"
 #include "data/units.h"
+#include "ui/describe.h"
 #include "ui/views/controls.h"
-#include "ui/views/describe.h"
 #include "ui/views/histogram-canvas.h"
 #include "ui/views/pane.h"
 #include "ui/views/slow-calls.h"
@@ -93,17 +92,14 @@ static void show_table(TtCallsView *self, gboolean keep_place) {
     tt_table_set_placeholder(self->table, function != TT_NO_ID
                                               ? _("No call of this function was among the slowest.")
                                               : _("No slow calls to show."));
-    tt_table_set_rows(self->table, rows, (GDestroyNotify)tt_slow_calls_free, rows->calls->len,
-                      keep_place);
+    tt_table_set_rows(self->table, rows->session, rows, (GDestroyNotify)tt_slow_calls_free,
+                      rows->calls->len, keep_place);
 }
 
 static void mark_selection(TtCallsView *self) {
     const TtSession *shown = tt_timeline_canvas_get_session(self->timeline);
-    TtId function = tt_state_get_selection(state_of(self));
-    tt_timeline_canvas_select(self->timeline,
-                              shown && function != TT_NO_ID
-                                  ? tt_search_counterpart(shown, session_of(self), function)
-                                  : TT_NO_ID);
+    if (shown)
+        tt_timeline_canvas_select(self->timeline, tt_state_find_selection(state_of(self), shown));
 }
 
 static gpointer make_timeline(gpointer calls, GCancellable *cancellable, GError **error) {
@@ -168,7 +164,7 @@ static void update(TtView *view, TtChanges changes) {
 
 // The table and the timeline may each be a snapshot behind the state.
 static TtId current_function(TtCallsView *self, const TtSession *session, TtId call) {
-    return tt_search_counterpart(session_of(self), session, tt_slow_call(session, call)->function);
+    return tt_state_follow(state_of(self), session, tt_slow_call(session, call)->function);
 }
 
 static void show_row(TtCallsView *self, guint row, gboolean fill) {

@@ -121,10 +121,6 @@ static void allocate(GtkWidget *widget, int width, int height, int baseline) {
         gtk_widget_measure(proxy->widget, GTK_ORIENTATION_HORIZONTAL, -1, NULL, NULL, NULL, NULL);
         gtk_widget_size_allocate(proxy->widget, &place, -1);
     }
-    for (GtkWidget *child = gtk_widget_get_first_child(widget); child;
-         child = gtk_widget_get_next_sibling(child))
-        if (GTK_IS_POPOVER(child))
-            gtk_popover_present(GTK_POPOVER(child));
 }
 
 static void snapshot(GtkWidget *widget, GtkSnapshot *target) {
@@ -250,8 +246,6 @@ static void dispose(GObject *object) {
     TtCanvasPrivate *self = tt_canvas_get_instance_private(TT_CANVAS(object));
     g_clear_handle_id(&self->expose_source, g_source_remove);
     g_clear_pointer(&self->proxies, g_array_unref);
-    for (GtkWidget *child; (child = gtk_widget_get_first_child(GTK_WIDGET(object)));)
-        gtk_widget_unparent(child);
     G_OBJECT_CLASS(tt_canvas_parent_class)->dispose(object);
 }
 

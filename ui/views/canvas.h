@@ -1,7 +1,6 @@
 // The base of the drawn widgets: painting, pointer, keys, tooltips and accessibility.
 //
-// Signals for subclasses to emit: "activated" (guint item), "menu" (guint item, double x, double
-// y).
+// Signals for subclasses to emit: "activated" (guint item) and "menu" (guint item, double x, y).
 #pragma once
 
 #include "ui/views/paint.h"

@@ -128,6 +128,7 @@ void tt_compare_table_show(TtTable *table, TtComparison *comparison, gboolean ke
     tt_table_set_column_available(table, CALLS,
                                   tt_column_applies(calls, comparison->sessions[TT_BEFORE]) &&
                                       tt_column_applies(calls, comparison->sessions[TT_AFTER]));
-    tt_table_set_rows(table, comparison, (GDestroyNotify)tt_comparison_unref,
-                      comparison->differences->len, keep_place);
+    tt_table_set_rows(table, comparison->sessions[TT_AFTER], comparison,
+                      (GDestroyNotify)tt_comparison_unref, comparison->differences->len,
+                      keep_place);
 }

@@ -19,8 +19,8 @@ GtkWidget *tt_controls_label(const char *text, const char *style) {
     return label;
 }
 
-GtkWidget *tt_controls_paragraph(const char *text, const char *style) {
-    GtkWidget *label = tt_controls_label(text, style);
+GtkWidget *tt_controls_paragraph(const char *text) {
+    GtkWidget *label = tt_controls_label(text, NULL);
     g_object_set(label, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "hexpand", TRUE, NULL);
     return label;
 }

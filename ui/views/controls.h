@@ -16,7 +16,7 @@ void tt_controls_complete(GtkWidget *widget);
 
 // Left-aligned; `style` is a style class, or NULL.
 GtkWidget *tt_controls_label(const char *text, const char *style);
-GtkWidget *tt_controls_paragraph(const char *text, const char *style);
+GtkWidget *tt_controls_paragraph(const char *text);
 
 // A box of the widgets, up to a NULL.
 GtkWidget *tt_controls_box(GtkOrientation orientation, int spacing, const char *style,

@@ -63,7 +63,7 @@ static void module_cell(gconstpointer data, guint row, guint column, TtCell *cel
 static const char *skipped_text(gconstpointer data, guint row, guint column) {
     const TtSkipped *skipped = &g_array_index(((const TtSession *)data)->skipped, TtSkipped, row);
     if (column == SKIPPED_MODULE)
-        return tt_session_module_name(data, skipped->module);
+        return skipped->module == TT_NO_ID ? NULL : tt_session_module_name(data, skipped->module);
     return column == SKIPPED_NAME ? skipped->symbol : skipped->reason;
 }
 

@@ -3,5 +3,5 @@
 
 #include "ui/table.h"
 
-// The data of both is a reference to the session, and the rows are those of its own tables.
+// The data of both is the session, and the rows are those of its own tables.
 extern const TtTableSpec tt_coverage_modules, tt_coverage_skipped;

@@ -1,7 +1,7 @@
 #include "ui/views/difference.h"
 
 #include "data/units.h"
-#include "ui/views/describe.h"
+#include "ui/describe.h"
 
 #include <glib/gi18n.h>
 

@@ -1,7 +1,7 @@
 #include "ui/views/flame-canvas.h"
 
 #include "data/analysis/flame.h"
-#include "ui/views/describe.h"
+#include "ui/describe.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -19,6 +19,8 @@ struct _TtFlameCanvas {
     int level_height;
     double zoom_debt;  // Small turns of a touchpad add up to one step.
     gboolean keyboard; // The cursor is shown.
+    gboolean sized;
+    gboolean reveals; // The first size is to bring the selection into sight.
 };
 
 G_DEFINE_FINAL_TYPE(TtFlameCanvas, tt_flame_canvas, TT_TYPE_CANVAS)
@@ -355,12 +357,6 @@ static gboolean key(TtCanvas *canvas, guint pressed, GdkModifierType modifiers) 
     return TRUE;
 }
 
-static void resized(TtCanvas *canvas) {
-    TtFlameCanvas *self = TT_FLAME_CANVAS(canvas);
-    if (self->picture)
-        lay_out(self, scrolled(self));
-}
-
 static TtId follow(const TtFlamePicture *from, TtId node, const TtFlamePicture *to) {
     if (node == TT_NO_ID || from->tree == to->tree)
         return node;
@@ -407,7 +403,9 @@ static void zoom_to_root(TtFlameCanvas *self, TtId function) {
 void tt_flame_canvas_select(TtFlameCanvas *self, TtId function, gboolean reveal) {
     self->selected = function;
     gtk_widget_queue_draw(GTK_WIDGET(self));
-    if (!reveal || (self->cursor != TT_NO_ID && node_of(self, self->cursor)->function == function))
+    self->reveals |= reveal;
+    if (!reveal || !self->sized ||
+        (self->cursor != TT_NO_ID && node_of(self, self->cursor)->function == function))
         return;
     const TtFlameBox *widest = NULL;
     for (guint i = 0; i < self->flame->boxes->len; i++)
@@ -419,6 +417,20 @@ void tt_flame_canvas_select(TtFlameCanvas *self, TtId function, gboolean reveal)
         reveal_node(self, widest->node);
     } else if (hangs(self) && function != TT_NO_ID) {
         zoom_to_root(self, function);
+    }
+}
+
+// Which boxes there are depends on the width, so a picture that came first has yet to be placed.
+static void resized(TtCanvas *canvas) {
+    TtFlameCanvas *self = TT_FLAME_CANVAS(canvas);
+    gboolean first = !self->sized;
+    self->sized = TRUE;
+    if (!self->picture)
+        return;
+    lay_out(self, scrolled(self));
+    if (first) {
+        scroll_to(self, past_trunk(self));
+        tt_flame_canvas_select(self, self->selected, self->reveals);
     }
 }
 

@@ -1,7 +1,7 @@
 #include "ui/views/flame-picture.h"
 
 #include "data/units.h"
-#include "ui/views/describe.h"
+#include "ui/describe.h"
 #include "ui/views/difference.h"
 
 #include <glib/gi18n.h>
@@ -50,7 +50,9 @@ char *tt_flame_picture_describe(const TtFlamePicture *picture, TtId id) {
     } else {
         tt_describe_add(text, _("Time on this path"), tt_describe_time(session, node->tree));
         if (picture->tree->direction == TT_CALL_TREE_TOP_DOWN)
-            tt_describe_add(text, _("Func time"), tt_describe_time(session, node->func));
+            tt_describe_add(text, _("Func time"),
+                            tt_describe_time(session, tt_session_shown_time(session, node->function,
+                                                                            node->func)));
         tt_describe_add(text, _("Calls"), tt_units_count(tt_figure_value(node->calls)));
     }
     if (picture->estimated)

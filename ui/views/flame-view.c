@@ -3,9 +3,9 @@
 #include "data/analysis/flame.h"
 #include "data/analysis/search.h"
 #include "data/units.h"
+#include "ui/describe.h"
 #include "ui/trees.h"
 #include "ui/views/controls.h"
-#include "ui/views/describe.h"
 #include "ui/views/flame-canvas.h"
 #include "ui/views/pane.h"
 
@@ -84,12 +84,9 @@ static gpointer make_picture(gpointer input, GCancellable *cancellable, GError *
 
 static void mark_selection(TtFlameView *self) {
     const TtFlamePicture *picture = tt_flame_canvas_get_picture(self->canvas);
-    TtId function = tt_state_get_selection(state_of(self));
     if (!picture)
         return;
-    if (function != TT_NO_ID)
-        function = tt_search_counterpart(picture->tree->session,
-                                         tt_state_get_session(state_of(self)), function);
+    TtId function = tt_state_find_selection(state_of(self), picture->tree->session);
     tt_flame_canvas_select(self->canvas, function, self->reveal);
     self->reveal = self->reveal && (self->stale || self->job);
 }
@@ -175,8 +172,7 @@ static TtId current_function(TtFlameView *self, TtId node) {
     const TtCallTree *tree = tt_flame_canvas_get_picture(self->canvas)->tree;
     if (node == TT_NO_ID)
         return TT_NO_ID;
-    return tt_search_counterpart(tt_state_get_session(state_of(self)), tree->session,
-                                 tt_call_tree_node(tree, node)->function);
+    return tt_state_follow(state_of(self), tree->session, tt_call_tree_node(tree, node)->function);
 }
 
 static void on_activated(TtFlameView *self, guint node) {

@@ -3,6 +3,7 @@
 #include "data/formats/dot.h"
 #include "data/formats/output.h"
 #include "ui/dialogs/files.h"
+#include "ui/dialogs/message.h"
 #include "ui/views/scene-dot.h"
 #include "ui/views/scene-paint.h"
 
@@ -16,7 +17,7 @@ typedef struct {
 static const Format formats[] = {{"svg", tt_scene_to_svg}, {"png", tt_scene_to_png}, {"dot", NULL}};
 
 typedef struct {
-    TtState *state;
+    TtView *view;
     TtScene *scene;
     const Format *format;
     char *path;
@@ -24,7 +25,7 @@ typedef struct {
 
 static void free_export(gpointer data) {
     g_autofree Export *export = data;
-    g_object_unref(export->state);
+    g_clear_object(&export->view);
     tt_scene_unref(export->scene);
     g_free(export->path);
 }
@@ -53,34 +54,34 @@ static void written(gpointer owner, gpointer result, const GError *error) {
     Export *export = owner;
     g_autofree char *name = g_filename_display_basename(export->path);
     if (error)
-        tt_state_toast(export->state, "%s", error->message);
+        tt_message_show(GTK_WIDGET(export->view), _("Could Not Save the File"), error->message);
     else
-        tt_state_toast(export->state, _("Exported “%s”"), name);
-    free_export(export);
+        tt_state_toast(tt_view_get_state(export->view), _("Exported “%s”"), name);
 }
 
-static void chosen(gpointer owner, GStrv paths, gpointer data) {
-    static const TtJob job = {write_file, written, NULL, NULL};
-    Export *export = g_object_steal_data(owner, "graph-export");
-    if (export && paths) {
-        export->path = g_strdup(paths[0]);
-        tt_job_start_held(&job, export, export);
-    } else if (export) {
+static void chosen(gpointer view, GStrv paths, gpointer data) {
+    static const TtJob job = {write_file, written, free_export, NULL};
+    Export *export = data;
+    if (!paths) {
         free_export(export);
+        return;
     }
+    export->view = g_object_ref(view);
+    export->path = g_strdup(paths[0]);
+    tt_job_start_held(&job, export, export);
 }
 
-void tt_graph_export(GtkWidget *parent, TtState *state, const TtScene *scene, const char *format) {
+void tt_graph_export(TtView *view, const TtScene *scene, const char *format) {
     for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
         if (!g_str_equal(format, formats[i].name))
             continue;
-        Export *export = g_new(Export, 1);
-        *export = (Export){g_object_ref(state), tt_scene_ref(scene), &formats[i], NULL};
-        g_object_set_data_full(G_OBJECT(parent), "graph-export", export, free_export);
+        Export export = {.scene = tt_scene_ref(scene), .format = &formats[i]};
         g_autofree char *name = g_strconcat("call-graph.", format, NULL);
-        tt_files_ask(parent, &(TtFilesRequest){.title = _("Export Graph"),
-                                               .action = GTK_FILE_CHOOSER_ACTION_SAVE,
-                                               .name = name,
-                                               .chosen = chosen});
+        tt_files_ask(view, &(TtFilesRequest){.title = _("Export Graph"),
+                                             .action = GTK_FILE_CHOOSER_ACTION_SAVE,
+                                             .name = name,
+                                             .chosen = chosen,
+                                             .data = g_memdup2(&export, sizeof export),
+                                             .free_data = free_export});
     }
 }

@@ -19,7 +19,7 @@ struct _TtGraphView {
     TtView parent;
     // From the template.
     TtGraphCanvas *canvas;
-    GtkWidget *pane, *whole, *progress, *spinner, *summary, *legend;
+    GtkWidget *pane, *near, *whole, *progress, *spinner, *summary, *legend;
     GtkWidget *caller_depth, *callee_depth, *least_percent, *most_functions, *colour, *sideways;
     // Owned.
     TtComparison *comparison;
@@ -104,9 +104,9 @@ static void summarise(TtGraphView *self, const TtScene *scene) {
     gtk_label_set_text(GTK_LABEL(self->summary), text);
 }
 
-static void explain(TtGraphView *self, const char *title, const char *text, gboolean retry) {
-    tt_pane_explain(TT_PANE(self->pane), retry ? "dialog-warning-symbolic" : "edit-find-symbolic",
-                    title, text, retry ? _("Try Again") : NULL, "graph.retry");
+static void explain(TtGraphView *self, const char *title, const char *text, gboolean failed) {
+    tt_pane_explain(TT_PANE(self->pane), failed ? "dialog-warning-symbolic" : "edit-find-symbolic",
+                    title, text, failed ? _("Try Again") : NULL, "graph.retry");
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "graph.export", FALSE);
     gtk_label_set_text(GTK_LABEL(self->summary), "");
     self->framing = TT_FRAMING_AFRESH;
@@ -227,10 +227,8 @@ static void update(TtView *view, TtChanges changes) {
 
 // The node's function in the state's session, which may be newer than the scene's.
 static TtId current_function(TtGraphView *self, const TtSceneNode *node) {
-    if (node->function == TT_NO_ID)
-        return TT_NO_ID;
-    return tt_search_counterpart(tt_state_get_session(state_of(self)),
-                                 tt_graph_canvas_get_scene(self->canvas)->session, node->function);
+    return tt_state_follow(state_of(self), tt_graph_canvas_get_scene(self->canvas)->session,
+                           node->function);
 }
 
 static void on_activated(TtGraphView *self, guint index) {
@@ -245,7 +243,7 @@ static void on_activated(TtGraphView *self, guint index) {
     } else if (function != tt_state_get_selection(state_of(self))) {
         tt_state_select(state_of(self), function);
     } else if (shows_whole(self)) {
-        g_object_set(gtk_widget_get_prev_sibling(self->whole), "active", TRUE, NULL);
+        g_object_set(self->near, "active", TRUE, NULL);
     }
 }
 
@@ -268,25 +266,32 @@ static void on_setting(TtGraphView *self, const char *key) {
                    g_str_equal(key, "graph-func-colours") ? TT_FRAMING_HOLD : TT_FRAMING_RECENTRE);
 }
 
-static void on_action(GtkWidget *widget, const char *name, GVariant *parameter) {
+static void zoom(GtkWidget *widget, const char *name, GVariant *steps) {
+    tt_canvas_zoom(TT_CANVAS(TT_GRAPH_VIEW(widget)->canvas),
+                   pow(TT_ZOOM_STEP, g_variant_get_int32(steps)));
+}
+
+static void fit(GtkWidget *widget, const char *name, GVariant *parameter) {
+    tt_graph_canvas_fit(TT_GRAPH_VIEW(widget)->canvas);
+}
+
+static void retry(GtkWidget *widget, const char *name, GVariant *parameter) {
+    want_scene(TT_GRAPH_VIEW(widget), TT_FRAMING_HOLD);
+}
+
+static void export(GtkWidget *widget, const char *name, GVariant *format) {
+    const TtScene *scene = tt_graph_canvas_get_scene(TT_GRAPH_VIEW(widget)->canvas);
+    if (scene)
+        tt_graph_export(TT_VIEW(widget), scene, g_variant_get_string(format, NULL));
+}
+
+static void cancel(GtkWidget *widget, const char *name, GVariant *parameter) {
     TtGraphView *self = TT_GRAPH_VIEW(widget);
-    const TtScene *scene = tt_graph_canvas_get_scene(self->canvas);
-    if (g_str_equal(name, "graph.zoom")) {
-        tt_canvas_zoom(TT_CANVAS(self->canvas), pow(TT_ZOOM_STEP, g_variant_get_int32(parameter)));
-    } else if (g_str_equal(name, "graph.fit")) {
-        tt_graph_canvas_fit(self->canvas);
-    } else if (g_str_equal(name, "graph.retry")) {
-        want_scene(self, TT_FRAMING_HOLD);
-    } else if (g_str_equal(name, "graph.export") && scene) {
-        tt_graph_export(widget, state_of(self), scene, g_variant_get_string(parameter, NULL));
-    } else if (g_str_equal(name, "graph.cancel")) {
-        tt_job_cancel(&self->job);
-        show_progress(self, FALSE);
-        self->stopped = TRUE;
-        explain(self, _("Layout Cancelled"),
-                _("A graph with fewer functions is laid out sooner. Set that in its options."),
-                TRUE);
-    }
+    tt_job_cancel(&self->job);
+    show_progress(self, FALSE);
+    self->stopped = TRUE;
+    explain(self, _("Layout Cancelled"),
+            _("A graph with fewer functions is laid out sooner. Set that in its options."), TRUE);
 }
 
 void tt_graph_view_set_comparison(TtGraphView *self, const TtComparison *comparison) {
@@ -319,6 +324,7 @@ static void tt_graph_view_class_init(TtGraphViewClass *class) {
     gtk_widget_class_set_template_from_resource(widget, TT_VIEWS_RESOURCE "graph-view.ui");
     gtk_widget_class_bind_template_child(widget, TtGraphView, canvas);
     gtk_widget_class_bind_template_child(widget, TtGraphView, pane);
+    gtk_widget_class_bind_template_child(widget, TtGraphView, near);
     gtk_widget_class_bind_template_child(widget, TtGraphView, whole);
     gtk_widget_class_bind_template_child(widget, TtGraphView, progress);
     gtk_widget_class_bind_template_child(widget, TtGraphView, spinner);
@@ -333,11 +339,11 @@ static void tt_graph_view_class_init(TtGraphViewClass *class) {
     gtk_widget_class_bind_template_callback(widget, on_activated);
     gtk_widget_class_bind_template_callback(widget, on_menu);
     gtk_widget_class_bind_template_callback(widget, on_scope);
-    gtk_widget_class_install_action(widget, "graph.zoom", "i", on_action);
-    gtk_widget_class_install_action(widget, "graph.export", "s", on_action);
-    gtk_widget_class_install_action(widget, "graph.fit", NULL, on_action);
-    gtk_widget_class_install_action(widget, "graph.retry", NULL, on_action);
-    gtk_widget_class_install_action(widget, "graph.cancel", NULL, on_action);
+    gtk_widget_class_install_action(widget, "graph.zoom", "i", zoom);
+    gtk_widget_class_install_action(widget, "graph.export", "s", export);
+    gtk_widget_class_install_action(widget, "graph.fit", NULL, fit);
+    gtk_widget_class_install_action(widget, "graph.retry", NULL, retry);
+    gtk_widget_class_install_action(widget, "graph.cancel", NULL, cancel);
 }
 
 static void tt_graph_view_init(TtGraphView *self) {

@@ -1,11 +1,11 @@
 #include "ui/views/histogram-canvas.h"
 
 #include "data/units.h"
-#include "ui/views/describe.h"
+#include "ui/describe.h"
 
 #include <glib/gi18n.h>
 
-enum { SIDE = 14, LEAST_SLOTS = 16, TICK_SPACING = 80, LEAST_BAR = 2 };
+enum { SIDE = 14, LEAST_SLOTS = 16, TICK_SPACING = 80, LEAST_BAR = 2, DECADES = 18 };
 
 struct _TtHistogramCanvas {
     TtCanvas parent;
@@ -77,7 +77,8 @@ static void draw_ticks(TtHistogramCanvas *self, cairo_t *cr, const TtPalette *pa
     // Ticks are round in the unit that is shown.
     double unit = per_second > 0 ? per_second / 1e9 : 1, base = area.y + area.height;
     static const int leading[] = {1, 2, 5};
-    for (int i = 0; i<3 * 18; i += decade> 2.6 * TICK_SPACING ? 1 : 3) {
+    int stride = decade > 2.6 * TICK_SPACING ? 1 : 3;
+    for (int i = 0; i < 3 * DECADES; i += stride) {
         int power = i / 3;
         double value = leading[i % 3] * pow(10, power) * unit;
         double x = value < 9e18 ? round(place(self, area, (gint64)value)) : INFINITY;

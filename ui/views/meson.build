@@ -7,7 +7,6 @@ ui_sources += files(
   'compare-view.c',
   'controls.c',
   'coverage.c',
-  'describe.c',
   'difference.c',
   'editor.c',
   'flame-canvas.c',

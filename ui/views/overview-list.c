@@ -1,10 +1,9 @@
 #include "ui/views/overview-list.h"
 
-#include "data/analysis/search.h"
 #include "data/units.h"
+#include "ui/describe.h"
 #include "ui/view.h"
 #include "ui/views/controls.h"
-#include "ui/views/describe.h"
 #include "ui/views/name-label.h"
 #include "ui/views/sites.h"
 
@@ -34,10 +33,7 @@ static const Row *row_of(TtOverviewList *self, GtkWidget *inside) {
 
 // The row's function in the state's session, which may be newer than the list's.
 static TtId current_function(TtOverviewList *self, const Row *row) {
-    if (row->entry.function == TT_NO_ID)
-        return TT_NO_ID;
-    return tt_search_counterpart(tt_state_get_session(self->state), self->session,
-                                 row->entry.function);
+    return tt_state_follow(self->state, self->session, row->entry.function);
 }
 
 static gboolean has_source(TtOverviewList *self, const Row *row) {

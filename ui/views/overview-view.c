@@ -3,10 +3,11 @@
 #include "data/analysis/hot-path.h"
 #include "data/trust.h"
 #include "data/units.h"
+#include "ui/describe.h"
+#include "ui/marks.h"
 #include "ui/trees.h"
 #include "ui/views/controls.h"
 #include "ui/views/coverage.h"
-#include "ui/views/describe.h"
 #include "ui/views/overview-list.h"
 #include "ui/views/sites.h"
 
@@ -103,11 +104,8 @@ static void add_top_function(TtOverviewView *self, const TtSession *session, TtI
             tt_units_time(&session->info, (double)function->func / (double)function->calls);
         append_detail(detail, g_strdup_printf(_("%s each"), each));
     }
-    gsize count;
-    const TtMark *marks = tt_trust_marks(&count);
-    for (gsize i = 0; i < count; i++)
-        if (function->flags & marks[i].flag)
-            append_detail(detail, g_strdup(_(marks[i].label)));
+    for (const TtMark *mark = NULL; (mark = tt_marks_next(function->flags, mark));)
+        append_detail(detail, g_strdup(_(mark->label)));
     append_place(detail, function->file, function->line);
     tt_overview_list_add(self->top, &(TtOverviewEntry){id, function->func, detail->str, NULL, 0});
 }
@@ -134,7 +132,7 @@ static GtkWidget *new_note(const TtTrustNote *note) {
     tt_controls_name(icon, NULL, _(looks[note->level].label));
     GtkWidget *row = g_object_new(GTK_TYPE_LIST_BOX_ROW, "activatable", FALSE, "child",
                                   tt_controls_box(GTK_ORIENTATION_HORIZONTAL, 12, NULL, icon,
-                                                  tt_controls_paragraph(note->text, NULL), NULL),
+                                                  tt_controls_paragraph(note->text), NULL),
                                   NULL);
     tt_controls_name(row, NULL, note->text);
     return row;
@@ -164,8 +162,7 @@ static void show_trust(TtOverviewView *self, const GArray *notes) {
 static void show_coverage(GtkWidget *row, TtTable *table, const TtSession *session, guint count) {
     g_autofree char *text = tt_units_count(count);
     g_object_set(row, "visible", count > 0, "subtitle", text, NULL);
-    tt_table_set_rows(table, tt_session_ref(session), (GDestroyNotify)tt_session_unref, count,
-                      TRUE);
+    tt_table_set_rows(table, session, (gpointer)session, NULL, count, TRUE);
 }
 
 static void show_summary(gpointer owner, gpointer result, const GError *error) {
@@ -210,7 +207,8 @@ static void add_step(TtOverviewView *self, const TtCallTree *tree, const GArray 
     g_autoptr(GString) detail = g_string_new(NULL);
     if (node->calls != TT_UNKNOWN)
         append_detail(detail, tt_describe_calls((double)node->calls));
-    g_autofree char *own = tt_units_percent(tt_units_share(session, node->func));
+    g_autofree char *own = tt_units_percent(
+        tt_units_share(session, tt_session_shown_time(session, node->function, node->func)));
     append_detail(detail, g_strdup_printf(_("%s in itself"), own));
     append_place(detail, entry.file, entry.line);
     entry.detail = detail->str;

@@ -2,7 +2,7 @@
 
 #include "data/analysis/search.h"
 #include "data/units.h"
-#include "ui/views/describe.h"
+#include "ui/describe.h"
 #include "ui/views/difference.h"
 
 #include <glib/gi18n.h>
@@ -107,18 +107,20 @@ static char *count_label(double calls) {
 }
 
 static void word_edge(const TtScene *scene, TtSceneEdge *edge, const TtPrunedEdge *pruned) {
+    gint64 time = tt_session_shown_time(scene->session, tt_scene_node(scene, edge->to)->function,
+                                        pruned->time);
     GString *text = edge_heading(scene, edge);
     tt_describe_add(text, _("Calls"), tt_units_count(tt_figure_value(pruned->calls)));
     if (edge->from == edge->to)
         g_string_append_printf(text, "\n%s", _("Recursive: its time counts in the outermost call"));
     else
         tt_describe_add(text, scene->pruned->estimated ? _("Estimated time") : _("Time"),
-                        tt_describe_time(scene->session, pruned->time));
+                        tt_describe_time(scene->session, time));
     edge->details = g_string_free(text, FALSE);
     if (pruned->calls != TT_UNKNOWN)
         edge->label = count_label((double)pruned->calls);
     else if (edge->from != edge->to)
-        edge->label = tt_units_percent(tt_units_share(scene->session, pruned->time));
+        edge->label = tt_units_percent(tt_units_share(scene->session, time));
 }
 
 static void word_edge_change(const TtScene *scene, TtSceneEdge *edge, const TtChange *calls) {

@@ -1,6 +1,6 @@
 #include "ui/views/scene-paint.h"
 
-#include "ui/views/describe.h"
+#include "ui/describe.h"
 
 #include <cairo-svg.h>
 #include <math.h>

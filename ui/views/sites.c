@@ -2,7 +2,7 @@
 
 #include "data/units.h"
 #include "ui/cells.h"
-#include "ui/views/describe.h"
+#include "ui/describe.h"
 
 #include <glib/gi18n.h>
 

@@ -1,7 +1,7 @@
 #include "ui/views/source-lines.h"
 
 #include "data/units.h"
-#include "ui/views/describe.h"
+#include "ui/describe.h"
 
 enum { MOST_DESCRIBED = 12 };
 
@@ -53,7 +53,12 @@ static void add_definitions(TtSourceLines *self, const char *file) {
     const TtSession *session = self->session;
     for (TtId id = 0; id < session->functions->len; id++) {
         const TtFunction *function = tt_session_function(session, id);
-        TtSourceLine line = {function->line, id, 0, 0, function->calls, function->tree};
+        TtSourceLine line = {function->line,
+                             id,
+                             0,
+                             0,
+                             function->calls,
+                             tt_session_shown_time(session, id, function->tree)};
         if (function->line && g_strcmp0(function->file, file) == 0)
             g_array_append_val(self->lines, line);
     }

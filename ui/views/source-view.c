@@ -109,7 +109,7 @@ static void show_file(gpointer owner, gpointer result, const GError *error) {
     guint sites = lookup->rows->sites->len;
     gboolean newer = is_newer_than_binary(lookup);
     gtk_widget_set_visible(self->table_bin, sites > 0);
-    tt_table_set_rows(self->table, g_steal_pointer(&lookup->rows),
+    tt_table_set_rows(self->table, lookup->session, g_steal_pointer(&lookup->rows),
                       (GDestroyNotify)tt_site_rows_free, sites, self->keep);
     self->keep = TRUE;
     g_autofree char *name =

@@ -1,7 +1,7 @@
 #include "ui/views/timeline-canvas.h"
 
 #include "data/units.h"
-#include "ui/views/describe.h"
+#include "ui/describe.h"
 #include "ui/views/slow-calls.h"
 
 #include <glib/gi18n.h>

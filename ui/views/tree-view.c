@@ -108,8 +108,8 @@ static const TtOutlineRow *selected_row(TtTreeView *self) {
 
 static void select_function_of(TtTreeView *self, guint row) {
     const TtListing *shown = tt_table_get_data(self->table);
-    tt_state_select(state_of(self), tt_state_follow(shown->session, function_of(shown, row),
-                                                    tt_state_get_session(state_of(self))));
+    tt_state_select(state_of(self),
+                    tt_state_follow(state_of(self), shown->session, function_of(shown, row)));
 }
 
 static void free_request(gpointer data) {
@@ -152,8 +152,8 @@ static void show_listing(gpointer owner, gpointer result, const GError *error) {
         return;
     }
     gtk_widget_set_visible(self->estimated, listing->estimated);
-    tt_table_set_rows(self->table, listing, (GDestroyNotify)tt_listing_free, listing->rows->len,
-                      !self->afresh);
+    tt_table_set_rows(self->table, listing->session, listing, (GDestroyNotify)tt_listing_free,
+                      listing->rows->len, !self->afresh);
     (verb >= TT_OUTLINE_HOT_PATH ? tt_table_select : tt_table_mark)(self->table, listing->selected);
     gboolean asked = !self->afresh;
     self->afresh = self->reveal = FALSE;
@@ -192,9 +192,9 @@ static void update(TtView *view, TtChanges changes) {
     const TtListing *shown = tt_table_get_data(self->table);
     self->afresh |= (changes & TT_CHANGE_SUBJECT) != 0;
     if (changes & TT_CHANGE_SELECTION)
-        self->reveal =
-            self->afresh || !selected_row(self) ||
-            tt_state_follow(shown->session, selected_row(self)->function, session) != selection;
+        self->reveal = self->afresh || !selected_row(self) ||
+                       tt_state_follow(state_of(self), shown->session,
+                                       selected_row(self)->function) != selection;
     gboolean urgent =
         changes & TT_CHANGE_SUBJECT || (changes & TT_CHANGE_SELECTION && self->reveal);
     if (!urgent && (self->job || (!self->afresh && shown->session == session)))

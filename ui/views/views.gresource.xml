@@ -10,7 +10,4 @@
     <file>source-view.ui</file>
     <file>tree-view.ui</file>
   </gresource>
-  <gresource prefix="/org/ticktree/Ticktree/icons/scalable/actions">
-    <file alias="ticktree-graph-symbolic.svg">graph-symbolic.svg</file>
-  </gresource>
 </gresources>

@@ -1,11 +1,12 @@
 make_profile = executable('make-profile', 'make-profile.c', dependencies: data_dep)
+make_chain = executable('make-chain', 'make-chain.c', dependencies: data_dep)
 executable('make-huge-profile', 'make-huge-profile.c', dependencies: data_dep) # For the benchmark.
 
-foreach name : ['overview', 'graph', 'flame', 'calls', 'source', 'compare', 'live']
+foreach name : ['overview', 'graph', 'flame', 'calls', 'source', 'compare', 'live', 'depth']
   test('view-' + name, python,
     args: files('test_' + name + '.py'),
     env: window_env,
-    depends: [window_depends, make_profile],
+    depends: [window_depends, make_profile, make_chain],
     suite: 'window',
     timeout: 600,
   )

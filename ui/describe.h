@@ -9,6 +9,9 @@ char *tt_describe_name(const TtSession *session, TtId function);
 // "main.c:12", without the line if that is 0.
 char *tt_describe_place(const char *file, guint line);
 
+// The function's place, or else its module's name; NULL if neither is known.
+char *tt_describe_origin(const TtSession *session, TtId id);
+
 // The short name, then on further lines the full one and its place, where they say more.
 GString *tt_describe_heading(const TtSession *session, TtId id);
 

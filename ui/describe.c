@@ -1,9 +1,8 @@
-#include "ui/views/describe.h"
+#include "ui/describe.h"
 
 #include "data/symbols/names.h"
-#include "data/trust.h"
 #include "data/units.h"
-#include "ui/cells.h"
+#include "ui/marks.h"
 
 #include <glib/gi18n.h>
 
@@ -29,6 +28,15 @@ char *tt_describe_place(const char *file, guint line) {
     return line ? g_strdup_printf("%s:%u", base, line) : g_steal_pointer(&base);
 }
 
+char *tt_describe_origin(const TtSession *session, TtId id) {
+    const TtFunction *function = tt_session_function(session, id);
+    if (function->file)
+        return tt_describe_place(function->file, function->line);
+    const char *module =
+        function->module == TT_NO_ID ? NULL : tt_session_module_name(session, function->module);
+    return module ? g_filename_display_name(module) : NULL;
+}
+
 GString *tt_describe_heading(const TtSession *session, TtId id) {
     const TtFunction *function = tt_session_function(session, id);
     g_autofree char *name = tt_describe_name(session, id);
@@ -36,7 +44,7 @@ GString *tt_describe_heading(const TtSession *session, TtId id) {
     GString *text = g_string_new(name);
     if (!g_str_equal(name, full))
         g_string_append_printf(text, "\n%s", full);
-    g_autofree char *place = tt_function_place(session, id);
+    g_autofree char *place = tt_describe_origin(session, id);
     if (place)
         g_string_append_printf(text, "\n%s", place);
     return text;
@@ -57,11 +65,8 @@ char *tt_describe_function(const TtSession *session, TtId id) {
                     tt_describe_time(session, tt_session_shown_time(session, id, function->tree)));
     tt_describe_add(text, _("Func time"),
                     tt_describe_time(session, tt_session_shown_time(session, id, function->func)));
-    gsize count;
-    const TtMark *marks = tt_trust_marks(&count);
-    for (gsize i = 0; i < count; i++)
-        if (function->flags & marks[i].flag)
-            g_string_append_printf(text, "\n%s", _(marks[i].explanation));
+    for (const TtMark *mark = NULL; (mark = tt_marks_next(function->flags, mark));)
+        g_string_append_printf(text, "\n%s", _(mark->explanation));
     return g_string_free(text, FALSE);
 }
 
