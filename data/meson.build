@@ -1,12 +1,4 @@
 data_sources = files(
-  'analysis/change.c',
-  'analysis/compare.c',
-  'analysis/compare-graph.c',
-  'analysis/compare-match.c',
-  'analysis/compare-noise.c',
-  'analysis/merge.c',
-  'analysis/merge-paths.c',
-  'analysis/merge-ranges.c',
   'builder.c',
   'columns.c',
   'error.c',

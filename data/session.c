@@ -8,6 +8,10 @@ const char *const tt_function_flag_names[] = {"library",   "estimated", "too-sho
                                               "synthetic", "region",    "root",      "local",
                                               "untimed",   NULL};
 
+TtId *tt_ids_new_absent(gsize count) {
+    return memset(g_new(TtId, count + 1), 0xFF, (count + 1) * sizeof(TtId));
+}
+
 TtSession *tt_session_ref(const TtSession *session) {
     return g_atomic_rc_box_acquire((gpointer)session);
 }
@@ -79,8 +83,15 @@ gint64 tt_session_percentile(const TtSession *session, TtId function, double fra
         durations->bucket_count, fraction, durations->min, durations->max);
 }
 
+gboolean tt_session_has_counts(const TtSession *session) {
+    for (TtId id = 0; id < session->functions->len; id++)
+        if (tt_session_function(session, id)->calls != TT_UNKNOWN)
+            return TRUE;
+    return FALSE;
+}
+
 const char *tt_session_module_name(const TtSession *session, TtId module) {
-    const char *path = g_array_index(session->modules, TtModule, module).path;
+    const char *path = tt_session_module(session, module)->path;
     const char *slash = path ? strrchr(path, '/') : NULL;
     return slash && slash[1] ? slash + 1 : path;
 }

@@ -200,6 +200,9 @@ typedef struct {
     guint count;
 } TtIds;
 
+// A new array of `count` ids and a spare one, all TT_NO_ID.
+TtId *tt_ids_new_absent(gsize count);
+
 TtSession *tt_session_ref(const TtSession *session);
 void tt_session_unref(TtSession *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtSession, tt_session_unref)
@@ -220,6 +223,9 @@ const TtDurations *tt_session_durations(const TtSession *session, TtId function)
 // The duration that `fraction` of the function's calls stay below, or TT_UNKNOWN.
 gint64 tt_session_percentile(const TtSession *session, TtId function, double fraction);
 
+// Whether the calls of any function were counted.
+gboolean tt_session_has_counts(const TtSession *session);
+
 // The module's path without its folders.
 const char *tt_session_module_name(const TtSession *session, TtId module);
 
@@ -228,6 +234,21 @@ double tt_range_variance(const TtRange *range, gint64 sum, guint32 runs);
 
 static inline const TtFunction *tt_session_function(const TtSession *session, TtId id) {
     return &g_array_index(session->functions, TtFunction, id);
+}
+
+static inline const TtModule *tt_session_module(const TtSession *session, TtId id) {
+    return &g_array_index(session->modules, TtModule, id);
+}
+
+// The module that holds a function, and its path; NULL if that is unknown.
+static inline const TtModule *tt_session_module_of(const TtSession *session,
+                                                   const TtFunction *function) {
+    return function->module == TT_NO_ID ? NULL : tt_session_module(session, function->module);
+}
+
+static inline const char *tt_session_module_path(const TtSession *session,
+                                                 const TtFunction *function) {
+    return function->module == TT_NO_ID ? NULL : tt_session_module(session, function->module)->path;
 }
 
 // A time of the function, or of some of its calls, as it is to be shown.

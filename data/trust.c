@@ -99,12 +99,9 @@ static void describe_waiting(GArray *notes, const TtSession *session) {
 
 static void describe_counts(GArray *notes, const TtSession *session) {
     const TtInfo *info = &session->info;
-    gboolean counted = FALSE;
-    for (TtId id = 0; id < session->functions->len && !counted; id++)
-        counted = tt_session_function(session, id)->calls != TT_UNKNOWN;
     if (session->functions->len == 0)
         note(notes, TT_TRUST_WARNING, _("No function was measured."));
-    else if (!counted)
+    else if (!tt_session_has_counts(session))
         note(notes, TT_TRUST_FACT, _("Calls were not counted."));
     else if (info->method && info->lost <= 0)
         note(notes, TT_TRUST_FACT,
@@ -219,7 +216,7 @@ static void describe_coverage(GArray *notes, const TtSession *session) {
     const char *reasons[MAX_MODULE_NOTES + 1] = {0};
     guint given = 0, more = 0;
     for (guint i = 0; i < session->modules->len; i++) {
-        const TtModule *module = &g_array_index(session->modules, TtModule, ids[i]);
+        const TtModule *module = tt_session_module(session, ids[i]);
         if (!module->note)
             continue;
         if (given == MAX_MODULE_NOTES || g_strv_contains(reasons, module->note)) {

@@ -161,7 +161,7 @@ static void write_slow_call(const Writer *writer, TtId id) {
 }
 
 static void write_module(const Writer *writer, TtId id) {
-    const TtModule *module = &g_array_index(writer->session->modules, TtModule, id);
+    const TtModule *module = tt_session_module(writer->session, id);
     tt_json_string(writer->json, "path", module->path);
     tt_json_string(writer->json, "build_id", module->build_id);
     tt_json_string(writer->json, "method", module->method);

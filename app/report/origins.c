@@ -111,7 +111,7 @@ void tt_report_modules(const TtReport *report) {
     tt_table_add_texts(table, _("Module"));
     tt_table_add_texts(table, _("Note"));
     for (TtId id = 0; id < MIN(count, report->limit); id++) {
-        const TtModule *module = &g_array_index(session->modules, TtModule, id);
+        const TtModule *module = tt_session_module(session, id);
         tt_text_add_time(table, session, times[id]);
         tt_table_cell(table, module->method);
         tt_table_take(table, module->functions_found

@@ -3,8 +3,6 @@
 
 #include "data/analysis/contexts.h"
 
-#include <string.h>
-
 // How much of a bottom-up tree is made at once: nodes beyond the roots, steps for each context,
 // and the least part of the total.
 enum { EAGER_NODES = 400 * 1000, EAGER_STEPS = 32 };
@@ -117,10 +115,6 @@ static void add_children(TtCallTree *tree, TtId node) {
     add_batch(tree, node, place);
 }
 
-static TtId *new_ids(gsize count) {
-    return memset(g_new(TtId, count + 1), 0xFF, (count + 1) * sizeof(TtId));
-}
-
 static void free_growth(TtCallTreeGrowth *head) {
     Growth *growth = (Growth *)head;
     tt_contexts_free(growth->contexts);
@@ -143,7 +137,7 @@ static Growth *new_growth(const TtSession *session, TtContexts *contexts) {
     growth->members = g_new0(Member, count + 1);
     growth->spans = g_array_new(FALSE, FALSE, sizeof(Span));
     growth->batch = g_array_new(FALSE, FALSE, sizeof(Member));
-    growth->slots = new_ids(session->functions->len);
+    growth->slots = tt_ids_new_absent(session->functions->len);
     for (TtId id = 0; id < count; id++)
         growth->values[id] = MAX(context_at(growth, id)->func, 0);
     return growth;
@@ -152,8 +146,8 @@ static Growth *new_growth(const TtSession *session, TtContexts *contexts) {
 static void grow_top_down(TtCallTree *tree, GCancellable *cancellable) {
     Growth *growth = growth_of(tree);
     guint32 count = growth->contexts->nodes->len;
-    growth->first_child = new_ids(count);
-    growth->next_sibling = new_ids(count);
+    growth->first_child = tt_ids_new_absent(count);
+    growth->next_sibling = tt_ids_new_absent(count);
     for (TtId id = count; id-- > 0;) {
         TtId parent = context_at(growth, id)->parent;
         if (parent == TT_NO_ID) {

@@ -50,11 +50,8 @@ TtCallTree *tt_call_tree_ref(const TtCallTree *tree);
 void tt_call_tree_unref(TtCallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtCallTree, tt_call_tree_unref)
 
-// Whether it may have pending nodes. The three functions below change such a tree, so no other
-// thread may be reading it. Ids last, and pointers to nodes do not.
-static inline gboolean tt_call_tree_grows(const TtCallTree *tree) {
-    return tree->growth != NULL;
-}
+// The three functions below change a tree that has pending nodes, so no other thread may be reading
+// it. Ids last, and pointers to nodes do not.
 
 // Makes the children of a pending node, and does nothing for another.
 void tt_call_tree_expand(TtCallTree *tree, TtId id);

@@ -58,20 +58,13 @@ static void append_origin(GString *key, const char *name) {
     g_string_append_len(key, name, (gssize)length);
 }
 
-static const TtModule *module_of(const TtSession *session, const TtFunction *function) {
-    return function->module == TT_NO_ID
-               ? NULL
-               : &g_array_index(session->modules, TtModule, function->module);
-}
-
 static char *make_key(const TtSession *session, TtId id, KeyParts parts) {
     const TtFunction *function = tt_session_function(session, id);
-    const TtModule *module = module_of(session, function);
     GString *key = g_string_new(parts & KEY_ORIGIN ? NULL : function->symbol);
     if (parts & KEY_ORIGIN)
         append_origin(key, function->name);
     if (parts & KEY_MODULE)
-        append_place(key, module ? module->path : NULL, parts);
+        append_place(key, tt_session_module_path(session, function), parts);
     if (parts & KEY_FILE)
         append_place(key, function->file, parts);
     return g_string_free(key, FALSE);
@@ -80,7 +73,7 @@ static char *make_key(const TtSession *session, TtId id, KeyParts parts) {
 // "module+0x1a40" is another function in another build.
 static gboolean is_moved_address(const Matcher *matcher, int side, TtId id) {
     const TtFunction *function = tt_session_function(matcher->sessions[side], id);
-    const TtModule *module = module_of(matcher->sessions[side], function);
+    const TtModule *module = tt_session_module_of(matcher->sessions[side], function);
     return module && module->build_id && strstr(function->symbol, "+0x") &&
            !g_hash_table_contains(matcher->builds[!side], module->build_id);
 }
@@ -119,11 +112,10 @@ TtId *tt_compare_match(const TtSession *before, const TtSession *after, guint *u
     Matcher matcher = {.sessions = {before, after}};
     for (int side = 0; side < 2; side++) {
         const TtSession *session = matcher.sessions[side];
-        matcher.partners[side] = g_new(TtId, session->functions->len + 1);
-        memset(matcher.partners[side], 0xFF, session->functions->len * sizeof(TtId));
+        matcher.partners[side] = tt_ids_new_absent(session->functions->len);
         matcher.builds[side] = g_hash_table_new(tt_hash_text, g_str_equal);
         for (TtId id = 0; id < session->modules->len; id++) {
-            const char *build = g_array_index(session->modules, TtModule, id).build_id;
+            const char *build = tt_session_module(session, id)->build_id;
             if (build)
                 g_hash_table_add(matcher.builds[side], (gpointer)build);
         }

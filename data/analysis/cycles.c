@@ -2,8 +2,6 @@
 
 #include "data/analysis/ranking.h"
 
-#include <string.h>
-
 // A function on the path of the search. `next` and `end` index the search's `callees`.
 typedef struct {
     TtId function;
@@ -160,9 +158,8 @@ static void untangle(Untangler *untangler, guint32 first, guint32 end) {
 TtCallOrder tt_call_order(const TtSession *session, const double *weights,
                           const double *root_weights) {
     gsize count = session->functions->len;
-    TtCallOrder order = {g_new0(TtId, count + 1), g_new(guint32, count + 1),
+    TtCallOrder order = {g_new0(TtId, count + 1), tt_ids_new_absent(count),
                          g_new0(guint8, count + 1)};
-    memset(order.rank, 0xFF, count * sizeof *order.rank);
     g_autofree guint32 *component = find_components(session, order.functions);
     g_autofree double *sums = g_new0(double, 2 * count + 1);
     g_autoptr(GArray) queue = tt_ranking_new();

@@ -4,10 +4,6 @@
 #include "data/analysis/copy.h"
 #include "data/analysis/flow.h"
 
-static gint64 rounded(double time) {
-    return time < 0x1p63 ? (gint64)(time + 0.5) : G_MAXINT64;
-}
-
 static gboolean has_tree_times(const TtSession *session) {
     for (TtId id = 0; id < session->functions->len; id++)
         if (tt_session_function(session, id)->tree == TT_UNKNOWN)
@@ -29,14 +25,14 @@ TtCosts *tt_costs_new(const TtSession *session, GCancellable *cancellable, GErro
     for (TtId id = 0; id < session->edges->len; id++) {
         const TtEdge *edge = tt_session_edge(session, id);
         costs->edge_times[id] = flow && edge->time == TT_UNKNOWN
-                                    ? rounded(flow->shares[id] * flow->trees[edge->callee])
+                                    ? tt_flow_round(flow->shares[id] * flow->trees[edge->callee])
                                     : edge->time;
     }
     for (TtId id = 0; id < session->functions->len; id++) {
         const TtFunction *function = tt_session_function(session, id);
         // A function that exit() left open has no time of its own in the source.
         gboolean usable = function->tree > 0 && !(function->flags & TT_FUNCTION_SUSPECT);
-        costs->trees[id] = flow && !usable ? rounded(flow->trees[id]) : function->tree;
+        costs->trees[id] = flow && !usable ? tt_flow_round(flow->trees[id]) : function->tree;
     }
     return costs;
 }

@@ -124,7 +124,7 @@ static gint64 matched_in_flow(const TtSession *session, const TtFlow *flow, cons
             covered[tt_session_edge(session, edges.ids[i])->callee] +=
                 fraction * flow->shares[edges.ids[i]];
     }
-    return time < 0x1p63 ? (gint64)(time + 0.5) : G_MAXINT64;
+    return tt_flow_round(time);
 }
 
 gint64 tt_flame_matched_time(const TtSession *session, const guint8 *matches,

@@ -18,6 +18,11 @@ const TtFlow *tt_flow_get(const TtSession *session, GCancellable *cancellable, G
 
 gboolean tt_flow_has_edge_times(const TtSession *session);
 
+// The nearest figure to a time that is not negative. It saturates.
+static inline gint64 tt_flow_round(double time) {
+    return time < 0x1p63 ? (gint64)(time + 0.5) : G_MAXINT64;
+}
+
 // `fraction` of `whole`, rounded, from 0 to `whole`. An unknown figure stays so.
 gint64 tt_flow_part(gint64 whole, double fraction);
 

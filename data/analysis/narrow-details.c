@@ -2,12 +2,13 @@
 // narrowing keeps all that they sum.
 #include "data/analysis/narrow-private.h"
 #include "data/analysis/ranking.h"
+#include "data/hash.h"
 
 #include <glib/gi18n.h>
 
 static guint hash_edge(gconstpointer key) {
     const TtEdge *edge = key;
-    return edge->caller * 2654435761U + edge->callee;
+    return (guint)tt_hash_mix(edge->caller, edge->callee);
 }
 
 static gboolean same_edge(gconstpointer left, gconstpointer right) {

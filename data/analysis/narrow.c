@@ -5,7 +5,6 @@
 #include "data/analysis/narrow-private.h"
 
 #include <glib/gi18n.h>
-#include <string.h>
 
 static const TtNode *old_node(const TtNarrower *narrower, TtId id) {
     return &g_array_index(narrower->contexts->nodes, TtNode, id);
@@ -20,9 +19,7 @@ static TtId add_group(TtNarrower *narrower, const char *name, const TtFunction *
     if (g_hash_table_lookup_extended(narrower->groups, name, NULL, &known))
         return GPOINTER_TO_UINT(known);
     const TtSession *session = narrower->session;
-    gboolean is_module =
-        member->module != TT_NO_ID &&
-        g_strcmp0(name, g_array_index(session->modules, TtModule, member->module).path) == 0;
+    gboolean is_module = g_strcmp0(name, tt_session_module_path(session, member)) == 0;
     g_autofree char *shown =
         g_utf8_make_valid(is_module ? tt_session_module_name(session, member->module) : name, -1);
     TtFunction group = {.symbol = name,
@@ -254,12 +251,11 @@ TtSession *tt_narrow(const TtSession *session, const TtNarrowing *narrowing,
     if (!contexts)
         return NULL;
 
-    gsize count = (gsize)session->functions->len + 1;
     TtBuilder *builder = tt_copy_begin(session);
     g_autofree TtFate *fates = g_new0(TtFate, (gsize)contexts->nodes->len + 1);
     g_autofree TtId *threads = tt_copy_threads(builder, session, selection->threads);
-    g_autofree TtId *functions = memset(g_new(TtId, count), 0xFF, count * sizeof(TtId));
-    g_autofree guint8 *partial = g_new0(guint8, count);
+    g_autofree TtId *functions = tt_ids_new_absent(session->functions->len);
+    g_autofree guint8 *partial = g_new0(guint8, (gsize)session->functions->len + 1);
     g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
     TtNarrower narrower = {session, selection, contexts, builder, fates,
                            threads, functions, partial,  groups,  contexts->cut};

@@ -65,10 +65,7 @@ static void add_task(TtNarrowing *narrowing, TtNarrowKind kind, gint32 number, c
 static void add_function(TtNarrowing *narrowing, TtNarrowKind kind, const TtSession *session,
                          const TtFunction *function) {
     g_autofree char *label = tt_short_name(function->name);
-    const char *module = function->module == TT_NO_ID
-                             ? NULL
-                             : g_array_index(session->modules, TtModule, function->module).path;
-    add_rule(narrowing, kind, function->symbol, label, module,
+    add_rule(narrowing, kind, function->symbol, label, tt_session_module_path(session, function),
              function->flags & TT_FUNCTION_LOCAL ? function->file : NULL);
 }
 
@@ -82,8 +79,8 @@ void tt_narrowing_add_id(TtNarrowing *narrowing, TtNarrowKind kind, const TtSess
         add_task(narrowing, kind, process->pid, process->command);
     } else if (kind == TT_NARROW_FOCUS || kind == TT_NARROW_FOLD) {
         add_function(narrowing, kind, session, tt_session_function(session, id));
-    } else if (g_array_index(session->modules, TtModule, id).path) {
-        add_rule(narrowing, kind, g_array_index(session->modules, TtModule, id).path,
+    } else if (tt_session_module(session, id)->path) {
+        add_rule(narrowing, kind, tt_session_module(session, id)->path,
                  tt_session_module_name(session, id), NULL, NULL);
     }
 }

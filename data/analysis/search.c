@@ -57,18 +57,12 @@ guint8 *tt_search_functions(const TtSession *session, const char *text, GCancell
     return g_steal_pointer(&matches);
 }
 
-static const char *module_path(const TtSession *session, const TtFunction *function) {
-    if (function->module == TT_NO_ID)
-        return NULL;
-    return g_array_index(session->modules, TtModule, function->module).path;
-}
-
 gboolean tt_search_is_same(const TtSession *session, TtId function, const TtSession *other,
                            TtId other_function) {
     const TtFunction *a = tt_session_function(session, function);
     const TtFunction *b = tt_session_function(other, other_function);
     return strcmp(a->symbol, b->symbol) == 0 &&
-           g_strcmp0(module_path(session, a), module_path(other, b)) == 0 &&
+           g_strcmp0(tt_session_module_path(session, a), tt_session_module_path(other, b)) == 0 &&
            (!((a->flags | b->flags) & TT_FUNCTION_LOCAL) || g_strcmp0(a->file, b->file) == 0);
 }
 

@@ -52,14 +52,11 @@ static gboolean process_matches(const Matcher *matcher, TtId thread) {
            fits_path(matcher, program);
 }
 
-static const char *module_of(const TtSession *session, TtId function) {
-    TtId module = tt_session_function(session, function)->module;
-    return module == TT_NO_ID ? NULL : g_array_index(session->modules, TtModule, module).path;
-}
-
 // "libc" and "libc.so" also name libc.so.6.
-static gboolean module_matches(const Matcher *matcher, TtId function) {
-    const char *path = module_of(matcher->session, function), *pattern = matcher->rule->pattern;
+static gboolean module_matches(const Matcher *matcher, TtId id) {
+    const TtFunction *function = tt_session_function(matcher->session, id);
+    const char *path = tt_session_module_path(matcher->session, function);
+    const char *pattern = matcher->rule->pattern;
     if (!path || fits_path(matcher, path))
         return path != NULL;
     const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
@@ -80,7 +77,8 @@ static gboolean fits_bare_name(const Matcher *matcher, const char *name) {
 static gboolean function_matches(const Matcher *matcher, TtId id) {
     const TtFunction *function = tt_session_function(matcher->session, id);
     const TtNarrowRule *rule = matcher->rule;
-    if ((rule->module && g_strcmp0(rule->module, module_of(matcher->session, id)) != 0) ||
+    if ((rule->module &&
+         g_strcmp0(rule->module, tt_session_module_path(matcher->session, function)) != 0) ||
         (rule->file && g_strcmp0(rule->file, function->file) != 0))
         return FALSE;
     return fits(matcher, function->symbol) || fits(matcher, function->name) ||
@@ -198,8 +196,9 @@ static const char *name_group(TtSelection *selection, GHashTable *known, const T
         grouping == TT_GROUP_NAMESPACE ? tt_name_namespace(function->name) : NULL;
     // These stand as symbols in machine-readable output, so they are not translated.
     const char *name = space ? space : "(no namespace)";
+    const char *module = tt_session_module_path(session, function);
     if (grouping == TT_GROUP_MODULE)
-        name = module_of(session, id) ? module_of(session, id) : "(unknown module)";
+        name = module ? module : "(unknown module)";
     else if (grouping == TT_GROUP_FILE)
         name = function->file ? function->file : "(unknown file)";
     return tt_hash_intern(known, selection->names, name);

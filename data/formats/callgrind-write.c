@@ -44,17 +44,12 @@ static void put_path(Writer *writer, const char *key, GHashTable *numbers, const
     put_name(writer->out, key, number, fresh ? path : NULL);
 }
 
-static const char *object_of(const Writer *writer, const TtFunction *function) {
-    return function->module == TT_NO_ID
-               ? NULL
-               : g_array_index(writer->session->modules, TtModule, function->module).path;
-}
-
 // As the function whose costs follow, or as a callee of `caller`, whose place is the default.
 static void put_function(Writer *writer, TtId id, const TtFunction *caller) {
     const TtFunction *function = tt_session_function(writer->session, id);
     if (!caller || caller->module != function->module)
-        put_path(writer, caller ? "cob" : "ob", writer->objects, object_of(writer, function));
+        put_path(writer, caller ? "cob" : "ob", writer->objects,
+                 tt_session_module_path(writer->session, function));
     if (!caller || g_strcmp0(caller->file, function->file) != 0)
         put_path(writer, caller ? "cfi" : "fl", writer->files, function->file);
     put_name(writer->out, caller ? "cfn" : "fn", id + 1,
@@ -163,7 +158,7 @@ gboolean tt_callgrind_write(const TtSession *session, FILE *out, const TtWriteOp
     g_array_sort(sites, compare_sites);
     Writer writer = {session, out,     labels->of,
                      costs,   objects, files,
-                     named,   sites,   .counted = tt_has_call_counts(session)};
+                     named,   sites,   .counted = tt_session_has_counts(session)};
     gint64 total = 0;
     for (TtId id = 0; id < session->functions->len; id++)
         total = tt_figure_add(total, MAX(tt_session_function(session, id)->func, 0));

@@ -2,13 +2,12 @@
 
 #include "data/formats/codecs.h"
 #include "data/formats/input.h"
-#include "data/formats/notes.h"
 #include "data/formats/output.h"
 
 #include <glib/gi18n.h>
 
 static const char *needs_counts(const TtSession *session) {
-    return session->functions->len == 0 || tt_has_call_counts(session)
+    return session->functions->len == 0 || tt_session_has_counts(session)
                ? NULL
                : _("This format is made of call counts, and a sampled profile has none.");
 }

@@ -42,10 +42,12 @@ const char *tt_input_flaw(const TtInput *input);
 // `text` as a string, terminated in place; NULL, with an error, if it is too long for a name.
 const char *tt_input_take_name(TtInput *input, TtText text);
 
-// These fail beyond the limits, and on cancellation.
+// These fail beyond the limits.
 gboolean tt_input_check_name(TtInput *input, gsize length);
 gboolean tt_input_check_depth(TtInput *input, gsize depth);
 gboolean tt_input_reuse(TtInput *input, const char *name); // At each use of a numbered name.
+
+// FALSE once there is an error, or the reading is cancelled.
 gboolean tt_input_proceed(TtInput *input);
 
 // Sets the error, behind the file's name and the line being read. Returns FALSE.

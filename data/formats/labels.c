@@ -23,7 +23,7 @@ static char *qualify(const TtSession *session, TtId id, const char *label) {
     const TtFunction *function = tt_session_function(session, id);
     const char *path = function->file;
     if (function->module != TT_NO_ID && !(path && function->flags & TT_FUNCTION_LOCAL))
-        path = g_array_index(session->modules, TtModule, function->module).path;
+        path = tt_session_module_path(session, function);
     if (!path)
         return g_strdup(label);
     g_autofree char *place = g_filename_display_basename(path);

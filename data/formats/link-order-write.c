@@ -36,10 +36,9 @@ static gboolean is_plain_symbol(const char *symbol) {
 }
 
 static gboolean is_from_source(const TtSession *session, const TtFunction *function) {
-    const char *method = function->module == TT_NO_ID
-                             ? NULL
-                             : g_array_index(session->modules, TtModule, function->module).method;
-    return g_strcmp0(method ? method : session->info.method, "hooks") == 0;
+    const TtModule *module = tt_session_module_of(session, function);
+    const char *method = module && module->method ? module->method : session->info.method;
+    return g_strcmp0(method, "hooks") == 0;
 }
 
 static void note_omissions(const TtWriteOptions *options, guint codeless, guint unwritable) {

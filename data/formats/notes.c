@@ -2,20 +2,13 @@
 
 #include <glib/gi18n.h>
 
-gboolean tt_has_call_counts(const TtSession *session) {
-    for (TtId id = 0; id < session->functions->len; id++)
-        if (tt_session_function(session, id)->calls != TT_UNKNOWN)
-            return TRUE;
-    return FALSE;
-}
-
 void tt_note_left_out(const TtSession *session, guint kept, const TtWriteOptions *options) {
     const struct {
         TtParts part;
         gboolean present;
         const char *name;
     } parts[] = {
-        {TT_PART_CALLS, tt_has_call_counts(session), _("call counts")},
+        {TT_PART_CALLS, tt_session_has_counts(session), _("call counts")},
         {TT_PART_PATHS, session->nodes->len > 0, _("call paths")},
         {TT_PART_THREADS, session->threads->len > 1, _("the split by thread and process")},
         {TT_PART_SITES, session->sites->len > 0, _("call sites")},

@@ -17,8 +17,6 @@ typedef enum {
 // Notes each part that `session` has, other than those in `kept`.
 void tt_note_left_out(const TtSession *session, guint kept, const TtWriteOptions *options);
 
-gboolean tt_has_call_counts(const TtSession *session);
-
 void tt_note_estimated_paths(const TtWriteOptions *options);
 
 // For formats whose times cannot be negative or unknown: notes that such a time is written as 0.

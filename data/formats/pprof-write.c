@@ -102,7 +102,7 @@ static void put_header(Writer *writer, gboolean with_calls) {
 }
 
 static void put_mapping(Writer *writer, TtId id) {
-    const TtModule *module = &g_array_index(writer->session->modules, TtModule, id);
+    const TtModule *module = tt_session_module(writer->session, id);
     Tt__Pprof__Mapping mapping = TT__PPROF__MAPPING__INIT, *row = &mapping;
     mapping.id = (guint64)id + 1;
     mapping.path = string_index(writer, module->path);
@@ -182,7 +182,7 @@ gboolean tt_pprof_write(const TtSession *session, FILE *out, const TtWriteOption
     // 16 asks for gzip. The fastest level stays within the reader's limit on expansion.
     deflateInit2(&writer.deflater, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + 16, MAX_MEM_LEVEL,
                  Z_DEFAULT_STRATEGY);
-    gboolean with_calls = tt_has_call_counts(session);
+    gboolean with_calls = tt_session_has_counts(session);
     put_header(&writer, with_calls);
     for (TtId id = 0; id < session->modules->len; id++)
         put_mapping(&writer, id);
