@@ -58,7 +58,7 @@ int tt_command_attach(const TtInvocation *invocation, GError **error) {
         G_OPTION_ENTRY_NULL,
     };
     g_auto(TtRecorder) recorder = {0};
-    tt_recorder_add_options(&recorder, invocation->context);
+    tt_recorder_add_options(&recorder, invocation);
     g_auto(GStrv) operands = tt_command_parse(invocation, entries, 1, 1, error);
     GPid pid = operands ? tt_command_pid(operands[0], error) : 0;
     if (!pid || !tt_command_positive("--duration", seconds, error))

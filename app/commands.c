@@ -3,6 +3,7 @@
 #include "data/error.h"
 
 #include <glib/gi18n.h>
+#include <string.h>
 
 gboolean tt_command_misuse(GError **error, const char *format, ...) {
     va_list arguments;
@@ -12,19 +13,46 @@ gboolean tt_command_misuse(GError **error, const char *format, ...) {
     return FALSE;
 }
 
-// GLib would take "-n5" for the options -n and -5. A program's own arguments are left alone.
-static GStrv detach_numbers(const TtInvocation *invocation) {
-    gboolean strict = g_option_context_get_strict_posix(invocation->context), own = TRUE;
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    for (char **at = invocation->argv; *at; at++) {
-        const char *word = *at;
-        if (at > invocation->argv && (g_str_equal(word, "--") || (strict && word[0] != '-')))
-            own = FALSE;
-        if (own && word[0] == '-' && g_ascii_isalpha(word[1]) && g_ascii_isdigit(word[2]))
-            g_strv_builder_add_many(words, (char[]){'-', word[1], '\0'}, word + 2, NULL);
-        else
-            g_strv_builder_add(words, word);
+void tt_command_add_options(const TtInvocation *invocation, const GOptionEntry *entries) {
+    g_option_context_add_main_entries(invocation->context, entries, GETTEXT_PACKAGE);
+    for (; entries->long_name; entries++)
+        g_array_append_vals(invocation->options, entries, 1);
+}
+
+// How many of the words after the option `word` are its values. "-ao" stands for "-a -o".
+static guint count_values(const TtInvocation *invocation, const char *word) {
+    guint count = 0;
+    for (guint i = 0; i < invocation->options->len; i++) {
+        const GOptionEntry *entry = &g_array_index(invocation->options, GOptionEntry, i);
+        gboolean named = word[1] == '-' ? g_str_equal(word + 2, entry->long_name)
+                                        : entry->short_name && strchr(word, entry->short_name);
+        count += named && entry->arg != G_OPTION_ARG_NONE;
     }
+    return count;
+}
+
+// GLib would take "-n5" for the options -n and -5. The values of options, and a program's own
+// arguments, are left alone.
+static GStrv detach_numbers(const TtInvocation *invocation) {
+    gboolean strict = g_option_context_get_strict_posix(invocation->context);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    char **at = invocation->argv;
+    g_strv_builder_add(words, *at++);
+    for (guint values = 0; *at; at++) {
+        const char *word = *at;
+        if (values > 0) {
+            values--;
+        } else if (g_str_equal(word, "--") || (strict && word[0] != '-')) {
+            break;
+        } else if (word[0] == '-' && g_ascii_isalpha(word[1]) && g_ascii_isdigit(word[2])) {
+            g_strv_builder_add(words, (char[]){'-', word[1], '\0'});
+            word += 2;
+        } else if (word[0] == '-') {
+            values = count_values(invocation, word);
+        }
+        g_strv_builder_add(words, word);
+    }
+    g_strv_builder_addv(words, (const char **)at);
     return g_strv_builder_end(words);
 }
 
@@ -36,7 +64,7 @@ GStrv tt_command_parse(const TtInvocation *invocation, const GOptionEntry *entri
         G_OPTION_ENTRY_NULL,
     };
     if (entries)
-        g_option_context_add_main_entries(invocation->context, entries, GETTEXT_PACKAGE);
+        tt_command_add_options(invocation, entries);
     g_option_context_add_main_entries(invocation->context, rest, GETTEXT_PACKAGE);
 
     g_auto(GStrv) words = detach_numbers(invocation);

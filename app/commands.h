@@ -14,7 +14,8 @@ enum {
 
 typedef struct {
     const char *name;
-    GOptionContext *context; // It has the usage line and the summary, and no options yet.
+    GOptionContext *context; // It has the usage line and the summary.
+    GArray *options;         // GOptionEntry: those added so far.
     char **argv;             // From the command's name on.
 } TtInvocation;
 
@@ -24,6 +25,9 @@ typedef int TtCommandMain(const TtInvocation *invocation, GError **error);
 TtCommandMain tt_command_attach, tt_command_clocks, tt_command_control, tt_command_diff,
     tt_command_export, tt_command_merge, tt_command_record, tt_command_report,
     tt_command_standalone;
+
+// Adds options, which end with G_OPTION_ENTRY_NULL, in the order that --help is to list them.
+void tt_command_add_options(const TtInvocation *invocation, const GOptionEntry *entries);
 
 // Parses `entries` and any options added earlier. Returns the operands, of which there must be
 // `least` to `most`, or NULL. Declare text options as file names, so that they keep their bytes.

@@ -85,8 +85,8 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
         G_OPTION_ENTRY_NULL,
     };
     g_auto(TtInputOptions) input = {0};
-    g_option_context_add_main_entries(invocation->context, entries, GETTEXT_PACKAGE);
-    tt_input_options_add(&input, invocation->context);
+    tt_command_add_options(invocation, entries);
+    tt_input_options_add(&input, invocation);
     g_auto(GStrv) files = tt_command_parse(invocation, NULL, 2, 2, error);
     int format = files ? tt_command_choose("--format", format_name, formats, error) : -1;
     int key = format >= 0 ? tt_command_choose("--sort", key_name, keys, error) : -1;

@@ -53,9 +53,9 @@ int tt_command_export(const TtInvocation *invocation, GError **error) {
         G_OPTION_ENTRY_NULL,
     };
     g_auto(TtInputOptions) input = {0};
-    g_option_context_add_main_entries(invocation->context, entries, GETTEXT_PACKAGE);
-    tt_input_options_add_narrowing(&input, invocation->context);
-    tt_input_options_add(&input, invocation->context);
+    tt_command_add_options(invocation, entries);
+    tt_input_options_add_narrowing(&input, invocation);
+    tt_input_options_add(&input, invocation);
     describe_formats(invocation->context);
     g_auto(GStrv) files = tt_command_parse(invocation, NULL, 1, G_MAXUINT, error);
     const TtFormat *format = files ? choose_format(name, order, error) : NULL;

@@ -1,6 +1,5 @@
 #include "app/input.h"
 
-#include "app/commands.h"
 #include "data/analysis/merge.h"
 #include "data/analysis/narrow.h"
 
@@ -16,7 +15,7 @@ void tt_input_options_clear(TtInputOptions *options) {
         g_strfreev(options->patterns[kind]);
 }
 
-void tt_input_options_add(TtInputOptions *options, GOptionContext *context) {
+void tt_input_options_add(TtInputOptions *options, const TtInvocation *invocation) {
     options->ticks_per_second = NOT_GIVEN;
     const GOptionEntry entries[] = {
         {"ticks-per-second", 0, 0, G_OPTION_ARG_DOUBLE, &options->ticks_per_second,
@@ -27,10 +26,10 @@ void tt_input_options_add(TtInputOptions *options, GOptionContext *context) {
          N_("Which of a file’s several events to read"), N_("NAME")},
         G_OPTION_ENTRY_NULL,
     };
-    g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+    tt_command_add_options(invocation, entries);
 }
 
-void tt_input_options_add_narrowing(TtInputOptions *options, GOptionContext *context) {
+void tt_input_options_add_narrowing(TtInputOptions *options, const TtInvocation *invocation) {
     GStrv *patterns = options->patterns;
     const GOptionEntry entries[] = {
         {"thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns[TT_NARROW_THREAD],
@@ -49,7 +48,7 @@ void tt_input_options_add_narrowing(TtInputOptions *options, GOptionContext *con
          N_("Sum functions by module, file or namespace"), N_("KIND")},
         G_OPTION_ENTRY_NULL,
     };
-    g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+    tt_command_add_options(invocation, entries);
 }
 
 TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, GError **error) {

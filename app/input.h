@@ -1,6 +1,7 @@
 // The options with which commands read, merge and narrow profiles.
 #pragma once
 
+#include "app/commands.h"
 #include "data/analysis/narrowing.h"
 
 typedef struct {
@@ -14,8 +15,8 @@ void tt_input_options_clear(TtInputOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TtInputOptions, tt_input_options_clear)
 
 // Both bind `options`, which start zeroed, to the command line.
-void tt_input_options_add(TtInputOptions *options, GOptionContext *context);
-void tt_input_options_add_narrowing(TtInputOptions *options, GOptionContext *context);
+void tt_input_options_add(TtInputOptions *options, const TtInvocation *invocation);
+void tt_input_options_add_narrowing(TtInputOptions *options, const TtInvocation *invocation);
 
 // Reads the files, sums them and narrows the sum.
 TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, GError **error);

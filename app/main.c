@@ -55,7 +55,8 @@ static int run_command(const Command *command, char **argv, GError **error) {
     g_autoptr(GOptionContext) context =
         g_option_context_new(*command->operands ? _(command->operands) : NULL);
     g_option_context_set_summary(context, _(command->summary));
-    return command->run(&(TtInvocation){command->name, context, argv}, error);
+    g_autoptr(GArray) options = g_array_new(FALSE, FALSE, sizeof(GOptionEntry));
+    return command->run(&(TtInvocation){command->name, context, options, argv}, error);
 }
 
 static int open_window(char **argv, GError **error) {

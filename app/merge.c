@@ -17,8 +17,8 @@ int tt_command_merge(const TtInvocation *invocation, GError **error) {
         G_OPTION_ENTRY_NULL,
     };
     g_auto(TtInputOptions) input = {0};
-    g_option_context_add_main_entries(invocation->context, entries, GETTEXT_PACKAGE);
-    tt_input_options_add(&input, invocation->context);
+    tt_command_add_options(invocation, entries);
+    tt_input_options_add(&input, invocation);
     g_auto(GStrv) files = tt_command_parse(invocation, NULL, 1, G_MAXUINT, error);
     if (files && !output)
         tt_command_misuse(error, _("Name the file to write with -o."));

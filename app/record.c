@@ -170,7 +170,7 @@ int tt_command_record(const TtInvocation *invocation, GError **error) {
         G_OPTION_ENTRY_NULL,
     };
     g_option_context_set_strict_posix(invocation->context, TRUE);
-    tt_recorder_add_options(&record.recorder, invocation->context);
+    tt_recorder_add_options(&record.recorder, invocation);
     g_auto(GStrv) argv = tt_command_parse(invocation, entries, 1, G_MAXUINT, error);
     record.command = (TtCommand){
         .argv = argv, .child_setup = tt_signals_restore, .child_data = &record.recorder.signals};

@@ -1,6 +1,5 @@
 #include "app/recorder.h"
 
-#include "app/commands.h"
 #include "app/input.h"
 #include "app/output-name.h"
 #include "app/save.h"
@@ -20,7 +19,7 @@ void tt_recorder_clear(TtRecorder *recorder) {
     g_free(recorder->method);
 }
 
-void tt_recorder_add_options(TtRecorder *recorder, GOptionContext *context) {
+void tt_recorder_add_options(TtRecorder *recorder, const TtInvocation *invocation) {
     TtRecordOptions *options = &recorder->options;
     recorder->max_paths = recorder->rate = NOT_GIVEN;
     const GOptionEntry entries[] = {
@@ -57,7 +56,7 @@ void tt_recorder_add_options(TtRecorder *recorder, GOptionContext *context) {
          NULL},
         G_OPTION_ENTRY_NULL,
     };
-    g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+    tt_command_add_options(invocation, entries);
 }
 
 static gboolean take_count(const char *option, int given, guint *count, GError **error) {

@@ -1,6 +1,7 @@
 // What `record` and `attach` share: their options, serving signals, and saving the result.
 #pragma once
 
+#include "app/commands.h"
 #include "app/signals.h"
 #include "collector/host/recording.h"
 
@@ -22,7 +23,7 @@ void tt_recorder_clear(TtRecorder *recorder);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TtRecorder, tt_recorder_clear)
 
 // Binds a zeroed recorder to the command line.
-void tt_recorder_add_options(TtRecorder *recorder, GOptionContext *context);
+void tt_recorder_add_options(TtRecorder *recorder, const TtInvocation *invocation);
 
 // Checks the options and the output, and takes over the signals. `program` names a default output.
 gboolean tt_recorder_prepare(TtRecorder *recorder, const char *program, GError **error);

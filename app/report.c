@@ -224,9 +224,9 @@ int tt_command_report(const TtInvocation *invocation, GError **error) {
          N_("Leave smaller paths out of trees (default 0.5)"), N_("PERCENT")},
         G_OPTION_ENTRY_NULL,
     };
-    g_option_context_add_main_entries(invocation->context, entries, GETTEXT_PACKAGE);
-    tt_input_options_add_narrowing(&request.input, invocation->context);
-    tt_input_options_add(&request.input, invocation->context);
+    tt_command_add_options(invocation, entries);
+    tt_input_options_add_narrowing(&request.input, invocation);
+    tt_input_options_add(&request.input, invocation);
     g_auto(GStrv) files = tt_command_parse(invocation, NULL, 1, G_MAXUINT, error);
     if (!files || !understand(&request, error))
         return TT_EXIT_ERROR;

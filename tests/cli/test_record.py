@@ -295,6 +295,10 @@ class Repeat(Recording):
         self.assertEqual(profile.function("work")["spread"]["calls"],
                          {"min": 200, "mean": 200, "max": 200, "stddev": 0})
 
+    def test_the_number_may_touch_its_option_after_another_option(self):
+        result = self.ticktree("record", "-o", "out", "--clock", "wall", "-r2", "echo", "-r3")
+        self.assertEqual(result.stdout, b"-r3\n" * 2)
+
     def test_leaves_out_a_run_that_ends_differently(self):
         script = 'echo >> count; exec ./subject work 5 $(($(wc -l < count) / 3))'
         self.assertIn("2 of 5 runs", self.refusal("record", "--repeat", 5, "-o", "runs", "sh", "-c",

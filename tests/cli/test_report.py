@@ -74,6 +74,8 @@ class Text(CommandCase):
     def test_a_number_may_touch_its_option(self):
         self.assertEqual(self.text("report", self.log("a.log"), "-n1"),
                          self.text("report", "-n", "1", "a.log"))
+        self.ticktree("merge", "-ao", "-n1", "a.log")
+        self.assertEqual(self.report("./-n1").calls["lex"], 400)
 
     def test_long_names_are_shortened_unless_they_would_look_alike(self):
         arguments = "RKSt6vectorIiSaIiEERKSt6vectorIlSaIlEE"
