@@ -12,6 +12,10 @@
 // Deeper levels show their number, so that a deep chain does not take quadratic space.
 enum { MAX_INDENT = 24 };
 
+// A whole bottom-up tree is quadratic in the depth, so the work of growing one is capped, at
+// seconds. A new node is as much work as many visits, since it becomes a row.
+enum { MAX_WORK = 1 << 27, WORK_PER_NODE = 32 };
+
 guint tt_report_path(const TtSession *session, TtId node, TtId path[TT_REPORT_PATH_STEPS]) {
     guint steps = 0;
     for (; node != TT_NO_ID && steps < TT_REPORT_PATH_STEPS;
@@ -49,9 +53,7 @@ static void add_node(const TtReport *report, TtTable *table, const TtCallTree *t
 
 // Pushes the children that are large enough, so that the largest is on top. Returns whether it
 // left any out.
-static gboolean push_children(GArray *stack, TtCallTree *tree, TtId id, double least) {
-    if (id != TT_NO_ID)
-        tt_call_tree_expand(tree, id);
+static gboolean push_children(GArray *stack, const TtCallTree *tree, TtId id, double least) {
     TtCallNodes children = tt_call_tree_children(tree, id);
     guint before = stack->len;
     for (TtId child = children.first + children.count; child-- > children.first;)
@@ -60,18 +62,26 @@ static gboolean push_children(GArray *stack, TtCallTree *tree, TtId id, double l
     return stack->len - before < children.count;
 }
 
+static guint64 work_done(const TtCallTree *tree) {
+    return tree->visits + (guint64)tree->nodes->len * WORK_PER_NODE;
+}
+
 static void print_tree(const TtReport *report, TtCallTreeDirection direction, const char *title,
                        const char *estimated_title) {
     g_autoptr(TtCallTree) tree = tt_call_tree_new(report->session, direction, NULL, NULL);
     g_autoptr(TtTable) table = new_tree_table(tree);
     g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(TtId));
     double least = report->min_share * (double)tree->total;
-    gboolean pruned = push_children(stack, tree, TT_NO_ID, least);
+    gboolean pruned = push_children(stack, tree, TT_NO_ID, least), cut = FALSE;
+    guint64 most_work = work_done(tree) + MAX_WORK;
     guint rows = 0;
     for (; stack->len && rows < report->limit; rows++) {
         TtId id = g_array_index(stack, TtId, stack->len - 1);
         g_array_set_size(stack, stack->len - 1);
         add_node(report, table, tree, id);
+        if (work_done(tree) < most_work)
+            tt_call_tree_expand(tree, id);
+        cut |= tt_call_tree_node(tree, id)->pending;
         pruned |= push_children(stack, tree, id, least);
     }
     tt_text_title(report, tree->estimated ? estimated_title : title);
@@ -79,6 +89,10 @@ static void print_tree(const TtReport *report, TtCallTreeDirection direction, co
     g_autofree char *percent = tt_units_percent(report->min_share);
     if (stack->len)
         tt_terminal_line(report->out, "%s", _("The rest is left out by --limit."));
+    if (cut)
+        tt_terminal_line(report->out, "%s",
+                         _("The tree is too large to print whole, so some callers are left out. "
+                           "Narrow the profile, or raise --min-percent."));
     if (pruned)
         tt_terminal_line(report->out, _("Paths with less than %s are left out; see --min-percent."),
                          percent);

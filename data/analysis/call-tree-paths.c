@@ -89,6 +89,7 @@ static void add_batch(TtCallTree *tree, TtId parent, guint32 place) {
     }
     tt_call_tree_sort_from(tree, first);
     place_members(tree, first, place);
+    tree->visits += growth->batch->len;
     g_array_set_size(growth->batch, 0);
 }
 

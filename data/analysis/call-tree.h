@@ -31,6 +31,7 @@ typedef struct {
     guint32 root_count;
     gint64 total;       // The sum of the roots' `tree`.
     gboolean estimated; // The paths were estimated from counts.
+    guint64 visits;     // How often a recorded or unfolded path was looked at, to grow it so far.
 
     struct TtCallTreeGrowth *growth; // Private.
 } TtCallTree;

@@ -63,6 +63,12 @@ class Limits(FormatCase):
         stack = b"a;b;" * 500_000 + b"c 7\n"
         self.assertEqual(self.export("folded", stack)[0], stack)
 
+    def test_the_callers_of_a_deep_recursion_are_listed_in_bounded_time(self):
+        text = self.ticktree("report", "--show", "bottom-up",
+                             self.write(b"a;b;" * 100_000 + b"a 7\n")).stdout
+        self.assertIn(b"[1000] a\n", text)
+        self.assertIn(b"some callers are left out", text)
+
     def test_stacks_that_would_be_quadratic_are_cut_and_keep_their_time(self):
         chain = b"".join(RULE + b"f%d\t0\t%d\t1\n\t1\tf%d\n" % (i, 20_000 - i, i + 1)
                          for i in range(20_000))
