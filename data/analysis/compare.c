@@ -66,6 +66,8 @@ static TtSeries series_of(const TtComparison *comparison, TtSide side, TtId id,
             ? G_STRUCT_MEMBER_P(&g_array_index(session->spreads, TtSpread, id), figure->range)
             : NULL;
     gint64 sum = G_STRUCT_MEMBER(gint64, tt_session_function(session, id), figure->figure);
+    if (figure->is_time)
+        sum = tt_session_shown_time(session, id, sum);
     return make_series(comparison, side, sum, range, figure->is_time);
 }
 

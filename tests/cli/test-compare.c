@@ -42,6 +42,18 @@ static void does_not_guess_between_namesakes(void) {
     g_assert_cmpuint(comparison->differences->len, ==, 3);
 }
 
+static void a_time_that_was_not_measured_is_no_zero(void) {
+    TtBuilder *before = builder_of(TT_UNIT_NS, "main:1:100 main;load:3:0");
+    tt_builder_edit_function(before, 1)->flags |= TT_FUNCTION_UNTIMED;
+    g_autoptr(TtComparison) comparison =
+        compare(tt_builder_finish(before), session_of(TT_UNIT_NS, "main:1:40 main;load:3:60"));
+    const TtDifference *load = tt_comparison_row(comparison, row_of(comparison, "load"));
+    g_assert_cmpint(load->func.verdict, ==, TT_VERDICT_UNKNOWN);
+    g_assert_cmpint(load->tree.verdict, ==, TT_VERDICT_UNKNOWN);
+    g_assert_cmpint(load->calls.verdict, ==, TT_VERDICT_SAME);
+    g_assert_false(tt_comparison_regressed(comparison, row_of(comparison, "load"), 0.05));
+}
+
 static TtSession *stripped(const char *build_id) {
     TtBuilder *builder = builder_of(TT_UNIT_NS, "app+0x1040@app:1:1");
     g_array_index(tt_builder_draft(builder)->modules, TtModule, 0).build_id = build_id;
@@ -227,6 +239,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     ADD(matches_functions_across_builds);
     ADD(does_not_guess_between_namesakes);
+    ADD(a_time_that_was_not_measured_is_no_zero);
     ADD(matches_addresses_only_within_one_build);
     ADD(single_runs_are_untested_and_gated_as_they_are);
     ADD(inlining_and_renaming_are_no_regression);
