@@ -20,7 +20,10 @@ typedef struct {
 } Reader;
 
 gboolean tt_ticktree_recognise(const char *head, gsize size) {
-    // A file that is cut or changed within its magic number is reported as damaged too.
+    // A file that is cut or changed within its magic number is reported as damaged too. So is one
+    // that was copied as text, which changes the line ends in the second half.
+    if (strncmp(head, TT_FILE_MAGIC, TT_FILE_MAGIC_SIZE / 2) == 0)
+        return TRUE;
     guint wrong = 0;
     for (gsize i = 0; i < MIN(size, TT_FILE_MAGIC_SIZE); i++)
         wrong += head[i] != TT_FILE_MAGIC[i];
@@ -215,6 +218,11 @@ static gboolean durations_are_valid(const TtSession *session) {
     return TRUE;
 }
 
+// Merging divides one frequency by another. No source gives any beyond these.
+static gboolean is_frequency(double hertz) {
+    return hertz == 0 || (hertz >= 1e-12 && hertz <= 1e20);
+}
+
 // The name of a table that breaks a promise of session.h, or NULL.
 static const char *find_invalid_table(const TtSession *session) {
     guint count;
@@ -224,7 +232,7 @@ static const char *find_invalid_table(const TtSession *session) {
             if (tables[number].columns[i].type == TT_CELL_ID &&
                 !ids_are_valid(session, &tables[number].columns[i], tt_file_rows(session, number)))
                 return tables[number].name;
-    if (session->info.runs == 0 || session->info.ticks_per_second < 0)
+    if (session->info.runs == 0 || !is_frequency(session->info.ticks_per_second))
         return "info";
     if (!nodes_are_valid(session))
         return "nodes";

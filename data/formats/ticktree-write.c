@@ -6,6 +6,7 @@
 #include "data/hash.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -33,8 +34,15 @@ static guint string_cell(Body *body, const char *string) {
     return number;
 }
 
-static guint64 encode(Body *body, TtCellType type, gconstpointer field) {
+// The reader takes only finite numbers, and a sum of squares can overflow.
+static guint64 double_cell(double value) {
+    double finite = isnan(value) ? 0 : CLAMP(value, -G_MAXDOUBLE, G_MAXDOUBLE);
     guint64 bits;
+    memcpy(&bits, &finite, sizeof bits);
+    return bits;
+}
+
+static guint64 encode(Body *body, TtCellType type, gconstpointer field) {
     switch (type) {
     case TT_CELL_U32:
         return *(const guint32 *)field;
@@ -43,9 +51,9 @@ static guint64 encode(Body *body, TtCellType type, gconstpointer field) {
     case TT_CELL_BOOLEAN:
         return *(const gboolean *)field != FALSE;
     case TT_CELL_U64:
+        return *(const guint64 *)field;
     case TT_CELL_DOUBLE:
-        memcpy(&bits, field, sizeof bits);
-        return bits;
+        return double_cell(*(const double *)field);
     case TT_CELL_I64:
         return tt_zigzag(*(const guint64 *)field);
     case TT_CELL_FIGURE:

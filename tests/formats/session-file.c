@@ -83,7 +83,7 @@ static const char *spoil(TtSession *session, guint fault) {
     case 15: return g_array_set_size(session->spreads, 1), "spreads";
     case 16: return session->info.runs = 0, "info";
     case 17: return session->info.unit = NULL, "info";
-    case 18: return session->info.ticks_per_second = NAN, "info";
+    case 18: return session->info.ticks_per_second = 1e-300, "info";
     default: return NULL;
     }
     // clang-format on
@@ -98,6 +98,15 @@ static void test_a_right_checksum_does_not_excuse_wrong_ids(void) {
         g_autoptr(GBytes) file = write_bytes(session, "ticktree");
         assert_damaged(g_bytes_get_data(file, NULL), g_bytes_get_size(file), part);
     }
+}
+
+static void test_a_sum_that_has_overflowed_can_be_opened_again(void) {
+    g_autoptr(TtSession) session = random_session(5);
+    session->info.totals.squares = INFINITY;
+    session->info.totals.products = NAN;
+    g_autoptr(TtSession) copy = write_then_read(session, "ticktree");
+    g_assert_cmpfloat(copy->info.totals.squares, ==, G_MAXDOUBLE);
+    g_assert_cmpfloat(copy->info.totals.products, ==, 0);
 }
 
 static void test_text_is_made_valid_and_symbols_keep_their_bytes(void) {
@@ -117,6 +126,8 @@ int main(int argc, char **argv) {
                     test_any_cut_or_changed_byte_is_reported);
     g_test_add_func("/session-file/a-right-checksum-does-not-excuse-wrong-ids",
                     test_a_right_checksum_does_not_excuse_wrong_ids);
+    g_test_add_func("/session-file/a-sum-that-has-overflowed-can-be-opened-again",
+                    test_a_sum_that_has_overflowed_can_be_opened_again);
     g_test_add_func("/session-file/text-is-made-valid-and-symbols-keep-their-bytes",
                     test_text_is_made_valid_and_symbols_keep_their_bytes);
     return g_test_run();

@@ -26,6 +26,10 @@ class Sessions(FormatCase):
         self.assertEqual(profile.report["sites"][0]["line"], 12)
         self.assertEqual(profile.report["skipped"][0]["symbol"], "tiny")
 
+    def test_a_copy_with_converted_line_ends_is_reported_as_damaged(self):
+        for old, new in (b"\n", b"\r\n"), (b"\r\n", b"\n"):
+            self.assert_refused(sample("version-1.ticktree").replace(old, new), "checksum")
+
     def test_a_newer_version_is_refused(self):
         self.assert_refused(frame_session(b"anything", version=2), "version 2.*newer Ticktree")
 
