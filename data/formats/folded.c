@@ -42,6 +42,11 @@ static gboolean is_comment(TtText text) {
            (tt_text_take_prefix(&text, "# ") && !tt_text_find(text, ';'));
 }
 
+// Differential flame graphs are made of "main;work 10 12", with an old weight and a new one.
+static gboolean ends_in_a_weight(TtText stack) {
+    return parse_line(stack, &(Line){0});
+}
+
 // Much prose has a line that ends in a number, so nearly all lines must, and they must be stacks.
 gboolean tt_folded_recognise(const char *head, gsize size) {
     TtText rest = tt_text_of(head, size), text;
@@ -91,18 +96,25 @@ static gboolean take_frames(TtInput *input, TtBuilder *builder, TtText stack, GA
 
 gboolean tt_folded_read(TtInput *input, TtBuilder *builder, const TtReadOptions *options) {
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(TtId));
-    gboolean rounded = FALSE;
+    gboolean rounded = FALSE, two_weights = TRUE;
     for (TtText text; tt_input_line(input, &text);) {
         Line line;
         if (is_comment(text))
             continue;
         if (!parse_line(text, &line)) {
             tt_input_skip_line(input);
-        } else if (take_frames(input, builder, line.stack, frames)) {
+            continue;
+        }
+        two_weights = two_weights && ends_in_a_weight(line.stack);
+        if (take_frames(input, builder, line.stack, frames)) {
             tt_add_sample(builder, frames, TT_NO_ID, line.weight);
             rounded |= line.rounded;
         }
     }
+    if (two_weights)
+        tt_builder_warn(builder, _("Every line ends in two numbers, as in differential folded "
+                                   "stacks. The first was taken as part of a name. To compare two "
+                                   "profiles, give their own files to “ticktree diff”."));
     if (rounded)
         tt_builder_warn(builder, _("Weights with a fraction were rounded to whole numbers. "
                                    "Multiply them first to keep their precision."));

@@ -163,14 +163,23 @@ static const char *explain_mistake(const char *head, gsize size) {
     return NULL;
 }
 
+// The same for a file that a recogniser could accept, and its reader would then misread.
+static const char *explain_lookalike(const char *head, gsize size) {
+    enum { TAR_MAGIC_OFFSET = 257 };
+    if (size > TAR_MAGIC_OFFSET && g_str_has_prefix(head + TAR_MAGIC_OFFSET, "ustar") &&
+        head[TAR_MAGIC_OFFSET - 1] == '\0')
+        return _("This is a tar archive. Unpack it, and open the profile inside.");
+    if (strlen(head) == size && !strchr(head, '\n') && strcspn(head, "\r") + 1 < size)
+        return _("The lines end in carriage returns alone. Convert them to newlines, as "
+                 "mac2unix does.");
+    return NULL;
+}
+
 static const TtFormat *recognise(TtInput *input) {
     gsize size;
-    const char *head = tt_input_head(input, &size);
-    // Such a file is one long line, which could pass for a folded stack.
-    if (strlen(head) == size && !strchr(head, '\n') && strcspn(head, "\r") + 1 < size) {
-        tt_input_fail(input, TT_ERROR_UNKNOWN_FORMAT,
-                      _("The lines end in carriage returns alone. Convert them to newlines, as "
-                        "mac2unix does."));
+    const char *head = tt_input_head(input, &size), *lookalike = explain_lookalike(head, size);
+    if (lookalike) {
+        tt_input_fail(input, TT_ERROR_UNKNOWN_FORMAT, "%s", lookalike);
         return NULL;
     }
     for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)

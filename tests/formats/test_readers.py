@@ -164,6 +164,10 @@ class Folded(FormatCase):
         self.assertIn((str(profile.func["leaf"]), "leaf"), rows)
         self.assertIn(("work", "leaf"), profile.edges)
 
+    def test_two_weights_on_every_line_are_reported(self):
+        self.assert_warns(self.read(b"main;a 10 20\nmain 1 1\n"), "differential")
+        self.assert_warns(self.read(b"main;stage 2 20\nmain 1\n"))
+
     def test_fractions_and_bad_lines_are_reported(self):
         profile = self.read(b"# interval: 100\na;b 2.5\na;c 3.0\na;d\n")
         self.assertEqual(profile.func, {"a": 0, "b": 3, "c": 3})

@@ -143,6 +143,11 @@ class Damage(FormatCase):
         self.assertEqual(figures(profile), figures(self.read(CLEAN)))
         self.assert_warns(profile, "line 24")
 
+    def test_a_log_in_a_tar_archive_is_not_read_as_a_damaged_one(self):
+        self.write(sample("recursion-ldc130.log"), "trace.log")
+        for options in "-c", "-cz":
+            self.assert_refused(self.execute("tar", options, "trace.log").stdout, "tar archive")
+
     def test_what_is_no_profile_gets_a_message(self):
         for data, phrase in [(b"", "empty"), (b"Notes\n" + RULE + b"Chapter 1\n", "not a profile"),
                              (b"\nFUNCTIONS\n\t_Dmain\n", "link order"), (TIMER, "no functions"),
