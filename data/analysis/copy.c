@@ -14,8 +14,7 @@ TtBuilder *tt_copy_begin(const TtSession *session) {
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
         own(builder, texts[i]);
     for (guint i = 0; i < session->warnings->len; i++)
-        g_ptr_array_add(draft->warnings,
-                        (gpointer)tt_builder_intern(builder, session->warnings->pdata[i]));
+        tt_builder_warn(builder, "%s", (const char *)session->warnings->pdata[i]);
     for (guint i = 0; i < session->modules->len; i++) {
         TtModule module = g_array_index(session->modules, TtModule, i);
         own(builder, &module.path);

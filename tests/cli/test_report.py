@@ -8,6 +8,7 @@ import resource
 import unittest
 
 from fixtures import CommandCase, flat, trace_log
+from harness import TESTS
 
 HOSTILE = ['=cmd|"/c calc"!A1', "+1", "-2", "@SUM(A1)", 'a,"b"', "a;=1+1", "\x1b[2Jclear",
            "unit\x1fseparator", "back\\slash", "turn\u202eround", "byte\udcffs", "größe"]
@@ -153,6 +154,12 @@ class Csv(CommandCase):
         self.assertEqual(times("--focus", "parse"), {"parse": 3000, "lex": 4000})
         self.assertEqual(times("--fold", "lex", "--fold", "em*"), {"parse": 7000, "main": 3000})
         self.assertIn("nowhere", self.refusal("report", "--focus", "nowhere", "a.log"))
+
+    def test_narrowing_twice_warns_once(self):
+        self.ticktree("export", "-f", "ticktree", "-o", "part", "--module", "*",
+                      TESTS / "formats/samples/work.perf")
+        warnings = self.report("--module", "*", "part").report["warnings"]
+        self.assertEqual(sum("other modules" in warning for warning in warnings), 1)
 
 
 class Json(CommandCase):
