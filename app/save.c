@@ -4,6 +4,7 @@
 #include "app/input.h"
 #include "data/analysis/merge.h"
 #include "data/error.h"
+#include "data/formats/input.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,12 +40,12 @@ gboolean tt_save_as(const TtSession *session, const char *format, const char *or
     return TRUE;
 }
 
+// A session's `info.format` does not tell: it names the format that it was first read from.
 static gboolean is_session_file(const char *path) {
-    char head[64] = "";
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t size = read(file, head, sizeof head - 1);
-    close(file);
-    return size > 0 && tt_formats_find_writer(SESSION, NULL)->recognise(head, (gsize)size);
+    g_autoptr(TtInput) input = tt_input_open(path, &(TtReadOptions){0}, NULL);
+    gsize size = 0;
+    const char *head = input ? tt_input_head(input, &size) : "";
+    return tt_formats_find_writer(SESSION, NULL)->recognise(head, size);
 }
 
 // The profile to add to, and the format to write it back in.

@@ -1,6 +1,7 @@
 """report, export and merge, on profiles that the tests write down."""
 
 import csv
+import gzip
 import io
 import json
 import os
@@ -217,6 +218,12 @@ class Merge(CommandCase):
         self.assertEqual((self.folder / "out").read_text(), "earlier")
         self.ticktree("merge", "-o", "out", "--ticks-per-second", "1000", *logs)
         self.assertEqual(self.report("out").report["total"], 20000)
+
+    def test_a_gzipped_session_stays_a_session_when_it_is_added_to(self):
+        session = self.ticktree("merge", "-o", "-", self.log("a.log")).stdout
+        (self.folder / "sum").write_bytes(gzip.compress(session))
+        self.ticktree("merge", "--append", "-o", "sum", "a.log")
+        self.assertEqual(self.report("sum").report["info"]["runs"], 2)
 
     def test_appends_that_end_together_lose_nothing(self):
         self.log("a.log")
