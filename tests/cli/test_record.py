@@ -240,6 +240,13 @@ class Output(Recording):
         (self.folder / "out").rmdir()
         self.assertEqual(self.rescued(process), 100)
 
+    def test_a_program_that_is_rebuilt_during_the_run_is_named_and_keeps_its_counts(self):
+        self.compile("cli/subject.c", "-D_GNU_SOURCE", "-O0", name="a b\udcff")
+        for program in "./subject", "./a b\udcff":
+            profile = self.record("sh", "-c", '"$0" work 9; cp /bin/true new; mv new "$0"', program)
+            self.assertEqual(profile.calls["work"], 9)
+            self.assertIn("rebuilt or replaced", " ".join(profile.report["warnings"]))
+
     def test_patterns_name_the_process_and_the_host(self):
         self.ticktree("record", "-o", "%h.%p.100%%.%x\udcff", self.subject)
         [path] = self.folder.glob("*.100%.%x\udcff")

@@ -288,6 +288,7 @@ class Surroundings(CommandCase):
             ("report --ticks-per-second 0 a.log", "--ticks-per-second"),
             ("export a.log", "--format"), ("export --format gif a.log", "trace-def"),
             ("export --format trace-log --order classic a.log", "--order"), ("merge a.log", "-o"),
+            ("export -f svg -o no/folder gone", "no/folder"), ("merge -o no/way gone", "no/way"),
             ("diff a.log", "missing"), ("diff a.log a.log a.log", "too many"),
             ("diff --fail-above five a.log a.log", "--fail-above"), ("attach me", "process id"),
             ("attach --duration 0 1", "--duration"), ("clocks now", "too many"),

@@ -63,6 +63,21 @@ class Limits(FormatCase):
         stack = b"a;b;" * 500_000 + b"c 7\n"
         self.assertEqual(self.export("folded", stack)[0], stack)
 
+    def test_no_command_recurses_along_a_chain(self):
+        # A frame takes at least 16 bytes, so this chain would need three times this stack.
+        depth, stack = 50_000, 256 * 1024
+        self.write(b";".join(b"n%d::f%d" % (i % 9, i) for i in range(depth)) + b" 7\n", "paths")
+        self.write(b"".join(RULE + b"n::f%d\t1\t%d\t1\n\t1\tn::f%d\n" % (i, depth - i, i + 1)
+                            for i in range(depth)), "counts")
+        commands = ("report --show tree,bottom-up,hot-path -n 9 --function *f9", "report -f json",
+                    "report -n 1 --focus *f9 --fold *7 --group namespace", "merge -o sum {0}",
+                    "diff -n 1 --fail-above 1 {0}", "export -f linker-script --order classic")
+        for profile in "paths", "counts":
+            for command in commands:
+                with self.subTest(profile=profile, command=command):
+                    self.execute(TICKTREE, *command.format(profile).split(), profile, preexec_fn=(
+                        lambda: resource.setrlimit(resource.RLIMIT_STACK, (stack, stack))))
+
     def test_the_callers_of_a_deep_recursion_are_listed_in_bounded_time(self):
         text = self.ticktree("report", "--show", "bottom-up",
                              self.write(b"a;b;" * 100_000 + b"a 7\n")).stdout
