@@ -14,7 +14,7 @@ enum { MAX_INDENT = 24 };
 
 // A whole bottom-up tree is quadratic in the depth, so the work of growing one is capped, at
 // seconds. A new node is as much work as many visits, since it becomes a row.
-enum { MAX_WORK = 1 << 27, WORK_PER_NODE = 32 };
+enum { MAX_WORK = 1 << 26, WORK_PER_NODE = 16 };
 
 guint tt_report_path(const TtSession *session, TtId node, TtId path[TT_REPORT_PATH_STEPS]) {
     guint steps = 0;

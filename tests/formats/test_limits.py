@@ -81,7 +81,7 @@ class Limits(FormatCase):
     def test_the_callers_of_a_deep_recursion_are_listed_in_bounded_time(self):
         text = self.ticktree("report", "--show", "bottom-up",
                              self.write(b"a;b;" * 100_000 + b"a 7\n")).stdout
-        self.assertIn(b"[1000] a\n", text)
+        self.assertIn(b"[500] a\n", text)
         self.assertIn(b"some callers are left out", text)
 
     def test_stacks_that_would_be_quadratic_are_cut_and_keep_their_time(self):
