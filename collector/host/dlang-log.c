@@ -69,7 +69,7 @@ static GStrv divert(const TtCommand *command, TtElf *program, const TtPreload *p
     GStrv environment = command->environment ? g_strdupv(command->environment) : g_get_environ();
     const char *theirs = g_environ_getenv(environment, "LD_PRELOAD");
     g_autofree char *libraries =
-        g_strconcat(preload->dlang_path, theirs ? ":" : NULL, theirs, NULL);
+        g_strconcat(preload->dlang.path, theirs ? ":" : NULL, theirs, NULL);
     g_autoptr(GString) value = g_string_new(NULL);
     append_openers(value, program);
     if (log >= 0)
@@ -219,7 +219,7 @@ static TtRecording *launch_sampling(const TtCommand *command, TtElf *program,
     TtCommand diverted = *command;
     g_auto(GStrv) environment = divert(command, program, &preload, -1);
     diverted.environment = environment;
-    preload.dlang_descriptor = -1; // It stays open, for the loader to use when it gets to it.
+    preload.dlang.descriptor = -1; // It stays open, for the loader to use when it gets to it.
     tt_preload_clear(&preload);
     return tt_sample_launch(&diverted, options, NULL, error);
 }

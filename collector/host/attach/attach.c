@@ -30,26 +30,23 @@ typedef struct {
     gint64 next_look;
 } Attached;
 
-typedef struct {
+typedef struct Attempt {
     TtTarget *target;
     gint64 segment; // The one to leave.
     gboolean restored;
-    TtOutcome (*try)(void *attempt);
+    TtOutcome (*try)(struct Attempt *attempt);
     GError *error;
 } Attempt;
 
-static TtOutcome try_injecting(void *data) {
-    Attempt *attempt = data;
+static TtOutcome try_injecting(Attempt *attempt) {
     return tt_inject(attempt->target, &attempt->error);
 }
 
-static TtOutcome try_patching(void *data) {
-    Attempt *attempt = data;
+static TtOutcome try_patching(Attempt *attempt) {
     return tt_gather_to_attach(attempt->target, &attempt->error);
 }
 
-static TtOutcome try_detaching(void *data) {
-    Attempt *attempt = data;
+static TtOutcome try_detaching(Attempt *attempt) {
     return tt_gather_to_detach(attempt->target, attempt->segment, &attempt->restored,
                                &attempt->error);
 }
@@ -149,8 +146,7 @@ static GPtrArray *list_images(TtInstrument *instrument) {
 }
 
 // The runtime does not stand in for exec here, so only its absence tells of one.
-static void notice_exec(Attached *self, const TtImage *image) {
-    TtInstrument *instrument = &self->instrument;
+static void notice_exec(TtInstrument *instrument, const TtImage *image) {
     guint64 magic = 0;
     gssize size = tt_task_read_memory(image->pid, image->base, &magic, sizeof magic);
     if (magic == TT_LAYOUT_MAGIC || (size < 0 && errno != EFAULT))
@@ -164,7 +160,7 @@ static void notice_exec(Attached *self, const TtImage *image) {
 static void look_for_execs(Attached *self) {
     g_autoptr(GPtrArray) images = list_images(&self->instrument);
     for (guint i = 0; i < images->len; i++)
-        notice_exec(self, images->pdata[i]);
+        notice_exec(&self->instrument, images->pdata[i]);
     self->next_look = g_get_monotonic_time() + LOOK_EVERY;
 }
 

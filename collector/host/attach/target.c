@@ -165,8 +165,8 @@ static GBytes *rule_at(const TtTargetModule *module, guint64 address,
     return rule;
 }
 
-// Starts `unwinder` afresh from its own registers, which may be on another stack by now.
-static void copy_stack(const TtHalt *halt, TtUnwinder *unwinder, TtThreadState *state) {
+// Copies the stack from where `unwinder` stands, which may be on another stack by now.
+static void copy_stack(const TtHalt *halt, const TtUnwinder *unwinder, TtThreadState *state) {
     memcpy(state->registers, unwinder->registers, sizeof state->registers);
     guint64 sp = state->registers[state->architecture->stack_pointer];
     const TtMapping *mapping = tt_mappings_find(halt->mappings, sp);

@@ -1,7 +1,8 @@
 #include "collector/host/patch/survey.h"
 
 #define MOST_CODE (1U << 30)
-#define NEW_TABLE(type) g_array_new(FALSE, FALSE, sizeof(type))
+// Each has room from the start, so that even an empty one has rows to point into.
+#define NEW_TABLE(type) g_array_sized_new(FALSE, FALSE, sizeof(type), 1)
 
 // A piece ends where the next begins, so that no byte is decoded twice.
 static void list_pieces(TtSurvey *survey) {
