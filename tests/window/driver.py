@@ -195,9 +195,12 @@ class Window:
 
     def rows(self, table, **fields):
         """The texts of the rows in sight in the table of that name."""
-        rows = sorted(self.all(within=table, css="row", **fields), key=lambda row: row.y)
-        cells = ([c.label for c in row.all(css="tablecell") if c.width] for row in rows)
-        return [row for row in cells if any(row)]
+        def look():
+            rows = sorted(self.all(within=table, css="row", **fields), key=lambda row: row.y)
+            cells = [[c.label for c in row.all(css="tablecell") if c.width] for row in rows]
+            cells = [row for row in cells if row]
+            return all(map(any, cells)) and [cells]  # New rows have no text until the next frame.
+        return self.wait(look, f"{table} to be drawn")[0]
 
     def names(self, table, **fields):
         return [row[0] for row in self.rows(table, **fields)]

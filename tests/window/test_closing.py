@@ -49,6 +49,34 @@ class Closing(RecordingCase):
         self.assertEqual(self.report("kept.ticktree").calls["alpha"], 6)
         self.assertEqual(self.drafts(), [])
 
+    def test_a_save_that_fails_keeps_the_window_and_the_recording(self):
+        (self.folder / "nowhere").symlink_to(self.folder / "missing" / "file")
+        window = self.record()
+        window.key("ctrl+q")
+        window.click("Save…")
+        window.choose_file(self.folder / "nowhere")
+        window.find("Could Not Save the File")
+        window.click("Close", within="AdwMessageDialog")
+        window.find("• subject – Ticktree", type="TtWindow")
+        window.wait(lambda: [d for d in self.drafts() if self.report(d).calls["alpha"] == 6])
+        window.key("ctrl+s")
+        window.choose_file(self.folder / "kept.ticktree")
+        window.find("subject – Ticktree", type="TtWindow")
+
+        # Exporting a part of it does not make it unsaved again.
+        window.click(window.shows("alpha", within="functions"), within="functions", button=3)
+        window.click("Focus on Subtree")
+        window.find("rules")
+        window.key("ctrl+e")
+        window.click("ticktree", within="formats")
+        window.click("accept")
+        window.choose_file(self.folder / "part.ticktree")
+        window.wait((self.folder / "part.ticktree").exists, "the export")
+        window.settle()
+        window.key("ctrl+q")
+        self.assertEqual(window.ended(), 0)
+        self.assertEqual(self.report("kept.ticktree").calls["alpha"], 6)
+
     def test_discarding_a_running_program_ends_it_and_leaves_nothing(self):
         window = self.launch()
         pid = int(window.shows("Recording process").split()[2])

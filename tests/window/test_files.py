@@ -149,13 +149,6 @@ class Files(WindowCase):
         self.assertCountEqual(shown, FUNCTIONS)
         self.assertEqual((self.folder / "order.txt").read_text().split(), shown)
 
-    def test_a_file_that_cannot_be_written_gets_a_message(self):
-        (self.folder / "full.ticktree").symlink_to(self.folder / "missing" / "file")
-        window = self.open("trace.log")
-        window.click("Save Session")
-        window.choose_file(self.folder / "full.ticktree")
-        window.find("Could Not Save the File")
-
     def test_another_tab_can_be_the_baseline(self):
         (self.folder / "new.log").write_text(trace_log(FUNCTIONS | {"extra": (0, 70, 70)}, EDGES))
         window = self.open("--tabs", "trace.log", "new.log")

@@ -1,8 +1,11 @@
 """Launching and attaching from the window, and the live view."""
 
+import os
+import shutil
 import subprocess
 import unittest
 
+from harness import TESTS
 from recording_case import RecordingCase
 
 
@@ -19,6 +22,39 @@ class Recording(RecordingCase):
         window.key("ctrl+p")
         for name, text in fields.items():
             window.find(name=name, text=text)
+
+    def test_a_folder_whose_name_has_a_space_and_is_not_utf8(self):
+        folder = self.folder / os.fsdecode(b"caf\xe9 noir")
+        folder.mkdir()
+        self.execute("gcc", "-g", shutil.copy(TESTS / "window/subject.c", folder), "-o",
+                     folder / "program")
+        window = self.open(cwd=folder)
+        window.key("ctrl+p")
+        window.click("Choose a Program")
+        window.choose_file("program")
+        window.click("accept")
+        window.shows("ready", within="terminal")
+        self.tell(window, "a 2")
+        self.tell(window, "x 0")
+        window.shows("Exited")
+        window.key("ctrl+s")
+        window.choose_file("kept.ticktree")
+        window.shows("Saved")
+        window.key("ctrl+q")
+        window.ended()
+
+        window = self.open()
+        window.click("kept.ticktree", within="start")
+        window.select("alpha")
+        window.show_view("source")
+        window.shows("caf\ufffd noir/subject.c")
+        window.shows("int main(", within="source-text")
+        window.key("ctrl+e")
+        window.click("trace-log")
+        window.click("accept")
+        window.choose_file("run.log")
+        window.shows("Saved")
+        self.assertEqual(self.report(folder / "run.log").calls["alpha"], 2)
 
     def test_the_dialog_says_what_the_program_will_get(self):
         window = self.open()
@@ -59,14 +95,14 @@ class Recording(RecordingCase):
         window.settle()
         window.show_view("tree")
         window.expect(lambda: self.calls(window, "top-down", selected=True), {"many000": "1"})
-        before = list(self.calls(window))
+        before = window.wait(lambda: list(self.calls(window)), "rows")
         self.assertEqual(before, sorted(before, reverse=True))
         self.assertNotIn("many143", before)
 
         self.tell(window, "m 0")
         window.expect(lambda: self.calls(window, selected=True), {"many000": "2"})
         window.expect(lambda: self.calls(window, "top-down", selected=True), {"many000": "2"})
-        self.assertEqual(list(self.calls(window)), before)
+        window.expect(lambda: list(self.calls(window)), before)
 
     def test_pause_reset_and_snapshot(self):
         window = self.launch()
@@ -146,6 +182,23 @@ class Recording(RecordingCase):
         window.expect(lambda: len(window.rows("parts")), 1)
         window.key("Return")
         self.expect_calls(window, "look_up", 180000)
+
+    def test_no_other_process_takes_the_place_of_a_chosen_one_that_ends(self):
+        marker = f"marker-{self.folder.name}"
+        for _ in range(3):
+            chosen = self.desktop.start(self.subject, marker, stdin=subprocess.PIPE,
+                                        stdout=subprocess.DEVNULL)
+            self.addCleanup(chosen.stdin.close)
+        window = self.open()
+        window.click("Attach…")
+        window.fill("chooser-search", marker)
+        window.expect(lambda: len(window.rows("processes")), 3)
+        window.click(str(chosen.pid), within="processes")
+        window.find("accept", sensitive=True)
+        chosen.kill()
+        chosen.wait()
+        window.expect(lambda: len(window.rows("processes")), 2)
+        self.assertFalse(window.find("accept").sensitive)
 
     def test_attach_finds_a_process_and_leaves_it_running(self):
         marker = f"marker-{self.folder.name}"

@@ -24,7 +24,7 @@ class Trees(WindowCase):
         window.click("load", within="top-down", count=2)
         self.expect_times(window, "top-down",
                           ["main 100", "draw 70", "copy 50", "load 25", "copy 10"])
-        self.assertEqual(window.selection(), "load")
+        window.expect(window.selection, "load")
         window.click("Tree time", within="top-down")
         self.expect_times(window, "top-down",
                           ["main 100", "load 25", "copy 10", "draw 70", "copy 50"])
@@ -57,7 +57,7 @@ class Trees(WindowCase):
                           ["copy 60", "draw 50", "load 10", "draw 20", "load 15", "main 5"])
         window.click("Expand Hot Path")
         window.expect(lambda: window.names("bottom-up")[:4], ["copy", "draw", "main", "load"])
-        self.assertEqual(window.selection(), "copy")
+        window.expect(window.selection, "copy")
 
     def test_a_selection_from_elsewhere_is_revealed_and_estimates_are_owned_up_to(self):
         window = self.open_text(trace_log())

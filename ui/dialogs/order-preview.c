@@ -11,8 +11,8 @@ struct _TtOrderPreview {
     GtkBox parent;
 
     // From the template.
-    AdwComboRow *algorithm;
-    AdwActionRow *pages, *flags;
+    GtkDropDown *algorithm;
+    AdwActionRow *algorithm_row, *pages, *flags;
     GtkFrame *frame;
 
     TtTable *table;
@@ -107,7 +107,7 @@ static void show_order(gpointer owner, gpointer result, const GError *error) {
 static const TtOrderAlgorithm *chosen_algorithm(TtOrderPreview *self) {
     guint count;
     const TtOrderAlgorithm *algorithms = tt_link_order_algorithms(&count);
-    return &algorithms[MIN(adw_combo_row_get_selected(self->algorithm), count - 1)];
+    return &algorithms[MIN(gtk_drop_down_get_selected(self->algorithm), count - 1)];
 }
 
 const char *tt_order_preview_get_algorithm(TtOrderPreview *self) {
@@ -118,8 +118,7 @@ static void on_algorithm_chosen(TtOrderPreview *self) {
     static const TtJob job = {make_order, show_order, free_order, free_order};
     if (!self->session)
         return;
-    adw_action_row_set_subtitle(ADW_ACTION_ROW(self->algorithm),
-                                _(chosen_algorithm(self)->summary));
+    adw_action_row_set_subtitle(self->algorithm_row, _(chosen_algorithm(self)->summary));
     adw_action_row_set_subtitle(self->pages, _("Working"));
     Order request = {tt_session_ref(self->session), .algorithm = chosen_algorithm(self)->name};
     tt_job_start(&job, g_memdup2(&request, sizeof request), self, &self->job, NULL, NULL);
@@ -140,7 +139,7 @@ void tt_order_preview_show(TtOrderPreview *self, const TtSession *session, const
     const TtOrderAlgorithm *algorithms = tt_link_order_algorithms(&count);
     for (guint i = 0; i < count; i++)
         if (g_str_equal(algorithms[i].name, tt_link_order_default(format->name)))
-            adw_combo_row_set_selected(self->algorithm, i);
+            gtk_drop_down_set_selected(self->algorithm, i);
     self->session = tt_session_ref(session);
     on_algorithm_chosen(self);
 }
@@ -158,6 +157,7 @@ static void tt_order_preview_class_init(TtOrderPreviewClass *class) {
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 TT_RESOURCES "/dialogs/order-preview.ui");
     gtk_widget_class_bind_template_child(widget_class, TtOrderPreview, algorithm);
+    gtk_widget_class_bind_template_child(widget_class, TtOrderPreview, algorithm_row);
     gtk_widget_class_bind_template_child(widget_class, TtOrderPreview, pages);
     gtk_widget_class_bind_template_child(widget_class, TtOrderPreview, flags);
     gtk_widget_class_bind_template_child(widget_class, TtOrderPreview, frame);
@@ -173,7 +173,7 @@ static void tt_order_preview_init(TtOrderPreview *self) {
     const TtOrderAlgorithm *algorithms = tt_link_order_algorithms(&count);
     for (guint i = 0; i < count; i++)
         gtk_string_list_append(labels, _(algorithms[i].label));
-    adw_combo_row_set_model(self->algorithm, G_LIST_MODEL(labels));
+    gtk_drop_down_set_model(self->algorithm, G_LIST_MODEL(labels));
     g_autoptr(TtState) state = tt_state_new();
     self->table = TT_TABLE(tt_table_new(state, &spec));
     gtk_frame_set_child(self->frame, GTK_WIDGET(self->table));

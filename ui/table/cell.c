@@ -204,8 +204,11 @@ static void draw_figure(TtTableCell *self, GtkSnapshot *snapshot, const TtCell *
     if (cell->note && width + GAP + note_width <= room && widths->with_note <= widths->set)
         draw_text(widget, snapshot, note, PADDING, TT_TONE_DIM);
     self->cut = width > room;
-    if (self->cut)
-        width = tt_elide_name(text, room);
+    if (self->cut) {
+        pango_layout_set_ellipsize(text, PANGO_ELLIPSIZE_END);
+        pango_layout_set_width(text, room * PANGO_SCALE);
+        width = room;
+    }
     draw_text(widget, snapshot, text, right - width, cell->tone);
 }
 

@@ -108,12 +108,11 @@ static void show_order(gpointer owner, gpointer result, const GError *error) {
 
     g_clear_pointer(&self->order, tt_order_unref);
     self->order = tt_order_ref(order);
-    if (!self->keep_place) {
-        tt_table_sample_widths(self);
-        if (self->fit_idle)
-            tt_table_fit_columns(self);
+    tt_table_sample_widths(self);
+    if (self->fit_idle)
+        tt_table_fit_columns(self);
+    if (!self->keep_place)
         tt_table_scroll_to(self, 0);
-    }
     self->quiet = TRUE;
     tt_positions_set_count(self->positions, tt_order_count(order));
     each_cell(self, tt_table_cell_invalidate);

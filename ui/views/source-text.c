@@ -14,8 +14,8 @@ struct _TtSourceText {
     GFile *file;
     gint64 modified;
     GCancellable *loading;
-    guint wanted_line; // 0 once the cursor is there.
-    guint calls_width, time_width;
+    guint wanted_line;                          // 0 once the cursor is there.
+    guint calls_width, time_width, share_width; // In characters.
 };
 
 G_DEFINE_FINAL_TYPE(TtSourceText, tt_source_text, GTK_SOURCE_TYPE_VIEW)
@@ -49,8 +49,8 @@ static char *margin_text(TtSourceText *self, const TtSourceLine *line) {
     GString *row = g_string_new(NULL);
     double share = tt_units_share(self->lines->session, line->time);
     append_column(row, calls_text(line), self->calls_width);
-    append_column(row, time_text(self, line), self->time_width + 1);
-    append_column(row, isnan(share) ? g_strdup("") : tt_units_percent(share), 7);
+    append_column(row, time_text(self, line), self->time_width);
+    append_column(row, isnan(share) ? g_strdup("") : tt_units_percent(share), self->share_width);
     return g_string_free(row, FALSE);
 }
 
@@ -93,16 +93,27 @@ static void on_cursor_moved(TtSourceText *self) {
                                    -1);
 }
 
+// Takes `text`.
+static glong length_of(char *text) {
+    g_autofree char *taken = text;
+    return g_utf8_strlen(taken, -1);
+}
+
 void tt_source_text_set_lines(TtSourceText *self, TtSourceLines *lines) {
     g_clear_pointer(&self->lines, tt_source_lines_free);
     self->lines = lines;
     // The longest count is the largest; a time has three digits and a unit, whatever its size.
     TtSourceLine widest = {.calls = TT_UNKNOWN, .time = 123456};
-    for (guint i = 0; i < lines->lines->len; i++)
+    glong time_width = length_of(time_text(self, &widest)) + 1;
+    gboolean untimed = FALSE;
+    for (guint i = 0; i < lines->lines->len; i++) {
         widest.calls = MAX(widest.calls, g_array_index(lines->lines, TtSourceLine, i).calls);
-    g_autofree char *calls = calls_text(&widest), *time = time_text(self, &widest);
-    self->calls_width = g_utf8_strlen(calls, -1);
-    self->time_width = g_utf8_strlen(time, -1) + 1;
+        untimed |= g_array_index(lines->lines, TtSourceLine, i).time == TT_UNKNOWN;
+    }
+    glong unknown_width = untimed ? length_of(tt_units_count(NAN)) : 0;
+    self->calls_width = length_of(calls_text(&widest));
+    self->time_width = MAX(time_width, unknown_width) + 1;
+    self->share_width = length_of(tt_units_percent(1)) + 1;
     g_autofree char *text = margin_text(self, &widest);
     g_autofree char *markup = g_markup_printf_escaped("<span size='smaller'>%s</span>", text);
     int width;

@@ -15,7 +15,7 @@ class Graph(ViewsCase):
     def test_it_starts_at_the_hottest_function_and_follows_clicks_and_keys(self):
         window = self.open_profile("graph")
         self.assertIn("Calls: 2000\nTime: 600 ms (60.0%)", self.thing(CANVAS, "parse → lex").label)
-        self.assertEqual(window.selection(), "lex")
+        window.expect(window.selection, "lex")
         self.assertLess(self.thing(CANVAS, "parse").y, self.thing(CANVAS, "lex").y)
         self.assertNotIn("emit", self.drawn(CANVAS))
 
@@ -70,7 +70,7 @@ class Graph(ViewsCase):
         canvas = window.find(name=CANVAS)
         window.click(CANVAS, at=(canvas.width - 20, canvas.height - 20))
         self.thing(CANVAS, "lex")
-        self.assertEqual(window.selection(), "lex")
+        window.expect(window.selection, "lex")
 
     def test_it_exports_svg_png_and_dot(self):
         window = self.open_profile("graph")

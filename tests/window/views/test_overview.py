@@ -24,7 +24,7 @@ class Overview(ViewsCase):
                       ["_start", "__libc_start_main", "main", "parse", "lex"])
         window.click(steps[1])
         self.expect_announced("source-text", "127: → lex · 1500 calls · 500 ms (50.0%)")
-        self.assertEqual(window.selection(), "parse")
+        window.expect(window.selection, "parse")
 
     def test_it_names_what_was_not_measured(self):
         window = self.open_profile("overview")
