@@ -164,7 +164,8 @@ static int draw_marks(GtkWidget *widget, GtkSnapshot *snapshot, guint32 flags, i
         if (snapshot)
             draw_icon(widget, snapshot, tt_mark_icon(mark), x, TT_MARK_ICON_SIZE, TT_TONE_DIM);
         x += TT_MARK_ICON_SIZE;
-        if (!worded)
+        // Most frequent functions are estimated, and ≈ says so well enough.
+        if (!worded || mark->flag == TT_FUNCTION_ESTIMATED)
             continue;
         int width;
         g_autoptr(PangoLayout) word = lay_out(widget, _(mark->label), &width);
