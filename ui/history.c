@@ -16,8 +16,7 @@ static TtSession *isolate(const TtSession *session, TtId id) {
     TtBuilder *builder = tt_builder_new(session->info.unit);
     TtId module = TT_NO_ID;
     if (function->module != TT_NO_ID)
-        module = tt_builder_module(
-            builder, g_array_index(session->modules, TtModule, function->module).path);
+        module = tt_builder_module(builder, tt_session_module_path(session, function));
     tt_builder_function(builder, function->symbol, module,
                         function->flags & TT_FUNCTION_LOCAL ? function->file : NULL);
     return tt_builder_finish(builder);

@@ -23,12 +23,8 @@ static const TtTableColumn skipped_columns[] = {
      TT_TABLE_COLUMN_TEXT | TT_TABLE_COLUMN_EXPAND},
 };
 
-static const TtModule *module_of(const TtSession *session, guint row) {
-    return &g_array_index(session->modules, TtModule, row);
-}
-
 static const char *module_text(gconstpointer data, guint row, guint column) {
-    const TtModule *module = module_of(data, row);
+    const TtModule *module = tt_session_module(data, row);
     if (column == MODULE_NAME)
         return tt_session_module_name(data, row);
     if (column == MODULE_METHOD)
@@ -37,7 +33,7 @@ static const char *module_text(gconstpointer data, guint row, guint column) {
 }
 
 static double module_number(gconstpointer data, guint row, guint column) {
-    const TtModule *module = module_of(data, row);
+    const TtModule *module = tt_session_module(data, row);
     return module->functions_found ? (double)module->functions_covered : NAN;
 }
 
@@ -46,7 +42,7 @@ static char *valid(const char *text) {
 }
 
 static void module_cell(gconstpointer data, guint row, guint column, TtCell *cell) {
-    const TtModule *module = module_of(data, row);
+    const TtModule *module = tt_session_module(data, row);
     if (column != MODULE_COVERED) {
         cell->text = valid(module_text(data, row, column));
         cell->tooltip = column == MODULE_NAME ? valid(module->path) : NULL;

@@ -11,9 +11,7 @@ enum { MOST_VANISHED = 12 };
 
 static char *function_key(const TtSession *session, TtId id) {
     const TtFunction *function = tt_session_function(session, id);
-    const char *module = function->module == TT_NO_ID
-                             ? NULL
-                             : g_array_index(session->modules, TtModule, function->module).path;
+    const char *module = tt_session_module_path(session, function);
     const char *file = function->flags & TT_FUNCTION_LOCAL ? function->file : NULL;
     return g_strjoin("\n", function->symbol, module ? module : "", file ? file : "", NULL);
 }

@@ -96,11 +96,10 @@ static gboolean is_newer_than_binary(const Lookup *lookup) {
     for (guint row = 0; row < lookup->rows->sites->len; row++)
         if (g_strcmp0(tt_site_rows_get(lookup->rows, row)->file, lookup->recorded) == 0)
             owner = tt_site_rows_get(lookup->rows, row)->caller;
-    TtId module = tt_session_function(lookup->session, owner)->module;
-    gint64 built =
-        module == TT_NO_ID ? 0 : g_array_index(lookup->session->modules, TtModule, module).modified;
+    const TtModule *module =
+        tt_session_module_of(lookup->session, tt_session_function(lookup->session, owner));
     // Some packagers stamp every file with the first second of 1970.
-    return built > 1 && lookup->modified > built;
+    return module && module->modified > 1 && lookup->modified > module->modified;
 }
 
 static void show_file(gpointer owner, gpointer result, const GError *error) {

@@ -2,8 +2,7 @@
 //
 // f0 calls f1 on line 1 of the source, and so on. Each takes 1 ns itself but the last, which takes
 // a second, and every call is among the slowest.
-#include "data/builder.h"
-#include "data/formats/formats.h"
+#include "tests/window/views/save.h"
 
 #define SECOND G_GINT64_CONSTANT(1000000000)
 
@@ -34,10 +33,6 @@ int main(int argc, char **argv) {
     guint depth = (guint)g_ascii_strtoull(argv[3], NULL, 10);
     for (TtId id = 0; id < depth; id++)
         add_link(builder, source, id, depth);
-    tt_builder_derive_from_nodes(builder);
-    g_autoptr(TtSession) session = tt_builder_finish(builder);
-    g_autoptr(GError) error = NULL;
-    tt_formats_write(session, "ticktree", argv[1], NULL, &error);
-    g_assert_no_error(error);
+    save(builder, argv[1]);
     return 0;
 }

@@ -1,8 +1,7 @@
 // Writes a recording with something for every view: make-huge-profile OUTPUT SOURCE FUNCTIONS PATHS
 //
 // Each path has a call site, each function a histogram, and each thread its slowest calls.
-#include "data/builder.h"
-#include "data/formats/formats.h"
+#include "tests/window/views/save.h"
 
 enum { THREADS = 64, SLOW_CALLS = 128, BUCKETS = 4, LINES = 3000, NAMESPACES = 500 };
 
@@ -58,10 +57,6 @@ int main(int argc, char **argv) {
     tt_builder_draft(builder)->info.elapsed = (gint64)THREADS * SLOW_CALLS * 1000000;
     add_functions(builder, source, (guint)g_ascii_strtoull(argv[3], NULL, 10));
     add_paths(builder, source, (guint)g_ascii_strtoull(argv[4], NULL, 10), chance);
-    tt_builder_derive_from_nodes(builder);
-    g_autoptr(TtSession) session = tt_builder_finish(builder);
-    g_autoptr(GError) error = NULL;
-    tt_formats_write(session, "ticktree", argv[1], NULL, &error);
-    g_assert_no_error(error);
+    save(builder, argv[1]);
     return 0;
 }

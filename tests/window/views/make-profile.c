@@ -1,11 +1,11 @@
 // Writes a small recording with round figures: make-profile OUTPUT SOURCE
 //
 // In milliseconds of func time, 1,000 in all:
-//   _start 0 > __libc_start_main 0 > main 50 > parse 100 > lex 600
-//                               > emit 200 > emit 0, and tiny_01 to tiny_15 with 1 each
+//   _start 0 > __libc_start_main, untimed > main 50 > parse 100 > lex 600
+//                                                   > emit 200 > emit 0, and
+//                                                     tiny_01 to tiny_15 with 1 each
 //   on a second thread: <b>&work 35
-#include "data/builder.h"
-#include "data/formats/formats.h"
+#include "tests/window/views/save.h"
 
 #define MS G_GINT64_CONSTANT(1000000)
 
@@ -50,6 +50,7 @@ static void add_context(const Draft *draft) {
     modules[0].functions_covered = 22;
     modules[1].note = "it has no hooks";
     g_array_append_vals(session->skipped, &(TtSkipped){0, "stub", "it is too short"}, 1);
+    g_array_append_vals(session->skipped, &(TtSkipped){TT_NO_ID, "stray", "it has no code"}, 1);
     g_array_append_vals(session->threads,
                         (TtThread[]){{"first", TT_NO_ID, 11, 1, TT_UNKNOWN, TT_UNKNOWN},
                                      {"second", TT_NO_ID, 12, 1, TT_UNKNOWN, TT_UNKNOWN}},
@@ -62,6 +63,8 @@ int main(int argc, char **argv) {
     Draft draft = {builder, tt_builder_draft(builder), tt_builder_intern(builder, argv[2])};
     add_context(&draft);
     TtId boot = add(&draft, add(&draft, TT_NO_ID, "_start", 1, 0, 0), "__libc_start_main", 1, 0, 0);
+    tt_builder_edit_function(builder, tt_session_node(draft.session, boot)->function)->flags |=
+        TT_FUNCTION_UNTIMED;
     TtId top = add(&draft, boot, "main", 1, 50, 10);
     TtId parse = add(&draft, top, "parse", 100, 100, 120);
     TtId lex = add(&draft, parse, "lex", 2000, 600, 200);
@@ -91,10 +94,6 @@ int main(int argc, char **argv) {
         draft.session->buckets,
         (TtBucket[]){{tt_histogram_index(MS / 5), 1999}, {tt_histogram_index(200 * MS), 1}}, 2);
 
-    tt_builder_derive_from_nodes(builder);
-    g_autoptr(TtSession) session = tt_builder_finish(builder);
-    g_autoptr(GError) error = NULL;
-    tt_formats_write(session, "ticktree", argv[1], NULL, &error);
-    g_assert_no_error(error);
+    save(builder, argv[1]);
     return 0;
 }

@@ -109,6 +109,14 @@ class Graph(ViewsCase):
         window.click("Try Again")
         self.thing(CANVAS, "lex")
 
+    def test_the_time_of_an_untimed_function_is_unknown(self):
+        window = self.open_profile("graph")
+        window.select("__libc_start_main")
+        window.find("not timed", within="marks")
+        self.assertIn("Time: unknown", self.thing(CANVAS, "_start → __libc_start_main").label)
+        window.show_view("flame")
+        self.assertIn("Func time: unknown", self.thing("flame-canvas", "__libc_start_main").label)
+
 
 if __name__ == "__main__":
     unittest.main()

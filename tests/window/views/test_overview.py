@@ -32,7 +32,8 @@ class Overview(ViewsCase):
         window.shows("“libplain.so” was not measured: it has no hooks", within="trust")
         window.click("Skipped Functions")
         window.click("Coverage", button=5, count=30)
-        window.expect(lambda: window.rows("skipped"), [["stub", "compiler", "it is too short"]])
+        window.expect(lambda: window.rows("skipped"),
+                      [["stray", "", "it has no code"], ["stub", "compiler", "it is too short"]])
         window.click("Modules")
         window.expect(lambda: [row[:3] for row in window.rows("modules")][:1],
                       [["compiler", "22 of 23", "hooks"]])
