@@ -14,7 +14,6 @@
 #include <fcntl.h>
 #include <glib/gi18n.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define ASIDE ".before-ticktree"

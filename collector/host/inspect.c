@@ -98,7 +98,10 @@ static const char *describe_counting(TtElf *program, TtMethod method) {
 static const char *advise(TtElf *program, TtMethod method) {
     if (!tt_elf_has_debug_info(program))
         return _("Build it with -g, or install its debug symbols, for all names and source lines.");
-    if (method == TT_METHOD_SAMPLE || tt_module_has_hooks(program))
+    // rustc has no such option.
+    gboolean is_rust = tt_elf_defines(program, "rust_eh_personality", NULL) ||
+                       tt_elf_imports(program, "rust_eh_personality");
+    if (method == TT_METHOD_SAMPLE || tt_module_has_hooks(program) || is_rust)
         return NULL;
     return _("Build it with -finstrument-functions to count inlined functions too.");
 }

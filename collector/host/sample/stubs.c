@@ -3,7 +3,6 @@
 #include "collector/attachment.h"
 #include "collector/host/task.h"
 #include "collector/layout.h"
-#include "data/symbols/image.h"
 
 enum { BATCH = 512, MOST_STUBS = 1 << 20 };
 
