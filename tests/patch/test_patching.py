@@ -66,13 +66,14 @@ class Entries(Patched):
         program = self.compile(PROGRAMS / "returns.c", PROGRAMS / "returns.S", "-D_GNU_SOURCE")
         self.assertEqual(self.execute(program).stderr, b"")
         called = """padded has_epilogue returns_twice branches_to_return moves_whole calls_last
-            calls_at_once skips_prefix jumps_by_return joins_at_return faults_last""".split()
+            calls_at_once skips_prefix jumps_by_return joins_at_return has_dead_return
+            faults_last""".split()
         for options in [], ["--time-every-call"]:
             with self.subTest(options):
                 said = self.ticktree("record", "-o", "run.ticktree", *options, program).stderr
                 self.assertEqual(re.findall(r"stub: (\w+)", said.decode()),
                                  ["calls_last", "skips_prefix", "jumps_by_return",
-                                  "joins_at_return", "faults_last"])
+                                  "joins_at_return", "has_dead_return", "faults_last"])
                 profile = self.report("run.ticktree")
                 for symbol in called:
                     self.assertEqual(profile.edges["main", symbol], 1000, symbol)

@@ -73,7 +73,7 @@ static gboolean follows_entry(const TtSurvey *survey, const TtPiece *piece, guin
     return last.flow != TT_FLOW_CALL;
 }
 
-// `floor` is where the code that has moved already ends.
+// `floor` is the end of what earlier sites move or overwrite.
 static gboolean find_room(const TtSurvey *survey, const TtPiece *piece, const TtInstruction *ret,
                           guint64 floor, TtReturnSite *site) {
     *site = (TtReturnSite){ret->address, ret->end, FALSE};
@@ -88,7 +88,7 @@ static gboolean find_room(const TtSurvey *survey, const TtPiece *piece, const Tt
         end++;
     site->address =
         walk_back(survey, piece, ret->address, floor, (guint)(ret->address + TT_JUMP_BYTES - end));
-    return end - site->address >= TT_JUMP_BYTES &&
+    return site->address >= floor && end - site->address >= TT_JUMP_BYTES &&
            !tt_survey_any(survey, site->address, site->address + TT_JUMP_BYTES,
                           TT_MARK_TAKEN | TT_MARK_MOVED);
 }
@@ -127,7 +127,8 @@ static gboolean place(TtSurvey *survey, TtPiece *piece) {
             continue;
         if (count == MOST_RETURNS || !find_room(survey, piece, &ret, floor, &sites[count]))
             return FALSE;
-        floor = sites[count++].end;
+        const TtReturnSite *site = &sites[count++];
+        floor = MAX(site->end, site->joins_entry ? 0 : site->address + TT_JUMP_BYTES);
     }
     for (guint i = 0; i < count; i++)
         take(survey, piece, &sites[i]);

@@ -132,6 +132,17 @@ FUNCTION joins_at_return
 1:  ret
 END joins_at_return
 
+// The padding is room for the jump of one "ret", but not also for that of the dead one.
+FUNCTION has_dead_return
+    LOOK
+    WORK
+    mov $11, %eax
+    jmp 1f
+1:  ret
+    .fill 5, 1, 0x90
+    ret
+END has_dead_return
+
 // %rdx points at a page that may not be read, and the handler must see this very instruction.
 FUNCTION faults_last
     LOOK

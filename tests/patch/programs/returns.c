@@ -9,7 +9,7 @@
 typedef long Function(long unused, long round, const void *page);
 
 Function padded, has_epilogue, returns_twice, branches_to_return, moves_whole, calls_last,
-    calls_at_once, skips_prefix, jumps_by_return, joins_at_return, faults_last;
+    calls_at_once, skips_prefix, jumps_by_return, joins_at_return, has_dead_return, faults_last;
 
 extern const char __executable_start[], etext[], faulting[];
 const char *seen;
@@ -39,6 +39,7 @@ int main(void) {
         ROW(skips_prefix, 9, 9),
         ROW(jumps_by_return, 10, 10),
         ROW(joins_at_return, 7, 8),
+        ROW(has_dead_return, 11, 11),
         ROW(faults_last, 0, 0),
     };
     const void *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
