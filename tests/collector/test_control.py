@@ -8,7 +8,7 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import TICKTREE
+from harness import TESTS, TICKTREE
 from recorded import MS, PROGRAMS, Recorded
 
 
@@ -189,13 +189,13 @@ class Mishaps(Running):
         self.assert_calls(self.finish(), work=2, leaf=2000, alpha_leaf=1, omega_leaf=2)
 
     def test_a_program_that_writes_over_the_segment_still_gives_a_readable_profile(self):
-        program = self.subject("scribbler.c")
-        for seed, share in enumerate([1000, 500, 100, 100, 30, 30, 30, 10, 10, 10]):
+        program = self.subject("scribbler.c", "hooks", "-I", TESTS.parent)
+        for seed, share in enumerate([1000, 500, 100, 100, 30, 30, 30, 10, 10, 10, 0]):
             with self.subTest(seed=seed, share=share):
                 self.ticktree("record", "-o", "run.ticktree", program, seed, share)
                 report = json.loads(self.ticktree("report", "--format", "json",
                                                   "run.ticktree").stdout)
-                if share >= 100:
+                if share >= 100 or share == 0:
                     self.assertIn("wrote over", " ".join(report["warnings"]))
 
 

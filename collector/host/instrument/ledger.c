@@ -14,6 +14,9 @@ enum { SHORTEST_IN_HOOKS = 2 };
 
 enum { MOST_PACE_CHANGE = 4 };
 
+// About a millisecond, in the layout's units or in cycles. No machine takes that long over a hook.
+enum { LARGEST_COST = 1 << 24 };
+
 void tt_ledger_init(TtLedger *ledger, TtSegment *segment, TtCatalog *catalog) {
     *ledger =
         (TtLedger){segment, catalog, g_ptr_array_new_with_free_func((GDestroyNotify)tt_image_unref),
@@ -43,12 +46,31 @@ static gint64 end_of(const TtLedger *ledger, const TtImage *image, gint64 now) {
     const TtSharedProcess *process =
         tt_segment_at(ledger->segment, image->base, image->process, sizeof *process);
     gint64 end = seen_ending(image) ? seen_ending(image) : now;
-    gint64 said = process ? process->ended : 0;
+    gint64 said = process ? TT_FETCH(process->ended) : 0;
     return said > 0 ? MIN(said, end) : end;
 }
 
+static int32_t checked_cost(TtLedger *ledger, const int32_t *shared) {
+    int32_t cost = TT_FETCH(*shared);
+    gboolean plausible = cost >= 0 && cost < LARGEST_COST;
+    ledger->damaged |= !plausible;
+    return plausible ? cost : 0;
+}
+
+static TtCallCost cost_of(TtLedger *ledger, TtRoute route) {
+    const TtCallCost *cost = &ledger->segment->header->cost[route];
+    return (TtCallCost){
+        .inner = checked_cost(ledger, &cost->inner),
+        .outer = checked_cost(ledger, &cost->outer),
+        .untimed = checked_cost(ledger, &cost->untimed),
+        .gauge = checked_cost(ledger, &cost->gauge),
+        .brief_inner = checked_cost(ledger, &cost->brief_inner),
+        .brief_outer = checked_cost(ledger, &cost->brief_outer),
+    };
+}
+
 static double cost_in_ns(int32_t cost) {
-    return MAX(cost, 0) / (double)TT_TIME_PER_NS;
+    return cost / (double)TT_TIME_PER_NS;
 }
 
 // As calibrated, and scaled by how fast the thread's processor has run since.
@@ -58,18 +80,19 @@ static double untimed_cost(const TtCallCost *cost, const TtThreadCopy *thread) {
 }
 
 static TtBriefCost brief_cost(const TtSegment *segment, const TtCallCost *cost) {
-    return (TtBriefCost){tt_segment_ns(segment, MAX(cost->brief_inner, 0)),
-                         tt_segment_ns(segment, MAX(cost->brief_outer, 0))};
+    return (TtBriefCost){tt_segment_ns(segment, cost->brief_inner),
+                         tt_segment_ns(segment, cost->brief_outer)};
 }
 
-static void work_out_times(const TtSegment *segment, TtThreadCopy *thread, double elapsed) {
+static void work_out_times(TtLedger *ledger, TtThreadCopy *thread, double elapsed) {
     double untimed[TT_ROUTES];
     TtBriefCost brief[TT_ROUTES];
     for (int route = 0; route < TT_ROUTES; route++) {
-        untimed[route] = untimed_cost(&segment->header->cost[route], thread);
-        brief[route] = brief_cost(segment, &segment->header->cost[route]);
+        TtCallCost cost = cost_of(ledger, route);
+        untimed[route] = untimed_cost(&cost, thread);
+        brief[route] = brief_cost(ledger->segment, &cost);
     }
-    if (segment->time_every_call)
+    if (ledger->segment->time_every_call)
         tt_brief_calls_settle(thread, brief);
     tt_spill_settle(thread, elapsed);
     tt_apportion(thread, untimed);
@@ -84,7 +107,7 @@ static guint32 add_image(TtLedger *ledger, TtTally *tally, TtImage *image, gint6
     ledger->damaged |= image->damaged;
     for (guint i = 0; i < threads->len; i++) {
         TtThreadCopy *thread = threads->pdata[i];
-        work_out_times(ledger->segment, thread, elapsed);
+        work_out_times(ledger, thread, elapsed);
         for (guint j = 0; j < thread->arcs->len; j++) {
             const TtArcCopy *arc = &g_array_index(thread->arcs, TtArcCopy, j);
             paths +=
@@ -110,7 +133,8 @@ void tt_ledger_clear_away(TtLedger *ledger) {
             continue;
         }
         guint32 paths = add_image(ledger, ledger->cleared, image, now);
-        __atomic_sub_fetch(&header->paths, MIN(paths, header->paths), __ATOMIC_RELAXED);
+        guint32 in_use = TT_FETCH(header->paths);
+        __atomic_sub_fetch(&header->paths, MIN(paths, in_use), __ATOMIC_RELAXED);
         g_hash_table_add(serials, GUINT_TO_POINTER(image->serial));
         g_ptr_array_remove_index(ledger->images, i);
     }
@@ -145,7 +169,7 @@ TtBuilder *tt_ledger_read(TtLedger *ledger) {
     for (guint i = 0; i < ledger->images->len; i++)
         add_image(ledger, tally, ledger->images->pdata[i], tt_segment_now(ledger->segment));
     gboolean patched = tt_catalog_has_patched_functions(ledger->catalog);
-    TtCallCost cost = header->cost[patched ? TT_ROUTE_RETURNS : TT_ROUTE_HOOKS];
+    TtCallCost cost = cost_of(ledger, patched ? TT_ROUTE_RETURNS : TT_ROUTE_HOOKS);
     double timed = cost_in_ns(cost.inner) + cost_in_ns(cost.outer);
     TtBriefCost brief = brief_cost(ledger->segment, &cost);
     if (brief.inner + brief.outer > 0)
@@ -158,13 +182,14 @@ TtBuilder *tt_ledger_read(TtLedger *ledger) {
     info->every_call = ledger->segment->time_every_call;
     info->path_cap = header->capped ? ledger->segment->max_paths : 0;
     // Each of those threads made one call at the least.
-    info->lost = tt_figure_add(info->lost, (gint64)MIN(header->lost_threads, G_MAXINT32));
+    guint64 lost_threads = TT_FETCH(header->lost_threads);
+    info->lost = tt_figure_add(info->lost, (gint64)MIN(lost_threads, G_MAXINT32));
     info->clock = ledger->segment->clock->name;
     info->clock_frequency = ledger->segment->frequency;
     if (ledger->damaged || !tt_segment_is_intact(ledger->segment))
         tt_builder_warn(builder, _("The program wrote over part of the recording, so some "
                                    "calls are missing and other figures may be wrong."));
-    else if (header->lost_threads)
+    else if (lost_threads)
         tt_builder_warn(builder,
                         _("The shared memory was full, so some threads or processes were "
                           "not recorded. Raise --max-paths, or “ulimit -v” if it is set, to "

@@ -1,6 +1,7 @@
 // Makes calls in threads and a child, then writes over the shared memory, as a stray pointer would.
 // It leaves by a system call, as its own hooks could not survive that.
 #include "../programs/common.h"
+#include "collector/layout.h"
 #include <pthread.h>
 #include <stdint.h>
 #include <string.h>
@@ -33,7 +34,8 @@ static uint64_t *find_segment(void) {
                      : "i"(number), "D"(argument), "S"(0)                                          \
                      : "rax", "rcx", "r11", "memory")
 
-// The arguments are a seed, and how many words in a thousand to change.
+// The arguments are a seed, and how many words in a thousand to change. With none, it changes only
+// the calibrated cost of a call.
 int main(int argc, char **argv) {
     CHECK(argc == 3);
     uint64_t seed = strtoull(argv[1], NULL, 10), share = strtoull(argv[2], NULL, 10);
@@ -45,6 +47,8 @@ int main(int argc, char **argv) {
         _exit(0);
     AWAIT(child);
     uint64_t *words = find_segment();
+    if (share == 0)
+        ((TtHeader *)words)->cost[TT_ROUTE_HOOKS].untimed = INT32_MAX;
     for (uint64_t i = 0; i < WORDS; i++) {
         seed = seed * 6364136223846793005U + 1442695040888963407U;
         uint64_t random = seed >> 33;
