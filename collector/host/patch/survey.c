@@ -22,6 +22,14 @@ static void list_pieces(TtSurvey *survey) {
     }
 }
 
+// Bytes that lie in two sections would be decoded, and patched, twice.
+static gboolean overlap(const TtElfSection *sections, guint count) {
+    for (guint i = 1; i < count; i++)
+        if (sections[i].address < sections[i - 1].address + sections[i - 1].size)
+            return TRUE;
+    return FALSE;
+}
+
 TtSurvey *tt_survey_new(TtElf *elf, GArray *imports) {
     g_autoptr(TtSurvey) survey = g_new(TtSurvey, 1);
     *survey = (TtSurvey){
@@ -48,7 +56,7 @@ TtSurvey *tt_survey_new(TtElf *elf, GArray *imports) {
     }
     const TtElfInfo *info = tt_elf_info(elf);
     if (survey->end <= survey->start || survey->end - survey->start > MOST_CODE ||
-        survey->start < info->start || survey->end > info->end)
+        survey->start < info->start || survey->end > info->end || overlap(sections, count))
         return NULL;
     survey->decoder = tt_decoder_new(survey->end - survey->start);
     survey->marks = g_new0(guint16, survey->end - survey->start);

@@ -133,7 +133,8 @@ typedef struct {
     gboolean has_counters;
 } TtSurvey;
 
-// Takes `imports`. NULL if the module has no code, or more than a jump can span.
+// Takes `imports`. NULL if the module has no code, more than a jump can span, or sections that
+// overlap.
 TtSurvey *tt_survey_new(TtElf *elf, GArray *imports);
 void tt_survey_free(TtSurvey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtSurvey, tt_survey_free)
