@@ -6,6 +6,8 @@
 #include "data/analysis/link-order.h"
 #include "data/analysis/merge.h"
 #include "data/analysis/narrow.h"
+#include "data/analysis/prune.h"
+#include "data/analysis/search.h"
 #include "data/columns.h"
 #include "data/formats/formats.h"
 #include "data/trust.h"
@@ -69,12 +71,38 @@ static void show_list(const TtSession *session) {
 
 static void show_top_down(const TtSession *session) {
     g_autoptr(TtCallTree) tree = tt_call_tree_new(session, TT_CALL_TREE_TOP_DOWN, NULL, NULL);
-    g_array_unref(tt_hot_path(tree, TT_NO_ID));
+    g_autoptr(GArray) path = tt_hot_path(tree, TT_NO_ID);
+    tt_hot_path_wrappers(tree, path);
+    g_array_unref(tt_top_functions(session, 2));
     tt_flame_free(tt_flame_new(tree, TT_NO_ID, 0.001, NULL, NULL));
 }
 
 static void show_bottom_up(const TtSession *session) {
     tt_call_tree_unref(tt_call_tree_new(session, TT_CALL_TREE_BOTTOM_UP, NULL, NULL));
+}
+
+// As the window does: it searches, and opens the trees as far as each function.
+static void explore(const TtSession *session) {
+    g_autofree guint8 *matches = tt_search_functions(session, "a", NULL, NULL);
+    tt_flame_matched_time(session, matches, NULL);
+    for (TtCallTreeDirection way = TT_CALL_TREE_TOP_DOWN; way <= TT_CALL_TREE_BOTTOM_UP; way++) {
+        g_autoptr(TtCallTree) tree = tt_call_tree_explore(session, way, NULL, NULL);
+        for (TtId id = 0; id < session->functions->len; id++) {
+            TtId node = tt_call_tree_reach(tree, id);
+            tt_call_tree_counterpart(tree, tree, node);
+            tt_flame_free(tt_flame_new(tree, node, 0.001, NULL, NULL));
+        }
+    }
+}
+
+static void show_neighbours(const TtSession *session) {
+    g_autoptr(TtCosts) costs = tt_costs_new(session, NULL, NULL);
+    for (TtId id = 0; id < session->functions->len; id++) {
+        TtExpansion more = {id, TT_PRUNED_MORE_CALLEES};
+        TtPruneOptions options = {
+            id, 2, 2, .max_nodes = 3, .expansions = &more, .expansion_count = 1};
+        tt_pruned_free(tt_prune(session, costs, &options, NULL, NULL));
+    }
 }
 
 static void preview_order(const TtSession *session) {
@@ -90,6 +118,14 @@ static void merge_and_compare(const TtSession *session) {
     g_autoptr(TtSession) sum = tt_merger_take(merger);
     g_autoptr(TtComparison) comparison = tt_compare(session, sum, NULL);
     g_assert_nonnull(comparison);
+    for (TtId row = 0; row < comparison->differences->len; row++) {
+        tt_comparison_regressed(comparison, row, 0);
+        g_free(tt_change_text(&tt_comparison_row(comparison, row)->func, &sum->info));
+    }
+    g_autoptr(TtCallTree) before = tt_call_tree_new(session, TT_CALL_TREE_TOP_DOWN, NULL, NULL);
+    g_autoptr(TtCallTree) after = tt_call_tree_new(sum, TT_CALL_TREE_TOP_DOWN, NULL, NULL);
+    g_free(tt_comparison_paths(comparison, (const TtCallTree *[]){before, after}, TT_AFTER));
+    g_free(tt_comparison_edges(comparison, TT_BEFORE));
     write_as(sum, tt_formats_find_writer("ticktree", NULL));
 }
 
@@ -108,8 +144,9 @@ static void narrow(const TtSession *session, gsize way) {
 
 // FALSE beyond the last step.
 static gboolean take_step(const TtSession *session, gsize step) {
-    static void (*const analyses[])(const TtSession *) = {show_list, show_top_down, show_bottom_up,
-                                                          preview_order, merge_and_compare};
+    static void (*const analyses[])(const TtSession *) = {
+        show_list,       show_top_down, show_bottom_up,   explore,
+        show_neighbours, preview_order, merge_and_compare};
     gsize count;
     const TtFormat *formats = tt_formats_list(&count);
     if (step < count)
