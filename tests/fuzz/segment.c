@@ -185,6 +185,7 @@ static Host *host_new(void) {
     g_assert_true(tt_segment_init(&host->segment, &host->options,
                                   tt_clock_choose("wall", &note, NULL), geteuid(), NULL));
     TtHeader *header = host->segment.header;
+    g_assert_nonnull(header);
     header->fresh_chunk += 2;
     for (int route = 0; route < TT_ROUTES; route++)
         header->cost[route] = (TtCallCost){160, 160, 40, 100, 20, 20};
