@@ -389,6 +389,13 @@ class WindowCase(Case):
         self.addCleanup(self._check, window)
         return window
 
+    def open_text(self, text, **options):
+        """Starts the window on a file with this text, and waits for its functions."""
+        (self.folder / "trace.log").write_text(text)
+        window = self.open("trace.log", **options)
+        window.wait(lambda: window.rows("functions"), "rows")
+        return window
+
     def _check(self, window):
         window.screen()
         self.assertEqual(window.complaints(), [])

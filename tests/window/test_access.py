@@ -21,19 +21,13 @@ CONTROLS = "GtkButton", "GtkToggleButton", "GtkSwitch", "GtkSearchEntry", "GtkEn
 class Access(WindowCase):
     screen_size = 2100, 1300
 
-    def open_log(self, **options):
-        (self.folder / "trace.log").write_text(trace_log())
-        window = self.open("trace.log", **options)
-        window.wait(lambda: window.rows("functions"), "rows")
-        return window
-
     def assert_labelled(self, window):
         nameless = [(widget, widget.parent) for widget in window.all()
                     if widget.type in CONTROLS and not widget.texts() and not widget.labelled]
         self.assertEqual(nameless, [])
 
     def test_a_screen_reader_gets_buttons_and_cells(self):
-        window = self.open_log(environment={"GTK_A11Y": "atspi"})
+        window = self.open_text(trace_log(), environment={"GTK_A11Y": "atspi"})
         wanted = [["push button", "Previous Selection"], ["push button", "Save Session"],
                   ["label", "render"], ["label", "650 ticks 65.0%"]]
 
@@ -43,7 +37,7 @@ class Access(WindowCase):
         window.expect(missing, [])
 
     def test_every_control_has_a_label(self):
-        window = self.open_log()
+        window = self.open_text(trace_log())
         window.select("render")
         for view in VIEWS:
             window.show_view(view)
@@ -57,7 +51,7 @@ class Access(WindowCase):
             window.gone(part)
 
     def test_tab_passes_a_table_in_one_step(self):
-        window = self.open_log()
+        window = self.open_text(trace_log())
         window.find(within="functions", focused=True)
         window.key("Tab")
         window.gone(within="functions", focused=True)
@@ -75,7 +69,7 @@ class Access(WindowCase):
         window.find(self.ticktree("--version").stdout.decode().split()[1])
 
     def test_every_view_fits_a_small_screen_at_double_scale(self):
-        window = self.open_log(environment={"GDK_SCALE": "2"})
+        window = self.open_text(trace_log(), environment={"GDK_SCALE": "2"})
         window.select("render")
         window.resize(2048, 1200)
         frame = window.wait(lambda: [w for w in window.all(type="TtWindow") if w.height <= 1200])[0]
@@ -87,7 +81,7 @@ class Access(WindowCase):
         self.assertLessEqual(frame.width, 2048)
 
     def test_a_narrow_window_offers_the_views_in_a_list(self):
-        window = self.open_log()
+        window = self.open_text(trace_log())
         window.resize(800, 600)
         for title in "Flame", "Callers", "Overview":
             window.click("View")
@@ -96,7 +90,7 @@ class Access(WindowCase):
             window.gone(css="popover")
 
     def test_dark_can_be_chosen(self):
-        window = self.open_log()
+        window = self.open_text(trace_log())
 
         def brightness():
             window.screenshot(self.folder / "list.png", "functions")

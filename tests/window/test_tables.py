@@ -9,17 +9,11 @@ LONG = "_ZN5outer5inner6WidgetISt6vectorIiSaIiEEE6renderERKS4_"
 
 
 class Tables(WindowCase):
-    def open_log(self, text=None):
-        (self.folder / "trace.log").write_text(text or trace_log())
-        window = self.open("trace.log")
-        window.wait(lambda: window.rows("functions"), "rows")
-        return window
-
     def expect_names(self, window, names, table="functions"):
         window.expect(lambda: window.names(table), names.split())
 
     def test_every_column_sorts_both_ways(self):
-        window = self.open_log()
+        window = self.open_text(trace_log())
         self.assertEqual(window.rows("functions")[1],
                          ["render", "5", "650 ticks 65.0%", "250 ticks 25.0%", "50 ticks"])
         for title, order in (("Function", "blit lex main parse render"),
@@ -34,7 +28,7 @@ class Tables(WindowCase):
         window.expect(lambda: window.names("functions")[3:], ["lex", "blit"])
 
     def test_the_first_jump_of_the_scroll_bar_shows_rows(self):
-        window = self.open_log(many_functions(20_000))
+        window = self.open_text(many_functions(20_000))
         table = window.find(name="functions")
 
         def at_the_end():
@@ -45,7 +39,7 @@ class Tables(WindowCase):
         self.assertEqual(window.names("functions")[-1:], ["f1"])
 
     def test_typing_searches_and_escape_returns_to_the_selection(self):
-        window = self.open_log(many_functions(20_000))
+        window = self.open_text(many_functions(20_000))
         window.type("F1234")
         self.expect_names(window, " ".join(f"f1234{i}" for i in range(9, -1, -1)) + " f1234")
         window.key("Return")
@@ -59,13 +53,13 @@ class Tables(WindowCase):
         window.expect(window.selection, "f12348")
 
     def test_the_last_of_many_rows_can_be_reached(self):
-        window = self.open_log(many_functions(20_000))
+        window = self.open_text(many_functions(20_000))
         window.key("End")
         window.expect(lambda: window.names("functions")[-1:], ["f1"])
         window.expect(window.selection, "f1")
 
     def test_no_quick_click_is_lost_while_frames_are_drawn(self):
-        window = self.open_log(many_functions(200))
+        window = self.open_text(many_functions(200))
         window.key(*["Down"] * 150)
         window.expect(window.selection, "f51")
         window.hover("Previous Selection")
@@ -74,7 +68,7 @@ class Tables(WindowCase):
         window.expect(window.selection, "f111")
 
     def test_keys_go_on_from_the_selection_after_a_sort(self):
-        window = self.open_log()
+        window = self.open_text(trace_log())
         window.click("lex", within="functions")
         window.key("shift+F10")
         window.click("Sort By")
@@ -84,7 +78,7 @@ class Tables(WindowCase):
         window.expect(window.selection, "main")
 
     def test_a_long_name_is_short_with_the_whole_at_hand(self):
-        window = self.open_log(trace_log({LONG: (0, 9, 9), "<b>&amp;": (0, 5, 5)}))
+        window = self.open_text(trace_log({LONG: (0, 9, 9), "<b>&amp;": (0, 5, 5)}))
         self.assertEqual(window.names("functions"), ["outer::inner::Widget<…>::render", "<b>&amp;"])
         window.click("outer::inner::Widget<…>::render", within="functions", button=3)
         window.click("Copy Symbol")
@@ -92,7 +86,7 @@ class Tables(WindowCase):
         self.assertIn("Widget<std::vector<int, std::allocator<int> > >::render", window.selection())
 
     def test_rows_are_copied(self):
-        window = self.open_log()
+        window = self.open_text(trace_log())
         window.click("lex", within="functions")
         window.key("ctrl+c")
         window.shows("Copied")
@@ -104,19 +98,19 @@ class Tables(WindowCase):
                       ["Function", "blit", "render", "lex", "parse", "main"])
 
     def test_a_copied_name_is_no_formula(self):
-        window = self.open_log(trace_log({"+SUM(1)": (0, 9, 9)}))
+        window = self.open_text(trace_log({"+SUM(1)": (0, 9, 9)}))
         window.key("Down", "ctrl+c")
         window.shows("Copied")
         self.assertTrue(window.clipboard().splitlines()[1].startswith("'+SUM"))
 
     def test_each_column_explains_itself(self):
-        window = self.open_log()
+        window = self.open_text(trace_log())
         titles = window.all(within="functions", type="GtkColumnViewTitle")
         self.assertEqual(len(titles), 5)
         self.assertEqual(len({title.tooltip for title in titles} - {""}), 5)
 
     def test_callers_and_callees_lead_on_and_history_leads_back(self):
-        window = self.open_log()
+        window = self.open_text(trace_log())
         window.click("main", within="functions")
         window.show_view("callers")
         window.expect(lambda: window.rows("callee-table"),

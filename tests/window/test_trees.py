@@ -7,12 +7,6 @@ from profiles import STACKS, trace_log
 
 
 class Trees(WindowCase):
-    def open_text(self, text):
-        (self.folder / "profile").write_text(text)
-        window = self.open("profile")
-        window.wait(lambda: window.rows("functions"), "rows")
-        return window
-
     def expect_times(self, window, table, expected, column=2):
         window.expect(lambda: [f"{row[0]} {row[column].split()[0]}" for row in window.rows(table)],
                       expected)
