@@ -7,6 +7,7 @@ data_sources = files(
   'i18n.c',
   'json.c',
   'paths.c',
+  'process.c',
   'session.c',
   'sort.c',
   'trust.c',

@@ -63,7 +63,7 @@ typedef struct {
 } TtEdge;
 
 typedef struct {
-    const char *command;
+    const char *command; // See process.h.
     gint32 pid;
     TtId parent;
     gint32 status; // As from waitpid(), or -1.

@@ -74,16 +74,27 @@ gboolean tt_task_is_private(GPid tid) {
     return access(path, F_OK) != 0 && errno == EACCES;
 }
 
+// Not so a title that a server has given itself, such as "nginx: worker process".
+static gboolean names_a_file(GPid pid, const char *word) {
+    g_autofree char *path =
+        g_strdup_printf("/proc/%d/%s/%s", pid, word[0] == '/' ? "root" : "cwd", word);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
 char *tt_task_command(GPid pid) {
     g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
     g_autofree char *words = NULL;
     gsize size = 0;
     if (!g_file_get_contents(path, &words, &size, NULL) || size == 0)
         return NULL;
-    for (gsize i = 0; i < size; i++)
+    gsize first = strlen(words);
+    g_autofree char *program =
+        strchr(words, ' ') && names_a_file(pid, words) ? g_shell_quote(words) : g_strdup(words);
+    for (gsize i = first; i < size; i++)
         if (!words[i])
             words[i] = ' ';
-    return g_utf8_make_valid(g_strchomp(words), -1);
+    g_autofree char *command = g_strconcat(program, words + first, NULL);
+    return g_utf8_make_valid(g_strchomp(command), -1);
 }
 
 gboolean tt_task_status(GPid pid, GPid tid, TtTaskStatus *status) {

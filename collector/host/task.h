@@ -40,7 +40,8 @@ gboolean tt_task_has_ended(GPid tid);
 // runs a file that cannot be read, or has asked not to be traced.
 gboolean tt_task_is_private(GPid tid);
 
-// The command line of a process as valid UTF-8, or NULL if it has none or is gone.
+// The command line of a process as valid UTF-8, in the form of data/process.h. NULL if it has none
+// or is gone.
 char *tt_task_command(GPid pid);
 
 // The threads of a process, as GPid.

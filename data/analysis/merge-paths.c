@@ -1,6 +1,7 @@
 #include "data/analysis/merge-private.h"
 
 #include "data/hash.h"
+#include "data/process.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
@@ -32,7 +33,7 @@ static TtId *add_processes(TtMerger *merger, const TtSession *session) {
     for (TtId id = 0; id < session->processes->len; id++) {
         TtProcess process = g_array_index(session->processes, TtProcess, id);
         const char *command = process.command ? process.command : "";
-        g_autofree char *program = g_strndup(command, strcspn(command, " "));
+        g_autofree char *program = tt_process_first_word(command);
         ids[id] = match(merger->processes, seen, program, sums->len);
         if (ids[id] == sums->len) {
             process.command = tt_builder_intern(merger->builder, process.command);

@@ -2,6 +2,7 @@
 
 #include "data/error.h"
 #include "data/hash.h"
+#include "data/process.h"
 #include "data/symbols/names.h"
 
 #include <glib/gi18n.h>
@@ -46,8 +47,7 @@ static gboolean process_matches(const Matcher *matcher, TtId thread) {
     if (id == TT_NO_ID)
         return FALSE;
     const TtProcess *process = &g_array_index(matcher->session->processes, TtProcess, id);
-    g_autofree char *program =
-        process->command ? g_strndup(process->command, strcspn(process->command, " ")) : NULL;
+    g_autofree char *program = tt_process_program(process->command);
     return fits_number(matcher, process->pid) || fits(matcher, process->command) ||
            fits_path(matcher, program);
 }

@@ -117,6 +117,15 @@ class Families(Recorded):
             os.system("printf w | " + program)"""
         self.assert_calls(self.profile(sys.executable, "-IS", "-c", script), work=4)
 
+    def test_programs_whose_paths_hold_spaces_are_told_apart(self):
+        (self.folder / "my work").mkdir()
+        first, second = "my work/it's one", "my work/two"
+        shutil.copy(self.subject("steered.c").rename(self.folder / first), self.folder / second)
+        for name, script in ("a", 'printf w | "$0" x; printf ww | "$1"'), ("b", 'printf w | "$1"'):
+            self.ticktree("record", "-o", name, "sh", "-c", script, first, second)
+        for name, calls in ("it's one", 1), ("two", 3), (second, 3):
+            self.assert_calls(self.report("--process", name, "a", "b"), work=calls)
+
     def test_children_have_their_parents_and_the_program_its_status(self):
         profile = self.profile(self.compile(PROGRAMS / "fork.c"))
         parent, child = sorted(profile.report["processes"],

@@ -3,6 +3,7 @@
 #include "collector/host/instrument/call-times.h"
 #include "collector/host/instrument/draft-copy.h"
 #include "collector/host/roster.h"
+#include "data/process.h"
 
 #include <math.h>
 
@@ -282,8 +283,7 @@ static void add_thread(Adding *adding) {
 }
 
 static TtId add_process(TtTally *tally, const TtImage *image, gboolean ended) {
-    g_autofree char *program =
-        image->command ? g_strndup(image->command, strcspn(image->command, " ")) : NULL;
+    g_autofree char *program = tt_process_first_word(image->command);
     TtRosterProcess row = {MAX(image->pid, 0), image->parent_pid, image->serial, image->command,
                            program};
     return tt_roster_add_process(tally->roster, &row, ended);

@@ -1,0 +1,19 @@
+#include "data/process.h"
+
+char *tt_process_first_word(const char *command) {
+    if (!command)
+        return NULL;
+    const char *end = command;
+    // g_shell_quote() writes a quote within the word as '\''.
+    while (*end == '\'' && strchr(end + 1, '\'')) {
+        end = strchr(end + 1, '\'') + 1;
+        end += g_str_has_prefix(end, "\\'") ? 2 : 0;
+    }
+    return g_strndup(command, (gsize)(end - command) + strcspn(end, " "));
+}
+
+char *tt_process_program(const char *command) {
+    g_autofree char *word = tt_process_first_word(command);
+    char *bare = word && word[0] == '\'' ? g_shell_unquote(word, NULL) : NULL;
+    return bare ? bare : g_steal_pointer(&word);
+}
