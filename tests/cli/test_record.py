@@ -73,10 +73,8 @@ class Signals(Recording):
             os.close(0)
 
         def state(*command, **options):
-            # The runtime needs these two to follow exec().
-            lines = self.execute(*command, self.subject, "state", 0, 3, status=3, **options).stdout
-            return [line for line in lines.splitlines()
-                    if not line.startswith((b"variable LD_PRELOAD=", b"variable TICKTREE_"))]
+            result = self.execute(*command, self.subject, "state", 0, 3, status=3, **options)
+            return result.stdout.splitlines()
 
         with open(os.devnull) as extra:
             for options in {}, {"preexec_fn": unusual, "pass_fds": [extra.fileno()]}:

@@ -6,10 +6,10 @@ static gint64 number(const char *text) {
     return g_str_equal(text, "?") ? TT_UNKNOWN : g_ascii_strtoll(text, NULL, 10);
 }
 
-static TtId function_named(TtBuilder *builder, const char *text) {
-    g_auto(GStrv) parts = g_strsplit(text, "@", 2);
+TtId sample_function(TtBuilder *builder, const char *text) {
+    g_auto(GStrv) parts = g_strsplit(text, "@", 3);
     TtId module = parts[1] ? tt_builder_module(builder, parts[1]) : TT_NO_ID;
-    return tt_builder_function(builder, parts[0], module, NULL);
+    return tt_builder_function(builder, parts[0], module, parts[1] ? parts[2] : NULL);
 }
 
 static void add_threads(TtBuilder *builder) {
@@ -22,20 +22,35 @@ static void add_threads(TtBuilder *builder) {
     g_array_append_vals(tt_builder_draft(builder)->threads, threads, G_N_ELEMENTS(threads));
 }
 
-TtBuilder *sample_draft(const char *paths) {
-    TtBuilder *builder = tt_builder_new(TT_UNIT_NS);
-    add_threads(builder);
+static void add_paths(TtBuilder *builder, const char *paths, TtId usual_thread) {
     g_auto(GStrv) rows = g_strsplit(paths, ", ", -1);
     for (char **row = rows; *row; row++) {
         g_auto(GStrv) words = g_strsplit(*row, " ", -1);
         g_auto(GStrv) steps = g_strsplit(words[0], ";", -1);
-        TtId node = TT_NO_ID, thread = words[3] ? (TtId)number(words[3]) : 0;
+        TtId node = TT_NO_ID, thread = words[3] ? (TtId)number(words[3]) : usual_thread;
         for (char **step = steps; *step; step++)
             node =
-                tt_builder_add_node(builder, node, function_named(builder, *step), thread,
+                tt_builder_add_node(builder, node, sample_function(builder, *step), thread,
                                     step[1] ? 0 : number(words[1]), step[1] ? 0 : number(words[2]));
     }
+}
+
+TtBuilder *sample_draft(const char *paths) {
+    TtBuilder *builder = tt_builder_new(TT_UNIT_NS);
+    add_threads(builder);
+    add_paths(builder, paths, 0);
     return builder;
+}
+
+TtBuilder *sample_bare_draft(const char *unit, const char *paths) {
+    TtBuilder *builder = tt_builder_new(unit);
+    add_paths(builder, paths, TT_NO_ID);
+    tt_builder_derive_from_nodes(builder);
+    return builder;
+}
+
+TtSession *sample_bare(const char *unit, const char *paths) {
+    return tt_builder_finish(sample_bare_draft(unit, paths));
 }
 
 TtSession *sample_finish(TtBuilder *builder) {
@@ -59,9 +74,9 @@ TtSession *sample_counts(const char *rows) {
     g_auto(GStrv) list = g_strsplit(rows, ", ", -1);
     for (char **row = list; *row; row++) {
         g_auto(GStrv) words = g_strsplit_set(*row, " >", -1);
-        TtId id = function_named(builder, words[0]);
+        TtId id = sample_function(builder, words[0]);
         if (strchr(*row, '>'))
-            tt_builder_add_edge(builder, id, function_named(builder, words[1]), number(words[2]),
+            tt_builder_add_edge(builder, id, sample_function(builder, words[1]), number(words[2]),
                                 TT_UNKNOWN);
         else
             set_figures(builder, id, number(words[1]), number(words[2]), number(words[3]));
@@ -79,8 +94,8 @@ TtSession *sample_random(guint32 seed) {
         g_autofree char *name = g_strdup_printf("f%d@m%d", pick, pick % 3);
         int above = g_rand_int_range(random, -1, (int)nodes->len);
         TtId thread = above < 0 ? (TtId)pick % 3 : g_array_index(nodes, TtNode, above).thread;
-        TtId node = tt_builder_add_node(builder, (TtId)above, function_named(builder, name), thread,
-                                        g_rand_int_range(random, 1, 50),
+        TtId node = tt_builder_add_node(builder, (TtId)above, sample_function(builder, name),
+                                        thread, g_rand_int_range(random, 1, 50),
                                         g_rand_int_range(random, 0, 100000));
         if (above >= 0 && g_rand_int_range(random, 0, 10) == 0) {
             tt_builder_add_link(builder, node, (TtId)above, 3);

@@ -4,11 +4,18 @@
 #include "data/builder.h"
 
 // From call paths, separated by commas: "main;work CALLS FUNC [THREAD]". A path's parent comes
-// first. "name@module" gives a module. There are threads 101 "first" and 102 "second" of process
-// 11 "/bin/one -x", and 103 "third" of process 12 "two"; THREAD is their index.
+// first. Functions are as for sample_function(). There are threads 101 "first" and 102 "second" of
+// process 11 "/bin/one -x", and 103 "third" of process 12 "two"; THREAD is their index.
 TtBuilder *sample_draft(const char *paths);
 TtSession *sample_finish(TtBuilder *builder);
 TtSession *sample_paths(const char *paths);
+
+// The same without threads. The draft's functions have their figures, for tt_builder_finish().
+TtBuilder *sample_bare_draft(const char *unit, const char *paths);
+TtSession *sample_bare(const char *unit, const char *paths);
+
+// From "symbol", "symbol@module" or, if it is static, "symbol@module@file".
+TtId sample_function(TtBuilder *builder, const char *text);
 
 // With only counts: "name CALLS TREE FUNC" and "caller>callee CALLS", separated by commas.
 TtSession *sample_counts(const char *rows);
@@ -30,6 +37,14 @@ void assert_edges(const TtSession *session, const char *expected);
 
 // The names of the functions in `ids`, in order and separated by spaces.
 void assert_names(const TtSession *session, const GArray *ids, const char *expected);
+
+// Takes `text`, and checks it.
+#define assert_text(text, expected)                                                                \
+    G_STMT_START {                                                                                 \
+        g_autofree char *actual = (text);                                                          \
+        g_assert_cmpstr(actual, ==, (expected));                                                   \
+    }                                                                                              \
+    G_STMT_END
 
 gboolean sample_warns(const TtSession *session, const char *text);
 

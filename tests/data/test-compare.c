@@ -1,6 +1,6 @@
 // Comparing sessions: matching, verdicts, and error rates on seeded noise.
 
-#include "tests/cli/sessions.h"
+#include "tests/data/sample.h"
 
 #include "data/analysis/compare.h"
 #include "data/analysis/merge.h"
@@ -15,18 +15,18 @@ static TtComparison *compare(TtSession *before, TtSession *after) {
 }
 
 static TtComparison *compare_paths(const char *before, const char *after) {
-    return compare(session_of(TT_UNIT_NS, before), session_of(TT_UNIT_NS, after));
+    return compare(sample_bare(TT_UNIT_NS, before), sample_bare(TT_UNIT_NS, after));
 }
 
 static TtId row_of(const TtComparison *comparison, const char *symbol) {
-    return id_of(comparison->sessions[TT_AFTER], symbol);
+    return sample_id(comparison->sessions[TT_AFTER], symbol);
 }
 
 static void matches_functions_across_builds(void) {
-    g_autoptr(TtComparison) comparison =
-        compare_paths("main@old:1:1 s@old@/v1/a.c:1:2 s@old@/v1/b.c:1:3 f.isra.0@old:1:4 gone:1:5",
-                      "s@new@/v2/b.c:1:30 f.constprop.1@new:1:40 s@new@/v2/a.c:1:20 main@new:1:10 "
-                      "fresh:1:60");
+    g_autoptr(TtComparison) comparison = compare_paths(
+        "main@old 1 1, s@old@/v1/a.c 1 2, s@old@/v1/b.c 1 3, f.isra.0@old 1 4, gone 1 5",
+        "s@new@/v2/b.c 1 30, f.constprop.1@new 1 40, s@new@/v2/a.c 1 20, main@new 1 10, "
+        "fresh 1 60");
     const double expected[][2] = {{3, 30}, {4, 40}, {2, 20}, {1, 10}, {0, 60}, {5, 0}};
     g_assert_cmpuint(comparison->differences->len, ==, G_N_ELEMENTS(expected));
     for (TtId row = 0; row < G_N_ELEMENTS(expected); row++) {
@@ -38,15 +38,15 @@ static void matches_functions_across_builds(void) {
 
 static void does_not_guess_between_namesakes(void) {
     g_autoptr(TtComparison) comparison =
-        compare_paths("s@app@a.c:1:1 s@app@b.c:1:1", "s@app@c.c:1:1");
+        compare_paths("s@app@a.c 1 1, s@app@b.c 1 1", "s@app@c.c 1 1");
     g_assert_cmpuint(comparison->differences->len, ==, 3);
 }
 
 static void a_time_that_was_not_measured_is_no_zero(void) {
-    TtBuilder *before = builder_of(TT_UNIT_NS, "main:1:100 main;load:3:0");
+    TtBuilder *before = sample_bare_draft(TT_UNIT_NS, "main 1 100, main;load 3 0");
     tt_builder_edit_function(before, 1)->flags |= TT_FUNCTION_UNTIMED;
     g_autoptr(TtComparison) comparison =
-        compare(tt_builder_finish(before), session_of(TT_UNIT_NS, "main:1:40 main;load:3:60"));
+        compare(tt_builder_finish(before), sample_bare(TT_UNIT_NS, "main 1 40, main;load 3 60"));
     const TtDifference *load = tt_comparison_row(comparison, row_of(comparison, "load"));
     g_assert_cmpint(load->func.verdict, ==, TT_VERDICT_UNKNOWN);
     g_assert_cmpint(load->tree.verdict, ==, TT_VERDICT_UNKNOWN);
@@ -55,7 +55,7 @@ static void a_time_that_was_not_measured_is_no_zero(void) {
 }
 
 static TtSession *stripped(const char *build_id) {
-    TtBuilder *builder = builder_of(TT_UNIT_NS, "app+0x1040@app:1:1");
+    TtBuilder *builder = sample_bare_draft(TT_UNIT_NS, "app+0x1040@app 1 1");
     g_array_index(tt_builder_draft(builder)->modules, TtModule, 0).build_id = build_id;
     return tt_builder_finish(builder);
 }
@@ -69,8 +69,8 @@ static void matches_addresses_only_within_one_build(void) {
 
 static void single_runs_are_untested_and_gated_as_they_are(void) {
     g_autoptr(TtComparison) comparison =
-        compare_paths("same:1:7000 slow:1:2000 tiny:1:10 small:1:200",
-                      "same:1:7000 slow:1:2200 tiny:1:80 small:1:230");
+        compare_paths("same 1 7000, slow 1 2000, tiny 1 10, small 1 200",
+                      "same 1 7000, slow 1 2200, tiny 1 80, small 1 230");
     const TtChange *change = &tt_comparison_row(comparison, 1)->func;
     g_assert_cmpint(tt_comparison_row(comparison, 0)->func.verdict, ==, TT_VERDICT_SAME);
     g_assert_cmpint(change->verdict, ==, TT_VERDICT_UNTESTED);
@@ -83,24 +83,24 @@ static void single_runs_are_untested_and_gated_as_they_are(void) {
 }
 
 static void inlining_and_renaming_are_no_regression(void) {
-    g_autoptr(TtComparison) comparison =
-        compare_paths("main:1:10 main;inlined:1:50 main;old:1:40", "main:1:60 main;renamed:1:40");
+    g_autoptr(TtComparison) comparison = compare_paths(
+        "main 1 10, main;inlined 1 50, main;old 1 40", "main 1 60, main;renamed 1 40");
     for (TtId row = 0; row < comparison->differences->len; row++)
         g_assert_false(tt_comparison_regressed(comparison, row, 0.05));
 }
 
 static void few_samples_prove_nothing(void) {
     g_autoptr(TtComparison) few =
-        compare(session_of(TT_UNIT_SAMPLES, "f:?:100"), session_of(TT_UNIT_SAMPLES, "f:?:120"));
-    g_autoptr(TtComparison) many =
-        compare(session_of(TT_UNIT_SAMPLES, "f:?:10000"), session_of(TT_UNIT_SAMPLES, "f:?:12000"));
+        compare(sample_bare(TT_UNIT_SAMPLES, "f ? 100"), sample_bare(TT_UNIT_SAMPLES, "f ? 120"));
+    g_autoptr(TtComparison) many = compare(sample_bare(TT_UNIT_SAMPLES, "f ? 10000"),
+                                           sample_bare(TT_UNIT_SAMPLES, "f ? 12000"));
     g_assert_cmpint(few->total.verdict, ==, TT_VERDICT_NOISE);
     g_assert_cmpint(tt_comparison_row(few, 0)->calls.verdict, ==, TT_VERDICT_UNKNOWN);
     g_assert_true(tt_change_exceeds(&many->total, 0.1));
 }
 
 static TtSession *sampled_at(double rate, const char *paths) {
-    TtBuilder *builder = builder_of(TT_UNIT_SAMPLES, paths);
+    TtBuilder *builder = sample_bare_draft(TT_UNIT_SAMPLES, paths);
     tt_builder_draft(builder)->info.ticks_per_second = rate;
     return tt_builder_finish(builder);
 }
@@ -108,8 +108,8 @@ static TtSession *sampled_at(double rate, const char *paths) {
 // 100 ticks at 10 Hz stand for 10,000 at 1,000 Hz, give or take 1,000.
 static void samples_at_another_rate_keep_their_own_error(void) {
     g_autoptr(TtComparison) near =
-        compare(sampled_at(10, "f:?:100"), sampled_at(1000, "f:?:11000"));
-    g_autoptr(TtComparison) far = compare(sampled_at(10, "f:?:100"), sampled_at(1000, "f:?:20000"));
+        compare(sampled_at(10, "f ? 100"), sampled_at(1000, "f ? 11000"));
+    g_autoptr(TtComparison) far = compare(sampled_at(10, "f ? 100"), sampled_at(1000, "f ? 20000"));
     g_assert_cmpint(near->total.verdict, ==, TT_VERDICT_NOISE);
     g_assert_true(tt_change_exceeds(&far->total, 0.9));
     g_assert_false(tt_change_exceeds(&far->total, 1.1));
@@ -119,8 +119,8 @@ static void samples_at_another_rate_keep_their_own_error(void) {
 static TtSession *five_runs(int mean) {
     g_autoptr(TtMerger) merger = tt_merger_new();
     for (int offset = -20; offset <= 20; offset += 10) {
-        g_autofree char *paths = g_strdup_printf("f:1:%d", mean + offset);
-        g_autoptr(TtSession) run = session_of("Ir", paths);
+        g_autofree char *paths = g_strdup_printf("f 1 %d", mean + offset);
+        g_autoptr(TtSession) run = sample_bare("Ir", paths);
         tt_merger_add(merger, run, NULL);
     }
     return tt_merger_take(merger);
@@ -129,8 +129,8 @@ static TtSession *five_runs(int mean) {
 static TtSession *three_noisy_runs(int least) {
     g_autoptr(TtMerger) merger = tt_merger_new();
     for (int times = 1; times <= 3; times++) {
-        g_autofree char *paths = g_strdup_printf("f:1:%d", least * times);
-        g_autoptr(TtSession) run = session_of(TT_UNIT_NS, paths);
+        g_autofree char *paths = g_strdup_printf("f 1 %d", least * times);
+        g_autoptr(TtSession) run = sample_bare(TT_UNIT_NS, paths);
         tt_merger_add(merger, run, NULL);
     }
     return tt_merger_take(merger);
@@ -164,13 +164,13 @@ static TtSession *noisy_runs(GRand *random, double fifth, double bulk) {
     g_autoptr(TtMerger) merger = tt_merger_new();
     for (int run = 0; run < 10; run++) {
         double speed = 1e6 * (1 + 0.04 * normal(random));
-        g_autoptr(GString) paths = g_string_new("main:1:0");
+        g_autoptr(GString) paths = g_string_new("main 1 0");
         for (int i = 0; i < 22; i++) {
             double time = i == 0 ? 20 * fifth : i == 1 ? 60 * bulk : 1;
-            g_string_append_printf(paths, " main;f%d:1:%.0f", i,
+            g_string_append_printf(paths, ", main;f%d 1 %.0f", i,
                                    time * speed * (1 + 0.015 * normal(random)));
         }
-        g_autoptr(TtSession) session = session_of(TT_UNIT_NS, paths->str);
+        g_autoptr(TtSession) session = sample_bare(TT_UNIT_NS, paths->str);
         tt_merger_add(merger, session, NULL);
     }
     return tt_merger_take(merger);
@@ -212,8 +212,8 @@ static void speeding_up_the_rest_does_not_blame_a_function(void) {
 
 static void edges_and_paths_find_their_counterparts(void) {
     g_autoptr(TtComparison) comparison =
-        compare_paths("main:1:1 main;a:2:10 main;a;leaf:4:100 main;b:1:5",
-                      "main:1:1 main;b:1:5 main;b;leaf:3:30 main;a:2:10 main;a;leaf:1:25");
+        compare_paths("main 1 1, main;a 2 10, main;a;leaf 4 100, main;b 1 5",
+                      "main 1 1, main;b 1 5, main;b;leaf 3 30, main;a 2 10, main;a;leaf 1 25");
     g_autofree TtChange *edges = tt_comparison_edges(comparison, TT_AFTER);
     const double calls[][2] = {{1, 1}, {0, 3}, {2, 2}, {4, 1}};
     for (gsize i = 0; i < G_N_ELEMENTS(calls); i++) {

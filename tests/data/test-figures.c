@@ -1,6 +1,6 @@
 // Units, sorting, columns and the account of trust.
 
-#include "tests/cli/sessions.h"
+#include "tests/data/sample.h"
 
 #include "data/columns.h"
 #include "data/hash.h"
@@ -87,19 +87,20 @@ static void texts_sort_as_strcasecmp_orders_them(void) {
 }
 
 static char *cell(const TtSession *session, const char *column, const char *symbol) {
-    return tt_column_text(tt_columns_find(column, NULL), session, id_of(session, symbol));
+    return tt_column_text(tt_columns_find(column, NULL), session, sample_id(session, symbol));
 }
 
 static char *plain(const TtSession *session, const char *column, const char *symbol) {
     GString *text = g_string_new(NULL);
-    tt_column_append_plain(tt_columns_find(column, NULL), session, id_of(session, symbol), text);
+    tt_column_append_plain(tt_columns_find(column, NULL), session, sample_id(session, symbol),
+                           text);
     return g_string_free(text, FALSE);
 }
 
 static void columns_hold_the_classic_figures(void) {
     g_autoptr(TtSession) session =
-        session_of(TT_UNIT_NS, "main:1:100 main;work@/lib/libw.so:3:100 "
-                               "main;work@/lib/libw.so;leaf:9007199254740993:200");
+        sample_bare(TT_UNIT_NS, "main 1 100, main;work@/lib/libw.so 3 100, "
+                                "main;work@/lib/libw.so;leaf 9007199254740993 200");
     assert_text(cell(session, "per-call", "work"), "33.3 ns");
     assert_text(cell(session, "tree-per-call", "work"), "100 ns");
     assert_text(cell(session, "module", "work"), "libw.so");
@@ -108,12 +109,13 @@ static void columns_hold_the_classic_figures(void) {
     assert_text(plain(session, "calls", "leaf"), "9007199254740993");
     assert_text(plain(session, "median", "work"), "");
     g_assert_cmpfloat(
-        tt_column_share(tt_columns_find("tree", NULL), session, id_of(session, "work")), ==, 0.75);
+        tt_column_share(tt_columns_find("tree", NULL), session, sample_id(session, "work")), ==,
+        0.75);
     g_assert_false(tt_column_applies(tt_columns_find("error", NULL), session));
 }
 
 static void samples_have_an_error_and_no_calls(void) {
-    g_autoptr(TtSession) session = session_of(TT_UNIT_SAMPLES, "a:?:48 b:?:48");
+    g_autoptr(TtSession) session = sample_bare(TT_UNIT_SAMPLES, "a ? 48, b ? 48");
     assert_text(cell(session, "calls", "a"), "unknown");
     assert_text(cell(session, "per-call", "a"), "unknown");
     // 1.96 × √(0.5 × 0.5 / (96 + 4))
@@ -121,7 +123,7 @@ static void samples_have_an_error_and_no_calls(void) {
 }
 
 static void the_account_puts_the_gravest_first(void) {
-    TtBuilder *builder = builder_of(TT_UNIT_NS, "main:1:750 main;tiny:5:250");
+    TtBuilder *builder = sample_bare_draft(TT_UNIT_NS, "main 1 750, main;tiny 5 250");
     TtInfo *info = &tt_builder_draft(builder)->info;
     info->method = "hooks";
     info->overhead = 250;
@@ -141,7 +143,7 @@ static void the_account_puts_the_gravest_first(void) {
 
 static void the_account_tells_of_a_run_that_mostly_waited(void) {
     for (gint64 user = 100000000; user < 1000000000; user *= 9) {
-        TtBuilder *builder = builder_of(TT_UNIT_NS, "main:1:1000000000");
+        TtBuilder *builder = sample_bare_draft(TT_UNIT_NS, "main 1 1000000000");
         g_array_append_vals(tt_builder_draft(builder)->threads, &(TtThread){.user = user}, 1);
         g_autoptr(TtSession) session = tt_builder_finish(builder);
         g_autoptr(GArray) notes = tt_trust_account(session);
@@ -152,7 +154,8 @@ static void the_account_tells_of_a_run_that_mostly_waited(void) {
 }
 
 static void the_account_gives_each_reason_once_for_its_heaviest_module(void) {
-    TtBuilder *builder = builder_of(TT_UNIT_NS, "a@libm:1:1 b@libc:1:9 c@libjit:1:0 d@libz:1:2");
+    TtBuilder *builder =
+        sample_bare_draft(TT_UNIT_NS, "a@libm 1 1, b@libc 1 9, c@libjit 1 0, d@libz 1 2");
     for (TtId id = 0; id < 4; id++)
         g_array_index(tt_builder_draft(builder)->modules, TtModule, id).note =
             id == 2 ? "Rare." : "Common.";

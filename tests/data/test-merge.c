@@ -1,22 +1,98 @@
 // Summing sessions: values worked out by hand, and properties of random sessions.
 
-#include "tests/cli/sessions.h"
+#include "tests/data/sample.h"
 
 #include "data/analysis/merge.h"
 #include "data/error.h"
 
+static const char *pick(GRand *random, const char *const *choices, int count) {
+    return choices[g_rand_int_range(random, 0, count)];
+}
+
+static void add_random_threads(TtBuilder *builder, GRand *random) {
+    static const char *const commands[] = {"app a", "app b", "helper"}, *const names[] = {"io",
+                                                                                          "ui"};
+    TtSession *draft = tt_builder_draft(builder);
+    for (TtId id = 0; id < 2; id++) {
+        TtProcess process = {tt_builder_intern(builder, pick(random, commands, 3)),
+                             g_rand_int_range(random, 1, 3), TT_NO_ID, 0, 1};
+        g_array_append_val(draft->processes, process);
+    }
+    for (TtId id = 0; id < 3; id++) {
+        TtThread thread = {tt_builder_intern(builder, pick(random, names, 2)),
+                           id / 2,
+                           g_rand_int_range(random, 1, 3),
+                           1,
+                           g_rand_int_range(random, 0, 99),
+                           5};
+        g_array_append_val(draft->threads, thread);
+    }
+}
+
+static void add_random_details(TtBuilder *builder, GRand *random, TtId function) {
+    TtSession *draft = tt_builder_draft(builder);
+    gint64 duration = g_rand_int_range(random, 1, 100);
+    TtDurations durations = {function, draft->buckets->len, 1, 2, duration, duration};
+    g_array_append_val(draft->durations, durations);
+    g_array_append_vals(draft->buckets, &(TtBucket){tt_histogram_index(duration), 2}, 1);
+    tt_builder_add_site(builder, &(TtSite){0, function, "a.c", (guint32)duration % 3, 1, duration});
+    tt_builder_edit_function(builder, function)->flags |=
+        g_rand_int(random) & (TT_FUNCTION_LIBRARY | TT_FUNCTION_ESTIMATED);
+    TtSkipped skipped = {0, tt_builder_intern(builder, duration % 2 ? "odd" : "even"),
+                         tt_builder_intern(builder, "short")};
+    if (function == 0)
+        g_array_append_val(draft->skipped, skipped);
+}
+
+// A recording with something in every table, drawn from a small stock of names.
+static TtSession *random_session(GRand *random) {
+    static const char *const functions[] = {"main@app",  "a@app",     "b@app",    "s@app@x.c",
+                                            "s@app@y.c", "a@libz.so", "z@libz.so"};
+    TtBuilder *builder = tt_builder_new(TT_UNIT_NS);
+    TtSession *draft = tt_builder_draft(builder);
+    add_random_threads(builder, random);
+    for (int left = g_rand_int_range(random, 1, 12); left > 0; left--) {
+        TtId parent = (TtId)g_rand_int_range(random, -1, (int)draft->nodes->len);
+        TtId thread = parent == TT_NO_ID ? (TtId)g_rand_int_range(random, 0, 3)
+                                         : tt_session_node(draft, parent)->thread;
+        TtId function = sample_function(builder, pick(random, functions, G_N_ELEMENTS(functions)));
+        gint64 time = g_rand_int_range(random, 0, 1000);
+        TtId node = tt_builder_add_node(builder, parent, function, thread, 2, time);
+        g_array_append_vals(draft->slow_calls, &(TtSlowCall){function, thread, node, left, time, 0},
+                            1);
+        if (g_rand_boolean(random))
+            tt_builder_add_link(builder, 0, node, 1);
+    }
+    tt_builder_derive_from_nodes(builder);
+    for (TtId id = 0; id < draft->functions->len; id++)
+        if (g_rand_boolean(random))
+            add_random_details(builder, random, id);
+    draft->info.elapsed = g_rand_int_range(random, 0, 1000);
+    return tt_builder_finish(builder);
+}
+
+G_GNUC_NULL_TERMINATED static TtSession *sum_of(const TtSession *first, ...) {
+    g_autoptr(TtMerger) merger = tt_merger_new();
+    va_list arguments;
+    va_start(arguments, first);
+    for (const TtSession *next = first; next; next = va_arg(arguments, const TtSession *))
+        g_assert_true(tt_merger_add(merger, next, NULL));
+    va_end(arguments);
+    return tt_merger_take(merger);
+}
+
 static const TtFunction *function(const TtSession *session, const char *symbol) {
-    return tt_session_function(session, id_of(session, symbol));
+    return tt_session_function(session, sample_id(session, symbol));
 }
 
 static const TtSpread *spread(const TtSession *session, const char *symbol) {
-    return &g_array_index(session->spreads, TtSpread, id_of(session, symbol));
+    return &g_array_index(session->spreads, TtSpread, sample_id(session, symbol));
 }
 
 static void sums_figures_and_keeps_their_range(void) {
-    g_autoptr(TtSession) a = session_of(TT_UNIT_NS, "main:1:10 main;work:2:20");
-    g_autoptr(TtSession) b = session_of(TT_UNIT_NS, "main:1:20 main;rare:7:5 main;work:4:60");
-    g_autoptr(TtSession) c = session_of(TT_UNIT_NS, "main:1:30 main;work:3:40");
+    g_autoptr(TtSession) a = sample_bare(TT_UNIT_NS, "main 1 10, main;work 2 20");
+    g_autoptr(TtSession) b = sample_bare(TT_UNIT_NS, "main 1 20, main;rare 7 5, main;work 4 60");
+    g_autoptr(TtSession) c = sample_bare(TT_UNIT_NS, "main 1 30, main;work 3 40");
     g_autoptr(TtSession) sum = sum_of(a, b, c, NULL);
     g_assert_cmpint(sum->total, ==, 185);
     g_assert_cmpuint(sum->info.runs, ==, 3);
@@ -32,8 +108,8 @@ static void sums_figures_and_keeps_their_range(void) {
 }
 
 static void keeps_namesakes_apart(void) {
-    g_autoptr(TtSession) a = session_of(TT_UNIT_NS, "f@app@a.c:1:1 f@app@b.c:1:2 f@lib.so:1:4");
-    g_autoptr(TtSession) b = session_of(TT_UNIT_NS, "f@lib.so:1:40 f@app@b.c:1:20");
+    g_autoptr(TtSession) a = sample_bare(TT_UNIT_NS, "f@app@a.c 1 1, f@app@b.c 1 2, f@lib.so 1 4");
+    g_autoptr(TtSession) b = sample_bare(TT_UNIT_NS, "f@lib.so 1 40, f@app@b.c 1 20");
     g_autoptr(TtSession) sum = sum_of(a, b, NULL);
     g_assert_cmpuint(sum->functions->len, ==, 3);
     g_assert_cmpint(tt_session_function(sum, 1)->func, ==, 22);
@@ -41,15 +117,15 @@ static void keeps_namesakes_apart(void) {
 }
 
 static TtSession *built_as(const char *paths, const char *build_id) {
-    TtBuilder *builder = builder_of(TT_UNIT_NS, paths);
+    TtBuilder *builder = sample_bare_draft(TT_UNIT_NS, paths);
     g_array_index(tt_builder_draft(builder)->modules, TtModule, 0).build_id = build_id;
     return tt_builder_finish(builder);
 }
 
 static void knows_a_build_under_any_path(void) {
-    g_autoptr(TtSession) here = built_as("f@/a/app:1:1", "aa");
-    g_autoptr(TtSession) there = built_as("f@/b/app:1:1", "aa");
-    g_autoptr(TtSession) rebuilt = built_as("f@/a/app:1:1", "bb");
+    g_autoptr(TtSession) here = built_as("f@/a/app 1 1", "aa");
+    g_autoptr(TtSession) there = built_as("f@/b/app 1 1", "aa");
+    g_autoptr(TtSession) rebuilt = built_as("f@/a/app 1 1", "bb");
     g_autoptr(TtSession) same = sum_of(here, there, NULL);
     g_assert_cmpuint(same->functions->len, ==, 1);
     g_assert_cmpuint(same->warnings->len, ==, 0);
@@ -59,8 +135,8 @@ static void knows_a_build_under_any_path(void) {
 }
 
 static void unknown_and_huge_figures_do_not_wrap(void) {
-    g_autoptr(TtSession) a = session_of(TT_UNIT_NS, "f:?:9000000000000000000");
-    g_autoptr(TtSession) b = session_of(TT_UNIT_NS, "f:5:9000000000000000000");
+    g_autoptr(TtSession) a = sample_bare(TT_UNIT_NS, "f ? 9000000000000000000");
+    g_autoptr(TtSession) b = sample_bare(TT_UNIT_NS, "f 5 9000000000000000000");
     g_autoptr(TtSession) sum = sum_of(a, b, NULL);
     g_assert_cmpint(function(sum, "f")->calls, ==, TT_UNKNOWN);
     g_assert_cmpint(spread(sum, "f")->calls.max, ==, TT_UNKNOWN);
@@ -68,7 +144,7 @@ static void unknown_and_huge_figures_do_not_wrap(void) {
 }
 
 static TtSession *timed_at(const char *unit, double frequency) {
-    TtBuilder *builder = builder_of(unit, "f:2:1000");
+    TtBuilder *builder = sample_bare_draft(unit, "f 2 1000");
     tt_builder_draft(builder)->info.ticks_per_second = frequency;
     return tt_builder_finish(builder);
 }
@@ -120,8 +196,8 @@ static void converts_ticks_to_the_highest_frequency(void) {
 }
 
 static void drops_paths_that_not_all_inputs_have(void) {
-    g_autoptr(TtSession) with = session_of(TT_UNIT_NS, "f:1:10");
-    TtBuilder *builder = builder_of(TT_UNIT_NS, "f:1:10");
+    g_autoptr(TtSession) with = sample_bare(TT_UNIT_NS, "f 1 10");
+    TtBuilder *builder = sample_bare_draft(TT_UNIT_NS, "f 1 10");
     g_array_set_size(tt_builder_draft(builder)->nodes, 0);
     g_autoptr(TtSession) without = tt_builder_finish(builder);
     g_autoptr(TtSession) sum = sum_of(with, without, NULL);
