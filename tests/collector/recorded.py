@@ -28,9 +28,6 @@ class Recorded(Case):
                             function)
         return profile
 
-    def assert_calls(self, profile, **calls):
-        self.assertEqual({symbol: profile.calls[symbol] for symbol in calls}, calls)
-
     def assert_warns(self, profile, pattern):
         self.assertRegex("\n".join(profile.report["warnings"]), pattern)
 

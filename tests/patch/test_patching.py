@@ -20,9 +20,6 @@ class Patched(Case):
         self.assertEqual(watched.stdout, alone.stdout)
         return self.report("run.ticktree")
 
-    def assert_calls(self, profile, **calls):
-        self.assertEqual({symbol: profile.calls[symbol] for symbol in calls}, calls)
-
     def skipped(self, profile):
         return {row["symbol"]: row["reason"] for row in profile.report["skipped"]}
 

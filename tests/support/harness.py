@@ -74,6 +74,9 @@ class Case(unittest.TestCase):
     def report(self, *arguments):
         return Profile(json.loads(self.ticktree("report", "--format", "json", *arguments).stdout))
 
+    def assert_calls(self, profile, **calls):
+        self.assertEqual({symbol: profile.calls[symbol] for symbol in calls}, calls)
+
     def record(self, *command, options=(), **keywords):
         """Records a command into run.ticktree and returns its profile."""
         self.ticktree("record", "-o", "run.ticktree", *options, "--", *command, **keywords)
