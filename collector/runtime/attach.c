@@ -40,6 +40,7 @@ static TtOutcome try_joining(long segment) {
     if (!tt_journal_is_open())
         pthread_atfork(NULL, NULL, follow_fork);
     tt_journal_open();
+    tt_runtime.attached = true;
     attachment->segment = segment;
     if (!tt_runtime_start(segment)) {
         attachment->segment = -1;

@@ -21,7 +21,7 @@ static TtRequest *take_slot(TtHeader *header) {
                                             __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
                 return &header->requests[i];
         }
-        TT_SYSCALL(SYS_nanosleep, &(struct timespec){.tv_nsec = RETRY_NS}, NULL);
+        tt_nap(RETRY_NS);
     }
     return NULL;
 }
@@ -33,8 +33,11 @@ static bool await_answer(TtHeader *header, TtRequest *request) {
     while (__atomic_load_n(&request->stage, __ATOMIC_ACQUIRE) == TT_REQUEST_ASKED) {
         if (!host_lives(header))
             return false;
-        TT_SYSCALL(SYS_futex, &request->stage, FUTEX_WAIT, TT_REQUEST_ASKED,
-                   &(struct timespec){.tv_nsec = PATIENCE_NS});
+        if (tt_runtime.attached)
+            tt_nap(RETRY_NS);
+        else
+            TT_SYSCALL(SYS_futex, &request->stage, FUTEX_WAIT, TT_REQUEST_ASKED,
+                       &(struct timespec){.tv_nsec = PATIENCE_NS});
     }
     return true;
 }

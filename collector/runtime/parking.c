@@ -37,7 +37,7 @@ static bool lock(void) {
         if (attempt < LOCK_YIELDS)
             TT_SYSCALL(SYS_sched_yield);
         else
-            TT_SYSCALL(SYS_nanosleep, &(struct timespec){.tv_nsec = LOCK_PAUSE_NS}, NULL);
+            tt_nap(LOCK_PAUSE_NS);
     }
     return false;
 }

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <sys/mman.h>
+#include <time.h>
 
 // The compiler may call these two for any copy or initialiser. They are hidden from the program.
 void *memcpy(void *restrict to, const void *restrict from, size_t size);
@@ -55,6 +56,10 @@ void tt_unmap_working(void) {
 void *tt_attach_segment(long id, int flags) {
     long address = TT_SYSCALL(SYS_shmat, id, 0, flags);
     return address < 0 ? NULL : (void *)address;
+}
+
+void tt_nap(long nanoseconds) {
+    TT_SYSCALL(SYS_ppoll, NULL, 0, &(struct timespec){.tv_nsec = nanoseconds}, NULL);
 }
 
 #define SIGNAL_BIT(number) (1ULL << ((number)-1))

@@ -37,6 +37,10 @@ void tt_unmap_working(void);
 // A System V segment, or NULL.
 void *tt_attach_segment(long id, int flags);
 
+// Sleeps, without disturbing a sleep of the program's that the thread has yet to resume. The kernel
+// remembers only one such call for a thread, and nanosleep() or a futex with a timeout replaces it.
+void tt_nap(long nanoseconds);
+
 // Blocks all signals that can wait, and returns the mask to restore.
 uint64_t tt_block_signals(void);
 void tt_restore_signals(uint64_t mask);

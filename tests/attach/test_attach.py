@@ -363,17 +363,20 @@ class Moved(AttachCase):
 
 
 class Killed(AttachCase):
-    def kill_at(self, subject, step):
+    def setUp(self):
+        super().setUp()
+        self.killer = self.build("killer.c", "-shared", "-fPIC")
+
+    def kill_at(self, subject, step, **variables):
         environment = {"LD_PRELOAD": self.killer, "KILL_AT": str(step),
                        "ASAN_OPTIONS": "verify_asan_link_order=0"}
         result = self.ticktree("attach", "-o", "k.ticktree", "--duration", "0.001", subject.pid,
-                               env=os.environ | environment, status=None)
+                               env=os.environ | environment | variables, status=None)
         self.assertIn(result.returncode, (0, 128 + signal.SIGKILL), result.stderr)
         subject.ask()
         return result.stdout
 
     def test_the_program_survives_a_kill_at_any_step(self):
-        self.killer = self.build("killer.c", "-shared", "-fPIC")
         moments = int(os.environ.get("TICKTREE_KILL_MOMENTS", "8"))
         for source, build in ("busy.c", "hooks"), ("displaced.c", "plain"), ("busy.c", "plain"):
             program = self.build(source, build=build)
@@ -385,6 +388,13 @@ class Killed(AttachCase):
                     subject = self.run_subject(program)
                     self.kill_at(subject, step)
                     self.survives(subject, 1)
+
+    def test_a_sleep_goes_on_after_a_kill_while_its_thread_waits_for_an_answer(self):
+        subject = self.start("waiting.c")
+        for thread in os.listdir(f"/proc/{subject.pid}/task"):
+            await_state(thread, "S")
+        self.assertEqual(self.kill_at(subject, 0, KILL_IN_QUESTION="1"), b"")
+        self.survives(subject, 1)
 
     def test_the_next_attach_removes_the_patches_that_were_left(self):
         subject = self.start("waiting.c")
