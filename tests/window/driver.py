@@ -10,6 +10,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -104,7 +105,12 @@ class Desktop:
         for process in reversed(self.processes):
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGTERM)
-                process.wait()
+                try:
+                    process.wait(10)
+                except subprocess.TimeoutExpired:
+                    print(f"{process.args[0]} did not end on SIGTERM", file=sys.stderr)
+                    os.killpg(process.pid, signal.SIGKILL)
+                    process.wait()
 
 
 class Window:
