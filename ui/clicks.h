@@ -1,4 +1,4 @@
-// Keeps GTK from losing a quick click while the window is busy.
+// Keeps GTK from losing clicks: quick ones while the window is busy, and those around a menu.
 #pragma once
 
 // For every window and menu from now on.

@@ -23,6 +23,7 @@ TtState *tt_view_get_state(TtView *self);
 void tt_view_queue_update(TtView *self, TtChanges changes);
 
 // Opens a menu at a point of `widget`. Its actions are sought from the enclosing view upwards.
+// For a click, wait for the release: on X11 a menu that opens under a held button ignores clicks.
 void tt_view_popup_menu(GtkWidget *widget, GMenuModel *menu, double x, double y);
 
 // The same with the menu of a function, which may be TT_NO_ID. `extra` may be NULL.

@@ -258,13 +258,18 @@ class Window:
         self.xdotool("mousemove", "--window", *place)
         return place
 
-    def click(self, target, at=None, within=None, button=1, count=1):
-        """Buttons 4 and 5 scroll up and down."""
+    def click(self, target, at=None, within=None, button=1, count=1, slow=False):
+        """Buttons 4 and 5 scroll up and down. A `slow` click lasts as long as a hand's."""
         place = self.hover(target, at, within)
         if place == self._clicked[0]:  # Two clicks are not to become a double click.
             time.sleep(max(0, self._clicked[1] + 0.35 - time.monotonic()))
         self._focus()
-        self.xdotool("click", "--repeat", count, "--delay", 1, button)
+        if slow:
+            self.xdotool("mousedown", button, "sleep", 0.1)
+            self.screen()
+            self.xdotool("mouseup", button)
+        else:
+            self.xdotool("click", "--repeat", count, "--delay", 1, button)
         self._clicked = place, time.monotonic()
 
     def drag(self, target, start, end):

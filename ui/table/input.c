@@ -109,27 +109,37 @@ static void popup_at_selection(TtTable *self) {
     popup(self, row != NULL, x, y);
 }
 
-static void on_pressed(GtkGestureClick *click, int presses, double x, double y, TtTable *self) {
+static TtTableCell *cell_at(TtTable *self, double x, double y) {
     GtkWidget *picked = gtk_widget_pick(GTK_WIDGET(self), x, y, GTK_PICK_DEFAULT);
-    if (!picked || gtk_widget_get_native(picked) != gtk_widget_get_native(GTK_WIDGET(self)))
-        return;
-    TtTableCell *cell = TT_IS_TABLE_CELL(picked) ? TT_TABLE_CELL(picked) : NULL;
-    guint position = cell ? tt_table_cell_get_position(cell) : TT_NO_ID;
-    GdkEvent *event = gtk_event_controller_get_current_event(GTK_EVENT_CONTROLLER(click));
-    if (gdk_event_triggers_context_menu(event)) {
+    return TT_IS_TABLE_CELL(picked) ? TT_TABLE_CELL(picked) : NULL;
+}
+
+static gboolean asks_for_menu(GtkGestureClick *click) {
+    return gtk_gesture_single_get_current_button(GTK_GESTURE_SINGLE(click)) == GDK_BUTTON_SECONDARY;
+}
+
+static void on_pressed(GtkGestureClick *click, int presses, double x, double y, TtTable *self) {
+    TtTableCell *cell = cell_at(self, x, y);
+    if (asks_for_menu(click)) {
         gtk_gesture_set_state(GTK_GESTURE(click), GTK_EVENT_SEQUENCE_CLAIMED);
-        if (cell)
-            gtk_single_selection_set_selected(self->selection, position);
-        popup(self, cell != NULL, x, y);
     } else if (cell) {
-        gtk_widget_translate_coordinates(GTK_WIDGET(self), picked, x, y, &x, &y);
+        guint row = tt_order_row(self->order, tt_table_cell_get_position(cell));
+        gtk_widget_translate_coordinates(GTK_WIDGET(self), GTK_WIDGET(cell), x, y, &x, &y);
         TtExpander expander = tt_table_cell_expander_at(cell, x);
         if (expander < TT_EXPANDER_CLOSED)
             return;
         gtk_gesture_set_state(GTK_GESTURE(click), GTK_EVENT_SEQUENCE_CLAIMED);
-        g_signal_emit_by_name(self, "row-expanded", tt_order_row(self->order, position),
-                              expander == TT_EXPANDER_CLOSED);
+        g_signal_emit_by_name(self, "row-expanded", row, expander == TT_EXPANDER_CLOSED);
     }
+}
+
+static void on_released(GtkGestureClick *click, int presses, double x, double y, TtTable *self) {
+    if (!asks_for_menu(click) || !gtk_widget_contains(GTK_WIDGET(self), x, y))
+        return;
+    TtTableCell *cell = cell_at(self, x, y);
+    if (cell)
+        gtk_single_selection_set_selected(self->selection, tt_table_cell_get_position(cell));
+    popup(self, cell != NULL, x, y);
 }
 
 static gboolean on_key(GtkEventControllerKey *keys, guint key, guint code, GdkModifierType held,
@@ -214,6 +224,7 @@ void tt_table_connect_input(TtTable *self) {
     GtkGesture *click = gtk_gesture_click_new();
     gtk_gesture_single_set_button(GTK_GESTURE_SINGLE(click), 0);
     g_signal_connect(click, "pressed", G_CALLBACK(on_pressed), self);
+    g_signal_connect(click, "released", G_CALLBACK(on_released), self);
     capture(GTK_WIDGET(self->scroller), click);
     GtkEventController *keys = gtk_event_controller_key_new();
     g_signal_connect(keys, "key-pressed", G_CALLBACK(on_key), self);

@@ -104,7 +104,8 @@ static void show_order(gpointer owner, gpointer result, const GError *error) {
         function = tt_state_get_selection(state_of(self));
     else if (self->keep_place && !same_rows)
         function = tt_table_function_of(self, self->selected);
-    gboolean had_focus = gtk_widget_get_focus_child(GTK_WIDGET(self)) != NULL;
+    GtkWidget *focused = gtk_widget_get_focus_child(GTK_WIDGET(self));
+    gboolean had_focus = focused && !GTK_IS_POPOVER(focused); // An open menu keeps it.
 
     g_clear_pointer(&self->order, tt_order_unref);
     self->order = tt_order_ref(order);
@@ -217,7 +218,10 @@ GtkWidget *tt_table_new(TtState *state, const TtTableSpec *spec) {
 
 // GTK 4.8 would have Tab visit every row.
 static gboolean focus(GtkWidget *widget, GtkDirectionType direction) {
-    return !gtk_widget_get_focus_child(widget) && tt_table_focus_row(TT_TABLE(widget));
+    GtkWidget *focused = gtk_widget_get_focus_child(widget);
+    if (GTK_IS_POPOVER(focused))
+        return gtk_widget_child_focus(focused, direction);
+    return !focused && tt_table_focus_row(TT_TABLE(widget));
 }
 
 static gboolean grab_focus(GtkWidget *widget) {

@@ -76,7 +76,7 @@ static gboolean on_menu_key(GtkWidget *row, GVariant *arguments, gpointer data) 
 static void offer_menu(GtkWidget *row) {
     GtkGesture *click = gtk_gesture_click_new();
     gtk_gesture_single_set_button(GTK_GESTURE_SINGLE(click), GDK_BUTTON_SECONDARY);
-    g_signal_connect_swapped(click, "pressed", G_CALLBACK(on_secondary_click), row);
+    g_signal_connect_swapped(click, "released", G_CALLBACK(on_secondary_click), row);
     gtk_widget_add_controller(row, GTK_EVENT_CONTROLLER(click));
     GtkEventController *keys = gtk_shortcut_controller_new();
     gtk_shortcut_controller_add_shortcut(
