@@ -84,14 +84,9 @@ static void write_files(Helper *helper) {
     helper->written = g_steal_pointer(&now);
 }
 
-static gboolean is_alive(GPid pid) {
-    TtTaskStatus status;
-    return tt_task_status(pid, 0, &status) && status.state != 'Z';
-}
-
 // The files are written as the program exits, and again as each child that outlives it does.
 static void on_exit_notice(Helper *helper, GPid sender) {
-    helper->program_exited |= sender == helper->program || !is_alive(helper->program);
+    helper->program_exited |= sender == helper->program || tt_task_has_ended(helper->program);
     if (!helper->program_exited)
         return;
     helper->done = !tt_standalone_has_several(helper->recording);
@@ -165,7 +160,7 @@ static void run(Helper *helper) {
             int channel = accept4(helper->listener, NULL, NULL, SOCK_CLOEXEC);
             serve(helper, channel);
             close(channel);
-        } else if (!is_alive(helper->program) && tt_recording_wait(helper->recording, 0)) {
+        } else if (tt_task_has_ended(helper->program) && tt_recording_wait(helper->recording, 0)) {
             // The last process crashed, or left by _exit() or exec.
             if (helper->notice.files[TT_LOG_FILE][0] || helper->notice.files[TT_DEF_FILE][0])
                 write_files(helper);

@@ -248,7 +248,8 @@ static inline const TtModule *tt_session_module_of(const TtSession *session,
 
 static inline const char *tt_session_module_path(const TtSession *session,
                                                  const TtFunction *function) {
-    return function->module == TT_NO_ID ? NULL : tt_session_module(session, function->module)->path;
+    const TtModule *module = tt_session_module_of(session, function);
+    return module ? module->path : NULL;
 }
 
 // A time of the function, or of some of its calls, as it is to be shown.

@@ -74,10 +74,17 @@ gboolean tt_task_is_private(GPid tid) {
     return access(path, F_OK) != 0 && errno == EACCES;
 }
 
+char *tt_task_path(GPid pid, const char *path) {
+    if (pid <= 0)
+        return g_strdup(path);
+    if (g_str_has_prefix(path, "/proc/self/"))
+        return g_strdup_printf("/proc/%d/%s", pid, path + strlen("/proc/self/"));
+    return g_strdup_printf("/proc/%d/%s/%s", pid, path[0] == '/' ? "root" : "cwd", path);
+}
+
 // Not so a title that a server has given itself, such as "nginx: worker process".
 static gboolean names_a_file(GPid pid, const char *word) {
-    g_autofree char *path =
-        g_strdup_printf("/proc/%d/%s/%s", pid, word[0] == '/' ? "root" : "cwd", word);
+    g_autofree char *path = tt_task_path(pid, word);
     return g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 

@@ -40,6 +40,10 @@ gboolean tt_task_has_ended(GPid tid);
 // runs a file that cannot be read, or has asked not to be traced.
 gboolean tt_task_is_private(GPid tid);
 
+// A path for the file that a process knows by `path`, whatever its root and folder. Without a
+// positive `pid` it is `path` itself.
+char *tt_task_path(GPid pid, const char *path);
+
 // The command line of a process as valid UTF-8, in the form of data/process.h. NULL if it has none
 // or is gone.
 char *tt_task_command(GPid pid);

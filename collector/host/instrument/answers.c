@@ -87,14 +87,6 @@ static void answer_omission(TtInstrument *instrument, TtRequest *request) {
                              "For times, use --method sample."));
 }
 
-static char *path_as_seen_by(GPid pid, const char *path) {
-    if (pid <= 0)
-        return g_strdup(path);
-    if (g_str_has_prefix(path, "/proc/self/"))
-        return g_strdup_printf("/proc/%d/%s", pid, path + strlen("/proc/self/"));
-    return g_strdup_printf("/proc/%d/%s/%s", pid, path[0] == '/' ? "root" : "cwd", path);
-}
-
 static char *choose_libraries(TtInstrument *instrument, const char *path, const char *name) {
     g_autoptr(TtElf) program = tt_inspect_open(path);
     const char *obstacle = program ? tt_inspect_obstacle(program) : NULL;
@@ -106,7 +98,7 @@ static char *choose_libraries(TtInstrument *instrument, const char *path, const 
 }
 
 static void answer_exec(TtInstrument *instrument, TtRequest *request) {
-    g_autofree char *path = path_as_seen_by(request->pid, request->text);
+    g_autofree char *path = tt_task_path(request->pid, request->text);
     g_autofree char *name = g_filename_display_name(request->text);
     struct stat file = {0};
     (void)stat(path, &file);

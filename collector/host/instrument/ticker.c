@@ -69,12 +69,10 @@ static Followed *follow(TtTicker *ticker, GPid pid) {
 static gboolean drop_if_gone(gpointer key, gpointer value, gpointer data) {
     Followed *followed = value;
     TtTicker *ticker = data;
-    TtTaskStatus status;
     if (followed->descriptor >= 0)
         return FALSE;
-    gboolean lives = followed->pid < 0
-                         ? tt_segment_users(ticker->segment) > 0
-                         : tt_task_status(followed->pid, 0, &status) && status.state != 'Z';
+    gboolean lives = followed->pid < 0 ? tt_segment_users(ticker->segment) > 0
+                                       : !tt_task_has_ended(followed->pid);
     if (!lives)
         drop(ticker, followed);
     return !lives;

@@ -137,9 +137,7 @@ static void submit_code(Perf *perf, GPid pid, GPid tid) {
 static char *read_new_command(GPid pid) {
     for (int waited = 0;; waited++, g_usleep(1000)) {
         char *command = tt_task_command(pid);
-        TtTaskStatus status;
-        if (command || waited == COMMAND_MILLISECONDS || !tt_task_status(pid, 0, &status) ||
-            status.state == 'Z')
+        if (command || waited == COMMAND_MILLISECONDS || tt_task_has_ended(pid))
             return command;
     }
 }
