@@ -37,10 +37,12 @@ static void collect(const char *text, size_t size, void *data) {
 
 static void decode(Job *job) {
     if (job->mangling == TT_MANGLING_D) {
-        g_autofree char *name = dlang_demangle(job->symbol, DMGL_DLANG);
+        // With g_autofree, a cancelled call would leave AddressSanitizer's marks on the stack.
+        char *name = dlang_demangle(job->symbol, DMGL_DLANG);
         job->decoded = name && strlen(name) <= job->limit;
         if (job->decoded)
             g_string_append(job->output, name);
+        g_free(name);
         return;
     }
     if (setjmp(job->escape))
