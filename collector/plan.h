@@ -23,8 +23,8 @@ typedef struct {
 } TtPlan;
 
 typedef struct {
-    uint64_t open, enter, count; // tt_patch_open and so on, which trampolines call.
-    uint64_t exit;               // tt_patch_exit, which patched returns lead to.
+    uint64_t open, enter, count, withdraw; // tt_patch_open and so on, which trampolines call.
+    uint64_t exit;                         // tt_patch_exit, which patched returns lead to.
     uint32_t size;
     uint32_t functions; // Where the trampolines of library calls end and those of functions begin.
     uint32_t frames;    // Where the area's own .eh_frame_hdr is.

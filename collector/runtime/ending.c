@@ -1,5 +1,6 @@
 #include "collector/runtime/ending.h"
 
+#include "collector/runtime/next.h"
 #include "collector/runtime/stack.h"
 #include "collector/runtime/timing.h"
 
@@ -51,14 +52,14 @@ static void end_thread(void *unused) {
 }
 
 void tt_ending_prepare(void) {
-    pthread_key_create(&end_key, end_thread);
+    TT_NEXT(pthread_key_create, KEY_CREATE)(&end_key, end_thread);
 }
 
 void tt_ending_watch(TtThread *thread) {
     thread->ending = 0;
     add_usage(thread->shared, -1);
     if (end_key < KEYS_WITHOUT_MALLOC)
-        pthread_setspecific(end_key, thread);
+        TT_NEXT(pthread_setspecific, SETSPECIFIC)(end_key, thread);
 }
 
 void tt_ending_abandon(void) {

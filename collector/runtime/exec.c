@@ -212,7 +212,7 @@ SPAWN_FORM(posix_spawnp, TT_NEXT_POSIX_SPAWNP)
 
 TT_EXPORT int system(const char *command) {
     char *wrapped = wrap_command(command);
-    int status = ((__typeof__(system) *)tt_next(TT_NEXT_SYSTEM))(wrapped ? wrapped : command);
+    int status = TT_NEXT(system, SYSTEM)(wrapped ? wrapped : command);
     if (wrapped)
         TT_SYSCALL(SYS_munmap, wrapped, COMMAND_SIZE);
     return status;
@@ -220,7 +220,7 @@ TT_EXPORT int system(const char *command) {
 
 TT_EXPORT FILE *popen(const char *command, const char *mode) {
     char *wrapped = wrap_command(command);
-    FILE *stream = ((__typeof__(popen) *)tt_next(TT_NEXT_POPEN))(wrapped ? wrapped : command, mode);
+    FILE *stream = TT_NEXT(popen, POPEN)(wrapped ? wrapped : command, mode);
     if (wrapped)
         TT_SYSCALL(SYS_munmap, wrapped, COMMAND_SIZE);
     return stream;

@@ -60,7 +60,13 @@ void tt_forks_shelter_hook(void) {
     tt_runtime.threads = tt_local.thread = heir;
 }
 
-// Without storage of its own, the new task would race with this thread for its stack of frames.
+void tt_forks_withdraw(void) {
+    if (tt_local.muted)
+        return;
+    tt_mailbox_ask(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_SHARED_STATE});
+    tt_ending_abandon();
+}
+
 TT_EXPORT int clone(int (*fn)(void *), void *child_stack, int flags, void *arg, ...) {
     va_list rest;
     va_start(rest, arg);
@@ -68,11 +74,7 @@ TT_EXPORT int clone(int (*fn)(void *), void *child_stack, int flags, void *arg, 
     void *storage = va_arg(rest, void *);
     pid_t *child_tid = va_arg(rest, pid_t *);
     va_end(rest);
-    if ((flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM && !tt_local.muted) {
-        tt_mailbox_ask(
-            &(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_SHARED_STATE});
-        tt_ending_abandon();
-    }
-    return ((__typeof__(clone) *)tt_next(TT_NEXT_CLONE))(fn, child_stack, flags, arg, parent_tid,
-                                                         storage, child_tid);
+    if ((flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM)
+        tt_forks_withdraw();
+    return TT_NEXT(clone, CLONE)(fn, child_stack, flags, arg, parent_tid, storage, child_tid);
 }

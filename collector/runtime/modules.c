@@ -107,14 +107,14 @@ static int introduce(struct dl_phdr_info *info, size_t size, void *unused) {
 static int update_locked(struct dl_phdr_info *info, size_t size, void *unused) {
     for (size_t i = 0; i < module_count; i++)
         modules[i].present = false;
-    dl_iterate_phdr(mark_present, NULL);
+    TT_NEXT(dl_iterate_phdr, DL_ITERATE_PHDR)(mark_present, NULL);
     for (Module *module = modules; module < modules + module_count; module++)
         if (module->end && !module->present) {
             TT_PUBLISH(module->end, 0);
             tt_tree_forget_module(module->id);
             tt_plans_release(module->area);
         }
-    dl_iterate_phdr(introduce, NULL);
+    TT_NEXT(dl_iterate_phdr, DL_ITERATE_PHDR)(introduce, NULL);
     return 1;
 }
 
@@ -123,7 +123,7 @@ void tt_modules_update(void) {
         return;
     int64_t start = tt_thread_begin_aside();
     TtMute mute = tt_thread_mute();
-    dl_iterate_phdr(update_locked, NULL);
+    TT_NEXT(dl_iterate_phdr, DL_ITERATE_PHDR)(update_locked, NULL);
     tt_thread_unmute(mute);
     tt_thread_end_aside(start);
 }
@@ -136,7 +136,7 @@ void tt_modules_start(void) {
 
 // Unlike dlopen, it does not care who calls it.
 TT_EXPORT int dlclose(void *handle) {
-    int result = ((__typeof__(dlclose) *)tt_next(TT_NEXT_DLCLOSE))(handle);
+    int result = TT_NEXT(dlclose, DLCLOSE)(handle);
     tt_modules_update();
     return result;
 }

@@ -1,4 +1,6 @@
-// The C library's functions that the runtime stands in for.
+// The C library's functions that the runtime stands in for, and those that it needs for itself.
+// A program may define the latter too, as a sanitizer does, and not be ready when the runtime
+// starts.
 #pragma once
 
 typedef enum {
@@ -19,6 +21,11 @@ typedef enum {
     TT_NEXT_FIND_OBJECT,
     TT_NEXT_MONSTARTUP,
     TT_NEXT_MCLEANUP,
+    TT_NEXT_DL_ITERATE_PHDR,
+    TT_NEXT_DLADDR,
+    TT_NEXT_GETAUXVAL,
+    TT_NEXT_KEY_CREATE,
+    TT_NEXT_SETSPECIFIC,
     TT_NEXT_COUNT,
 } TtNext;
 
@@ -26,3 +33,5 @@ typedef enum {
 void tt_next_prepare(void);
 
 void *tt_next(TtNext which);
+
+#define TT_NEXT(function, which) ((__typeof__(function) *)tt_next(TT_NEXT_##which))

@@ -133,7 +133,7 @@ bool tt_runtime_start(long segment) {
     }
     TT_SYSCALL(SYS_madvise, header, header->size, MADV_DONTDUMP);
     prepare_once();
-    uintptr_t vdso = getauxval(AT_SYSINFO_EHDR);
+    uintptr_t vdso = TT_NEXT(getauxval, GETAUXVAL)(AT_SYSINFO_EHDR);
     tt_runtime.vdso_clock = vdso && header->vdso_clock ? (void *)(vdso + header->vdso_clock) : NULL;
     // Other threads may be running, and whichever finds the gate shut first begins the records.
     TT_PUBLISH(tt_runtime.header, header);

@@ -59,16 +59,30 @@ class Surroundings(Recorded):
                 self.assertEqual(profile.edges["eager_unload", "eager_leaf"], 1)
 
     def test_sanitized_programs(self):
-        for compiler, sanitizer in (("gcc", "address,undefined"), ("gcc", "thread"),
-                                    ("clang", "address"), ("clang", "memory")):
+        for compiler, sanitizer, *linking in (
+                ("gcc", "address,undefined"), ("gcc", "thread"),
+                ("gcc", "address", "-static-libasan"), ("gcc", "thread", "-static-libtsan"),
+                ("clang", "address"), ("clang", "leak"), ("clang", "memory"), ("clang", "thread")):
             for build in "hooks", "plain":
-                with self.subTest(compiler=compiler, sanitizer=sanitizer, build=build):
-                    flags = "-O1", f"-fsanitize={sanitizer}", *BUILDS[build]
+                with self.subTest(compiler=compiler, sanitizer=[sanitizer, *linking], build=build):
+                    flags = "-O1", f"-fsanitize={sanitizer}", *linking, *BUILDS[build]
                     if self.execute(compiler, *flags, PROGRAMS / "longjmp.c", "-o", "jumps",
                                     status=None).returncode or \
                             self.execute("./jumps", status=None).returncode:
                         self.skipTest("the sanitizer does not work here")
-                    self.assert_calls(self.profile("./jumps"), main=1, recover=2000)
+                    profile = self.profile("./jumps")
+                    self.assert_calls(profile, main=1, recover=2000)
+                    self.assertEqual(profile.report["warnings"], [])
+                    self.assertEqual([f["name"] for f in profile.functions
+                                      if f["name"].startswith(("__lsan::", "__sanitizer::"))], [])
+
+    def test_a_clone_that_may_share_a_threads_storage_is_reported(self):
+        stripped = self.compile(PROGRAMS / "longjmp.c", "-s", "-fsanitize=leak", compiler="clang")
+        raw = self.compile(PROGRAMS / "raw_clone.c")
+        for program, *options in ([stripped], [raw], [raw, "--exclude", "start_task"],
+                                  [self.compile(PROGRAMS / "shared_memory_clone.c")]):
+            with self.subTest(program=program.name, options=options):
+                self.assert_warns(self.profile(program, options=options), r"called clone\(\)")
 
     def test_under_a_limit_on_address_space(self):
         program = self.subject("steered.c")

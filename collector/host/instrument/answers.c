@@ -73,9 +73,10 @@ static void answer_omission(TtInstrument *instrument, TtRequest *request) {
                              "leaves too little room. Set “ulimit -v” before starting Ticktree."),
                            name);
     else if (request->value == TT_OMISSION_SHARED_STATE)
-        tt_instrument_warn(instrument,
-                           _("A thread was not measured after it called clone() to share its "
-                             "memory and thread-local storage. Try --method sample."));
+        tt_instrument_warn(
+            instrument,
+            _("A thread was not measured after it called clone() in a way that may share "
+              "its memory and thread-local storage. Try --method sample."));
     else if (request->value == TT_OMISSION_GMON)
         tt_instrument_warn(
             instrument, _("The -pg program did not write gmon.out, because calls are not counted "

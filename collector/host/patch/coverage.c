@@ -44,6 +44,10 @@ gboolean tt_module_has_counters(TtElf *module) {
     return tt_elf_imports(module, "mcount") || tt_elf_imports(module, "__fentry__");
 }
 
+gboolean tt_module_has_leak_checker(TtElf *module) {
+    return tt_elf_defines(module, "__lsan_do_leak_check", NULL);
+}
+
 gboolean tt_module_matches(const char *const *patterns, const TtElfInfo *info) {
     return tt_patterns_match_module((GStrv)patterns, info->path) ||
            (info->soname && tt_patterns_match_module((GStrv)patterns, info->soname));

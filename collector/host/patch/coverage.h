@@ -15,6 +15,9 @@ typedef enum {
 gboolean tt_module_has_hooks(TtElf *module);
 gboolean tt_module_has_counters(TtElf *module);
 
+// Whether LeakSanitizer is linked into it, alone or as a part of AddressSanitizer.
+gboolean tt_module_has_leak_checker(TtElf *module);
+
 // Whether a pattern matches the module's path, its file name or its soname.
 gboolean tt_module_matches(const char *const *patterns, const TtElfInfo *info);
 

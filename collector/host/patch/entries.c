@@ -141,7 +141,8 @@ void tt_survey_judge(TtSurvey *survey, TtFunctionFilter filter, gpointer data) {
                  piece->address == tt_elf_info(survey->elf)->entry)
             continue;
         piece->reason = judge(survey, piece, i);
-        if (!(piece->traits & TT_PIECE_FRAGMENT) && (!filter || filter(symbol, data)))
+        if (!(piece->traits & TT_PIECE_FRAGMENT) &&
+            (piece->traits & TT_PIECE_CLONES || !filter || filter(symbol, data)))
             piece->traits |= TT_PIECE_WANTED;
     }
     find_owners(survey);

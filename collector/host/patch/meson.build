@@ -10,6 +10,7 @@ host_sources += files(
   'survey.c',
   'sweep.c',
   'window.c',
+  'x86_64/clones.c',
   'x86_64/decode.c',
   'x86_64/emit.c',
   'x86_64/loads.c',

@@ -14,7 +14,8 @@ typedef struct {
     TtElf *elf;
     const char *hooks; // The method, if the compiler instrumented it.
     const char *obstacle;
-    gboolean examined; // `obstacle` is known.
+    gboolean checks_leaks;
+    gboolean examined; // Those two are known.
     GHashTable *plans; // TtModulePlan, by the text of the decisions that it follows from.
 } Module;
 
@@ -63,11 +64,13 @@ static Module *module_of(TtPlanner *planner, TtElf *elf) {
     return module;
 }
 
-static const char *obstacle_of(Module *module) {
-    if (!module->examined)
+static const Module *examine(Module *module) {
+    if (!module->examined) {
         module->obstacle = tt_patch_obstacle(module->elf);
+        module->checks_leaks = tt_module_has_leak_checker(module->elf);
+    }
     module->examined = TRUE;
-    return module->obstacle;
+    return module;
 }
 
 // Why the module's functions are not measured, or NULL. Empty where nobody expects them to be.
@@ -83,7 +86,7 @@ static const char *exclusion(TtPlanner *planner, Module *module, Module *program
         return _("It is a system library. Name it with --include-module to see its functions.");
     if (planner->options->method == TT_METHOD_HOOKS)
         return _("It was not built with -finstrument-functions.");
-    return obstacle_of(module);
+    return examine(module)->obstacle;
 }
 
 static gboolean is_counted_elsewhere(GPtrArray *covered, const char *symbol) {
@@ -102,6 +105,8 @@ static GArray *list_imports(TtPlanner *planner, Module *module, GPtrArray *loade
         if (other != module && !exclusion(planner, other, program))
             g_ptr_array_add(covered, other);
     }
+    // LeakSanitizer calls libraries from two tasks that share one thread's storage.
+    gboolean library_calls = !planner->options->no_library_calls && !examine(module)->checks_leaks;
     GArray *imports = g_array_new(FALSE, FALSE, sizeof(TtImport));
     guint count;
     const TtElfRelocation *rows = tt_elf_relocations(module->elf, &count);
@@ -115,7 +120,7 @@ static GArray *list_imports(TtPlanner *planner, Module *module, GPtrArray *loade
             .slot = row->address,
             .sensitive = special == TT_SPECIAL_SENSITIVE,
             .counter = special == TT_SPECIAL_COUNTER && !tt_elf_exports(module->elf, row->symbol),
-            .wanted = ordinary && foreign && !planner->options->no_library_calls &&
+            .wanted = ordinary && foreign && library_calls &&
                       (!planner->filter || planner->filter(row->symbol, planner->filter_data)),
         };
         g_array_append_val(imports, import);
@@ -143,6 +148,10 @@ static void report(const TtSurvey *survey, TtModulePlan *plan) {
         plan->note = _("It has no symbols and no unwind table, so its functions cannot be found.");
 }
 
+static gboolean choose_none(const char *symbol, gpointer data) {
+    return FALSE;
+}
+
 static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtModulePlan *plan) {
     g_autoptr(TtSurvey) survey = tt_survey_new(module->elf, g_array_ref(imports));
     if (!survey) {
@@ -152,12 +161,14 @@ static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtM
     tt_survey_sweep(survey);
     tt_survey_follow_pointers(survey);
     tt_survey_sift_loads(survey);
-    if (!module->hooks) {
-        tt_survey_judge(survey, planner->filter, planner->filter_data);
+    if (tt_survey_find_clones(survey) || !module->hooks) {
+        tt_survey_judge(survey, module->hooks ? choose_none : planner->filter,
+                        planner->filter_data);
         tt_survey_place(survey);
         tt_survey_place_returns(survey);
-        report(survey, plan);
     }
+    if (!module->hooks)
+        report(survey, plan);
     plan->plan = tt_survey_emit(survey, !module->hooks);
 }
 
@@ -193,7 +204,7 @@ static TtModulePlan *find_plan(TtPlanner *planner, Module *module, GPtrArray *lo
     plan->skipped = g_array_new(FALSE, FALSE, sizeof(TtPlanSkip));
     plan->note = excluded && *excluded ? excluded : NULL;
     plan->method = excluded ? NULL : module->hooks;
-    if (!excluded && !obstacle_of(module))
+    if (!excluded && !examine(module)->obstacle)
         g_ptr_array_add(jobs, g_memdup2(&(Job){module, g_array_ref(imports), plan}, sizeof(Job)));
     g_hash_table_insert(module->plans, g_steal_pointer(&key), plan);
     return plan;

@@ -19,7 +19,7 @@ static gboolean has_handlers(const TtSurvey *survey, const TtPiece *piece) {
 // stack pointer would still be needed after a "ret" that is a jump in disguise.
 static gboolean is_self_contained(const TtSurvey *survey, const TtPiece *piece) {
     const guint traits = TT_PIECE_DESCRIBED | TT_PIECE_JUMPS_AWAY | TT_PIECE_TAKES_LABEL |
-                         TT_PIECE_RED_ZONE | TT_PIECE_RUNS_ON;
+                         TT_PIECE_RED_ZONE | TT_PIECE_RUNS_ON | TT_PIECE_CLONES;
     if (piece->way != TT_WAY_JUMP || (piece->traits & traits) != TT_PIECE_DESCRIBED ||
         tt_marks(survey, piece->address) & TT_MARK_SENSITIVE)
         return FALSE;

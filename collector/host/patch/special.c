@@ -58,6 +58,21 @@ static const struct {
     {"sanitizer_*", TT_SPECIAL_SENSITIVE, TRUE},
 };
 
+// Clang links a sanitizer's runtime into the program.
+static gboolean is_inside_sanitizer(const char *symbol) {
+    static const char *const namespaces[] = {
+        "6__asan",  "6__lsan",   "6__msan",       "6__tsan",
+        "7__ubsan", "8__hwasan", "11__sanitizer", "14__interception",
+    };
+    if (!g_str_has_prefix(symbol, "_Z"))
+        return FALSE;
+    const char *outermost = symbol + 2 + strspn(symbol + 2, "ZNKV");
+    for (gsize i = 0; i < G_N_ELEMENTS(namespaces); i++)
+        if (g_str_has_prefix(outermost, namespaces[i]))
+            return TRUE;
+    return FALSE;
+}
+
 TtSpecial tt_special_function(const char *symbol) {
     const char *bare = symbol + strspn(symbol, "_");
     for (gsize i = 0; i < G_N_ELEMENTS(functions); i++) {
@@ -68,5 +83,5 @@ TtSpecial tt_special_function(const char *symbol) {
         if (strncmp(bare, name, length) == 0 && (name[length] || !bare[length]))
             return functions[i].kind;
     }
-    return TT_SPECIAL_NONE;
+    return is_inside_sanitizer(symbol) ? TT_SPECIAL_GLUE : TT_SPECIAL_NONE;
 }

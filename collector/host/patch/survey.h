@@ -1,9 +1,9 @@
 // What is known of a module's code while its patches are planned.
 //
 // Planning runs in steps, one file each: sweep.c decodes all the code, pointers.c finds the ways
-// into it through data, x86_64/loads.c the library calls through registers, entries.c judges each
-// function, placement.c finds room for its jump and returns.c for those of its returns, and
-// x86_64/emit.c writes the trampolines.
+// into it through data, x86_64/loads.c the library calls through registers, x86_64/clones.c the
+// raw clones, entries.c judges each function, placement.c finds room for its jump and returns.c for
+// those of its returns, and x86_64/emit.c writes the trampolines.
 #pragma once
 
 #include "collector/host/patch/planner.h"
@@ -58,6 +58,8 @@ typedef enum {
     TT_PIECE_JUMPS_AWAY = 1 << 20,      // It jumps to other code, or to its entry for a new call.
     TT_PIECE_RUNS_ON = 1 << 21,         // Its last instruction goes on to what follows.
     TT_PIECE_RETURNS_PATCHED = 1 << 22, // Each "ret" leads to the runtime, so it needs no stub.
+    TT_PIECE_SYSTEM_CALL = 1 << 23,     // It makes one,
+    TT_PIECE_CLONES = 1 << 24,          // which may give another task its thread-local storage.
 } TtPieceTraits;
 
 typedef enum {
@@ -172,6 +174,7 @@ static inline TtPiece *tt_piece(const TtSurvey *survey, guint index) {
 void tt_survey_sweep(TtSurvey *survey);
 void tt_survey_follow_pointers(TtSurvey *survey);
 void tt_survey_sift_loads(TtSurvey *survey);
+gboolean tt_survey_find_clones(TtSurvey *survey); // Whether there are any.
 void tt_survey_judge(TtSurvey *survey, TtFunctionFilter filter, gpointer data);
 void tt_survey_place(TtSurvey *survey);
 void tt_survey_place_returns(TtSurvey *survey);

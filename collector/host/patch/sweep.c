@@ -175,6 +175,7 @@ static void note_instruction(Sweep *sweep, const TtInstruction *instruction) {
         if (instruction->traits & TT_INSTRUCTION_LANDING || instruction->pushed > 0)
             piece->traits |= TT_PIECE_PROLOGUE;
     }
+    piece->traits |= tt_is_system_call(instruction) ? TT_PIECE_SYSTEM_CALL : 0;
     note_stack(sweep, instruction);
     note_flags(sweep, instruction);
     note_operands(sweep, instruction);

@@ -106,7 +106,7 @@ void moncontrol(int mode);
 TT_EXPORT void __monstartup(unsigned long start, unsigned long end) {
     text_start = start;
     text_end = end;
-    ((__typeof__(__monstartup) *)tt_next(TT_NEXT_MONSTARTUP))(start, end);
+    TT_NEXT(__monstartup, MONSTARTUP)(start, end);
 }
 
 // Calls are not counted during a pause, and a file that lacks some must not replace a whole one.
@@ -118,7 +118,7 @@ TT_EXPORT void _mcleanup(void) {
         return;
     }
     int64_t start = tt_thread_begin_aside();
-    ((__typeof__(_mcleanup) *)tt_next(TT_NEXT_MCLEANUP))();
+    TT_NEXT(_mcleanup, MCLEANUP)();
     if (counted)
         append_arcs();
     text_start = text_end = 0;

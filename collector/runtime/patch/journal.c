@@ -1,5 +1,6 @@
 #include "collector/runtime/patch/journal.h"
 
+#include "collector/runtime/next.h"
 #include "collector/runtime/patch/patch.h"
 #include "collector/runtime/plans.h"
 #include "collector/runtime/system.h"
@@ -63,7 +64,7 @@ static int forget_unloaded(struct dl_phdr_info *info, size_t size, void *unused)
 
 void tt_journal_open(void) {
     journal.open = true;
-    dl_iterate_phdr(forget_unloaded, NULL); // For its lock.
+    TT_NEXT(dl_iterate_phdr, DL_ITERATE_PHDR)(forget_unloaded, NULL); // For its lock.
 }
 
 bool tt_journal_is_open(void) {

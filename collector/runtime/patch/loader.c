@@ -1,5 +1,6 @@
 #include "collector/runtime/patch/loader.h"
 
+#include "collector/runtime/next.h"
 #include "collector/runtime/patch/pages.h"
 #include "collector/runtime/system.h"
 #include "collector/runtime/x86_64/code.h"
@@ -45,7 +46,7 @@ bool tt_loader_watch(void (*changed)(void)) {
     // waits for the loader's lock, which such a thread holds.
     if (*(const uint8_t *)entry != TT_RETURN) {
         *(volatile uint8_t *)entry = TT_RETURN;
-        dladdr((void *)entry, &(Dl_info){0});
+        TT_NEXT(dladdr, DLADDR)((void *)entry, &(Dl_info){0});
     }
     tt_write_jump((uint8_t *)&word, entry, (uintptr_t)relay);
     *(volatile TtUnaligned64 *)entry = word;

@@ -56,6 +56,7 @@ static void fill_area(const TtPlan *plan, uintptr_t bias, uint8_t *memory) {
     ((TtArea *)memory)->exit = (uintptr_t)tt_patch_exit;
     ((TtArea *)memory)->enter = (uintptr_t)tt_patch_enter;
     ((TtArea *)memory)->count = (uintptr_t)tt_patch_count;
+    ((TtArea *)memory)->withdraw = (uintptr_t)tt_patch_withdraw;
 }
 
 TtPlanResult tt_patch_map(const TtPlan *plan, uintptr_t bias, TtArea **area) {

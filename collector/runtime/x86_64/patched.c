@@ -1,6 +1,7 @@
 #include "collector/runtime/x86_64/patched.h"
 
 #include "collector/runtime/brief.h"
+#include "collector/runtime/forks.h"
 #include "collector/runtime/hooks.h"
 #include "collector/runtime/patch/stubs.h"
 #include "collector/runtime/stack.h"
@@ -82,6 +83,11 @@ void tt_patched_count(TtPatchEntry *entry) {
         entry->return_address = tt_original_return(entry->return_address);
         tt_patched_leave(NULL, sp_of(entry));
     }
+}
+
+void tt_patched_withdraw(TtPatchEntry *entry) {
+    entry->target = entry->trampoline + TT_RESUME_BYTES;
+    tt_forks_withdraw();
 }
 
 // Tail calls leave several frames with one stack pointer. They all end with `left`, unless that

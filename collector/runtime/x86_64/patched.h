@@ -5,11 +5,12 @@
 
 #pragma GCC visibility push(hidden)
 
-// What trampolines call: for a function whose returns are patched, for one that needs a stub, and
-// for one that can only be counted.
+// What trampolines call: for a function whose returns are patched, for one that needs a stub, for
+// one that can only be counted, and for one that may share its thread's storage with a new task.
 void tt_patch_open(void);
 void tt_patch_enter(void);
 void tt_patch_count(void);
+void tt_patch_withdraw(void);
 void tt_patch_exit(void);
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
 void tt_patched_open(TtThread *thread, TtArc *arc, TtPatchEntry *entry);
 void tt_patched_enter(TtThread *thread, TtArc *arc, TtPatchEntry *entry);
 void tt_patched_count(TtPatchEntry *entry);
+void tt_patched_withdraw(TtPatchEntry *entry);
 void tt_patched_leave(TtThread *thread, uintptr_t sp);
 void tt_patched_leave_briefly(TtThread *thread, uintptr_t sp, int64_t cycles);
 

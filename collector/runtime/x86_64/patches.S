@@ -117,21 +117,25 @@ FUNCTION \name
 END \name
 .endm
 
-    .text
-    .hidden tt_patch_open, tt_patch_enter, tt_patch_count, tt_patch_exit
-    .hidden tt_plans_subject, tt_plans_stubbed_subject
-
-    ENTRY tt_patch_open, 0, tt_patched_open
-    ENTRY tt_patch_enter, 1, tt_patched_enter
-
-FUNCTION tt_patch_count
+.macro RARE_ENTRY name, function
+FUNCTION \name
     .cfi_def_cfa_offset 16
     SAVE
     mov %rdx, SAVED_RDX
     lea TARGET, THREAD
-    CALL_C tt_patched_count
+    CALL_C \function
     RETURN 1
-END tt_patch_count
+END \name
+.endm
+
+    .text
+    .hidden tt_patch_open, tt_patch_enter, tt_patch_count, tt_patch_withdraw, tt_patch_exit
+    .hidden tt_plans_subject, tt_plans_stubbed_subject
+
+    ENTRY tt_patch_open, 0, tt_patched_open
+    ENTRY tt_patch_enter, 1, tt_patched_enter
+    RARE_ENTRY tt_patch_count, tt_patched_count
+    RARE_ENTRY tt_patch_withdraw, tt_patched_withdraw
 
 // Leaves the top frame in TOP. Goes to `other` unless it returns now and has seen no tick, and to
 // `shared` if the frame before it has the same stack pointer, as after a tail call.

@@ -62,6 +62,10 @@ static inline gboolean tt_ends_flow(const TtInstruction *instruction) {
     return instruction->flow >= TT_FLOW_JUMP;
 }
 
+static inline gboolean tt_is_system_call(const TtInstruction *instruction) {
+    return instruction->opcode == 0x05 && instruction->bytes[0] == 0x0F;
+}
+
 static inline gboolean tt_is_direct(const TtInstruction *instruction) {
     return (instruction->traits & TT_INSTRUCTION_DIRECT) != 0;
 }

@@ -1,7 +1,7 @@
 // Writes the trampolines, and the patches that lead to them.
 //
 //              .quad   function            its entry, or the GOT slot of a library function
-//     entry:   call    *slot(%rip)         TtArea.open, TtArea.enter or TtArea.count
+//     entry:   call    *slot(%rip)         TtArea.open, enter, count or withdraw
 //              jmp     *-16(%rsp)          to `resume`, or to a return stub that calls it
 //     resume:  mov     -96(%rsp), %r11
 //              the displaced instructions
@@ -159,13 +159,18 @@ static gboolean put_instruction(Emitter *emitter, const TtPiece *piece,
     return instruction->flow != TT_FLOW_CALL && !tt_ends_flow(instruction);
 }
 
+static guint32 function_slot(const TtSurvey *survey, const TtPiece *piece) {
+    if (piece->traits & TT_PIECE_CLONES)
+        return offsetof(TtArea, withdraw);
+    if (piece->traits & TT_PIECE_RETURNS_PATCHED)
+        return offsetof(TtArea, open);
+    return stub_slot((tt_marks(survey, piece->address) & TT_MARK_SENSITIVE) != 0);
+}
+
 static void put_function(Emitter *emitter, TtPiece *piece) {
-    gboolean sensitive = (tt_marks(emitter->survey, piece->address) & TT_MARK_SENSITIVE) != 0;
     guint64 at = piece->way == TT_WAY_JUMP ? piece->site : piece->address;
     tt_draft_note_origin(&emitter->draft, at, FALSE);
-    piece->trampoline = put_entry(emitter, piece->address,
-                                  piece->traits & TT_PIECE_RETURNS_PATCHED ? offsetof(TtArea, open)
-                                                                           : stub_slot(sensitive));
+    piece->trampoline = put_entry(emitter, piece->address, function_slot(emitter->survey, piece));
     gboolean flows = TRUE;
     TtInstruction instruction;
     for (; at < piece->moved_end; at = instruction.end) {

@@ -1,0 +1,66 @@
+// Finds the functions that make a clone system call of their own which may leave two tasks with one
+// thread-local storage. The runtime keeps a thread's frames there.
+#include "collector/host/patch/survey.h"
+
+#include <sched.h>
+#include <string.h>
+
+enum { UNKNOWN = -1, CLONE = 56, CLONE3 = 435, RAX = 0, RDI = 7 };
+
+static gboolean begins(const TtInstruction *instruction, const guint8 *bytes, gsize size) {
+    return instruction->end - instruction->address >= size &&
+           memcmp(instruction->bytes, bytes, size) == 0;
+}
+
+#define BEGINS(instruction, ...)                                                                   \
+    begins(instruction, (const guint8[]){__VA_ARGS__}, sizeof((const guint8[]){__VA_ARGS__}))
+
+// Follows the ways in which compilers and assembly put a constant into a register.
+static void follow(const TtInstruction *instruction, guint8 name, gint64 pushed, gint64 *value) {
+    if (BEGINS(instruction, 0xB8 + name) || BEGINS(instruction, 0x48, 0xC7, 0xC0 + name))
+        *value = instruction->immediate;
+    else if (BEGINS(instruction, 0x31, 0xC0 + 9 * name)) // xor with itself
+        *value = 0;
+    else if (BEGINS(instruction, 0x58 + name)) // pop
+        *value = pushed;
+    else if (name == RAX && BEGINS(instruction, 0xB0)) // mov to %al
+        *value = instruction->bytes[1];
+}
+
+static gboolean may_share(gint64 number, gint64 flags) {
+    if (number != CLONE)
+        return number == CLONE3; // Its flags are in memory.
+    return flags == UNKNOWN || (flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM;
+}
+
+static gboolean clones(const TtSurvey *survey, const TtPiece *piece) {
+    gint64 number = UNKNOWN, flags = UNKNOWN, pushed = UNKNOWN;
+    TtInstruction instruction;
+    for (guint64 at = piece->address; at < piece->end && tt_survey_decode(survey, at, &instruction);
+         at = instruction.end) {
+        if (tt_is_system_call(&instruction) && may_share(number, flags))
+            return TRUE;
+        follow(&instruction, RAX, pushed, &number);
+        follow(&instruction, RDI, pushed, &flags);
+        pushed = BEGINS(&instruction, 0x6A) ? instruction.bytes[1] : UNKNOWN;
+        if (tt_is_system_call(&instruction) || tt_ends_flow(&instruction) ||
+            instruction.flow == TT_FLOW_CALL)
+            number = flags = UNKNOWN;
+    }
+    return FALSE;
+}
+
+gboolean tt_survey_find_clones(TtSurvey *survey) {
+    // Its threads get storage of their own, and the runtime stands in for its clone().
+    if (g_strcmp0(tt_elf_info(survey->elf)->soname, "libc.so.6") == 0)
+        return FALSE;
+    gboolean found = FALSE;
+    for (guint i = 0; i < survey->pieces->len; i++) {
+        TtPiece *piece = tt_piece(survey, i);
+        if (piece->traits & TT_PIECE_SYSTEM_CALL && clones(survey, piece)) {
+            piece->traits |= TT_PIECE_CLONES;
+            found = TRUE;
+        }
+    }
+    return found;
+}
