@@ -215,6 +215,7 @@ typedef enum {
                           // 2^32, plus those from it on; or 0.
     TT_REQUEST_OMISSION,  // value: a TtOmission; text: a program.
     TT_REQUEST_CREATOR,   // value: a segment. Gives the pid of its creator, or 0.
+    TT_REQUEST_THROWS,    // address: a place. Gives whether its module raises exceptions.
     TT_REQUEST_KINDS,
 } TtRequestKind;
 

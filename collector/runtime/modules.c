@@ -17,11 +17,13 @@ typedef struct {
     uint64_t name_hash;
     uint32_t id;
     bool present;
+    bool asked; // Whether it throws.
     TtArea *area;
 } Module;
 
 static Module modules[MAX_MODULES];
 static size_t module_count;
+static enum { NO_UNWINDER, OTHER_UNWINDER, LIBUNWIND, LIBUNWIND_IN_USE } unwinder;
 
 static const Module *module_at(uintptr_t address) {
     for (const Module *module = modules; module < modules + TT_READ(module_count); module++)
@@ -77,10 +79,33 @@ static int mark_present(struct dl_phdr_info *info, size_t size, void *unused) {
     return 0;
 }
 
+// Modules come in the order in which the loader searches them, so the first unwinder is the one.
+static void note_unwinder(const char *path) {
+    for (const char *name = path; *name && unwinder == NO_UNWINDER; name++)
+        if (tt_after(name, "/libunwind.so.8"))
+            unwinder = LIBUNWIND;
+        else if (tt_after(name, "/libgcc_s.so.") || tt_after(name, "/libunwind.so.1"))
+            unwinder = OTHER_UNWINDER;
+}
+
+static void note_thrower(Module *module) {
+    if (unwinder != LIBUNWIND || !module->end || module->asked)
+        return;
+    module->asked = true;
+    TtQuestion question = {.kind = TT_REQUEST_THROWS, .address = tt_place(module->id, 0)};
+    if (tt_mailbox_ask(&question) && question.answer)
+        TT_PUBLISH(unwinder, LIBUNWIND_IN_USE);
+}
+
+bool tt_modules_throw_through_libunwind(void) {
+    return TT_READ(unwinder) == LIBUNWIND_IN_USE;
+}
+
 static int introduce(struct dl_phdr_info *info, size_t size, void *unused) {
     Module loaded = describe(info), *entry = modules;
     if (!loaded.end || find(&loaded))
         return 0;
+    note_unwinder(info->dlpi_name);
     while (entry < modules + module_count && entry->end)
         entry++;
     TtQuestion question = {
@@ -115,6 +140,8 @@ static int update_locked(struct dl_phdr_info *info, size_t size, void *unused) {
             tt_plans_release(module->area);
         }
     TT_NEXT(dl_iterate_phdr, DL_ITERATE_PHDR)(introduce, NULL);
+    for (size_t i = 0; i < module_count; i++)
+        note_thrower(&modules[i]);
     return 1;
 }
 
@@ -130,6 +157,7 @@ void tt_modules_update(void) {
 
 void tt_modules_start(void) {
     module_count = 0;
+    unwinder = NO_UNWINDER;
     tt_modules_update();
     tt_plans_watch_loader(tt_modules_update);
 }

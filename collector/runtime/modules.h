@@ -9,6 +9,9 @@ void tt_modules_start(void);
 // Catches up with the loader. It uses the C library, so never from a patched function's entry.
 void tt_modules_update(void);
 
+// Whether exceptions go through libunwind.so.8, which is not LLVM's library of that name.
+bool tt_modules_throw_through_libunwind(void);
+
 bool tt_modules_hold(uintptr_t address);
 TtPlace tt_modules_place(uintptr_t address);
 

@@ -236,6 +236,17 @@ class Unwinding(Patched):
         program = self.build("-static-libgcc", "-static-libstdc++", "-DOWN_UNWINDER")
         self.assert_calls(self.profile(program), descend=206, __cxa_throw=2)
 
+    def test_libunwind_costs_times_only_where_exceptions_go_through_it(self):
+        thrower, jumper = (
+            self.compile(f"collector/programs/{name}", "-Wl,--no-as-needed", "-l:libunwind.so.8")
+            for name in ("exceptions.cpp", "longjmp.c"))
+        for command, caught, warns in (([thrower], 500, True), ([jumper], 2000, False),
+                                       (["env", "LD_PRELOAD=libgcc_s.so.1", thrower], 500, False)):
+            with self.subTest(command):
+                profile = self.profile(*command)
+                self.assert_calls(profile, recover=caught)
+                self.assertEqual("libunwind" in str(profile.report["warnings"]), warns)
+
     def test_they_work_with_the_system_libraries_patched(self):
         profile = self.profile(self.build(), options=["--include-module", "*"])
         self.assert_calls(profile, descend=212, __cxa_throw=2)

@@ -60,6 +60,18 @@ static void answer_extent(TtInstrument *instrument, TtRequest *request) {
                                    (function->address + function->size - address));
 }
 
+// The runtime asks only under libunwind.
+static void answer_throws(TtInstrument *instrument, TtRequest *request) {
+    TtElf *elf = tt_catalog_elf(instrument->catalog, request->address);
+    request->answer = elf && tt_elf_imports(elf, "_Unwind_RaiseException");
+    if (request->answer)
+        tt_instrument_warn(instrument,
+                           _("The program throws through libunwind, so library calls and some "
+                             "patched functions were counted but not timed. Their time and callees "
+                             "went to their callers. Run it with LD_PRELOAD=libgcc_s.so.1, or use "
+                             "--method sample."));
+}
+
 static void answer_omission(TtInstrument *instrument, TtRequest *request) {
     g_autofree char *name = g_filename_display_name(request->text);
     if (request->value == TT_OMISSION_NO_RUNTIME)
@@ -139,7 +151,7 @@ static const Answer answers[TT_REQUEST_KINDS] = {
     [TT_REQUEST_NAME] = answer_name,           [TT_REQUEST_INLINED] = answer_inlined,
     [TT_REQUEST_EXEC] = answer_exec,           [TT_REQUEST_FOLLOW] = answer_follow,
     [TT_REQUEST_EXTENT] = answer_extent,       [TT_REQUEST_OMISSION] = answer_omission,
-    [TT_REQUEST_CREATOR] = answer_creator,
+    [TT_REQUEST_CREATOR] = answer_creator,     [TT_REQUEST_THROWS] = answer_throws,
 };
 
 void tt_answer(TtInstrument *instrument, TtRequest *request) {

@@ -1,5 +1,6 @@
 #include "collector/runtime/patch/stubs.h"
 
+#include "collector/runtime/modules.h"
 #include "collector/runtime/system.h"
 #include "collector/runtime/x86_64/code.h"
 
@@ -44,6 +45,9 @@ static uint32_t make_stub(uintptr_t address) {
 }
 
 void *tt_return_stub(void *return_address) {
+    // It takes a stub for the kernel's signal frame, and would resume by sigreturn.
+    if (tt_modules_throw_through_libunwind())
+        return NULL;
     uintptr_t address = (uintptr_t)return_address;
     uint32_t made = 0;
     // Calls near each other get slots near each other, so few pages of the table are touched.

@@ -18,8 +18,8 @@
 extern char tt_return_stubs[], tt_return_stubs_end[];
 extern uintptr_t tt_return_addresses[TT_STUB_COUNT];
 
-// NULL when the pool is full or cannot be made executable. Lock-free, safe in a signal handler,
-// and it leaves the vector registers alone.
+// NULL when the pool is full or cannot be made executable, or the unwinder could not pass a stub.
+// Lock-free, safe in a signal handler, and it leaves the vector registers alone.
 void *tt_return_stub(void *return_address);
 
 #pragma GCC visibility pop
