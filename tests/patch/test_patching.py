@@ -193,6 +193,11 @@ class Host(Patched):
         script = "cp one same; for p in fixed one two one two; do cat $p > same; ./same; done"
         self.assert_calls(self.record("sh", "-c", script), one=2, two=2)
 
+    def test_a_program_with_a_name_of_one_letter_is_covered(self):
+        for name in "avdso":
+            program = self.compile("collector/programs/longjmp.c", name=name)
+            self.assert_calls(self.record(program), recover=2000)
+
     def test_patterns_match_the_short_names_of_functions(self):
         program = self.compile(self.write("names.cpp", """volatile int total;
             #define APART __attribute__((noipa))

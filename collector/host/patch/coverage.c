@@ -8,7 +8,7 @@
 #include <string.h>
 
 static const char *const never[] = {
-    "ld-linux*",   "ld-2.*",       "linux-vdso*",   "[vdso]", "libticktree*",
+    "ld-linux*",   "ld-2.*",       "linux-vdso*",   "\\[vdso\\]", "libticktree*",
     "lib?san.so*", "libubsan.so*", "libclang_rt.*", NULL,
 };
 
