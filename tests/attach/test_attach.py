@@ -232,7 +232,7 @@ class Harmless(AttachCase):
                 self.survives(self.start("busy.c", build=build))
 
     def test_a_thread_that_holds_the_allocator_s_lock_is_not_used(self):
-        for flags in [], ["-DOWN_MALLOC"]:
+        for flags in [], ["-DOWN_MALLOC"], ["-DOWN_MALLOC", "-s", "-rdynamic"]:
             for _ in range(2):
                 with self.subTest(flags):
                     self.survives(self.start("allocating.c", *flags), 1)
@@ -433,6 +433,10 @@ class Refusals(AttachCase):
         self.assertIn("Another Ticktree", self.refusal(subject))
         self.assertEqual(self.finish(attach).calls["handle"], 1000)
         self.assert_restored(subject)
+
+    def test_a_linked_in_thread_sanitizer_is_not_provoked(self):
+        subject = self.start("guarded.c", "-fsanitize=thread", "-static-libtsan")
+        self.assertIn("ThreadSanitizer", self.refusal(subject))
 
     def test_a_seccomp_filter_is_not_provoked(self):
         subject = self.run_subject(self.build("guarded.c"), "filtered")

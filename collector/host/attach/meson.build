@@ -8,6 +8,7 @@ if host_machine.cpu_family() == 'x86_64'
     'refusal.c',
     'safety.c',
     'target.c',
+    'x86_64/allocator.c',
     'x86_64/errand.c',
     'x86_64/open-frames.c',
     'x86_64/stub.S',

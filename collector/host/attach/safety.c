@@ -34,8 +34,10 @@ static gboolean is_in_loader(const TtTargetFrame *frame) {
 }
 
 static gboolean is_in_allocator(const TtTargetFrame *frame) {
+    const TtTargetModule *module = frame->module;
     return is_among(frame, allocating) ||
-           (frame->module && frame->module->is_allocator && !frame->module->is_libc);
+           (module && ((module->is_allocator && !module->is_libc) ||
+                       g_hash_table_contains(module->allocating, frame->function)));
 }
 
 static gboolean is_in_libc(const TtTargetFrame *frame) {

@@ -1,5 +1,6 @@
 #include "collector/host/attach/target.h"
 
+#include "collector/host/attach/allocator.h"
 #include "collector/host/attach/errand.h"
 #include "collector/host/attach/open-frames.h"
 #include "collector/host/patch/coverage.h"
@@ -17,6 +18,7 @@ static void free_module(gpointer data) {
         return;
     tt_elf_unref(module->elf);
     g_hash_table_unref(module->trampolines);
+    g_hash_table_unref(module->allocating);
     g_hash_table_unref(module->rules);
     g_free(module);
 }
@@ -76,6 +78,7 @@ static TtTargetModule *new_module(TtTarget *target, GPid task, const TtMapping *
     module.is_libc = g_str_has_prefix(soname, "libc.so");
     module.is_runtime = g_str_equal(soname, TT_RUNTIME_NAME);
     module.is_allocator = *soname && tt_elf_exports(elf, "malloc");
+    module.allocating = *soname ? g_hash_table_new(NULL, NULL) : tt_allocator_find_functions(elf);
     module.rules = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
     // Tables are read on first use, which had better not be while the process stands still.
     if (module.plan || module.has_hooks || module.is_libc)

@@ -12,8 +12,9 @@ typedef struct {
     GHashTable *trampolines; // The functions and GOT slots whose calls the plan times.
     gboolean has_hooks;
     gboolean is_loader, is_libc, is_runtime;
-    gboolean is_allocator; // A library that defines malloc.
-    GHashTable *rules;     // For unwinding, by address in the file.
+    gboolean is_allocator;  // A library that defines malloc.
+    GHashTable *allocating; // In a program that does, the TtElfFunction of its allocator.
+    GHashTable *rules;      // For unwinding, by address in the file.
 } TtTargetModule;
 
 typedef struct {

@@ -10,18 +10,23 @@ void *__libc_malloc(size_t size);
 
 static volatile int held;
 
-MEASURED static void linger(int rounds) {
-    for (volatile int i = 0; i < rounds; i++)
+MEASURED static void linger(void) {
+    for (volatile int i = 0; i < 2000; i++)
         continue;
 }
 
-MEASURED void *malloc(size_t size) {
+MEASURED static void *take(size_t size) {
     REQUIRE(!held);
     held = 1;
-    linger(2000);
+    linger();
     void *block = __libc_malloc(size);
     held = 0;
     return block;
+}
+
+// A tail call, which leaves no frame of this name.
+MEASURED void *malloc(size_t size) {
+    return take(size);
 }
 #endif
 
@@ -36,7 +41,8 @@ int main(void) {
         free(blocks[i % 64]);
         REQUIRE((blocks[i % 64] = malloc(1100 + i * 16 % 4096)));
 #ifdef OWN_MALLOC
-        linger(200);
+        for (volatile int rounds = 0; rounds < 200; rounds++)
+            continue;
 #endif
         if (i % 1024 == 0 && poll(&(struct pollfd){0, POLLIN, 0}, 1, 0) > 0 && !serve_one(NULL))
             return 0;

@@ -26,7 +26,7 @@ __attribute__((constructor)) static void allow_attaching(void) {
 
 static volatile long handled;
 
-MEASURED static void handle(void) {
+MEASURED void handle(void) {
     handled = handled + 1;
 }
 

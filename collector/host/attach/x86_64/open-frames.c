@@ -17,7 +17,7 @@ static gboolean is_slot_call(const guint8 *code) {
 }
 
 // patch/x86_64/emit.c draws a trampoline: its function's address, then a call through the area's
-// `open`, `enter` or `count`.
+// `open`, `enter`, or a later word if it is not timed.
 GHashTable *tt_open_frames_list_timed(const TtPlan *plan) {
     GHashTable *timed = g_hash_table_new(NULL, NULL);
     for (guint i = 0; plan && i < plan->addresses.count; i++) {
