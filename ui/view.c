@@ -40,10 +40,20 @@ void tt_view_queue_update(TtView *self, TtChanges changes) {
         priv->idle = g_idle_add_full(G_PRIORITY_HIGH, update, self, NULL);
 }
 
-// GTK 4.8 would pass the focus on to whatever follows the menu.
+static gboolean rescue_focus(gpointer widget) {
+    GtkWidget *focus =
+        gtk_widget_get_mapped(widget) ? gtk_root_get_focus(gtk_widget_get_root(widget)) : NULL;
+    if (focus && !gtk_widget_get_mapped(focus))
+        gtk_widget_grab_focus(widget);
+    return G_SOURCE_REMOVE;
+}
+
+// GTK 4.8 would pass the focus on to whatever follows the menu. GTK 4.22 takes it back into the
+// closed menu if that was showing a submenu.
 static void return_focus(GtkWidget *widget) {
     if (gtk_widget_get_mapped(widget))
         gtk_widget_grab_focus(widget);
+    g_idle_add_full(G_PRIORITY_HIGH, rescue_focus, g_object_ref(widget), g_object_unref);
 }
 
 void tt_view_popup_menu(GtkWidget *widget, GMenuModel *menu, double x, double y) {

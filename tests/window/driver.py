@@ -315,6 +315,7 @@ class Window:
         self.find(type="GtkText", focused=True, within="GtkFileChooserEntry")
         self.key("ctrl+a")
         self.type(str(path))
+        self.key("shift+End", "Delete")  # What a late completion has left.
         self.find(text=str(path), type="GtkFileChooserEntry")
 
         def accepted():  # The chooser ignores Return until it has read the folder.
