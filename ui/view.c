@@ -56,6 +56,21 @@ static void return_focus(GtkWidget *widget) {
     g_idle_add_full(G_PRIORITY_HIGH, rescue_focus, g_object_ref(widget), g_object_unref);
 }
 
+static void restore_tooltip(GtkWidget *widget) {
+    gtk_widget_set_has_tooltip(widget, TRUE);
+}
+
+// The tooltip of what was clicked would come up over the menu.
+static void hold_back_tooltips(GtkWidget *view, double x, double y, GtkPopover *menu) {
+    for (GtkWidget *under = gtk_widget_pick(view, x, y, GTK_PICK_DEFAULT); under && under != view;
+         under = gtk_widget_get_parent(under))
+        if (gtk_widget_get_has_tooltip(under)) {
+            gtk_widget_set_has_tooltip(under, FALSE);
+            g_signal_connect_object(menu, "unmap", G_CALLBACK(restore_tooltip), under,
+                                    G_CONNECT_SWAPPED);
+        }
+}
+
 void tt_view_popup_menu(GtkWidget *widget, GMenuModel *menu, double x, double y) {
     GtkWidget *view = gtk_widget_get_ancestor(widget, TT_TYPE_VIEW);
     TtViewPrivate *priv = tt_view_get_instance_private(TT_VIEW(view));
@@ -68,6 +83,7 @@ void tt_view_popup_menu(GtkWidget *widget, GMenuModel *menu, double x, double y)
     gtk_popover_set_has_arrow(popover, FALSE);
     gtk_popover_set_pointing_to(popover, &(GdkRectangle){(int)x, (int)y, 1, 1});
     g_signal_connect_object(popover, "closed", G_CALLBACK(return_focus), widget, G_CONNECT_SWAPPED);
+    hold_back_tooltips(view, x, y, popover);
     gtk_popover_popup(popover);
 }
 

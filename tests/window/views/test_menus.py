@@ -1,5 +1,7 @@
 """Menus work at the pace of a hand, keep the keyboard while figures change, and leave no trace."""
 
+import re
+import time
 import unittest
 
 from views_case import ViewsCase
@@ -21,6 +23,12 @@ class Menus(ViewsCase):
                          slow=True)
             yield name
 
+    def popups(self):
+        """The number of menus and tooltips on the screen."""
+        shown = self.desktop.run("xdotool", "search", "--onlyvisible", "--name", ".*",
+                                 "getwindowgeometry", "--shell", "%@", check=False)
+        return sum(1 < int(width) < 1000 for width in re.findall(r"WIDTH=(\d+)", shown))
+
     def test_an_item_acts_after_a_slow_click(self):
         for name in self.each_menu():
             self.window.click("Copy Full Name", slow=True)
@@ -31,6 +39,16 @@ class Menus(ViewsCase):
             self.window.find("Copy Full Name")
             self.window.key(*["Down"] * 6, "Return")
             self.window.expect(self.window.clipboard, name)
+
+    def test_a_tooltip_waits_until_the_menu_has_closed(self):
+        for _ in self.each_menu():
+            self.window.find("Copy Full Name")
+            time.sleep(0.8)  # Longer than a tooltip takes.
+            self.window.expect(self.popups, 1)
+            self.window.key("Escape")
+            self.window.gone("Copy Full Name")
+            self.window.xdotool("mousemove_relative", 1, 0)
+            self.window.expect(self.popups, 1)
 
     def test_an_item_of_an_entry_acts_after_a_slow_click(self):
         window = self.open_profile("overview")
