@@ -32,6 +32,9 @@ static void *functions[TT_NEXT_COUNT];
 void *tt_next(TtNext which) {
     if (!functions[which])
         functions[which] = dlsym(RTLD_NEXT, names[which]);
+    // The user may have preloaded the C library itself, ahead of the runtime.
+    if (!functions[which] && which >= TT_NEXT_STAND_INS)
+        functions[which] = dlsym(RTLD_DEFAULT, names[which]);
     return functions[which];
 }
 

@@ -49,6 +49,10 @@ class Surroundings(Recorded):
         self.assertIn(b"wrapped", self.execute(*command).stdout)
         self.assert_calls(self.profile(*command, input=b"ws"), leaf=2000)
 
+    def test_the_c_library_itself_can_be_preloaded(self):
+        command = "env", "LD_PRELOAD=libc.so.6", self.subject("steered.c", "plain")
+        self.assert_calls(self.profile(*command, input=b"ws"), leaf=2000)
+
     def test_a_library_makes_calls_before_main_and_after_it(self):
         for build in "hooks", "plain":
             with self.subTest(build):
