@@ -5,7 +5,7 @@
 enum { ROOT, CALLER, FIRST_LEAF };
 
 static const double MS = 1e6;
-static const double COST[TT_ROUTES] = {10, 15, 20};
+static const TtUntimedCost COST[TT_ROUTES] = {{10, 3}, {15, 3}, {20, 3}};
 
 static void add_context(TtThreadCopy *thread, TtId parent, gint64 calls, gint64 timed,
                         double measured) {
@@ -72,6 +72,17 @@ static void test_hidden_hooks(TtThreadCopy *thread, gconstpointer unused) {
     ASSERT_MS(FIRST_LEAF, func, 79.5);
     ASSERT_MS(CALLER, tree, 96);
     ASSERT_MS(CALLER, raw_tree, 100);
+}
+
+// Where the processor shows all of a hook, no more goes than the 18 ms that were seen.
+static void test_hooks_seen_whole(TtThreadCopy *thread, gconstpointer unused) {
+    add_context(thread, CALLER, 3000000, 0, 0);
+    add_samples(thread, CALLER, 32 * MS);
+    add_samples(thread, FIRST_LEAF, 50 * MS);
+    add_samples(thread, TT_NO_ID, 18 * MS);
+    tt_apportion(thread, (TtUntimedCost[TT_ROUTES]){{10, 0}});
+    ASSERT_MS(FIRST_LEAF, func, 50);
+    ASSERT_MS(CALLER, tree, 82);
 }
 
 // 20 sites are calibrated at 30 ms together. Whatever is seen, two thirds of that were unseen.
@@ -187,6 +198,8 @@ int main(int argc, char **argv) {
                tear_down);
     g_test_add("/apportion/hooks-that-are-seldom-seen-cost-little", TtThreadCopy, NULL, set_up,
                test_hidden_hooks, tear_down);
+    g_test_add("/apportion/hooks-that-are-seen-whole-cost-no-more", TtThreadCopy, NULL, set_up,
+               test_hooks_seen_whole, tear_down);
     g_test_add("/apportion/varied-code-loses-what-is-unseen", TtThreadCopy, NULL, set_up,
                test_varied_code, tear_down);
     g_test_add("/apportion/a-call-keeps-some-time", TtThreadCopy, NULL, set_up, test_little_to_take,

@@ -13,16 +13,11 @@ static const double MOST_UNSEEN_SHARE = 2.0 / 3, CALLEE_SHARE = 1.0 / 6;
 // waited for a processor.
 static const double MOST_SEEN_TIMES = 3;
 
-// In a loop of few calls the processor runs ahead, and hooks that are seldom seen overlap with the
-// program's own work, as does the way to them. So there the rest is at most this times what was
-// seen.
-static const double LOOP_UNSEEN_TIMES = 3;
-
 // The correction can exceed all the time of a very short function. It keeps this much for each call
 // that it takes or makes.
 static const double SHORTEST_CALL_NS = 1;
 
-// Up to the first number of equally busy call sites are such a loop; from the second, varied code.
+// Up to the first number of equally busy call sites are a tight loop; from the second, varied code.
 static const double LOOP_SITES = 4, VARIED_SITES = 12;
 
 typedef struct {
@@ -41,6 +36,16 @@ typedef struct {
     // costs and of the squares of those.
     double in_hooks, calibrated, squares;
 } Work;
+
+// Each was chosen on the loops of tests/bench/accuracy.py. On AMD's family 17h the host sees nearly
+// all of a hook's cost. The other value is from Zen 3.
+double tt_apportion_loop_unseen_times(TtRoute route) {
+#ifdef __x86_64__
+    if (__builtin_cpu_is("amdfam17h"))
+        return route == TT_ROUTE_HOOKS ? 0 : 0.5;
+#endif
+    return 3;
+}
 
 static gboolean is_all_timed(const TtContextCopy *context) {
     return context->timed == context->calls;
@@ -75,15 +80,15 @@ static void divide_by_samples(TtThreadCopy *thread, Work *work) {
     }
 }
 
-static double calibrated_cost(const TtArcCopy *arc, const double untimed_cost[TT_ROUTES]) {
-    return (double)(arc->calls - arc->timed) * untimed_cost[arc->route];
+static double calibrated_cost(const TtArcCopy *arc, const TtUntimedCost untimed_cost[TT_ROUTES]) {
+    return (double)(arc->calls - arc->timed) * untimed_cost[arc->route].calibrated;
 }
 
 // The overhead outside the hooks below a payer, as a share of their calibrated cost. In varied code
 // what is seen says nothing of it, as there the hooks also miss caches and predictions.
-static double unseen_share(const Work *payer) {
+static double unseen_share(const Work *payer, const TtUntimedCost *cost) {
     double seen = payer->in_hooks / payer->calibrated;
-    double in_loop = CLAMP(1 - seen, 0, MIN(LOOP_UNSEEN_TIMES * seen, MOST_UNSEEN_SHARE));
+    double in_loop = CLAMP(1 - seen, 0, MIN(cost->loop_unseen_times * seen, MOST_UNSEEN_SHARE));
     double sites = payer->calibrated * payer->calibrated / payer->squares;
     double variety = CLAMP((sites - LOOP_SITES) / (VARIED_SITES - LOOP_SITES), 0, 1);
     return in_loop + variety * (MOST_UNSEEN_SHARE - in_loop);
@@ -98,7 +103,8 @@ static void take_off_unseen(TtContextCopy *context, const Work *work) {
 }
 
 // The time seen in hooks has left the owners already. This settles how much was overhead in all.
-static void settle_hooks(TtThreadCopy *thread, Work *work, const double untimed_cost[TT_ROUTES]) {
+static void settle_hooks(TtThreadCopy *thread, Work *work,
+                         const TtUntimedCost untimed_cost[TT_ROUTES]) {
     const TtArcCopy *arcs = (const TtArcCopy *)thread->arcs->data;
     for (guint i = 0; i < thread->arcs->len; i++) {
         double cost = calibrated_cost(&arcs[i], untimed_cost);
@@ -118,7 +124,7 @@ static void settle_hooks(TtThreadCopy *thread, Work *work, const double untimed_
             continue;
         const Work *payer = payer_within(thread, work, arcs[i].from);
         double seen = cost * payer->in_hooks / payer->calibrated;
-        double unseen = cost * unseen_share(payer);
+        double unseen = cost * unseen_share(payer, &untimed_cost[arcs[i].route]);
         TtContextCopy *from = tt_thread_copy_context(thread, arcs[i].from);
         from->hooks_within += seen;
         from->overhead += seen / 2;
@@ -202,7 +208,7 @@ static void add_to_parent(const TtContextCopy *context, const Work *work, TtCont
     }
 }
 
-void tt_apportion(TtThreadCopy *thread, const double untimed_cost[TT_ROUTES]) {
+void tt_apportion(TtThreadCopy *thread, const TtUntimedCost untimed_cost[TT_ROUTES]) {
     TtContextCopy *contexts = (TtContextCopy *)thread->contexts->data;
     g_autofree Work *work = g_new0(Work, thread->contexts->len + 1);
     for (TtId id = 0; id < thread->contexts->len; id++) {

@@ -85,11 +85,12 @@ static TtBriefCost brief_cost(const TtSegment *segment, const TtCallCost *cost) 
 }
 
 static void work_out_times(TtLedger *ledger, TtThreadCopy *thread, double elapsed) {
-    double untimed[TT_ROUTES];
+    TtUntimedCost untimed[TT_ROUTES];
     TtBriefCost brief[TT_ROUTES];
     for (int route = 0; route < TT_ROUTES; route++) {
         TtCallCost cost = cost_of(ledger, route);
-        untimed[route] = untimed_cost(&cost, thread);
+        untimed[route] =
+            (TtUntimedCost){untimed_cost(&cost, thread), tt_apportion_loop_unseen_times(route)};
         brief[route] = brief_cost(ledger->segment, &cost);
     }
     if (ledger->segment->time_every_call)
