@@ -4,6 +4,8 @@
 // within 2 GB of the module and holds the trampolines; its patches lead the module's code there.
 #pragma once
 
+#include <sched.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 // `count` rows, `offset` bytes into the plan.
@@ -29,6 +31,12 @@ typedef struct {
     uint32_t functions; // Where the trampolines of library calls end and those of functions begin.
     uint32_t frames;    // Where the area's own .eh_frame_hdr is.
 } TtArea;
+
+// Whether a clone with these flags runs beside its parent with the same thread-local storage, so
+// that both have to be withdrawn from measuring.
+static inline bool tt_clone_shares_storage(int64_t flags) {
+    return (flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM;
+}
 
 // Code that holds patches.
 typedef struct {

@@ -1,5 +1,6 @@
 #include "collector/runtime/forks.h"
 
+#include "collector/plan.h"
 #include "collector/runtime/callers.h"
 #include "collector/runtime/ending.h"
 #include "collector/runtime/mailbox.h"
@@ -74,7 +75,7 @@ TT_EXPORT int clone(int (*fn)(void *), void *child_stack, int flags, void *arg, 
     void *storage = va_arg(rest, void *);
     pid_t *child_tid = va_arg(rest, pid_t *);
     va_end(rest);
-    if ((flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM)
+    if (tt_clone_shares_storage(flags))
         tt_forks_withdraw();
     return TT_NEXT(clone, CLONE)(fn, child_stack, flags, arg, parent_tid, storage, child_tid);
 }

@@ -161,7 +161,9 @@ static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtM
     tt_survey_sweep(survey);
     tt_survey_follow_pointers(survey);
     tt_survey_sift_loads(survey);
-    if (tt_survey_find_clones(survey) || !module->hooks) {
+    gboolean clones = tt_survey_find_clones(survey);
+    // A module with hooks needs patches only where it clones.
+    if (clones || !module->hooks) {
         tt_survey_judge(survey, module->hooks ? choose_none : planner->filter,
                         planner->filter_data);
         tt_survey_place(survey);

@@ -2,7 +2,6 @@
 // thread-local storage. The runtime keeps a thread's frames there.
 #include "collector/host/patch/survey.h"
 
-#include <sched.h>
 #include <string.h>
 
 enum { UNKNOWN = -1, CLONE = 56, CLONE3 = 435, RAX = 0, RDI = 7 };
@@ -30,7 +29,7 @@ static void follow(const TtInstruction *instruction, guint8 name, gint64 pushed,
 static gboolean may_share(gint64 number, gint64 flags) {
     if (number != CLONE)
         return number == CLONE3; // Its flags are in memory.
-    return flags == UNKNOWN || (flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM;
+    return flags == UNKNOWN || tt_clone_shares_storage(flags);
 }
 
 static gboolean clones(const TtSurvey *survey, const TtPiece *piece) {
