@@ -32,6 +32,8 @@ void tt_recorder_add_options(TtRecorder *recorder, const TtInvocation *invocatio
          N_("How to measure: auto, hooks, patch or sample"), N_("METHOD")},
         {"clock", 0, 0, G_OPTION_ARG_FILENAME, &options->clock, N_("The clock: tsc, wall or cpu"),
          N_("CLOCK")},
+        {"time", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->time,
+         N_("Time each call of the functions that match, however short"), N_("PATTERN")},
         {"time-every-call", 0, 0, G_OPTION_ARG_NONE, &options->time_every_call,
          N_("Time every call, even of short and frequent functions"), NULL},
         {"include", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->include,

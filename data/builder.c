@@ -23,7 +23,7 @@ typedef gboolean (*RowEqual)(gconstpointer row, gconstpointer wanted);
 
 struct TtBuilder {
     TtSession *session;
-    RowSet functions, edges, nodes, links, sites;
+    RowSet functions, edges, counts, nodes, links, sites;
     GHashTable *texts, *modules, *warnings;
 };
 
@@ -123,6 +123,7 @@ TtBuilder *tt_builder_new(const char *unit) {
         .modules = NEW_TABLE(TtModule),
         .functions = NEW_TABLE(TtFunction),
         .edges = NEW_TABLE(TtEdge),
+        .counts = NEW_TABLE(TtCount),
         .processes = NEW_TABLE(TtProcess),
         .threads = NEW_TABLE(TtThread),
         .nodes = NEW_TABLE(TtNode),
@@ -148,6 +149,7 @@ void tt_builder_free(TtBuilder *builder) {
     g_free(builder->functions.symbols);
     g_free(builder->functions.slots);
     g_free(builder->edges.slots);
+    g_free(builder->counts.slots);
     g_free(builder->nodes.slots);
     g_free(builder->links.slots);
     g_free(builder->sites.slots);
@@ -235,14 +237,19 @@ static gboolean same_pair(gconstpointer row, gconstpointer wanted) {
     return memcmp(row, wanted, 2 * sizeof(TtId)) == 0;
 }
 
-TtId tt_builder_add_edge(TtBuilder *builder, TtId caller, TtId callee, gint64 calls, gint64 time) {
+static TtId add_edge(TtBuilder *builder, const TtEdge *more) {
     GArray *edges = builder->session->edges;
-    TtId id = find_or_add(&builder->edges, edges, mix(caller, callee), same_pair,
-                          &(TtEdge){.caller = caller, .callee = callee});
+    TtId id = find_or_add(&builder->edges, edges, mix(more->caller, more->callee), same_pair,
+                          &(TtEdge){.caller = more->caller, .callee = more->callee});
     TtEdge *edge = &g_array_index(edges, TtEdge, id);
-    edge->calls = tt_figure_add(edge->calls, calls);
-    edge->time = tt_figure_add(edge->time, time);
+    edge->calls = tt_figure_add(edge->calls, more->calls);
+    edge->time = tt_figure_add(edge->time, more->time);
+    edge->waiting = tt_figure_add(edge->waiting, more->waiting);
     return id;
+}
+
+TtId tt_builder_add_edge(TtBuilder *builder, TtId caller, TtId callee, gint64 calls, gint64 time) {
+    return add_edge(builder, &(TtEdge){caller, callee, calls, time, 0});
 }
 
 void tt_builder_add_edges(TtBuilder *builder, const TtEdge *edges, guint count) {
@@ -251,8 +258,20 @@ void tt_builder_add_edges(TtBuilder *builder, const TtEdge *edges, guint count) 
         hashes[i] = mix(edges[i].caller, edges[i].callee);
     fetch(&builder->edges, builder->session->edges, hashes, count);
     for (guint i = 0; i < count; i++)
-        tt_builder_add_edge(builder, edges[i].caller, edges[i].callee, edges[i].calls,
-                            edges[i].time);
+        add_edge(builder, &edges[i]);
+}
+
+static gboolean same_count(gconstpointer row, gconstpointer wanted) {
+    const TtCount *a = row, *b = wanted;
+    return a->thread == b->thread && a->caller == b->caller && a->callee == b->callee;
+}
+
+void tt_builder_add_count(TtBuilder *builder, TtId thread, TtId caller, TtId callee, gint64 calls) {
+    GArray *counts = builder->session->counts;
+    TtId id = find_or_add(&builder->counts, counts, mix((guint64)caller << 32 | callee, thread),
+                          same_count, &(TtCount){thread, caller, callee, 0});
+    TtCount *count = &g_array_index(counts, TtCount, id);
+    count->calls = tt_figure_add(count->calls, calls);
 }
 
 void tt_builder_add_link(TtBuilder *builder, TtId caller, TtId callee, gint64 calls) {
@@ -280,6 +299,7 @@ void tt_builder_add_site(TtBuilder *builder, const TtSite *site) {
     TtSite *row = &g_array_index(sites, TtSite, id);
     row->calls = tt_figure_add(row->calls, site->calls);
     row->time = tt_figure_add(row->time, site->time);
+    row->waiting = tt_figure_add(row->waiting, site->waiting);
 }
 
 static gboolean same_node(gconstpointer row, gconstpointer wanted) {
@@ -297,6 +317,11 @@ TtId tt_builder_add_node(TtBuilder *builder, TtId parent, TtId function, TtId th
     node->calls = tt_figure_add(node->calls, calls);
     node->func = tt_figure_add(node->func, func);
     return id;
+}
+
+void tt_builder_add_waiting(TtBuilder *builder, TtId node, gint64 waiting) {
+    TtNode *row = &g_array_index(builder->session->nodes, TtNode, node);
+    row->waiting_func = tt_figure_add(row->waiting_func, waiting);
 }
 
 // Groups the rows of `table` by the id at `key_offset`. TT_NO_ID becomes the key `key_count`.
@@ -320,12 +345,17 @@ static void build_index(TtIndex *index, GArray *table, gsize key_offset, guint32
 
 static void complete_nodes(TtSession *session) {
     TtNode *nodes = (TtNode *)session->nodes->data;
-    for (TtId id = 0; id < session->nodes->len; id++)
+    for (TtId id = 0; id < session->nodes->len; id++) {
         nodes[id].tree = nodes[id].func;
-    for (TtId id = session->nodes->len; id-- > 0;)
-        if (nodes[id].parent != TT_NO_ID)
-            nodes[nodes[id].parent].tree =
-                tt_figure_add(nodes[nodes[id].parent].tree, nodes[id].tree);
+        nodes[id].waiting_tree = nodes[id].waiting_func;
+    }
+    for (TtId id = session->nodes->len; id-- > 0;) {
+        if (nodes[id].parent == TT_NO_ID)
+            continue;
+        TtNode *parent = &nodes[nodes[id].parent];
+        parent->tree = tt_figure_add(parent->tree, nodes[id].tree);
+        parent->waiting_tree = tt_figure_add(parent->waiting_tree, nodes[id].waiting_tree);
+    }
     build_index(&session->children, session->nodes, offsetof(TtNode, parent), session->nodes->len);
 }
 
@@ -349,6 +379,35 @@ static guint8 *find_outermost(const TtSession *session) {
     }
 }
 
+// The first count of a function or an edge replaces its unknown.
+static void count_calls(gint64 *calls, gint64 more) {
+    *calls = *calls == TT_UNKNOWN ? more : tt_figure_add(*calls, more);
+}
+
+static void derive_calls_from_counts(TtBuilder *builder) {
+    TtSession *session = builder->session;
+    for (TtId id = 0; id < session->functions->len; id++)
+        tt_builder_edit_function(builder, id)->calls = TT_UNKNOWN;
+    for (TtId id = 0; id < session->edges->len; id++)
+        g_array_index(session->edges, TtEdge, id).calls = TT_UNKNOWN;
+    for (guint i = 0; i < session->counts->len; i++) {
+        const TtCount *count = &g_array_index(session->counts, TtCount, i);
+        count_calls(&tt_builder_edit_function(builder, count->callee)->calls, count->calls);
+        if (count->caller == TT_NO_ID || count->calls == 0)
+            continue;
+        TtId edge = tt_builder_add_edge(builder, count->caller, count->callee, 0, 0);
+        count_calls(&g_array_index(session->edges, TtEdge, edge).calls, count->calls);
+    }
+    for (guint i = 0; i < session->sites->len; i++) {
+        TtSite *site = &g_array_index(session->sites, TtSite, i);
+        guint known = session->edges->len;
+        TtId id = tt_builder_add_edge(builder, site->caller, site->callee, 0, 0);
+        TtEdge *edge = &g_array_index(session->edges, TtEdge, id);
+        if (id == known || edge->calls == TT_UNKNOWN)
+            site->calls = edge->calls = TT_UNKNOWN;
+    }
+}
+
 void tt_builder_derive_from_nodes(TtBuilder *builder) {
     TtSession *session = builder->session;
     complete_nodes(session);
@@ -364,15 +423,20 @@ void tt_builder_derive_from_nodes(TtBuilder *builder) {
         const TtNode *node = tt_session_node(session, id);
         TtFunction *function = tt_builder_edit_function(builder, node->function);
         gint64 time = outermost[id] ? node->tree : 0;
+        gint64 waiting = outermost[id] ? node->waiting_tree : 0;
         function->calls = tt_figure_add(function->calls, node->calls);
         function->func = tt_figure_add(function->func, node->func);
         function->tree = tt_figure_add(function->tree, time);
+        function->waiting_func = tt_figure_add(function->waiting_func, node->waiting_func);
+        function->waiting_tree = tt_figure_add(function->waiting_tree, waiting);
         gint64 direct =
             linked[id] == TT_UNKNOWN ? TT_UNKNOWN : tt_figure_add(node->calls, -linked[id]);
         if (node->parent != TT_NO_ID && (direct != 0 || linked[id] == 0))
-            tt_builder_add_edge(builder, tt_session_node(session, node->parent)->function,
-                                node->function, direct, time);
+            add_edge(builder, &(TtEdge){tt_session_node(session, node->parent)->function,
+                                        node->function, direct, time, waiting});
     }
+    if (session->counts->len > 0)
+        derive_calls_from_counts(builder);
 }
 
 static int compare_durations(gconstpointer a, gconstpointer b) {
@@ -383,7 +447,7 @@ static int compare_durations(gconstpointer a, gconstpointer b) {
 TtSession *tt_builder_finish(TtBuilder *builder) {
     TtSession *session = g_steal_pointer(&builder->session);
     tt_builder_free(builder);
-    session->total = 0;
+    session->total = session->waiting = 0;
     for (TtId id = 0; id < session->functions->len; id++) {
         TtFunction *function = &g_array_index(session->functions, TtFunction, id);
         if (!function->name) {
@@ -393,6 +457,7 @@ TtSession *tt_builder_finish(TtBuilder *builder) {
         }
         if (function->func != TT_UNKNOWN)
             session->total = tt_figure_add(session->total, function->func);
+        session->waiting = tt_figure_add(session->waiting, function->waiting_func);
     }
     complete_nodes(session);
     g_array_sort(session->durations, compare_durations);

@@ -42,8 +42,21 @@ void tt_builder_add_link(TtBuilder *builder, TtId caller, TtId callee, gint64 ca
 TtId tt_builder_add_node(TtBuilder *builder, TtId parent, TtId function, TtId thread, gint64 calls,
                          gint64 func);
 
-// Sets each function's calls, tree and func, and adds the edges, from the nodes and links. For
-// sources that hold paths; call it once, after the last node.
+// Marks `waiting` of the node's func time, which includes it, as spent off a processor. A source
+// that tells the two apart also sets `info.has_waiting`, even if nothing waited.
+void tt_builder_add_waiting(TtBuilder *builder, TtId node, gint64 waiting);
+
+// Adds exact calls of `callee` in `thread`. `caller` is TT_NO_ID for calls from code that is not
+// counted. With 0 calls it says that `callee` was counted and never entered.
+void tt_builder_add_count(TtBuilder *builder, TtId thread, TtId caller, TtId callee, gint64 calls);
+
+// Sets the figures of the functions, and adds the edges. For sources that hold paths; call it once,
+// after the last node, count and site.
+//
+// Times come from the nodes. Calls come from the nodes and links, unless tt_builder_add_count() was
+// used: then they come from the counts alone, and nodes are added with TT_UNKNOWN calls. A function
+// or an edge that only the nodes show has TT_UNKNOWN calls, and so have that edge's sites, which
+// can therefore be added with 0 calls for each sample. One that only the counts show has time 0.
 void tt_builder_derive_from_nodes(TtBuilder *builder);
 
 // Frees the builder. Demangles functions that have no name, and sums the total and nodes' trees.

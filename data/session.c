@@ -22,7 +22,7 @@ static void clear_session(gpointer data) {
                         session->processes, session->threads,    session->nodes,
                         session->links,     session->sites,      session->durations,
                         session->buckets,   session->slow_calls, session->spreads,
-                        session->skipped};
+                        session->skipped,   session->counts};
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_array_unref(tables[i]);
     TtIndex *indexes[] = {&session->callers, &session->callees, &session->children,

@@ -3,6 +3,10 @@
 // Tables are GArrays of plain structs, indexed by TtId. None is NULL; one that the source does not
 // have is empty. Strings belong to the session, and NULL means unknown. All text is valid UTF-8
 // except symbols and paths, which keep their bytes.
+//
+// `tree`, `func` and `time` are of `info.event`, which in a recording is elapsed time. Where
+// `info.has_waiting`, the `waiting` fields beside them hold the time spent off a processor, so that
+// running is elapsed less waiting. In other sessions those fields are 0 and mean nothing.
 #pragma once
 
 #include "data/histogram.h"
@@ -18,6 +22,14 @@ typedef guint32 TtId;
 #define TT_UNIT_NS "ns"
 #define TT_UNIT_TICKS "ticks"     // Of a timer, as in trace.log.
 #define TT_UNIT_SAMPLES "samples" // Interrupts of a sampling profiler.
+
+// What a session's figures measure. These numbers are in session files.
+typedef enum {
+    TT_EVENT_ELAPSED, // Running and waiting together; also the only event of an imported profile.
+    TT_EVENT_RUNNING, // On a processor, in the program or in the kernel for it.
+    TT_EVENT_WAITING, // Blocked, asleep, or ready and not running.
+    TT_EVENT_COUNT,
+} TtEventId;
 
 typedef enum {
     TT_FUNCTION_LIBRARY = 1 << 0,   // Seen only at the boundary of its module.
@@ -54,13 +66,24 @@ typedef struct {
     guint32 flags;   // TtFunctionFlags.
     gint64 calls, tree, func;
     gint64 raw_tree, raw_func; // Before the collector's overhead was removed.
+    gint64 waiting_tree, waiting_func;
 } TtFunction;
 
 typedef struct {
     TtId caller, callee;
     gint64 calls;
     gint64 time; // In the callee and below it. Calls of a function already running add none.
+    gint64 waiting;
 } TtEdge;
+
+// One thread's exact count of the calls from one function to another, in a session whose paths
+// come from samples and so have no counts.
+typedef struct {
+    TtId thread;
+    TtId caller; // TT_NO_ID if the calls came from code that is not counted.
+    TtId callee;
+    gint64 calls;
+} TtCount;
 
 typedef struct {
     const char *command; // See process.h.
@@ -84,7 +107,8 @@ typedef struct {
     TtId parent; // TT_NO_ID for a root.
     TtId function;
     TtId thread;
-    gint64 calls, tree, func;
+    gint64 calls, tree, func; // `calls` is TT_UNKNOWN on a sampled path.
+    gint64 waiting_tree, waiting_func;
 } TtNode;
 
 // Those of `callee`'s calls that came from `caller` and not from its parent. Folded recursion and
@@ -98,7 +122,7 @@ typedef struct {
     TtId caller, callee; // Functions.
     const char *file;
     guint32 line;
-    gint64 calls, time; // As for an edge.
+    gint64 calls, time, waiting; // As for an edge.
 } TtSite;
 
 // How long single calls of one function took, callees included.
@@ -133,6 +157,15 @@ typedef struct {
     const char *symbol, *reason;
 } TtSkipped;
 
+// The samples of a recording. Each weighs the time that it stands for.
+typedef struct {
+    const char *source; // "perf" or "ptrace"; NULL if none were taken.
+    gint64 count;
+    // Effective nanoseconds per sample: the sum of the squared weights over the sum of the weights,
+    // or 0 if there was no such sample. A time t has the standard error sqrt(t * period).
+    double running_period, waiting_period;
+} TtSampling;
+
 // Where the session came from, and how far it can be trusted.
 typedef struct {
     const char *unit;        // One of TT_UNIT_*, or a source's own event name; never NULL.
@@ -154,6 +187,11 @@ typedef struct {
     TtRange totals;           // Of the total over those runs; valid where there are spreads.
     gboolean every_call;      // Every call was timed.
     gboolean paths_estimated; // The nodes were estimated from counts.
+    gboolean has_waiting;     // Running and waiting are told apart.
+    gboolean times_sampled;   // Tree and func times come from the samples, and not from timers.
+    TtSampling sampling;
+    TtEventId event;         // What the times are of. A source leaves it as it is.
+    TtEventId default_event; // What to read unless another is asked for; running for --clock cpu.
 } TtInfo;
 
 // Rows of one table, grouped by a key: those of key k are rows[first[k]] to rows[first[k + 1] - 1].
@@ -171,12 +209,14 @@ typedef struct {
 
 typedef struct {
     TtInfo info;
-    gint64 total; // The sum of func times, over all threads.
+    gint64 total;   // The sum of func times, over all threads.
+    gint64 waiting; // And that of the waiting func times.
     GPtrArray *warnings;
 
     GArray *modules;    // TtModule
     GArray *functions;  // TtFunction
     GArray *edges;      // TtEdge, one for each pair of functions.
+    GArray *counts;     // TtCount
     GArray *processes;  // TtProcess
     GArray *threads;    // TtThread
     GArray *nodes;      // TtNode

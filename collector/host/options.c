@@ -8,6 +8,7 @@ void tt_record_options_copy(TtRecordOptions *to, const TtRecordOptions *from) {
     to->exclude = g_strdupv(from->exclude);
     to->include_modules = g_strdupv(from->include_modules);
     to->exclude_modules = g_strdupv(from->exclude_modules);
+    to->time = g_strdupv(from->time);
 }
 
 void tt_record_options_clear(TtRecordOptions *options) {
@@ -17,5 +18,6 @@ void tt_record_options_clear(TtRecordOptions *options) {
     g_strfreev(options->exclude);
     g_strfreev(options->include_modules);
     g_strfreev(options->exclude_modules);
+    g_strfreev(options->time);
     *options = (TtRecordOptions){0};
 }

@@ -20,6 +20,7 @@ typedef struct {
     // Glob patterns. A function's match its symbol or its name, a module's its path or file name.
     GStrv include, exclude;
     GStrv include_modules, exclude_modules;
+    GStrv time; // Functions that keep their timers, however short and frequent their calls.
 } TtRecordOptions;
 
 typedef struct {

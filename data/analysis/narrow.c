@@ -52,6 +52,7 @@ static TtId map_function(TtNarrower *narrower, TtId id) {
         return narrower->functions[id];
     TtFunction function = *tt_session_function(narrower->session, id);
     function.calls = function.tree = function.func = 0;
+    function.waiting_tree = function.waiting_func = 0;
     if (narrower->selection->groups)
         narrower->functions[id] = join_group(narrower, narrower->selection->groups[id], &function);
     else
@@ -106,6 +107,7 @@ static void decide(TtNarrower *narrower, TtId id) {
     if (fate->timed) {
         TtNode *anchor = new_node(narrower, fate->anchor);
         anchor->func = tt_figure_add(anchor->func, node->func);
+        tt_builder_add_waiting(narrower->builder, fate->anchor, node->waiting_func);
     }
 }
 

@@ -216,14 +216,15 @@ static void hand_over_edges(Reader *reader) {
 static void add_call(Reader *reader, gint64 cost, guint32 line) {
     gint64 time = reader->callee_inner || reader->callee == reader->function ? 0 : cost;
     gint64 calls = reader->counts_unknown ? TT_UNKNOWN : reader->calls;
-    g_array_append_vals(reader->edges, &(TtEdge){reader->function, reader->callee, calls, time}, 1);
+    g_array_append_vals(reader->edges, &(TtEdge){reader->function, reader->callee, calls, time, 0},
+                        1);
     if (reader->edges->len == BATCH)
         hand_over_edges(reader);
     add(&tt_builder_edit_function(reader->builder, reader->callee)->calls, calls);
     add(&tt_builder_edit_function(reader->builder, reader->callee)->tree, time);
     if (line > 0 && known_path(reader->source) && tt_input_reuse(reader->input, reader->source))
         tt_builder_add_site(reader->builder, &(TtSite){reader->function, reader->callee,
-                                                       reader->source, line, calls, time});
+                                                       reader->source, line, calls, time, 0});
 }
 
 static gboolean take_cost_line(Reader *reader, TtText text) {

@@ -32,6 +32,14 @@ static const TtFileColumn info[] = {
     CELL(TtInfo, totals.max, FIGURE),
     CELL(TtInfo, totals.squares, DOUBLE),
     CELL(TtInfo, totals.products, DOUBLE),
+    CELL(TtInfo, has_waiting, BOOLEAN),
+    CELL(TtInfo, times_sampled, BOOLEAN),
+    CELL(TtInfo, sampling.source, TEXT),
+    CELL(TtInfo, sampling.count, I64),
+    CELL(TtInfo, sampling.running_period, DOUBLE),
+    CELL(TtInfo, sampling.waiting_period, DOUBLE),
+    CELL(TtInfo, event, U32),
+    CELL(TtInfo, default_event, U32),
 };
 
 static const TtFileColumn warnings[] = {
@@ -62,6 +70,8 @@ static const TtFileColumn functions[] = {
     CELL(TtFunction, func, FIGURE),
     CELL(TtFunction, raw_tree, FIGURE),
     CELL(TtFunction, raw_func, FIGURE),
+    CELL(TtFunction, waiting_tree, I64),
+    CELL(TtFunction, waiting_func, I64),
 };
 
 static const TtFileColumn edges[] = {
@@ -69,6 +79,7 @@ static const TtFileColumn edges[] = {
     ID(TtEdge, callee, functions),
     CELL(TtEdge, calls, FIGURE),
     CELL(TtEdge, time, FIGURE),
+    CELL(TtEdge, waiting, I64),
 };
 
 static const TtFileColumn processes[] = {
@@ -88,13 +99,14 @@ static const TtFileColumn threads[] = {
     CELL(TtThread, system, FIGURE),
 };
 
-// A node's `tree` follows from the others.
+// A node's tree times follow from the others.
 static const TtFileColumn nodes[] = {
     OPTIONAL_ID(TtNode, parent, nodes),
     ID(TtNode, function, functions),
     OPTIONAL_ID(TtNode, thread, threads),
     CELL(TtNode, calls, FIGURE),
     CELL(TtNode, func, FIGURE),
+    CELL(TtNode, waiting_func, I64),
 };
 
 static const TtFileColumn links[] = {
@@ -110,6 +122,7 @@ static const TtFileColumn sites[] = {
     CELL(TtSite, line, U32),
     CELL(TtSite, calls, FIGURE),
     CELL(TtSite, time, FIGURE),
+    CELL(TtSite, waiting, I64),
 };
 
 static const TtFileColumn durations[] = {
@@ -156,6 +169,13 @@ static const TtFileColumn skipped[] = {
     REQUIRED(TtSkipped, reason, TEXT),
 };
 
+static const TtFileColumn counts[] = {
+    OPTIONAL_ID(TtCount, thread, threads),
+    OPTIONAL_ID(TtCount, caller, functions),
+    ID(TtCount, callee, functions),
+    CELL(TtCount, calls, I64),
+};
+
 static const TtFileTable tables[] = {
     TABLE(info, 22),
     TABLE(warnings, 1),
@@ -172,6 +192,7 @@ static const TtFileTable tables[] = {
     TABLE(slow_calls, 6),
     TABLE(spreads, 12),
     TABLE(skipped, 3),
+    TABLE(counts, 4),
 };
 // clang-format on
 

@@ -223,6 +223,20 @@ static gboolean is_frequency(double hertz) {
     return hertz == 0 || (hertz >= 1e-12 && hertz <= 1e20);
 }
 
+static gboolean info_is_valid(const TtInfo *info) {
+    const TtSampling *sampling = &info->sampling;
+    return info->runs > 0 && is_frequency(info->ticks_per_second) &&
+           (guint)info->event < TT_EVENT_COUNT && (guint)info->default_event < TT_EVENT_COUNT &&
+           sampling->count >= 0 && sampling->running_period >= 0 && sampling->waiting_period >= 0;
+}
+
+static gboolean counts_are_valid(const TtSession *session) {
+    for (guint i = 0; i < session->counts->len; i++)
+        if (g_array_index(session->counts, TtCount, i).calls < 0)
+            return FALSE;
+    return TRUE;
+}
+
 // The name of a table that breaks a promise of session.h, or NULL.
 static const char *find_invalid_table(const TtSession *session) {
     guint count;
@@ -232,8 +246,10 @@ static const char *find_invalid_table(const TtSession *session) {
             if (tables[number].columns[i].type == TT_CELL_ID &&
                 !ids_are_valid(session, &tables[number].columns[i], tt_file_rows(session, number)))
                 return tables[number].name;
-    if (session->info.runs == 0 || !is_frequency(session->info.ticks_per_second))
+    if (!info_is_valid(&session->info))
         return "info";
+    if (!counts_are_valid(session))
+        return "counts";
     if (!nodes_are_valid(session))
         return "nodes";
     if (!processes_are_valid(session))

@@ -92,7 +92,7 @@ static void take_record(Reader *reader, const TtLogLine *line, TtId id) {
     function->func = tt_figure_add(function->func, line->func);
     for (guint i = 0; i < reader->callers->len; i++) {
         Caller caller = g_array_index(reader->callers, Caller, i);
-        add_edge(reader, (TtEdge){caller.function, id, caller.calls, 0});
+        add_edge(reader, (TtEdge){caller.function, id, caller.calls, 0, 0});
     }
     g_array_set_size(reader->callers, 0);
     reader->current = id;
@@ -111,7 +111,7 @@ static void take_edge(Reader *reader, const TtLogLine *line, TtId other) {
     if (reader->current == TT_NO_ID)
         g_array_append_vals(reader->callers, &(Caller){other, line->calls}, 1);
     else
-        add_edge(reader, (TtEdge){reader->current, other, 0, line->calls});
+        add_edge(reader, (TtEdge){reader->current, other, 0, line->calls, 0});
 }
 
 static void take_batch(Reader *reader) {

@@ -62,6 +62,37 @@ TtSession *sample_paths(const char *paths) {
     return sample_finish(sample_draft(paths));
 }
 
+TtBuilder *sample_recording_draft(const char *stacks, const char *counts, double period) {
+    TtBuilder *builder = sample_draft("");
+    TtInfo *info = &tt_builder_draft(builder)->info;
+    info->has_waiting = info->times_sampled = TRUE;
+    info->sampling = (TtSampling){tt_builder_intern(builder, "perf"), 0, period, period};
+    g_auto(GStrv) rows = g_strsplit(stacks, ", ", -1);
+    for (char **row = rows; *row; row++) {
+        g_auto(GStrv) words = g_strsplit(*row, " ", -1);
+        g_auto(GStrv) steps = g_strsplit(words[0], ";", -1);
+        gint64 waiting = number(words[2]), elapsed = number(words[1]) + waiting;
+        TtId node = TT_NO_ID, thread = words[3] ? (TtId)number(words[3]) : 0;
+        for (char **step = steps; *step; step++)
+            node = tt_builder_add_node(builder, node, sample_function(builder, *step), thread,
+                                       TT_UNKNOWN, step[1] ? 0 : elapsed);
+        tt_builder_add_waiting(builder, node, waiting);
+        info->sampling.count += (gint64)((double)elapsed / period);
+    }
+    g_auto(GStrv) counted = g_strsplit(counts, ", ", -1);
+    for (char **row = counted; *row; row++) {
+        g_auto(GStrv) words = g_strsplit_set(*row, " >", -1);
+        TtId caller = *words[0] ? sample_function(builder, words[0]) : TT_NO_ID;
+        tt_builder_add_count(builder, words[3] ? (TtId)number(words[3]) : 0, caller,
+                             sample_function(builder, words[1]), number(words[2]));
+    }
+    return builder;
+}
+
+TtSession *sample_recording(const char *stacks, const char *counts, double period) {
+    return sample_finish(sample_recording_draft(stacks, counts, period));
+}
+
 static void set_figures(TtBuilder *builder, TtId id, gint64 calls, gint64 tree, gint64 func) {
     TtFunction *function = tt_builder_edit_function(builder, id);
     function->calls = calls;
@@ -150,11 +181,16 @@ static void assert_rows(GPtrArray *rows, const char *expected) {
         g_error("expected: %s\nfound: %s", expected, found);
 }
 
+static char *figure_text(gint64 figure) {
+    return figure == TT_UNKNOWN ? g_strdup("?") : g_strdup_printf("%" G_GINT64_FORMAT, figure);
+}
+
 void assert_functions(const TtSession *session, const char *expected) {
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
     for (TtId id = 0; id < session->functions->len; id++) {
         const TtFunction *f = tt_session_function(session, id);
-        g_ptr_array_add(rows, g_strdup_printf("%s %lld %lld %lld", f->symbol, (long long)f->calls,
+        g_autofree char *calls = figure_text(f->calls);
+        g_ptr_array_add(rows, g_strdup_printf("%s %s %lld %lld", f->symbol, calls,
                                               (long long)f->tree, (long long)f->func));
     }
     assert_rows(rows, expected);
@@ -164,10 +200,10 @@ void assert_edges(const TtSession *session, const char *expected) {
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
     for (TtId id = 0; id < session->edges->len; id++) {
         const TtEdge *edge = tt_session_edge(session, id);
-        g_ptr_array_add(rows, g_strdup_printf("%s>%s %lld",
-                                              tt_session_function(session, edge->caller)->symbol,
-                                              tt_session_function(session, edge->callee)->symbol,
-                                              (long long)edge->calls));
+        g_autofree char *calls = figure_text(edge->calls);
+        g_ptr_array_add(
+            rows, g_strdup_printf("%s>%s %s", tt_session_function(session, edge->caller)->symbol,
+                                  tt_session_function(session, edge->callee)->symbol, calls));
     }
     assert_rows(rows, expected);
 }

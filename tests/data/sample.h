@@ -14,6 +14,12 @@ TtSession *sample_paths(const char *paths);
 TtBuilder *sample_bare_draft(const char *unit, const char *paths);
 TtSession *sample_bare(const char *unit, const char *paths);
 
+// As a recording with sampled times and exact counts, in the threads of sample_draft(). Stacks are
+// "main;work RUNNING WAITING [THREAD]", and counts "main>work CALLS [THREAD]" or, from code that
+// is not counted, ">work CALLS [THREAD]". Each sample weighs `period`.
+TtBuilder *sample_recording_draft(const char *stacks, const char *counts, double period);
+TtSession *sample_recording(const char *stacks, const char *counts, double period);
+
 // From "symbol", "symbol@module" or, if it is static, "symbol@module@file".
 TtId sample_function(TtBuilder *builder, const char *text);
 
@@ -32,6 +38,7 @@ TtSession *sample_chain(guint length);
 TtId sample_id(const TtSession *session, const char *symbol);
 
 // "name CALLS TREE FUNC" for each function, and "caller>callee CALLS" for each edge, by name.
+// An unknown figure is "?".
 void assert_functions(const TtSession *session, const char *expected);
 void assert_edges(const TtSession *session, const char *expected);
 

@@ -35,7 +35,8 @@ static void add_random_details(TtBuilder *builder, GRand *random, TtId function)
     TtDurations durations = {function, draft->buckets->len, 1, 2, duration, duration};
     g_array_append_val(draft->durations, durations);
     g_array_append_vals(draft->buckets, &(TtBucket){tt_histogram_index(duration), 2}, 1);
-    tt_builder_add_site(builder, &(TtSite){0, function, "a.c", (guint32)duration % 3, 1, duration});
+    tt_builder_add_site(builder,
+                        &(TtSite){0, function, "a.c", (guint32)duration % 3, 1, duration, 0});
     tt_builder_edit_function(builder, function)->flags |=
         g_rand_int(random) & (TT_FUNCTION_LIBRARY | TT_FUNCTION_ESTIMATED);
     TtSkipped skipped = {0, tt_builder_intern(builder, duration % 2 ? "odd" : "even"),

@@ -21,6 +21,23 @@ static void links_take_calls_from_the_parent(void) {
     assert_edges(session, "main>fib 1, fib>fib 9");
 }
 
+static void counts_and_samples_join(void) {
+    TtBuilder *builder =
+        sample_recording_draft("main 10 0, main;work 50 5, main;work;read 0 30, main;work 20 0 1",
+                               ">main 1, main>work 3, main>work 4 1, work>tiny 900, >unused 0", 5);
+    tt_builder_add_site(builder, &(TtSite){1, 2, "a.c", 7, 0, 30, 30});
+    g_autoptr(TtSession) session = sample_finish(builder);
+    assert_functions(session,
+                     "main 1 115 10, work 7 105 75, read ? 30 30, tiny 900 0 0, unused 0 0 0");
+    assert_edges(session, "main>work 7, work>read ?, work>tiny 900");
+    const TtFunction *work = tt_session_function(session, sample_id(session, "work"));
+    g_assert_cmpint(work->waiting_tree, ==, 35);
+    g_assert_cmpint(work->waiting_func, ==, 5);
+    g_assert_cmpint(tt_session_edge(session, 0)->waiting, ==, 35);
+    g_assert_cmpint(session->waiting, ==, 35);
+    g_assert_cmpint(g_array_index(session->sites, TtSite, 0).calls, ==, TT_UNKNOWN);
+}
+
 static void statics_stay_apart(void) {
     g_autoptr(TtBuilder) builder = tt_builder_new(TT_UNIT_NS);
     TtId module = tt_builder_module(builder, "/bin/x");
@@ -77,6 +94,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/session/recursion-counts-once", recursion_counts_once);
     g_test_add_func("/session/links-take-calls-from-the-parent", links_take_calls_from_the_parent);
+    g_test_add_func("/session/counts-and-samples-join", counts_and_samples_join);
     g_test_add_func("/session/statics-stay-apart", statics_stay_apart);
     g_test_add_func("/session/warnings-are-valid-and-unique", warnings_are_valid_and_unique);
     g_test_add_func("/session/sums-saturate-and-keep-unknown", sums_saturate_and_keep_unknown);

@@ -25,7 +25,7 @@ static void test_no_field_is_forgotten(void) {
     guint count;
     const TtFileTable *tables = tt_file_tables(&count);
     for (guint number = 0; number < count; number++) {
-        gsize stored = g_str_equal(tables[number].name, "nodes") ? sizeof(gint64) : 0;
+        gsize stored = g_str_equal(tables[number].name, "nodes") ? 2 * sizeof(gint64) : 0;
         for (guint i = 0; i < tables[number].column_count; i++) {
             TtCellType type = tables[number].columns[i].type;
             stored += type <= TT_CELL_BOOLEAN || type == TT_CELL_ID ? 4 : 8;
@@ -84,6 +84,11 @@ static const char *spoil(TtSession *session, guint fault) {
     case 16: return session->info.runs = 0, "info";
     case 17: return session->info.unit = NULL, "info";
     case 18: return session->info.ticks_per_second = 1e-300, "info";
+    case 19: return session->info.event = TT_EVENT_COUNT, "info";
+    case 20: return session->info.default_event = TT_EVENT_COUNT, "info";
+    case 21: return session->info.sampling.running_period = -1, "info";
+    case 22: return ROW(counts, TtCount, 0).thread = 2, "counts";
+    case 23: return ROW(counts, TtCount, 0).calls = -1, "counts";
     default: return NULL;
     }
     // clang-format on

@@ -98,9 +98,11 @@ static void add_paths(Maker *maker) {
     tt_builder_add_node(maker->builder, TT_NO_ID, root, 1, 1, figure(maker));
     for (guint i = 0; i < 3 * count; i++) {
         TtId parent = below(maker, draft->nodes->len);
-        tt_builder_add_node(maker->builder, parent, i % count,
-                            tt_session_node(draft, parent)->thread, 2 + figure(maker),
-                            figure(maker));
+        gint64 func = figure(maker);
+        TtId node =
+            tt_builder_add_node(maker->builder, parent, i % count,
+                                tt_session_node(draft, parent)->thread, 2 + figure(maker), func);
+        tt_builder_add_waiting(maker->builder, node, func / (1 + below(maker, 5)));
     }
     tt_builder_add_link(maker->builder, draft->nodes->len - 1, 2, 1);
     tt_builder_derive_from_nodes(maker->builder);
@@ -109,8 +111,11 @@ static void add_paths(Maker *maker) {
 static void add_details(Maker *maker, TtId function) {
     TtSession *draft = maker->draft;
     const TtEdge *edge = tt_session_edge(draft, below(maker, draft->edges->len));
-    tt_builder_add_site(maker->builder, &(TtSite){edge->caller, edge->callee, "a.c",
-                                                  below(maker, 50), 1, figure(maker)});
+    tt_builder_add_site(maker->builder,
+                        &(TtSite){edge->caller, edge->callee, "a.c", below(maker, 50), 1,
+                                  figure(maker), below(maker, 2)});
+    tt_builder_add_count(maker->builder, below(maker, 2), edge->caller, edge->callee,
+                         figure(maker));
     TtDurations durations = {function, draft->buckets->len, 2, figure(maker), 1, figure(maker)};
     TtBucket buckets[] = {{below(maker, 9), figure(maker)}, {9 + below(maker, 239), figure(maker)}};
     TtSlowCall call = {function,      below(maker, 2), below(maker, 3) - 1,
@@ -145,6 +150,11 @@ static void add_info(Maker *maker) {
     info->totals = range(maker);
     info->every_call = (gboolean)below(maker, 2);
     info->paths_estimated = (gboolean)below(maker, 2);
+    info->has_waiting = (gboolean)below(maker, 2);
+    info->times_sampled = (gboolean)below(maker, 2);
+    info->sampling = (TtSampling){text(maker), figure(maker), g_rand_double(maker->random),
+                                  g_rand_double(maker->random)};
+    info->default_event = info->has_waiting ? below(maker, TT_EVENT_COUNT) : TT_EVENT_ELAPSED;
     tt_builder_warn(maker->builder, "Warning %u.", below(maker, 100));
 }
 
@@ -183,7 +193,9 @@ static void assert_same_info(const TtInfo *x, const TtInfo *y) {
     SAME(clock_frequency);
     SAME_TEXT(host);
     SAME_RUN(started, runs);
-    SAME_RUN(totals, paths_estimated);
+    SAME_RUN(totals, times_sampled);
+    SAME_TEXT(sampling.source);
+    SAME_RUN(sampling.count, default_event);
 }
 
 static void assert_same_code(const TtSession *a, const TtSession *b) {
@@ -198,7 +210,7 @@ static void assert_same_code(const TtSession *a, const TtSession *b) {
         SAME_TEXT(symbol);
         SAME_TEXT(name);
         SAME_TEXT(file);
-        SAME_RUN(module, raw_func);
+        SAME_RUN(module, waiting_func);
     }
     EACH_ROW(TtSkipped, skipped) {
         SAME(module);
@@ -209,7 +221,11 @@ static void assert_same_code(const TtSession *a, const TtSession *b) {
 
 static void assert_same_calls(const TtSession *a, const TtSession *b) {
     EACH_ROW(TtEdge, edges) {
-        SAME_RUN(caller, time);
+        SAME_RUN(caller, waiting);
+    }
+    EACH_ROW(TtCount, counts) {
+        SAME_RUN(thread, callee);
+        SAME(calls);
     }
     EACH_ROW(TtProcess, processes) {
         SAME_TEXT(command);
@@ -222,7 +238,7 @@ static void assert_same_calls(const TtSession *a, const TtSession *b) {
     }
     EACH_ROW(TtNode, nodes) {
         SAME_RUN(parent, thread);
-        SAME_RUN(calls, func);
+        SAME_RUN(calls, waiting_func);
     }
     EACH_ROW(TtLink, links) {
         SAME_RUN(caller, calls);
@@ -231,7 +247,7 @@ static void assert_same_calls(const TtSession *a, const TtSession *b) {
         SAME_RUN(caller, callee);
         SAME_TEXT(file);
         SAME(line);
-        SAME_RUN(calls, time);
+        SAME_RUN(calls, waiting);
     }
 }
 

@@ -18,7 +18,7 @@ static void add_link(TtBuilder *builder, const char *source, TtId id, guint dept
     gint64 below = depth - 1 - id;
     tt_builder_add_node(builder, id ? id - 1 : TT_NO_ID, id, 0, 1, below ? 1 : SECOND);
     if (id > 0)
-        tt_builder_add_site(builder, &(TtSite){id - 1, id, source, 1, 1, SECOND + below});
+        tt_builder_add_site(builder, &(TtSite){id - 1, id, source, 1, 1, SECOND + below, 0});
     g_array_append_vals(session->slow_calls, &(TtSlowCall){id, 0, id, id, SECOND + below, FALSE},
                         1);
 }

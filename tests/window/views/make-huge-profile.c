@@ -38,7 +38,7 @@ static void add_paths(TtBuilder *builder, const char *source, guint count, GRand
         gint64 time = 1 + pick(chance, 1000000);
         tt_builder_add_node(builder, above, function, parent.thread, BUCKETS, time);
         tt_builder_add_site(builder, &(TtSite){parent.function, function, source,
-                                               1 + pick(chance, LINES), BUCKETS, time});
+                                               1 + pick(chance, LINES), BUCKETS, time, 0});
     }
     for (TtId id = 0; id < MIN(THREADS * SLOW_CALLS, count); id++) {
         const TtNode *node = tt_session_node(session, id);

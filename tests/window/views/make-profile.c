@@ -28,7 +28,7 @@ static void add_site(const Draft *draft, TtId node, guint line, gint64 calls, gi
     const TtNode *callee = tt_session_node(draft->session, node);
     tt_builder_add_site(draft->builder,
                         &(TtSite){tt_session_node(draft->session, callee->parent)->function,
-                                  callee->function, draft->source, line, calls, time * MS});
+                                  callee->function, draft->source, line, calls, time * MS, 0});
 }
 
 static void add_slow_call(const Draft *draft, TtId id, gint64 start, gint64 duration) {
