@@ -2,7 +2,7 @@
 
 #include "app/commands.h"
 #include "app/recorder.h"
-#include "collector/host/task.h"
+#include "collector/host/process/task.h"
 
 #include <glib/gi18n.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 
 #include "app/commands.h"
 #include "app/signals.h"
-#include "collector/host/task.h"
+#include "collector/host/process/task.h"
 #include "data/error.h"
 
 #include <errno.h>

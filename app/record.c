@@ -3,9 +3,9 @@
 #include "app/commands.h"
 #include "app/recorder.h"
 #include "app/save.h"
-#include "collector/host/dlang.h"
-#include "collector/host/inspect.h"
-#include "collector/host/spawn.h"
+#include "collector/host/dlang/symbols.h"
+#include "collector/host/process/inspect.h"
+#include "collector/host/process/spawn.h"
 #include "data/analysis/merge.h"
 #include "data/error.h"
 

@@ -3,7 +3,7 @@
 #include "collector/host/standalone.h"
 #include "app/commands.h"
 #include "app/save.h"
-#include "collector/host/task.h"
+#include "collector/host/process/task.h"
 #include "data/error.h"
 
 #include <errno.h>

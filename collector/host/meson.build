@@ -1,24 +1,22 @@
-host_sources = files(
+host_sources = cycles_sources + files(
   'clocks.c',
-  'dlang-log.c',
-  'dlang.c',
-  'inspect.c',
-  'mappings.c',
   'method.c',
   'options.c',
   'patterns.c',
-  'processes.c',
   'recording.c',
-  'roster.c',
-  'spawn.c',
   'standalone.c',
-  'task.c',
 )
-host_deps = [data_dep]
+host_deps = [data_dep, cc.find_library('Zydis')]
 
+subdir('process')
+subdir('ptrace')
+subdir('unwind')
+subdir('dlang')
 subdir('patch')
-subdir('instrument')
 subdir('sample')
+subdir('ipc')
+subdir('snapshot')
+subdir('instrument')
 subdir('attach')
 
 host_lib = static_library('ticktree-host', host_sources, dependencies: host_deps)

@@ -1,11 +1,11 @@
 // Hands a launch or an attach to the method that suits the program.
 #include "collector/host/attach/attach.h"
-#include "collector/host/dlang-log.h"
-#include "collector/host/inspect.h"
+#include "collector/host/dlang/own-log.h"
 #include "collector/host/instrument/instrument.h"
+#include "collector/host/process/inspect.h"
+#include "collector/host/process/spawn.h"
+#include "collector/host/process/task.h"
 #include "collector/host/sample/sample.h"
-#include "collector/host/spawn.h"
-#include "collector/host/task.h"
 #include "data/error.h"
 
 #include <errno.h>

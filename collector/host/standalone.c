@@ -1,7 +1,7 @@
 #include "collector/host/standalone.h"
 
 #include "collector/host/instrument/instrument.h"
-#include "collector/host/task.h"
+#include "collector/host/process/task.h"
 
 #include <unistd.h>
 

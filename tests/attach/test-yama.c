@@ -1,15 +1,15 @@
 // Yama's setting belongs to the whole machine, so its refusals are tested without it.
-#include "collector/host/attach/refusal.h"
+#include "collector/host/attach/preflight.h"
 
 #include <string.h>
 
 static void test_each_scope_has_its_remedy(void) {
-    g_assert_null(tt_refusal_explain_yama("0\n"));
-    g_assert_nonnull(strstr(tt_refusal_explain_yama("1\n"), "kernel.yama.ptrace_scope=0"));
-    g_assert_nonnull(strstr(tt_refusal_explain_yama("2\n"), "as root"));
+    g_assert_null(tt_preflight_explain_yama("0\n"));
+    g_assert_nonnull(strstr(tt_preflight_explain_yama("1\n"), "kernel.yama.ptrace_scope=0"));
+    g_assert_nonnull(strstr(tt_preflight_explain_yama("2\n"), "as root"));
     // Not even root can lower this one.
-    g_assert_null(strstr(tt_refusal_explain_yama("3\n"), "sudo"));
-    g_assert_nonnull(strstr(tt_refusal_explain_yama("3\n"), "ticktree record"));
+    g_assert_null(strstr(tt_preflight_explain_yama("3\n"), "sudo"));
+    g_assert_nonnull(strstr(tt_preflight_explain_yama("3\n"), "ticktree record"));
 }
 
 int main(int argc, char **argv) {

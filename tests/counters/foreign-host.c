@@ -3,7 +3,7 @@
 // emulated counter's rate and one reading of it with the monotonic clock. The command gets the
 // segment as its TICKTREE_SEGMENT, and has to preload the runtime itself.
 #include "collector/host/instrument/instrument.h"
-#include "collector/host/spawn.h"
+#include "collector/host/process/spawn.h"
 #include "collector/library/cycles.h"
 #include "data/formats/formats.h"
 

@@ -1,8 +1,8 @@
 // Fuzzes the reading of a program or a library: symbols, lines, unwind and exception tables, Go's
 // table, unwinding by its rules, and the planning of patches for its code.
 #include "collector/host/patch/planner.h"
-#include "collector/host/sample/registers.h"
-#include "collector/host/sample/unwind.h"
+#include "collector/host/unwind/registers.h"
+#include "collector/host/unwind/unwind.h"
 #include "data/symbols/go.h"
 #include "data/symbols/image.h"
 #include "tests/fuzz/exercise.h"

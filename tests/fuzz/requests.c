@@ -1,8 +1,8 @@
 // Fuzzes the host's answers to the questions that the runtime leaves in shared memory. The input is
 // a list of them. They name no process, segment or file but the fuzzer's own and its idle child's.
-#include "collector/host/instrument/answers.h"
-#include "collector/host/instrument/service.h"
-#include "collector/host/mappings.h"
+#include "collector/host/instrument/rpc-replies.h"
+#include "collector/host/instrument/rpc-server.h"
+#include "collector/host/process/mappings.h"
 #include "tests/fuzz/exercise.h"
 
 #include <sys/socket.h>
@@ -48,17 +48,17 @@ static Host *host_new(void) {
     host->child = start_child();
     host->mappings = tt_mappings_read(host->child);
     host->instrument = tt_instrument_new(sizeof(TtInstrument), &options, geteuid(), NULL);
-    tt_service_stop(host->instrument->service);
+    tt_rpc_server_stop(host->instrument->service);
     tt_ticker_stop(host->instrument->ticker);
     return host;
 }
 
 static void start_afresh(TtInstrument *instrument) {
     tt_ticker_stop(instrument->ticker);
-    tt_ledger_clear(&instrument->ledger);
-    tt_catalog_free(instrument->catalog);
-    instrument->catalog = tt_catalog_new(&instrument->base.options, instrument->user);
-    tt_ledger_init(&instrument->ledger, &instrument->segment, instrument->catalog);
+    tt_snapshot_reader_clear(&instrument->ledger);
+    tt_module_registry_free(instrument->catalog);
+    instrument->catalog = tt_module_registry_new(&instrument->base.options, instrument->user);
+    tt_snapshot_reader_init(&instrument->ledger, &instrument->segment, instrument->catalog);
     g_ptr_array_set_size(instrument->warnings, 0);
     g_hash_table_remove_all(instrument->programs);
 }
@@ -101,11 +101,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t i = 0; i < size / sizeof(Question); i++) {
         TtRequest request;
         fill(host, &request, ((const Question *)data)[i]);
-        tt_answer(instrument, &request);
+        tt_rpc_reply(instrument, &request);
         g_assert_nonnull(memchr(request.text, '\0', sizeof request.text));
         // Any place may also turn up as a function in the records.
         if (request.kind == TT_REQUEST_FILTER)
-            tt_catalog_add_function(instrument->catalog, names, request.address);
+            tt_module_registry_add_function(instrument->catalog, names, request.address);
     }
     g_autoptr(TtSession) session = tt_recording_snapshot(&instrument->base);
     exercise(session, UINT8_MAX);

@@ -1,7 +1,7 @@
 // Fuzzes the host's reading of shared memory. The input is a list of changes to a sound recording,
 // as a program might make by writing over it. The result has to be a session that can be opened.
-#include "collector/host/instrument/ledger.h"
-#include "collector/host/instrument/ticker.h"
+#include "collector/host/ipc/ticker.h"
+#include "collector/host/snapshot/snapshot-reader.h"
 #include "data/symbols/image.h"
 #include "tests/fuzz/exercise.h"
 
@@ -29,7 +29,7 @@ typedef struct {
     TtRecordOptions options;
     TtSegment segment;
     TtHeader *sound; // The header's fields before `host`, as the host made them.
-    TtCatalog *catalog;
+    TtModuleRegistry *catalog;
     TtTicker *ticker; // Its thread is stopped; the input says when it ticks.
     TtPlace places[PLACES];
 } Host;
@@ -109,7 +109,7 @@ static void fill_thread(const Host *host, Records *records) {
     thread->state = (uintptr_t)thread->arcs + TT_STATE_IDLE;
 }
 
-static void add_image(Host *host, TtLedger *ledger, Chunk *chunk) {
+static void add_image(Host *host, TtSnapshotReader *ledger, Chunk *chunk) {
     TtImage *image = tt_image_new();
     image->serial = ledger->images->len + 1;
     image->pid = -1;
@@ -127,7 +127,7 @@ static uint64_t *word_at(Chunk *chunk, guint64 number) {
                                     : (uint64_t *)&chunk->process + number - THREADS * words;
 }
 
-static void apply(Host *host, TtLedger *ledger, Chunk *chunk, Change change) {
+static void apply(Host *host, TtSnapshotReader *ledger, Chunk *chunk, Change change) {
     TtSegment *segment = ledger->segment;
     uint64_t *word = word_at(chunk, change.word);
     uintptr_t target = (uintptr_t)address_of(segment, word_at(chunk, change.value));
@@ -162,7 +162,7 @@ static void apply(Host *host, TtLedger *ledger, Chunk *chunk, Change change) {
         add_image(host, ledger, chunk);
         break;
     case RESET:
-        tt_ledger_reset(ledger);
+        tt_snapshot_reader_reset(ledger);
         break;
     case SWITCH_TIMING:
         segment->header->time_every_call = segment->time_every_call = change.value % 3 != 0;
@@ -173,7 +173,7 @@ static void apply(Host *host, TtLedger *ledger, Chunk *chunk, Change change) {
         // Long enough ago to be cleared away. Only the chunk after its records is given back.
         image->ended = 100 * STEP;
         segment->header->chunks[segment->first_chunk + 1].serial = image->serial;
-        tt_ledger_clear_away(ledger);
+        tt_snapshot_reader_clear_away(ledger);
         add_image(host, ledger, chunk);
     }
 }
@@ -192,19 +192,20 @@ static Host *host_new(void) {
     host->sound = g_memdup2(host->segment.header, offsetof(TtHeader, host));
     host->ticker = tt_ticker_new(&host->segment);
     tt_ticker_stop(host->ticker);
-    host->catalog = tt_catalog_new(&host->options, geteuid());
-    guint32 module = tt_catalog_introduce(host->catalog, -1, 0, g_getenv("FUZZ_SYMBOLS")).id;
+    host->catalog = tt_module_registry_new(&host->options, geteuid());
+    guint32 module =
+        tt_module_registry_introduce(host->catalog, -1, 0, g_getenv("FUZZ_SYMBOLS")).id;
     guint count;
     const TtElfFunction *functions =
-        tt_elf_functions(tt_catalog_elf(host->catalog, tt_place(module, 0)), &count);
+        tt_elf_functions(tt_module_registry_elf(host->catalog, tt_place(module, 0)), &count);
     for (guint i = 0; i < PLACES - 3; i++)
         host->places[i] = tt_place(module, functions[count - 1 - i].address);
     const TtElfRelocation *slots =
-        tt_elf_relocations(tt_catalog_elf(host->catalog, tt_place(module, 0)), &count);
+        tt_elf_relocations(tt_module_registry_elf(host->catalog, tt_place(module, 0)), &count);
     host->places[PLACES - 3] = tt_place(module, slots[count - 1].address);
     host->places[PLACES - 2] = tt_place(TT_MODULE_UNKNOWN, BASE);
     host->places[PLACES - 1] =
-        tt_place(TT_MODULE_NAMED, tt_catalog_name_region(host->catalog, "region"));
+        tt_place(TT_MODULE_NAMED, tt_module_registry_name_region(host->catalog, "region"));
     return host;
 }
 
@@ -235,14 +236,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static Host *host;
     host = host ? host : host_new();
     Chunk *chunk = begin(host);
-    TtLedger ledger;
-    tt_ledger_init(&ledger, &host->segment, host->catalog);
+    TtSnapshotReader ledger;
+    tt_snapshot_reader_init(&ledger, &host->segment, host->catalog);
     add_image(host, &ledger, chunk);
     for (size_t i = 0; i < size / sizeof(Change) && ledger.images->len <= MOST_IMAGES; i++)
         apply(host, &ledger, chunk, ((const Change *)data)[i]);
-    g_autoptr(TtSession) session = tt_builder_finish(tt_ledger_read(&ledger));
+    g_autoptr(TtSession) session = tt_builder_finish(tt_snapshot_reader_read(&ledger));
     exercise(session, UINT8_MAX);
     tt_ticker_stop(host->ticker);
-    tt_ledger_clear(&ledger);
+    tt_snapshot_reader_clear(&ledger);
     return 0;
 }

@@ -8,8 +8,8 @@ from harness import BUILD, TESTS, TICKTREE, Case
 
 ROOT = TESTS.parent
 # What the host and the runtime agree on.
-CONTRACTS = ["collector/layout.h", "collector/plan.h", "collector/attachment.h"]
-SHARED = [*CONTRACTS, "collector/include/", "collector/library/"]
+PROTOCOL = "collector/protocol/"
+SHARED = [PROTOCOL, "collector/include/", "collector/library/"]
 # Each layer, and what it may include besides itself.
 LAYERS = {
     "app/": ["ui/", "collector/host/", "data/", *SHARED],
@@ -19,7 +19,7 @@ LAYERS = {
     "collector/runtime/": SHARED,
     "collector/library/": ["collector/include/"],
     "collector/include/": [],
-    **dict.fromkeys(CONTRACTS, CONTRACTS),
+    PROTOCOL: [],
 }
 TOOLKIT = r"gtk|gdk|gsk|adwaita|vte|cairo|pango"
 LIBRARIES = r"glib|gio|gobject|json-glib|elfutils|libelf|gelf|Zydis|libiberty|protobuf"

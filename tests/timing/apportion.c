@@ -1,6 +1,6 @@
 // How measured time and samples become each context's time, on figures worked out by hand.
-#include "collector/host/instrument/apportion.h"
-#include "collector/host/instrument/brief-calls.h"
+#include "collector/host/snapshot/apportion.h"
+#include "collector/host/snapshot/brief-calls.h"
 
 enum { ROOT, CALLER, FIRST_LEAF };
 

@@ -1,6 +1,6 @@
 #include "ui/dialogs/attach.h"
 
-#include "collector/host/processes.h"
+#include "collector/host/process/processes.h"
 #include "ui/dialogs/chooser.h"
 #include "ui/dialogs/message.h"
 #include "ui/dialogs/options.h"

@@ -1,6 +1,6 @@
 #include "ui/dialogs/profile.h"
 
-#include "collector/host/inspect.h"
+#include "collector/host/process/inspect.h"
 #include "ui/dialogs/files.h"
 #include "ui/dialogs/options.h"
 #include "ui/job.h"

@@ -1,10 +1,10 @@
 #include "collector/host/attach/attach.h"
 
-#include "collector/host/attach/gather.h"
 #include "collector/host/attach/inject.h"
-#include "collector/host/attach/refusal.h"
+#include "collector/host/attach/preflight.h"
+#include "collector/host/attach/stop-the-world.h"
 #include "collector/host/patch/coverage.h"
-#include "collector/host/task.h"
+#include "collector/host/process/task.h"
 #include "data/error.h"
 
 #include <errno.h>
@@ -43,12 +43,12 @@ static TtOutcome try_injecting(Attempt *attempt) {
 }
 
 static TtOutcome try_patching(Attempt *attempt) {
-    return tt_gather_to_attach(attempt->target, &attempt->error);
+    return tt_stop_the_world_to_attach(attempt->target, &attempt->error);
 }
 
 static TtOutcome try_detaching(Attempt *attempt) {
-    return tt_gather_to_detach(attempt->target, attempt->segment, &attempt->restored,
-                               &attempt->error);
+    return tt_stop_the_world_to_detach(attempt->target, attempt->segment, &attempt->restored,
+                                       &attempt->error);
 }
 
 static gpointer trace(gpointer data) {
@@ -135,8 +135,8 @@ static TtSharedProcess *process_of(const TtInstrument *instrument, const TtImage
 static GPtrArray *list_images(TtInstrument *instrument) {
     GPtrArray *images = g_ptr_array_new_with_free_func((GDestroyNotify)tt_image_unref);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
-    for (guint i = 0; i < instrument->ledger.images->len; i++) {
-        TtImage *image = instrument->ledger.images->pdata[i];
+    for (guint i = 0; i < instrument->reader.images->len; i++) {
+        TtImage *image = instrument->reader.images->pdata[i];
         const TtSharedProcess *process = process_of(instrument, image);
         if (image->pid > 0 && !__atomic_load_n(&image->ended, __ATOMIC_ACQUIRE) && process &&
             !process->ended)
@@ -241,7 +241,7 @@ static void warn_of_gmon(const TtTarget *target) {
 }
 
 TtRecording *tt_attach(GPid pid, uid_t user, const TtRecordOptions *options, GError **error) {
-    if (!tt_refusal_check(pid, options->method, error))
+    if (!tt_preflight_check(pid, options->method, error))
         return NULL;
     Attached *self = (Attached *)tt_instrument_new(sizeof *self, options, user, error);
     if (!self)

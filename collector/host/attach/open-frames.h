@@ -7,7 +7,7 @@
 GHashTable *tt_open_frames_list_timed(const TtPlan *plan);
 
 // Fills in the seat's frames.
-void tt_open_frames_find(const TtTargetStack *stack, TtSeat *seat);
+void tt_open_frames_find(const TtTargetStack *stack, TtThreadSlot *seat);
 
 // Whether the frame has yet to run its function's first instruction. Such a call is not open: it
 // is about to be counted.

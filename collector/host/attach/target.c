@@ -1,10 +1,10 @@
 #include "collector/host/attach/target.h"
 
 #include "collector/host/attach/allocator.h"
-#include "collector/host/attach/errand.h"
 #include "collector/host/attach/open-frames.h"
 #include "collector/host/patch/coverage.h"
-#include "collector/host/sample/unwind.h"
+#include "collector/host/ptrace/remote-call.h"
+#include "collector/host/unwind/unwind.h"
 #include "data/hash.h"
 #include "data/symbols/image.h"
 
@@ -42,8 +42,9 @@ static TtElf *open_file(TtTarget *target, GPid task, const TtMapping *mapping,
                         const TtPlan **plan) {
     TtInstrument *instrument = target->instrument;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
-    TtIntroduction known = tt_catalog_introduce(instrument->catalog, task, mapping->start, "");
-    TtElf *elf = tt_catalog_elf(instrument->catalog, tt_place(known.id, 0));
+    TtIntroduction known =
+        tt_module_registry_introduce(instrument->registry, task, mapping->start, "");
+    TtElf *elf = tt_module_registry_elf(instrument->registry, tt_place(known.id, 0));
     *plan = known.plan;
     return elf ? tt_elf_ref(elf) : NULL;
 }
@@ -112,22 +113,22 @@ void tt_target_prepare(TtTarget *target) {
     update(target, target->pid, mappings);
 }
 
-gboolean tt_target_read_attachment(TtTarget *target, const TtHalt *halt) {
+gboolean tt_target_read_attachment(TtTarget *target, const TtThreadStopper *halt) {
     TtAttachment *attachment = &target->attachment;
     if (target->attachment_at &&
-        tt_halt_read(halt, target->attachment_at, attachment, sizeof *attachment) &&
+        tt_stopper_read(halt, target->attachment_at, attachment, sizeof *attachment) &&
         attachment->magic == TT_ATTACHMENT_MAGIC && attachment->layout_magic == TT_LAYOUT_MAGIC)
         return TRUE;
     *attachment = (TtAttachment){.segment = -1};
     return FALSE;
 }
 
-TtHalt *tt_target_halt(TtTarget *target, GError **error) {
+TtThreadStopper *tt_target_stop(TtTarget *target, GError **error) {
     tt_target_prepare(target);
-    TtHalt *halt = tt_halt_new(target->pid, error);
+    TtThreadStopper *halt = tt_stopper_new(target->pid, error);
     if (!halt)
         return NULL;
-    update(target, tt_halt_thread(halt, 0)->tid, halt->mappings);
+    update(target, tt_stopper_thread(halt, 0)->tid, halt->mappings);
     // An earlier attach may have left its stubs on the stacks.
     for (guint i = 0; i < target->modules->len && !target->attachment_at; i++) {
         const TtTargetModule *module = target->modules->pdata[i];
@@ -169,22 +170,23 @@ static GBytes *rule_at(const TtTargetModule *module, guint64 address,
 }
 
 // Copies the stack from where `unwinder` stands, which may be on another stack by now.
-static void copy_stack(const TtHalt *halt, const TtUnwinder *unwinder, TtThreadState *state) {
+static void copy_stack(const TtThreadStopper *halt, const TtUnwinder *unwinder,
+                       TtThreadState *state) {
     memcpy(state->registers, unwinder->registers, sizeof state->registers);
     guint64 sp = state->registers[state->architecture->stack_pointer];
     const TtMapping *mapping = tt_mappings_find(halt->mappings, sp);
     state->stack_size = mapping ? MIN(mapping->end - sp, LONGEST_COPY) : 0;
     state->stack = g_realloc(state->stack, state->stack_size);
-    if (!tt_halt_read(halt, sp, state->stack, state->stack_size))
+    if (!tt_stopper_read(halt, sp, state->stack, state->stack_size))
         state->stack_size = 0;
 }
 
-static void look_through_stub(const TtTarget *target, const TtHalt *halt, guint64 *pc) {
+static void look_through_stub(const TtTarget *target, const TtThreadStopper *halt, guint64 *pc) {
     const TtAttachment *attachment = &target->attachment;
     if (*pc < attachment->stubs || *pc >= attachment->stubs_end || !attachment->stub_size)
         return;
     guint64 index = (*pc - attachment->stubs) / attachment->stub_size;
-    tt_halt_read(halt, attachment->return_addresses + index * sizeof *pc, pc, sizeof *pc);
+    tt_stopper_read(halt, attachment->return_addresses + index * sizeof *pc, pc, sizeof *pc);
 }
 
 // Completes `frame`, and moves `unwinder` on to its caller.
@@ -202,7 +204,8 @@ static TtUnwindResult step(TtTarget *target, TtUnwinder *unwinder, TtTargetFrame
     return result;
 }
 
-static TtTargetStack unwind(TtTarget *target, const TtHalt *halt, const TtHeld *thread) {
+static TtTargetStack unwind(TtTarget *target, const TtThreadStopper *halt,
+                            const TtStoppedThread *thread) {
     TtTargetStack stack = {.frames = g_array_new(FALSE, FALSE, sizeof(TtTargetFrame))};
     TtThreadState state = thread->state;
     TtUnwinder unwinder;
@@ -217,19 +220,20 @@ static TtTargetStack unwind(TtTarget *target, const TtHalt *halt, const TtHeld *
         frame.sp = unwinder.registers[state.architecture->stack_pointer];
         result = step(target, &unwinder, &frame);
         stack.in_runtime |= frame.module && frame.module->is_runtime;
-        stack.on_errand |= tt_errand_is_at(halt, frame.pc);
+        stack.on_errand |= tt_remote_call_is_at(halt, frame.pc);
         g_array_append_val(stack.frames, frame);
         gboolean interrupted = result == TT_UNWIND_INTERRUPTED;
-        frame = (TtTargetFrame){.is_call = !interrupted,
-                                .pc_word = interrupted ? tt_errand_signal_pc_word(frame.sp) : 0};
+        frame =
+            (TtTargetFrame){.is_call = !interrupted,
+                            .pc_word = interrupted ? tt_remote_call_signal_pc_word(frame.sp) : 0};
         if (interrupted)
             copy_stack(halt, &unwinder, &state);
     }
     g_free(state.stack);
     guint64 sp = tt_target_frame(&stack, 0)->sp;
     const TtAttachment *attachment = &target->attachment;
-    stack.on_errand |= sp - attachment->seats < attachment->seat_count * TT_SEAT_SIZE ||
-                       sp - attachment->spare_seat < TT_SEAT_SIZE;
+    stack.on_errand |= sp - attachment->seats < attachment->seat_count * TT_THREAD_SLOT_SIZE ||
+                       sp - attachment->spare_seat < TT_THREAD_SLOT_SIZE;
     stack.is_whole = result == TT_UNWIND_OUTERMOST;
     return stack;
 }
@@ -238,11 +242,11 @@ static void clear_stack(gpointer stack) {
     g_array_unref(((TtTargetStack *)stack)->frames);
 }
 
-GArray *tt_target_unwind(TtTarget *target, const TtHalt *halt) {
+GArray *tt_target_unwind(TtTarget *target, const TtThreadStopper *halt) {
     GArray *stacks = g_array_new(FALSE, FALSE, sizeof(TtTargetStack));
     g_array_set_clear_func(stacks, clear_stack);
     for (guint i = 0; i < halt->threads->len; i++) {
-        TtTargetStack stack = unwind(target, halt, tt_halt_thread(halt, i));
+        TtTargetStack stack = unwind(target, halt, tt_stopper_thread(halt, i));
         g_array_append_val(stacks, stack);
     }
     return stacks;

@@ -1,9 +1,9 @@
 // The modules of a process to attach to, and the stacks of its stopped threads.
 #pragma once
 
-#include "collector/attachment.h"
-#include "collector/host/attach/halt.h"
 #include "collector/host/instrument/instrument.h"
+#include "collector/host/ptrace/thread-stopper.h"
+#include "collector/protocol/attachment.h"
 
 typedef struct {
     TtElf *elf;
@@ -34,10 +34,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtTarget, tt_target_free)
 void tt_target_prepare(TtTarget *target);
 
 // Stops the process, and catches up with its modules and its runtime.
-TtHalt *tt_target_halt(TtTarget *target, GError **error);
+TtThreadStopper *tt_target_stop(TtTarget *target, GError **error);
 
 // FALSE if there is no runtime of this version at `attachment_at`, as after an exec.
-gboolean tt_target_read_attachment(TtTarget *target, const TtHalt *halt);
+gboolean tt_target_read_attachment(TtTarget *target, const TtThreadStopper *halt);
 
 const TtTargetModule *tt_target_libc(const TtTarget *target);
 
@@ -62,4 +62,4 @@ static inline const TtTargetFrame *tt_target_frame(const TtTargetStack *stack, g
 }
 
 // A TtTargetStack for each thread of the halt.
-GArray *tt_target_unwind(TtTarget *target, const TtHalt *halt);
+GArray *tt_target_unwind(TtTarget *target, const TtThreadStopper *halt);

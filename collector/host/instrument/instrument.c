@@ -1,8 +1,8 @@
 #include "collector/host/instrument/instrument.h"
 
-#include "collector/host/inspect.h"
-#include "collector/host/instrument/service.h"
-#include "collector/host/spawn.h"
+#include "collector/host/instrument/rpc-server.h"
+#include "collector/host/process/inspect.h"
+#include "collector/host/process/spawn.h"
 #include "data/hash.h"
 
 #include <glib/gi18n.h>
@@ -43,7 +43,7 @@ static void explain_emptiness(TtInstrument *self, TtBuilder *builder) {
 static TtSession *read_session(TtInstrument *self, gboolean is_last) {
     gint64 now = self->stopped ? self->stopped : tt_segment_now(&self->segment);
     gint64 elapsed = (now - self->segment.began) / TT_TIME_PER_NS;
-    TtBuilder *builder = tt_ledger_read(&self->ledger);
+    TtBuilder *builder = tt_snapshot_reader_read(&self->reader);
     TtSession *draft = tt_builder_draft(builder);
     tt_recording_describe(&self->base, builder);
     draft->info.elapsed = elapsed;
@@ -55,7 +55,7 @@ static TtSession *read_session(TtInstrument *self, gboolean is_last) {
         }
     for (guint i = 0; i < self->warnings->len; i++)
         tt_builder_warn(builder, "%s", (const char *)self->warnings->pdata[i]);
-    if (is_last && draft->functions->len == 0 && !tt_catalog_met_private(self->catalog))
+    if (is_last && draft->functions->len == 0 && !tt_module_registry_met_private(self->registry))
         explain_emptiness(self, builder);
     return tt_builder_finish(builder);
 }
@@ -64,13 +64,13 @@ static gboolean finish(TtRecording *recording, GError **error) {
     TtInstrument *self = (TtInstrument *)recording;
     if (!self->service)
         return TRUE;
-    tt_service_stop(g_steal_pointer(&self->service));
+    tt_rpc_server_stop(g_steal_pointer(&self->service));
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-    tt_ledger_note_usage(&self->ledger);
+    tt_snapshot_reader_note_usage(&self->reader);
     tt_ticker_stop(self->ticker);
     self->result = read_session(self, TRUE);
     // A window may keep the recording for long; the session needs none of this.
-    tt_ledger_clear(&self->ledger);
+    tt_snapshot_reader_clear(&self->reader);
     tt_segment_clear(&self->segment);
     return TRUE;
 }
@@ -78,7 +78,7 @@ static gboolean finish(TtRecording *recording, GError **error) {
 static void set_paused(TtRecording *recording, gboolean paused) {
     TtInstrument *self = (TtInstrument *)recording;
     g_mutex_lock(&self->lock);
-    tt_ledger_note_pause(&self->ledger);
+    tt_snapshot_reader_note_pause(&self->reader);
     g_mutex_unlock(&self->lock);
     tt_set_paused(self->segment.header, paused, tt_segment_now(&self->segment));
     tt_ticker_tick(self->ticker);
@@ -92,7 +92,7 @@ static gboolean is_paused(TtRecording *recording) {
 static void reset(TtRecording *recording) {
     TtInstrument *self = (TtInstrument *)recording;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-    tt_ledger_reset(&self->ledger);
+    tt_snapshot_reader_reset(&self->reader);
     recording->started = g_get_real_time();
     tt_ticker_tick(self->ticker);
 }
@@ -107,7 +107,7 @@ static void clear(TtRecording *recording) {
     TtInstrument *self = (TtInstrument *)recording;
     g_clear_pointer(&self->result, tt_session_unref);
     g_clear_pointer(&self->ticker, tt_ticker_free);
-    g_clear_pointer(&self->catalog, tt_catalog_free);
+    g_clear_pointer(&self->registry, tt_module_registry_free);
     tt_preload_clear(&self->preload);
     g_ptr_array_unref(self->warnings);
     g_hash_table_unref(self->programs);
@@ -132,10 +132,10 @@ TtInstrument *tt_instrument_new(gsize size, const TtRecordOptions *options, uid_
     if (!clock || !tt_preload_init(&self->preload, error) ||
         !tt_segment_init(&self->segment, options, clock, user, error))
         return NULL;
-    self->catalog = tt_catalog_new(&recording->options, user);
-    tt_ledger_init(&self->ledger, &self->segment, self->catalog);
+    self->registry = tt_module_registry_new(&recording->options, user);
+    tt_snapshot_reader_init(&self->reader, &self->segment, self->registry);
     self->ticker = tt_ticker_new(&self->segment);
-    self->service = tt_service_start(self);
+    self->service = tt_rpc_server_start(self);
     return (TtInstrument *)g_steal_pointer(&recording);
 }
 

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "collector/host/backend.h"
-#include "collector/host/instrument/ledger.h"
-#include "collector/host/instrument/preload.h"
-#include "collector/host/instrument/ticker.h"
+#include "collector/host/ipc/ticker.h"
+#include "collector/host/process/preload.h"
+#include "collector/host/snapshot/snapshot-reader.h"
 
-typedef struct TtService TtService;
+typedef struct TtRpcServer TtRpcServer;
 
 typedef struct {
     TtRecording base;
@@ -15,11 +15,11 @@ typedef struct {
     TtSegment segment;
     TtPreload preload;
     TtTicker *ticker;
-    TtService *service;
+    TtRpcServer *service;
 
     GMutex lock; // Guards the rest, which the service's thread shares.
-    TtCatalog *catalog;
-    TtLedger ledger;
+    TtModuleRegistry *registry;
+    TtSnapshotReader reader;
     GPtrArray *warnings;
     GHashTable *programs; // What to preload, by a program's identity; NULL if nothing can be.
     TtSession *result;    // Once it is finished.

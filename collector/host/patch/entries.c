@@ -1,149 +1,149 @@
-// Decides which pieces are functions, and which of those can be entered through a trampoline.
+// Decides which ranges are functions, and which of those can be entered through a trampoline.
 //
 // A trampoline needs a return address on top of the stack. It destroys the flags and what lies
 // below the stack pointer, as any call may.
+#include "collector/host/patch/code-map.h"
 #include "collector/host/patch/special.h"
-#include "collector/host/patch/survey.h"
 
 #include <glib/gi18n.h>
 
-static const TtEdgeOut *edge_at(const TtSurvey *survey, guint index) {
-    return &g_array_index(survey->edges, TtEdgeOut, index);
+static const TtEdgeOut *edge_at(const TtCodeMap *map, guint index) {
+    return &g_array_index(map->edges, TtEdgeOut, index);
 }
 
 // A test after a call that never returns is reached from elsewhere.
-static void find_returned_flags(TtSurvey *survey) {
-    for (guint i = 0; i < survey->edges->len; i++) {
-        const TtEdgeOut *edge = edge_at(survey, i);
+static void find_returned_flags(TtCodeMap *map) {
+    for (guint i = 0; i < map->edges->len; i++) {
+        const TtEdgeOut *edge = edge_at(map, i);
         if (edge->tested &&
-            !tt_survey_any(survey, edge->from + 1, edge->from + edge->tested + 1, TT_MARK_WAYS_IN))
-            tt_mark(survey, edge->target, TT_MARK_RETURNS_FLAGS);
+            !tt_code_map_any(map, edge->from + 1, edge->from + edge->tested + 1, TT_MARK_WAYS_IN))
+            tt_mark(map, edge->target, TT_MARK_RETURNS_FLAGS);
     }
 }
 
-// Such a piece without a name is the cold fragment of a function that has a frame.
-static void find_uncallable(TtSurvey *survey) {
-    for (guint i = 0; i < survey->pieces->len; i++) {
-        TtPiece *piece = tt_piece(survey, i);
+// Such a range without a name is the cold fragment of a function that has a frame.
+static void find_uncallable(TtCodeMap *map) {
+    for (guint i = 0; i < map->ranges->len; i++) {
+        TtCodeRange *range = tt_code_range(map, i);
         TtElfFrameRule rule;
-        if (!tt_elf_frame_rule(survey->elf, piece->address, &rule))
+        if (!tt_elf_frame_rule(map->elf, range->address, &rule))
             continue;
-        piece->traits |= TT_PIECE_DESCRIBED;
+        range->traits |= TT_RANGE_DESCRIBED;
         if (rule.base == TT_DWARF_RSP && rule.offset == 8 && !rule.outermost)
             continue;
-        piece->reason = N_("It is not entered by a call.");
-        piece->traits |= piece->function->flags & TT_ELF_NAMELESS ? TT_PIECE_FRAGMENT : 0;
+        range->reason = N_("It is not entered by a call.");
+        range->traits |= range->function->flags & TT_ELF_NAMELESS ? TT_RANGE_FRAGMENT : 0;
     }
 }
 
 // A function also jumps into the middle of its fragment, but only a function is called or pointed
 // to.
-static void find_rejoining(TtSurvey *survey) {
+static void find_rejoining(TtCodeMap *map) {
     const guint used = TT_MARK_CALLED | TT_MARK_PINNED;
-    for (guint i = 0; i < survey->edges->len; i++) {
-        const TtEdgeOut *edge = edge_at(survey, i);
-        if (edge->flow == TT_FLOW_CALL || tt_marks(survey, edge->target) & TT_MARK_ENTRY)
+    for (guint i = 0; i < map->edges->len; i++) {
+        const TtEdgeOut *edge = edge_at(map, i);
+        if (edge->flow == TT_FLOW_CALL || tt_marks(map, edge->target) & TT_MARK_ENTRY)
             continue;
-        TtPiece *piece = tt_piece(survey, edge->piece);
-        const TtPiece *other = tt_survey_piece_at(survey, edge->target);
-        if (other && !(other->traits & TT_PIECE_FRAGMENT) &&
-            (tt_marks(survey, other->address) & used || !(tt_marks(survey, piece->address) & used)))
-            piece->traits |= TT_PIECE_REJOINS;
+        TtCodeRange *range = tt_code_range(map, edge->range);
+        const TtCodeRange *other = tt_code_map_range_at(map, edge->target);
+        if (other && !(other->traits & TT_RANGE_FRAGMENT) &&
+            (tt_marks(map, other->address) & used || !(tt_marks(map, range->address) & used)))
+            range->traits |= TT_RANGE_REJOINS;
     }
 }
 
 // Without a name, a cold fragment looks like any function that is only ever jumped to. One that
 // passes for a function here is still safe to enter as one.
-static gboolean looks_like_fragment(const TtPiece *piece, guint marks) {
+static gboolean looks_like_fragment(const TtCodeRange *range, guint marks) {
     if (marks & TT_MARK_CALLED)
         return FALSE;
-    if (piece->traits & (TT_PIECE_REJOINS | TT_PIECE_NEEDS_FLAGS))
+    if (range->traits & (TT_RANGE_REJOINS | TT_RANGE_NEEDS_FLAGS))
         return TRUE;
     return marks & TT_MARK_FOREIGN && !(marks & (TT_MARK_JUMPED | TT_MARK_PINNED));
 }
 
-static const char *judge_undescribed(const TtPiece *piece, guint marks) {
-    gboolean jumped = marks & TT_MARK_JUMPED || piece->traits & TT_PIECE_FALLEN_INTO;
-    guint flags = piece->function->flags;
+static const char *judge_undescribed(const TtCodeRange *range, guint marks) {
+    gboolean jumped = marks & TT_MARK_JUMPED || range->traits & TT_RANGE_FALLEN_INTO;
+    guint flags = range->function->flags;
     gboolean declared =
         !(flags & TT_ELF_UNTYPED) && (!(flags & TT_ELF_UNSIZED) || flags & TT_ELF_EXPORTED);
     gboolean proven =
-        marks & TT_MARK_CALLED ? declared || !jumped : declared && piece->traits & TT_PIECE_LEAVES;
+        marks & TT_MARK_CALLED ? declared || !jumped : declared && range->traits & TT_RANGE_LEAVES;
     return proven ? NULL : N_("Nothing shows that it is entered by a call.");
 }
 
-// Returns why the piece cannot be patched, or NULL. It may turn out to be a fragment.
-static const char *judge(TtSurvey *survey, TtPiece *piece, guint index) {
-    guint marks = tt_marks(survey, piece->address);
-    gboolean nameless = (piece->function->flags & TT_ELF_NAMELESS) != 0;
-    if (piece->reason)
-        return piece->reason;
-    if (nameless && looks_like_fragment(piece, marks))
-        piece->traits |= TT_PIECE_FRAGMENT;
-    if (piece->traits & TT_PIECE_UNDECODABLE)
+// Returns why the range cannot be patched, or NULL. It may turn out to be a fragment.
+static const char *judge(TtCodeMap *map, TtCodeRange *range, guint index) {
+    guint marks = tt_marks(map, range->address);
+    gboolean nameless = (range->function->flags & TT_ELF_NAMELESS) != 0;
+    if (range->reason)
+        return range->reason;
+    if (nameless && looks_like_fragment(range, marks))
+        range->traits |= TT_RANGE_FRAGMENT;
+    if (range->traits & TT_RANGE_UNDECODABLE)
         return N_("It holds data, or instructions that Ticktree does not know.");
-    if (piece->traits & TT_PIECE_RESOLVER || piece->function->flags & TT_ELF_RESOLVER)
+    if (range->traits & TT_RANGE_RESOLVER || range->function->flags & TT_ELF_RESOLVER)
         return N_("The loader calls it while it relocates, to choose an implementation.");
-    if (piece->traits & TT_PIECE_CALLS_INSIDE)
+    if (range->traits & TT_RANGE_CALLS_INSIDE)
         return N_("It calls a label within itself.");
-    if (piece->traits & TT_PIECE_NEEDS_FLAGS || marks & TT_MARK_RETURNS_FLAGS)
+    if (range->traits & TT_RANGE_NEEDS_FLAGS || marks & TT_MARK_RETURNS_FLAGS)
         return N_("It takes or returns a value in the processor’s flags.");
-    if (piece->traits & TT_PIECE_SHARES_RED_ZONE ||
-        (piece->traits & TT_PIECE_FALLEN_INTO && index &&
-         tt_piece(survey, index - 1)->traits & TT_PIECE_RED_ZONE))
+    if (range->traits & TT_RANGE_SHARES_RED_ZONE ||
+        (range->traits & TT_RANGE_FALLEN_INTO && index &&
+         tt_code_range(map, index - 1)->traits & TT_RANGE_RED_ZONE))
         return N_("It may be entered with data below the stack pointer.");
-    return piece->traits & TT_PIECE_DESCRIBED ? NULL : judge_undescribed(piece, marks);
+    return range->traits & TT_RANGE_DESCRIBED ? NULL : judge_undescribed(range, marks);
 }
 
-// A nameless piece that is never called may be a fragment that reads what its function left there.
-static void find_shared_red_zones(TtSurvey *survey) {
-    for (guint i = 0; i < survey->edges->len; i++) {
-        const TtEdgeOut *edge = edge_at(survey, i);
-        if (!(tt_piece(survey, edge->piece)->traits & TT_PIECE_RED_ZONE) ||
-            (tt_marks(survey, edge->target) & (TT_MARK_ENTRY | TT_MARK_CALLED)) != TT_MARK_ENTRY)
+// A nameless range that is never called may be a fragment that reads what its function left there.
+static void find_shared_red_zones(TtCodeMap *map) {
+    for (guint i = 0; i < map->edges->len; i++) {
+        const TtEdgeOut *edge = edge_at(map, i);
+        if (!(tt_code_range(map, edge->range)->traits & TT_RANGE_RED_ZONE) ||
+            (tt_marks(map, edge->target) & (TT_MARK_ENTRY | TT_MARK_CALLED)) != TT_MARK_ENTRY)
             continue;
-        TtPiece *other = tt_survey_piece_at(survey, edge->target);
+        TtCodeRange *other = tt_code_map_range_at(map, edge->target);
         if (other && other->function->flags & TT_ELF_NAMELESS &&
-            other->traits & (TT_PIECE_RED_ZONE | TT_PIECE_INDIRECT))
-            other->traits |= TT_PIECE_SHARES_RED_ZONE;
+            other->traits & (TT_RANGE_RED_ZONE | TT_RANGE_INDIRECT))
+            other->traits |= TT_RANGE_SHARES_RED_ZONE;
     }
 }
 
-static void find_owners(TtSurvey *survey) {
-    for (guint i = 0; i < survey->edges->len; i++) {
-        const TtEdgeOut *edge = edge_at(survey, i);
-        TtPiece *other =
-            edge->flow == TT_FLOW_CALL ? NULL : tt_survey_piece_at(survey, edge->target);
-        if (other && other->traits & TT_PIECE_FRAGMENT)
-            other->owner = tt_piece(survey, edge->piece);
+static void find_owners(TtCodeMap *map) {
+    for (guint i = 0; i < map->edges->len; i++) {
+        const TtEdgeOut *edge = edge_at(map, i);
+        TtCodeRange *other =
+            edge->flow == TT_FLOW_CALL ? NULL : tt_code_map_range_at(map, edge->target);
+        if (other && other->traits & TT_RANGE_FRAGMENT)
+            other->owner = tt_code_range(map, edge->range);
     }
-    for (guint i = 0; i < survey->edges->len; i++) {
-        const TtEdgeOut *edge = edge_at(survey, i);
-        TtPiece *owner = (TtPiece *)tt_piece(survey, edge->piece)->owner;
+    for (guint i = 0; i < map->edges->len; i++) {
+        const TtEdgeOut *edge = edge_at(map, i);
+        TtCodeRange *owner = (TtCodeRange *)tt_code_range(map, edge->range)->owner;
         if (owner && edge->flow != TT_FLOW_CALL && edge->target == owner->address &&
-            !(owner->traits & TT_PIECE_PROLOGUE))
-            owner->traits |= TT_PIECE_FRAGMENT_LOOP;
+            !(owner->traits & TT_RANGE_PROLOGUE))
+            owner->traits |= TT_RANGE_FRAGMENT_LOOP;
     }
 }
 
-void tt_survey_judge(TtSurvey *survey, TtFunctionFilter filter, gpointer data) {
-    find_uncallable(survey);
-    find_returned_flags(survey);
-    find_rejoining(survey);
-    find_shared_red_zones(survey);
-    for (guint i = 0; i < survey->pieces->len; i++) {
-        TtPiece *piece = tt_piece(survey, i);
-        const char *symbol = piece->function->symbol;
+void tt_code_map_judge(TtCodeMap *map, TtFunctionFilter filter, gpointer data) {
+    find_uncallable(map);
+    find_returned_flags(map);
+    find_rejoining(map);
+    find_shared_red_zones(map);
+    for (guint i = 0; i < map->ranges->len; i++) {
+        TtCodeRange *range = tt_code_range(map, i);
+        const char *symbol = range->function->symbol;
         TtSpecial special = tt_special_function(symbol);
         if (special == TT_SPECIAL_SENSITIVE)
-            tt_mark(survey, piece->address, TT_MARK_SENSITIVE);
-        else if (special != TT_SPECIAL_NONE || piece->traits & TT_PIECE_FRAGMENT ||
-                 piece->address == tt_elf_info(survey->elf)->entry)
+            tt_mark(map, range->address, TT_MARK_SENSITIVE);
+        else if (special != TT_SPECIAL_NONE || range->traits & TT_RANGE_FRAGMENT ||
+                 range->address == tt_elf_info(map->elf)->entry)
             continue;
-        piece->reason = judge(survey, piece, i);
-        if (!(piece->traits & TT_PIECE_FRAGMENT) &&
-            (piece->traits & TT_PIECE_CLONES || !filter || filter(symbol, data)))
-            piece->traits |= TT_PIECE_WANTED;
+        range->reason = judge(map, range, i);
+        if (!(range->traits & TT_RANGE_FRAGMENT) &&
+            (range->traits & TT_RANGE_CLONES || !filter || filter(symbol, data)))
+            range->traits |= TT_RANGE_WANTED;
     }
-    find_owners(survey);
+    find_owners(map);
 }

@@ -1,49 +1,49 @@
 // Finds a way from each function's entry to its trampoline.
-#include "collector/host/patch/window.h"
+#include "collector/host/patch/displaced-range.h"
 
 #include <glib/gi18n.h>
 
 enum { SHORT_BACK = 128, SHORT_FORWARD = 127, LANDING_BYTES = 4 };
 
 typedef struct Tactic {
-    gboolean (*attempt)(TtSurvey *survey, TtPiece *piece, const struct Tactic *tactic);
+    gboolean (*attempt)(TtCodeMap *map, TtCodeRange *range, const struct Tactic *tactic);
     guint size, allowances;
     gboolean borrows; // Room for a hop may be made by moving more of a neighbour.
 } Tactic;
 
-static void take(TtSurvey *survey, TtPiece *piece, guint64 site, guint size, guint64 end) {
-    piece->way = TT_WAY_JUMP;
-    piece->site = site;
-    piece->taken = size;
-    piece->moved_end = end;
-    tt_survey_change(survey, site, end, TT_MARK_MOVED, TT_MARK_FREE);
-    tt_survey_change(survey, site, site + size, TT_MARK_TAKEN, TT_MARK_FREE);
+static void take(TtCodeMap *map, TtCodeRange *range, guint64 site, guint size, guint64 end) {
+    range->way = TT_WAY_JUMP;
+    range->site = site;
+    range->taken = size;
+    range->moved_end = end;
+    tt_code_map_change(map, site, end, TT_MARK_MOVED, TT_MARK_FREE);
+    tt_code_map_change(map, site, site + size, TT_MARK_TAKEN, TT_MARK_FREE);
 }
 
-static guint64 hop_in_padding(TtSurvey *survey, guint64 low, guint64 high) {
+static guint64 hop_in_padding(TtCodeMap *map, guint64 low, guint64 high) {
     guint run = 0;
     // From the top down, which leaves a short function the padding that follows it.
     for (guint64 at = high + TT_JUMP_BYTES; at-- > low;) {
-        run = tt_marks(survey, at) & TT_MARK_FREE ? run + 1 : 0;
+        run = tt_marks(map, at) & TT_MARK_FREE ? run + 1 : 0;
         if (run == TT_JUMP_BYTES) {
-            tt_survey_change(survey, at, at + TT_JUMP_BYTES, TT_MARK_TAKEN, TT_MARK_FREE);
+            tt_code_map_change(map, at, at + TT_JUMP_BYTES, TT_MARK_TAKEN, TT_MARK_FREE);
             return at;
         }
     }
     return 0;
 }
 
-static guint64 hop_in_neighbour(TtSurvey *survey, guint64 low, guint64 high) {
-    guint next = tt_rows_below(survey->pieces->data, survey->pieces->len, sizeof(TtPiece), high);
-    while (next-- > 0 && tt_piece(survey, next)->end > low) {
-        TtPiece *other = tt_piece(survey, next);
+static guint64 hop_in_neighbour(TtCodeMap *map, guint64 low, guint64 high) {
+    guint next = tt_rows_below(map->ranges->data, map->ranges->len, sizeof(TtCodeRange), high);
+    while (next-- > 0 && tt_code_range(map, next)->end > low) {
+        TtCodeRange *other = tt_code_range(map, next);
         guint64 hop = other->site + other->taken;
         if (other->way != TT_WAY_JUMP || other->settled || hop < low || hop > high)
             continue;
         guint size = other->taken + TT_JUMP_BYTES;
-        guint64 end = tt_window_end(survey, other, other->site, size, TT_ALLOW_LOOP);
+        guint64 end = tt_displaced_range_end(map, other, other->site, size, TT_ALLOW_LOOP);
         if (end) {
-            take(survey, other, other->site, size, end);
+            take(map, other, other->site, size, end);
             return hop;
         }
     }
@@ -51,89 +51,88 @@ static guint64 hop_in_neighbour(TtSurvey *survey, guint64 low, guint64 high) {
 }
 
 // Takes five unused bytes that a short branch ending at `from` can reach; 0 if there are none.
-static guint64 find_hop(TtSurvey *survey, guint64 from, gboolean borrow) {
-    guint64 low = MAX(from, survey->start + SHORT_BACK) - SHORT_BACK, high = from + SHORT_FORWARD;
-    guint64 hop = hop_in_padding(survey, low, high);
-    return hop || !borrow ? hop : hop_in_neighbour(survey, low, high);
+static guint64 find_hop(TtCodeMap *map, guint64 from, gboolean borrow) {
+    guint64 low = MAX(from, map->start + SHORT_BACK) - SHORT_BACK, high = from + SHORT_FORWARD;
+    guint64 hop = hop_in_padding(map, low, high);
+    return hop || !borrow ? hop : hop_in_neighbour(map, low, high);
 }
 
 // The first of the edges, which are in order by now, that lead to `address` or beyond.
-static const TtEdgeOut *edges_from(const TtSurvey *survey, guint64 address) {
-    const TtEdgeOut *edges = (const TtEdgeOut *)survey->edges->data;
-    return edges + tt_rows_below(edges, survey->edges->len, sizeof *edges, address);
+static const TtEdgeOut *edges_from(const TtCodeMap *map, guint64 address) {
+    const TtEdgeOut *edges = (const TtEdgeOut *)map->edges->data;
+    return edges + tt_rows_below(edges, map->edges->len, sizeof *edges, address);
 }
 
 // Adds a detour for each of these branches, or for none.
-static gboolean add_detours(TtSurvey *survey, GArray *branches) {
-    guint before = survey->detours->len;
+static gboolean add_detours(TtCodeMap *map, GArray *branches) {
+    guint before = map->detours->len;
     for (guint i = 0; i < branches->len; i++) {
         TtInstruction branch;
         TtDetour detour = {g_array_index(branches, guint64, i), 0};
-        tt_survey_decode(survey, detour.address, &branch);
-        if (tt_survey_any(survey, branch.address, branch.end, TT_MARK_DATA) ||
-            (branch.field_size != 4 && !(detour.hop = find_hop(survey, branch.end, TRUE)))) {
-            g_array_set_size(survey->detours, before);
+        tt_code_map_decode(map, detour.address, &branch);
+        if (tt_code_map_any(map, branch.address, branch.end, TT_MARK_DATA) ||
+            (branch.field_size != 4 && !(detour.hop = find_hop(map, branch.end, TRUE)))) {
+            g_array_set_size(map->detours, before);
             return FALSE;
         }
-        g_array_append_val(survey->detours, detour);
+        g_array_append_val(map->detours, detour);
     }
     return TRUE;
 }
 
-static gboolean detour_around(TtSurvey *survey, const TtPiece *piece, guint64 site, guint64 end) {
+static gboolean detour_around(TtCodeMap *map, const TtCodeRange *range, guint64 site, guint64 end) {
     g_autoptr(GArray) branches = g_array_new(FALSE, FALSE, sizeof(guint64));
-    tt_window_loops(survey, piece, site, end, branches);
-    for (const TtEdgeOut *edge = edges_from(survey, site); edge < edges_from(survey, end); edge++)
-        if (edge->flow != TT_FLOW_CALL &&
-            tt_survey_is_loop(survey, piece, edge->from, edge->target))
+    tt_displaced_range_loops(map, range, site, end, branches);
+    for (const TtEdgeOut *edge = edges_from(map, site); edge < edges_from(map, end); edge++)
+        if (edge->flow != TT_FLOW_CALL && tt_code_map_is_loop(map, range, edge->from, edge->target))
             g_array_append_val(branches, edge->from);
-    return add_detours(survey, branches);
+    return add_detours(map, branches);
 }
 
-static gboolean jump_at(TtSurvey *survey, TtPiece *piece, guint64 site, const Tactic *tactic) {
-    guint64 end = tt_window_end(survey, piece, site, tactic->size, tactic->allowances), hop = 0;
+static gboolean jump_at(TtCodeMap *map, TtCodeRange *range, guint64 site, const Tactic *tactic) {
+    guint64 end = tt_displaced_range_end(map, range, site, tactic->size, tactic->allowances),
+            hop = 0;
     if (!end)
         return FALSE;
     // The hops must not land in the padding that the jump itself needs.
     guint16 saved[TT_JUMP_BYTES];
     for (guint i = 0; i < tactic->size; i++)
-        saved[i] = tt_marks(survey, site + i);
-    tt_survey_change(survey, site, site + tactic->size, 0, TT_MARK_FREE);
-    tt_survey_change(survey, site, end, 0, TT_MARK_FREE);
+        saved[i] = tt_marks(map, site + i);
+    tt_code_map_change(map, site, site + tactic->size, 0, TT_MARK_FREE);
+    tt_code_map_change(map, site, end, 0, TT_MARK_FREE);
     gboolean is_short = tactic->size == TT_SHORT_JUMP_BYTES;
     gboolean detours = (tactic->allowances & TT_ALLOW_DETOURS) != 0;
-    if ((is_short && !(hop = find_hop(survey, site + tactic->size, tactic->borrows))) ||
-        (detours && !detour_around(survey, piece, site, end))) {
+    if ((is_short && !(hop = find_hop(map, site + tactic->size, tactic->borrows))) ||
+        (detours && !detour_around(map, range, site, end))) {
         for (guint i = 0; i < tactic->size; i++)
-            tt_mark(survey, site + i, saved[i]);
+            tt_mark(map, site + i, saved[i]);
         return FALSE;
     }
-    take(survey, piece, site, tactic->size, end);
-    piece->hop = hop;
-    piece->settled = detours;
+    take(map, range, site, tactic->size, end);
+    range->hop = hop;
+    range->settled = detours;
     return TRUE;
 }
 
 // endbr64 stays where there is room, though Linux does not enforce it in programs.
-static gboolean jump_at_entry(TtSurvey *survey, TtPiece *piece, const Tactic *tactic) {
-    return (piece->traits & TT_PIECE_LANDING &&
-            jump_at(survey, piece, piece->address + LANDING_BYTES, tactic)) ||
-           jump_at(survey, piece, piece->address, tactic);
+static gboolean jump_at_entry(TtCodeMap *map, TtCodeRange *range, const Tactic *tactic) {
+    return (range->traits & TT_RANGE_LANDING &&
+            jump_at(map, range, range->address + LANDING_BYTES, tactic)) ||
+           jump_at(map, range, range->address, tactic);
 }
 
 // The function itself stays as it is, so this is exact only if every way into it is known.
-static gboolean redirect_callers(TtSurvey *survey, TtPiece *piece, const Tactic *tactic) {
-    guint64 entry = piece->address;
-    if (tt_marks(survey, entry) & TT_MARK_PINNED || piece->traits & TT_PIECE_FALLEN_INTO)
+static gboolean redirect_callers(TtCodeMap *map, TtCodeRange *range, const Tactic *tactic) {
+    guint64 entry = range->address;
+    if (tt_marks(map, entry) & TT_MARK_PINNED || range->traits & TT_RANGE_FALLEN_INTO)
         return FALSE;
     g_autoptr(GArray) branches = g_array_new(FALSE, FALSE, sizeof(guint64));
-    for (const TtEdgeOut *edge = edges_from(survey, entry); edge < edges_from(survey, entry + 1);
-         edge++)
-        if (edge->flow == TT_FLOW_CALL || !tt_survey_is_loop(survey, piece, edge->from, entry))
+    for (const TtEdgeOut *edge = edges_from(map, entry); edge < edges_from(map, entry + 1); edge++)
+        if (edge->flow == TT_FLOW_CALL || !tt_code_map_is_loop(map, range, edge->from, entry))
             g_array_append_val(branches, edge->from);
-    if (!add_detours(survey, branches))
+    if (!add_detours(map, branches))
         return FALSE;
-    piece->way = TT_WAY_CALLERS;
+    range->way = TT_WAY_CALLERS;
     return TRUE;
 }
 
@@ -154,88 +153,86 @@ static const Tactic edge_tactics[] = {
     {jump_at_entry, TT_SHORT_JUMP_BYTES, TT_ALLOW_CALL | TT_ALLOW_DETOURS, TRUE},
 };
 
-static void try_tactics(TtSurvey *survey, GPtrArray *left, const Tactic *tactics, gsize count) {
+static void try_tactics(TtCodeMap *map, GPtrArray *left, const Tactic *tactics, gsize count) {
     for (const Tactic *tactic = tactics; tactic < tactics + count; tactic++) {
         guint kept = 0;
         for (guint i = 0; i < left->len; i++)
-            if (!tactic->attempt(survey, left->pdata[i], tactic))
+            if (!tactic->attempt(map, left->pdata[i], tactic))
                 left->pdata[kept++] = left->pdata[i];
         g_ptr_array_set_size(left, (gint)kept);
     }
 }
 
 // Sorting all the edges would take longer than placing all the jumps.
-static void keep_edges_into(TtSurvey *survey, GPtrArray *left) {
+static void keep_edges_into(TtCodeMap *map, GPtrArray *left) {
     for (guint i = 0; i < left->len; i++) {
-        const TtPiece *piece = left->pdata[i];
-        tt_survey_change(survey, piece->address, piece->end, TT_MARK_WANTED, 0);
+        const TtCodeRange *range = left->pdata[i];
+        tt_code_map_change(map, range->address, range->end, TT_MARK_WANTED, 0);
     }
-    TtEdgeOut *edges = (TtEdgeOut *)survey->edges->data;
+    TtEdgeOut *edges = (TtEdgeOut *)map->edges->data;
     guint kept = 0;
-    for (guint i = 0; i < survey->edges->len; i++)
-        if (tt_marks(survey, edges[i].target) & TT_MARK_WANTED)
+    for (guint i = 0; i < map->edges->len; i++)
+        if (tt_marks(map, edges[i].target) & TT_MARK_WANTED)
             edges[kept++] = edges[i];
-    g_array_set_size(survey->edges, kept);
-    g_array_sort(survey->edges, tt_compare_addresses);
+    g_array_set_size(map->edges, kept);
+    g_array_sort(map->edges, tt_compare_addresses);
 }
 
-static const char *explain(const TtSurvey *survey, const TtPiece *piece) {
-    guint64 end = piece->address + TT_JUMP_BYTES;
-    if (piece->end < end)
+static const char *explain(const TtCodeMap *map, const TtCodeRange *range) {
+    guint64 end = range->address + TT_JUMP_BYTES;
+    if (range->end < end)
         return N_("It is shorter than a jump, there is no room near it, and it may be called "
                   "through a pointer.");
-    if (tt_survey_any(survey, piece->address, end, TT_MARK_DATA))
+    if (tt_code_map_any(map, range->address, end, TT_MARK_DATA))
         return N_("Its first bytes are read as data, or changed by the loader.");
-    if (piece->traits & TT_PIECE_TABLE_LOOP ||
-        tt_survey_any(survey, piece->address + 1, end, TT_MARK_WAYS_IN))
+    if (range->traits & TT_RANGE_TABLE_LOOP ||
+        tt_code_map_any(map, range->address + 1, end, TT_MARK_WAYS_IN))
         return N_("A jump that cannot be redirected may lead into its first bytes.");
     return N_("Its first instructions cannot run at another address.");
 }
 
 // A tail call hands on the return address. A trampoline there can put the true one back, but where
 // there is none, the caller must not have replaced it.
-static void spread_sensitivity(TtSurvey *survey) {
+static void spread_sensitivity(TtCodeMap *map) {
     for (gboolean changed = TRUE; changed;) {
         changed = FALSE;
-        for (guint i = 0; i < survey->edges->len; i++) {
-            const TtEdgeOut *edge = &g_array_index(survey->edges, TtEdgeOut, i);
-            if (edge->flow == TT_FLOW_CALL || !(tt_marks(survey, edge->target) & TT_MARK_SENSITIVE))
+        for (guint i = 0; i < map->edges->len; i++) {
+            const TtEdgeOut *edge = &g_array_index(map->edges, TtEdgeOut, i);
+            if (edge->flow == TT_FLOW_CALL || !(tt_marks(map, edge->target) & TT_MARK_SENSITIVE))
                 continue;
-            const TtPiece *callee = tt_survey_piece_at(survey, edge->target);
-            guint64 entry = tt_piece(survey, edge->piece)->address;
-            if ((callee && callee->way != TT_WAY_NONE) ||
-                tt_marks(survey, entry) & TT_MARK_SENSITIVE)
+            const TtCodeRange *callee = tt_code_map_range_at(map, edge->target);
+            guint64 entry = tt_code_range(map, edge->range)->address;
+            if ((callee && callee->way != TT_WAY_NONE) || tt_marks(map, entry) & TT_MARK_SENSITIVE)
                 continue;
-            tt_mark(survey, entry, TT_MARK_SENSITIVE);
+            tt_mark(map, entry, TT_MARK_SENSITIVE);
             changed = TRUE;
         }
     }
 }
 
 // A function that is not measured goes on calling mcount, so that gmon.out has its calls too.
-static void spare_counters(TtSurvey *survey) {
-    guint64 *sites = (guint64 *)survey->sites->data;
+static void spare_counters(TtCodeMap *map) {
+    guint64 *sites = (guint64 *)map->sites->data;
     guint kept = 0;
-    for (guint i = 0; i < survey->sites->len; i++) {
-        const TtPiece *piece = tt_marks(survey, sites[i]) & TT_MARK_COUNTER
-                                   ? tt_survey_piece_at(survey, sites[i])
-                                   : NULL;
-        if (!piece || piece->way != TT_WAY_NONE)
+    for (guint i = 0; i < map->sites->len; i++) {
+        const TtCodeRange *range =
+            tt_marks(map, sites[i]) & TT_MARK_COUNTER ? tt_code_map_range_at(map, sites[i]) : NULL;
+        if (!range || range->way != TT_WAY_NONE)
             sites[kept++] = sites[i];
     }
-    g_array_set_size(survey->sites, kept);
+    g_array_set_size(map->sites, kept);
 }
 
-void tt_survey_place(TtSurvey *survey) {
+void tt_code_map_place(TtCodeMap *map) {
     g_autoptr(GPtrArray) left = g_ptr_array_new();
-    for (guint i = 0; i < survey->pieces->len; i++)
-        if (tt_piece(survey, i)->traits & TT_PIECE_WANTED && !tt_piece(survey, i)->reason)
-            g_ptr_array_add(left, tt_piece(survey, i));
-    try_tactics(survey, left, simple_tactics, G_N_ELEMENTS(simple_tactics));
-    spread_sensitivity(survey);
-    keep_edges_into(survey, left);
-    try_tactics(survey, left, edge_tactics, G_N_ELEMENTS(edge_tactics));
+    for (guint i = 0; i < map->ranges->len; i++)
+        if (tt_code_range(map, i)->traits & TT_RANGE_WANTED && !tt_code_range(map, i)->reason)
+            g_ptr_array_add(left, tt_code_range(map, i));
+    try_tactics(map, left, simple_tactics, G_N_ELEMENTS(simple_tactics));
+    spread_sensitivity(map);
+    keep_edges_into(map, left);
+    try_tactics(map, left, edge_tactics, G_N_ELEMENTS(edge_tactics));
     for (guint i = 0; i < left->len; i++)
-        ((TtPiece *)left->pdata[i])->reason = explain(survey, left->pdata[i]);
-    spare_counters(survey);
+        ((TtCodeRange *)left->pdata[i])->reason = explain(map, left->pdata[i]);
+    spare_counters(map);
 }

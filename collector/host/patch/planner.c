@@ -1,9 +1,9 @@
 #include "collector/host/patch/planner.h"
 
-#include "collector/host/dlang.h"
+#include "collector/host/dlang/symbols.h"
+#include "collector/host/patch/code-map.h"
 #include "collector/host/patch/coverage.h"
 #include "collector/host/patch/special.h"
-#include "collector/host/patch/survey.h"
 #include "data/hash.h"
 
 #include <elf.h>
@@ -128,23 +128,23 @@ static GArray *list_imports(TtPlanner *planner, Module *module, GPtrArray *loade
     return imports;
 }
 
-static void report(const TtSurvey *survey, TtModulePlan *plan) {
-    for (guint i = 0; i < survey->pieces->len; i++) {
-        const TtPiece *piece = tt_piece(survey, i);
-        if (!(piece->traits & TT_PIECE_WANTED))
+static void report(const TtCodeMap *map, TtModulePlan *plan) {
+    for (guint i = 0; i < map->ranges->len; i++) {
+        const TtCodeRange *range = tt_code_range(map, i);
+        if (!(range->traits & TT_RANGE_WANTED))
             continue;
-        const char *reason = piece->reason;
-        if (!reason && tt_marks(survey, piece->address) & TT_MARK_SENSITIVE)
+        const char *reason = range->reason;
+        if (!reason && tt_marks(map, range->address) & TT_MARK_SENSITIVE)
             reason = N_("It uses its return address, so its calls are counted but not timed.");
         plan->functions_found++;
-        plan->functions_covered += piece->way != TT_WAY_NONE;
+        plan->functions_covered += range->way != TT_WAY_NONE;
         if (reason)
-            g_array_append_val(plan->skipped, ((TtPlanSkip){piece->function->symbol, _(reason)}));
+            g_array_append_val(plan->skipped, ((TtPlanSkip){range->function->symbol, _(reason)}));
     }
-    plan->method = survey->has_counters                             ? "pg"
-                   : tt_elf_section_named(survey->elf, TT_PAD_LIST) ? "pads"
-                                                                    : "patch";
-    if (!survey->pieces->len)
+    plan->method = map->has_counters                             ? "pg"
+                   : tt_elf_section_named(map->elf, TT_PAD_LIST) ? "pads"
+                                                                 : "patch";
+    if (!map->ranges->len)
         plan->note = _("It has no symbols and no unwind table, so its functions cannot be found.");
 }
 
@@ -153,25 +153,24 @@ static gboolean choose_none(const char *symbol, gpointer data) {
 }
 
 static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtModulePlan *plan) {
-    g_autoptr(TtSurvey) survey = tt_survey_new(module->elf, g_array_ref(imports));
-    if (!survey) {
+    g_autoptr(TtCodeMap) map = tt_code_map_new(module->elf, g_array_ref(imports));
+    if (!map) {
         plan->note = module->hooks ? NULL : _("It has no table of sections with code in it.");
         return;
     }
-    tt_survey_sweep(survey);
-    tt_survey_follow_pointers(survey);
-    tt_survey_sift_loads(survey);
-    gboolean clones = tt_survey_find_clones(survey);
+    tt_code_map_sweep(map);
+    tt_code_map_follow_pointers(map);
+    tt_code_map_sift_loads(map);
+    gboolean clones = tt_code_map_find_clones(map);
     // A module with hooks needs patches only where it clones.
     if (clones || !module->hooks) {
-        tt_survey_judge(survey, module->hooks ? choose_none : planner->filter,
-                        planner->filter_data);
-        tt_survey_place(survey);
-        tt_survey_place_returns(survey);
+        tt_code_map_judge(map, module->hooks ? choose_none : planner->filter, planner->filter_data);
+        tt_code_map_place(map);
+        tt_code_map_place_returns(map);
     }
     if (!module->hooks)
-        report(survey, plan);
-    plan->plan = tt_survey_emit(survey, !module->hooks);
+        report(map, plan);
+    plan->plan = tt_code_map_emit(map, !module->hooks);
 }
 
 static char *key_of(const char *excluded, GArray *imports) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collector/host/options.h"
-#include "collector/plan.h"
+#include "collector/protocol/plan.h"
 #include "data/symbols/elf.h"
 
 typedef struct TtPlanner TtPlanner;

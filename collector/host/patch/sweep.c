@@ -1,12 +1,12 @@
 // Decodes all of a module's code once, and notes where it branches and how it uses the stack.
-#include "collector/host/patch/survey.h"
+#include "collector/host/patch/code-map.h"
 
 // A compiler may put other instructions between the addition and the jump of a switch.
 enum { SUM_REACH = 8 };
 
 typedef struct {
-    TtSurvey *survey;
-    TtPiece *piece;
+    TtCodeMap *map;
+    TtCodeRange *range;
     guint32 index;
     gboolean absolute; // The module's addresses may stand in its code as plain numbers.
 
@@ -40,25 +40,25 @@ static gboolean touches_return_address(Sweep *sweep, const TtInstruction *instru
               : instruction->traits & TT_INSTRUCTION_ON_FRAME && sweep->has_frame && offset == 8))
         return FALSE;
     if (instruction->address >= sweep->rule.end &&
-        !tt_elf_frame_rule(sweep->survey->elf, instruction->address, &sweep->rule))
+        !tt_elf_frame_rule(sweep->map->elf, instruction->address, &sweep->rule))
         return !on_stack || (offset == sweep->depth && (sweep->straight || offset));
     return sweep->rule.base == (on_stack ? TT_DWARF_RSP : TT_DWARF_RBP) &&
            sweep->rule.offset == offset + 8;
 }
 
 static void note_stack(Sweep *sweep, const TtInstruction *instruction) {
-    TtPiece *piece = sweep->piece;
+    TtCodeRange *range = sweep->range;
     if (touches_return_address(sweep, instruction) ||
         (instruction->flow == TT_FLOW_RETURN && (instruction->immediate || sweep->moves_stack)))
-        tt_mark(sweep->survey, piece->address, TT_MARK_SENSITIVE);
+        tt_mark(sweep->map, range->address, TT_MARK_SENSITIVE);
     if (instruction->traits & TT_INSTRUCTION_ON_STACK && instruction->displacement < 0)
-        piece->traits |= TT_PIECE_RED_ZONE;
+        range->traits |= TT_RANGE_RED_ZONE;
     sweep->has_frame |= (instruction->traits & TT_INSTRUCTION_SETS_FRAME) != 0;
     sweep->moves_stack |= instruction->traits & TT_INSTRUCTION_SETS_STACK && !sweep->deepest;
     if (!instruction->pushed)
         return;
     if (instruction->pushed > 0 && sweep->straight)
-        piece->prologue = instruction->end - piece->address;
+        range->prologue = instruction->end - range->address;
     sweep->depth += instruction->pushed;
     sweep->deepest = MAX(sweep->deepest, sweep->depth);
     if (sweep->depth >= 0 && sweep->depth < 64 * 8)
@@ -66,9 +66,9 @@ static void note_stack(Sweep *sweep, const TtInstruction *instruction) {
 }
 
 static void note_flags(Sweep *sweep, const TtInstruction *instruction) {
-    GArray *edges = sweep->survey->edges;
+    GArray *edges = sweep->map->edges;
     if (instruction->traits & TT_INSTRUCTION_READS_FLAGS) {
-        sweep->piece->traits |= sweep->flags_set ? 0 : TT_PIECE_NEEDS_FLAGS;
+        sweep->range->traits |= sweep->flags_set ? 0 : TT_RANGE_NEEDS_FLAGS;
         TtEdgeOut *last = edges->len ? &g_array_index(edges, TtEdgeOut, edges->len - 1) : NULL;
         if (last && last->from == sweep->call)
             last->tested = MIN(instruction->address - sweep->call, G_MAXUINT8);
@@ -80,78 +80,78 @@ static void note_flags(Sweep *sweep, const TtInstruction *instruction) {
 }
 
 static void note_counter(Sweep *sweep, const TtInstruction *instruction) {
-    tt_mark(sweep->survey, instruction->address, TT_MARK_COUNTER);
-    g_array_append_val(sweep->survey->sites, instruction->address);
-    sweep->survey->has_counters = TRUE;
-    if (instruction->address == sweep->piece->address)
-        sweep->piece->traits |= TT_PIECE_PROLOGUE;
+    tt_mark(sweep->map, instruction->address, TT_MARK_COUNTER);
+    g_array_append_val(sweep->map->sites, instruction->address);
+    sweep->map->has_counters = TRUE;
+    if (instruction->address == sweep->range->address)
+        sweep->range->traits |= TT_RANGE_PROLOGUE;
 }
 
 static void note_direct(Sweep *sweep, const TtInstruction *instruction) {
-    TtSurvey *survey = sweep->survey;
-    TtPiece *piece = sweep->piece;
+    TtCodeMap *map = sweep->map;
+    TtCodeRange *range = sweep->range;
     guint64 target = instruction->target;
     gboolean call = instruction->flow == TT_FLOW_CALL;
-    gboolean inside = target >= piece->address && target < piece->end;
-    if (call && tt_marks(survey, target) & TT_MARK_COUNTER_PLT) {
+    gboolean inside = target >= range->address && target < range->end;
+    if (call && tt_marks(map, target) & TT_MARK_COUNTER_PLT) {
         note_counter(sweep, instruction);
-    } else if (inside && call && target != piece->address) {
-        piece->traits |= TT_PIECE_CALLS_INSIDE;
-        tt_mark(survey, target, TT_MARK_PINNED);
+    } else if (inside && call && target != range->address) {
+        range->traits |= TT_RANGE_CALLS_INSIDE;
+        tt_mark(map, target, TT_MARK_PINNED);
     } else if (inside && !call &&
-               (target != piece->address || !(piece->traits & TT_PIECE_PROLOGUE))) {
-        tt_mark(survey, target, TT_MARK_LOCAL);
+               (target != range->address || !(range->traits & TT_RANGE_PROLOGUE))) {
+        tt_mark(map, target, TT_MARK_LOCAL);
     } else {
         TtEdgeOut edge = {target, instruction->address, sweep->index, instruction->flow, 0};
-        g_array_append_val(survey->edges, edge);
-        piece->traits |= call ? 0 : TT_PIECE_LEAVES | TT_PIECE_JUMPS_AWAY;
+        g_array_append_val(map->edges, edge);
+        range->traits |= call ? 0 : TT_RANGE_LEAVES | TT_RANGE_JUMPS_AWAY;
     }
 }
 
 static void note_indirect(Sweep *sweep, const TtInstruction *instruction) {
     gboolean jump = instruction->flow == TT_FLOW_JUMP;
     TtImport *import = instruction->traits & TT_INSTRUCTION_RELATIVE
-                           ? tt_survey_import(sweep->survey, instruction->target)
+                           ? tt_code_map_import(sweep->map, instruction->target)
                            : NULL;
-    sweep->piece->traits |= jump ? TT_PIECE_LEAVES | TT_PIECE_JUMPS_AWAY : 0;
+    sweep->range->traits |= jump ? TT_RANGE_LEAVES | TT_RANGE_JUMPS_AWAY : 0;
     if (import && import->counter && !jump && instruction->end - instruction->address == 6) {
         note_counter(sweep, instruction);
     } else if (import) {
         if (import->wanted && instruction->end - instruction->address == 6)
-            g_array_append_val(sweep->survey->sites, instruction->address);
+            g_array_append_val(sweep->map->sites, instruction->address);
         if (import->sensitive && !import->wanted && jump)
-            tt_mark(sweep->survey, sweep->piece->address, TT_MARK_SENSITIVE);
+            tt_mark(sweep->map, sweep->range->address, TT_MARK_SENSITIVE);
     } else if (jump) {
         gboolean computed =
             instruction->traits & TT_INSTRUCTION_REGISTER && sweep->since_sum < SUM_REACH;
-        sweep->piece->traits |= TT_PIECE_INDIRECT | (computed ? TT_PIECE_COMPUTED : 0);
+        sweep->range->traits |= TT_RANGE_INDIRECT | (computed ? TT_RANGE_COMPUTED : 0);
     }
 }
 
 static void note_address(Sweep *sweep, guint64 address) {
-    tt_mark(sweep->survey, address, TT_MARK_PINNED);
-    if (address >= sweep->piece->address && address < sweep->piece->end)
-        sweep->piece->traits |= TT_PIECE_TAKES_LABEL;
+    tt_mark(sweep->map, address, TT_MARK_PINNED);
+    if (address >= sweep->range->address && address < sweep->range->end)
+        sweep->range->traits |= TT_RANGE_TAKES_LABEL;
 }
 
 static void note_operands(Sweep *sweep, const TtInstruction *instruction) {
-    TtSurvey *survey = sweep->survey;
+    TtCodeMap *map = sweep->map;
     TtTableUse use = {instruction->target, sweep->index, FALSE};
     const TtImport *import = instruction->traits & TT_INSTRUCTION_LOAD
-                                 ? tt_survey_import(survey, instruction->target)
+                                 ? tt_code_map_import(map, instruction->target)
                                  : NULL;
     if (import && import->wanted)
-        g_array_append_val(survey->sites, instruction->address);
+        g_array_append_val(map->sites, instruction->address);
     if (instruction->traits & TT_INSTRUCTION_RELATIVE) {
         if (instruction->traits & TT_INSTRUCTION_ADDRESS) {
             note_address(sweep, instruction->target);
-            g_array_append_val(survey->tables, use);
-        } else if (instruction->target - survey->start < survey->end - survey->start) {
-            tt_survey_change(survey, instruction->target, instruction->target + 8, TT_MARK_DATA, 0);
+            g_array_append_val(map->tables, use);
+        } else if (instruction->target - map->start < map->end - map->start) {
+            tt_code_map_change(map, instruction->target, instruction->target + 8, TT_MARK_DATA, 0);
         }
     } else if (sweep->absolute && instruction->traits & TT_INSTRUCTION_INDEXED) {
         use = (TtTableUse){instruction->displacement, sweep->index, TRUE};
-        g_array_append_val(survey->tables, use);
+        g_array_append_val(map->tables, use);
     } else if (sweep->absolute && instruction->traits & TT_INSTRUCTION_ADDRESS) {
         note_address(sweep, instruction->displacement);
     }
@@ -160,22 +160,22 @@ static void note_operands(Sweep *sweep, const TtInstruction *instruction) {
 }
 
 static void note_instruction(Sweep *sweep, const TtInstruction *instruction) {
-    TtPiece *piece = sweep->piece;
+    TtCodeRange *range = sweep->range;
     gboolean filler = instruction->flow == TT_FLOW_NOP || instruction->flow == TT_FLOW_TRAP;
-    tt_mark(sweep->survey, instruction->address, TT_MARK_START);
+    tt_mark(sweep->map, instruction->address, TT_MARK_START);
     if (filler && sweep->after_end)
-        g_array_append_val(sweep->survey->padding, instruction->address);
+        g_array_append_val(sweep->map->padding, instruction->address);
     sweep->after_end = tt_ends_flow(instruction);
     if (filler)
         return;
     // A call that comes last in a function does not return.
     sweep->flows = !tt_ends_flow(instruction) && instruction->flow != TT_FLOW_CALL;
-    if (instruction->address == piece->address) {
-        piece->traits |= instruction->traits & TT_INSTRUCTION_LANDING ? TT_PIECE_LANDING : 0;
+    if (instruction->address == range->address) {
+        range->traits |= instruction->traits & TT_INSTRUCTION_LANDING ? TT_RANGE_LANDING : 0;
         if (instruction->traits & TT_INSTRUCTION_LANDING || instruction->pushed > 0)
-            piece->traits |= TT_PIECE_PROLOGUE;
+            range->traits |= TT_RANGE_PROLOGUE;
     }
-    piece->traits |= tt_is_system_call(instruction) ? TT_PIECE_SYSTEM_CALL : 0;
+    range->traits |= tt_is_system_call(instruction) ? TT_RANGE_SYSTEM_CALL : 0;
     note_stack(sweep, instruction);
     note_flags(sweep, instruction);
     note_operands(sweep, instruction);
@@ -188,29 +188,30 @@ static void note_instruction(Sweep *sweep, const TtInstruction *instruction) {
     else if (instruction->flow == TT_FLOW_CALL || instruction->flow == TT_FLOW_JUMP)
         note_indirect(sweep, instruction);
     else if (instruction->flow == TT_FLOW_RETURN)
-        piece->traits |= TT_PIECE_LEAVES;
+        range->traits |= TT_RANGE_LEAVES;
     if (instruction->flow == TT_FLOW_RETURN)
-        g_array_append_val(sweep->survey->returns, instruction->address);
+        g_array_append_val(sweep->map->returns, instruction->address);
     if (tt_ends_flow(instruction) && sweep->depth <= 0)
         sweep->depth = sweep->deepest;
 }
 
 // What may be data is never changed, and neither is anything that it seems to lead to.
-static void distrust(TtSurvey *survey, guint edges, guint sites, guint padding) {
-    for (guint i = edges; i < survey->edges->len; i++)
-        tt_mark(survey, g_array_index(survey->edges, TtEdgeOut, i).target, TT_MARK_PINNED);
-    g_array_set_size(survey->edges, edges);
-    g_array_set_size(survey->sites, sites);
-    g_array_set_size(survey->padding, padding);
+static void distrust(TtCodeMap *map, guint edges, guint sites, guint padding) {
+    for (guint i = edges; i < map->edges->len; i++)
+        tt_mark(map, g_array_index(map->edges, TtEdgeOut, i).target, TT_MARK_PINNED);
+    g_array_set_size(map->edges, edges);
+    g_array_set_size(map->sites, sites);
+    g_array_set_size(map->padding, padding);
 }
 
-// Sweeps a piece, or the gap between two if it has no function.
-static void sweep_range(Sweep *sweep, const TtElfSection *section, TtPiece *piece, guint32 index) {
-    TtSurvey *survey = sweep->survey;
-    guint edges = survey->edges->len, sites = survey->sites->len, padding = survey->padding->len;
-    piece->traits |= sweep->flows ? TT_PIECE_FALLEN_INTO : 0;
-    *sweep = (Sweep){survey,
-                     piece,
+// Sweeps a range, or the gap between two if it has no function.
+static void sweep_range(Sweep *sweep, const TtElfSection *section, TtCodeRange *range,
+                        guint32 index) {
+    TtCodeMap *map = sweep->map;
+    guint edges = map->edges->len, sites = map->sites->len, padding = map->padding->len;
+    range->traits |= sweep->flows ? TT_RANGE_FALLEN_INTO : 0;
+    *sweep = (Sweep){map,
+                     range,
                      index,
                      sweep->absolute,
                      sweep->flows,
@@ -218,77 +219,76 @@ static void sweep_range(Sweep *sweep, const TtElfSection *section, TtPiece *piec
                      .straight = TRUE,
                      .since_sum = SUM_REACH,
                      .depths = 1};
-    for (guint64 at = piece->address; at < piece->end;) {
+    for (guint64 at = range->address; at < range->end;) {
         TtInstruction instruction;
-        if (!tt_decode_instruction(survey->decoder, section->bytes + (at - section->address),
-                                   piece->end - at, at, &instruction)) {
-            piece->traits |= TT_PIECE_UNDECODABLE;
+        if (!tt_decode_instruction(map->decoder, section->bytes + (at - section->address),
+                                   range->end - at, at, &instruction)) {
+            range->traits |= TT_RANGE_UNDECODABLE;
             sweep->after_end = FALSE;
             at++;
             continue;
         }
         note_instruction(sweep, &instruction);
-        if (!piece->function && instruction.flow != TT_FLOW_NOP && instruction.flow != TT_FLOW_TRAP)
-            piece->traits |= TT_PIECE_UNDECODABLE;
+        if (!range->function && instruction.flow != TT_FLOW_NOP && instruction.flow != TT_FLOW_TRAP)
+            range->traits |= TT_RANGE_UNDECODABLE;
         at = instruction.end;
     }
-    piece->traits |= sweep->flows ? TT_PIECE_RUNS_ON : 0;
-    if (piece->traits & TT_PIECE_UNDECODABLE) {
+    range->traits |= sweep->flows ? TT_RANGE_RUNS_ON : 0;
+    if (range->traits & TT_RANGE_UNDECODABLE) {
         sweep->flows = FALSE;
         // The filler that directly follows a function is still good.
-        gboolean leading = !piece->function && survey->padding->len > padding &&
-                           g_array_index(survey->padding, guint64, padding) == piece->address;
-        distrust(survey, edges, sites, padding + leading);
+        gboolean leading = !range->function && map->padding->len > padding &&
+                           g_array_index(map->padding, guint64, padding) == range->address;
+        distrust(map, edges, sites, padding + leading);
     }
 }
 
-static void sweep_section(TtSurvey *survey, const TtElfSection *section) {
-    Sweep sweep = {survey, .absolute = !tt_elf_info(survey->elf)->position_independent};
+static void sweep_section(TtCodeMap *map, const TtElfSection *section) {
+    Sweep sweep = {map, .absolute = !tt_elf_info(map->elf)->position_independent};
     guint64 at = section->address, end = section->address + section->size;
-    guint next = tt_rows_below(survey->pieces->data, survey->pieces->len, sizeof(TtPiece), at);
+    guint next = tt_rows_below(map->ranges->data, map->ranges->len, sizeof(TtCodeRange), at);
     while (at < end) {
-        TtPiece gap = {at,
-                       .end = next < survey->pieces->len ? tt_piece(survey, next)->address : end};
+        TtCodeRange gap = {at, .end = next < map->ranges->len ? tt_code_range(map, next)->address
+                                                              : end};
         gap.end = MIN(gap.end, end);
         if (gap.end > at)
             sweep_range(&sweep, section, &gap, G_MAXUINT32);
-        if (gap.end == end || tt_piece(survey, next)->end > end)
+        if (gap.end == end || tt_code_range(map, next)->end > end)
             break;
-        sweep_range(&sweep, section, tt_piece(survey, next), next);
-        at = tt_piece(survey, next++)->end;
+        sweep_range(&sweep, section, tt_code_range(map, next), next);
+        at = tt_code_range(map, next++)->end;
     }
 }
 
 // A PLT entry is one more jump through its import's slot.
-static void sweep_plt(TtSurvey *survey) {
+static void sweep_plt(TtCodeMap *map) {
     guint count;
-    const TtElfFunction *functions = tt_elf_functions(survey->elf, &count);
+    const TtElfFunction *functions = tt_elf_functions(map->elf, &count);
     for (guint i = 0; i < count; i++) {
         guint64 jump, entry = functions[i].address;
-        TtImport *import =
-            functions[i].flags & TT_ELF_PLT
-                ? tt_survey_import(survey, tt_elf_plt_slot(survey->elf, entry, &jump))
-                : NULL;
+        TtImport *import = functions[i].flags & TT_ELF_PLT
+                               ? tt_code_map_import(map, tt_elf_plt_slot(map->elf, entry, &jump))
+                               : NULL;
         if (!import)
             continue;
-        tt_mark(survey, entry,
+        tt_mark(map, entry,
                 TT_MARK_ENTRY | (import->sensitive && !import->wanted ? TT_MARK_SENSITIVE : 0) |
                     (import->counter ? TT_MARK_COUNTER_PLT : 0));
         if (import->wanted)
-            g_array_append_val(survey->sites, jump);
+            g_array_append_val(map->sites, jump);
     }
 }
 
-void tt_survey_sweep(TtSurvey *survey) {
-    sweep_plt(survey);
+void tt_code_map_sweep(TtCodeMap *map) {
+    sweep_plt(map);
     guint count;
-    const TtElfSection *sections = tt_elf_sections(survey->elf, &count);
+    const TtElfSection *sections = tt_elf_sections(map->elf, &count);
     for (guint i = 0; i < count; i++)
         if (sections[i].executable && !tt_elf_is_plt(&sections[i]))
-            sweep_section(survey, &sections[i]);
-    for (guint i = 0; i < survey->edges->len; i++) {
-        const TtEdgeOut *edge = &g_array_index(survey->edges, TtEdgeOut, i);
-        tt_mark(survey, edge->target,
+            sweep_section(map, &sections[i]);
+    for (guint i = 0; i < map->edges->len; i++) {
+        const TtEdgeOut *edge = &g_array_index(map->edges, TtEdgeOut, i);
+        tt_mark(map, edge->target,
                 TT_MARK_FOREIGN | (edge->flow == TT_FLOW_CALL ? TT_MARK_CALLED : 0) |
                     (edge->flow == TT_FLOW_JUMP ? TT_MARK_JUMPED : 0));
     }

@@ -1,7 +1,7 @@
 // What a source of samples reports about the program, in the order in which it happened.
 #pragma once
 
-#include "collector/host/mappings.h"
+#include "collector/host/process/mappings.h"
 
 enum { TT_MAX_REGISTERS = 32 };
 

@@ -2,9 +2,9 @@
 //
 // Threads and children inherit the events. An inherited event can have a buffer only if it is
 // bound to one processor, so each thread that exists at the start gets an event on each processor.
+#include "collector/host/process/task.h"
 #include "collector/host/sample/ring.h"
 #include "collector/host/sample/source.h"
-#include "collector/host/task.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>

@@ -1,6 +1,6 @@
 #include "collector/host/sample/probe.h"
 
-#include "collector/host/sample/stopped.h"
+#include "collector/host/ptrace/stopped.h"
 
 #include <errno.h>
 #include <sys/ptrace.h>

@@ -4,8 +4,8 @@
 // programs, and could not be debugged.
 #pragma once
 
+#include "collector/host/process/task.h"
 #include "collector/host/sample/event.h"
-#include "collector/host/task.h"
 
 typedef enum {
     TT_PROBE_SAMPLED,

@@ -1,6 +1,6 @@
 #include "collector/host/sample/profile.h"
 
-#include "collector/host/roster.h"
+#include "collector/host/process/process-table.h"
 #include "collector/host/sample/tree.h"
 
 #include <glib/gi18n.h>
@@ -21,7 +21,7 @@ typedef struct {
     GPid pid, parent;
     char *name, *command;
     TtId row;
-    TtSpace *space;
+    TtAddressSpace *space;
     GHashTable *threads; // By id.
 } Process;
 
@@ -35,7 +35,7 @@ struct TtProfile {
     guint max_paths;
     TtCode *code;
     TtTree *tree;
-    TtRoster *roster;
+    TtProcessTable *process_table;
     GHashTable *processes; // By id.
     GArray *frames;
     GPid program;
@@ -56,7 +56,7 @@ static void free_thread(gpointer data) {
 
 static void free_process(gpointer data) {
     Process *process = data;
-    tt_space_free(process->space);
+    tt_address_space_free(process->space);
     g_hash_table_unref(process->threads);
     g_free(process->name);
     g_free(process->command);
@@ -75,7 +75,7 @@ static Process *start_process(TtProfile *profile, GPid pid, const Process *paren
         .name = parent ? g_strdup(parent->name) : NULL,
         .command = parent ? g_strdup(parent->command) : NULL,
         .row = TT_NO_ID,
-        .space = tt_space_new(profile->code, pid, parent ? parent->space : NULL),
+        .space = tt_address_space_new(profile->code, pid, parent ? parent->space : NULL),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
     };
     g_hash_table_insert(profile->processes, GINT_TO_POINTER(pid), process);
@@ -104,13 +104,13 @@ static void rename_thread(TtProfile *profile, Thread *thread, const char *name) 
     g_free(thread->name);
     thread->name = g_strdup(name);
     if (thread->row != TT_NO_ID)
-        tt_roster_rename_thread(profile->roster, thread->row, name);
+        tt_process_table_rename_thread(profile->process_table, thread->row, name);
 }
 
 static void add_process_row(TtProfile *profile, Process *process) {
-    TtRosterProcess row = {process->pid, process->parent, ++profile->serial, process->command,
-                           process->name};
-    process->row = tt_roster_add_process(profile->roster, &row, TRUE);
+    TtProcessEntry row = {process->pid, process->parent, ++profile->serial, process->command,
+                          process->name};
+    process->row = tt_process_table_add_process(profile->process_table, &row, TRUE);
     if (process->pid == profile->program)
         profile->program_row = process->row;
 }
@@ -141,9 +141,9 @@ static void on_sample(TtProfile *profile, const TtEvent *event) {
         TtThread row = {thread->name,       find_process_row(profile, process),
                         event->tid,         1,
                         .user = TT_UNKNOWN, .system = TT_UNKNOWN};
-        thread->row = tt_roster_add_thread(profile->roster, &row, TRUE);
+        thread->row = tt_process_table_add_thread(profile->process_table, &row, TRUE);
     }
-    profile->cut_stacks += !tt_space_walk(process->space, &event->state, profile->frames);
+    profile->cut_stacks += !tt_address_space_walk(process->space, &event->state, profile->frames);
     tt_tree_add(profile->tree, thread->row, profile->frames);
     profile->extent.samples++;
 }
@@ -151,8 +151,8 @@ static void on_sample(TtProfile *profile, const TtEvent *event) {
 static void on_map(TtProfile *profile, const TtEvent *event) {
     Process *process = find_process(profile, event->pid);
     for (guint i = 0; i < event->mappings->len; i++)
-        tt_space_map(process->space, &g_array_index(event->mappings, TtMapping, i),
-                     event->pid == profile->program);
+        tt_address_space_map(process->space, &g_array_index(event->mappings, TtMapping, i),
+                             event->pid == profile->program);
 }
 
 static void on_start(TtProfile *profile, const TtEvent *event) {
@@ -167,8 +167,8 @@ static void on_start(TtProfile *profile, const TtEvent *event) {
 
 static void on_exec(TtProfile *profile, const TtEvent *event) {
     Process *process = find_process(profile, event->pid);
-    tt_space_free(process->space);
-    process->space = tt_space_new(profile->code, event->pid, NULL);
+    tt_address_space_free(process->space);
+    process->space = tt_address_space_new(profile->code, event->pid, NULL);
     process->row = TT_NO_ID;
     g_free(process->name);
     g_free(process->command);
@@ -276,7 +276,7 @@ TtProfile *tt_profile_new(const TtRecordOptions *options, GError **error) {
     profile->code = code;
     profile->max_paths = options->max_paths ? options->max_paths : TT_DEFAULT_MAX_PATHS;
     profile->tree = tt_tree_new(profile->max_paths);
-    profile->roster = tt_roster_new(OWN_ROWS);
+    profile->process_table = tt_process_table_new(OWN_ROWS);
     profile->processes = g_hash_table_new_full(NULL, NULL, NULL, free_process);
     profile->frames = g_array_new(FALSE, FALSE, sizeof(TtFrame));
     profile->program_row = TT_NO_ID;
@@ -303,7 +303,7 @@ void tt_profile_free(TtProfile *profile) {
     tt_profile_close(profile);
     g_hash_table_unref(profile->processes);
     tt_tree_free(profile->tree);
-    tt_roster_free(profile->roster);
+    tt_process_table_free(profile->process_table);
     tt_code_free(profile->code);
     g_array_unref(profile->frames);
     g_free(profile->refused);
@@ -347,7 +347,7 @@ static void warn(TtProfile *profile, TtBuilder *builder) {
 
 TtProfileExtent tt_profile_build(TtProfile *profile, TtBuilder *builder, int status) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
-    tt_roster_build(profile->roster, builder);
+    tt_process_table_build(profile->process_table, builder);
     if (profile->program_row != TT_NO_ID)
         g_array_index(tt_builder_draft(builder)->processes, TtProcess, profile->program_row)
             .status = status;

@@ -1,6 +1,6 @@
 #include "collector/host/sample/ring.h"
 
-#include "collector/host/sample/registers.h"
+#include "collector/host/unwind/registers.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -1,9 +1,9 @@
 #include "collector/host/sample/sample.h"
 
-#include "collector/host/inspect.h"
+#include "collector/host/process/inspect.h"
+#include "collector/host/process/spawn.h"
+#include "collector/host/process/task.h"
 #include "collector/host/sample/source.h"
-#include "collector/host/spawn.h"
-#include "collector/host/task.h"
 #include "data/error.h"
 
 #include <errno.h>

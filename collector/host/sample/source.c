@@ -1,6 +1,6 @@
 #include "collector/host/sample/source.h"
 
-#include "collector/host/task.h"
+#include "collector/host/process/task.h"
 
 void tt_source_submit_code(TtProfile *profile, GPid pid, const GArray *mappings) {
     GArray *code = tt_mappings_new();

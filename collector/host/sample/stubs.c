@@ -1,8 +1,8 @@
 #include "collector/host/sample/stubs.h"
 
-#include "collector/attachment.h"
-#include "collector/host/task.h"
-#include "collector/layout.h"
+#include "collector/host/process/task.h"
+#include "collector/protocol/attachment.h"
+#include "collector/protocol/layout.h"
 
 enum { BATCH = 512, MOST_STUBS = 1 << 20 };
 

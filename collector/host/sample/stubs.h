@@ -1,7 +1,7 @@
 // The return stubs that an earlier attach left on the stacks of a process.
 #pragma once
 
-#include "collector/host/mappings.h"
+#include "collector/host/process/mappings.h"
 
 typedef struct TtStubs TtStubs;
 

@@ -2,10 +2,10 @@
 //
 // One thread ticks at uneven intervals and looks for threads that are running. A pool of others
 // probes those, so that a thread which is slow to stop delays no other.
-#include "collector/host/sample/family.h"
+#include "collector/host/process/child-tracker.h"
+#include "collector/host/process/task.h"
 #include "collector/host/sample/probe.h"
 #include "collector/host/sample/source.h"
-#include "collector/host/task.h"
 #include "collector/library/cycles.h"
 
 #include <errno.h>
@@ -52,7 +52,7 @@ typedef struct {
 
 typedef struct {
     TtSource source;
-    TtFamily *family;
+    TtChildTracker *family;
     GThreadPool *probes;
     GHashTable *threads, *processes; // By id.
     GRand *random;
@@ -79,7 +79,7 @@ static void clear_tracer(gpointer data) {
     Tracer *tracer = data;
     g_hash_table_unref(tracer->threads);
     g_hash_table_unref(tracer->processes);
-    tt_family_free(tracer->family);
+    tt_child_tracker_free(tracer->family);
     g_rand_free(tracer->random);
     g_mutex_clear(&tracer->lock);
     g_cond_clear(&tracer->returned);
@@ -295,10 +295,10 @@ static gboolean step(TtSource *source) {
         (gint64)((double)tracer->tick * g_rand_double_range(tracer->random, 0.5, 1.5));
     g_usleep(MAX(tracer->next_tick - now, 1));
     tracer->ticks++;
-    tt_family_scan(tracer->family, FALSE);
+    tt_child_tracker_scan(tracer->family, FALSE);
     g_hash_table_foreach_remove(tracer->threads, watch_or_drop, tracer);
     if (g_hash_table_size(tracer->threads) == 0)
-        tt_family_scan(tracer->family, TRUE);
+        tt_child_tracker_scan(tracer->family, TRUE);
     reap(tracer);
     tt_profile_submit(
         tracer->profile,
@@ -353,7 +353,7 @@ TtSource *tt_tracer_open(TtRecording *recording, gboolean launching, TtProfile *
                    _("Without perf events, threads and processes that last a few milliseconds are "
                      "missed, and a busy machine delays samples. Set kernel.perf_event_paranoid to "
                      "2 or less to allow them.")},
-        .family = tt_family_new(launching ? recording->pid : 0, knows, add_thread, tracer),
+        .family = tt_child_tracker_new(launching ? recording->pid : 0, knows, add_thread, tracer),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .processes = g_hash_table_new_full(NULL, NULL, NULL, free_process),
         .random = g_rand_new(),

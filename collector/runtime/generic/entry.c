@@ -1,7 +1,7 @@
 // The hooks, for processors without assembly. An ifunc resolver calls them before its thread's
 // storage is set up, so they look at the gate first.
-#include "collector/runtime/fast.h"
-#include "collector/runtime/hooks.h"
+#include "collector/runtime/timing/fast-path.h"
+#include "collector/runtime/timing/hooks.h"
 
 __attribute__((aligned(TT_CACHE_LINE))) void __cyg_profile_func_enter(void *function,
                                                                       void *return_address) {

@@ -2,10 +2,10 @@
 //
 // Unwinders pass through return stubs by themselves, but report them. They know nothing of the
 // trampolines unless _dl_find_object tells them.
-#include "collector/runtime/next.h"
+#include "collector/runtime/base/interpose.h"
+#include "collector/runtime/base/system.h"
 #include "collector/runtime/patch/patch.h"
-#include "collector/runtime/patch/stubs.h"
-#include "collector/runtime/system.h"
+#include "collector/runtime/patch/return-stubs.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>

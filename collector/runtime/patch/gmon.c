@@ -2,11 +2,11 @@
 //
 // The patches remove the calls of mcount, which would add to every function's time. The C library
 // still writes the file, and the runtime appends its own counts, which gprof sums.
-#include "collector/runtime/mailbox.h"
-#include "collector/runtime/modules.h"
-#include "collector/runtime/next.h"
-#include "collector/runtime/text.h"
-#include "collector/runtime/threads.h"
+#include "collector/runtime/base/interpose.h"
+#include "collector/runtime/base/modules.h"
+#include "collector/runtime/base/text.h"
+#include "collector/runtime/ipc/rpc-client.h"
+#include "collector/runtime/timing/threads.h"
 
 #include <fcntl.h>
 #include <linux/limits.h>
@@ -114,7 +114,7 @@ TT_EXPORT void _mcleanup(void) {
     bool counted = tt_runtime_is_recording() && visit_arcs(NULL, NULL);
     if (counted && TT_READ(tt_runtime.header->pause)) {
         moncontrol(0);
-        tt_mailbox_ask(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_GMON});
+        tt_rpc_ask(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_GMON});
         return;
     }
     int64_t start = tt_thread_begin_aside();

@@ -1,9 +1,9 @@
 #include "collector/runtime/patch/journal.h"
 
-#include "collector/runtime/next.h"
+#include "collector/runtime/base/interpose.h"
+#include "collector/runtime/base/system.h"
 #include "collector/runtime/patch/patch.h"
-#include "collector/runtime/plans.h"
-#include "collector/runtime/system.h"
+#include "collector/runtime/patch/plans.h"
 #include "collector/runtime/x86_64/code.h"
 
 #include <link.h>

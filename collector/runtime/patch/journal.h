@@ -4,7 +4,7 @@
 // attach again.
 #pragma once
 
-#include "collector/plan.h"
+#include "collector/protocol/plan.h"
 
 #include <stdbool.h>
 

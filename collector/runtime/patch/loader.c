@@ -1,8 +1,8 @@
 #include "collector/runtime/patch/loader.h"
 
-#include "collector/runtime/next.h"
+#include "collector/runtime/base/interpose.h"
+#include "collector/runtime/base/system.h"
 #include "collector/runtime/patch/pages.h"
-#include "collector/runtime/system.h"
 #include "collector/runtime/x86_64/code.h"
 
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 #include "collector/runtime/patch/patch.h"
 
+#include "collector/runtime/base/system.h"
 #include "collector/runtime/patch/pages.h"
-#include "collector/runtime/system.h"
 #include "collector/runtime/x86_64/code.h"
 
 #include <sys/mman.h>

@@ -3,7 +3,7 @@
 // Only x86-64 has this. None of it allocates, opens a descriptor or changes errno.
 #pragma once
 
-#include "collector/plan.h"
+#include "collector/protocol/plan.h"
 
 #include <stdbool.h>
 

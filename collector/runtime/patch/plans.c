@@ -1,6 +1,6 @@
-#include "collector/runtime/plans.h"
+#include "collector/runtime/patch/plans.h"
 
-#include "collector/runtime/mailbox.h"
+#include "collector/runtime/ipc/rpc-client.h"
 #include "collector/runtime/patch/journal.h"
 #include "collector/runtime/patch/loader.h"
 #include "collector/runtime/patch/patch.h"
@@ -9,7 +9,7 @@
 #include <sys/shm.h>
 
 void tt_plans_report(uint32_t module, TtPlanResult result) {
-    tt_mailbox_ask(&(TtQuestion){.kind = TT_REQUEST_UNPATCHED, .address = module, .value = result});
+    tt_rpc_ask(&(TtQuestion){.kind = TT_REQUEST_UNPATCHED, .address = module, .value = result});
 }
 
 static TtPlanResult apply(const TtPlan *plan, uint32_t module, uintptr_t bias, TtArea **area) {

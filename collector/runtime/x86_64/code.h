@@ -1,7 +1,7 @@
 // The few pieces of x86-64 code that the runtime writes itself.
 #pragma once
 
-#include "collector/runtime/patch/stubs.h"
+#include "collector/runtime/patch/return-stubs.h"
 #include "collector/runtime/x86_64/patched.h"
 
 #include <stddef.h>

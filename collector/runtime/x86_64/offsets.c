@@ -1,8 +1,8 @@
 // Fails to compile if offsets.h is out of step with the structs.
 #include "collector/runtime/x86_64/offsets.h"
 
-#include "collector/runtime/brief.h"
-#include "collector/runtime/callers.h"
+#include "collector/runtime/timing/brief.h"
+#include "collector/runtime/timing/callers.h"
 
 #define SAME(value, wanted) _Static_assert((value) == (wanted), #wanted)
 #define AT(type, field, offset) _Static_assert(offsetof(type, field) == (offset), #offset)

@@ -1,11 +1,11 @@
 #include "collector/runtime/x86_64/patched.h"
 
-#include "collector/runtime/brief.h"
-#include "collector/runtime/forks.h"
-#include "collector/runtime/hooks.h"
-#include "collector/runtime/patch/stubs.h"
-#include "collector/runtime/stack.h"
-#include "collector/runtime/timing.h"
+#include "collector/runtime/patch/return-stubs.h"
+#include "collector/runtime/process/forks.h"
+#include "collector/runtime/timing/brief.h"
+#include "collector/runtime/timing/hooks.h"
+#include "collector/runtime/timing/shadow-stack.h"
+#include "collector/runtime/timing/timers.h"
 #include "collector/runtime/x86_64/offsets.h"
 
 // A trampoline begins with a call of this size, and the function's address is the word before it.

@@ -1,7 +1,7 @@
 // Where the trampolines of patched functions enter the runtime. See patches.S for the stack.
 #pragma once
 
-#include "collector/runtime/threads.h"
+#include "collector/runtime/timing/threads.h"
 
 #pragma GCC visibility push(hidden)
 

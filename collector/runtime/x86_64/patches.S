@@ -11,7 +11,7 @@
 //
 // An exit is jumped to, with the function's return address at %rsp, and uses the same slots.
 
-#include "collector/runtime/patch/stubs.h"
+#include "collector/runtime/patch/return-stubs.h"
 #include "collector/runtime/x86_64/steps.inc"
 
 #define FUNCTION_KEY (%rsp)

@@ -12,7 +12,7 @@
 // stub for its caller, but for a signal frame it adds a bit of difference. The caller's address is
 // then taken as exact, not as one after a call, so the rule gives the return address minus one.
 
-#include "collector/runtime/patch/stubs.h"
+#include "collector/runtime/patch/return-stubs.h"
 
 #define DEF_CFA_EXPRESSION 0x0F
 #define VAL_EXPRESSION 0x16

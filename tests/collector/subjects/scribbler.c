@@ -1,7 +1,7 @@
 // Makes calls in threads and a child, then writes over the shared memory, as a stray pointer would.
 // It leaves by a system call, as its own hooks could not survive that.
 #include "../programs/common.h"
-#include "collector/layout.h"
+#include "collector/protocol/layout.h"
 #include <pthread.h>
 #include <stdint.h>
 #include <string.h>

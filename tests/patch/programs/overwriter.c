@@ -1,6 +1,6 @@
 // Spoils one word of its recording, as a stray store might: with "count" the number of calls of
 // `leaf`, and otherwise the link from its thread's record to the older ones.
-#include "collector/layout.h"
+#include "collector/protocol/layout.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // Finds the functions that make a clone system call of their own which may leave two tasks with one
 // thread-local storage. The runtime keeps a thread's frames there.
-#include "collector/host/patch/survey.h"
+#include "collector/host/patch/code-map.h"
 
 #include <string.h>
 
@@ -32,10 +32,10 @@ static gboolean may_share(gint64 number, gint64 flags) {
     return flags == UNKNOWN || tt_clone_shares_storage(flags);
 }
 
-static gboolean clones(const TtSurvey *survey, const TtPiece *piece) {
+static gboolean clones(const TtCodeMap *map, const TtCodeRange *range) {
     gint64 number = UNKNOWN, flags = UNKNOWN, pushed = UNKNOWN;
     TtInstruction instruction;
-    for (guint64 at = piece->address; at < piece->end && tt_survey_decode(survey, at, &instruction);
+    for (guint64 at = range->address; at < range->end && tt_code_map_decode(map, at, &instruction);
          at = instruction.end) {
         if (tt_is_system_call(&instruction) && may_share(number, flags))
             return TRUE;
@@ -49,15 +49,15 @@ static gboolean clones(const TtSurvey *survey, const TtPiece *piece) {
     return FALSE;
 }
 
-gboolean tt_survey_find_clones(TtSurvey *survey) {
+gboolean tt_code_map_find_clones(TtCodeMap *map) {
     // Its threads get storage of their own, and the runtime stands in for its clone().
-    if (g_strcmp0(tt_elf_info(survey->elf)->soname, "libc.so.6") == 0)
+    if (g_strcmp0(tt_elf_info(map->elf)->soname, "libc.so.6") == 0)
         return FALSE;
     gboolean found = FALSE;
-    for (guint i = 0; i < survey->pieces->len; i++) {
-        TtPiece *piece = tt_piece(survey, i);
-        if (piece->traits & TT_PIECE_SYSTEM_CALL && clones(survey, piece)) {
-            piece->traits |= TT_PIECE_CLONES;
+    for (guint i = 0; i < map->ranges->len; i++) {
+        TtCodeRange *range = tt_code_range(map, i);
+        if (range->traits & TT_RANGE_SYSTEM_CALL && clones(map, range)) {
+            range->traits |= TT_RANGE_CLONES;
             found = TRUE;
         }
     }

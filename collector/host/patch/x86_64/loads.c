@@ -2,7 +2,7 @@
 //
 // LLVM loads a function's address from the GOT once for several calls. Such a load can give the
 // trampoline's address instead, if the value is never stored, compared or passed on.
-#include "collector/host/patch/survey.h"
+#include "collector/host/patch/code-map.h"
 
 #include <Zydis/Zydis.h>
 
@@ -11,8 +11,8 @@ enum { MOST_STEPS = 4096 };
 typedef enum { UNUSED, CALLED, OVERWRITTEN, ESCAPES } Use;
 
 typedef struct {
-    const TtSurvey *survey;
-    const TtPiece *piece;
+    const TtCodeMap *map;
+    const TtCodeRange *range;
     ZydisDecoder decoder;
     ZydisRegister holder;
     GArray *pending;
@@ -70,15 +70,15 @@ static gboolean step(Trace *trace, const TtInstruction *instruction) {
     if (instruction->flow == TT_FLOW_RETURN || (instruction->flow == TT_FLOW_JUMP && use == CALLED))
         return use == CALLED;
     if (instruction->flow == TT_FLOW_JUMP && !tt_is_direct(instruction)) {
-        for (guint64 at = trace->piece->address + 1; at < trace->piece->end; at++)
-            if (tt_marks(trace->survey, at) & TT_MARK_PINNED)
+        for (guint64 at = trace->range->address + 1; at < trace->range->end; at++)
+            if (tt_marks(trace->map, at) & TT_MARK_PINNED)
                 reach(trace, at);
-        return kept && trace->piece->traits & TT_PIECE_HAS_TABLE;
+        return kept && trace->range->traits & TT_RANGE_HAS_TABLE;
     }
     if (tt_is_direct(instruction) && instruction->flow != TT_FLOW_CALL)
         reach(trace, instruction->target);
     if (!tt_ends_flow(instruction) && instruction->flow != TT_FLOW_TRAP &&
-        instruction->end != trace->piece->end)
+        instruction->end != trace->range->end)
         reach(trace, instruction->end);
     return TRUE;
 }
@@ -90,7 +90,7 @@ static gboolean is_only_called(Trace *trace, const TtInstruction *load) {
     if (!survives_calls(trace->holder) && trace->holder != ZYDIS_REGISTER_RAX &&
         trace->holder != ZYDIS_REGISTER_R11)
         return FALSE;
-    trace->piece = tt_survey_piece_at(trace->survey, load->address);
+    trace->range = tt_code_map_range_at(trace->map, load->address);
     trace->called = FALSE;
     g_array_set_size(trace->pending, 0);
     g_hash_table_remove_all(trace->seen);
@@ -98,26 +98,26 @@ static gboolean is_only_called(Trace *trace, const TtInstruction *load) {
     for (guint i = 0; i < trace->pending->len; i++) {
         TtInstruction instruction;
         guint64 at = g_array_index(trace->pending, guint64, i);
-        if (i == MOST_STEPS || at < trace->piece->address || at >= trace->piece->end ||
-            !tt_survey_decode(trace->survey, at, &instruction) || !step(trace, &instruction))
+        if (i == MOST_STEPS || at < trace->range->address || at >= trace->range->end ||
+            !tt_code_map_decode(trace->map, at, &instruction) || !step(trace, &instruction))
             return FALSE;
     }
     return trace->called;
 }
 
-void tt_survey_sift_loads(TtSurvey *survey) {
+void tt_code_map_sift_loads(TtCodeMap *map) {
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(guint64));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    Trace trace = {.survey = survey, .pending = pending, .seen = seen};
+    Trace trace = {.map = map, .pending = pending, .seen = seen};
     ZydisDecoderInit(&trace.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    guint64 *sites = (guint64 *)survey->sites->data;
+    guint64 *sites = (guint64 *)map->sites->data;
     guint kept = 0;
-    for (guint i = 0; i < survey->sites->len; i++) {
+    for (guint i = 0; i < map->sites->len; i++) {
         TtInstruction site;
-        tt_survey_decode(survey, sites[i], &site);
+        tt_code_map_decode(map, sites[i], &site);
         if (!(site.traits & TT_INSTRUCTION_LOAD) || is_only_called(&trace, &site))
             sites[kept++] = sites[i];
     }
-    g_array_set_size(survey->sites, kept);
-    g_array_sort(survey->sites, tt_compare_addresses);
+    g_array_set_size(map->sites, kept);
+    g_array_sort(map->sites, tt_compare_addresses);
 }

@@ -1,0 +1,131 @@
+#include "collector/host/attach/preflight.h"
+
+#include "collector/host/dlang/symbols.h"
+#include "collector/host/patch/coverage.h"
+#include "collector/host/patch/planner.h"
+#include "collector/host/process/inspect.h"
+#include "collector/host/process/preload.h"
+#include "collector/host/process/task.h"
+#include "collector/host/sample/probe.h"
+#include "data/error.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define REFUSE(error, ...) (g_set_error(error, TT_ERROR, TT_ERROR_REFUSED, __VA_ARGS__), FALSE)
+
+// The rest of that line of a process's status; "" if there is none.
+static char *read_status(GPid pid, const char *label) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
+    g_autofree char *start = g_strdup_printf("\n%s:", label);
+    g_autofree char *text = NULL;
+    const char *line = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, start) : NULL;
+    line = line ? line + strlen(start) : "";
+    return g_strndup(line, strcspn(line, "\n"));
+}
+
+static guint64 read_number(GPid pid, const char *label) {
+    g_autofree char *line = read_status(pid, label);
+    return g_ascii_strtoull(line, NULL, 10);
+}
+
+const char *tt_preflight_explain_yama(const char *scope) {
+    if (*scope == '3')
+        return _(
+            "The system forbids all tracing until it is restarted, as "
+            "kernel.yama.ptrace_scope is 3. Start the program with “ticktree record” instead.");
+    if (*scope == '1' || *scope == '2')
+        return _("Yama keeps ordinary users from attaching. Run “sudo sysctl "
+                 "kernel.yama.ptrace_scope=0”, attach as root, or start the program with “ticktree "
+                 "record”.");
+    return NULL;
+}
+
+gboolean tt_preflight_explain_ptrace(GPid tid, int number, GError **error) {
+    GPid tracer = (GPid)read_number(tid, "TracerPid");
+    TtTaskStatus status;
+    if (tracer && tt_task_status(tracer, 0, &status)) {
+        g_autofree char *name = g_utf8_make_valid(status.name, -1);
+        return REFUSE(error, _("It is already traced by “%s” (process %d). Detach that first."),
+                      name, tracer);
+    }
+    const char *obstacle = tt_inspect_process_obstacle(tid);
+    if (obstacle)
+        return REFUSE(error, "%s", obstacle);
+    g_autofree char *scope = NULL;
+    if (g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &scope, NULL, NULL) &&
+        tt_preflight_explain_yama(scope))
+        return REFUSE(error, "%s", tt_preflight_explain_yama(scope));
+    return REFUSE(error,
+                  _("The system does not allow tracing it (%s). In a container, add the capability "
+                    "SYS_PTRACE; or start the program with “ticktree record”."),
+                  g_strerror(number));
+}
+
+// Whether `own`, a path of Ticktree's, is the same file as `path` under the process's /proc folder.
+static gboolean sees_the_same(GPid pid, const char *path, const char *own) {
+    g_autofree char *theirs = g_strdup_printf("/proc/%d/%s", pid, path);
+    struct stat one, other;
+    return stat(own, &one) != 0 ||
+           (stat(theirs, &other) == 0 && one.st_dev == other.st_dev && one.st_ino == other.st_ino);
+}
+
+static gboolean check_namespaces(GPid pid, GError **error) {
+    g_autofree char *runtime = tt_preload_find_runtime(error);
+    if (!runtime)
+        return FALSE;
+    g_autofree char *inside = g_strconcat("root", runtime, NULL);
+    if (!sees_the_same(pid, inside, runtime))
+        return REFUSE(error, _("It is in another mount namespace or root folder, where Ticktree’s "
+                               "runtime is out of reach. Run Ticktree inside its container."));
+    if (!sees_the_same(pid, "ns/ipc", "/proc/self/ns/ipc") ||
+        !sees_the_same(pid, "ns/pid", "/proc/self/ns/pid"))
+        return REFUSE(error,
+                      _("It is in another IPC or PID namespace, so it cannot share memory with "
+                        "Ticktree. Run Ticktree inside, as with “nsenter --all --target %d”."),
+                      pid);
+    return TRUE;
+}
+
+static gboolean check_protections(GPid pid, GError **error) {
+    // A filter that Ticktree is under too, as in a container, lets the runtime's calls through.
+    if (read_number(pid, "Seccomp") != read_number(getpid(), "Seccomp") ||
+        read_number(pid, "Seccomp_filters") > read_number(getpid(), "Seccomp_filters"))
+        return REFUSE(error, _("It has a seccomp filter, which could kill it for the runtime’s "
+                               "system calls. Run it without its sandbox for exact counts."));
+    g_autofree char *features = read_status(pid, "x86_Thread_features");
+    if (strstr(features, "shstk"))
+        return REFUSE(error, "%s", tt_plan_result_text(TT_PLAN_SHADOW_STACK));
+    return TRUE;
+}
+
+static gboolean check_program(GPid pid, TtMethod method, GError **error) {
+    g_autofree char *source = g_strdup_printf("/proc/%d/exe", pid);
+    g_autofree char *path = g_file_read_link(source, NULL);
+    g_autoptr(TtElf) program = path ? tt_elf_open_as(source, path, NULL) : NULL;
+    if (!program)
+        return REFUSE(error, _("Its program’s file cannot be read, or its first thread has ended. "
+                               "Start it with “ticktree record” instead."));
+    const char *obstacle = tt_inspect_obstacle(program);
+    if (!obstacle && tt_dlang_imports_hooks(program))
+        obstacle = _("It was built with the D compiler’s -profile, whose hooks Ticktree can take "
+                     "over only at the start. Use “ticktree record”, or build it without.");
+    if (!obstacle && tt_elf_defines(program, "__tsan_init", NULL))
+        obstacle = _("It has ThreadSanitizer linked in, whose own thread cannot load Ticktree’s "
+                     "runtime. Start it with “ticktree record” instead.");
+    if (!obstacle && method != TT_METHOD_HOOKS && !tt_module_has_hooks(program))
+        obstacle = tt_patch_obstacle(program);
+    return !obstacle || REFUSE(error, "%s", obstacle);
+}
+
+gboolean tt_preflight_check(GPid pid, TtMethod method, GError **error) {
+    if (pid == getpid())
+        return REFUSE(error, _("It is this very Ticktree. Attach from another one."));
+    if (!tt_task_has_ended(pid) && !tt_probe_is_allowed(pid))
+        return tt_preflight_explain_ptrace(pid, errno, error);
+    return check_program(pid, method, error) && check_namespaces(pid, error) &&
+           check_protections(pid, error);
+}

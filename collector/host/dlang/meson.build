@@ -1,0 +1,4 @@
+host_sources += files(
+  'own-log.c',
+  'symbols.c',
+)

@@ -1,0 +1,231 @@
+#include "collector/host/dlang/own-log.h"
+
+#include "collector/host/dlang/symbols.h"
+#include "collector/host/patterns.h"
+#include "collector/host/process/preload.h"
+#include "collector/host/process/spawn.h"
+#include "collector/host/sample/sample.h"
+#include "collector/library/dlang.h"
+#include "data/analysis/copy.h"
+#include "data/error.h"
+#include "data/formats/formats.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gi18n.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define ASIDE ".before-ticktree"
+
+enum { LOG, DEF, FILES };
+static const char *const file_names[FILES] = {"trace.log", "trace.def"};
+
+typedef struct {
+    TtRecording recording;
+    gint64 elapsed;
+    TtPreload preload;
+    int log; // In memory; or -1.
+    // Nothing can be preloaded into a wholly static program, so earlier files make way for its own.
+    char *paths[FILES];
+    gboolean asked_to_steer;
+} Collector;
+
+gboolean tt_dlang_needs_care(TtElf *program, const TtRecordOptions *options) {
+    return tt_dlang_writes_log(program) ||
+           (options->method == TT_METHOD_SAMPLE && tt_dlang_imports_hooks(program));
+}
+
+// The functions that write the log and that read an earlier one. Old D runtimes give them C names.
+static const struct {
+    const char *pattern;
+    int bound;
+} openers[] = {
+    {"_D2rt5trace*_sharedStaticDtor*FZv", 0},
+    {"trace_term", 0},
+    {"_D2rt5trace*11trace_mergeF*", 2},
+    {"trace_merge", 2},
+};
+
+static void append_openers(GString *value, TtElf *program) {
+    guint64 bounds[TT_DLANG_BOUNDS] = {0};
+    guint count;
+    const TtElfFunction *functions = tt_elf_functions(program, &count);
+    for (const TtElfFunction *function = functions; function < functions + count; function++) {
+        for (gsize i = 0; i < G_N_ELEMENTS(openers); i++) {
+            if (g_pattern_match_simple(openers[i].pattern, function->symbol)) {
+                bounds[openers[i].bound] = function->address;
+                bounds[openers[i].bound + 1] = function->address + function->size;
+            }
+        }
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(bounds); i++)
+        g_string_append_printf(value, "%" G_GINT64_MODIFIER "x ", bounds[i]);
+}
+
+// With a `log` of -1, the program's log is discarded.
+static GStrv divert(const TtCommand *command, TtElf *program, const TtPreload *preload, int log) {
+    GStrv environment = command->environment ? g_strdupv(command->environment) : g_get_environ();
+    const char *theirs = g_environ_getenv(environment, "LD_PRELOAD");
+    g_autofree char *libraries =
+        g_strconcat(preload->dlang.path, theirs ? ":" : NULL, theirs, NULL);
+    g_autoptr(GString) value = g_string_new(NULL);
+    append_openers(value, program);
+    if (log >= 0)
+        g_string_append_printf(value, "/proc/%d/fd/%d", getpid(), log);
+    environment = g_environ_setenv(environment, "LD_PRELOAD", libraries, TRUE);
+    return g_environ_setenv(environment, TT_DLANG_VARIABLE, value->str, TRUE);
+}
+
+static char *path_of(const TtCommand *command, int file) {
+    g_autofree char *folder =
+        g_canonicalize_filename(command->folder ? command->folder : ".", NULL);
+    return g_build_filename(folder, file_names[file], NULL);
+}
+
+static gboolean move_aside(Collector *self, const TtCommand *command, GError **error) {
+    for (int file = 0; file < FILES; file++) {
+        g_autofree char *path = path_of(command, file);
+        g_autofree char *aside = g_strconcat(path, ASIDE, NULL);
+        gboolean taken = g_file_test(aside, G_FILE_TEST_EXISTS);
+        if (taken || (rename(path, aside) != 0 && errno != ENOENT)) {
+            const char *cause = g_strerror(taken ? EEXIST : errno);
+            g_autofree char *name = g_filename_display_name(aside);
+            g_set_error(error, TT_ERROR, TT_ERROR_FAILED,
+                        _("Cannot keep the earlier file safe from this D program as “%s”: %s. If a "
+                          "recording was interrupted, give that file its name back."),
+                        name, cause);
+            return FALSE;
+        }
+        self->paths[file] = g_steal_pointer(&path);
+    }
+    return TRUE;
+}
+
+static void move_back(Collector *self) {
+    for (int file = 0; file < FILES && self->paths[file]; file++) {
+        g_autofree char *aside = g_strconcat(self->paths[file], ASIDE, NULL);
+        if (file == LOG)
+            self->log = open(self->paths[file], O_RDONLY | O_CLOEXEC);
+        unlink(self->paths[file]);
+        rename(aside, self->paths[file]);
+    }
+}
+
+static gboolean is_running(TtRecording *recording) {
+    return tt_recording_get_status(recording) == -1;
+}
+
+static gboolean finish(TtRecording *recording, GError **error) {
+    Collector *self = (Collector *)recording;
+    self->elapsed = (g_get_real_time() - recording->started) * 1000;
+    if (!self->paths[LOG] || !recording->launched || !is_running(recording)) {
+        move_back(self);
+        return TRUE;
+    }
+    g_set_error(error, TT_ERROR, TT_ERROR_FAILED,
+                _("The D program runs on, and will write its own trace.log. Any earlier one now "
+                  "ends in “%s”."),
+                ASIDE);
+    return FALSE;
+}
+
+static void reset(TtRecording *recording) {
+    ((Collector *)recording)->asked_to_steer = TRUE;
+}
+
+static void set_paused(TtRecording *recording, gboolean paused) {
+    reset(recording);
+}
+
+static TtBuilder *read_log(Collector *self) {
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", self->log);
+    gboolean ended = !is_running(&self->recording);
+    g_autoptr(TtSession) log = ended ? tt_formats_read(path, NULL, NULL) : NULL;
+    TtBuilder *builder = log ? tt_copy_begin(log) : tt_builder_new(TT_UNIT_TICKS);
+    for (TtId id = 0; log && id < log->functions->len; id++)
+        tt_copy_function(builder, tt_session_function(log, id));
+    if (log)
+        g_array_append_vals(tt_builder_draft(builder)->edges, log->edges->data, log->edges->len);
+    else if (ended)
+        tt_builder_warn(builder, _("The program left no log. The D runtime writes one only when "
+                                   "the program ends normally."));
+    return builder;
+}
+
+static TtSession *snapshot(TtRecording *recording) {
+    Collector *self = (Collector *)recording;
+    const TtRecordOptions *options = &recording->options;
+    TtBuilder *builder = read_log(self);
+    tt_builder_warn(builder,
+                    _("This D program measures itself, and the profile is its own log, written as "
+                      "it ends. For real time units, threads and a live view, build it with LDC "
+                      "and a shared D runtime, or without profiling options."));
+    if (self->asked_to_steer || options->start_paused || options->clock ||
+        tt_patterns_any(options->include) || tt_patterns_any(options->exclude))
+        tt_builder_warn(builder, _("Pausing, resetting, patterns and the choice of clock have no "
+                                   "effect on a D program’s own log."));
+    tt_recording_describe(recording, builder);
+    tt_builder_draft(builder)->info.elapsed = recording->finished ? self->elapsed : TT_UNKNOWN;
+    return tt_builder_finish(builder);
+}
+
+static void clear(TtRecording *recording) {
+    Collector *self = (Collector *)recording;
+    tt_preload_clear(&self->preload);
+    if (self->log >= 0)
+        close(self->log);
+    g_free(self->paths[LOG]);
+    g_free(self->paths[DEF]);
+}
+
+static const TtBackend backend = {is_running, finish, set_paused, reset, snapshot, clear, NULL};
+
+static TtRecording *launch_collecting(const TtCommand *command, TtElf *program,
+                                      const TtRecordOptions *options, GError **error) {
+    g_autoptr(TtRecording) recording = tt_recording_new(sizeof(Collector), &backend, options);
+    Collector *self = (Collector *)recording;
+    self->log = -1;
+    TtCommand diverted = *command;
+    g_auto(GStrv) environment = NULL;
+    if (tt_elf_info(program)->is_static) {
+        if (!move_aside(self, command, error))
+            return NULL;
+    } else {
+        if (!tt_preload_init(&self->preload, error))
+            return NULL;
+        self->log = memfd_create("trace.log", MFD_CLOEXEC);
+        environment = divert(command, program, &self->preload, self->log);
+        diverted.environment = environment;
+    }
+    return tt_spawn(recording, &diverted, NULL, error) ? g_steal_pointer(&recording) : NULL;
+}
+
+static TtRecording *launch_sampling(const TtCommand *command, TtElf *program,
+                                    const TtRecordOptions *options, GError **error) {
+    g_autofree char *log = path_of(command, LOG);
+    if (tt_elf_info(program)->is_static && g_file_test(log, G_FILE_TEST_EXISTS)) {
+        g_set_error_literal(error, TT_ERROR, TT_ERROR_FAILED,
+                            _("This D program would merge into the trace.log in its folder and "
+                              "damage it. Move that file, or leave out --method sample."));
+        return NULL;
+    }
+    if (tt_elf_info(program)->is_static)
+        return tt_sample_launch(command, options, NULL, error);
+    TtPreload preload;
+    if (!tt_preload_init(&preload, error))
+        return NULL;
+    TtCommand diverted = *command;
+    g_auto(GStrv) environment = divert(command, program, &preload, -1);
+    diverted.environment = environment;
+    preload.dlang.descriptor = -1; // It stays open, for the loader to use when it gets to it.
+    tt_preload_clear(&preload);
+    return tt_sample_launch(&diverted, options, NULL, error);
+}
+
+TtRecording *tt_dlang_launch(const TtCommand *command, TtElf *program,
+                             const TtRecordOptions *options, GError **error) {
+    return options->method == TT_METHOD_SAMPLE
+               ? launch_sampling(command, program, options, error)
+               : launch_collecting(command, program, options, error);
+}

@@ -1,7 +1,0 @@
-// Answers the runtime's questions, which layout.h lists as TtRequestKind.
-#pragma once
-
-#include "collector/host/instrument/instrument.h"
-
-// `request` is the host's own copy, which may hold anything, and gets the answer.
-void tt_answer(TtInstrument *instrument, TtRequest *request);

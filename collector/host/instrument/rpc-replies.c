@@ -1,0 +1,164 @@
+#include "collector/host/instrument/rpc-replies.h"
+
+#include "collector/host/process/inspect.h"
+#include "collector/host/process/task.h"
+
+#include <glib/gi18n.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
+
+enum { LONGEST_COMMAND = 1000 };
+
+typedef void (*Answer)(TtInstrument *instrument, TtRequest *request);
+
+static void answer_start(TtInstrument *instrument, TtRequest *request) {
+    TtImage *image = tt_image_new();
+    TtTaskStatus status;
+    g_autofree char *command = request->pid > 0 ? tt_task_command(request->pid) : NULL;
+    image->serial = request->serial;
+    image->pid = request->pid;
+    image->parent_pid = tt_task_status(request->pid, 0, &status) ? status.parent : -1;
+    image->command =
+        command ? g_utf8_substring(command, 0, MIN(g_utf8_strlen(command, -1), LONGEST_COMMAND))
+                : NULL;
+    image->base = (guint64)request->value;
+    image->process = (const void *)request->address;
+    g_ptr_array_add(instrument->reader.images, image);
+    tt_ticker_add_image(instrument->ticker, image);
+}
+
+static void answer_module(TtInstrument *instrument, TtRequest *request) {
+    TtIntroduction introduction = tt_module_registry_introduce(instrument->registry, request->pid,
+                                                               request->address, request->text);
+    request->answer = introduction.id;
+    request->value = introduction.plan_segment;
+}
+
+static void answer_unpatched(TtInstrument *instrument, TtRequest *request) {
+    tt_module_registry_plan_failed(instrument->registry, request->address,
+                                   (TtPlanResult)request->value);
+}
+
+static void answer_filter(TtInstrument *instrument, TtRequest *request) {
+    request->answer = tt_module_registry_is_excluded(instrument->registry, request->address);
+}
+
+static void answer_name(TtInstrument *instrument, TtRequest *request) {
+    request->answer = tt_module_registry_name_region(instrument->registry, request->text);
+}
+
+static void answer_inlined(TtInstrument *instrument, TtRequest *request) {
+    TtElf *elf = tt_module_registry_elf(instrument->registry, request->address);
+    request->answer = elf ? 1 + tt_elf_inlined_depth(elf, tt_place_address(request->address)) : 0;
+}
+
+static void answer_extent(TtInstrument *instrument, TtRequest *request) {
+    TtElf *elf = tt_module_registry_elf(instrument->registry, request->address);
+    guint64 address = tt_place_address(request->address);
+    const TtElfFunction *function = elf ? tt_elf_function_at(elf, address) : NULL;
+    if (function && function->size <= G_MAXINT32)
+        request->answer = (gint64)((address - function->address) << 32 |
+                                   (function->address + function->size - address));
+}
+
+// The runtime asks only under libunwind.
+static void answer_throws(TtInstrument *instrument, TtRequest *request) {
+    TtElf *elf = tt_module_registry_elf(instrument->registry, request->address);
+    request->answer = elf && tt_elf_imports(elf, "_Unwind_RaiseException");
+    if (request->answer)
+        tt_instrument_warn(instrument,
+                           _("The program throws through libunwind, so library calls and some "
+                             "patched functions were counted but not timed. Their time and callees "
+                             "went to their callers. Run it with LD_PRELOAD=libgcc_s.so.1, or use "
+                             "--method sample."));
+}
+
+static void answer_omission(TtInstrument *instrument, TtRequest *request) {
+    g_autofree char *name = g_filename_display_name(request->text);
+    if (request->value == TT_OMISSION_NO_RUNTIME)
+        tt_instrument_warn(instrument,
+                           _("The child program “%s” was not measured: it cannot reach Ticktree’s "
+                             "runtime, as in a chroot or a sandbox. Record it from inside there."),
+                           name);
+    else if (request->value == TT_OMISSION_ADDRESS_LIMIT)
+        tt_instrument_warn(instrument,
+                           _("The child program “%s” was not measured: its limit on address space "
+                             "leaves too little room. Set “ulimit -v” before starting Ticktree."),
+                           name);
+    else if (request->value == TT_OMISSION_SHARED_STATE)
+        tt_instrument_warn(
+            instrument,
+            _("A thread was not measured after it called clone() in a way that may share "
+              "its memory and thread-local storage. Try --method sample."));
+    else if (request->value == TT_OMISSION_GMON)
+        tt_instrument_warn(
+            instrument, _("The -pg program did not write gmon.out, because calls are not counted "
+                          "during a pause. Any earlier file is unchanged."));
+    else if (request->value == TT_OMISSION_PREEMPTED)
+        tt_instrument_warn(instrument,
+                           _("A signal handler switched between coroutines. Calls are counted "
+                             "exactly, but some have the wrong caller, and time can count twice. "
+                             "For times, use --method sample."));
+}
+
+static char *choose_libraries(TtInstrument *instrument, const char *path, const char *name) {
+    g_autoptr(TtElf) program = tt_inspect_open(path);
+    const char *obstacle = program ? tt_inspect_obstacle(program) : NULL;
+    if (!obstacle)
+        return tt_preload_libraries(&instrument->preload, program);
+    tt_instrument_warn(instrument, _("The child program “%s” was not measured. %s"), name,
+                       obstacle);
+    return NULL;
+}
+
+static void answer_exec(TtInstrument *instrument, TtRequest *request) {
+    g_autofree char *path = tt_task_path(request->pid, request->text);
+    g_autofree char *name = g_filename_display_name(request->text);
+    struct stat file = {0};
+    (void)stat(path, &file);
+    if (request->value != 0 && request->value != instrument->user) {
+        tt_instrument_warn(instrument,
+                           _("The child program “%s” was not measured: it runs as another user."),
+                           name);
+        return;
+    }
+    // A configure script builds many programs a second, under one name and often in one inode.
+    g_autofree char *key =
+        g_strdup_printf("%ju %ju %jd.%ld", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino,
+                        (intmax_t)file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
+    gpointer libraries;
+    if (!g_hash_table_lookup_extended(instrument->programs, key, NULL, &libraries)) {
+        libraries = choose_libraries(instrument, path, name);
+        g_hash_table_insert(instrument->programs, g_steal_pointer(&key), libraries);
+    }
+    request->answer = libraries != NULL;
+    g_strlcpy(request->text, libraries ? libraries : "", sizeof request->text);
+}
+
+static void answer_follow(TtInstrument *instrument, TtRequest *request) {
+    if (request->pid > 0 && request->value > 0 && request->value <= G_MAXINT)
+        tt_ticker_follow(instrument->ticker, (GPid)request->value);
+}
+
+static void answer_creator(TtInstrument *instrument, TtRequest *request) {
+    struct shmid_ds status;
+    if (shmctl((int)request->value, IPC_STAT, &status) == 0)
+        request->answer = status.shm_cpid;
+}
+
+static const Answer answers[TT_REQUEST_KINDS] = {
+    [TT_REQUEST_START] = answer_start,         [TT_REQUEST_MODULE] = answer_module,
+    [TT_REQUEST_UNPATCHED] = answer_unpatched, [TT_REQUEST_FILTER] = answer_filter,
+    [TT_REQUEST_NAME] = answer_name,           [TT_REQUEST_INLINED] = answer_inlined,
+    [TT_REQUEST_EXEC] = answer_exec,           [TT_REQUEST_FOLLOW] = answer_follow,
+    [TT_REQUEST_EXTENT] = answer_extent,       [TT_REQUEST_OMISSION] = answer_omission,
+    [TT_REQUEST_CREATOR] = answer_creator,     [TT_REQUEST_THROWS] = answer_throws,
+};
+
+void tt_rpc_reply(TtInstrument *instrument, TtRequest *request) {
+    request->text[sizeof request->text - 1] = '\0';
+    request->answer = 0;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
+    if (request->kind < TT_REQUEST_KINDS)
+        answers[request->kind](instrument, request);
+}

@@ -1,0 +1,92 @@
+#include "collector/host/instrument/rpc-server.h"
+
+#include "collector/host/instrument/rpc-replies.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { CHORES_EVERY_US = 20000 };
+
+struct TtRpcServer {
+    TtInstrument *instrument;
+    GThread *thread;
+    gboolean stopping;
+    struct robust_list_head robust;
+    struct robust_list entry;
+};
+
+static void serve(TtRpcServer *service, TtRequest *slot) {
+    TtRequest request = *slot;
+    tt_rpc_reply(service->instrument, &request);
+    slot->value = request.value;
+    slot->answer = request.answer;
+    g_strlcpy(slot->text, request.text, sizeof slot->text);
+    __atomic_store_n(&slot->stage, TT_REQUEST_ANSWERED, __ATOMIC_RELEASE);
+    syscall(SYS_futex, &slot->stage, FUTEX_WAKE, 1);
+}
+
+static void do_chores(TtInstrument *instrument) {
+    // A process may have been killed while it held a slot.
+    for (int i = 0; i < TT_REQUESTS; i++) {
+        TtRequest *slot = &instrument->segment.header->requests[i];
+        int32_t pid = __atomic_load_n(&slot->pid, __ATOMIC_ACQUIRE);
+        if (pid > 0 && slot->stage != TT_REQUEST_ASKED && kill(pid, 0) != 0 && errno == ESRCH)
+            __atomic_compare_exchange_n(&slot->pid, &pid, 0, FALSE, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED);
+    }
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
+    tt_snapshot_reader_clear_away(&instrument->reader);
+    if (instrument->segment.kind == TT_CLOCK_CPU)
+        tt_snapshot_reader_note_usage(&instrument->reader);
+}
+
+// Puts the header's `host` word on this thread's robust list, so that the kernel clears the id in
+// it when the thread ends, however it does. The list itself stays out of the program's reach.
+static void sign_in(TtRpcServer *service, TtHeader *header) {
+    service->robust.list.next = &service->entry;
+    service->entry.next = &service->robust.list;
+    service->robust.futex_offset = (long)((guintptr)&header->host - (guintptr)&service->entry);
+    syscall(SYS_set_robust_list, &service->robust, sizeof service->robust);
+    __atomic_store_n(&header->host, (guint32)gettid(), __ATOMIC_RELEASE);
+}
+
+static gpointer run(gpointer data) {
+    TtRpcServer *service = data;
+    TtHeader *header = service->instrument->segment.header;
+    sign_in(service, header);
+    for (gint64 chores = 0; !g_atomic_int_get(&service->stopping);) {
+        guint32 rung = __atomic_load_n(&header->doorbell, __ATOMIC_SEQ_CST);
+        for (int i = 0; i < TT_REQUESTS; i++)
+            if (__atomic_load_n(&header->requests[i].stage, __ATOMIC_ACQUIRE) == TT_REQUEST_ASKED)
+                serve(service, &header->requests[i]);
+        if (g_get_monotonic_time() >= chores) {
+            do_chores(service->instrument);
+            chores = g_get_monotonic_time() + CHORES_EVERY_US;
+        }
+        syscall(SYS_futex, &header->doorbell, FUTEX_WAIT, rung,
+                &(struct timespec){.tv_nsec = (long)CHORES_EVERY_US * 1000});
+    }
+    __atomic_store_n(&header->host, 0, __ATOMIC_RELEASE);
+    return NULL;
+}
+
+TtRpcServer *tt_rpc_server_start(TtInstrument *instrument) {
+    TtRpcServer *service = g_new0(TtRpcServer, 1);
+    service->instrument = instrument;
+    service->thread = g_thread_new("service", run, service);
+    while (!__atomic_load_n(&instrument->segment.header->host, __ATOMIC_ACQUIRE))
+        g_usleep(20);
+    return service;
+}
+
+void tt_rpc_server_stop(TtRpcServer *service) {
+    guint32 *doorbell = &service->instrument->segment.header->doorbell;
+    g_atomic_int_set(&service->stopping, TRUE);
+    __atomic_add_fetch(doorbell, 1, __ATOMIC_SEQ_CST);
+    syscall(SYS_futex, doorbell, FUTEX_WAKE, 1);
+    g_thread_join(service->thread);
+    g_free(service);
+}

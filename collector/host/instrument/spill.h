@@ -1,7 +1,0 @@
-// Accounts for calls beyond the cap on paths that have not returned.
-#pragma once
-
-#include "collector/host/instrument/thread-copy.h"
-
-// Completes the contexts' `spill`, and sets `open` in the flat ones. `end` is in nanoseconds.
-void tt_spill_settle(TtThreadCopy *thread, double end);

@@ -1,0 +1,6 @@
+host_sources += files(
+  'image.c',
+  'module-registry.c',
+  'segment.c',
+  'ticker.c',
+)

@@ -1,0 +1,341 @@
+#include "collector/host/ipc/module-registry.h"
+
+#include "collector/host/dlang/symbols.h"
+#include "collector/host/ipc/segment.h"
+#include "collector/host/patch/coverage.h"
+#include "collector/host/patterns.h"
+#include "collector/host/process/mappings.h"
+#include "collector/host/process/task.h"
+#include "data/hash.h"
+
+#include <glib/gi18n.h>
+#include <sys/shm.h>
+
+typedef struct {
+    TtElf *elf;
+    guint32 id;
+    const TtModulePlan *plan; // The latest; NULL if it was only seen beside others.
+    TtPlanResult failure;
+} Module;
+
+typedef struct {
+    void *memory;
+    int id;
+} SharedPlan;
+
+struct TtModuleRegistry {
+    const TtRecordOptions *options;
+    uid_t user;
+    TtPlanner *planner;
+    GPtrArray *modules;  // By id less one.
+    GHashTable *by_file; // The latest Module for "inode path"; NULL for a file that is not ELF.
+    GHashTable *shared_plans;
+    GHashTable *definers; // The Module that defines an imported symbol.
+    GPtrArray *regions;   // Names by id less one.
+    GHashTable *region_ids;
+    gboolean met_private; // Some process loaded a module while its mappings could not be read.
+};
+
+static void free_module(gpointer data) {
+    tt_elf_unref(((Module *)data)->elf);
+    g_free(data);
+}
+
+static void free_shared_plan(gpointer data) {
+    shmdt(((SharedPlan *)data)->memory);
+    g_free(data);
+}
+
+static gboolean is_wanted(const char *symbol, gpointer options) {
+    return !tt_patterns_exclude_function(options, symbol);
+}
+
+TtModuleRegistry *tt_module_registry_new(const TtRecordOptions *options, uid_t user) {
+    TtModuleRegistry *registry = g_new(TtModuleRegistry, 1);
+    *registry = (TtModuleRegistry){
+        .options = options,
+        .user = user,
+        .planner = tt_planner_new(options, is_wanted, (gpointer)options),
+        .modules = g_ptr_array_new_with_free_func(free_module),
+        .by_file = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL),
+        .shared_plans = g_hash_table_new_full(NULL, NULL, NULL, free_shared_plan),
+        .definers = g_hash_table_new(tt_hash_text, g_str_equal),
+        .regions = g_ptr_array_new_with_free_func(g_free),
+        .region_ids = g_hash_table_new(tt_hash_text, g_str_equal),
+    };
+    return registry;
+}
+
+void tt_module_registry_free(TtModuleRegistry *registry) {
+    tt_planner_free(registry->planner);
+    g_ptr_array_unref(registry->modules);
+    g_hash_table_unref(registry->by_file);
+    g_hash_table_unref(registry->shared_plans);
+    g_hash_table_unref(registry->definers);
+    g_ptr_array_unref(registry->regions);
+    g_hash_table_unref(registry->region_ids);
+    g_free(registry);
+}
+
+static Module *module_of(const TtModuleRegistry *registry, guint64 id) {
+    return id - 1 < registry->modules->len ? registry->modules->pdata[id - 1] : NULL;
+}
+
+static guint32 add_module(TtModuleRegistry *registry, TtElf *elf) {
+    if (registry->modules->len + 1 >= TT_MODULE_NAMED)
+        return TT_MODULE_UNKNOWN;
+    Module module = {.elf = tt_elf_ref(elf), .id = registry->modules->len + 1};
+    g_ptr_array_add(registry->modules, g_memdup2(&module, sizeof module));
+    g_hash_table_remove_all(registry->definers);
+    return module.id;
+}
+
+// `source` leads to the file even where `path` does not, as from another mount namespace.
+static Module *open_module(TtModuleRegistry *registry, const char *source, const char *path,
+                           guint64 inode) {
+    g_autofree char *key = g_strdup_printf("%" G_GUINT64_FORMAT " %s", inode, path);
+    gpointer known;
+    if (g_hash_table_lookup_extended(registry->by_file, key, NULL, &known) &&
+        (!known || !tt_mapping_has_changed(((Module *)known)->elf, source)))
+        return known;
+    if (!g_file_test(source, G_FILE_TEST_IS_REGULAR))
+        return NULL;
+    g_autoptr(TtElf) elf = tt_elf_open_as(source, path, NULL);
+    Module *module = elf ? module_of(registry, add_module(registry, elf)) : NULL;
+    g_hash_table_insert(registry->by_file, g_steal_pointer(&key), module);
+    return module;
+}
+
+static Module *open_mapping(TtModuleRegistry *registry, GPid pid, const TtMapping *mapping,
+                            const char *name) {
+    if (mapping->path[0] != '/')
+        return NULL;
+    g_autofree char *source = tt_mapping_find_file(pid, mapping, name);
+    // A file that is gone for good may have been opened before.
+    return open_module(registry, source ? source : "", mapping->path, mapping->inode);
+}
+
+// Any other name would mean one thing to the process and another to the host.
+static Module *open_name(TtModuleRegistry *registry, const char *name) {
+    gboolean is_common = name[0] == '/' && !g_str_has_prefix(name, "/proc/self/");
+    return is_common ? open_module(registry, name, name, 0) : NULL;
+}
+
+static GPtrArray *list_loaded(TtModuleRegistry *registry, GPid pid, const GArray *mappings,
+                              Module *wanted) {
+    GPtrArray *loaded = g_ptr_array_new();
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
+    g_autofree char *program = g_file_read_link(link, NULL);
+    for (guint i = 0; i < mappings->len; i++) {
+        const TtMapping *mapping = &g_array_index(mappings, TtMapping, i);
+        Module *module = mapping->executable ? open_mapping(registry, pid, mapping, NULL) : NULL;
+        if (module && !g_ptr_array_find(loaded, module->elf, NULL))
+            g_ptr_array_insert(loaded, program && g_str_has_prefix(program, mapping->path) ? 0 : -1,
+                               module->elf);
+    }
+    if (!g_ptr_array_find(loaded, wanted->elf, NULL))
+        g_ptr_array_add(loaded, wanted->elf);
+    return loaded;
+}
+
+static int share_plan(TtModuleRegistry *registry, Module *module) {
+    const TtPlan *plan = module->plan->plan;
+    SharedPlan *shared = g_hash_table_lookup(registry->shared_plans, plan);
+    if (shared)
+        return shared->id;
+    SharedPlan made;
+    made.memory = tt_shared_new(plan->size, registry->user, &made.id, NULL);
+    if (!made.memory) {
+        module->failure = TT_PLAN_NOT_SHARED;
+        return -1;
+    }
+    memcpy(made.memory, plan, plan->size);
+    g_hash_table_insert(registry->shared_plans, (gpointer)plan, g_memdup2(&made, sizeof made));
+    return made.id;
+}
+
+TtIntroduction tt_module_registry_introduce(TtModuleRegistry *registry, GPid pid, guint64 address,
+                                            const char *name) {
+    TtIntroduction introduction = {.plan_segment = -1};
+    g_autoptr(GArray) mappings = pid > 0 ? tt_mappings_read(pid) : tt_mappings_new();
+    const TtMapping *mapping = tt_mappings_find(mappings, address);
+    registry->met_private |= !mapping && pid > 0 && tt_task_is_private(pid);
+    Module *module =
+        mapping ? open_mapping(registry, pid, mapping, name) : open_name(registry, name);
+    if (!module)
+        return introduction;
+    introduction.id = module->id;
+    // Without the mappings, nothing shows that the file is the one that was loaded.
+    if (!mapping)
+        return introduction;
+    g_autoptr(GPtrArray) loaded = list_loaded(registry, pid, mappings, module);
+    module->plan = tt_planner_plan(registry->planner, module->elf, loaded);
+    introduction.plan = module->plan->plan;
+    if (introduction.plan)
+        introduction.plan_segment = share_plan(registry, module);
+    return introduction;
+}
+
+void tt_module_registry_plan_failed(TtModuleRegistry *registry, guint64 id, TtPlanResult result) {
+    Module *module = module_of(registry, id);
+    if (module)
+        module->failure = result;
+}
+
+guint32 tt_module_registry_name_region(TtModuleRegistry *registry, const char *name) {
+    guint32 id = GPOINTER_TO_UINT(g_hash_table_lookup(registry->region_ids, name));
+    if (id)
+        return id;
+    char *copy = g_strdup(name);
+    g_ptr_array_add(registry->regions, copy);
+    g_hash_table_insert(registry->region_ids, copy, GUINT_TO_POINTER(registry->regions->len));
+    return registry->regions->len;
+}
+
+TtElf *tt_module_registry_elf(const TtModuleRegistry *registry, TtPlace place) {
+    const Module *module = module_of(registry, tt_place_module(place));
+    return module ? module->elf : NULL;
+}
+
+static const char *region_at(const TtModuleRegistry *registry, TtPlace place) {
+    guint64 index = tt_place_address(place) - 1;
+    gboolean known = tt_place_module(place) == TT_MODULE_NAMED && index < registry->regions->len;
+    return known ? registry->regions->pdata[index] : NULL;
+}
+
+// Empty if the function has no name.
+static const char *symbol_at(const TtModuleRegistry *registry, TtPlace place) {
+    TtElf *elf = tt_module_registry_elf(registry, place);
+    if (!elf)
+        return region_at(registry, place) ? region_at(registry, place) : "";
+    guint64 address = tt_place_address(place);
+    const char *symbol = tt_elf_import_at(elf, address);
+    if (symbol || (symbol = tt_dlang_symbol_at(elf, address)))
+        return symbol;
+    const TtElfFunction *function = tt_elf_function_at(elf, address);
+    return function ? function->symbol : "";
+}
+
+gboolean tt_module_registry_is_excluded(const TtModuleRegistry *registry, TtPlace function) {
+    TtElf *elf = tt_module_registry_elf(registry, function);
+    if (elf && tt_patterns_match_module(registry->options->exclude_modules, tt_elf_info(elf)->path))
+        return TRUE;
+    return tt_patterns_exclude_function(registry->options, symbol_at(registry, function));
+}
+
+static const Module *definer_of(TtModuleRegistry *registry, const char *symbol) {
+    gpointer known;
+    if (g_hash_table_lookup_extended(registry->definers, symbol, NULL, &known))
+        return known;
+    Module *definer = NULL;
+    for (guint i = 0; i < registry->modules->len && !definer; i++) {
+        Module *module = registry->modules->pdata[i];
+        // The runtime only stands in for the C library.
+        if (g_strcmp0(tt_elf_info(module->elf)->soname, TT_RUNTIME_NAME) != 0 &&
+            tt_elf_exports(module->elf, symbol))
+            definer = module;
+    }
+    g_hash_table_insert(registry->definers, (gpointer)symbol, definer);
+    return definer;
+}
+
+static TtId add_flagged(TtBuilder *builder, const char *symbol, TtId module, guint32 flags) {
+    TtId id = tt_builder_function(builder, symbol, module, NULL);
+    tt_builder_edit_function(builder, id)->flags |= flags;
+    return id;
+}
+
+TtId tt_module_registry_add_function(TtModuleRegistry *registry, TtBuilder *builder,
+                                     TtPlace function) {
+    TtElf *elf = tt_module_registry_elf(registry, function);
+    guint64 address = tt_place_address(function);
+    const char *region = region_at(registry, function);
+    if (region)
+        return add_flagged(builder, region, TT_NO_ID, TT_FUNCTION_REGION | TT_FUNCTION_SYNTHETIC);
+    if (!elf) {
+        g_autofree char *name = g_strdup_printf("0x%" G_GINT64_MODIFIER "x", address);
+        return add_flagged(builder, name, TT_NO_ID, TT_FUNCTION_SYNTHETIC);
+    }
+    const char *d_symbol = tt_dlang_symbol_at(elf, address);
+    if (d_symbol)
+        return tt_dlang_add_function(elf, builder, d_symbol);
+    const char *import = tt_elf_import_at(elf, address);
+    if (!import)
+        return tt_elf_add_function(elf, builder, address);
+    const Module *definer = definer_of(registry, import);
+    TtId module = definer ? tt_elf_add_module(definer->elf, builder) : TT_NO_ID;
+    // A hook names a function by its PLT entry if a fixed-address program takes its address.
+    gboolean covered = definer && definer->plan && definer->plan->method;
+    guint64 definition;
+    if (covered && tt_elf_defines(definer->elf, import, &definition))
+        return tt_elf_add_function(definer->elf, builder, definition);
+    return add_flagged(builder, import, module, TT_FUNCTION_LIBRARY);
+}
+
+static void describe_module(const Module *module, TtBuilder *builder) {
+    TtSession *draft = tt_builder_draft(builder);
+    TtId id = tt_elf_add_module(module->elf, builder);
+    TtModule *row = &g_array_index(draft->modules, TtModule, id);
+    const TtModulePlan *plan = module->plan;
+    g_autofree char *name = g_filename_display_name(row->path);
+    gboolean seen_before = row->method != NULL;
+    // Hooks count a module's functions even where its library calls could not be patched.
+    gboolean uncovered = module->failure && plan->functions_found;
+    row->method = uncovered ? NULL : tt_builder_intern(builder, plan->method);
+    row->note = tt_builder_intern(builder, module->failure ? tt_plan_result_text(module->failure)
+                                                           : plan->note);
+    row->functions_found = plan->functions_found;
+    row->functions_covered = uncovered ? 0 : plan->functions_covered;
+    if (module->failure)
+        tt_builder_warn(builder, _("“%s” could not be patched. %s"), name, row->note);
+    if (plan->method)
+        tt_mapping_warn_if_changed(module->elf, row->path, builder);
+    for (guint i = 0; plan->skipped && i < plan->skipped->len && !seen_before; i++) {
+        const TtPlanSkip *skip = &g_array_index(plan->skipped, TtPlanSkip, i);
+        TtSkipped skipped = {id, tt_builder_intern(builder, skip->symbol),
+                             tt_builder_intern(builder, skip->reason)};
+        g_array_append_val(draft->skipped, skipped);
+    }
+}
+
+static void warn_of_idle_patterns(const TtModuleRegistry *registry, TtBuilder *builder,
+                                  GStrv patterns) {
+    for (; patterns && *patterns && registry->modules->len; patterns++) {
+        const char *const one[] = {*patterns, NULL};
+        gboolean matched = FALSE;
+        for (guint id = 1; id <= registry->modules->len && !matched; id++)
+            matched = tt_module_matches(one, tt_elf_info(module_of(registry, id)->elf));
+        if (!matched)
+            tt_builder_warn(builder, _("The pattern “%s” matches no module that was loaded."),
+                            *patterns);
+    }
+}
+
+void tt_module_registry_describe(const TtModuleRegistry *registry, TtBuilder *builder) {
+    if (registry->met_private)
+        tt_builder_warn(builder, _("Ticktree may not look into a process that has asked not to be "
+                                   "traced, or whose file it cannot read. "
+                                   "What that process loaded from then on was not patched, and may "
+                                   "have no names. Record it as root."));
+    warn_of_idle_patterns(registry, builder, registry->options->include_modules);
+    warn_of_idle_patterns(registry, builder, registry->options->exclude_modules);
+    for (guint i = 0; i < registry->modules->len; i++) {
+        const Module *module = registry->modules->pdata[i];
+        if (module->plan && g_strcmp0(tt_elf_info(module->elf)->soname, TT_RUNTIME_NAME) != 0)
+            describe_module(module, builder);
+    }
+}
+
+gboolean tt_module_registry_has_patched_functions(const TtModuleRegistry *registry) {
+    for (guint i = 0; i < registry->modules->len; i++) {
+        const TtModulePlan *plan = ((const Module *)registry->modules->pdata[i])->plan;
+        if (plan && plan->method && !g_str_equal(plan->method, "hooks") &&
+            !g_str_equal(plan->method, "d"))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean tt_module_registry_met_private(const TtModuleRegistry *registry) {
+    return registry->met_private;
+}

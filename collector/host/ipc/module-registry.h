@@ -1,0 +1,44 @@
+// The modules and region names of a recording, by the ids that the runtime knows them by.
+#pragma once
+
+#include "collector/host/options.h"
+#include "collector/host/patch/planner.h"
+#include "collector/protocol/layout.h"
+#include "data/builder.h"
+
+typedef struct TtModuleRegistry TtModuleRegistry;
+
+// `options` must outlive it. Plans are shared with `user`. A registry serves one thread at a time.
+TtModuleRegistry *tt_module_registry_new(const TtRecordOptions *options, uid_t user);
+void tt_module_registry_free(TtModuleRegistry *registry);
+
+typedef struct {
+    guint32 id; // TT_MODULE_UNKNOWN if its file cannot be read.
+    const TtPlan *plan;
+    int plan_segment; // A copy of the plan for the runtime; -1 if there is none.
+} TtIntroduction;
+
+// Opens and plans the module that is mapped at `address` in a process. The loader calls it `name`.
+TtIntroduction tt_module_registry_introduce(TtModuleRegistry *registry, GPid pid, guint64 address,
+                                            const char *name);
+
+void tt_module_registry_plan_failed(TtModuleRegistry *registry, guint64 id, TtPlanResult result);
+
+guint32 tt_module_registry_name_region(TtModuleRegistry *registry, const char *name);
+
+// The module of a place, or NULL.
+TtElf *tt_module_registry_elf(const TtModuleRegistry *registry, TtPlace place);
+
+gboolean tt_module_registry_is_excluded(const TtModuleRegistry *registry, TtPlace function);
+
+TtId tt_module_registry_add_function(TtModuleRegistry *registry, TtBuilder *builder,
+                                     TtPlace function);
+
+// Adds every module with how it was covered, the skipped functions, and the warnings about them.
+void tt_module_registry_describe(const TtModuleRegistry *registry, TtBuilder *builder);
+
+// Whether some module's own functions are covered by patches rather than by hooks.
+gboolean tt_module_registry_has_patched_functions(const TtModuleRegistry *registry);
+
+// Whether some module was left alone because its process may not be looked into.
+gboolean tt_module_registry_met_private(const TtModuleRegistry *registry);

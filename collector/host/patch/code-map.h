@@ -1,0 +1,181 @@
+// What is known of a module's code while its patches are planned.
+//
+// Planning runs in steps, one file each: sweep.c decodes all the code, pointers.c finds the ways
+// into it through data, x86_64/loads.c the library calls through registers, x86_64/clones.c the
+// raw clones, entries.c judges each function, placement.c finds room for its jump and returns.c for
+// those of its returns, and x86_64/emit.c writes the trampolines.
+#pragma once
+
+#include "collector/host/patch/planner.h"
+#include "collector/host/patch/x86_64/decode.h"
+#include "data/symbols/image.h"
+
+// The section that lists the compiler's pads. Nothing jumps through it.
+#define TT_PAD_LIST "__patchable_function_entries"
+
+// What is known of one byte of code.
+typedef enum {
+    TT_MARK_START = 1 << 0,          // An instruction begins here.
+    TT_MARK_ENTRY = 1 << 1,          // So does a range.
+    TT_MARK_LOCAL = 1 << 2,          // Its own range branches here.
+    TT_MARK_FOREIGN = 1 << 3,        // An edge leads here,
+    TT_MARK_CALLED = 1 << 4,         // by a call,
+    TT_MARK_JUMPED = 1 << 5,         // or by an unconditional jump.
+    TT_MARK_PINNED = 1 << 6,         // It may be reached in a way that cannot be redirected.
+    TT_MARK_DATA = 1 << 7,           // It is read or written as data.
+    TT_MARK_FREE = 1 << 8,           // It never runs, and no patch has taken it yet.
+    TT_MARK_MOVED = 1 << 9,          // It runs in a trampoline instead.
+    TT_MARK_COUNTER = 1 << 10,       // A call of gprof's mcount begins here.
+    TT_MARK_SENSITIVE = 1 << 11,     // What begins here needs its true return address.
+    TT_MARK_RETURNS_FLAGS = 1 << 12, // Its caller tests the flags that it leaves.
+    TT_MARK_WANTED = 1 << 13,        // The edges that lead here are of interest.
+    TT_MARK_COUNTER_PLT = 1 << 14,   // The PLT entry of mcount begins here.
+    TT_MARK_TAKEN = 1 << 15,         // A patch overwrites it.
+    TT_MARK_WAYS_IN = TT_MARK_ENTRY | TT_MARK_LOCAL | TT_MARK_FOREIGN | TT_MARK_PINNED,
+} TtMark;
+
+typedef enum {
+    TT_RANGE_UNDECODABLE = 1 << 0,
+    TT_RANGE_FRAGMENT = 1 << 1,         // Part of another function.
+    TT_RANGE_PROLOGUE = 1 << 2,         // Its first instruction cannot be the head of a loop.
+    TT_RANGE_LANDING = 1 << 3,          // It begins with endbr64.
+    TT_RANGE_NEEDS_FLAGS = 1 << 4,      // It tests the flags before it sets them.
+    TT_RANGE_RED_ZONE = 1 << 5,         // It keeps data below the stack pointer.
+    TT_RANGE_FALLEN_INTO = 1 << 6,      // The range before it does not end.
+    TT_RANGE_CALLS_INSIDE = 1 << 7,     // It calls a label of its own.
+    TT_RANGE_LEAVES = 1 << 8,           // It returns, or jumps away.
+    TT_RANGE_REJOINS = 1 << 9,          // It jumps into the middle of another range.
+    TT_RANGE_INDIRECT = 1 << 10,        // It jumps through a register or a table,
+    TT_RANGE_COMPUTED = 1 << 11,        // to a sum.
+    TT_RANGE_HAS_TABLE = 1 << 12,       // A jump table of its own was found.
+    TT_RANGE_TAKES_LABEL = 1 << 13,     // It takes an address within itself.
+    TT_RANGE_TABLE_LOOP = 1 << 14,      // A jump table of its own leads to its entry.
+    TT_RANGE_FRAGMENT_LOOP = 1 << 15,   // A fragment of its own does.
+    TT_RANGE_RESOLVER = 1 << 16,        // The loader calls it to choose an implementation.
+    TT_RANGE_SHARES_RED_ZONE = 1 << 17, // What jumps to it may have left data for it there.
+    TT_RANGE_DESCRIBED = 1 << 18,       // The unwind table describes its entry.
+    TT_RANGE_WANTED = 1 << 19,          // It is to be measured.
+    TT_RANGE_JUMPS_AWAY = 1 << 20,      // It jumps to other code, or to its entry for a new call.
+    TT_RANGE_RUNS_ON = 1 << 21,         // Its last instruction goes on to what follows.
+    TT_RANGE_RETURNS_PATCHED = 1 << 22, // Each "ret" leads to the runtime, so it needs no stub.
+    TT_RANGE_SYSTEM_CALL = 1 << 23,     // It makes one,
+    TT_RANGE_CLONES = 1 << 24,          // which may give another task its thread-local storage.
+} TtCodeRangeTraits;
+
+typedef enum {
+    TT_WAY_NONE,
+    TT_WAY_JUMP,    // A jump at `site`, or a short one to a jump at `hop`.
+    TT_WAY_CALLERS, // Every call of it is redirected.
+} TtWay;
+
+// A function, or a fragment of one.
+typedef struct TtCodeRange {
+    guint64 address, end;
+    const TtElfFunction *function;
+    const struct TtCodeRange *owner; // Of a fragment: the function that jumps into it, if known.
+    const char *reason;              // Why it is skipped, untranslated.
+    guint32 traits;                  // TtCodeRangeTraits.
+    guint32 prologue;                // No label that a table could hold is nearer its entry.
+
+    TtWay way;
+    guint64 site, hop;
+    guint64 moved_end; // The instructions from `site` to here run in the trampoline.
+    guint32 taken;     // Bytes from `site` on that are overwritten.
+    gboolean settled;  // No more may be.
+    guint32 trampoline;
+} TtCodeRange;
+
+// A direct branch out of a range, or a call.
+typedef struct {
+    guint64 target, from;
+    guint32 range;
+    guint8 flow;
+    guint8 tested; // How far after a call an instruction tests flags that nothing has set since.
+} TtEdgeOut;
+
+// A branch that is to reach a trampoline, if need be through a jump at `hop`.
+typedef struct {
+    guint64 address, hop;
+} TtDetour;
+
+// Instructions that end in "ret" and are moved, to make room for a jump at `address`.
+typedef struct {
+    guint64 address, end;
+    gboolean joins_entry; // They follow those that the entry displaces, and need no jump.
+} TtReturnSite;
+
+// A function that the module reaches through its global offset table.
+typedef struct {
+    guint64 slot;
+    gboolean wanted, sensitive, counter;
+    guint32 trampoline; // 0 until it has one.
+} TtImport;
+
+// An address in data that a range uses, where a jump table may be.
+typedef struct {
+    guint64 address;
+    guint32 range;
+    gboolean absolute;
+} TtTableUse;
+
+typedef struct {
+    TtElf *elf;
+    TtDecoder *decoder;
+    guint64 start, end; // Of all executable sections.
+    guint16 *marks;     // TtMark, for each byte.
+    GArray *imports;    // TtImport, by slot.
+    GArray *ranges;     // TtCodeRange, by address.
+    GArray *edges;      // TtEdgeOut
+    GArray *tables;     // TtTableUse
+    GArray *padding;    // guint64: where each run of filler after the end of a flow begins.
+    GArray *sites; // guint64: where mcount is called, or an import is called, jumped to or loaded.
+    GArray *detours;      // TtDetour
+    GArray *returns;      // guint64: where each "ret" is.
+    GArray *return_sites; // TtReturnSite, by address.
+    gboolean has_counters;
+} TtCodeMap;
+
+// Takes `imports`. NULL if the module has no code, more than a jump can span, or sections that
+// overlap.
+TtCodeMap *tt_code_map_new(TtElf *elf, GArray *imports);
+void tt_code_map_free(TtCodeMap *map);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtCodeMap, tt_code_map_free)
+
+// Each is NULL if there is none.
+TtCodeRange *tt_code_map_range_at(const TtCodeMap *map, guint64 address);
+TtImport *tt_code_map_import(const TtCodeMap *map, guint64 slot);
+
+gboolean tt_code_map_decode(const TtCodeMap *map, guint64 address, TtInstruction *instruction);
+
+// Whether any of the bytes from `from` to `to` has any of these marks.
+gboolean tt_code_map_any(const TtCodeMap *map, guint64 from, guint64 to, guint marks);
+void tt_code_map_change(TtCodeMap *map, guint64 from, guint64 to, guint set, guint clear);
+
+// Whether a jump at `from` to `target`, in `range`, goes on with the same call of it.
+gboolean tt_code_map_is_loop(const TtCodeMap *map, const TtCodeRange *range, guint64 from,
+                             guint64 target);
+
+static inline guint tt_marks(const TtCodeMap *map, guint64 address) {
+    return address - map->start < map->end - map->start ? map->marks[address - map->start] : 0;
+}
+
+static inline void tt_mark(TtCodeMap *map, guint64 address, guint marks) {
+    if (address - map->start < map->end - map->start)
+        map->marks[address - map->start] |= marks;
+}
+
+static inline TtCodeRange *tt_code_range(const TtCodeMap *map, guint index) {
+    return &g_array_index(map->ranges, TtCodeRange, index);
+}
+
+// The steps, in order.
+void tt_code_map_sweep(TtCodeMap *map);
+void tt_code_map_follow_pointers(TtCodeMap *map);
+void tt_code_map_sift_loads(TtCodeMap *map);
+gboolean tt_code_map_find_clones(TtCodeMap *map); // Whether there are any.
+void tt_code_map_judge(TtCodeMap *map, TtFunctionFilter filter, gpointer data);
+void tt_code_map_place(TtCodeMap *map);
+void tt_code_map_place_returns(TtCodeMap *map);
+
+// NULL if nothing is to be patched. The calls of mcount are removed if `without_counters` is set.
+TtPlan *tt_code_map_emit(TtCodeMap *map, gboolean without_counters);

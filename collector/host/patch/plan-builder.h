@@ -1,0 +1,41 @@
+// A plan while it is being written.
+#pragma once
+
+#include "collector/protocol/plan.h"
+#include "data/symbols/elf.h"
+
+// The original instruction that a place in the area stands for, and all up to the next such place.
+typedef struct {
+    guint32 copy;
+    guint32 original; // From the module's start, times two; plus one if %rsp is a word lower.
+} TtOrigin;
+
+typedef struct {
+    TtElf *elf;
+    GByteArray *area;
+    GArray *distances, *addresses, *patches, *moves; // As in TtPlan.
+    GArray *origins;                                 // TtOrigin
+} TtPlanBuilder;
+
+void tt_plan_builder_init(TtPlanBuilder *builder, TtElf *elf);
+
+// Frees what the builder holds. Returns NULL if it has no patches.
+TtPlan *tt_plan_builder_finish(TtPlanBuilder *builder);
+
+void tt_plan_builder_append(TtPlanBuilder *builder, const void *bytes, gsize size);
+void tt_plan_builder_align(TtPlanBuilder *builder, guint alignment);
+void tt_plan_builder_set_32(TtPlanBuilder *builder, guint32 at, guint32 value);
+
+// Appends the address that `address` has once the module is loaded.
+void tt_plan_builder_append_address(TtPlanBuilder *builder, guint64 address);
+
+// Makes the field `at` in the area the distance from `from`, also in the area, to the module's
+// `address`.
+void tt_plan_builder_set_distance(TtPlanBuilder *builder, guint32 at, guint32 from,
+                                  guint64 address);
+
+// Says that what is appended next stands for the instruction at `address`.
+void tt_plan_builder_note_origin(TtPlanBuilder *builder, guint64 address, gboolean pushed);
+
+// Adds a patch that changes nothing yet. It lasts until the next is added.
+TtPlanPatch *tt_plan_builder_add_patch(TtPlanBuilder *builder, guint64 address, guint size);

@@ -1,0 +1,10 @@
+host_sources += files(
+  'child-tracker.c',
+  'inspect.c',
+  'mappings.c',
+  'preload.c',
+  'process-table.c',
+  'processes.c',
+  'spawn.c',
+  'task.c',
+)

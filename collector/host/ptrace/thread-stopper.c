@@ -1,0 +1,182 @@
+#include "collector/host/ptrace/thread-stopper.h"
+
+#include "collector/host/attach/preflight.h"
+#include "collector/host/process/task.h"
+#include "collector/host/ptrace/remote-call.h"
+#include "data/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gi18n.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// In microseconds.
+enum { STOP_PATIENCE = 3 * G_USEC_PER_SEC, SHORTEST_NAP = 5, LONGEST_NAP = 1000 };
+
+// The stop is not taken off the kernel's list. A signal that caused it is thus still delivered if
+// Ticktree dies before passing it on.
+int tt_stopper_await(TtStoppedThread *thread, gint64 deadline) {
+    const int flags = WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL;
+    for (gint64 start = g_get_monotonic_time(), now = start; now < deadline;
+         now = g_get_monotonic_time()) {
+        siginfo_t info = {0};
+        if (waitid(P_PID, thread->tid, &info, flags) != 0)
+            break;
+        if (info.si_pid == 0) {
+            g_usleep(CLAMP((now - start) / 4, SHORTEST_NAP, LONGEST_NAP));
+            continue;
+        }
+        if (info.si_code == CLD_TRAPPED && info.si_status >> 8 != PTRACE_EVENT_EXIT)
+            return info.si_status;
+        ptrace(PTRACE_DETACH, thread->tid, NULL, NULL);
+        break;
+    }
+    thread->lost = TRUE;
+    return -1;
+}
+
+static void interrupt_after(const TtStoppedThread *thread, int signal) {
+    ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
+    ptrace(PTRACE_CONT, thread->tid, NULL, (void *)(guintptr)signal);
+}
+
+// A signal that comes first is delivered, so the thread may stop at the start of a handler.
+static gboolean await_interrupt(TtStoppedThread *thread, gint64 deadline) {
+    for (int stop; (stop = tt_stopper_await(thread, deadline)) >= 0;) {
+        if (stop >> 8 == PTRACE_EVENT_STOP)
+            return TRUE;
+        interrupt_after(thread, stop);
+    }
+    return FALSE;
+}
+
+gboolean tt_stopper_again(TtStoppedThread *thread) {
+    interrupt_after(thread, 0);
+    return await_interrupt(thread, g_get_monotonic_time() + STOP_PATIENCE);
+}
+
+// Undoes what the stop did to a system call, at once, in case Ticktree is killed.
+static void take_in(TtThreadStopper *halt, TtStoppedThread *thread) {
+    TtStopped stopped = {0};
+    thread->lost = !tt_stopped_read(&stopped, thread->tid, &thread->state);
+    if (!thread->lost && thread->state.in_kernel) {
+        TtTaskReport report;
+        tt_stopped_restart_call(&stopped);
+        stopped.signalled = tt_system_call_has_result(&stopped.registers) &&
+                            tt_task_report(thread->tid, &report) && report.has_signals;
+        tt_stopped_continue_transfer(&stopped, halt->mappings, &thread->state);
+    }
+    thread->lost |= !tt_remote_call_save(thread);
+}
+
+static gboolean seize(TtThreadStopper *halt, GPid tid, GError **error) {
+    // With this option, the trap of a system call is no signal that could outlive Ticktree.
+    if (ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXIT) == 0) {
+        g_array_append_val(halt->threads, ((TtStoppedThread){.tid = tid}));
+        return TRUE;
+    }
+    int number = errno;
+    if (tt_task_has_ended(tid))
+        return TRUE;
+    return tt_preflight_explain_ptrace(tid, number, error);
+}
+
+static gboolean stop_from(TtThreadStopper *halt, guint first, GError **error) {
+    for (guint i = first; i < halt->threads->len; i++)
+        ptrace(PTRACE_INTERRUPT, tt_stopper_thread(halt, i)->tid, NULL, NULL);
+    gboolean stopped = TRUE;
+    for (guint i = first; i < halt->threads->len; i++) {
+        TtStoppedThread *thread = tt_stopper_thread(halt, i);
+        gint64 deadline = g_get_monotonic_time() + (stopped ? STOP_PATIENCE : LONGEST_NAP);
+        if (await_interrupt(thread, deadline))
+            take_in(halt, thread);
+        else if (g_get_monotonic_time() >= deadline && !tt_task_has_ended(thread->tid))
+            stopped = FALSE;
+    }
+    if (!stopped)
+        g_set_error(error, TT_ERROR, TT_ERROR_FAILED,
+                    _("One of its threads is held up in the kernel and does not stop. Try again "
+                      "when it runs."));
+    return stopped;
+}
+
+// A thread may start another just before it stops, so this goes on until it finds no new one.
+static gboolean stop_all(TtThreadStopper *halt, GError **error) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (gboolean found = TRUE; found;) {
+        guint first = halt->threads->len;
+        g_autoptr(GArray) tids = tt_task_list_threads(halt->pid);
+        gboolean seized = TRUE;
+        found = FALSE;
+        for (guint i = 0; i < tids->len && seized; i++) {
+            GPid tid = g_array_index(tids, GPid, i);
+            if (g_hash_table_add(seen, GINT_TO_POINTER(tid))) {
+                found = TRUE;
+                seized = seize(halt, tid, error);
+            }
+        }
+        if (!stop_from(halt, first, seized ? error : NULL) || !seized)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean open_memory(TtThreadStopper *halt, GError **error) {
+    for (guint i = halt->threads->len; i-- > 0;)
+        if (tt_stopper_thread(halt, i)->lost)
+            g_array_remove_index(halt->threads, i);
+    if (halt->threads->len == 0) {
+        g_set_error(error, TT_ERROR, TT_ERROR_NOT_FOUND, _("It has ended."));
+        return FALSE;
+    }
+    GPid tid = tt_stopper_thread(halt, 0)->tid;
+    g_autofree char *path = g_strdup_printf("/proc/%d/mem", tid);
+    halt->memory = open(path, O_RDWR | O_CLOEXEC);
+    if (halt->memory < 0)
+        return tt_preflight_explain_ptrace(tid, errno, error);
+    g_array_unref(halt->mappings);
+    halt->mappings = tt_mappings_read(tid);
+    return TRUE;
+}
+
+TtThreadStopper *tt_stopper_new(GPid pid, GError **error) {
+    g_autoptr(TtThreadStopper) halt = g_new(TtThreadStopper, 1);
+    *halt = (TtThreadStopper){pid, -1, tt_mappings_read(pid),
+                              g_array_new(FALSE, FALSE, sizeof(TtStoppedThread)), 0};
+    return stop_all(halt, error) && open_memory(halt, error) ? g_steal_pointer(&halt) : NULL;
+}
+
+static void release(const TtStoppedThread *thread) {
+    if (!thread->lost)
+        ptrace(PTRACE_DETACH, thread->tid, NULL, NULL);
+}
+
+void tt_stopper_keep_only(TtThreadStopper *halt, guint index) {
+    for (guint i = 0; i < halt->threads->len; i++)
+        if (i != index)
+            release(tt_stopper_thread(halt, i));
+    *tt_stopper_thread(halt, 0) = *tt_stopper_thread(halt, index);
+    g_array_set_size(halt->threads, 1);
+}
+
+void tt_stopper_free(TtThreadStopper *halt) {
+    tt_remote_call_clear_away(halt);
+    for (guint i = 0; i < halt->threads->len; i++)
+        release(tt_stopper_thread(halt, i));
+    if (halt->memory >= 0)
+        close(halt->memory);
+    g_array_unref(halt->mappings);
+    g_array_unref(halt->threads);
+    g_free(halt);
+}
+
+gboolean tt_stopper_read(const TtThreadStopper *halt, guint64 address, void *to, gsize size) {
+    return pread(halt->memory, to, size, (off_t)address) == (gssize)size;
+}
+
+gboolean tt_stopper_write(const TtThreadStopper *halt, guint64 address, const void *from,
+                          gsize size) {
+    return pwrite(halt->memory, from, size, (off_t)address) == (gssize)size;
+}

@@ -1,0 +1,348 @@
+#include "collector/host/snapshot/aggregator.h"
+
+#include "collector/host/process/process-table.h"
+#include "collector/host/snapshot/call-times.h"
+#include "collector/host/snapshot/draft-copy.h"
+#include "data/process.h"
+
+#include <math.h>
+
+enum { OWN_ROWS = 64 };
+
+// A function is marked as estimated when more than this share of its func time is.
+static const double ESTIMATED_SHARE = 0.05;
+
+// Until the end, the builder's functions hold in `tree` only what their nodes do not show: time
+// beyond the cap on paths.
+struct TtAggregator {
+    TtModuleRegistry *registry;
+    TtBuilder *builder;
+    GHashTable *functions; // Ids by TtPlace.
+    GArray *estimated;     // For each function, the sum of its contexts' `estimated`.
+    TtCallTimes *times;
+    TtProcessTable *process_table;
+};
+
+typedef struct {
+    TtId node, function; // TT_NO_ID if the context is left out.
+    gboolean used;
+    gboolean bare, framed;   // Some of its calls were only counted; some were not.
+    double spill;            // In it and below it.
+    double inclusive, calls; // Over the arcs that lead to it from outside its function.
+} Notes;
+
+// One thread on its way into the aggregator.
+typedef struct {
+    TtAggregator *aggregator;
+    const TtThreadCopy *copy;
+    const TtContextCopy *contexts;
+    TtId row;
+    double end;
+    Notes *of; // By context.
+} Adding;
+
+TtAggregator *tt_aggregator_new(TtModuleRegistry *registry) {
+    TtAggregator *aggregator = g_new(TtAggregator, 1);
+    *aggregator = (TtAggregator){
+        .registry = registry,
+        .builder = tt_builder_new(TT_UNIT_NS),
+        .functions = g_hash_table_new(NULL, NULL),
+        .estimated = g_array_new(FALSE, TRUE, sizeof(double)),
+        .times = tt_call_times_new(),
+        .process_table = tt_process_table_new(OWN_ROWS),
+    };
+    TtInfo *info = &tt_builder_draft(aggregator->builder)->info;
+    info->overhead = info->stack_repairs = 0;
+    return aggregator;
+}
+
+static void copy_entry(gpointer key, gpointer value, gpointer into) {
+    g_hash_table_insert(into, key, value);
+}
+
+TtAggregator *tt_aggregator_copy(const TtAggregator *aggregator) {
+    TtAggregator *copy = g_new(TtAggregator, 1);
+    *copy = (TtAggregator){
+        .registry = aggregator->registry,
+        .builder = tt_draft_copy(aggregator->builder),
+        .functions = g_hash_table_new(NULL, NULL),
+        .estimated = g_array_copy(aggregator->estimated),
+        .times = tt_call_times_copy(aggregator->times),
+        .process_table = tt_process_table_copy(aggregator->process_table),
+    };
+    g_hash_table_foreach(aggregator->functions, copy_entry, copy->functions);
+    return copy;
+}
+
+void tt_aggregator_free(TtAggregator *aggregator) {
+    g_clear_pointer(&aggregator->builder, tt_builder_free);
+    g_hash_table_unref(aggregator->functions);
+    g_array_unref(aggregator->estimated);
+    tt_call_times_free(aggregator->times);
+    tt_process_table_free(aggregator->process_table);
+    g_free(aggregator);
+}
+
+static TtId function_at(TtAggregator *aggregator, TtPlace place) {
+    gpointer known;
+    if (g_hash_table_lookup_extended(aggregator->functions, GSIZE_TO_POINTER(place), NULL, &known))
+        return GPOINTER_TO_UINT(known);
+    TtId id = tt_module_registry_add_function(aggregator->registry, aggregator->builder, place);
+    g_hash_table_insert(aggregator->functions, GSIZE_TO_POINTER(place), GUINT_TO_POINTER(id));
+    g_array_set_size(aggregator->estimated, tt_builder_draft(aggregator->builder)->functions->len);
+    TtFunction *function = tt_builder_edit_function(aggregator->builder, id);
+    if (function->raw_tree == TT_UNKNOWN) {
+        function->raw_tree = function->raw_func = 0;
+        function->flags |= TT_FUNCTION_UNTIMED; // Until one of its contexts shows otherwise.
+    }
+    return id;
+}
+
+static void add_time(gint64 *figure, double time) {
+    *figure = tt_figure_add(*figure, llround(CLAMP(time, 0, 0x1p60)));
+}
+
+static gboolean is_outermost(const TtArcCopy *arc) {
+    return !(arc->flags & (TT_ARC_RECURSIVE | TT_ARC_EXCLUDED));
+}
+
+// Contexts with nothing in them, as after a reset or in a pause, are left out. Returns whether
+// any remains.
+static gboolean survey(Adding *adding) {
+    for (guint i = 0; i < adding->copy->arcs->len; i++) {
+        const TtArcCopy *arc = &g_array_index(adding->copy->arcs, TtArcCopy, i);
+        adding->of[arc->from].used |= arc->calls > 0 && !(arc->flags & TT_ARC_EXCLUDED);
+        adding->of[arc->to].bare |= (arc->flags & (TT_ARC_BARE | TT_ARC_EXCLUDED)) == TT_ARC_BARE;
+        adding->of[arc->to].framed |= !(arc->flags & (TT_ARC_BARE | TT_ARC_EXCLUDED));
+        if (is_outermost(arc)) {
+            adding->of[arc->to].inclusive += arc->inclusive;
+            adding->of[arc->to].calls += (double)arc->calls;
+        }
+    }
+    gboolean any = FALSE;
+    for (TtId id = adding->copy->contexts->len; id-- > 1;) {
+        const TtContextCopy *context = &adding->contexts[id];
+        adding->of[id].used |= context->calls > 0 || context->tree > 0;
+        adding->of[id].spill += context->spill;
+        if (context->parent != TT_NO_ID) {
+            adding->of[context->parent].used |= adding->of[id].used;
+            adding->of[context->parent].spill += adding->of[id].spill;
+        }
+        any |= adding->of[id].used;
+    }
+    return any;
+}
+
+// The time of a context's outermost calls. A flat one has no subtree to tell it.
+static double tree_of(const Adding *adding, TtId id) {
+    const TtContextCopy *context = &adding->contexts[id];
+    if (!context->flat)
+        return context->tree;
+    return adding->of[id].inclusive + context->open;
+}
+
+static void add_context(Adding *adding, TtId id) {
+    const TtContextCopy *context = &adding->contexts[id];
+    TtBuilder *builder = adding->aggregator->builder;
+    TtId function_id = adding->of[id].function = function_at(adding->aggregator, context->function);
+    TtId parent = context->parent == TT_NO_ID ? TT_NO_ID : adding->of[context->parent].node;
+    gint64 func = 0;
+    add_time(&func, context->func);
+    adding->of[id].node =
+        tt_builder_add_node(builder, parent, function_id, adding->row, context->calls, func);
+    TtFunction *function = tt_builder_edit_function(builder, function_id);
+    g_array_index(adding->aggregator->estimated, double, function_id) += context->estimated;
+    if (adding->of[id].framed || !adding->of[id].bare)
+        function->flags &= ~(guint32)TT_FUNCTION_UNTIMED;
+    add_time(&function->raw_func, context->func + context->overhead);
+    add_time(&tt_builder_draft(builder)->info.overhead, context->overhead);
+    if (context->flat) {
+        function->tree =
+            tt_figure_add(function->tree, llround(MIN(tree_of(adding, id), 0x1p60)) - func);
+        add_time(&function->raw_tree, tree_of(adding, id) + context->overhead);
+    } else if (!context->recursive) {
+        add_time(&function->tree, adding->of[id].spill);
+        add_time(&function->raw_tree, context->raw_tree);
+    }
+}
+
+static void add_arc(const Adding *adding, const TtArcCopy *arc) {
+    TtBuilder *builder = adding->aggregator->builder;
+    TtId from = adding->of[arc->from].node, to = adding->of[arc->to].node;
+    if (from == TT_NO_ID || to == TT_NO_ID || (arc->flags & TT_ARC_EXCLUDED))
+        return;
+    TtSite site = {adding->of[arc->from].function, adding->of[arc->to].function,
+                   .calls = arc->calls};
+    if (is_outermost(arc) && adding->of[arc->to].inclusive > 0)
+        add_time(&site.time,
+                 tree_of(adding, arc->to) * arc->inclusive / adding->of[arc->to].inclusive);
+    else if (is_outermost(arc) && adding->of[arc->to].calls > 0)
+        add_time(&site.time,
+                 tree_of(adding, arc->to) * (double)arc->calls / adding->of[arc->to].calls);
+    if (arc->calls == 0 && site.time == 0)
+        return;
+    if (adding->contexts[arc->to].parent != arc->from)
+        tt_builder_add_link(builder, from, to, arc->calls);
+    if (adding->contexts[arc->to].flat)
+        tt_builder_add_edge(builder, site.caller, site.callee, 0, site.time);
+    TtElf *elf = tt_module_registry_elf(adding->aggregator->registry, arc->site);
+    gboolean has_line =
+        elf && !(arc->flags & TT_ARC_TAIL) &&
+        tt_place_module(arc->site) == tt_place_module(adding->contexts[arc->from].function) &&
+        g_strcmp0(tt_elf_info(elf)->soname, TT_RUNTIME_NAME) != 0;
+    if (arc->flags & TT_ARC_INLINED)
+        has_line = elf && tt_elf_inlined_from(elf, tt_place_address(arc->site) - 1, &site.file,
+                                              &site.line);
+    else if (has_line)
+        has_line = tt_elf_line_at(elf, tt_place_address(arc->site) - 1, &site.file, &site.line);
+    if (!has_line) {
+        site.file = NULL;
+        site.line = 0;
+    }
+    tt_builder_add_site(builder, &site);
+}
+
+// A timed call's duration includes the untimed hooks within it, which its tree time does not.
+static double scale_of(double tree, double hooks_within) {
+    return tree > 0 ? tree / (tree + hooks_within) : 1;
+}
+
+typedef struct {
+    double tree, hooks_within;
+} Totals;
+
+static void add_call(const Adding *adding, GHashTable *totals, const TtCallCopy *call,
+                     gboolean is_longest, gboolean unfinished) {
+    if (call->context == TT_NO_ID || adding->of[call->context].node == TT_NO_ID || call->start <= 0)
+        return;
+    const TtContextCopy *context = &adding->contexts[call->context];
+    const Totals *sum = g_hash_table_lookup(totals, GSIZE_TO_POINTER(context->function));
+    TtSlowCall row = {adding->of[call->context].function,
+                      adding->row,
+                      adding->of[call->context].node,
+                      llround(call->start),
+                      0,
+                      unfinished};
+    add_time(&row.duration, call->duration * scale_of(sum->tree, sum->hooks_within));
+    if (unfinished && !context->flat)
+        row.duration = MIN(row.duration, llround(MIN(context->tree, 0x1p60)));
+    tt_call_times_add_call(adding->aggregator->times, &row, is_longest);
+}
+
+static GHashTable *sum_by_function(const Adding *adding) {
+    GHashTable *totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (TtId id = 1; id < adding->copy->contexts->len; id++) {
+        const TtContextCopy *context = &adding->contexts[id];
+        if (adding->of[id].node == TT_NO_ID)
+            continue;
+        Totals *sum = g_hash_table_lookup(totals, GSIZE_TO_POINTER(context->function));
+        if (!sum)
+            g_hash_table_insert(totals, GSIZE_TO_POINTER(context->function),
+                                sum = g_new0(Totals, 1));
+        if (!context->recursive) {
+            sum->tree += context->tree;
+            sum->hooks_within += context->hooks_within;
+        }
+    }
+    return totals;
+}
+
+static void add_durations(const Adding *adding) {
+    const TtThreadCopy *copy = adding->copy;
+    g_autoptr(GHashTable) totals = sum_by_function(adding);
+    for (guint i = 0; i < copy->times->len; i++) {
+        const TtTimesCopy *times = &g_array_index(copy->times, TtTimesCopy, i);
+        const Totals *sum = g_hash_table_lookup(totals, GSIZE_TO_POINTER(times->function));
+        if (!sum)
+            continue;
+        tt_call_times_add_histogram(adding->aggregator->times,
+                                    function_at(adding->aggregator, times->function), times->timed,
+                                    times->min, times->longest.duration,
+                                    &g_array_index(copy->buckets, TtBucket, times->first_bucket),
+                                    times->bucket_count, scale_of(sum->tree, sum->hooks_within));
+        add_call(adding, totals, &times->longest, TRUE, FALSE);
+    }
+    for (guint i = 0; i < copy->slowest->len; i++)
+        add_call(adding, totals, &g_array_index(copy->slowest, TtCallCopy, i), FALSE, FALSE);
+    for (TtId id = 1; id < copy->contexts->len; id++) {
+        double entered = adding->contexts[id].entered;
+        add_call(adding, totals, &(TtCallCopy){id, entered, adding->end - entered}, FALSE, TRUE);
+    }
+}
+
+static void add_thread(Adding *adding) {
+    const TtThreadCopy *copy = adding->copy;
+    for (TtId id = 0; id < copy->contexts->len; id++) {
+        adding->of[id].node = adding->of[id].function = TT_NO_ID;
+        if (id > 0 && adding->of[id].used)
+            add_context(adding, id);
+    }
+    for (guint i = 0; i < copy->arcs->len; i++)
+        add_arc(adding, &g_array_index(copy->arcs, TtArcCopy, i));
+    add_durations(adding);
+}
+
+static TtId add_process(TtAggregator *aggregator, const TtImage *image, gboolean ended) {
+    g_autofree char *program = tt_process_first_word(image->command);
+    TtProcessEntry row = {MAX(image->pid, 0), image->parent_pid, image->serial, image->command,
+                          program};
+    return tt_process_table_add_process(aggregator->process_table, &row, ended);
+}
+
+void tt_aggregator_add_image(TtAggregator *aggregator, const TtImage *image,
+                             const GPtrArray *threads, double end, gboolean ended) {
+    TtInfo *info = &tt_builder_draft(aggregator->builder)->info;
+    g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
+    TtId process = TT_NO_ID;
+    for (guint i = 0; i < threads->len; i++) {
+        const TtThreadCopy *copy = threads->pdata[i];
+        info->stack_repairs = tt_figure_add(info->stack_repairs, copy->repairs);
+        info->lost = tt_figure_add(info->lost, copy->lost);
+        g_autofree Notes *notes = g_new0(Notes, copy->contexts->len);
+        Adding adding = {aggregator, copy, (const TtContextCopy *)copy->contexts->data,
+                         TT_NO_ID,   end,  notes};
+        if (!survey(&adding))
+            continue;
+        if (process == TT_NO_ID)
+            process = add_process(aggregator, image, ended);
+        TtThread row = {copy->name, process, copy->tid, copy->count, copy->user, copy->system};
+        // Signal handlers that interrupted a hook belong to the thread that they interrupted.
+        gpointer outer;
+        if (g_hash_table_lookup_extended(rows, copy->outer, NULL, &outer))
+            adding.row = GPOINTER_TO_UINT(outer);
+        else
+            adding.row = tt_process_table_add_thread(aggregator->process_table, &row, FALSE);
+        g_hash_table_insert(rows, (gpointer)copy->address, GUINT_TO_POINTER(adding.row));
+        add_thread(&adding);
+    }
+}
+
+static guint32 marks_of(const TtFunction *function, double estimated, double shortest) {
+    if (function->flags & TT_FUNCTION_UNTIMED)
+        return 0;
+    return (estimated > ESTIMATED_SHARE * (double)function->func ? TT_FUNCTION_ESTIMATED : 0) |
+           ((double)function->tree < shortest * (double)function->calls ? TT_FUNCTION_TOO_SHORT
+                                                                        : 0);
+}
+
+TtBuilder *tt_aggregator_finish(TtAggregator *aggregator, double shortest) {
+    TtBuilder *builder = g_steal_pointer(&aggregator->builder);
+    TtSession *draft = tt_builder_draft(builder);
+    tt_builder_derive_from_nodes(builder);
+    tt_call_times_write(aggregator->times, builder);
+    tt_process_table_build(aggregator->process_table, builder);
+    draft->info.stack_repairs = MAX(draft->info.stack_repairs, 0);
+    gint64 total = 0;
+    for (TtId id = 0; id < draft->functions->len; id++)
+        total = tt_figure_add(total, tt_session_function(draft, id)->func);
+    for (TtId id = 0; id < draft->functions->len; id++) {
+        TtFunction *function = tt_builder_edit_function(builder, id);
+        function->tree = CLAMP(function->tree, function->func, total);
+        function->raw_func = MAX(function->raw_func, function->func);
+        function->raw_tree = MAX(function->raw_tree, MAX(function->tree, function->raw_func));
+        function->flags |=
+            marks_of(function, g_array_index(aggregator->estimated, double, id), shortest);
+    }
+    tt_aggregator_free(aggregator);
+    return builder;
+}

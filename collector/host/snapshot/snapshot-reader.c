@@ -1,0 +1,202 @@
+#include "collector/host/snapshot/snapshot-reader.h"
+
+#include "collector/host/snapshot/apportion.h"
+#include "collector/host/snapshot/brief-calls.h"
+#include "collector/host/snapshot/path-overflow.h"
+
+#include <glib/gi18n.h>
+
+// A forked child reads its parent's records once, as it starts; they stay this long for that.
+#define GRACE ((gint64)1000000000 * TT_TIME_PER_NS)
+
+// A function is too short to time well if its calls take less than this many untimed hooks.
+enum { SHORTEST_IN_HOOKS = 2 };
+
+enum { MOST_PACE_CHANGE = 4 };
+
+// About a millisecond, in the layout's units or in cycles. No machine takes that long over a hook.
+enum { LARGEST_COST = 1 << 24 };
+
+void tt_snapshot_reader_init(TtSnapshotReader *reader, TtSegment *segment,
+                             TtModuleRegistry *registry) {
+    *reader = (TtSnapshotReader){segment, registry,
+                                 g_ptr_array_new_with_free_func((GDestroyNotify)tt_image_unref),
+                                 tt_aggregator_new(registry), 0};
+}
+
+void tt_snapshot_reader_clear(TtSnapshotReader *reader) {
+    g_clear_pointer(&reader->images, g_ptr_array_unref);
+    g_clear_pointer(&reader->cleared, tt_aggregator_free);
+}
+
+static gint64 seen_ending(const TtImage *image) {
+    return __atomic_load_n(&image->ended, __ATOMIC_ACQUIRE);
+}
+
+void tt_snapshot_reader_note_pause(TtSnapshotReader *reader) {
+    for (guint i = 0; i < reader->images->len; i++) {
+        TtImage *image = reader->images->pdata[i];
+        if (!image->pause_is_final)
+            image->pause = reader->segment->header->pause;
+        image->pause_is_final = seen_ending(image) != 0;
+    }
+}
+
+// Tearing down a large process takes time that is no function's, so its own word comes first.
+static gint64 end_of(const TtSnapshotReader *reader, const TtImage *image, gint64 now) {
+    const TtSharedProcess *process =
+        tt_segment_at(reader->segment, image->base, image->process, sizeof *process);
+    gint64 end = seen_ending(image) ? seen_ending(image) : now;
+    gint64 said = process ? TT_FETCH(process->ended) : 0;
+    return said > 0 ? MIN(said, end) : end;
+}
+
+static int32_t checked_cost(TtSnapshotReader *reader, const int32_t *shared) {
+    int32_t cost = TT_FETCH(*shared);
+    gboolean plausible = cost >= 0 && cost < LARGEST_COST;
+    reader->damaged |= !plausible;
+    return plausible ? cost : 0;
+}
+
+static TtCallCost cost_of(TtSnapshotReader *reader, TtRoute route) {
+    const TtCallCost *cost = &reader->segment->header->cost[route];
+    return (TtCallCost){
+        .inner = checked_cost(reader, &cost->inner),
+        .outer = checked_cost(reader, &cost->outer),
+        .untimed = checked_cost(reader, &cost->untimed),
+        .gauge = checked_cost(reader, &cost->gauge),
+        .brief_inner = checked_cost(reader, &cost->brief_inner),
+        .brief_outer = checked_cost(reader, &cost->brief_outer),
+    };
+}
+
+static double cost_in_ns(int32_t cost) {
+    return cost / (double)TT_TIME_PER_NS;
+}
+
+// As calibrated, and scaled by how fast the thread's processor has run since.
+static double untimed_cost(const TtCallCost *cost, const TtThreadCopy *thread) {
+    double pace = thread->gauge > 0 && cost->gauge > 0 ? thread->gauge / cost->gauge : 1;
+    return cost_in_ns(cost->untimed) * CLAMP(pace, 1.0 / MOST_PACE_CHANGE, MOST_PACE_CHANGE);
+}
+
+static TtBriefCost brief_cost(const TtSegment *segment, const TtCallCost *cost) {
+    return (TtBriefCost){tt_segment_ns(segment, cost->brief_inner),
+                         tt_segment_ns(segment, cost->brief_outer)};
+}
+
+static void work_out_times(TtSnapshotReader *reader, TtThreadCopy *thread, double elapsed) {
+    TtUntimedCost untimed[TT_ROUTES];
+    TtBriefCost brief[TT_ROUTES];
+    for (int route = 0; route < TT_ROUTES; route++) {
+        TtCallCost cost = cost_of(reader, route);
+        untimed[route] =
+            (TtUntimedCost){untimed_cost(&cost, thread), tt_apportion_loop_unseen_times(route)};
+        brief[route] = brief_cost(reader->segment, &cost);
+    }
+    if (reader->segment->time_every_call)
+        tt_brief_calls_settle(thread, brief);
+    tt_path_overflow_settle(thread, elapsed);
+    tt_apportion(thread, untimed);
+}
+
+// Returns how many of the header's `paths` are the image's.
+static guint32 add_image(TtSnapshotReader *reader, TtAggregator *aggregator, TtImage *image,
+                         gint64 now) {
+    gint64 end = end_of(reader, image, now);
+    g_autoptr(GPtrArray) threads = tt_thread_copies_new(reader->segment, image, end, FALSE);
+    double elapsed = (double)(end - reader->segment->began) / TT_TIME_PER_NS;
+    guint32 paths = 0;
+    reader->damaged |= image->damaged;
+    for (guint i = 0; i < threads->len; i++) {
+        TtThreadCopy *thread = threads->pdata[i];
+        work_out_times(reader, thread, elapsed);
+        for (guint j = 0; j < thread->arcs->len; j++) {
+            const TtArcCopy *arc = &g_array_index(thread->arcs, TtArcCopy, j);
+            paths +=
+                !tt_thread_copy_context(thread, arc->from)->flat && !(arc->flags & TT_ARC_EXCLUDED);
+        }
+    }
+    if (elapsed >= 0)
+        tt_aggregator_add_image(aggregator, image, threads, elapsed, seen_ending(image) != 0);
+    return paths;
+}
+
+void tt_snapshot_reader_clear_away(TtSnapshotReader *reader) {
+    TtHeader *header = reader->segment->header;
+    gint64 now = tt_segment_now(reader->segment);
+    tt_snapshot_reader_note_pause(reader);
+    gboolean crowded = header->chunks_in_use > reader->segment->chunk_count / 4 ||
+                       header->paths > reader->segment->max_paths / 2;
+    g_autoptr(GHashTable) serials = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < reader->images->len;) {
+        TtImage *image = reader->images->pdata[i];
+        if (!seen_ending(image) || now - seen_ending(image) < (crowded ? GRACE / 20 : GRACE)) {
+            i++;
+            continue;
+        }
+        guint32 paths = add_image(reader, reader->cleared, image, now);
+        guint32 in_use = TT_FETCH(header->paths);
+        __atomic_sub_fetch(&header->paths, MIN(paths, in_use), __ATOMIC_RELAXED);
+        g_hash_table_add(serials, GUINT_TO_POINTER(image->serial));
+        g_ptr_array_remove_index(reader->images, i);
+    }
+    if (g_hash_table_size(serials) > 0)
+        tt_segment_release(reader->segment, serials);
+}
+
+void tt_snapshot_reader_note_usage(TtSnapshotReader *reader) {
+    for (guint i = 0; i < reader->images->len; i++)
+        if (!seen_ending(reader->images->pdata[i]))
+            tt_thread_copies_note_usage(reader->segment, reader->images->pdata[i]);
+}
+
+void tt_snapshot_reader_reset(TtSnapshotReader *reader) {
+    tt_snapshot_reader_note_usage(reader);
+    tt_snapshot_reader_note_pause(reader);
+    tt_segment_reset(reader->segment);
+    tt_aggregator_free(reader->cleared);
+    reader->cleared = tt_aggregator_new(reader->registry);
+    for (guint i = 0; i < reader->images->len; i++) {
+        TtImage *image = reader->images->pdata[i];
+        gint64 end = end_of(reader, image, tt_segment_now(reader->segment));
+        g_ptr_array_unref(tt_thread_copies_new(reader->segment, image, end, TRUE));
+    }
+}
+
+TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader) {
+    const TtHeader *header = reader->segment->header;
+    tt_snapshot_reader_note_usage(reader);
+    tt_snapshot_reader_note_pause(reader);
+    TtAggregator *aggregator = tt_aggregator_copy(reader->cleared);
+    for (guint i = 0; i < reader->images->len; i++)
+        add_image(reader, aggregator, reader->images->pdata[i], tt_segment_now(reader->segment));
+    gboolean patched = tt_module_registry_has_patched_functions(reader->registry);
+    TtCallCost cost = cost_of(reader, patched ? TT_ROUTE_RETURNS : TT_ROUTE_HOOKS);
+    double timed = cost_in_ns(cost.inner) + cost_in_ns(cost.outer);
+    TtBriefCost brief = brief_cost(reader->segment, &cost);
+    if (brief.inner + brief.outer > 0)
+        timed = brief.inner + brief.outer;
+    double call = reader->segment->time_every_call ? timed : cost_in_ns(cost.untimed);
+    TtBuilder *builder = tt_aggregator_finish(aggregator, SHORTEST_IN_HOOKS * call);
+    TtInfo *info = &tt_builder_draft(builder)->info;
+    info->method = patched ? "patch" : "hooks";
+    info->call_overhead = call;
+    info->every_call = reader->segment->time_every_call;
+    info->path_cap = header->capped ? reader->segment->max_paths : 0;
+    // Each of those threads made one call at the least.
+    guint64 lost_threads = TT_FETCH(header->lost_threads);
+    info->lost = tt_figure_add(info->lost, (gint64)MIN(lost_threads, G_MAXINT32));
+    info->clock = reader->segment->clock->name;
+    info->clock_frequency = reader->segment->frequency;
+    if (reader->damaged || !tt_segment_is_intact(reader->segment))
+        tt_builder_warn(builder, _("The program wrote over part of the recording, so some "
+                                   "calls are missing and other figures may be wrong."));
+    else if (lost_threads)
+        tt_builder_warn(builder,
+                        _("The shared memory was full, so some threads or processes were "
+                          "not recorded. Raise --max-paths, or “ulimit -v” if it is set, to "
+                          "make it larger."));
+    tt_module_registry_describe(reader->registry, builder);
+    return builder;
+}

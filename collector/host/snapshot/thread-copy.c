@@ -1,0 +1,386 @@
+#include "collector/host/snapshot/thread-copy.h"
+
+typedef struct {
+    const TtSegment *segment;
+    TtImage *image;
+    gint64 end;
+    gboolean reset;
+    GHashTable *seen;   // Every record so far: its thread for a context, otherwise NULL.
+    GHashTable *ids;    // A context's index in its thread.
+    TtThreadCopy *copy; // The thread being read.
+    gint64 longest;     // No time is longer, even with errors in the overhead.
+} Reader;
+
+// Sums of figures within these stay far from overflow, whatever the program wrote.
+#define LARGEST_COUNT (G_GINT64_CONSTANT(1) << 54)
+#define LARGEST_TIME (G_GINT64_CONSTANT(1) << 59)
+
+// How long after its last timed event a thread is taken to have made its last brief call.
+#define BRIEF_CALLS_END (G_GINT64_CONSTANT(250000) * TT_TIME_PER_NS)
+
+static gint64 count_of(gint64 value) {
+    return CLAMP(value, 0, LARGEST_COUNT);
+}
+
+static gint64 bounded(gint64 time) {
+    return CLAMP(time, -LARGEST_TIME, LARGEST_TIME);
+}
+
+static double nanoseconds(gint64 time) {
+    return (double)bounded(time) / TT_TIME_PER_NS;
+}
+
+// A clock's reading as nanoseconds since the last reset. Only 0, which means none, becomes 0.
+static double moment(const Reader *reader, gint64 time) {
+    return time > 0 ? MAX(nanoseconds(MIN(time, reader->end) - reader->segment->began), 1) : 0;
+}
+
+// Returns what stands in for a figure that makes no sense.
+static gint64 note_damage(const Reader *reader) {
+    reader->image->damaged = TRUE;
+    return 0;
+}
+
+static gint64 plausible(const Reader *reader, gint64 time) {
+    return time >= -reader->longest && time <= reader->longest ? time : note_damage(reader);
+}
+
+static gint64 plausible_cycles(const Reader *reader, guint64 cycles) {
+    return tt_segment_ns(reader->segment, (double)cycles) <= nanoseconds(reader->longest)
+               ? (gint64)cycles
+               : note_damage(reader);
+}
+
+// No thread makes more than a call in a nanosecond.
+static gint64 plausible_count(const Reader *reader, guint64 count) {
+    return count <= (guint64)reader->longest / TT_TIME_PER_NS ? (gint64)count : note_damage(reader);
+}
+
+// The addresses in a list, oldest first. `link` is the offset of each record's `older`.
+static GPtrArray *walk(Reader *reader, const void *head, gsize size, gsize alignment, gsize link) {
+    GPtrArray *records = g_ptr_array_new();
+    for (const void *address = head; address;) {
+        const char *record = tt_segment_at(reader->segment, reader->image->base, address, size);
+        if (!record || (guintptr)record % alignment ||
+            g_hash_table_contains(reader->seen, address)) {
+            note_damage(reader);
+            break;
+        }
+        g_hash_table_insert(reader->seen, (gpointer)address, NULL);
+        g_ptr_array_add(records, (gpointer)address);
+        address = TT_FETCH(*(const void *const *)(record + link));
+    }
+    for (guint i = 0; i < records->len / 2; i++) {
+        gpointer first = records->pdata[i];
+        records->pdata[i] = records->pdata[records->len - 1 - i];
+        records->pdata[records->len - 1 - i] = first;
+    }
+    return records;
+}
+
+#define WALK(reader, head, type)                                                                   \
+    walk(reader, __atomic_load_n(&(head), __ATOMIC_ACQUIRE), sizeof(type), _Alignof(type),         \
+         offsetof(type, older))
+#define AT(reader, address, type)                                                                  \
+    ((const type *)tt_segment_at((reader)->segment, (reader)->image->base, address, sizeof(type)))
+#define FETCH(reader, address, copy)                                                               \
+    tt_segment_fetch((reader)->segment, (reader)->image->base, address, &(copy), sizeof(copy))
+
+static TtId id_of(const Reader *reader, const TtThreadCopy *thread, const void *context) {
+    if (g_hash_table_lookup(reader->seen, context) != thread)
+        return TT_NO_ID;
+    return GPOINTER_TO_UINT(g_hash_table_lookup(reader->ids, context));
+}
+
+// Counters cannot be zeroed under a running thread, so a reset remembers them instead.
+static TtBaseline since_reset(Reader *reader, const void *address, TtBaseline now) {
+    const TtBaseline *before = g_hash_table_lookup(reader->image->baselines, address);
+    TtBaseline change;
+    for (gsize i = 0; i < G_N_ELEMENTS(now.values); i++) {
+        now.values[i] = bounded(now.values[i]);
+        change.values[i] = now.values[i] - (before ? before->values[i] : 0);
+    }
+    if (reader->reset)
+        g_hash_table_insert(reader->image->baselines, (gpointer)address,
+                            g_memdup2(&now, sizeof now));
+    return change;
+}
+
+// The time since the thread's last timed event, which is not yet in its owner.
+static gint64 open_time(const Reader *reader, const TtSharedThread *thread) {
+    gint64 now = reader->end;
+    if (reader->segment->kind == TT_CLOCK_CPU) {
+        const TtThreadUsage *usage =
+            g_hash_table_lookup(reader->image->usage, GINT_TO_POINTER(reader->copy->tid));
+        now = usage ? usage->running * TT_TIME_PER_NS : 0;
+    }
+    guint64 pause = reader->image->pause % ((guint64)LARGEST_TIME << 1);
+    gint64 paused =
+        tt_paused_time(pause, reader->end) - bounded((gint64)(TT_FETCH(thread->pause) >> 1));
+    gint64 open =
+        now - bounded(TT_FETCH(thread->skew)) - bounded(TT_FETCH(thread->last)) - MAX(paused, 0);
+    return CLAMP(open, 0, MAX(now, 0));
+}
+
+// Only the owner is on record as running, but brief calls may have begun until the next tick.
+static void add_open_time(const Reader *reader, const TtSharedThread *thread, const void *address,
+                          TtContext *context) {
+    const void *owner = TT_FETCH(thread->owner), *running = NULL;
+    guintptr state = reader->segment->time_every_call ? TT_FETCH(thread->state) : 0;
+    if (state & TT_STATE_IDLE)
+        running = tt_segment_context_of(reader->segment, reader->image->base, state);
+    if (address != owner && address != running)
+        return;
+    gint64 open = open_time(reader, thread);
+    gint64 later = running ? MAX(open - BRIEF_CALLS_END, 0) : 0;
+    context->self += (address == owner ? open - later : 0) + (address == running ? later : 0);
+    if (address != owner && later > 0 && !(context->flags & TT_CONTEXT_RECURSIVE))
+        context->entered = reader->end - later;
+}
+
+// It looks at the live `thread`, as an older copy could count the open time twice.
+static void copy_contexts(Reader *reader, const TtSharedThread *thread) {
+    g_autoptr(GPtrArray) addresses = WALK(reader, thread->contexts, TtContext);
+    for (guint id = 0; id < addresses->len; id++) {
+        const void *address = addresses->pdata[id];
+        TtContext context;
+        FETCH(reader, address, context);
+        context.self = plausible(reader, context.self) - plausible(reader, context.stolen);
+        add_open_time(reader, thread, address, &context);
+        TtBaseline change =
+            since_reset(reader, address,
+                        (TtBaseline){{context.self, plausible(reader, context.overhead),
+                                      plausible(reader, context.spill)}});
+        TtContextCopy copy = {
+            .parent = id_of(reader, reader->copy, context.parent),
+            .function = context.function,
+            .recursive = (context.flags & TT_CONTEXT_RECURSIVE) != 0,
+            .flat = id > 0 && !context.parent,
+            .measured = nanoseconds(change.values[0]),
+            .longest = MAX(nanoseconds(context.longest), 0),
+            .overhead = MAX(nanoseconds(change.values[1]), 0),
+            .spill = MAX(nanoseconds(change.values[2]), 0),
+            .entered = moment(reader, context.entered),
+        };
+        if (context.parent && copy.parent == TT_NO_ID) {
+            note_damage(reader);
+            copy.flat = id > 0;
+        }
+        g_array_append_val(reader->copy->contexts, copy);
+        g_hash_table_insert(reader->seen, (gpointer)address, reader->copy);
+        g_hash_table_insert(reader->ids, (gpointer)address, GUINT_TO_POINTER(id));
+    }
+}
+
+static void copy_arcs(Reader *reader, const GPtrArray *addresses) {
+    for (guint i = 1; i < addresses->len; i++) {
+        TtArc arc;
+        FETCH(reader, addresses->pdata[i], arc);
+        gboolean briefly = reader->segment->time_every_call;
+        TtBaseline change = since_reset(
+            reader, addresses->pdata[i],
+            (TtBaseline){{plausible_count(reader, arc.calls), plausible_count(reader, arc.timed),
+                          plausible(reader, arc.inclusive),
+                          briefly ? plausible_cycles(reader, arc.cycles)
+                                  : plausible(reader, arc.timed_time)}});
+        TtArcCopy copy = {
+            .from = id_of(reader, reader->copy, arc.from),
+            .to = id_of(reader, reader->copy, arc.to),
+            .site = arc.site,
+            .flags = arc.flags,
+            .route = arc.route < TT_ROUTES ? arc.route : (TtRoute)note_damage(reader),
+            .calls = count_of(change.values[0]),
+            .brief = briefly ? MAX(tt_segment_ns(reader->segment, (double)change.values[3]), 0) : 0,
+            .timed_time = briefly ? 0 : nanoseconds(change.values[3]),
+            .probe_mean = briefly || arc.probed_calls <= 0
+                              ? -1
+                              : MAX(nanoseconds(arc.probed_time), 0) / (double)arc.probed_calls,
+            .inclusive = MAX(nanoseconds(change.values[2]), 0),
+        };
+        // A call without a frame takes no time of its own, so there is nothing to estimate.
+        copy.timed =
+            arc.flags & TT_ARC_BARE ? copy.calls : MIN(count_of(change.values[1]), copy.calls);
+        if (copy.from == TT_NO_ID || copy.to == TT_NO_ID) {
+            note_damage(reader);
+            continue;
+        }
+        g_array_append_val(reader->copy->arcs, copy);
+        if (!(arc.flags & TT_ARC_EXCLUDED)) {
+            TtContextCopy *to = tt_thread_copy_context(reader->copy, copy.to);
+            to->calls = count_of(to->calls + copy.calls);
+            to->timed = count_of(to->timed + copy.timed);
+        }
+    }
+}
+
+static TtCallCopy copy_call(const Reader *reader, TtLongCall call) {
+    gint64 duration = plausible(reader, call.duration);
+    return (TtCallCopy){
+        .context = id_of(reader, reader->copy, call.context),
+        .start = moment(reader, call.start),
+        .duration = nanoseconds(MAX(duration, 0)),
+    };
+}
+
+// Brief calls are counted nowhere else.
+static gint64 sum_of_buckets(const GArray *buckets, guint first) {
+    gint64 sum = 0;
+    for (guint i = first; i < buckets->len; i++)
+        sum += g_array_index(buckets, TtBucket, i).calls;
+    return count_of(sum);
+}
+
+static void copy_block(const Reader *reader, const void *address, guint first) {
+    guint64 counts[TT_BLOCK_BUCKETS];
+    if (!address)
+        return;
+    if (!FETCH(reader, address, counts)) {
+        note_damage(reader);
+        return;
+    }
+    for (guint i = 0; i < TT_BLOCK_BUCKETS; i++) {
+        TtBucket bucket = {first + i, count_of(plausible_count(reader, counts[i]))};
+        if (bucket.calls > 0 && bucket.index < tt_bucket_of(LARGEST_TIME / TT_TIME_PER_NS))
+            g_array_append_val(reader->copy->buckets, bucket);
+    }
+}
+
+static void copy_times(Reader *reader, const GPtrArray *addresses) {
+    GArray *buckets = reader->copy->buckets;
+    for (guint i = 0; i < addresses->len; i++) {
+        TtTimes times;
+        FETCH(reader, addresses->pdata[i], times);
+        if (times.epoch != reader->segment->epoch)
+            continue;
+        TtTimesCopy copy = {
+            .function = times.function,
+            .timed = plausible_count(reader, times.timed),
+            .longest = copy_call(reader, times.longest),
+            .first_bucket = buckets->len,
+        };
+        copy.min = CLAMP(nanoseconds(times.min), 0, copy.longest.duration);
+        for (guint block = 0; block < TT_BLOCKS; block++)
+            copy_block(reader, times.blocks[block], block * TT_BLOCK_BUCKETS);
+        copy.bucket_count = buckets->len - copy.first_bucket;
+        if (reader->segment->time_every_call)
+            copy.timed = sum_of_buckets(buckets, copy.first_bucket);
+        if (copy.bucket_count > 0)
+            g_array_append_val(reader->copy->times, copy);
+    }
+}
+
+static void describe(Reader *reader, const TtSharedThread *thread) {
+    TtThreadCopy *copy = reader->copy;
+    copy->outer = thread->outer;
+    copy->tid = thread->tid;
+    copy->count = CLAMP(thread->count, 1, G_MAXINT32);
+    const TtThreadUsage *usage =
+        thread->ended ? NULL
+                      : g_hash_table_lookup(reader->image->usage, GINT_TO_POINTER(copy->tid));
+    memcpy(copy->name, usage ? usage->name : thread->name, sizeof thread->name);
+    TtBaseline change = since_reset(
+        reader, copy->address,
+        (TtBaseline){{bounded(thread->user) + (usage ? usage->user : 0),
+                      bounded(thread->system) + (usage ? usage->system : 0), thread->repairs,
+                      plausible_count(reader, (guint64)thread->lost)}});
+    copy->user = thread->ended || usage ? MAX(change.values[0], 0) : TT_UNKNOWN;
+    copy->system = thread->ended || usage ? MAX(change.values[1], 0) : TT_UNKNOWN;
+    // A coroutine may be parked by one thread and resumed by another, so only the sum is a count.
+    copy->repairs = CLAMP(change.values[2], -LARGEST_COUNT, LARGEST_COUNT);
+    copy->lost = count_of(change.values[3]);
+    change = since_reset(reader, (const char *)copy->address + offsetof(TtSharedThread, gauge_sum),
+                         (TtBaseline){{thread->gauge_sum, thread->gauge_readings}});
+    if (change.values[0] > 0 && change.values[1] > 0)
+        copy->gauge = (double)change.values[0] / (double)change.values[1];
+}
+
+#define NEW_ARRAY(type) g_array_new(FALSE, FALSE, sizeof(type))
+
+static TtThreadCopy *copy_thread(Reader *reader, const void *address) {
+    const TtSharedThread *live = AT(reader, address, TtSharedThread);
+    TtSharedThread thread;
+    FETCH(reader, address, thread);
+    TtThreadCopy *copy = reader->copy = g_new(TtThreadCopy, 1);
+    *copy = (TtThreadCopy){
+        .address = address,
+        .contexts = NEW_ARRAY(TtContextCopy),
+        .arcs = NEW_ARRAY(TtArcCopy),
+        .samples = NEW_ARRAY(TtSampleCopy),
+        .times = NEW_ARRAY(TtTimesCopy),
+        .buckets = NEW_ARRAY(TtBucket),
+        .slowest = NEW_ARRAY(TtCallCopy),
+    };
+    describe(reader, &thread);
+    // Listed before the contexts, so that all the contexts they point to are found.
+    g_autoptr(GPtrArray) arcs = WALK(reader, live->arcs, TtArc);
+    g_autoptr(GPtrArray) times = WALK(reader, live->times, TtTimes);
+    copy_contexts(reader, live);
+    copy_arcs(reader, arcs);
+    copy_times(reader, times);
+    for (int i = 0; i < TT_SLOW_CALLS && thread.epoch == reader->segment->epoch; i++) {
+        TtCallCopy call = copy_call(reader, thread.slowest[i]);
+        if (call.context != TT_NO_ID)
+            g_array_append_val(copy->slowest, call);
+    }
+    return copy;
+}
+
+static void free_copy(gpointer data) {
+    TtThreadCopy *copy = data;
+    GArray *arrays[] = {copy->contexts, copy->arcs,    copy->samples,
+                        copy->times,    copy->buckets, copy->slowest};
+    for (gsize i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_array_unref(arrays[i]);
+    g_free(copy);
+}
+
+static void hand_out_samples(const Reader *reader, const GArray *samples) {
+    for (guint i = 0; i < samples->len; i++) {
+        const TtStateSample *sample = &g_array_index(samples, TtStateSample, i);
+        TtThreadCopy *thread = g_hash_table_lookup(reader->seen, (void *)sample->owner);
+        if (!thread)
+            continue;
+        TtSampleCopy copy = {
+            .owner = id_of(reader, thread, (void *)sample->owner),
+            .context = id_of(reader, thread, (void *)sample->context),
+            .time = nanoseconds(sample->time),
+            .hits = sample->hits,
+        };
+        if (!sample->context || copy.context != TT_NO_ID)
+            g_array_append_val(thread->samples, copy);
+    }
+}
+
+static GPtrArray *list_threads(Reader *reader) {
+    const TtSharedProcess *process = AT(reader, reader->image->process, TtSharedProcess);
+    return process ? WALK(reader, process->threads, TtSharedThread) : g_ptr_array_new();
+}
+
+void tt_thread_copies_note_usage(const TtSegment *segment, TtImage *image) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    Reader reader = {.segment = segment, .image = image, .seen = seen};
+    g_autoptr(GPtrArray) addresses = list_threads(&reader);
+    for (guint i = 0; i < addresses->len; i++) {
+        const TtSharedThread *thread = AT(&reader, addresses->pdata[i], TtSharedThread);
+        GPid tid = TT_FETCH(thread->tid);
+        if (TT_FETCH(thread->ended))
+            g_hash_table_remove(image->usage, GINT_TO_POINTER(tid));
+        else
+            tt_image_read_usage(image, tid);
+    }
+}
+
+GPtrArray *tt_thread_copies_new(const TtSegment *segment, TtImage *image, gint64 end,
+                                gboolean reset) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+    gint64 longest = 2 * tt_segment_now(segment) + (gint64)60000000000 * TT_TIME_PER_NS;
+    Reader reader = {segment, image, end, reset, seen, ids, NULL, longest};
+    g_autoptr(GArray) samples = tt_image_copy_samples(image, reset);
+    g_autoptr(GPtrArray) addresses = list_threads(&reader);
+    GPtrArray *copies = g_ptr_array_new_with_free_func(free_copy);
+    for (guint i = 0; i < addresses->len; i++)
+        g_ptr_array_add(copies, copy_thread(&reader, addresses->pdata[i]));
+    hand_out_samples(&reader, samples);
+    return copies;
+}

@@ -1,0 +1,81 @@
+// A checked copy of one thread's records, with indexes for pointers and times in nanoseconds.
+#pragma once
+
+#include "collector/host/ipc/image.h"
+#include "collector/host/ipc/segment.h"
+#include "data/session.h"
+
+typedef struct {
+    TtId parent; // TT_NO_ID for the root, which is first, and for flat contexts.
+    TtPlace function;
+    gboolean recursive, flat;
+    gint64 calls, timed;
+    double measured; // While it was the owner.
+    double longest;  // The longest stretch of that.
+    double overhead; // Taken off already.
+    double spill;
+    double entered; // When its open call began, or 0.
+    double open; // For a flat one, the time of that call. Filled in by tt_path_overflow_settle().
+
+    // Filled in by tt_apportion().
+    double func, tree;
+    double raw_tree;
+    double estimated;    // How far `func` was moved from `measured` on account of untimed calls.
+    double hooks_within; // The cost of untimed calls made below it, which its durations include.
+} TtContextCopy;
+
+typedef struct {
+    TtId from, to;
+    TtPlace site;
+    guint flags;
+    TtRoute route;
+    gint64 calls, timed;
+    double inclusive;
+    double brief;      // The time of its brief calls, as read.
+    double timed_time; // The durations of its timed calls.
+    double probe_mean; // The duration of an untimed call, going by the probes; negative if none.
+} TtArcCopy;
+
+typedef struct {
+    TtId owner, context; // `context` is TT_NO_ID for inside a hook.
+    double time;
+    guint hits;
+} TtSampleCopy;
+
+typedef struct {
+    TtId context;
+    double start, duration;
+} TtCallCopy;
+
+typedef struct {
+    TtPlace function;
+    gint64 timed;
+    double min;
+    TtCallCopy longest;
+    guint first_bucket, bucket_count; // In `buckets`, indexed as tt_bucket_of() has it.
+} TtTimesCopy;
+
+typedef struct {
+    const void *address, *outer; // In the image.
+    GPid tid;
+    guint count;
+    char name[17];
+    gint64 user, system; // TT_UNKNOWN if it died unseen.
+    gint64 repairs, lost;
+    double gauge;     // The mean of its readings, in the layout's units; 0 if there are none.
+    GArray *contexts; // TtContextCopy; a parent comes before its children.
+    GArray *arcs, *samples, *times, *buckets, *slowest;
+} TtThreadCopy;
+
+// The threads of an image as TtThreadCopy, oldest first, counted from the last reset up to `end`.
+// With `reset`, later copies count from now. Whatever makes no sense is left out, and sets the
+// image's `damaged`.
+GPtrArray *tt_thread_copies_new(const TtSegment *segment, TtImage *image, gint64 end,
+                                gboolean reset);
+
+// Notes the CPU time of the image's running threads, which a sudden death would take with it.
+void tt_thread_copies_note_usage(const TtSegment *segment, TtImage *image);
+
+static inline TtContextCopy *tt_thread_copy_context(const TtThreadCopy *thread, TtId id) {
+    return &g_array_index(thread->contexts, TtContextCopy, id);
+}

@@ -1,0 +1,4 @@
+host_sources += files(
+  'registers.c',
+  'unwind.c',
+)

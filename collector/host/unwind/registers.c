@@ -1,0 +1,29 @@
+#include "collector/host/unwind/registers.h"
+
+#include <string.h>
+
+#if defined(__x86_64__)
+void tt_registers_load(TtThreadState *state, const guint64 *values, gboolean narrow) {
+    enum { AX, BX, CX, DX, SI, DI, BP, SP, IP, R8, R9, R10, R11, R12, R13, R14, R15 };
+    static const TtArchitecture amd64 = {8, 17, 7, 6, G_MAXUINT64, TRUE},
+                                ia32 = {4, 9, 4, 5, G_MAXUINT32, TRUE};
+    static const guint8 amd64_order[] = {AX, DX,  CX,  BX,  SI,  DI,  BP,  SP, R8,
+                                         R9, R10, R11, R12, R13, R14, R15, IP};
+    static const guint8 ia32_order[] = {AX, CX, DX, BX, SP, BP, SI, DI, IP};
+    state->architecture = narrow ? &ia32 : &amd64;
+    for (guint i = 0; i < state->architecture->count; i++)
+        state->registers[i] =
+            values[narrow ? ia32_order[i] : amd64_order[i]] & state->architecture->address_mask;
+    state->pc = values[IP];
+}
+#elif defined(__aarch64__)
+void tt_registers_load(TtThreadState *state, const guint64 *values, gboolean narrow) {
+    // The high bits of a return address may hold its signature.
+    static const TtArchitecture aarch64 = {8, 32, 31, 29, (1ULL << 48) - 1, FALSE};
+    state->architecture = narrow ? NULL : &aarch64;
+    memcpy(state->registers, values, aarch64.count * sizeof *values);
+    state->pc = values[32];
+}
+#else
+void tt_registers_load(TtThreadState *state, const guint64 *values, gboolean narrow) {}
+#endif

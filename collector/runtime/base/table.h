@@ -1,0 +1,19 @@
+// A thread's private hash table from three words to a word, for the slow paths.
+#pragma once
+
+#include "collector/runtime/base/system.h"
+
+// The first word of a key is one of these, or for an arc the context that it comes from.
+enum { TT_KEY_CONTEXT = 1, TT_KEY_TIMES, TT_KEY_ANSWER };
+
+typedef struct {
+    uint64_t a, b, c;
+} TtKey;
+
+typedef struct TtTable TtTable;
+
+// 0 if absent. `table` is NULL until the first insertion.
+uintptr_t tt_table_get(const TtTable *table, TtKey key);
+
+// For a key that is absent. Returns false when there is no memory.
+bool tt_table_put(TtTable **table, TtKey key, uintptr_t value);

@@ -1,7 +1,0 @@
-// Keeps the durations of single calls: a histogram for each function, and the slowest calls.
-#pragma once
-
-#include "collector/runtime/threads.h"
-
-// Adds a call that stands for `weight` calls. One with no start is kept out of the slowest.
-void tt_durations_add(TtThread *thread, const TtLongCall *measured, uint64_t weight);

@@ -1,0 +1,67 @@
+#include "collector/runtime/patch/return-stubs.h"
+
+#include "collector/runtime/base/modules.h"
+#include "collector/runtime/base/system.h"
+#include "collector/runtime/x86_64/code.h"
+
+#include <sys/mman.h>
+
+enum { PER_PAGE = TT_CODE_PAGE / TT_STUB_SIZE, SLOTS = 2 * TT_STUB_COUNT };
+
+// A hash table of 1 + a stub's index. It is at most half full, and nothing is ever removed.
+static uint32_t slots[SLOTS];
+static uint32_t used;
+static bool ready[TT_STUB_COUNT / PER_PAGE];
+
+// A page is written elsewhere and then moved into place in one step. Its content never differs, so
+// threads may race to do this, and no page is ever both writable and executable.
+static bool prepare_page(uint32_t page) {
+    if (__atomic_load_n(&ready[page], __ATOMIC_ACQUIRE))
+        return true;
+    uint8_t *draft = tt_map(TT_CODE_PAGE);
+    if (!draft)
+        return false;
+    for (size_t i = 0; i < PER_PAGE; i++)
+        tt_write_stub(draft + i * TT_STUB_SIZE, (size_t)page * PER_PAGE + i);
+    if (TT_SYSCALL(SYS_mprotect, draft, TT_CODE_PAGE, PROT_READ | PROT_EXEC) < 0 ||
+        TT_SYSCALL(SYS_mremap, draft, TT_CODE_PAGE, TT_CODE_PAGE, MREMAP_MAYMOVE | MREMAP_FIXED,
+                   tt_return_stubs + (size_t)page * TT_CODE_PAGE) < 0) {
+        TT_SYSCALL(SYS_munmap, draft, TT_CODE_PAGE);
+        return false;
+    }
+    TT_PUBLISH(ready[page], true);
+    return true;
+}
+
+// Returns 1 + the new stub's index, or 0.
+static uint32_t make_stub(uintptr_t address) {
+    if (TT_READ(used) >= TT_STUB_COUNT)
+        return 0;
+    uint32_t index = __atomic_fetch_add(&used, 1, __ATOMIC_RELAXED);
+    if (index >= TT_STUB_COUNT || !prepare_page(index / PER_PAGE))
+        return 0;
+    tt_return_addresses[index] = address;
+    return index + 1;
+}
+
+void *tt_return_stub(void *return_address) {
+    // It takes a stub for the kernel's signal frame, and would resume by sigreturn.
+    if (tt_modules_throw_through_libunwind())
+        return NULL;
+    uintptr_t address = (uintptr_t)return_address;
+    uint32_t made = 0;
+    // Calls near each other get slots near each other, so few pages of the table are touched.
+    for (uintptr_t at = address / 4;; at += (address >> 22) * 0x9E3779B2U | 1) {
+        uint32_t *slot = &slots[at % SLOTS], found = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+        if (TT_UNLIKELY(!found)) {
+            made = made ? made : make_stub(address);
+            if (!made)
+                return NULL;
+            if (__atomic_compare_exchange_n(slot, &found, made, false, __ATOMIC_ACQ_REL,
+                                            __ATOMIC_ACQUIRE))
+                found = made;
+        }
+        if (TT_LIKELY(tt_return_addresses[found - 1] == address))
+            return tt_return_stubs + (size_t)(found - 1) * TT_STUB_SIZE;
+    }
+}

@@ -1,0 +1,207 @@
+// The errands that the host sends threads on, to attach and to detach. See attachment.h.
+#undef _FORTIFY_SOURCE // It would rename longjmp.
+
+#include "collector/protocol/attachment.h"
+#include "collector/runtime/base/modules.h"
+#include "collector/runtime/patch/journal.h"
+#include "collector/runtime/patch/loader.h"
+#include "collector/runtime/patch/patch.h"
+#include "collector/runtime/patch/return-stubs.h"
+#include "collector/runtime/timing/hooks.h"
+#include "collector/runtime/timing/shadow-stack.h"
+
+#include <execinfo.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <pthread.h>
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the C library's name.
+void __longjmp_chk(struct __jmp_buf_tag buffer[1], int value);
+
+TT_EXPORT extern TtAttachment ticktree_attachment;
+static TtAttachment *const attachment = &ticktree_attachment;
+
+static _Alignas(TtThreadSlot) char spare_seat[TT_THREAD_SLOT_SIZE];
+static bool joining;
+
+// The child has the patches, so the host has to hear of it even if it makes no call.
+static void follow_fork(void) {
+    joining = false;
+    if (attachment->segment >= 0 && !tt_gate.open)
+        tt_runtime_reopen();
+}
+
+static TtOutcome try_joining(long segment) {
+    const TtHeader *header = tt_runtime.header;
+    if (header && (attachment->segment < 0 || TT_READ(header->host) & FUTEX_TID_MASK))
+        return TT_OUTCOME_TAKEN;
+    if (attachment->segment >= 0)
+        return TT_OUTCOME_STALE;
+    if (!tt_journal_is_open())
+        pthread_atfork(NULL, NULL, follow_fork);
+    tt_journal_open();
+    tt_runtime.attached = true;
+    attachment->segment = segment;
+    if (!tt_runtime_start(segment)) {
+        attachment->segment = -1;
+        return TT_OUTCOME_FAILED;
+    }
+    // A module may have come just before the loader was watched.
+    tt_modules_update();
+    return TT_OUTCOME_DONE;
+}
+
+// The errand of a host that died may still be under way.
+static long join(long segment) {
+    if (__atomic_exchange_n(&joining, true, __ATOMIC_ACQUIRE))
+        return TT_OUTCOME_AGAIN;
+    TtMute mute = tt_thread_mute();
+    TtOutcome outcome = try_joining(segment);
+    tt_thread_unmute(mute);
+    TT_PUBLISH(joining, false);
+    return outcome;
+}
+
+static long reserve(uint64_t count) {
+    void *seats = tt_map(count * TT_THREAD_SLOT_SIZE);
+    if (!seats)
+        return TT_OUTCOME_FAILED;
+    if (attachment->seats)
+        TT_SYSCALL(SYS_munmap, attachment->seats, attachment->seat_count * TT_THREAD_SLOT_SIZE);
+    attachment->seats = (uintptr_t)seats;
+    attachment->seat_count = count;
+    return TT_OUTCOME_DONE;
+}
+
+static const TtThreadSlot *seat_at(uint64_t index) {
+    return (const TtThreadSlot *)(attachment->seats + index * TT_THREAD_SLOT_SIZE);
+}
+
+// A patched frame is also given its return stub, as nothing else would tell when it ends.
+static void open_frame(TtThread *thread, const TtOpenFrame *frame) {
+    TtCall call = {
+        .key_function = frame->function,
+        .key_site = tt_site_key(frame->return_address, frame->hook),
+        .place = tt_modules_place(frame->function),
+        .return_address = frame->return_address,
+        .hook = frame->hook,
+        .sp = frame->sp,
+        .size = (uint32_t)frame->size,
+        .flags = frame->hook ? 0 : TT_ARC_PATCHED,
+    };
+    if (!frame->hook && !frame->keeps_return) {
+        uintptr_t *slot = (uintptr_t *)frame->sp;
+        char *stub = tt_original_return(*slot) == frame->return_address
+                         ? tt_return_stub((void *)frame->return_address)
+                         : NULL;
+        if (!stub)
+            return;
+        *slot = (uintptr_t)stub + TT_STUB_RETURN;
+    }
+    tt_stack_reopen(thread, &call);
+}
+
+static void open_frames(const TtThreadSlot *seat) {
+    if (seat->frame_count == 0)
+        return;
+    TtThread *thread = tt_thread_acquire(seat->frames[seat->frame_count - 1].sp, 0);
+    if (!thread)
+        return;
+    tt_stack_abandon(thread, thread->base);
+    for (uint32_t i = 0; i < seat->frame_count; i++)
+        open_frame(thread, &seat->frames[i]);
+    tt_thread_release(thread);
+}
+
+static long follow(const TtThreadSlot *seat) {
+    uint32_t turn = TT_TURN_OPEN;
+    __atomic_compare_exchange_n(&attachment->turn, &turn, TT_TURN_CALLED_OFF, false,
+                                __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE);
+    for (; turn == TT_TURN_CHANGING; turn = __atomic_load_n(&attachment->turn, __ATOMIC_ACQUIRE))
+        TT_SYSCALL(SYS_futex, &attachment->turn, FUTEX_WAIT_PRIVATE, TT_TURN_CHANGING, NULL);
+    if (turn == TT_TURN_DONE)
+        open_frames(seat);
+    return TT_OUTCOME_DONE;
+}
+
+static bool may_patch(uint64_t count) {
+    for (uint64_t i = 0; i < count; i++)
+        for (uint32_t j = 0; j < seat_at(i)->pc_count; j++)
+            if (tt_journal_is_outdated(*(const uintptr_t *)seat_at(i)->pcs[j]))
+                return false;
+    return true;
+}
+
+static void move_threads(uint64_t count) {
+    for (uint64_t i = 0; i < count; i++)
+        for (uint32_t j = 0; j < seat_at(i)->pc_count; j++) {
+            uintptr_t *pc = (uintptr_t *)seat_at(i)->pcs[j];
+            *pc = tt_journal_move(*pc);
+        }
+}
+
+// The runtime's thread-local data lies at the same distance from every thread's pointer.
+static TtLocal *local_of(const TtThreadSlot *seat) {
+    return (TtLocal *)((uintptr_t)&tt_local - (uintptr_t)__builtin_thread_pointer() +
+                       seat->thread_pointer);
+}
+
+static bool may_be_in_hook(const TtThreadSlot *seat) {
+    if (seat->is_known || !seat->thread_pointer)
+        return false;
+    const TtThread *thread = local_of(seat)->thread;
+    return tt_thread_has_records(thread) && !thread->is_free;
+}
+
+static TtOutcome leave(uint64_t count) {
+    // In a forked child whose gate is shut, the records are its parent's.
+    for (uint64_t i = 0; tt_gate.open && i < count; i++)
+        if (may_be_in_hook(seat_at(i)))
+            return TT_OUTCOME_AGAIN;
+    tt_runtime_stop();
+    for (uint64_t i = 0; i < count; i++)
+        if (seat_at(i)->thread_pointer)
+            tt_thread_forget(local_of(seat_at(i)));
+    tt_unmap_working();
+    attachment->segment = -1;
+    return TT_OUTCOME_DONE;
+}
+
+static TtOutcome carry_out(TtOrder order, uint64_t count) {
+    bool patching = order == TT_ORDER_PATCH;
+    if (TT_READ(joining) || !tt_journal_is_settled() || (patching && !may_patch(count)))
+        return TT_OUTCOME_AGAIN;
+    bool restored = tt_journal_set_patched(patching);
+    move_threads(count);
+    if (!patching && !(tt_loader_unwatch() && restored))
+        return TT_OUTCOME_FAILED;
+    return order == TT_ORDER_LEAVE ? leave(count) : TT_OUTCOME_DONE;
+}
+
+static long lead(TtOrder order, uint64_t count) {
+    if (!__sync_bool_compare_and_swap(&attachment->turn, TT_TURN_OPEN, TT_TURN_CHANGING))
+        return TT_OUTCOME_AGAIN;
+    TtOutcome outcome = carry_out(order, count);
+    TT_PUBLISH(attachment->turn, outcome == TT_OUTCOME_DONE ? TT_TURN_DONE : TT_TURN_CALLED_OFF);
+    TT_SYSCALL(SYS_futex, &attachment->turn, FUTEX_WAKE_PRIVATE, INT_MAX);
+    follow(seat_at(0));
+    return outcome;
+}
+
+#define ADDRESS_OF(name) (uintptr_t)(name),
+
+TtAttachment ticktree_attachment = {
+    .magic = TT_ATTACHMENT_MAGIC,
+    .layout_magic = TT_LAYOUT_MAGIC,
+    .join = (uintptr_t)join,
+    .reserve = (uintptr_t)reserve,
+    .lead = (uintptr_t)lead,
+    .follow = (uintptr_t)follow,
+    .stand_ins = {TT_STAND_INS(ADDRESS_OF)},
+    .stubs = (uintptr_t)tt_return_stubs,
+    .stubs_end = (uintptr_t)tt_return_stubs_end,
+    .stub_size = TT_STUB_SIZE,
+    .return_addresses = (uintptr_t)tt_return_addresses,
+    .spare_seat = (uintptr_t)spare_seat,
+    .segment = -1,
+};

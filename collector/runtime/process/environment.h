@@ -1,0 +1,21 @@
+// Hides from the program the two variables that load the runtime, and hands them on to children.
+#pragma once
+
+#include "collector/runtime/base/state.h"
+
+enum { TT_PRELOAD_SIZE = 2048 };
+
+// The two variables for one child, as NAME=VALUE.
+typedef struct {
+    char preload[TT_PRELOAD_SIZE];
+    char segment[64];
+} TtHandover;
+
+// Takes them out of the environment. Returns the segment's id, or -1 if none is named.
+long tt_environment_take(char **environment);
+
+// The value of the last variable whose entry begins with `prefix`, or NULL.
+char *tt_environment_get(char *const *environment, const char *prefix);
+
+// Asks the host whether the runtime can follow into `program`, and with what.
+bool tt_environment_hand_over(TtHandover *handover, const char *program, char *const *environment);

@@ -1,0 +1,64 @@
+#include "collector/runtime/timing/durations.h"
+
+// A shorter call is never worth a place among the slowest.
+enum { SLOW_CALL = 10000 * TT_TIME_PER_NS };
+
+static void clear_times(TtTimes *times) {
+    for (int i = 0; i < TT_BLOCKS; i++)
+        for (int j = 0; times->blocks[i] && j < TT_BLOCK_BUCKETS; j++)
+            times->blocks[i][j] = 0;
+    times->timed = 0;
+    times->min = INT64_MAX;
+    times->longest = (TtLongCall){.duration = -1};
+}
+
+// `slowest` is a heap with the shortest call first.
+static void keep_slow_call(TtThread *thread, const TtLongCall *call) {
+    TtLongCall *heap = thread->shared->slowest;
+    int at = 0;
+    for (int child = 1; child < TT_SLOW_CALLS; at = child, child = 2 * at + 1) {
+        if (child + 1 < TT_SLOW_CALLS && heap[child + 1].duration < heap[child].duration)
+            child++;
+        if (heap[child].duration >= call->duration)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = *call;
+    thread->slowest_floor = heap[0].duration > SLOW_CALL ? heap[0].duration : SLOW_CALL;
+}
+
+static void raise_bucket(TtThread *thread, TtTimes *times, int64_t duration, uint64_t weight) {
+    uint32_t bucket = tt_bucket_of((uint64_t)duration / TT_TIME_PER_NS);
+    uint64_t **block = &times->blocks[bucket / TT_BLOCK_BUCKETS];
+    if (*block || (*block = tt_arena_take(&thread->arena, TT_BLOCK_BUCKETS * sizeof **block)))
+        (*block)[bucket % TT_BLOCK_BUCKETS] += weight;
+}
+
+void tt_durations_add(TtThread *thread, const TtLongCall *measured, uint64_t weight) {
+    // Most of a call that spans a reset belongs to what was forgotten.
+    if (measured->start && measured->start < TT_READ(tt_runtime.header->began))
+        return;
+    const TtLongCall *call = &(TtLongCall){measured->context, measured->start,
+                                           measured->duration > 0 ? measured->duration : 0};
+    TtSharedThread *shared = thread->shared;
+    TtTimes *times = call->context->times;
+    uint32_t epoch = TT_READ(tt_runtime.header->epoch);
+    if (times->epoch != epoch) {
+        clear_times(times);
+        TT_PUBLISH(times->epoch, epoch);
+    }
+    if (shared->epoch != epoch) {
+        for (int i = 0; shared->epoch && i < TT_SLOW_CALLS; i++)
+            shared->slowest[i] = (TtLongCall){0};
+        thread->slowest_floor = SLOW_CALL;
+        TT_PUBLISH(shared->epoch, epoch);
+    }
+    if (call->duration < times->min)
+        times->min = call->duration;
+    if (call->duration > times->longest.duration)
+        times->longest = *call;
+    raise_bucket(thread, times, call->duration, weight);
+    times->timed++;
+    if (call->start && call->duration > thread->slowest_floor)
+        keep_slow_call(thread, call);
+}

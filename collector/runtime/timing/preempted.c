@@ -1,0 +1,48 @@
+#include "collector/runtime/timing/preempted.h"
+
+#include "collector/runtime/timing/rpc-cache.h"
+#include "collector/runtime/timing/shadow-stack.h"
+
+enum { SEARCH = 256 };
+
+static void report(TtThread *thread) {
+    tt_rpc_cache_get_aside(thread, &(TtQuestion){.kind = TT_REQUEST_OMISSION,
+                                                 .address = TT_OMISSION_PREEMPTED,
+                                                 .value = TT_OMISSION_PREEMPTED});
+}
+
+void tt_preempted_park(TtThread *thread, uintptr_t sp) {
+    for (TtThread *level = thread->nested; level; level = level->nested) {
+        if (level->top == level->base || !tt_thread_take(level, sp | TT_STATE_MEASURED))
+            continue;
+        tt_stack_park(level, level->base);
+        tt_thread_release(level);
+        report(thread);
+    }
+}
+
+static bool copy_from(TtThread *thread, const TtThread *level, uintptr_t sp) {
+    const TtFrame *last = tt_callers_near(level, sp, SEARCH), *first = last;
+    if (!last || last == level->base)
+        return false;
+    while (first > level->base + 1 && first[-1].sp - first->sp < TT_NEAR + tt_arc_size(first->arc))
+        first--;
+    tt_stack_before_switch(thread, last->sp, first->sp + 1);
+    for (const TtFrame *frame = first; frame <= last; frame++)
+        tt_stack_reopen_like(thread, frame->arc, frame->sp);
+    report(thread);
+    return true;
+}
+
+bool tt_preempted_copy(TtThread *thread, uintptr_t sp) {
+    // A nested level without frames is in a handler that is not measured, on the same stack.
+    if (thread->outer && thread->top == thread->base)
+        return false;
+    const TtThread *level = thread;
+    while (level->outer)
+        level = level->outer;
+    for (; level; level = level->nested)
+        if (level != thread && copy_from(thread, level, sp))
+            return true;
+    return false;
+}

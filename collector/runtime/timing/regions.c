@@ -1,0 +1,74 @@
+// What a program can ask for itself through ticktree.h: named regions, pause and resume.
+#include "collector/runtime/base/text.h"
+#include "collector/runtime/timing/rpc-cache.h"
+#include "collector/runtime/timing/shadow-stack.h"
+#include "collector/runtime/timing/timers.h"
+
+// Names go by their text, as a program may build one after another in the same buffer.
+static uintptr_t hash_name(const char *name) {
+    return tt_hash_text(name) | 1ULL << 63; // So that it is no function's address.
+}
+
+static TtPlace place_of_name(TtThread *thread, const char *name, uintptr_t hash) {
+    TtQuestion question = {.kind = TT_REQUEST_NAME, .address = hash, .text = name};
+    return tt_place(TT_MODULE_NAMED, (uint64_t)tt_rpc_cache_get_aside(thread, &question));
+}
+
+// A region shares the machine frame of the function that begins it, and ends with it at the latest.
+void ticktree_region_begin(const char *name) {
+    uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa(), hash = hash_name(name ? name : "");
+    TtThread *thread = tt_thread_acquire(sp, hash);
+    if (!thread)
+        return;
+    TtCall call = {
+        .key_function = hash,
+        .key_site = (uintptr_t)__builtin_return_address(0),
+        .place = place_of_name(thread, name ? name : "", hash),
+        .return_address = (uintptr_t)__builtin_return_address(0),
+        .sp = thread->top->sp,
+        .flags = TT_ARC_REGION,
+    };
+    tt_stack_enter(thread, &call);
+    tt_thread_release(thread);
+}
+
+void ticktree_region_end(void) {
+    uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa();
+    TtThread *thread = tt_thread_acquire(sp, 0);
+    if (!thread)
+        return;
+    const TtFrame *frame = thread->top;
+    while (frame > thread->base && !(frame->arc->flags & TT_ARC_REGION) &&
+           frame->sp + sizeof sp < sp)
+        frame--;
+    if (frame->arc->flags & TT_ARC_REGION) {
+        tt_stack_abandon(thread, frame);
+        tt_timing_leave(thread);
+    }
+    tt_thread_release(thread);
+}
+
+// The host tells the threads of other processes at its next tick.
+static void set_paused(bool paused) {
+    if (!tt_runtime_is_recording())
+        return;
+    // A brief call would not notice a pause that both begins and ends within it.
+    tt_thread_end_aside(tt_thread_begin_aside());
+    tt_set_paused(tt_runtime.header, paused, tt_clock_wall());
+    for (TtThread *thread = TT_READ(tt_runtime.threads); thread; thread = thread->older) {
+        __atomic_store_n(&thread->settled, TT_NO_TICK, __ATOMIC_RELAXED);
+        if (paused)
+            __atomic_and_fetch(&thread->shared->tick, ~(uint64_t)TT_TICK_COUNTING,
+                               __ATOMIC_SEQ_CST);
+        else
+            __atomic_or_fetch(&thread->shared->tick, TT_TICK_COUNTING, __ATOMIC_SEQ_CST);
+    }
+}
+
+void ticktree_pause(void) {
+    set_paused(true);
+}
+
+void ticktree_resume(void) {
+    set_paused(false);
+}

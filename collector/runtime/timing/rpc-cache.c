@@ -1,0 +1,20 @@
+#include "collector/runtime/timing/rpc-cache.h"
+
+#include "collector/runtime/timing/timers.h"
+
+int64_t tt_rpc_cache_get(TtThread *thread, TtQuestion *question) {
+    TtKey key = {TT_KEY_ANSWER, question->kind, question->address};
+    uintptr_t known = tt_table_get(thread->records, key);
+    if (!known) {
+        known = 1 + (tt_rpc_ask(question) ? (uintptr_t)question->answer : 0);
+        tt_table_put(&thread->records, key, known);
+    }
+    return (int64_t)known - 1;
+}
+
+int64_t tt_rpc_cache_get_aside(TtThread *thread, TtQuestion *question) {
+    int64_t start = tt_clock_now();
+    int64_t answer = tt_rpc_cache_get(thread, question);
+    tt_timing_exclude(thread, tt_clock_now() - start);
+    return answer;
+}

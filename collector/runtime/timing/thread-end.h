@@ -1,0 +1,18 @@
+// Closes a thread's records when it ends, or when its process exits or calls exec.
+#pragma once
+
+#include "collector/runtime/timing/threads.h"
+
+void tt_thread_end_prepare(void);
+
+// For the calling thread, which has just been given these records.
+void tt_thread_end_watch(TtThread *thread);
+
+// Ends the calling thread's records now, and counts none of its further calls.
+void tt_thread_end_abandon(void);
+
+// Marks the end of the process, unless the caller is the child of a vfork. Returns whether it did.
+bool tt_thread_end_announce(void);
+
+// After an exec that failed.
+void tt_thread_end_retract(void);

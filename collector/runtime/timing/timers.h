@@ -1,0 +1,41 @@
+// Opens and closes timed calls, and decides which calls are worth timing.
+//
+// Time is charged, at each timed event, to the innermost timed call. Once an arc has proved hot and
+// short, its calls are only counted: the host samples the thread's state to divide the owner's time
+// among them. A few random calls, the probes, are timed without becoming the owner: for the
+// histogram, and for arcs that run too briefly to be sampled.
+#pragma once
+
+#include "collector/runtime/base/clock.h"
+#include "collector/runtime/timing/threads.h"
+
+enum {
+    TT_STAMP_COUNTED = TT_TICK_COUNTING,
+    TT_STAMP_TIMED = 2, // Never set in a tick.
+    TT_STAMP_PROBE = 4,
+    TT_STAMP_OUTERMOST = 8,
+    TT_STAMP_SHIFT = 4,
+};
+
+enum { TT_NO_TICK = TT_STAMP_TIMED };
+
+// Starts the clock of a thread that has no frames.
+void tt_timing_begin(TtThread *thread);
+
+// Counts the call and opens its frame, for which there must be room.
+void tt_timing_enter(TtThread *thread, TtArc *arc, uintptr_t sp);
+
+// Opens a frame for a call that was counted elsewhere, or never.
+void tt_timing_reopen(TtThread *thread, TtArc *arc, uintptr_t sp);
+
+// Closes the top frame.
+void tt_timing_leave(TtThread *thread);
+
+// Brings the owner's time up to `now`, less `overhead`. Returns the thread's own time.
+int64_t tt_timing_charge(TtThread *thread, int64_t now, int64_t overhead);
+
+// Leaves out of every figure some time that the runtime has just spent.
+void tt_timing_exclude(TtThread *thread, int64_t spent);
+
+// Sets the owner from the frames, after a hook was left half way.
+void tt_timing_find_owner(TtThread *thread);
