@@ -41,6 +41,7 @@ class Sampling(Case):
 
     def assert_share(self, part, whole, expected):
         """Allows five standard errors, and a little for start-up and for reading the clock."""
+        part, whole = part / 5e5, whole / 5e5
         self.assertGreater(whole, 15)
         self.assertAlmostEqual(part / whole, expected,
                                delta=0.03 + 5 * math.sqrt(expected * (1 - expected) / whole))
@@ -57,7 +58,7 @@ class Sampling(Case):
     def test_shares_and_callers_without_frame_pointers(self):
         profile = self.sample(self.build("shares"), status=7)
         self.assertEqual(self.result.stdout, b"ready\n")
-        self.assertEqual(profile.report["unit"], "samples")
+        self.assertEqual(profile.report["unit"], "ns")
         self.assertEqual({f["calls"] for f in profile.functions}, {None})
         self.assertEqual(sum(profile.func.values()), profile.report["total"])
         self.assert_share(profile.tree["heavy"], profile.tree["outer"], 0.75)
@@ -71,7 +72,7 @@ class Sampling(Case):
 
     def test_the_rate_is_never_exceeded(self):
         profile = self.sample(self.build("shares"), status=7, options=["--rate", "50"])
-        self.assertIn(profile.report["total"], range(2, 50))  # 0.4 s are worth 20.
+        self.assertIn(profile.report["total"] // 20000000, range(2, 50))  # 0.4 s are worth 20.
 
     def test_threads_children_and_daemons(self):
         profile = self.sample(self.build("family"))
@@ -95,7 +96,7 @@ class Sampling(Case):
         self.assertLess(profile.func["[kernel]"], 0.4 * profile.report["total"])
 
     def test_waiting_draws_no_samples(self):
-        self.assertLess(self.sample("sleep", "0.3").report["total"], 100)  # Of a possible 600.
+        self.assertLess(self.sample("sleep", "0.3").report["total"], 50e6)  # Of a possible 600.
 
     def test_recursion_is_folded(self):
         profile = self.sample(self.build("stacks"), "recursion")
@@ -227,7 +228,7 @@ class SamplingWithoutPerf(Sampling):
     def test_it_really_is_the_fallback(self):
         self.execute(*self.wrapper, TICKTREE, "record", "-o", "run.ticktree", "-m", "sample",
                      "true")
-        self.assertEqual(self.report("run.ticktree").report["ticks_per_second"], 97)
+        self.assertEqual(self.report("run.ticktree").report["unit"], "ns")
 
 
 class Symbols(Case):

@@ -126,36 +126,63 @@ static void add_frame(GArray *frames, TtId function, const TtPoint *point) {
     g_array_append_vals(frames, &(TtFrame){function, point}, 1);
 }
 
-static gboolean add_program_frames(TtAddressSpace *space, const TtThreadState *state,
-                                   const TtPoint *point, GArray *frames) {
-    TtUnwinder unwinder;
-    tt_unwinder_init(&unwinder, state);
-    for (int depth = 0; point && depth < MAX_FRAMES; depth++) {
-        if (!point->excluded)
-            add_frame(frames, point->function, point);
-        if (point->outermost || !state->architecture)
-            return point->outermost;
-        TtUnwindResult result = tt_unwinder_step(&unwinder, point->rule);
-        if (result == TT_UNWIND_OUTERMOST || result == TT_UNWIND_FAILED)
-            return result == TT_UNWIND_OUTERMOST;
-        if (result == TT_UNWIND_CALLER)
-            unwinder.pc = tt_stubs_look_through(space->stubs, unwinder.pc);
-        // A call that never returns may be the last instruction of its function.
-        point = find_point(space, unwinder.pc - (result == TT_UNWIND_CALLER), state->architecture);
-    }
-    return FALSE;
+static gboolean is_runtime(const TtAddressSpace *space, guint64 address) {
+    const Region *region = find_region(space, address);
+    return region && tt_code_module_is_runtime(region->module);
 }
 
-gboolean tt_address_space_walk(TtAddressSpace *space, const TtThreadState *state, GArray *frames) {
-    const TtPoint *point = find_point(space, state->pc, state->architecture);
+static gboolean find_origin(const TtAddressSpace *space, const TtSamplerHost *host, gint64 time,
+                            guint64 address, TtCodeOrigin *origin) {
+    const Region *region = find_region(space, address);
+    return host->find_origin &&
+           (!region || tt_code_module_is_raw(region->module) || is_runtime(space, address)) &&
+           host->find_origin(host->data, space->pid, time, address, origin);
+}
+
+TtWalkResult tt_address_space_walk(TtAddressSpace *space, const TtThreadState *state,
+                                   const TtSamplerHost *host, gint64 time, GArray *frames) {
+    TtUnwinder unwinder;
+    tt_unwinder_init(&unwinder, state);
     g_array_set_size(frames, 0);
-    // While the kernel starts or ends a program, the thread has no code of its own.
-    if (state->in_kernel || !point)
-        add_frame(frames, state->in_kernel ? TT_BUCKET_KERNEL : TT_BUCKET_UNMAPPED, NULL);
-    gboolean whole = !point || add_program_frames(space, state, point, frames);
-    if (!whole)
+    if (state->in_kernel)
+        add_frame(frames, TT_BUCKET_KERNEL, NULL);
+    TtUnwindResult result = TT_UNWIND_INTERRUPTED;
+    for (int depth = 0; result != TT_UNWIND_OUTERMOST && result != TT_UNWIND_FAILED; depth++) {
+        TtCodeOrigin origin;
+        if (result == TT_UNWIND_CALLER)
+            unwinder.pc = tt_stubs_look_through(space->stubs, unwinder.pc);
+        for (; state->architecture && depth < MAX_FRAMES &&
+               find_origin(space, host, time, unwinder.pc, &origin);
+             depth++) {
+            if (origin.kind == TT_ORIGIN_RETURN_STUB && depth == 0)
+                return TT_WALK_OVERHEAD;
+            unwinder.registers[state->architecture->stack_pointer] += origin.pushed;
+            result = origin.kind == TT_ORIGIN_TRAMPOLINE ? TT_UNWIND_INTERRUPTED : TT_UNWIND_CALLER;
+            g_autoptr(GBytes) entry = tt_unwind_rule_for_size(0, state->architecture);
+            if (origin.kind == TT_ORIGIN_LIBRARY_CALL)
+                tt_unwinder_step(&unwinder, entry);
+            else
+                unwinder.pc = origin.address;
+        }
+        // A call that never returns may be the last instruction of its function.
+        guint64 address = unwinder.pc - (result == TT_UNWIND_CALLER);
+        const TtPoint *point = find_point(space, address, state->architecture);
+        if (depth == 0 && is_runtime(space, address))
+            return TT_WALK_OVERHEAD;
+        if (!point && depth == 0 && !state->in_kernel)
+            add_frame(frames, TT_BUCKET_UNMAPPED, NULL);
+        if (point && !point->excluded && !is_runtime(space, address))
+            add_frame(frames, point->function, point);
+        if (point ? point->outermost : depth == 0)
+            result = TT_UNWIND_OUTERMOST;
+        else if (!point || !state->architecture || depth >= MAX_FRAMES)
+            result = TT_UNWIND_FAILED;
+        else
+            result = tt_unwinder_step(&unwinder, point->rule);
+    }
+    if (result == TT_UNWIND_FAILED)
         add_frame(frames, TT_BUCKET_CUT_STACK, NULL);
     if (!frames->len)
         add_frame(frames, TT_BUCKET_EXCLUDED, NULL);
-    return whole;
+    return result == TT_UNWIND_FAILED ? TT_WALK_CUT : TT_WALK_WHOLE;
 }

@@ -1,6 +1,7 @@
 // The code in one process's address space, and the stacks that run through it.
 #pragma once
 
+#include "collector/host/sample/sampler.h"
 #include "collector/host/sample/symbolizer.h"
 
 typedef struct TtAddressSpace TtAddressSpace;
@@ -17,6 +18,8 @@ typedef struct {
     const TtPoint *point; // NULL for a bucket.
 } TtFrame;
 
+typedef enum { TT_WALK_WHOLE, TT_WALK_CUT, TT_WALK_OVERHEAD } TtWalkResult;
+
 // Replaces the TtFrame in `frames` with the thread's, innermost first. There is at least one.
-// Returns FALSE if the outermost callers could not be found.
-gboolean tt_address_space_walk(TtAddressSpace *space, const TtThreadState *state, GArray *frames);
+TtWalkResult tt_address_space_walk(TtAddressSpace *space, const TtThreadState *state,
+                                   const TtSamplerHost *host, gint64 time, GArray *frames);

@@ -5,6 +5,7 @@ host_sources += files(
   'profile.c',
   'ring.c',
   'sample.c',
+  'sampler.c',
   'source.c',
   'stubs.c',
   'symbol-list.c',

@@ -17,7 +17,7 @@
 enum {
     // A prime, so that it does not beat with the program's own timers. An interrupt in a virtual
     // machine costs the program tens of microseconds, and the slowdown is to stay below 3%.
-    DEFAULT_RATE = 293,
+    DEFAULT_RATE = 997,
     STACK_SIZE = 65528, // The kernel's limit.
     LARGEST_RING = 4 << 20,
     SMALLEST_RING = 256 << 10,

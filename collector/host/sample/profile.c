@@ -42,7 +42,9 @@ struct TtProfile {
     TtId program_row;
     guint32 serial; // Of the last process that got a row.
     char *refused;
-    TtProfileExtent extent;
+    TtSamplerHost host;
+    TtSampleExtent extent;
+    gint64 period, progress, lost, elapsed;
     gint64 cut_stacks;
     gboolean paused, closed;
     gint64 since, switched; // When it was last reset, and when last paused or resumed.
@@ -128,6 +130,8 @@ static TtId find_process_row(TtProfile *profile, Process *process) {
 
 // An event may be older than the latest pause or reset, having waited in a buffer.
 static gboolean is_measured(const TtProfile *profile, gint64 time) {
+    if (profile->host.is_paused_at)
+        return time >= profile->since && !profile->host.is_paused_at(profile->host.data, time);
     return time >= profile->since && profile->paused == (time < profile->switched);
 }
 
@@ -143,9 +147,17 @@ static void on_sample(TtProfile *profile, const TtEvent *event) {
                         .user = TT_UNKNOWN, .system = TT_UNKNOWN};
         thread->row = tt_process_table_add_thread(profile->process_table, &row, TRUE);
     }
-    profile->cut_stacks += !tt_address_space_walk(process->space, &event->state, profile->frames);
-    tt_tree_add(profile->tree, thread->row, profile->frames);
-    profile->extent.samples++;
+    TtWalkResult result = tt_address_space_walk(process->space, &event->state, &profile->host,
+                                                event->time, profile->frames);
+    if (result == TT_WALK_OVERHEAD) {
+        profile->extent.overhead += profile->period;
+        return;
+    }
+    profile->cut_stacks += result == TT_WALK_CUT;
+    tt_tree_add(profile->tree, thread->row, profile->frames, profile->period);
+    profile->extent.running_samples++;
+    profile->extent.running += profile->period;
+    profile->extent.running_squares += (double)profile->period * (double)profile->period;
 }
 
 static void on_map(TtProfile *profile, const TtEvent *event) {
@@ -198,13 +210,12 @@ static void on_thread_exit(TtProfile *profile, const TtEvent *event) {
 }
 
 static void on_cpu_time(TtProfile *profile, const TtEvent *event) {
-    if (is_measured(profile, event->time))
-        profile->extent.cpu_time += event->amount;
+    profile->progress = event->time;
 }
 
 static void on_lost(TtProfile *profile, const TtEvent *event) {
     if (is_measured(profile, event->time))
-        profile->extent.lost += event->amount;
+        profile->lost += event->amount;
 }
 
 static void on_refused(TtProfile *profile, const TtEvent *event) {
@@ -266,7 +277,8 @@ static void hand_over(TtProfile *profile) {
         g_thread_pool_push(profile->worker, g_steal_pointer(&profile->batch), NULL);
 }
 
-TtProfile *tt_profile_new(const TtRecordOptions *options, GError **error) {
+TtProfile *tt_profile_new(const TtRecordOptions *options, const TtSamplerHost *host,
+                          GError **error) {
     TtCode *code = tt_code_new(options, error);
     if (!code)
         return NULL;
@@ -274,6 +286,7 @@ TtProfile *tt_profile_new(const TtRecordOptions *options, GError **error) {
     g_mutex_init(&profile->lock);
     g_mutex_init(&profile->batch_lock);
     profile->code = code;
+    profile->host = *host;
     profile->max_paths = options->max_paths ? options->max_paths : TT_DEFAULT_MAX_PATHS;
     profile->tree = tt_tree_new(profile->max_paths);
     profile->process_table = tt_process_table_new(OWN_ROWS);
@@ -295,7 +308,7 @@ void tt_profile_close(TtProfile *profile) {
     hand_over(profile);
     g_thread_pool_free(g_steal_pointer(&profile->worker), FALSE, TRUE);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
-    profile->extent.elapsed = elapsed;
+    profile->elapsed = elapsed;
     profile->closed = TRUE;
 }
 
@@ -324,13 +337,14 @@ void tt_profile_reset(TtProfile *profile) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
     tt_tree_free(profile->tree);
     profile->tree = tt_tree_new(profile->max_paths);
-    profile->extent = (TtProfileExtent){0};
+    profile->extent = (TtSampleExtent){0};
+    profile->lost = 0;
     profile->cut_stacks = 0;
     profile->since = g_get_monotonic_time();
 }
 
 static void warn(TtProfile *profile, TtBuilder *builder) {
-    double cut = (double)profile->cut_stacks / (double)MAX(profile->extent.samples, 1);
+    double cut = (double)profile->cut_stacks / (double)MAX(profile->extent.running_samples, 1);
     if (cut >= 0.02 && profile->cut_stacks >= 5)
         tt_builder_warn(builder,
                         _("In %.0f%% of the samples the stack was too deep to copy or ran through "
@@ -345,7 +359,22 @@ static void warn(TtProfile *profile, TtBuilder *builder) {
     tt_code_warn(profile->code, builder);
 }
 
-TtProfileExtent tt_profile_build(TtProfile *profile, TtBuilder *builder, int status) {
+void tt_profile_set_rate(TtProfile *profile, guint rate) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
+    profile->period = 1000000000 / rate;
+}
+
+gint64 tt_profile_progress(TtProfile *profile) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
+    return profile->closed ? G_MAXINT64 : profile->progress;
+}
+
+TtSampleExtent tt_profile_extent(TtProfile *profile) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
+    return profile->extent;
+}
+
+void tt_profile_build(TtProfile *profile, TtBuilder *builder, int status) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
     tt_process_table_build(profile->process_table, builder);
     if (profile->program_row != TT_NO_ID)
@@ -353,8 +382,12 @@ TtProfileExtent tt_profile_build(TtProfile *profile, TtBuilder *builder, int sta
             .status = status;
     tt_tree_build(profile->tree, profile->code, builder);
     warn(profile, builder);
-    TtProfileExtent extent = profile->extent;
-    if (!profile->closed)
-        extent.elapsed = (g_get_monotonic_time() - profile->since) * 1000;
-    return extent;
+    TtInfo *info = &tt_builder_draft(builder)->info;
+    info->has_waiting = info->times_sampled = TRUE;
+    info->sampling.count = profile->extent.running_samples;
+    info->sampling.running_period = (double)profile->period;
+    info->overhead = profile->extent.overhead;
+    info->lost = profile->lost;
+    info->elapsed =
+        profile->closed ? profile->elapsed : (g_get_monotonic_time() - profile->since) * 1000;
 }

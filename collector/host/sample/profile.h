@@ -5,12 +5,13 @@
 
 #include "collector/host/options.h"
 #include "collector/host/sample/event.h"
-#include "data/builder.h"
+#include "collector/host/sample/sampler.h"
 
 typedef struct TtProfile TtProfile;
 
 // Fails if the options' symbol file cannot be read. They must outlive the profile.
-TtProfile *tt_profile_new(const TtRecordOptions *options, GError **error);
+TtProfile *tt_profile_new(const TtRecordOptions *options, const TtSamplerHost *host,
+                          GError **error);
 void tt_profile_free(TtProfile *profile);
 
 // Takes what the event points to. The first event is about the program itself.
@@ -22,11 +23,10 @@ void tt_profile_close(TtProfile *profile);
 void tt_profile_set_paused(TtProfile *profile, gboolean paused);
 void tt_profile_reset(TtProfile *profile);
 
-// How much of the run was measured.
-typedef struct {
-    gint64 samples, lost;
-    gint64 cpu_time, elapsed; // Nanoseconds.
-} TtProfileExtent;
+// Call it before the first sample.
+void tt_profile_set_rate(TtProfile *profile, guint rate);
 
-// Adds all that was measured. `status` is the program's, as from waitpid(), or -1.
-TtProfileExtent tt_profile_build(TtProfile *profile, TtBuilder *builder, int status);
+// As the functions of the sampler.
+gint64 tt_profile_progress(TtProfile *profile);
+TtSampleExtent tt_profile_extent(TtProfile *profile);
+void tt_profile_build(TtProfile *profile, TtBuilder *builder, int status);

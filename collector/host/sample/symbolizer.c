@@ -3,6 +3,7 @@
 #include "collector/host/patterns.h"
 #include "collector/host/sample/symbol-list.h"
 #include "collector/host/unwind/unwind.h"
+#include "collector/protocol/layout.h"
 #include "data/error.h"
 #include "data/hash.h"
 #include "data/symbols/go.h"
@@ -175,6 +176,10 @@ gboolean tt_code_module_has_path(const TtCodeModule *module, const char *path) {
 
 gboolean tt_code_module_is_raw(const TtCodeModule *module) {
     return !module->elf;
+}
+
+gboolean tt_code_module_is_runtime(const TtCodeModule *module) {
+    return g_str_has_suffix(module->path, "/" TT_RUNTIME_NAME);
 }
 
 static gboolean is_go_root(const char *symbol) {

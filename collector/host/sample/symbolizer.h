@@ -41,6 +41,8 @@ gboolean tt_code_module_has_path(const TtCodeModule *module, const char *path);
 // Whether its code comes from no ELF file, as with that of a just-in-time compiler.
 gboolean tt_code_module_is_raw(const TtCodeModule *module);
 
+gboolean tt_code_module_is_runtime(const TtCodeModule *module);
+
 // Where a process has an instruction.
 typedef struct {
     TtCodeModule *module;

@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 
 enum {
-    DEFAULT_RATE = 97,     // A stop costs the program several times what an interrupt does.
+    DEFAULT_RATE = 997,    // A stop costs the program several times what an interrupt does.
     LONGEST_TICK = 10000,  // Microseconds, so that short processes are noticed at any rate.
     WINDOW = 32,           // Sightings of a thread between corrections of its odds.
     DORMANT_TICKS = 256,   // A thread that has not run for this long

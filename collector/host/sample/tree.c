@@ -130,7 +130,7 @@ static Row *find_overflow_node(TtTree *tree, TtId function, TtId thread) {
 
 // A recursive call goes back to its function's earlier step, unless that would drop a function
 // from the path. So each function on the stack is on the path, and each step is a real call.
-void tt_tree_add(TtTree *tree, TtId thread, const GArray *frames) {
+void tt_tree_add(TtTree *tree, TtId thread, const GArray *frames, gint64 weight) {
     const TtFrame *frame = (const TtFrame *)frames->data;
     guint newest = 0;
     tree->samples++;
@@ -140,7 +140,7 @@ void tt_tree_add(TtTree *tree, TtId thread, const GArray *frames) {
         const TtPoint *site = i + 1 < frames->len ? frame[i + 1].point : NULL;
         if (site && frame[i].point)
             find_row(&tree->sites, (Key){(guintptr)site, frame[i].function, 0}, G_MAXUINT)
-                ->samples += first;
+                ->samples += first ? weight : 0;
         if (first)
             newest = tree->path->len;
         if (first || !fold(tree, frame[i].function, newest))
@@ -148,7 +148,7 @@ void tt_tree_add(TtTree *tree, TtId thread, const GArray *frames) {
     }
     Row *leaf = path_end(tree) == TT_NO_ID ? find_overflow_node(tree, frame[0].function, thread)
                                            : tree->nodes.rows->pdata[path_end(tree)];
-    leaf->samples++;
+    leaf->samples += weight;
 }
 
 // `ids` remembers the session's id of each function, plus 1.
@@ -181,7 +181,6 @@ void tt_tree_build(const TtTree *tree, TtCode *code, TtBuilder *builder) {
             tt_code_line(point, &site.file, &site.line))
             tt_builder_add_site(builder, &site);
     }
-    tt_builder_derive_from_nodes(builder);
     if (tree->capped)
         tt_builder_draft(builder)->info.path_cap = tree->max_paths;
 }
