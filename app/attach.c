@@ -24,7 +24,7 @@ static TtRecording *attach(TtRecorder *recorder, GPid pid, GError **error) {
     g_autoptr(TtRecording) recording = tt_recording_attach(pid, &recorder->options, error);
     if (!recording)
         return NULL;
-    g_autoptr(TtSession) first = recorder->append ? tt_recording_snapshot(recording) : NULL;
+    g_autoptr(TtSession) first = recorder->saving.append ? tt_recording_snapshot(recording) : NULL;
     if (first && g_str_equal(first->info.unit, TT_UNIT_SAMPLES))
         recorder->options.sample_rate = (guint)first->info.ticks_per_second;
     if (first && !tt_recorder_expect(recorder, pid, first->info.unit, error))

@@ -4,6 +4,7 @@
 #include "app/input.h"
 #include "app/save.h"
 #include "data/analysis/link-order.h"
+#include "data/formats/overwrite.h"
 
 #include <glib/gi18n.h>
 
@@ -32,22 +33,31 @@ static const TtFormat *choose_format(const char *name, const char *order, GError
     return format;
 }
 
-// A profile may be rewritten in place, but not turned into something that is no longer one.
-static gboolean spares_inputs(const TtFormat *format, const char *path, char **files,
-                              GError **error) {
-    for (char **file = files; *file && !format->read; file++)
-        if (tt_save_would_replace(path, *file))
-            return tt_command_misuse(error, _("“%s” is the profile itself. Choose another output."),
-                                     path);
-    return TRUE;
+static gboolean check_output(const char *path, const TtFormat *format, char **files,
+                             const char *symbols, gboolean force, char **backup, GError **error) {
+    if ((format->binary || !g_str_equal(path, "-")) && !tt_save_check(path, error))
+        return FALSE;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)files);
+    if (symbols)
+        g_strv_builder_add(builder, symbols);
+    g_auto(GStrv) inputs = g_strv_builder_end(builder);
+    return tt_overwrite_check_export(path, format->name, (const char *const *)inputs, force, backup,
+                                     error) ||
+           tt_save_suggest_force(error);
 }
 
 int tt_command_export(const TtInvocation *invocation, GError **error) {
-    g_autofree char *name = NULL, *output = NULL, *order = NULL;
+    g_autofree char *name = NULL, *output = NULL, *order = NULL, *backup = NULL;
+    gboolean force = FALSE, with_arguments = FALSE;
     const GOptionEntry entries[] = {
         {"format", 'f', 0, G_OPTION_ARG_FILENAME, &name, N_("The format to write"), N_("FORMAT")},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
          N_("The file to write, instead of standard output"), N_("FILE")},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &force,
+         N_("Replace the output file even if it is a session or an input"), NULL},
+        {"with-arguments", 0, 0, G_OPTION_ARG_NONE, &with_arguments,
+         N_("Name programs with their arguments, which may be secret"), NULL},
         {"order", 0, 0, G_OPTION_ARG_FILENAME, &order,
          N_("The algorithm for a link order: classic or cluster"), N_("ORDER")},
         G_OPTION_ENTRY_NULL,
@@ -60,16 +70,17 @@ int tt_command_export(const TtInvocation *invocation, GError **error) {
     g_auto(GStrv) files = tt_command_parse(invocation, NULL, 1, G_MAXUINT, error);
     const TtFormat *format = files ? choose_format(name, order, error) : NULL;
     const char *path = output ? output : "-";
-    if (!format || !spares_inputs(format, path, files, error) ||
-        ((format->binary || !g_str_equal(path, "-")) && !tt_save_check(path, error)))
+    if (!format || !check_output(path, format, files, input.symbols, force, &backup, error))
         return TT_EXIT_ERROR;
 
     g_autoptr(TtSession) session = tt_input_options_load(&input, files, error);
     if (!session)
         return TT_EXIT_ERROR;
     tt_input_say_warnings(session);
-    if (!tt_save_as(session, format->name, order, path, error))
+    TtWriteOptions options = {.order = order, .with_arguments = with_arguments, .backup = backup};
+    if (!tt_save_as(session, format->name, path, options, error))
         return TT_EXIT_ERROR;
+    tt_save_mention_backup(backup);
     g_autofree char *flags = g_str_equal(path, "-") ? NULL : tt_link_order_flags(name, path);
     if (flags)
         tt_say(_("To apply the order, build with: %s"), flags);

@@ -2,12 +2,12 @@
 
 #include "app/commands.h"
 #include "app/recorder.h"
-#include "app/save.h"
 #include "collector/host/dlang/symbols.h"
 #include "collector/host/process/inspect.h"
 #include "collector/host/process/spawn.h"
 #include "data/analysis/merge.h"
 #include "data/error.h"
+#include "data/formats/overwrite.h"
 
 #include <glib/gi18n.h>
 #include <sys/wait.h>
@@ -104,10 +104,10 @@ static TtSession *repeat_runs(Record *record, const TtSession *first, off_t inpu
     return tt_merger_take(merger);
 }
 
-// Guards against "record -o app ./app", which would replace the program with its profile.
+// Not even --force lets "record -o app ./app" replace the program with its profile.
 static gboolean spares_program(const Record *record, GError **error) {
     g_autofree char *program = tt_spawn_resolve(&record->command, NULL);
-    if (program && tt_save_would_replace(record->recorder.output, program))
+    if (program && tt_overwrite_replaces(record->recorder.output, program))
         return tt_command_misuse(error, _("“%s” is the program itself. Choose another output."),
                                  record->recorder.output);
     return TRUE;
@@ -116,7 +116,7 @@ static gboolean spares_program(const Record *record, GError **error) {
 // NULL where the launch will fail, or where it is not worth reading the program to find out.
 static const char *foresee_unit(const Record *record) {
     const TtRecorder *recorder = &record->recorder;
-    if (!recorder->append && !g_str_has_suffix(recorder->output, ".log"))
+    if (!recorder->saving.append && !g_str_has_suffix(recorder->output, ".log"))
         return NULL;
     g_autoptr(TtInspection) inspection =
         tt_inspect_program(&record->command, &recorder->options, NULL);

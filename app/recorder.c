@@ -2,7 +2,6 @@
 
 #include "app/input.h"
 #include "app/output-name.h"
-#include "app/save.h"
 #include "collector/host/clocks.h"
 #include "data/units.h"
 
@@ -22,12 +21,13 @@ void tt_recorder_clear(TtRecorder *recorder) {
 void tt_recorder_add_options(TtRecorder *recorder, const TtInvocation *invocation) {
     TtRecordOptions *options = &recorder->options;
     recorder->max_paths = recorder->rate = NOT_GIVEN;
-    const GOptionEntry entries[] = {
+    const GOptionEntry output[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &recorder->output,
          // xgettext:no-c-format
          N_("The file to write; %p is the process id, %h the host, %r the MPI rank"), N_("FILE")},
-        {"append", 'a', 0, G_OPTION_ARG_NONE, &recorder->append,
-         N_("Add to the profile in the output file"), NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    const GOptionEntry entries[] = {
         {"method", 'm', 0, G_OPTION_ARG_FILENAME, &recorder->method,
          N_("How to measure: auto, hooks, patch or sample"), N_("METHOD")},
         {"clock", 0, 0, G_OPTION_ARG_FILENAME, &options->clock, N_("The clock: tsc, wall or cpu"),
@@ -58,6 +58,8 @@ void tt_recorder_add_options(TtRecorder *recorder, const TtInvocation *invocatio
          NULL},
         G_OPTION_ENTRY_NULL,
     };
+    tt_command_add_options(invocation, output);
+    tt_save_add_options(&recorder->saving, invocation);
     tt_command_add_options(invocation, entries);
 }
 
@@ -84,9 +86,10 @@ static gboolean check_options(TtRecorder *recorder, GError **error) {
 gboolean tt_recorder_prepare(TtRecorder *recorder, const char *program, GError **error) {
     if (!tt_signals_take(&recorder->signals, error) || !check_options(recorder, error))
         return FALSE;
+    recorder->saving.quiet = recorder->quiet;
     if (!recorder->output)
         recorder->output = tt_output_name_default(program);
-    if (!recorder->append && tt_output_name_collides(recorder->output))
+    if (!recorder->saving.append && tt_output_name_collides(recorder->output))
         tt_say(_("Warning: every MPI rank writes “%s”, and only the last one’s profile will "
                  "remain. Put %%r in the name, or use --append."),
                recorder->output);
@@ -97,7 +100,8 @@ gboolean tt_recorder_prepare(TtRecorder *recorder, const char *program, GError *
 gboolean tt_recorder_expect(TtRecorder *recorder, GPid pid, const char *unit, GError **error) {
     g_autofree char *likely = tt_output_name_expand(recorder->output, pid, NULL);
     return tt_save_check_format(likely, unit, error) &&
-           (!recorder->append ||
+           tt_save_check_overwrite(likely, &recorder->saving, error) &&
+           (!recorder->saving.append ||
             tt_save_check_sum(likely, unit, &recorder->options.sample_rate, error));
 }
 
@@ -113,7 +117,7 @@ static gboolean save_snapshot(TtRecorder *recorder, TtRecording *recording) {
     g_autoptr(TtSession) session = tt_recording_snapshot(recording);
     g_autofree char *path = tt_output_name_snapshot(recorder->path);
     g_autoptr(GError) error = NULL;
-    if (!tt_save(session, path, FALSE, &error))
+    if (!tt_save(session, path, &(TtSaveOptions){0}, &error))
         tt_say("%s", error->message);
     else if (!recorder->quiet)
         tt_say(_("Saved a snapshot as “%s”."), path);
@@ -167,7 +171,7 @@ static void warn_of_idle_options(const TtRecorder *recorder, const TtSession *se
 
 gboolean tt_recorder_save(TtRecorder *recorder, const TtSession *session) {
     g_autoptr(GError) error = NULL;
-    gboolean saved = tt_save(session, recorder->path, recorder->append, &error);
+    gboolean saved = tt_save(session, recorder->path, &recorder->saving, &error);
     tt_input_say_warnings(session);
     warn_of_idle_options(recorder, session);
     guint count = session->functions->len;
@@ -176,10 +180,10 @@ gboolean tt_recorder_save(TtRecorder *recorder, const TtSession *session) {
         tt_say("%s", error->message);
         tt_save_rescue(session);
     } else if (!recorder->quiet) {
-        tt_say(recorder->append ? ngettext("Added %u function (%s) to “%s”.",
-                                           "Added %u functions (%s) to “%s”.", count)
-                                : ngettext("Saved %u function (%s) as “%s”.",
-                                           "Saved %u functions (%s) as “%s”.", count),
+        tt_say(recorder->saving.append ? ngettext("Added %u function (%s) to “%s”.",
+                                                  "Added %u functions (%s) to “%s”.", count)
+                                       : ngettext("Saved %u function (%s) as “%s”.",
+                                                  "Saved %u functions (%s) as “%s”.", count),
                count, total, recorder->path);
     }
     return saved;

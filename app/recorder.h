@@ -1,14 +1,15 @@
 // What `record` and `attach` share: their options, serving signals, and saving the result.
 #pragma once
 
-#include "app/commands.h"
+#include "app/save.h"
 #include "app/signals.h"
 #include "collector/host/recording.h"
 
 typedef struct {
     TtRecordOptions options;
     char *output; // A pattern.
-    gboolean append, quiet;
+    TtSaveOptions saving;
+    gboolean quiet;
     TtSignals signals;
     gboolean launches; // The program is Ticktree's child, and gets the signals meant for it.
     guint stops;       // How many signals have asked Ticktree to end.

@@ -1,10 +1,9 @@
 #include "app/save.h"
 
-#include "app/commands.h"
 #include "app/input.h"
 #include "data/analysis/merge.h"
 #include "data/error.h"
-#include "data/formats/input.h"
+#include "data/formats/overwrite.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,24 +27,27 @@ static const char *format_by_name(const char *path) {
     return g_str_has_suffix(path, ".log") ? TRACE_LOG : SESSION;
 }
 
-gboolean tt_save_as(const TtSession *session, const char *format, const char *order,
-                    const char *path, GError **error) {
+void tt_save_add_options(TtSaveOptions *options, const TtInvocation *invocation) {
+    const GOptionEntry entries[] = {
+        {"append", 'a', 0, G_OPTION_ARG_NONE, &options->append,
+         N_("Add to the profile in the output file"), NULL},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &options->force,
+         N_("Replace the output file even if it is not a profile"), NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    tt_command_add_options(invocation, entries);
+}
+
+gboolean tt_save_as(const TtSession *session, const char *format, const char *path,
+                    TtWriteOptions options, GError **error) {
     // A limit on file size then fails the write, and does not end the process.
     (void)signal(SIGXFSZ, SIG_IGN);
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    if (!tt_formats_write(session, format, path, &(TtWriteOptions){order, NULL, notes}, error))
+    g_autoptr(GPtrArray) notes = options.notes = g_ptr_array_new_with_free_func(g_free);
+    if (!tt_formats_write(session, format, path, &options, error))
         return FALSE;
     for (guint i = 0; i < notes->len; i++)
         tt_say("%s", (const char *)notes->pdata[i]);
     return TRUE;
-}
-
-// A session's `info.format` does not tell: it names the format that it was first read from.
-static gboolean is_session_file(const char *path) {
-    g_autoptr(TtInput) input = tt_input_open(path, &(TtReadOptions){0}, NULL);
-    gsize size = 0;
-    const char *head = input ? tt_input_head(input, &size) : "";
-    return tt_formats_find_writer(SESSION, NULL)->recognise(head, size);
 }
 
 // The profile to add to, and the format to write it back in.
@@ -53,8 +55,10 @@ static TtSession *read_earlier(const char *path, const char **format, GError **e
     g_autoptr(TtSession) earlier = tt_formats_read(path, NULL, error);
     if (!earlier)
         return NULL;
-    *format = is_session_file(path) ? SESSION : TRACE_LOG;
-    if (g_str_equal(*format, SESSION) || g_strcmp0(earlier->info.format, TRACE_LOG) == 0)
+    // A session's `info.format` does not tell: it names the format that it was first read from.
+    const TtFormat *present = tt_formats_identify(path);
+    *format = present ? present->name : "";
+    if (g_str_equal(*format, SESSION) || g_str_equal(*format, TRACE_LOG))
         return g_steal_pointer(&earlier);
     g_set_error(error, TT_ERROR, TT_ERROR_UNSUPPORTED,
                 _("Cannot add to “%s”: it is neither a Ticktree session nor a trace.log. Choose "
@@ -129,35 +133,58 @@ static gboolean is_stream(const char *path) {
 }
 
 // `format` is for a new file.
-static gboolean save(const TtSession *session, const char *format, const char *path,
-                     gboolean append, GError **error) {
-    if (!append || is_stream(path))
-        return tt_save_as(session, format, NULL, path, error);
+static gboolean append(const TtSession *session, const char *format, const char *path,
+                       GError **error) {
+    if (is_stream(path))
+        return tt_save_as(session, format, path, (TtWriteOptions){0}, error);
     struct stat held;
     int file = lock(path, &held);
     if (file < 0)
         return fail(path, error);
-    gboolean saved = held.st_size > 0 ? add_to(session, path, error)
-                                      : tt_save_as(session, format, NULL, path, error);
+    gboolean saved = held.st_size > 0
+                         ? add_to(session, path, error)
+                         : tt_save_as(session, format, path, (TtWriteOptions){0}, error);
     if (!saved && held.st_size == 0 && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
         unlink(path);
     close(file);
     return saved;
 }
 
-gboolean tt_save(const TtSession *session, const char *path, gboolean append, GError **error) {
-    return save(session, format_by_name(path), path, append, error);
+gboolean tt_save_suggest_force(GError **error) {
+    if (!g_error_matches(*error, TT_ERROR, TT_ERROR_REFUSED))
+        return FALSE;
+    g_autoptr(GError) refusal = g_steal_pointer(error);
+    return tt_command_misuse(error, "%s %s", refusal->message, _("--force replaces the file."));
+}
+
+void tt_save_mention_backup(const char *backup) {
+    if (backup)
+        tt_say(_("The earlier profile is kept as “%s”."), backup);
+}
+
+gboolean tt_save(const TtSession *session, const char *path, const TtSaveOptions *options,
+                 GError **error) {
+    if (options->append)
+        return append(session, format_by_name(path), path, error);
+    g_autofree char *backup = NULL;
+    if (!tt_overwrite_check_save(path, options->force, &backup, error))
+        return tt_save_suggest_force(error);
+    if (!tt_save_as(session, format_by_name(path), path, (TtWriteOptions){.backup = backup}, error))
+        return FALSE;
+    if (!options->quiet)
+        tt_save_mention_backup(backup);
+    return TRUE;
 }
 
 gboolean tt_save_log(const TtSession *session, const char *path, GError **error) {
     g_autoptr(TtSession) log = as_trace_log(session, path, error);
-    return log && save(log, TRACE_LOG, path, TRUE, error);
+    return log && append(log, TRACE_LOG, path, error);
 }
 
-gboolean tt_save_would_replace(const char *path, const char *other) {
-    struct stat a, b;
-    return !is_stream(path) && stat(path, &a) == 0 && stat(other, &b) == 0 &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+gboolean tt_save_check_overwrite(const char *path, const TtSaveOptions *options, GError **error) {
+    g_autofree char *backup = NULL;
+    return options->append || tt_overwrite_check_save(path, options->force, &backup, error) ||
+           tt_save_suggest_force(error);
 }
 
 gboolean tt_save_check(const char *path, GError **error) {
@@ -214,7 +241,7 @@ void tt_save_rescue(const TtSession *session) {
         if (file < 0)
             continue;
         close(file);
-        if (tt_save_as(session, SESSION, NULL, path, NULL)) {
+        if (tt_save_as(session, SESSION, path, (TtWriteOptions){0}, NULL)) {
             tt_say(_("The recording was saved as “%s” instead."), path);
             return;
         }

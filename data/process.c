@@ -1,5 +1,13 @@
 #include "data/process.h"
 
+char *tt_process_command(char *const *argv) {
+    g_autofree char *program = strpbrk(argv[0], " '") ? g_shell_quote(argv[0]) : g_strdup(argv[0]);
+    g_autoptr(GString) command = g_string_new(program);
+    while (*++argv)
+        g_string_append_printf(command, " %s", *argv);
+    return g_utf8_make_valid(command->str, -1);
+}
+
 char *tt_process_first_word(const char *command) {
     if (!command)
         return NULL;
@@ -16,4 +24,8 @@ char *tt_process_program(const char *command) {
     g_autofree char *word = tt_process_first_word(command);
     char *bare = word && word[0] == '\'' ? g_shell_unquote(word, NULL) : NULL;
     return bare ? bare : g_steal_pointer(&word);
+}
+
+char *tt_process_public_title(const TtInfo *info) {
+    return info->public_title ? g_strdup(info->public_title) : tt_process_first_word(info->title);
 }

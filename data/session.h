@@ -168,11 +168,12 @@ typedef struct {
 
 // Where the session came from, and how far it can be trusted.
 typedef struct {
-    const char *unit;        // One of TT_UNIT_*, or a source's own event name; never NULL.
-    double ticks_per_second; // For ticks and samples; 0 if unknown.
-    const char *title;       // The command, or the file's name.
-    const char *format;      // The format it was first read from; NULL for a recording.
-    const char *method;      // "hooks", "patch" or "sample", for a recording.
+    const char *unit;         // One of TT_UNIT_*, or a source's own event name; never NULL.
+    double ticks_per_second;  // For ticks and samples; 0 if unknown.
+    const char *title;        // The command, or the file's name.
+    const char *public_title; // The same without arguments; NULL for the title's first word.
+    const char *format;       // The format it was first read from; NULL for a recording.
+    const char *method;       // "hooks", "patch" or "sample", for a recording.
     const char *clock;
     double clock_frequency; // Hz; 0 if unknown.
     const char *host;

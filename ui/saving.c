@@ -1,5 +1,6 @@
 #include "ui/saving.h"
 
+#include "data/formats/overwrite.h"
 #include "ui/dialogs/files.h"
 #include "ui/dialogs/message.h"
 #include "ui/recent.h"
@@ -11,8 +12,10 @@ typedef struct {
     TtSession *session; // NULL for the tab's whole session, as it is once the file is chosen.
     const TtFormat *format;
     const char *order;
+    gboolean with_arguments;
     void (*then)(TtPage *page, gboolean saved);
-    char *path;
+    char *path, *backup;
+    GStrv inputs; // The files that the tab shows; NULL for a recording.
     GPtrArray *notes;
 } Saving;
 
@@ -21,29 +24,36 @@ static void free_saving(gpointer data) {
     g_clear_object(&saving->page);
     g_clear_pointer(&saving->session, tt_session_unref);
     g_clear_pointer(&saving->notes, g_ptr_array_unref);
+    g_strfreev(saving->inputs);
+    g_free(saving->backup);
     g_free(saving->path);
-}
-
-static gboolean is_session(const TtFormat *format) {
-    gsize count;
-    return format == tt_formats_list(&count);
 }
 
 static gpointer write_file(gpointer input, GCancellable *cancellable, GError **error) {
     Saving *saving = input;
-    TtWriteOptions options = {.order = saving->order, .notes = saving->notes};
+    if (!tt_overwrite_check_export(saving->path, saving->format->name,
+                                   (const char *const *)saving->inputs, FALSE, &saving->backup,
+                                   error))
+        return saving;
+    TtWriteOptions options = {.order = saving->order,
+                              .notes = saving->notes,
+                              .with_arguments = saving->with_arguments,
+                              .backup = saving->backup};
     tt_formats_write(saving->session, saving->format->name, saving->path, &options, error);
     return saving;
 }
 
 static void report(Saving *saving) {
     g_autofree char *name = g_filename_display_basename(saving->path);
-    g_autofree char *text = g_strdup_printf(_("Saved “%s”"), name);
+    g_autofree char *old = saving->backup ? g_filename_display_basename(saving->backup) : NULL;
+    g_autofree char *text =
+        old ? g_strdup_printf(_("Saved “%s”, and kept the earlier profile as “%s”"), name, old)
+            : g_strdup_printf(_("Saved “%s”"), name);
     if (saving->notes->len > 0)
         tt_message_show_list(GTK_WIDGET(saving->page), text, saving->notes);
     else
         tt_state_toast(tt_page_get_state(saving->page), "%s", text);
-    if (is_session(saving->format)) {
+    if (saving->format->is_session) {
         tt_recent_add(saving->path);
         tt_page_mark_saved(saving->page, saving->session);
     }
@@ -73,6 +83,8 @@ static void chosen(gpointer page, GStrv paths, gpointer data) {
         saving->session = tt_session_ref(tt_state_get_whole(tt_page_get_state(page)));
     saving->page = g_object_ref(page);
     saving->path = g_strdup(paths[0]);
+    const TtSource *source = tt_page_get_source(page);
+    saving->inputs = source ? g_strdupv(source->paths) : NULL;
     saving->notes = g_ptr_array_new_with_free_func(g_free);
     tt_page_add_writes(page, 1);
     tt_job_start_held(&job, saving, NULL);
@@ -93,7 +105,10 @@ void tt_saving_save(TtPage *page, void (*then)(TtPage *page, gboolean saved)) {
 }
 
 void tt_saving_export(TtPage *page, const TtSession *session, const TtFormat *format,
-                      const char *order) {
+                      const char *order, gboolean with_arguments) {
     ask(page, _("Export"), format->file_name,
-        &(Saving){.session = tt_session_ref(session), .format = format, .order = order});
+        &(Saving){.session = tt_session_ref(session),
+                  .format = format,
+                  .order = order,
+                  .with_arguments = with_arguments});
 }

@@ -7,6 +7,6 @@
 // Saves the whole session. `then` may be NULL; it is told whether that was done.
 void tt_saving_save(TtPage *page, void (*then)(TtPage *page, gboolean saved));
 
-// Exports `session`, which may be the narrowed one. `order` is as in TtWriteOptions.
+// Exports `session`, which may be the narrowed one. The last two are as in TtWriteOptions.
 void tt_saving_export(TtPage *page, const TtSession *session, const TtFormat *format,
-                      const char *order);
+                      const char *order, gboolean with_arguments);

@@ -9,8 +9,9 @@ TtBuilder *tt_copy_begin(const TtSession *session) {
     TtSession *draft = tt_builder_draft(builder);
     TtInfo *info = &draft->info;
     *info = session->info;
-    const char **texts[] = {&info->unit,  &info->title, &info->format,         &info->method,
-                            &info->clock, &info->host,  &info->sampling.source};
+    const char **texts[] = {&info->unit,   &info->title,          &info->public_title,
+                            &info->format, &info->method,         &info->clock,
+                            &info->host,   &info->sampling.source};
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
         own(builder, texts[i]);
     for (guint i = 0; i < session->warnings->len; i++)

@@ -2,6 +2,7 @@
 
 #include "data/error.h"
 #include "data/hash.h"
+#include "data/process.h"
 #include "data/units.h"
 
 #include <glib/gi18n.h>
@@ -45,6 +46,7 @@ static void start(TtMerger *merger, const TtInfo *first, double ticks_per_second
         .unit = tt_builder_intern(builder, first->unit),
         .ticks_per_second = ticks_per_second,
         .title = tt_builder_intern(builder, first->title),
+        .public_title = tt_builder_intern(builder, first->public_title),
         .format = tt_builder_intern(builder, first->format),
         .method = tt_builder_intern(builder, first->method),
         .clock = tt_builder_intern(builder, first->clock),
@@ -69,11 +71,14 @@ static void forget_if_different(const char **ours, const char *theirs) {
 
 // The first input's title alone would pass the sum off as a profile of that one command or file.
 static void mark_other_titles(TtBuilder *builder, const char *theirs) {
-    const char **ours = &tt_builder_draft(builder)->info.title;
-    if (!*ours || g_strcmp0(*ours, theirs) == 0 || g_str_has_suffix(*ours, ", …"))
+    TtInfo *ours = &tt_builder_draft(builder)->info;
+    if (!ours->title || g_strcmp0(ours->title, theirs) == 0 || g_str_has_suffix(ours->title, ", …"))
         return;
-    g_autofree char *title = g_strconcat(*ours, ", …", NULL);
-    *ours = tt_builder_intern(builder, title);
+    g_autofree char *first = tt_process_public_title(ours);
+    g_autofree char *title = g_strconcat(ours->title, ", …", NULL);
+    g_autofree char *public_title = g_strconcat(first, ", …", NULL);
+    ours->title = tt_builder_intern(builder, title);
+    ours->public_title = tt_builder_intern(builder, public_title);
 }
 
 static void add_info(TtMerger *merger, const TtMergeInput *input) {

@@ -3,6 +3,7 @@
 
 #include "data/analysis/copy.h"
 #include "data/analysis/narrow-private.h"
+#include "data/process.h"
 
 #include <glib/gi18n.h>
 
@@ -208,17 +209,28 @@ static void explain(TtNarrower *narrower, gboolean estimated) {
                         _("The spread between runs is not known for a narrowed profile."));
 }
 
+static void append_rule(GString *title, const TtNarrowRule *rule) {
+    g_autofree char *phrase = tt_narrow_rule_describe(rule);
+    g_string_append_printf(title, "%s%s", title->len ? " · " : "", phrase);
+}
+
 // A report or a saved file must not pass for the whole profile.
 static void extend_title(TtBuilder *builder, const TtNarrowing *narrowing) {
     TtInfo *info = &tt_builder_draft(builder)->info;
-    g_autoptr(GString) title = g_string_new(info->title);
+    g_autofree char *start = tt_process_public_title(info);
+    g_autoptr(GString) title = g_string_new(info->title), public_title = g_string_new(start);
     for (guint i = 0; i < narrowing->rules->len; i++) {
-        g_autofree char *rule =
-            tt_narrow_rule_describe(&g_array_index(narrowing->rules, TtNarrowRule, i));
-        g_string_append_printf(title, "%s%s", title->len ? " · " : "", rule);
+        TtNarrowRule rule = g_array_index(narrowing->rules, TtNarrowRule, i);
+        append_rule(title, &rule);
+        g_autofree char *program = tt_process_first_word(rule.label);
+        if (rule.kind == TT_NARROW_PROCESS)
+            rule.label = program;
+        append_rule(public_title, &rule);
     }
-    if (title->len > 0)
-        info->title = tt_builder_intern(builder, title->str);
+    if (title->len == 0)
+        return;
+    info->title = tt_builder_intern(builder, title->str);
+    info->public_title = tt_builder_intern(builder, public_title->str);
 }
 
 static TtSession *finish(TtNarrower *narrower) {

@@ -324,6 +324,7 @@ static void take_header_line(Reader *reader, TtText key, TtText value) {
         reader->totals_seen = TRUE;
     } else if (tt_text_is(key, "cmd") && tt_input_take_name(reader->input, value)) {
         reader->session->info.title = tt_intern_text(reader->builder, value.start);
+        reader->session->info.public_title = NULL;
     } else if (tt_text_is(key, "creator")) {
         reader->by_valgrind = tt_text_take_prefix(&value, "callgrind-");
         reader->by_ticktree = tt_text_take_prefix(&value, "ticktree");

@@ -117,12 +117,12 @@ static char *event_name(const char *unit) {
     return g_string_free(name->len > 0 ? name : g_string_append(name, "events"), FALSE);
 }
 
-static void put_header(Writer *writer, gint64 total) {
+static void put_header(Writer *writer, const char *title, gint64 total) {
     const TtInfo *info = &writer->session->info;
     fputs(TT_CALLGRIND_MARK "\nversion: 1\ncreator: ticktree-" TT_VERSION "\n", writer->out);
-    if (info->title && *info->title) {
+    if (*title) {
         fputs("cmd: ", writer->out);
-        put_text(writer->out, info->title);
+        put_text(writer->out, title);
     }
     if (!writer->counted)
         fputs("desc: " TT_CALLGRIND_NO_COUNTS "\n", writer->out);
@@ -162,7 +162,8 @@ gboolean tt_callgrind_write(const TtSession *session, FILE *out, const TtWriteOp
     gint64 total = 0;
     for (TtId id = 0; id < session->functions->len; id++)
         total = tt_figure_add(total, MAX(tt_session_function(session, id)->func, 0));
-    put_header(&writer, total);
+    g_autofree char *title = tt_write_title(session, options);
+    put_header(&writer, title, total);
     for (TtId id = 0; id < session->functions->len; id++) {
         if (g_cancellable_set_error_if_cancelled(options->cancellable, error))
             return FALSE;

@@ -2,6 +2,7 @@
 #include "data/formats/codecs.h"
 #include "data/formats/notes.h"
 #include "data/json.h"
+#include "data/process.h"
 
 #include <glib/gi18n.h>
 
@@ -33,7 +34,7 @@ static void put_name(TtJson *json, const TtSession *session, TtId thread, const 
     tt_json_close(json, '}');
 }
 
-static void put_names(TtJson *json, const TtSession *session) {
+static void put_names(TtJson *json, const TtSession *session, gboolean with_arguments) {
     g_autofree guint8 *named = g_new0(guint8, session->processes->len + 1);
     for (TtId id = 0; id < session->threads->len; id++) {
         const TtThread *thread = &g_array_index(session->threads, TtThread, id);
@@ -41,8 +42,9 @@ static void put_names(TtJson *json, const TtSession *session) {
         if (thread->process == TT_NO_ID || named[thread->process])
             continue;
         named[thread->process] = TRUE;
-        put_name(json, session, id, "process_name",
-                 g_array_index(session->processes, TtProcess, thread->process).command);
+        const char *command = g_array_index(session->processes, TtProcess, thread->process).command;
+        g_autofree char *program = tt_process_first_word(command);
+        put_name(json, session, id, "process_name", with_arguments ? command : program);
     }
 }
 
@@ -94,7 +96,7 @@ gboolean tt_chrome_write(const TtSession *session, FILE *out, const TtWriteOptio
     tt_json_open(&json, NULL, '{');
     tt_json_string(&json, "displayTimeUnit", "ns");
     tt_json_open(&json, "traceEvents", '[');
-    put_names(&json, session);
+    put_names(&json, session, options->with_arguments);
     for (guint i = 0; i < calls->len; i++)
         put_call(&json, session, &g_array_index(calls, TtSlowCall, i));
     tt_json_close(&json, ']');

@@ -65,10 +65,11 @@ static void put_edge(FILE *out, const TtSession *session, const TtPrunedEdge *ed
 }
 
 void tt_dot_write_graph(const TtSession *session, const TtCosts *costs, const TtPruned *graph,
-                        FILE *out) {
+                        const TtWriteOptions *options, FILE *out) {
     TT_PLAIN_LOCALE(TRUE);
+    g_autofree char *title = tt_write_title(session, options);
     fputs("digraph calls {\n  graph [fontname=\"sans-serif\", labelloc=t, label=\"", out);
-    put_text(out, session->info.title ? session->info.title : "", MAX_LABEL);
+    put_text(out, title, MAX_LABEL);
     fputs(graph->estimated ? "\\nWidths of arrows are estimated from call counts.\"];\n" : "\"];\n",
           out);
     fputs("  node [shape=box, style=\"filled,rounded\", fontname=\"sans-serif\", fontsize=11];\n"
@@ -99,7 +100,7 @@ gboolean tt_dot_write(const TtSession *session, FILE *out, const TtWriteOptions 
         costs ? tt_prune(session, costs, &whole, options->cancellable, error) : NULL;
     if (!graph)
         return FALSE;
-    tt_dot_write_graph(session, costs, graph, out);
+    tt_dot_write_graph(session, costs, graph, options, out);
     if (graph->hidden_functions > 0 || graph->hidden_edges > 0)
         tt_write_note(options,
                       _("To keep the graph readable, its lightest parts are left out (functions: "

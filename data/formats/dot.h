@@ -2,9 +2,8 @@
 #pragma once
 
 #include "data/analysis/prune.h"
-
-#include <stdio.h>
+#include "data/formats/formats.h"
 
 // `costs` and `graph` must be of `session`. To write a file atomically, see output.h.
 void tt_dot_write_graph(const TtSession *session, const TtCosts *costs, const TtPruned *graph,
-                        FILE *out);
+                        const TtWriteOptions *options, FILE *out);

@@ -3,6 +3,7 @@
 #include "data/formats/codecs.h"
 #include "data/formats/input.h"
 #include "data/formats/output.h"
+#include "data/process.h"
 
 #include <glib/gi18n.h>
 
@@ -19,6 +20,7 @@ static const TtFormat formats[] = {
      .description = N_("The whole profile, to open again in Ticktree."),
      .file_name = "profile.ticktree",
      .binary = TRUE,
+     .is_session = TRUE,
      .recognise = tt_ticktree_recognise,
      .read = tt_ticktree_read,
      .write = tt_ticktree_write},
@@ -65,6 +67,7 @@ static const TtFormat formats[] = {
      .label = N_("Callgrind"),
      .description = N_("The call graph with its costs, for KCachegrind."),
      .file_name = "callgrind.out",
+     .names_programs = TRUE,
      .recognise = tt_callgrind_recognise,
      .read = tt_callgrind_read,
      .write = tt_callgrind_write},
@@ -93,22 +96,26 @@ static const TtFormat formats[] = {
      .label = N_("speedscope"),
      .description = N_("The call paths of each thread, for speedscope."),
      .file_name = "profile.speedscope.json",
+     .names_programs = TRUE,
      .write = tt_speedscope_write},
     {.name = "chrome",
      .label = N_("Timeline (Chrome trace)"),
      .description = N_("The longest single calls, for Perfetto and chrome://tracing."),
      .file_name = "trace.json",
+     .names_programs = TRUE,
      .obstacle = tt_chrome_obstacle,
      .write = tt_chrome_write},
     {.name = "dot",
      .label = N_("Call graph (DOT)"),
      .description = N_("The heaviest part of the call graph, for Graphviz."),
      .file_name = "profile.dot",
+     .names_programs = TRUE,
      .write = tt_dot_write},
     {.name = "svg",
      .label = N_("Flame graph (SVG)"),
      .description = N_("A picture of the call paths, for any browser."),
      .file_name = "flame.svg",
+     .names_programs = TRUE,
      .write = tt_svg_write},
 };
 
@@ -195,13 +202,22 @@ static const TtFormat *recognise(TtInput *input) {
     return NULL;
 }
 
+const TtFormat *tt_formats_identify(const char *path) {
+    g_autoptr(TtInput) input = tt_input_open(path, &(TtReadOptions){0}, NULL);
+    const TtFormat *format = input ? recognise(input) : NULL;
+    // Any list of words and numbers reads as folded stacks of one frame each.
+    if (format && format->read == tt_folded_read && !strchr(tt_input_head(input, &(gsize){0}), ';'))
+        return NULL;
+    return format;
+}
+
 static void read_into(TtBuilder *builder, TtInput *input, const TtReadOptions *options) {
     const TtFormat *format = recognise(input);
     if (!format)
         return;
     TtSession *draft = tt_builder_draft(builder);
     g_autofree char *title = g_path_get_basename(tt_input_name(input));
-    draft->info.title = tt_builder_intern(builder, title);
+    draft->info.title = draft->info.public_title = tt_builder_intern(builder, title);
     draft->info.format = tt_builder_intern(builder, format->name);
     if (!format->read(input, builder, options))
         return;
@@ -227,6 +243,11 @@ TtSession *tt_formats_read(const char *path, const TtReadOptions *options, GErro
     return tt_input_finish(input, error) ? tt_builder_finish(g_steal_pointer(&builder)) : NULL;
 }
 
+static gboolean has_arguments(const TtSession *session) {
+    g_autofree char *title = tt_process_public_title(&session->info);
+    return g_strcmp0(title, session->info.title) != 0;
+}
+
 gboolean tt_formats_write(const TtSession *session, const char *format, const char *path,
                           const TtWriteOptions *options, GError **error) {
     static const TtWriteOptions defaults;
@@ -240,14 +261,25 @@ gboolean tt_formats_write(const TtSession *session, const char *format, const ch
                     _("The profile cannot be written as %s. %s"), row->name, obstacle);
         return FALSE;
     }
-    g_autoptr(TtOutput) output = tt_output_open(path, error);
+    if (row->names_programs && !options->with_arguments && has_arguments(session))
+        tt_write_note(options,
+                      _("The program’s arguments are left out, since they may be secret."));
+    g_autoptr(TtOutput) output =
+        tt_output_open(path, row->is_session ? TT_OUTPUT_PRIVATE : TT_OUTPUT_SHARED, error);
     return output && row->write(session, tt_output_stream(output), options, error) &&
            !g_cancellable_set_error_if_cancelled(options->cancellable, error) &&
-           tt_output_commit(output, error);
+           tt_output_commit(output, options->backup, error);
 }
 
 gboolean tt_formats_check_output(const char *path, GError **error) {
     return tt_output_check(path, error);
+}
+
+char *tt_write_title(const TtSession *session, const TtWriteOptions *options) {
+    if (!session->info.title)
+        return g_strdup("");
+    return options->with_arguments ? g_strdup(session->info.title)
+                                   : tt_process_public_title(&session->info);
 }
 
 void tt_write_note(const TtWriteOptions *options, const char *format, ...) {

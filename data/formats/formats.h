@@ -18,7 +18,9 @@ typedef struct {
 typedef struct {
     const char *order; // The link order algorithm; NULL for the format's default.
     GCancellable *cancellable;
-    GPtrArray *notes; // If not NULL, gains an owned string for each thing that was left out.
+    GPtrArray *notes;        // If not NULL, gains an owned string for each thing that was left out.
+    gboolean with_arguments; // Name programs with their arguments. A session always does.
+    const char *backup;      // If not NULL, the file that is replaced stays under this name.
 } TtWriteOptions;
 
 typedef struct TtInput TtInput;
@@ -40,6 +42,8 @@ typedef struct {
     const char *file_name;   // The usual name of such a file.
     gboolean binary;         // Unfit for a terminal.
     gboolean link_order;     // It takes TtWriteOptions.order.
+    gboolean names_programs; // It takes TtWriteOptions.with_arguments.
+    gboolean is_session;     // It holds everything, so only its owner may read it.
     TtRecogniser *recognise;
     TtReader *read;  // NULL if the format is only written.
     TtWriter *write; // NULL if it is only read.
@@ -55,6 +59,9 @@ const TtFormat *tt_formats_find_writer(const char *name, GError **error);
 // A translated sentence on why `session` cannot be written in `format`; NULL if it can.
 const char *tt_format_obstacle(const TtFormat *format, const TtSession *session);
 
+// The format of the profile in a regular file, by its start; NULL if that is not clearly a profile.
+const TtFormat *tt_formats_identify(const char *path);
+
 // Recognises the format by content. `path` may be "-", and `options` may be NULL.
 TtSession *tt_formats_read(const char *path, const TtReadOptions *options, GError **error);
 
@@ -65,6 +72,9 @@ gboolean tt_formats_write(const TtSession *session, const char *format, const ch
 
 // Whether tt_formats_write() could create or replace `path` now. It changes nothing.
 gboolean tt_formats_check_output(const char *path, GError **error);
+
+// For writers: the title, with or without the program's arguments; empty if there is none.
+char *tt_write_title(const TtSession *session, const TtWriteOptions *options);
 
 // For writers: tells the user of something that the format cannot hold.
 void tt_write_note(const TtWriteOptions *options, const char *format, ...) G_GNUC_PRINTF(2, 3);

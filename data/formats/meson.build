@@ -13,6 +13,7 @@ data_sources += files(
   'link-order-write.c',
   'notes.c',
   'output.c',
+  'overwrite.c',
   'perf-script.c',
   'picture.c',
   'pprof-read.c',

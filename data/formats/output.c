@@ -53,31 +53,31 @@ static char *follow_links(const char *path) {
     return g_steal_pointer(&at);
 }
 
-// Sets `target` unless the path is to be written in place. Returns 0 or an errno.
-static int choose_target(TtOutput *output, const char *path) {
+char *tt_output_target(const char *path) {
     struct stat status;
-    if (stat(path, &status) != 0) {
-        if (errno != ENOENT || !*path || g_str_has_suffix(path, "/"))
-            return errno;
-    } else if (S_ISDIR(status.st_mode)) {
+    if (g_str_equal(path, "-") || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return NULL;
+    return follow_links(path);
+}
+
+// Returns 0 or an errno.
+static int check_path(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return errno != ENOENT || !*path || g_str_has_suffix(path, "/") ? errno : 0;
+    if (S_ISDIR(status.st_mode))
         return EISDIR;
-    } else if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0) {
-        return errno;
-    } else if (!S_ISREG(status.st_mode)) {
-        return 0;
-    }
-    output->target = follow_links(path);
-    return 0;
+    return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0 ? errno : 0;
 }
 
 // The file has no name until it is whole, so that even a kill leaves nothing behind. NFS and some
 // other file systems have no such files.
-static int create_temporary(TtOutput *output) {
+static int create_temporary(TtOutput *output, TtOutputAccess access) {
     g_autofree char *folder = g_path_get_dirname(output->target), *unique = g_uuid_string_random();
     output->temporary = g_strconcat(folder, "/.ticktree-", unique, NULL);
     struct stat old;
     gboolean replacing = stat(output->target, &old) == 0;
-    mode_t mode = replacing ? 0600 : 0666;
+    mode_t mode = replacing || access == TT_OUTPUT_PRIVATE ? 0600 : 0666;
     output->fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
     if (output->fd < 0 && errno == EOPNOTSUPP) {
         output->fd = open(output->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
@@ -88,13 +88,14 @@ static int create_temporary(TtOutput *output) {
     if (replacing) {
         // Only root may give a file away, and some file systems have no modes.
         G_GNUC_UNUSED int given = fchown(output->fd, old.st_uid, old.st_gid);
-        fchmod(output->fd, old.st_mode & 0777);
+        if (access == TT_OUTPUT_SHARED)
+            fchmod(output->fd, old.st_mode & 0777);
     }
     return 0;
 }
 
 // Does all of the opening that leaves no trace. `fd` stays -1 for a path to be written in place.
-static TtOutput *prepare(const char *path, GError **error) {
+static TtOutput *prepare(const char *path, TtOutputAccess access, GError **error) {
     g_autoptr(TtOutput) output = g_new0(TtOutput, 1);
     output->fd = -1;
     int cause;
@@ -105,9 +106,10 @@ static TtOutput *prepare(const char *path, GError **error) {
         cause = output->fd < 0 ? errno : 0;
     } else {
         output->name = g_filename_display_name(path);
-        cause = choose_target(output, path);
+        cause = check_path(path);
+        output->target = cause == 0 ? tt_output_target(path) : NULL;
         if (output->target)
-            cause = create_temporary(output);
+            cause = create_temporary(output, access);
     }
     return cause == 0 || fail(output, cause, error) ? g_steal_pointer(&output) : NULL;
 }
@@ -125,8 +127,8 @@ static ssize_t write_all(void *cookie, const char *bytes, size_t size) {
     return output->failure ? 0 : (ssize_t)size;
 }
 
-TtOutput *tt_output_open(const char *path, GError **error) {
-    g_autoptr(TtOutput) output = prepare(path, error);
+TtOutput *tt_output_open(const char *path, TtOutputAccess access, GError **error) {
+    g_autoptr(TtOutput) output = prepare(path, access, error);
     if (!output)
         return NULL;
     if (output->fd < 0)
@@ -137,7 +139,7 @@ TtOutput *tt_output_open(const char *path, GError **error) {
 }
 
 gboolean tt_output_check(const char *path, GError **error) {
-    g_autoptr(TtOutput) output = prepare(path, error);
+    g_autoptr(TtOutput) output = prepare(path, TT_OUTPUT_PRIVATE, error);
     if (!output)
         return FALSE;
     // A full disk still has room for an empty file.
@@ -150,20 +152,31 @@ FILE *tt_output_stream(TtOutput *output) {
 }
 
 // A link cannot replace a file, so it takes a rename as well.
-static gboolean put_in_place(TtOutput *output) {
+static gboolean put_in_place(TtOutput *output, const char *backup) {
     g_autofree char *self = g_strdup_printf("/proc/self/fd/%d", output->fd);
     output->named = output->named ||
                     linkat(AT_FDCWD, self, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW) == 0;
-    if (!output->named || rename(output->temporary, output->target) != 0)
+    if (!output->named)
         return FALSE;
+    // Another writer may have moved the earlier file already.
+    gboolean moved = backup && rename(output->target, backup) == 0;
+    if (backup && !moved && errno != ENOENT)
+        return FALSE;
+    if (rename(output->temporary, output->target) != 0) {
+        int cause = errno;
+        if (moved)
+            (void)rename(backup, output->target);
+        errno = cause;
+        return FALSE;
+    }
     output->named = FALSE;
     return TRUE;
 }
 
-gboolean tt_output_commit(TtOutput *output, GError **error) {
+gboolean tt_output_commit(TtOutput *output, const char *backup, GError **error) {
     if (fflush(output->stream) != 0 || output->failure)
         return fail(output, output->failure, error);
-    if (output->temporary && (fsync(output->fd) != 0 || !put_in_place(output)))
+    if (output->temporary && (fsync(output->fd) != 0 || !put_in_place(output, backup)))
         return fail(output, errno, error);
     return TRUE;
 }

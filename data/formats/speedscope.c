@@ -14,10 +14,6 @@ static const char *unit_of(const TtSession *session) {
     return g_str_equal(session->info.unit, "bytes") ? "bytes" : "none";
 }
 
-static const char *title_of(const TtSession *session) {
-    return session->info.title ? session->info.title : "profile";
-}
-
 static void put_frame(TtJson *json, const TtFunction *function) {
     tt_json_open(json, NULL, '{');
     tt_json_string(json, "name", function->name);
@@ -29,8 +25,8 @@ static void put_frame(TtJson *json, const TtFunction *function) {
 }
 
 // Writes `stack` and those after it in the same thread, and leaves the next thread's first in it.
-static gboolean put_profile(TtJson *json, const TtSession *session, TtStacks *stacks,
-                            TtStack *stack, gboolean *cut) {
+static gboolean put_profile(TtJson *json, const TtSession *session, const char *title,
+                            TtStacks *stacks, TtStack *stack, gboolean *cut) {
     TtId thread = stack->thread;
     g_autofree char *name = thread == TT_NO_ID ? NULL : tt_label_thread(session, thread);
     g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(gint64));
@@ -38,7 +34,7 @@ static gboolean put_profile(TtJson *json, const TtSession *session, TtStacks *st
     gint64 total = 0;
     tt_json_open(json, NULL, '{');
     tt_json_string(json, "type", "sampled");
-    tt_json_string(json, "name", name ? name : title_of(session));
+    tt_json_string(json, "name", name ? name : title);
     tt_json_string(json, "unit", unit_of(session));
     tt_json_open(json, "samples", '[');
     for (; more && stack->thread == thread; more = tt_stacks_next(stacks, stack)) {
@@ -66,17 +62,19 @@ gboolean tt_speedscope_write(const TtSession *session, FILE *out, const TtWriteO
     g_autoptr(TtStacks) stacks = tt_stacks_new(session, TT_STACKS_BY_THREAD, options, error);
     if (!stacks)
         return FALSE;
+    g_autofree char *given = tt_write_title(session, options);
+    const char *title = *given ? given : "profile";
     TtJson json = {.out = out};
     tt_json_open(&json, NULL, '{');
     tt_json_string(&json, "$schema", "https://www.speedscope.app/file-format-schema.json");
     tt_json_string(&json, "exporter", "ticktree@" TT_VERSION);
-    tt_json_string(&json, "name", title_of(session));
+    tt_json_string(&json, "name", title);
     tt_json_open(&json, "profiles", '[');
     TtStack stack;
     gboolean cut = FALSE;
     if (!tt_stacks_next(stacks, &stack))
         stack = (TtStack){.thread = TT_NO_ID}; // speedscope needs a profile, even an empty one.
-    while (put_profile(&json, session, stacks, &stack, &cut))
+    while (put_profile(&json, session, title, stacks, &stack, &cut))
         continue;
     tt_json_close(&json, ']');
     tt_json_open(&json, "shared", '{');

@@ -48,7 +48,8 @@ static void put_box(FILE *out, const TtSession *session, const TtFlame *flame,
     fputs("</g>\n", out);
 }
 
-static void put_picture(FILE *out, const TtSession *session, const TtFlame *flame) {
+static void put_picture(FILE *out, const TtSession *session, const char *title,
+                        const TtFlame *flame) {
     TT_PLAIN_LOCALE(TRUE);
     guint rows = MIN(flame->rows, MAX_ROWS), height = HEADING + rows * ROW + MARGIN;
     fprintf(out,
@@ -58,7 +59,7 @@ static void put_picture(FILE *out, const TtSession *session, const TtFlame *flam
             "<rect width=\"%d\" height=\"%u\" fill=\"#ffffff\"/>\n"
             "<text x=\"%d\" y=\"22\" font-size=\"16\" font-weight=\"bold\">",
             WIDTH, height, WIDTH, height, WIDTH, height, MARGIN);
-    put_text(out, session->info.title ? session->info.title : "", 110);
+    put_text(out, title, 110);
     fprintf(out, "</text>\n<text x=\"%d\" y=\"42\">Total: ", MARGIN);
     g_autofree char *total = tt_picture_time(session, flame->total, 0);
     put_text(out, total, MAX_NAME);
@@ -79,7 +80,8 @@ gboolean tt_svg_write(const TtSession *session, FILE *out, const TtWriteOptions 
              : NULL;
     if (!flame)
         return FALSE;
-    put_picture(out, session, flame);
+    g_autofree char *title = tt_write_title(session, options);
+    put_picture(out, session, title, flame);
     if (tree->estimated)
         tt_note_estimated_paths(options);
     tt_note_unfit_times(session, options);

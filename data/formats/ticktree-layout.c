@@ -40,6 +40,7 @@ static const TtFileColumn info[] = {
     CELL(TtInfo, sampling.waiting_period, DOUBLE),
     CELL(TtInfo, event, U32),
     CELL(TtInfo, default_event, U32),
+    CELL(TtInfo, public_title, TEXT),
 };
 
 static const TtFileColumn warnings[] = {

@@ -1,4 +1,4 @@
-foreach name : ['manual', 'record', 'report']
+foreach name : ['manual', 'outputs', 'record', 'report']
   test('cli-' + name, python,
     args: files('test_' + name + '.py'),
     depends: [ticktree, demo],

@@ -96,12 +96,6 @@ class Text(CommandCase):
     def test_a_sum_does_not_pass_for_its_first_input(self):
         self.assertEqual(self.rows("report", *map(self.log, "abc"))[0], "a, …")
 
-    def test_an_export_does_not_destroy_its_own_input(self):
-        self.assertIn("the profile itself",
-                      self.refusal("export", "-f", "svg", "-o", "./a", self.log("a")))
-        self.ticktree("export", "-f", "trace-log", "-o", "a", "a")
-        self.assertEqual(self.report("a").calls["lex"], 400)
-
     def test_help_takes_a_command(self):
         self.assertEqual(self.text("help", "report"), self.text("report", "--help"))
 
@@ -210,12 +204,12 @@ class Merge(CommandCase):
         self.assertEqual(self.report("all.ticktree").calls["lex"], 400000)
 
     def test_refuses_mixed_units_and_keeps_the_output(self):
-        (self.folder / "out").write_text("earlier")
+        earlier = (self.folder / self.log("out")).read_bytes()
         logs = self.log("known.log", frequency=1000), self.log("unknown.log")
         message = self.refusal("merge", "-o", "out", *logs)
         for word in "known.log", "unknown.log", "--ticks-per-second":
             self.assertIn(word, message)
-        self.assertEqual((self.folder / "out").read_text(), "earlier")
+        self.assertEqual((self.folder / "out").read_bytes(), earlier)
         self.ticktree("merge", "-o", "out", "--ticks-per-second", "1000", *logs)
         self.assertEqual(self.report("out").report["total"], 20000)
 

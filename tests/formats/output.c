@@ -10,11 +10,11 @@
 #include <unistd.h>
 
 static gboolean write_text(const char *path, const char *text, GError **error) {
-    g_autoptr(TtOutput) output = tt_output_open(path, error);
+    g_autoptr(TtOutput) output = tt_output_open(path, TT_OUTPUT_SHARED, error);
     if (!output)
         return FALSE;
     fputs(text, tt_output_stream(output));
-    return tt_output_commit(output, error);
+    return tt_output_commit(output, NULL, error);
 }
 
 static char *old_file(const char *name) {
@@ -100,7 +100,7 @@ static void test_a_killed_writer_leaves_only_the_old_file(void) {
     }
     pid_t writer = fork();
     if (writer == 0) {
-        FILE *stream = tt_output_stream(tt_output_open(path, NULL));
+        FILE *stream = tt_output_stream(tt_output_open(path, TT_OUTPUT_SHARED, NULL));
         fputs("half", stream);
         fflush(stream);
         raise(SIGKILL);

@@ -134,6 +134,7 @@ static void add_info(Maker *maker) {
     TtInfo *info = &maker->draft->info;
     info->ticks_per_second = g_rand_double(maker->random);
     info->title = text(maker);
+    info->public_title = text(maker);
     info->format = text(maker);
     info->method = text(maker);
     info->clock = text(maker);

@@ -106,6 +106,7 @@ class Files(WindowCase):
         window.choose_file(self.folder / "a & b.ticktree")
         window.shows("Saved “a & b.ticktree”")
         self.assertEqual(self.report("a & b.ticktree").calls["lex"], 40)
+        self.assertEqual((self.folder / "a & b.ticktree").stat().st_mode & 0o777, 0o600)
         window.key("ctrl+q")
         window.ended()
         window = self.open()
@@ -135,6 +136,22 @@ class Files(WindowCase):
         window.choose_file(self.folder / "again.log")
         window.shows("Saved “again.log”")
         self.assertEqual(self.report("again.log").edges, EDGES)
+
+    def test_an_export_has_the_programs_arguments_only_on_request(self):
+        (self.folder / "run").write_text("cmd: app SECRET\nevents: Ir\nfn=main\n1 5\n")
+        window = self.open("run")
+        for name, wanted in ("bare.dot", False), ("whole.dot", True):
+            window.click("Export…")
+            window.click("dot")
+            if wanted:
+                window.click("with-arguments")
+            window.click("accept")
+            window.choose_file(self.folder / name)
+            window.shows(f"Saved “{name}”")
+            text = (self.folder / name).read_text()
+            self.assertEqual(['label="app' in text, "SECRET" in text], [True, wanted])
+            window.key("Escape")
+            window.gone(f"Saved “{name}”")
 
     def test_the_link_order_is_shown_as_it_is_written(self):
         window = self.open("trace.log")

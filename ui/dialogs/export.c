@@ -13,6 +13,7 @@ struct _TtExportDialog {
     GtkWidget *accept, *narrowed;
     GtkListBox *formats;
     GtkLabel *heading, *description, *obstacle;
+    GtkCheckButton *with_arguments;
     AdwBin *order_bin;
 
     TtPage *page;       // Borrowed: the dialog goes with it.
@@ -33,6 +34,8 @@ static void on_format_selected(TtExportDialog *self, GtkListBoxRow *row) {
     gtk_label_set_text(self->obstacle, obstacle);
     gtk_widget_set_visible(GTK_WIDGET(self->obstacle), obstacle != NULL);
     gtk_widget_set_sensitive(self->accept, !obstacle);
+    gtk_widget_set_visible(GTK_WIDGET(self->with_arguments),
+                           self->format->names_programs && !obstacle);
     gtk_widget_set_visible(GTK_WIDGET(self->order_bin), self->format->link_order && !obstacle);
     if (self->format->link_order && !obstacle)
         tt_order_preview_show(self->preview, self->session, self->format);
@@ -44,7 +47,8 @@ static void on_accept(TtExportDialog *self) {
     g_settings_set_string(tt_settings_get(), "export-format", self->format->name);
     tt_saving_export(self->page, self->session, self->format,
                      self->format->link_order ? tt_order_preview_get_algorithm(self->preview)
-                                              : NULL);
+                                              : NULL,
+                     gtk_check_button_get_active(self->with_arguments));
     gtk_window_close(GTK_WINDOW(self));
 }
 
@@ -106,6 +110,7 @@ static void tt_export_dialog_class_init(TtExportDialogClass *class) {
     gtk_widget_class_bind_template_child(widget_class, TtExportDialog, heading);
     gtk_widget_class_bind_template_child(widget_class, TtExportDialog, description);
     gtk_widget_class_bind_template_child(widget_class, TtExportDialog, obstacle);
+    gtk_widget_class_bind_template_child(widget_class, TtExportDialog, with_arguments);
     gtk_widget_class_bind_template_child(widget_class, TtExportDialog, order_bin);
     gtk_widget_class_bind_template_callback(widget_class, on_accept);
     gtk_widget_class_bind_template_callback(widget_class, on_format_selected);

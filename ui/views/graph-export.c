@@ -2,8 +2,10 @@
 
 #include "data/formats/dot.h"
 #include "data/formats/output.h"
+#include "data/formats/overwrite.h"
 #include "ui/dialogs/files.h"
 #include "ui/dialogs/message.h"
+#include "ui/page.h"
 #include "ui/views/scene-dot.h"
 #include "ui/views/scene-paint.h"
 
@@ -21,19 +23,25 @@ typedef struct {
     TtScene *scene;
     const Format *format;
     char *path;
+    GStrv inputs; // The files that the tab shows; NULL for a recording.
 } Export;
 
 static void free_export(gpointer data) {
     g_autofree Export *export = data;
     g_clear_object(&export->view);
     tt_scene_unref(export->scene);
+    g_strfreev(export->inputs);
     g_free(export->path);
 }
 
 static gpointer write_file(gpointer input, GCancellable *cancellable, GError **error) {
     const Export *export = input;
     const TtScene *scene = export->scene;
-    g_autoptr(TtOutput) output = tt_output_open(export->path, error);
+    g_autofree char *backup = NULL;
+    if (!tt_overwrite_check_export(export->path, export->format->name,
+                                   (const char *const *)export->inputs, FALSE, &backup, error))
+        return NULL;
+    g_autoptr(TtOutput) output = tt_output_open(export->path, TT_OUTPUT_SHARED, error);
     if (!output)
         return NULL;
     if (export->format->paint) {
@@ -45,9 +53,10 @@ static gpointer write_file(gpointer input, GCancellable *cancellable, GError **e
         tt_scene_write_dot(scene, tt_output_stream(output));
     } else {
         g_autoptr(TtCosts) costs = tt_costs_new(scene->session, NULL, NULL);
-        tt_dot_write_graph(scene->session, costs, scene->pruned, tt_output_stream(output));
+        tt_dot_write_graph(scene->session, costs, scene->pruned, &(TtWriteOptions){0},
+                           tt_output_stream(output));
     }
-    return tt_output_commit(output, error) ? input : NULL;
+    return tt_output_commit(output, backup, error) ? input : NULL;
 }
 
 static void written(gpointer owner, gpointer result, const GError *error) {
@@ -68,6 +77,9 @@ static void chosen(gpointer view, GStrv paths, gpointer data) {
     }
     export->view = g_object_ref(view);
     export->path = g_strdup(paths[0]);
+    const TtSource *source =
+        tt_page_get_source(TT_PAGE(gtk_widget_get_ancestor(view, TT_TYPE_PAGE)));
+    export->inputs = source ? g_strdupv(source->paths) : NULL;
     tt_job_start_held(&job, export, export);
 }
 

@@ -1,6 +1,7 @@
 #include "collector/host/process/spawn.h"
 
 #include "data/error.h"
+#include "data/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -93,8 +94,7 @@ gboolean tt_spawn(TtRecording *recording, const TtCommand *command, TtSpawnReady
         g_set_error(error, TT_ERROR, TT_ERROR_FAILED, _("Cannot start a process: %s"),
                     g_strerror(errno));
     close(channel[1]);
-    g_autofree char *words = g_strjoinv(" ", command->argv);
-    recording->title = g_utf8_make_valid(words, -1);
+    recording->title = tt_process_command(command->argv);
     recording->pid = pid;
     recording->own_group = command->terminal != NULL;
     gboolean started = pid > 0 && (!ready || ready(recording, error));
