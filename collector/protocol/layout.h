@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define TT_LAYOUT_MAGIC 0x0465657274656B74U // The last byte counts changes to this file.
+#define TT_LAYOUT_MAGIC 0x0565657274656B74U // The last byte counts changes to this file.
 #define TT_SEGMENT_VARIABLE "TICKTREE_SEGMENT"
 #define TT_RUNTIME_NAME "libticktree-runtime.so"
 
@@ -203,8 +203,8 @@ typedef struct {
 
 typedef enum {
     TT_REQUEST_START,     // address: the process; value: the header.
-    TT_REQUEST_MODULE,    // address: one within it; text: its name. Gives an id, and a plan in
-                          // `value`.
+    TT_REQUEST_MODULE,    // address: one within it; text: its name. Gives an id, its `span`, and
+                          // a plan in `value`.
     TT_REQUEST_UNPATCHED, // address: a module's id; value: why its plan was not applied.
     TT_REQUEST_FILTER,    // address: a function's place. Gives whether it is excluded.
     TT_REQUEST_NAME,      // text: a region's name. Gives its id.
@@ -230,6 +230,11 @@ typedef enum {
 
 enum { TT_REQUEST_FILLING, TT_REQUEST_ASKED, TT_REQUEST_ANSWERED };
 
+// Addresses in a module's file.
+typedef struct {
+    uint64_t start, end;
+} TtSpan;
+
 // A question from the runtime, which waits for the answer.
 typedef struct {
     int32_t pid;    // 0 while the slot is free; -1 if the host's is unknown.
@@ -238,6 +243,7 @@ typedef struct {
     uint32_t serial;
     uint64_t address;
     int64_t value, answer;
+    TtSpan span;
     char text[TT_TEXT_SIZE];
 } TtRequest;
 

@@ -2,6 +2,8 @@ runtime_sources = files(
   'base/chunks.c',
   'base/clock.c',
   'base/interpose.c',
+  'base/link-maps.c',
+  'base/modules.c',
   'base/system.c',
   'base/table.c',
   'base/text.c',

@@ -32,6 +32,9 @@ static void answer_module(TtInstrument *instrument, TtRequest *request) {
                                                                request->address, request->text);
     request->answer = introduction.id;
     request->value = introduction.plan_segment;
+    TtElf *elf = tt_module_registry_elf(instrument->registry, tt_place(introduction.id, 0));
+    if (elf)
+        request->span = (TtSpan){tt_elf_info(elf)->start, tt_elf_info(elf)->end};
 }
 
 static void answer_unpatched(TtInstrument *instrument, TtRequest *request) {

@@ -21,7 +21,6 @@ static const char *const names[TT_NEXT_COUNT] = {
     [TT_NEXT_MONSTARTUP] = "__monstartup",
     [TT_NEXT_MCLEANUP] = "_mcleanup",
     [TT_NEXT_DL_ITERATE_PHDR] = "dl_iterate_phdr",
-    [TT_NEXT_DLADDR] = "dladdr",
     [TT_NEXT_GETAUXVAL] = "getauxval",
     [TT_NEXT_KEY_CREATE] = "pthread_key_create",
     [TT_NEXT_SETSPECIFIC] = "pthread_setspecific",

@@ -1,19 +1,42 @@
-// Knows which module lies at which address, and tells the host of each.
+// Knows which module lies at which address. process/modules.c keeps it up to date.
 #pragma once
 
+#include "collector/protocol/plan.h"
 #include "collector/runtime/base/state.h"
 
-// Forgets what it knew, and introduces all modules.
-void tt_modules_start(void);
+typedef struct {
+    uintptr_t start, end; // Both 0 if the host could not read its file.
+    uintptr_t bias;
+    uintptr_t dynamic; // Its dynamic section; 0 in a free entry.
+    uint64_t name_hash;
+    uint32_t id;
+    bool present;
+    bool asked; // Whether it throws.
+    TtArea *area;
+} TtLoadedModule;
 
-// Catches up with the loader. It uses the C library, so never from a patched function's entry.
-void tt_modules_update(void);
-
-// Whether exceptions go through libunwind.so.8, which is not LLVM's library of that name.
-bool tt_modules_throw_through_libunwind(void);
-
+// These take no lock, and are safe in a hook.
 bool tt_modules_hold(uintptr_t address);
 TtPlace tt_modules_place(uintptr_t address);
 
 // The same, but `may_update` lets it look for a module that it has not heard of.
 TtPlace tt_modules_function_place(uintptr_t address, bool may_update);
+
+// Whether exceptions go through libunwind.so.8, which is not LLVM's library of that name.
+bool tt_modules_throw_through_libunwind(void);
+void tt_modules_note_libunwind(void);
+
+// The rest is for one thread at a time.
+
+// Empties the table.
+void tt_modules_clear(void);
+
+// What to call to look for new modules; NULL if each is added before its code can run.
+void tt_modules_set_finder(void (*update)(void));
+
+// The entries, free ones included.
+TtLoadedModule *tt_modules_list(size_t *count);
+
+// Returns its entry, or NULL if the table is full.
+TtLoadedModule *tt_modules_add(const TtLoadedModule *module);
+void tt_modules_remove(TtLoadedModule *module);

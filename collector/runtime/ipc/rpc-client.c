@@ -1,7 +1,6 @@
 #include "collector/runtime/ipc/rpc-client.h"
 
 #include "collector/runtime/base/text.h"
-#include "collector/runtime/timing/threads.h"
 
 #include <linux/futex.h>
 
@@ -48,7 +47,6 @@ bool tt_rpc_ask(TtQuestion *question) {
         return false;
     // A handler that jumped out of here would keep the slot for good.
     uint64_t mask = tt_block_signals();
-    int64_t start = tt_thread_begin_aside();
     TtRequest *request = take_slot(header);
     bool answered = false;
     if (request) {
@@ -63,12 +61,12 @@ bool tt_rpc_ask(TtQuestion *question) {
     if (answered) {
         question->value = request->value;
         question->answer = request->answer;
+        question->span = request->span;
         if (question->reply)
             tt_append(question->reply, question->reply + question->reply_size, request->text);
         request->stage = TT_REQUEST_FILLING;
         TT_PUBLISH(request->pid, 0);
     }
-    tt_thread_end_aside(start);
     tt_restore_signals(mask);
     return answered;
 }

@@ -5,7 +5,7 @@
 #include "collector/runtime/base/interpose.h"
 #include "collector/runtime/base/modules.h"
 #include "collector/runtime/base/text.h"
-#include "collector/runtime/ipc/rpc-client.h"
+#include "collector/runtime/timing/rpc-cache.h"
 #include "collector/runtime/timing/threads.h"
 
 #include <fcntl.h>
@@ -114,7 +114,7 @@ TT_EXPORT void _mcleanup(void) {
     bool counted = tt_runtime_is_recording() && visit_arcs(NULL, NULL);
     if (counted && TT_READ(tt_runtime.header->pause)) {
         moncontrol(0);
-        tt_rpc_ask(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_GMON});
+        tt_rpc_ask_aside(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_GMON});
         return;
     }
     int64_t start = tt_thread_begin_aside();

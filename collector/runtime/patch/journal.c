@@ -1,12 +1,11 @@
 #include "collector/runtime/patch/journal.h"
 
 #include "collector/runtime/base/interpose.h"
+#include "collector/runtime/base/link-maps.h"
 #include "collector/runtime/base/system.h"
 #include "collector/runtime/patch/patch.h"
 #include "collector/runtime/patch/plans.h"
 #include "collector/runtime/x86_64/code.h"
-
-#include <link.h>
 
 typedef struct Entry {
     struct Entry *next;
@@ -26,10 +25,8 @@ static struct {
 } journal;
 
 static const void *dynamic_section_at(uintptr_t bias) {
-    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
-        if (map->l_addr == bias)
-            return map->l_ld;
-    return NULL;
+    const struct link_map *map = tt_link_map_at(bias);
+    return map ? map->l_ld : NULL;
 }
 
 static bool is_loaded(const Entry *entry) {
@@ -127,7 +124,7 @@ void tt_journal_drop(TtArea *area) {
 }
 
 bool tt_journal_is_settled(void) {
-    return !journal.editing && _r_debug.r_state == RT_CONSISTENT;
+    return !journal.editing && tt_link_maps_are_settled();
 }
 
 bool tt_journal_is_outdated(uintptr_t pc) {

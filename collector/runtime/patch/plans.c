@@ -2,7 +2,6 @@
 
 #include "collector/runtime/ipc/rpc-client.h"
 #include "collector/runtime/patch/journal.h"
-#include "collector/runtime/patch/loader.h"
 #include "collector/runtime/patch/patch.h"
 #include "collector/runtime/x86_64/code.h"
 
@@ -39,10 +38,6 @@ void tt_plans_release(TtArea *area) {
         tt_journal_drop(area);
     else if (area)
         tt_patch_unmap(area);
-}
-
-void tt_plans_watch_loader(void (*changed)(void)) {
-    tt_loader_watch(changed);
 }
 
 bool tt_plans_can_patch(void) {

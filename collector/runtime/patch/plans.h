@@ -18,9 +18,6 @@ void tt_plans_report(uint32_t module, TtPlanResult result);
 // For a module that was unloaded. `area` may be NULL.
 void tt_plans_release(TtArea *area);
 
-// Has `changed` called whenever the loader's list of modules has changed.
-void tt_plans_watch_loader(void (*changed)(void));
-
 // Whether return addresses may be changed: a hardware shadow stack would kill the program.
 bool tt_plans_can_patch(void);
 
@@ -39,7 +36,6 @@ static inline bool tt_plans_can_patch(void) {
 }
 
 static inline void tt_plans_release(TtArea *area) {}
-static inline void tt_plans_watch_loader(void (*changed)(void)) {}
 static inline void tt_plans_subject(void) {}
 static inline void tt_plans_stubbed_subject(void) {}
 

@@ -46,8 +46,6 @@ static TtOutcome try_joining(long segment) {
         attachment->segment = -1;
         return TT_OUTCOME_FAILED;
     }
-    // A module may have come just before the loader was watched.
-    tt_modules_update();
     return TT_OUTCOME_DONE;
 }
 

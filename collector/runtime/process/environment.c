@@ -1,7 +1,7 @@
 #include "collector/runtime/process/environment.h"
 
 #include "collector/runtime/base/text.h"
-#include "collector/runtime/ipc/rpc-client.h"
+#include "collector/runtime/timing/rpc-cache.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -76,7 +76,7 @@ static bool can_reach_segment(const TtHeader *header) {
 }
 
 static bool give_up(TtOmission reason, const char *program) {
-    tt_rpc_ask(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = reason, .text = program});
+    tt_rpc_ask_aside(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = reason, .text = program});
     return false;
 }
 
@@ -97,7 +97,7 @@ bool tt_environment_hand_over(TtHandover *handover, const char *program, char *c
         .reply = libraries,
         .reply_size = (size_t)(end - libraries),
     };
-    if (!tt_rpc_ask(&question) || !question.answer)
+    if (!tt_rpc_ask_aside(&question) || !question.answer)
         return false;
     // The loader would complain aloud of a library it cannot read, as after a chroot.
     char *last = libraries;

@@ -3,8 +3,8 @@
 // These run in signal handlers and in the child of a vfork, so their memory is on the stack.
 #include "collector/runtime/base/interpose.h"
 #include "collector/runtime/base/text.h"
-#include "collector/runtime/ipc/rpc-client.h"
 #include "collector/runtime/process/environment.h"
+#include "collector/runtime/timing/rpc-cache.h"
 #include "collector/runtime/timing/thread-end.h"
 
 #include <fcntl.h>
@@ -75,7 +75,7 @@ static int call_next(const Start *start, char *const *environment) {
 
 static void follow(long pid) {
     if (!tt_runtime.foreign)
-        tt_rpc_ask(&(TtQuestion){.kind = TT_REQUEST_FOLLOW, .value = pid});
+        tt_rpc_ask_aside(&(TtQuestion){.kind = TT_REQUEST_FOLLOW, .value = pid});
 }
 
 static int call_with_handover(const Start *start, TtHandover *handover) {

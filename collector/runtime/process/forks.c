@@ -2,7 +2,6 @@
 
 #include "collector/protocol/plan.h"
 #include "collector/runtime/base/interpose.h"
-#include "collector/runtime/ipc/rpc-client.h"
 #include "collector/runtime/timing/callers.h"
 #include "collector/runtime/timing/thread-end.h"
 
@@ -61,13 +60,6 @@ void tt_forks_shelter_hook(void) {
     tt_runtime.threads = tt_local.thread = heir;
 }
 
-void tt_forks_withdraw(void) {
-    if (tt_local.muted)
-        return;
-    tt_rpc_ask(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_SHARED_STATE});
-    tt_thread_end_abandon();
-}
-
 TT_EXPORT int clone(int (*fn)(void *), void *child_stack, int flags, void *arg, ...) {
     va_list rest;
     va_start(rest, arg);
@@ -76,6 +68,6 @@ TT_EXPORT int clone(int (*fn)(void *), void *child_stack, int flags, void *arg, 
     pid_t *child_tid = va_arg(rest, pid_t *);
     va_end(rest);
     if (tt_clone_shares_storage(flags))
-        tt_forks_withdraw();
+        tt_thread_end_withdraw();
     return TT_NEXT(clone, CLONE)(fn, child_stack, flags, arg, parent_tid, storage, child_tid);
 }

@@ -7,7 +7,3 @@
 // return into a hook that holds pointers into its parent's. They are made to point into a private
 // copy, and the segment moves elsewhere.
 void tt_forks_shelter_hook(void);
-
-// For a thread that is about to share its storage with a new task, which would race with it for its
-// stack of frames. Neither is measured from here on.
-void tt_forks_withdraw(void);

@@ -3,10 +3,11 @@
 #include "collector/runtime/base/chunks.h"
 #include "collector/runtime/base/clock.h"
 #include "collector/runtime/base/interpose.h"
-#include "collector/runtime/base/modules.h"
 #include "collector/runtime/ipc/rpc-client.h"
+#include "collector/runtime/patch/plans.h"
 #include "collector/runtime/process/environment.h"
 #include "collector/runtime/process/forks.h"
+#include "collector/runtime/process/modules.h"
 #include "collector/runtime/timing/brief.h"
 #include "collector/runtime/timing/calibrate.h"
 #include "collector/runtime/timing/suspended-frames.h"
@@ -140,7 +141,7 @@ bool tt_runtime_start(long segment) {
     if (!tt_runtime_reopen())
         return false;
     if (!__atomic_exchange_n(&header->calibrated, 1, __ATOMIC_RELAXED))
-        tt_calibrate();
+        tt_calibrate(tt_plans_can_patch() ? tt_plans_subject : NULL, tt_plans_stubbed_subject);
     tt_modules_start();
     return true;
 }

@@ -1,82 +1,113 @@
-#include "collector/runtime/base/modules.h"
+// The loader has two locks. fork() gives the child a fresh main lock, which dlopen() holds, but
+// leaves the lock of dl_iterate_phdr() as it is: a child born while that is held can never load a
+// library. So where the loader is watched, all this runs under the main lock. Elsewhere it takes
+// the other only to read the lists, never to wait for the host.
+#include "collector/runtime/process/modules.h"
 
 #include "collector/runtime/base/interpose.h"
+#include "collector/runtime/base/link-maps.h"
+#include "collector/runtime/base/modules.h"
 #include "collector/runtime/base/text.h"
 #include "collector/runtime/ipc/rpc-client.h"
+#include "collector/runtime/patch/loader.h"
 #include "collector/runtime/patch/plans.h"
 #include "collector/runtime/timing/context-tree.h"
 
 #include <dlfcn.h>
-#include <link.h>
 
-enum { MAX_MODULES = 4096 };
+enum { NAME_SIZE = 1024 };
 
-// Hooks read these without a lock. `end` is 0 in a free entry, and is set last.
+// A module on its way into the table.
 typedef struct {
-    uintptr_t start, end, bias;
-    uint64_t name_hash;
-    uint32_t id;
-    bool present;
-    bool asked; // Whether it throws.
-    TtArea *area;
-} Module;
+    TtLoadedModule module;
+    TtLoadedModule *entry;
+    char name[NAME_SIZE];
+} Newcomer;
 
-static Module modules[MAX_MODULES];
-static size_t module_count;
-static enum { NO_UNWINDER, OTHER_UNWINDER, LIBUNWIND, LIBUNWIND_IN_USE } unwinder;
+typedef bool Step(Newcomer *newcomer);
 
-static const Module *module_at(uintptr_t address) {
-    for (const Module *module = modules; module < modules + TT_READ(module_count); module++)
-        if (address < __atomic_load_n(&module->end, __ATOMIC_ACQUIRE) && address >= module->start)
-            return module;
+typedef struct {
+    Step *step;
+    Newcomer *newcomer;
+    bool result;
+} LockedStep;
+
+static bool watching;
+static enum { NO_UNWINDER, OTHER_UNWINDER, LIBUNWIND } unwinder;
+
+// The table is mostly in the loader's order, so a search begins where the last one ended.
+static TtLoadedModule *find(uintptr_t dynamic) {
+    static size_t last;
+    size_t count;
+    TtLoadedModule *modules = tt_modules_list(&count);
+    for (size_t i = 0; i < count; i++, last++)
+        if (modules[last %= count].dynamic == dynamic)
+            return &modules[last];
     return NULL;
 }
 
-bool tt_modules_hold(uintptr_t address) {
-    return module_at(address);
+static bool forget_unloaded(Newcomer *unused) {
+    size_t count;
+    TtLoadedModule *modules = tt_modules_list(&count);
+    for (size_t i = 0; i < count; i++)
+        modules[i].present = false;
+    TT_EACH_LINK_NAMESPACE (space)
+        for (const struct link_map *map = space->r_map; map; map = map->l_next) {
+            TtLoadedModule *known = find((uintptr_t)map->l_ld);
+            // The loader is listed in each namespace, under different names.
+            if (known && known->bias == map->l_addr)
+                known->present |= known->name_hash == tt_hash_text(map->l_name);
+        }
+    for (TtLoadedModule *module = modules; module < modules + count; module++)
+        if (module->dynamic && !module->present) {
+            tt_modules_remove(module);
+            tt_tree_forget_module(module->id);
+            tt_plans_release(module->area);
+        }
+    return true;
 }
 
-TtPlace tt_modules_place(uintptr_t address) {
-    const Module *module = module_at(address);
-    return module && module->id ? tt_place(module->id, address - module->bias)
-                                : tt_place(TT_MODULE_UNKNOWN, address);
-}
-
-TtPlace tt_modules_function_place(uintptr_t address, bool may_update) {
-    TtPlace place = tt_modules_place(address);
-    if (tt_place_module(place) != TT_MODULE_UNKNOWN || !may_update || tt_runtime.calibrating)
-        return place;
-    tt_modules_update();
-    return tt_modules_place(address);
-}
-
-static Module describe(const struct dl_phdr_info *info) {
-    Module module = {.start = UINTPTR_MAX, .bias = info->dlpi_addr, .present = true};
-    for (int i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-        uintptr_t start = module.bias + segment->p_vaddr, end = start + segment->p_memsz;
-        if (segment->p_type == PT_LOAD) {
-            module.start = start < module.start ? start : module.start;
-            module.end = end > module.end ? end : module.end;
+// A plan depends on the modules that came with this one, so a watcher waits until all are there.
+static bool find_newcomer(Newcomer *newcomer) {
+    TT_EACH_LINK_NAMESPACE (space) {
+        if (watching && space->r_state != RT_CONSISTENT)
+            continue;
+        for (const struct link_map *map = space->r_map; map; map = map->l_next) {
+            if (!map->l_ld || find((uintptr_t)map->l_ld))
+                continue;
+            newcomer->module = (TtLoadedModule){
+                .bias = map->l_addr,
+                .dynamic = (uintptr_t)map->l_ld,
+                .name_hash = tt_hash_text(map->l_name),
+            };
+            tt_append(newcomer->name, newcomer->name + NAME_SIZE, map->l_name);
+            return true;
         }
     }
-    module.name_hash = tt_hash_text(info->dlpi_name);
-    return module;
+    return false;
 }
 
-static Module *find(const Module *wanted) {
-    for (Module *module = modules; module < modules + module_count; module++)
-        if (module->end == wanted->end && module->start == wanted->start &&
-            module->name_hash == wanted->name_hash)
-            return module;
-    return NULL;
+// Another thread may have been quicker. False if the table is full.
+static bool admit(Newcomer *newcomer) {
+    bool known = find(newcomer->module.dynamic);
+    newcomer->entry = known ? NULL : tt_modules_add(&newcomer->module);
+    return known || newcomer->entry;
 }
 
-static int mark_present(struct dl_phdr_info *info, size_t size, void *unused) {
-    Module loaded = describe(info), *known = find(&loaded);
-    if (known)
-        known->present = true;
-    return 0;
+static int take_locked_step(struct dl_phdr_info *info, size_t size, void *data) {
+    LockedStep *locked = data;
+    locked->result = locked->step(locked->newcomer);
+    return 1;
+}
+
+// The loader's lock serves for the table too. One of the runtime's own could deadlock with a hook
+// that runs under the loader's.
+static bool take_step(Step *step, Newcomer *newcomer) {
+    if (watching)
+        return step(newcomer);
+    LockedStep locked = {.step = step, .newcomer = newcomer};
+    TT_NEXT(dl_iterate_phdr, DL_ITERATE_PHDR)(take_locked_step, &locked);
+    return locked.result;
 }
 
 // Modules come in the order in which the loader searches them, so the first unwinder is the one.
@@ -88,83 +119,70 @@ static void note_unwinder(const char *path) {
             unwinder = OTHER_UNWINDER;
 }
 
-static void note_thrower(Module *module) {
-    if (unwinder != LIBUNWIND || !module->end || module->asked)
-        return;
-    module->asked = true;
-    TtQuestion question = {.kind = TT_REQUEST_THROWS, .address = tt_place(module->id, 0)};
-    if (tt_rpc_ask(&question) && question.answer)
-        TT_PUBLISH(unwinder, LIBUNWIND_IN_USE);
+static void note_throwers(void) {
+    size_t count;
+    TtLoadedModule *modules = tt_modules_list(&count);
+    for (TtLoadedModule *module = modules; module < modules + count; module++) {
+        if (!module->end || module->asked || tt_modules_throw_through_libunwind())
+            continue;
+        module->asked = true;
+        TtQuestion question = {.kind = TT_REQUEST_THROWS, .address = tt_place(module->id, 0)};
+        if (tt_rpc_ask(&question) && question.answer)
+            tt_modules_note_libunwind();
+    }
 }
 
-bool tt_modules_throw_through_libunwind(void) {
-    return TT_READ(unwinder) == LIBUNWIND_IN_USE;
-}
-
-static int introduce(struct dl_phdr_info *info, size_t size, void *unused) {
-    Module loaded = describe(info), *entry = modules;
-    if (!loaded.end || find(&loaded))
-        return 0;
-    note_unwinder(info->dlpi_name);
-    while (entry < modules + module_count && entry->end)
-        entry++;
+static bool introduce(Newcomer *newcomer) {
+    TtLoadedModule *module = &newcomer->module;
     TtQuestion question = {
-        .kind = TT_REQUEST_MODULE, .address = loaded.start, .text = info->dlpi_name};
-    if (entry == modules + MAX_MODULES || !tt_rpc_ask(&question))
-        return 1;
-    *entry = (Module){
-        .start = loaded.start,
-        .bias = loaded.bias,
-        .name_hash = loaded.name_hash,
-        .id = (uint32_t)question.answer,
-        .present = true,
-    };
-    TT_PUBLISH(entry->end, loaded.end);
-    if (entry == modules + module_count)
-        TT_PUBLISH(module_count, module_count + 1);
-    if (question.value >= 0)
-        entry->area = tt_plans_apply(question.value, entry->id, entry->bias);
-    return 0;
+        .kind = TT_REQUEST_MODULE, .address = module->dynamic, .text = newcomer->name};
+    if (!tt_rpc_ask(&question))
+        return false;
+    module->id = (uint32_t)question.answer;
+    if (module->id) {
+        module->start = module->bias + question.span.start;
+        module->end = module->bias + question.span.end;
+    }
+    if (!take_step(admit, newcomer))
+        return false;
+    note_unwinder(newcomer->name);
+    if (newcomer->entry && question.value >= 0)
+        newcomer->entry->area = tt_plans_apply(question.value, module->id, module->bias);
+    return true;
 }
 
-// Runs inside dl_iterate_phdr, whose recursive lock serves for the table too. A lock of the
-// runtime's own could deadlock with a hook that runs under that one.
-static int update_locked(struct dl_phdr_info *info, size_t size, void *unused) {
-    for (size_t i = 0; i < module_count; i++)
-        modules[i].present = false;
-    TT_NEXT(dl_iterate_phdr, DL_ITERATE_PHDR)(mark_present, NULL);
-    for (Module *module = modules; module < modules + module_count; module++)
-        if (module->end && !module->present) {
-            TT_PUBLISH(module->end, 0);
-            tt_tree_forget_module(module->id);
-            tt_plans_release(module->area);
-        }
-    TT_NEXT(dl_iterate_phdr, DL_ITERATE_PHDR)(introduce, NULL);
-    for (size_t i = 0; i < module_count; i++)
-        note_thrower(&modules[i]);
-    return 1;
-}
-
-void tt_modules_update(void) {
+// It uses the C library, so it is never called from a patched function's entry.
+static void update(void) {
     if (!tt_runtime_is_recording())
         return;
     int64_t start = tt_thread_begin_aside();
     TtMute mute = tt_thread_mute();
-    TT_NEXT(dl_iterate_phdr, DL_ITERATE_PHDR)(update_locked, NULL);
+    Newcomer newcomer;
+    take_step(forget_unloaded, NULL);
+    while (take_step(find_newcomer, &newcomer) && introduce(&newcomer))
+        continue;
+    if (unwinder == LIBUNWIND)
+        note_throwers();
     tt_thread_unmute(mute);
     tt_thread_end_aside(start);
 }
 
-void tt_modules_start(void) {
-    module_count = 0;
+static void begin(void) {
+    tt_modules_clear();
     unwinder = NO_UNWINDER;
-    tt_modules_update();
-    tt_plans_watch_loader(tt_modules_update);
+    watching = tt_loader_watch(update);
+    tt_modules_set_finder(watching ? NULL : update);
+    update();
+}
+
+void tt_modules_start(void) {
+    tt_loader_run_locked(begin);
 }
 
 // Unlike dlopen, it does not care who calls it.
 TT_EXPORT int dlclose(void *handle) {
     int result = TT_NEXT(dlclose, DLCLOSE)(handle);
-    tt_modules_update();
+    if (!watching)
+        update();
     return result;
 }

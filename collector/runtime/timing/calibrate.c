@@ -1,6 +1,5 @@
 #include "collector/runtime/timing/calibrate.h"
 
-#include "collector/runtime/patch/plans.h"
 #include "collector/runtime/timing/brief.h"
 #include "collector/runtime/timing/gauge.h"
 #include "collector/runtime/timing/hooks.h"
@@ -122,7 +121,7 @@ static TtCallCost measure(TtThread *thread, Subject subject) {
     return cost;
 }
 
-void tt_calibrate(void) {
+void tt_calibrate(void (*patched)(void), void (*stubbed)(void)) {
     TtHeader *header = tt_runtime.header;
     TtThread *thread = tt_thread_new_scratch();
     if (!thread)
@@ -131,9 +130,9 @@ void tt_calibrate(void) {
     tt_local = (TtLocal){.thread = thread, .shared = thread->shared};
     tt_runtime.calibrating = true;
     header->cost[TT_ROUTE_HOOKS] = measure(thread, hooked);
-    if (tt_plans_can_patch()) {
-        header->cost[TT_ROUTE_RETURNS] = measure(thread, tt_plans_subject);
-        header->cost[TT_ROUTE_STUB] = measure(thread, tt_plans_stubbed_subject);
+    if (patched) {
+        header->cost[TT_ROUTE_RETURNS] = measure(thread, patched);
+        header->cost[TT_ROUTE_STUB] = measure(thread, stubbed);
     }
     tt_runtime.calibrating = false;
     tt_thread_unmute(mute);

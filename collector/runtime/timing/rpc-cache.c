@@ -18,3 +18,10 @@ int64_t tt_rpc_cache_get_aside(TtThread *thread, TtQuestion *question) {
     tt_timing_exclude(thread, tt_clock_now() - start);
     return answer;
 }
+
+bool tt_rpc_ask_aside(TtQuestion *question) {
+    int64_t start = tt_thread_begin_aside();
+    bool answered = tt_rpc_ask(question);
+    tt_thread_end_aside(start);
+    return answered;
+}

@@ -9,3 +9,6 @@ int64_t tt_rpc_cache_get(TtThread *thread, TtQuestion *question);
 
 // The same, and the time that it takes is left out of every figure.
 int64_t tt_rpc_cache_get_aside(TtThread *thread, TtQuestion *question);
+
+// tt_rpc_ask() from outside a hook, with the wait left out of the calling thread's times.
+bool tt_rpc_ask_aside(TtQuestion *question);

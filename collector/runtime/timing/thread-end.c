@@ -1,6 +1,7 @@
 #include "collector/runtime/timing/thread-end.h"
 
 #include "collector/runtime/base/interpose.h"
+#include "collector/runtime/timing/rpc-cache.h"
 #include "collector/runtime/timing/shadow-stack.h"
 #include "collector/runtime/timing/timers.h"
 
@@ -62,7 +63,10 @@ void tt_thread_end_watch(TtThread *thread) {
         TT_NEXT(pthread_setspecific, SETSPECIFIC)(end_key, thread);
 }
 
-void tt_thread_end_abandon(void) {
+void tt_thread_end_withdraw(void) {
+    if (tt_local.muted)
+        return;
+    tt_rpc_ask_aside(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_SHARED_STATE});
     close_records(true);
     tt_restore_signals(tt_thread_mute().signals);
 }

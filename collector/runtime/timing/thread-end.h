@@ -8,8 +8,9 @@ void tt_thread_end_prepare(void);
 // For the calling thread, which has just been given these records.
 void tt_thread_end_watch(TtThread *thread);
 
-// Ends the calling thread's records now, and counts none of its further calls.
-void tt_thread_end_abandon(void);
+// For a thread that is about to share its storage with a new task, which would race with it for its
+// stack of frames. Neither is measured from here on.
+void tt_thread_end_withdraw(void);
 
 // Marks the end of the process, unless the caller is the child of a vfork. Returns whether it did.
 bool tt_thread_end_announce(void);

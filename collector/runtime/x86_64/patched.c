@@ -1,10 +1,10 @@
 #include "collector/runtime/x86_64/patched.h"
 
 #include "collector/runtime/patch/return-stubs.h"
-#include "collector/runtime/process/forks.h"
 #include "collector/runtime/timing/brief.h"
 #include "collector/runtime/timing/hooks.h"
 #include "collector/runtime/timing/shadow-stack.h"
+#include "collector/runtime/timing/thread-end.h"
 #include "collector/runtime/timing/timers.h"
 #include "collector/runtime/x86_64/offsets.h"
 
@@ -87,7 +87,7 @@ void tt_patched_count(TtPatchEntry *entry) {
 
 void tt_patched_withdraw(TtPatchEntry *entry) {
     entry->target = entry->trampoline + TT_RESUME_BYTES;
-    tt_forks_withdraw();
+    tt_thread_end_withdraw();
 }
 
 // Tail calls leave several frames with one stack pointer. They all end with `left`, unless that
