@@ -60,7 +60,7 @@ static void on_query_margin(TtSourceText *self, GObject *visible, guint index) {
     TtPalette palette = tt_palette_for_widget(GTK_WIDGET(self));
     g_autofree char *markup = g_markup_printf_escaped(
         "<span size='smaller' color='%s' weight='%s'>%s</span>", palette.dark ? "white" : "black",
-        line && line->function != TT_NO_ID ? "bold" : "normal", text);
+        line && line->function_count ? "bold" : "normal", text);
     gtk_source_gutter_renderer_text_set_markup(GTK_SOURCE_GUTTER_RENDERER_TEXT(self->margin),
                                                markup, -1);
 }

@@ -69,7 +69,7 @@ static gpointer look_up(gpointer input, GCancellable *cancellable, GError **erro
         lookup->size = status.st_size;
     }
     if (lookup->path)
-        lookup->lines = tt_source_lines_new(lookup->session, lookup->recorded);
+        lookup->lines = tt_source_lines_new(lookup->session, lookup->recorded, lookup->function);
     return lookup;
 }
 

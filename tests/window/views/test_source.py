@@ -6,6 +6,25 @@ import unittest
 from views_case import BUILT, ViewsCase
 
 NEWER = "This file is newer than the program"
+# main calls step<1> twice and step<2> once, and step<1> calls step<2> four times.
+NESTED = """events: Ir
+fl={source}
+fn=main
+1 100
+cfn=step<1>
+calls=2 2
+1 700
+cfn=step<2>
+calls=1 2
+1 200
+fn=step<1>
+2 300
+cfn=step<2>
+calls=4 2
+3 400
+fn=step<2>
+2 600
+"""
 
 
 class Source(ViewsCase):
@@ -56,6 +75,38 @@ class Source(ViewsCase):
         self.expect_announced("source-text", "267: → tiny_07 · 1 call")
         window.select("__libc_start_main")
         window.shows("Build it with -g")
+
+    def expect_line(self, line, announcement):
+        self.window.click("source-text", at=(300, 5))
+        self.window.key("ctrl+Home", *["Down"] * (line - 1))
+        self.expect_announced("source-text", f"{line}: {announcement}")
+
+    def select_row(self, cell, name):
+        self.window.click(cell, within="functions")
+        self.window.shows(name, within="selection")
+        self.window.settle()
+
+    def test_a_template_has_the_figures_of_the_selected_instance_or_else_their_sum(self):
+        self.record(self.compile("window/views/templates.cpp", "-O0"))
+        self.window = self.open("run.ticktree")
+        self.window.show_view("source")
+        for kind, calls in ("float", 30), ("double", 50):
+            self.select_row(str(calls), f"tax<{kind}>")
+            self.expect_announced("source-text", "8: tax<")
+            self.assertIn(f"Calls: {calls}\n", self.window.find(name="source-text").description)
+            self.expect_line(9, f"→ audit · {calls} calls")
+            self.assertEqual(self.window.find(name="source-text").description.count("→"), 1)
+        self.select_row("main", "main")
+        self.expect_line(8, "Sum of 2 functions · 80 calls")
+
+    def test_instances_that_call_each_other_count_their_time_once(self):
+        source = self.folder / "step.cpp"
+        source.write_text("int main();\ntemplate <int N> void step() {\n}\n")
+        (self.folder / "callgrind.out").write_text(NESTED.format(source=source))
+        self.window = self.open("callgrind.out")
+        self.window.show_view("source")
+        self.select_row("main", "main")
+        self.expect_line(2, "Sum of 2 functions · 7 calls · 900")
 
     def test_a_moved_source_can_be_located_and_a_newer_one_is_flagged(self):
         window = self.open_profile("overview")
