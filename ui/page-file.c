@@ -61,12 +61,12 @@ static void loaded(gpointer owner, gpointer result, const GError *error) {
     TtPage *self = owner;
     g_autoptr(TtSession) session = result;
     tt_page_stop_loading(self);
+    if (!self->source.paths[1])
+        (session ? tt_recent_add : tt_recent_remove)(self->source.paths[0]);
     if (!session) {
         show_error(self, error);
         return;
     }
-    if (!self->source.paths[1])
-        tt_recent_add(self->source.paths[0]);
     tt_state_set_session(self->state, session, tt_state_get_whole(self->state) != NULL);
 }
 

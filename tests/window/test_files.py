@@ -114,6 +114,26 @@ class Files(WindowCase):
         window.shows("5 functions")
         self.assertEqual(self.title(window), "a & b.ticktree – Ticktree")
 
+    def test_only_profiles_that_open_are_among_the_recent_files(self):
+        (self.folder / "letter.txt").write_text("Dear all,\n")
+        spoiled = shutil.copy(self.log, self.folder / "spoiled.log")
+        window = self.open("--tabs", "trace.log", "spoiled.log")
+        window.shows("5 functions")
+        window.key("ctrl+o")
+        window.choose_file(self.folder / "letter.txt")
+        window.click("Close Tab", within="failure")
+        for title in "spoiled.log", "trace.log":
+            window.find(f"{title} – Ticktree", type="TtWindow")
+            window.key("ctrl+w")
+
+        def recent():
+            return {text for text in window.texts("start") if text.endswith((".log", ".txt"))}
+        window.expect(recent, {"trace.log", "spoiled.log"})
+        spoiled.write_text("Dear all,\n")
+        window.click("spoiled.log", within="start")
+        window.click("Close Tab", within="failure")
+        window.expect(recent, {"trace.log"})
+
     def test_a_name_that_is_not_utf8_opens(self):
         name = os.fsencode(self.folder) + b"/caf\xe9.log"
         shutil.copy(self.log, name)
