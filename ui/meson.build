@@ -55,6 +55,7 @@ ui_sources = files(
   'table/cell.c',
   'table/columns.c',
   'table/input.c',
+  'table/multi-selection.c',
   'table/positions.c',
   'table/rows.c',
   'table/table.c',

@@ -90,6 +90,13 @@ void tt_table_select(TtTable *self, guint row);
 // The same without scrolling.
 void tt_table_mark(TtTable *self, guint row);
 
+// Lets Ctrl and Shift select several rows, or none: "row-selected" then gives TT_NO_ID. For a table
+// that has no rows yet, and is given them once.
+void tt_table_allow_several(TtTable *self);
+
+// The selected rows (guint) among those on show, from the top.
+GArray *tt_table_list_selected(TtTable *self);
+
 // Whether the selected row is on show.
 gboolean tt_table_has_selection(TtTable *self);
 

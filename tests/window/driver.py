@@ -5,6 +5,7 @@ that looks for something waits for it, so a slow machine only makes a test slowe
 TICKTREE_SCREENSHOTS set to a folder, a failed wait leaves a picture of the screen there.
 """
 
+import contextlib
 import json
 import os
 import signal
@@ -83,6 +84,11 @@ class Desktop:
             "-screen", "0", f"{size[0]}x{size[1]}x24")
         self.environment["DBUS_SESSION_BUS_ADDRESS"] = self._serve(
             "dbus-daemon", "--session", "--print-address", f"--address=unix:dir={home / 'run'}")
+
+    def use_gtk_defaults(self):
+        """Gives later windows what a user has: OpenGL, animations and a blinking cursor."""
+        (self.folder / "home/.config/gtk-4.0/settings.ini").unlink()
+        del self.environment["GSK_RENDERER"], self.environment["GDK_DEBUG"]
 
     def _serve(self, *command):
         """Starts a server and returns the line with which it announces itself."""
@@ -272,6 +278,12 @@ class Window:
             self.xdotool("click", "--repeat", count, "--delay", 1, button)
         self._clicked = place, time.monotonic()
 
+    def click_holding(self, key, target, within=None):
+        self._focus()
+        self.xdotool("keydown", key)
+        self.click(target, within=within)
+        self.xdotool("keyup", key)
+
     def drag(self, target, start, end):
         widget = self._resolve(target)
         self.hover(widget, start)
@@ -353,6 +365,17 @@ class Window:
             self.fill(name, str(text))
         self.click("accept")
         self.find("run-status")
+
+    @contextlib.contextmanager
+    def stuck(self):
+        """Holds the main loop, as a long computation or a frozen display would."""
+        hold = Path(f"{self.socket}.hold")
+        hold.touch()
+        self.screen()
+        try:
+            yield
+        finally:
+            hold.unlink()
 
     def resize(self, width, height):
         self.xdotool("windowsize", self.find(type="TtWindow").surface, width, height)

@@ -27,6 +27,14 @@ class Tables(WindowCase):
         window.click("Per call", within="functions")
         window.expect(lambda: window.names("functions")[3:], ["lex", "blit"])
 
+    def test_ctrl_click_selects_a_function_and_never_unselects_it(self):
+        window = self.open_text(trace_log())
+        for name in "lex", "lex", "blit":
+            window.click_holding("ctrl", name, within="functions")
+            window.settle()
+            self.assertEqual((window.names("functions", selected=True), window.selection()),
+                             ([name], name))
+
     def test_the_first_jump_of_the_scroll_bar_shows_rows(self):
         window = self.open_text(many_functions(20_000))
         table = window.find(name="functions")

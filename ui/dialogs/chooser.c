@@ -20,16 +20,13 @@ gboolean tt_chooser_matches(const char *text, const char *sought) {
     return strstr(folded_text, folded_sought) != NULL;
 }
 
-static void choose(TtChooser *self, guint row) {
-    g_signal_emit_by_name(self, "chosen", row);
-    gtk_window_close(GTK_WINDOW(self));
-}
-
 static void on_accept(TtChooser *self) {
     if (tt_table_get_count(self->table) == 1)
         tt_table_enter(self->table);
-    if (tt_table_has_selection(self->table))
-        choose(self, tt_table_get_selected(self->table));
+    if (!tt_table_has_selection(self->table))
+        return;
+    g_signal_emit_by_name(self, "chosen", tt_table_get_selected(self->table));
+    gtk_window_close(GTK_WINDOW(self));
 }
 
 static void on_rows_changed(TtChooser *self) {
@@ -58,7 +55,7 @@ TtChooser *tt_chooser_new(GtkWidget *parent, const char *title, const char *acce
     tt_table_set_placeholder(self->table, _("Nothing matches the search"));
     gtk_box_append(self->content, GTK_WIDGET(self->table));
     gtk_button_set_label(GTK_BUTTON(self->accept), accept);
-    g_signal_connect_swapped(self->table, "row-activated", G_CALLBACK(choose), self);
+    g_signal_connect_swapped(self->table, "row-activated", G_CALLBACK(on_accept), self);
     g_signal_connect_swapped(self->table, "row-selected", G_CALLBACK(on_rows_changed), self);
     // Last, since the table's owner may move the selection then.
     g_signal_connect_data(self->table, "rows-shown", G_CALLBACK(on_rows_changed), self, NULL,

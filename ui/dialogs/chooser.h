@@ -1,6 +1,7 @@
-// A dialog in which the user searches a table and chooses one row.
+// A dialog in which the user searches a table and chooses a row.
 //
-// It emits "chosen" (guint row) and closes.
+// It emits "chosen" (guint row) and closes. If the table allows several, they are still selected
+// then.
 #pragma once
 
 #include "ui/table.h"

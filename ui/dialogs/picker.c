@@ -100,7 +100,11 @@ static Parts *list_parts(const TtSession *session, TtNarrowKind kind) {
 
 static void on_chosen(TtChooser *chooser, guint row, TtState *state) {
     const Parts *parts = tt_table_get_data(tt_chooser_get_table(chooser));
-    tt_state_narrow(state, parts->kind, parts->session, row);
+    g_autoptr(GArray) rows = tt_table_list_selected(tt_chooser_get_table(chooser));
+    TtNarrowing *narrowing = tt_narrowing_copy(tt_state_get_narrowing(state));
+    for (guint i = 0; i < rows->len; i++)
+        tt_narrowing_add_id(narrowing, parts->kind, parts->session, g_array_index(rows, guint, i));
+    tt_state_set_narrowing(state, narrowing);
 }
 
 void tt_picker_present(GtkWidget *parent, TtState *state, TtNarrowKind kind) {
@@ -111,6 +115,11 @@ void tt_picker_present(GtkWidget *parent, TtState *state, TtNarrowKind kind) {
         [TT_NARROW_MODULE] = N_("Filter by Module"),
     };
     TtChooser *chooser = tt_chooser_new(parent, _(titles[kind]), _("_Apply"), &spec);
+    tt_table_allow_several(tt_chooser_get_table(chooser));
+    tt_chooser_append(chooser,
+                      g_object_new(GTK_TYPE_LABEL, "label",
+                                   _("Hold Ctrl or Shift to select several"), "css-classes",
+                                   (const char *[]){"status-bar", "dim-label", NULL}, NULL));
     Parts *parts = list_parts(tt_state_get_whole(state), kind);
     tt_table_set_rows(tt_chooser_get_table(chooser), parts->session, parts, free_parts,
                       parts->rules->rules->len, FALSE);

@@ -118,10 +118,22 @@ static gboolean asks_for_menu(GtkGestureClick *click) {
     return gtk_gesture_single_get_current_button(GTK_GESTURE_SINGLE(click)) == GDK_BUTTON_SECONDARY;
 }
 
+static gboolean asks_to_toggle(GtkGestureClick *click) {
+    GdkModifierType held =
+        gtk_event_controller_get_current_event_state(GTK_EVENT_CONTROLLER(click));
+    return (held & gtk_accelerator_get_default_mod_mask()) == GDK_CONTROL_MASK;
+}
+
 static void on_pressed(GtkGestureClick *click, int presses, double x, double y, TtTable *self) {
     TtTableCell *cell = cell_at(self, x, y);
     if (asks_for_menu(click)) {
         gtk_gesture_set_state(GTK_GESTURE(click), GTK_EVENT_SEQUENCE_CLAIMED);
+    } else if (cell && self->several && asks_to_toggle(click)) {
+        // GTK 4.8 would toggle the row at the press, and toggle it back at the release.
+        gtk_gesture_set_state(GTK_GESTURE(click), GTK_EVENT_SEQUENCE_CLAIMED);
+        guint position = tt_table_cell_get_position(cell);
+        gtk_widget_grab_focus(row_widget(self, position));
+        gtk_widget_activate_action(self->list, "list.select-item", "(ubb)", position, TRUE, FALSE);
     } else if (cell) {
         guint row = tt_order_row(self->order, tt_table_cell_get_position(cell));
         gtk_widget_translate_coordinates(GTK_WIDGET(self), GTK_WIDGET(cell), x, y, &x, &y);

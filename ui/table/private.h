@@ -28,8 +28,10 @@ struct _TtTable {
     // Owned.
     TtPositions *positions;
     GtkSingleSelection *selection;
-    GPtrArray *columns; // GtkColumnViewColumn, in the order of the spec.
-    GHashTable *cells;  // The set of TtTableCell that exist.
+    GtkSelectionModel *several; // NULL unless several rows can be selected.
+    GtkBitset *several_rows;    // Those rows, which outlast sorting and searching.
+    GPtrArray *columns;         // GtkColumnViewColumn, in the order of the spec.
+    GHashTable *cells;          // The set of TtTableCell that exist.
     TtWidths *widths;
     guint fit_idle;
     GSimpleActionGroup *actions;
@@ -68,6 +70,9 @@ void tt_table_queue_fit(TtTable *self);
 void tt_table_make_room(TtTable *self, guint column, int figure, int note);
 // Makes room for the first rows, before they are drawn.
 void tt_table_sample_widths(TtTable *self);
+
+// multi-selection.c
+void tt_table_restore_several(TtTable *self);
 
 // input.c
 void tt_table_connect_input(TtTable *self);

@@ -50,7 +50,10 @@ void tt_table_mark(TtTable *self, guint row) {
     guint position = tt_order_position(self->order, row);
     self->selected = row;
     self->quiet = TRUE;
+    // Only the table may unselect: Ctrl+click would hide a selection that still counts.
+    gtk_single_selection_set_can_unselect(self->selection, TRUE);
     gtk_single_selection_set_selected(self->selection, position);
+    gtk_single_selection_set_can_unselect(self->selection, FALSE);
     self->quiet = FALSE;
 }
 
@@ -122,6 +125,8 @@ static void show_order(gpointer owner, gpointer result, const GError *error) {
     gboolean keeps_row = same_rows || (self->keep_place && !self->spec->function &&
                                        self->selected < order->rows->count);
     tt_table_mark(self, keeps_row ? self->selected : row_of(self, function));
+    if (self->several)
+        tt_table_restore_several(self);
     if (search_ended)
         tt_table_reveal_selection(self);
     if (self->enters)
@@ -250,6 +255,8 @@ static void finalize(GObject *object) {
     TtTable *self = TT_TABLE(object);
     g_clear_pointer(&self->rows, tt_rows_unref);
     g_clear_pointer(&self->order, tt_order_unref);
+    g_clear_object(&self->several);
+    g_clear_pointer(&self->several_rows, gtk_bitset_unref);
     g_object_unref(self->selection);
     g_object_unref(self->positions);
     g_object_unref(self->actions);
@@ -293,7 +300,7 @@ static void tt_table_init(TtTable *self) {
     gtk_widget_insert_action_group(GTK_WIDGET(self), "table", G_ACTION_GROUP(self->actions));
     self->positions = g_object_new(TT_TYPE_POSITIONS, NULL);
     self->selection = g_object_new(GTK_TYPE_SINGLE_SELECTION, "autoselect", FALSE, "can-unselect",
-                                   TRUE, "model", self->positions, NULL);
+                                   FALSE, "model", self->positions, NULL);
     gtk_column_view_set_model(self->view, GTK_SELECTION_MODEL(self->selection));
     self->list = gtk_widget_get_last_child(GTK_WIDGET(self->view));
 
