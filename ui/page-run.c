@@ -13,6 +13,10 @@ gboolean tt_page_is_recording(TtPage *self) {
     return self->panel && tt_run_get_info(tt_page_get_run(self))->phase == TT_RUN_RECORDING;
 }
 
+gboolean tt_page_has_program(TtPage *self) {
+    return self->panel && tt_run_info_has_program(tt_run_get_info(tt_page_get_run(self)));
+}
+
 static void on_run_changed(TtPage *self) {
     const TtRunInfo *info = tt_run_get_info(tt_page_get_run(self));
     if (info->phase == TT_RUN_FAILED)

@@ -48,7 +48,7 @@ char *tt_page_dup_folder(TtPage *self) {
 }
 
 gboolean tt_page_is_working(TtPage *self) {
-    return self->loading || self->writes > 0 || tt_page_is_recording(self);
+    return self->loading || self->writes > 0;
 }
 
 void tt_page_add_writes(TtPage *self, int count) {

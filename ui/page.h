@@ -21,7 +21,7 @@ const char *tt_page_get_title(TtPage *self);
 const char *tt_page_get_subtitle(TtPage *self);
 void tt_page_set_titles(TtPage *self, const char *title, const char *subtitle);
 
-// Whether it is loading, recording or writing a file.
+// Whether it is loading or writing a file.
 gboolean tt_page_is_working(TtPage *self);
 void tt_page_add_writes(TtPage *self, int count);
 
@@ -46,6 +46,9 @@ void tt_page_record(TtPage *self, GVariant *launch);
 // NULL unless it did.
 TtRun *tt_page_get_run(TtPage *self);
 gboolean tt_page_is_recording(TtPage *self);
+
+// Whether a program that it launched still runs, recorded or not.
+gboolean tt_page_has_program(TtPage *self);
 
 // Whether closing it would lose a recording.
 gboolean tt_page_is_unsaved(TtPage *self);

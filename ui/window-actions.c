@@ -177,6 +177,10 @@ static void stop(TtWindow *self, TtPage *page, GVariant *parameter) {
     tt_run_stop(tt_page_get_run(page));
 }
 
+static void end_program(TtWindow *self, TtPage *page, GVariant *parameter) {
+    tt_run_end_program(tt_page_get_run(page));
+}
+
 static void save(TtWindow *self, TtPage *page, GVariant *parameter) {
     tt_saving_save(page, NULL);
 }
@@ -223,6 +227,7 @@ static const Action actions[] = {
     {"reset", reset, tt_page_is_recording, "<Control><Shift>r", NULL},
     {"snapshot", snapshot, tt_page_is_recording, "<Control>t", NULL},
     {"stop", stop, tt_page_is_recording, "<Shift>F5", NULL},
+    {"end-program", end_program, tt_page_has_program, "<Control><Shift>F5", NULL},
     {"save", save, a_session, "<Control>s", NULL},
     {"export", export, a_session, "<Control>e", NULL},
     {"set-frequency", set_frequency, ticks, NULL, NULL},

@@ -1,12 +1,16 @@
-// Asks before a tab or the window takes a recording with it.
+// Asks before a tab or the window takes a recording or a running program with it.
 #include "ui/window-private.h"
 
 #include "ui/saving.h"
 
 #include <glib/gi18n.h>
 
-static gboolean needs_asking(TtPage *page) {
+static gboolean has_recording_at_stake(TtPage *page) {
     return tt_page_is_unsaved(page) || tt_page_is_recording(page);
+}
+
+static gboolean needs_asking(TtPage *page) {
+    return has_recording_at_stake(page) || tt_page_has_program(page);
 }
 
 static gboolean close_window(gpointer window) {
@@ -51,24 +55,32 @@ static void on_response(TtPage *page, const char *response) {
 }
 
 static const char *consequence(TtPage *page) {
-    if (!tt_page_is_recording(page))
+    if (!tt_page_is_recording(page) && !tt_page_has_program(page))
         return _("“%s” has not been saved. If you discard it, it is lost.");
     if (tt_run_get_info(tt_page_get_run(page))->attached)
         return _("“%s” is still being recorded. Closing detaches, and the program runs on.");
-    return _("“%s” is still being recorded. Closing takes the program’s terminal away, which ends "
-             "most programs.");
+    return _(
+        "“%s” is still running. Closing this tab closes its terminal, which ends most programs.");
+}
+
+static void offer_saving(AdwMessageDialog *dialog, TtPage *page) {
+    adw_message_dialog_set_heading(dialog, _("Save the Recording?"));
+    adw_message_dialog_add_responses(dialog, "discard", _("_Discard"), "save", _("_Save…"), NULL);
+    adw_message_dialog_set_response_appearance(dialog, "save", ADW_RESPONSE_SUGGESTED);
+    adw_message_dialog_set_response_enabled(dialog, "save", tt_page_get_browser(page) != NULL);
+    adw_message_dialog_set_default_response(dialog, "save");
 }
 
 static void ask(TtWindow *self, TtPage *page) {
     AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG(
-        adw_message_dialog_new(GTK_WINDOW(self), _("Save the Recording?"), NULL));
+        adw_message_dialog_new(GTK_WINDOW(self), _("Close the Program’s Terminal?"), NULL));
     adw_message_dialog_format_body(dialog, consequence(page), tt_page_get_title(page));
-    adw_message_dialog_add_responses(dialog, "cancel", _("_Cancel"), "discard", _("_Discard"),
-                                     "save", _("_Save…"), NULL);
+    adw_message_dialog_add_response(dialog, "cancel", _("_Cancel"));
+    if (has_recording_at_stake(page))
+        offer_saving(dialog, page);
+    else
+        adw_message_dialog_add_response(dialog, "discard", _("Close _Tab"));
     adw_message_dialog_set_response_appearance(dialog, "discard", ADW_RESPONSE_DESTRUCTIVE);
-    adw_message_dialog_set_response_appearance(dialog, "save", ADW_RESPONSE_SUGGESTED);
-    adw_message_dialog_set_response_enabled(dialog, "save", tt_page_get_browser(page) != NULL);
-    adw_message_dialog_set_default_response(dialog, "save");
     adw_message_dialog_set_close_response(dialog, "cancel");
     g_signal_connect_object(dialog, "response", G_CALLBACK(on_response), page, G_CONNECT_SWAPPED);
     gtk_window_present(GTK_WINDOW(dialog));

@@ -42,6 +42,14 @@ static TtWindow *window_of(TtPage *page) {
     return TT_WINDOW(gtk_widget_get_root(GTK_WIDGET(page)));
 }
 
+// A spinner would have the window drawn sixty times a second for as long as the program runs.
+static void mark_recording(AdwTabPage *tab, gboolean recording) {
+    if (recording == (adw_tab_page_get_icon(tab) != NULL))
+        return;
+    g_autoptr(GIcon) icon = recording ? g_themed_icon_new("media-record-symbolic") : NULL;
+    adw_tab_page_set_icon(tab, icon);
+}
+
 static void on_page_changed(TtPage *page) {
     TtWindow *self = window_of(page);
     if (!self)
@@ -52,6 +60,7 @@ static void on_page_changed(TtPage *page) {
     adw_tab_page_set_title(tab, title);
     adw_tab_page_set_tooltip(tab, tooltip);
     adw_tab_page_set_loading(tab, tt_page_is_working(page));
+    mark_recording(tab, tt_page_is_recording(page));
     if (page == tt_window_get_page(self))
         show_present_page(self);
 }

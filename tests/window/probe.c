@@ -2,7 +2,9 @@
 //
 // Each connection to the socket named by TICKTREE_PROBE gets one JSON object: the mapped widgets,
 // with their texts and places, the times of the last input and the last frame, and the longest that
-// the main loop was held up since the last answer, in microseconds. It changes nothing.
+// the main loop was held up since the last answer, in microseconds. It changes nothing, but that
+// after an answer it holds the main loop for as long as a file of the socket's name plus ".hold"
+// exists.
 #include <execinfo.h>
 #include <gdk/x11/gdkx.h>
 #include <gio/gunixsocketaddress.h>
@@ -10,6 +12,7 @@
 #include <json-glib/json-glib.h>
 #include <vte/vte.h>
 
+static char *hold_path;
 static GPollFunc real_poll;
 static gint64 woke, worked, longest_stall, longest_work, last_input, last_paint;
 
@@ -198,9 +201,12 @@ static char *describe(void) {
 
 static gboolean answer(gpointer connection) {
     g_autofree char *text = describe();
+    gboolean holds = g_file_test(hold_path, G_FILE_TEST_EXISTS);
     g_output_stream_write_all(g_io_stream_get_output_stream(connection), text, strlen(text), NULL,
                               NULL, NULL);
     g_io_stream_close(connection, NULL, NULL);
+    while (holds && g_file_test(hold_path, G_FILE_TEST_EXISTS))
+        g_usleep(10000);
     longest_stall = longest_work = 0;
     woke = 0; // The probe's own work is no stall.
     return G_SOURCE_REMOVE;
@@ -216,6 +222,7 @@ static gboolean start(gpointer path) {
     g_autoptr(GSocketAddress) address = g_unix_socket_address_new(path);
     g_autoptr(GError) error = NULL;
     static GSocketService *service;
+    hold_path = g_strconcat(path, ".hold", NULL);
     service = g_socket_service_new();
     g_socket_listener_add_address(G_SOCKET_LISTENER(service), address, G_SOCKET_TYPE_STREAM,
                                   G_SOCKET_PROTOCOL_DEFAULT, NULL, NULL, &error);

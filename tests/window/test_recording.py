@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import unittest
 
@@ -130,14 +131,52 @@ class Recording(RecordingCase):
         window.click(window.shows("subject after", within="tabs"), within="tabs")
         self.expect_calls(window, "alpha", 7)
 
-    def test_stop_asks_first_and_then_kills(self):
+    def test_end_program_asks_first_and_then_kills_without_a_warning(self):
         window = self.launch()
         self.tell(window, "i 0")
-        window.click("Stop")
+        window.click("End Program")
         self.tell(window, "a 4")
-        window.click("Force Stop")
-        window.shows("Ended by signal 9")
+        window.click("Kill Program")
+        window.shows("Ended at your request")
         self.expect_calls(window, "alpha", 4)
+        self.assertEqual(window.all("Warnings"), [])
+
+    def test_only_a_signal_that_the_user_did_not_ask_for_is_named(self):
+        window = self.launch()
+        window.click("terminal")
+        window.key("ctrl+c")
+        window.shows("Ended at your request")
+        window.key("F5")
+        os.kill(int(window.shows("Recording process").split()[2]), signal.SIGINT)
+        window.shows("Ended by signal 2")
+
+    def test_after_stop_recording_the_program_runs_on_in_its_terminal(self):
+        window = self.launch()
+        self.tell(window, "a 3")
+        window.click("Stop Recording")
+        window.shows("Recording stopped: the program runs on")
+        self.tell(window, "a 100")
+        window.key("F6", "ctrl+s")
+        window.choose_file(self.folder / "kept.ticktree")
+        window.find("subject – Ticktree", type="TtWindow")
+        window.key("ctrl+w")
+        window.shows("“subject” is still running")
+        window.click("Cancel")
+        window.gone("Cancel")
+        self.tell(window, "x 7")
+        window.shows("Exited with status 7")
+        window.find("subject – Ticktree", type="TtWindow")
+        self.expect_calls(window, "alpha", 3)
+        self.assert_calls(self.report("kept.ticktree"), alpha=3)
+
+    def test_a_sampled_program_can_be_ended_after_its_recording(self):
+        self.subject = self.compile("window/subject.c", "-static", name="static")
+        window = self.launch()
+        window.click("Stop Recording")
+        window.shows("Recording stopped")
+        self.tell(window, "a 1")
+        window.click("End Program")
+        window.shows("Ended at your request")
 
     def test_profile_again_has_the_earlier_run_as_its_baseline(self):
         window = self.launch()

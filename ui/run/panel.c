@@ -2,111 +2,89 @@
 
 #include "data/units.h"
 #include "ui/labels.h"
+#include "ui/run/status.h"
+#include "ui/run/terminal.h"
 #include "ui/settings.h"
 
 #include <adwaita.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <glib/gi18n.h>
-#include <sys/wait.h>
-#include <vte/vte.h>
 
 struct _TtRunPanel {
     GtkBox parent;
 
     // From the template.
-    GtkWidget *terminal_button, *controls, *again, *scroller;
+    GtkWidget *terminal_button, *controls, *end, *again, *scroller;
     GtkImage *icon;
     GtkLabel *status;
-    AdwButtonContent *pause_content, *stop_content;
+    AdwButtonContent *pause_content, *stop_content, *end_content;
     VteTerminal *terminal;
 
     TtState *state; // The run keeps it.
     TtRun *run;
-    int device; // Held open, or the terminal would hang up before the program has opened it.
 };
 
 G_DEFINE_FINAL_TYPE(TtRunPanel, tt_run_panel, GTK_TYPE_BOX)
 
-static char *describe_ending(const TtRunInfo *info) {
-    if (info->status < 0)
-        return g_strdup(info->attached && info->stops ? _("Detached") : _("The program has ended"));
-    if (WIFSIGNALED(info->status))
-        return g_strdup_printf(_("Ended by signal %d (%s)"), WTERMSIG(info->status),
-                               g_strsignal(WTERMSIG(info->status)));
-    return g_strdup_printf(_("Exited with status %d"), WEXITSTATUS(info->status));
-}
-
-static char *describe(const TtRunInfo *info) {
-    if (info->phase == TT_RUN_STARTING)
-        return g_strdup(_("Starting…"));
-    if (info->phase == TT_RUN_ENDED)
-        return describe_ending(info);
-    if (info->status >= 0)
-        return g_strdup(_("The program has ended, and its children run on"));
-    if (info->stops)
-        return g_strdup(_("Stopping…"));
-    if (info->paused)
-        return g_strdup(_("Paused: the program runs on unmeasured"));
-    return g_strdup_printf(_("Recording process %d"), info->pid);
-}
-
-static void show_icon(TtRunPanel *self, const TtRunInfo *info) {
-    const char *name = "media-record-symbolic", *style = "error";
-    if (info->phase == TT_RUN_ENDED) {
-        name = info->status > 0 ? "dialog-warning-symbolic" : "object-select-symbolic";
-        style = info->status > 0 ? "warning" : "success";
-    } else if (info->paused) {
-        name = "media-playback-pause-symbolic";
-        style = "dim-label";
-    }
-    gtk_image_set_from_icon_name(self->icon, name);
-    gtk_widget_set_css_classes(GTK_WIDGET(self->icon), (const char *[]){style, NULL});
+static void show_buttons(TtRunPanel *self, const TtRunInfo *info) {
+    g_object_set(self->pause_content, "label", info->paused ? _("Resume") : _("Pause"), "icon-name",
+                 info->paused ? "media-playback-start-symbolic" : "media-playback-pause-symbolic",
+                 NULL);
+    adw_button_content_set_label(self->stop_content,
+                                 info->attached ? _("Detach") : _("Stop Recording"));
+    gboolean kills = sigismember(&info->signals, SIGTERM);
+    adw_button_content_set_label(self->end_content, kills ? _("Kill Program") : _("End Program"));
+    gtk_widget_set_tooltip_text(
+        self->end, kills ? _("Kill the program with SIGKILL, and keep the profile")
+                         : _("Ask the program to end with SIGTERM, and keep the profile"));
+    gtk_widget_set_visible(self->controls, info->phase != TT_RUN_ENDED);
+    gtk_widget_set_visible(self->end, tt_run_info_has_program(info));
+    gtk_widget_set_visible(self->again, info->phase == TT_RUN_ENDED);
 }
 
 static void show_run(TtRunPanel *self) {
     const TtRunInfo *info = tt_run_get_info(self->run);
     const TtSession *session = tt_state_get_whole(self->state);
-    g_autofree char *phase = describe(info);
+    g_autofree char *phase = tt_run_status_text(info);
     g_autofree char *elapsed = session ? tt_units_nanoseconds((double)session->info.elapsed) : NULL;
     g_autofree char *status = g_strjoin(" · ", phase, elapsed, NULL);
     gtk_label_set_text(self->status, status);
-    show_icon(self, info);
-    g_object_set(self->pause_content, "label", info->paused ? _("Resume") : _("Pause"), "icon-name",
-                 info->paused ? "media-playback-start-symbolic" : "media-playback-pause-symbolic",
-                 NULL);
-    const char *stop = info->stops ? _("Force Stop") : _("Stop");
-    adw_button_content_set_label(self->stop_content,
-                                 info->attached || info->status >= 0 ? _("Detach") : stop);
-    gtk_widget_set_visible(self->controls, info->phase != TT_RUN_ENDED);
-    gtk_widget_set_visible(self->again, info->phase == TT_RUN_ENDED);
+    TtRunIcon icon = tt_run_status_icon(info);
+    gtk_image_set_from_icon_name(self->icon, icon.name);
+    gtk_widget_set_css_classes(GTK_WIDGET(self->icon), (const char *[]){icon.style, NULL});
+    show_buttons(self, info);
     gtk_widget_set_visible(GTK_WIDGET(self), info->phase != TT_RUN_FAILED);
     // A terminal that nobody reads would only swallow the window's shortcuts.
-    if (info->phase == TT_RUN_ENDED && gtk_widget_is_focus(GTK_WIDGET(self->terminal)))
+    if (info->phase == TT_RUN_ENDED && !info->runs_on &&
+        gtk_widget_is_focus(GTK_WIDGET(self->terminal)))
         gtk_widget_grab_focus(self->terminal_button);
 }
 
-static void color_terminal(TtRunPanel *self) {
-    gboolean dark = adw_style_manager_get_dark(adw_style_manager_get_default());
-    GdkRGBA black = {.12F, .12F, .12F, 1}, white = {1, 1, 1, 1};
-    vte_terminal_set_colors(self->terminal, dark ? &white : &black, dark ? &black : &white, NULL,
-                            0);
+// Output in a hidden terminal may be a prompt, at which the program seems to hang.
+static void mark_unseen(TtRunPanel *self, gboolean unseen) {
+    (unseen ? gtk_widget_add_css_class : gtk_widget_remove_css_class)(self->terminal_button,
+                                                                      "suggested-action");
+    gtk_widget_set_tooltip_text(self->terminal_button,
+                                unseen ? _("Terminal, With New Output") : _("Terminal"));
 }
 
-static char *open_terminal(TtRunPanel *self, GError **error) {
-    g_autoptr(VtePty) pty = vte_pty_new_sync(VTE_PTY_DEFAULT, NULL, error);
-    if (!pty)
-        return NULL;
-    char path[64];
-    if (ptsname_r(vte_pty_get_fd(pty), path, sizeof path) != 0 ||
-        (self->device = open(path, O_RDWR | O_NOCTTY | O_CLOEXEC)) < 0) {
-        g_set_error_literal(error, G_IO_ERROR, g_io_error_from_errno(errno), g_strerror(errno));
-        return NULL;
-    }
-    vte_terminal_set_pty(self->terminal, pty);
+static void on_output(TtRunPanel *self) {
+    if (!gtk_widget_get_visible(self->scroller))
+        mark_unseen(self, TRUE);
+}
+
+static void on_terminal_toggled(TtRunPanel *self) {
+    mark_unseen(self, FALSE);
+}
+
+static void connect_terminal(TtRunPanel *self) {
     g_settings_bind(tt_settings_get(), "show-terminal", self->scroller, "visible",
                     G_SETTINGS_BIND_GET);
-    return g_strdup(path);
+    g_signal_connect_object(self->scroller, "notify::visible", G_CALLBACK(on_terminal_toggled),
+                            self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(self->terminal, "output", G_CALLBACK(on_output), self,
+                            G_CONNECT_SWAPPED);
+    g_signal_connect_object(self->terminal, "commit", G_CALLBACK(tt_run_note_input), self->run,
+                            G_CONNECT_SWAPPED);
 }
 
 TtRunPanel *tt_run_panel_new(TtState *state, GVariant *launch, GError **error) {
@@ -115,12 +93,14 @@ TtRunPanel *tt_run_panel_new(TtState *state, GVariant *launch, GError **error) {
     gboolean attaches = g_variant_lookup(launch, "pid", "u", &pid);
     gtk_widget_set_visible(self->terminal_button, !attaches);
     gtk_widget_set_visible(self->scroller, !attaches);
-    g_autofree char *device = attaches ? NULL : open_terminal(self, error);
+    const char *device = attaches ? NULL : tt_terminal_open(TT_TERMINAL(self->terminal), error);
     if (!attaches && !device)
         return NULL;
     self->state = state;
     self->run = tt_run_new(state, launch, device);
     g_signal_connect_swapped(self->run, "changed", G_CALLBACK(show_run), self);
+    if (!attaches)
+        connect_terminal(self);
     show_run(self);
     return g_steal_pointer(&self);
 }
@@ -172,36 +152,31 @@ static void on_mapping(TtRunPanel *self) {
 static void dispose(GObject *object) {
     TtRunPanel *self = TT_RUN_PANEL(object);
     g_clear_object(&self->run);
-    if (self->device >= 0)
-        close(self->device);
-    self->device = -1;
     G_OBJECT_CLASS(tt_run_panel_parent_class)->dispose(object);
 }
 
 static void tt_run_panel_class_init(TtRunPanelClass *class) {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = dispose;
-    g_type_ensure(VTE_TYPE_TERMINAL);
+    g_type_ensure(TT_TYPE_TERMINAL);
     gtk_widget_class_set_template_from_resource(widget_class, TT_RESOURCES "/run/panel.ui");
     gtk_widget_class_bind_template_child(widget_class, TtRunPanel, terminal_button);
     gtk_widget_class_bind_template_child(widget_class, TtRunPanel, controls);
+    gtk_widget_class_bind_template_child(widget_class, TtRunPanel, end);
     gtk_widget_class_bind_template_child(widget_class, TtRunPanel, again);
     gtk_widget_class_bind_template_child(widget_class, TtRunPanel, scroller);
     gtk_widget_class_bind_template_child(widget_class, TtRunPanel, icon);
     gtk_widget_class_bind_template_child(widget_class, TtRunPanel, status);
     gtk_widget_class_bind_template_child(widget_class, TtRunPanel, pause_content);
     gtk_widget_class_bind_template_child(widget_class, TtRunPanel, stop_content);
+    gtk_widget_class_bind_template_child(widget_class, TtRunPanel, end_content);
     gtk_widget_class_bind_template_child(widget_class, TtRunPanel, terminal);
 }
 
 static void tt_run_panel_init(TtRunPanel *self) {
-    self->device = -1;
     gtk_widget_init_template(GTK_WIDGET(self));
     tt_labels_from_tooltips(GTK_WIDGET(self));
     add_terminal_keys(self);
-    color_terminal(self);
-    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
-                            G_CALLBACK(color_terminal), self, G_CONNECT_SWAPPED);
     g_signal_connect_after(self, "map", G_CALLBACK(on_mapping), NULL);
     g_signal_connect_after(self, "unmap", G_CALLBACK(on_mapping), NULL);
 }

@@ -2,11 +2,11 @@
 
 #include "collector/host/recording.h"
 #include "ui/run/launch.h"
+#include "ui/run/pace.h"
 
-#include <signal.h>
+#include <sys/ttydefaults.h>
 
-// The pause between snapshots is at least this many times what the last one cost.
-enum { POLL_MS = 50, FIRST_MS = 150, INTERVAL_MS = 500, REST_FACTOR = 4 };
+enum { POLL_MS = 100 };
 
 typedef enum {
     TASK_PAUSE = 1 << 0, // Or resume.
@@ -28,7 +28,7 @@ struct _TtRun {
     Tasks tasks;
     gboolean watched, has_session;
     gboolean pauses; // What TASK_PAUSE asks for.
-    gint64 next_update;
+    TtPace pace;
 };
 
 // One visit of a worker to the recording.
@@ -38,6 +38,7 @@ typedef struct {
     TtRecording *recording;
     Tasks tasks;
     gboolean paused;
+    gboolean keeps_session; // The last one was taken when recording stopped.
 
     TtSession *session;
     gboolean over;
@@ -90,7 +91,7 @@ static gpointer visit(gpointer input, GCancellable *cancellable, GError **error)
     step->paused = tt_recording_get_paused(step->recording);
     step->over = tt_recording_wait(step->recording, 0);
     step->status = tt_recording_get_status(step->recording);
-    if (step->over || step->tasks) {
+    if (!step->keeps_session && (step->over || step->tasks)) {
         gint64 start = g_get_monotonic_time();
         step->session = tt_recording_snapshot(step->recording);
         step->cost = g_get_monotonic_time() - start;
@@ -110,25 +111,28 @@ static void visited(gpointer owner, gpointer result, const GError *error) {
         tt_state_toast(self->state, "%s", error->message);
     if (step->over) {
         self->info.phase = TT_RUN_ENDED;
-        release(g_steal_pointer(&self->recording));
+        self->info.runs_on = !self->info.attached && step->status < 0;
+        if (!self->info.runs_on) // Until then it is needed to signal the program and to reap it.
+            release(g_steal_pointer(&self->recording));
     }
     if (step->session) {
-        gint64 rest = self->has_session ? INTERVAL_MS : FIRST_MS;
-        self->next_update = g_get_monotonic_time() + MAX(rest * 1000, REST_FACTOR * step->cost);
+        tt_pace_note_update(&self->pace, step->session, step->cost);
+        self->info.idle = self->pace.idle;
         tt_state_set_session(self->state, step->session, self->has_session);
         self->has_session = TRUE;
     }
     if (changed)
         g_signal_emit_by_name(self, "changed");
-    if (step->tasks & TASK_SNAPSHOT)
+    if (step->tasks & TASK_SNAPSHOT && step->session)
         g_signal_emit_by_name(self, "snapshot", step->session);
     schedule(self);
 }
 
 static gboolean is_update_due(TtRun *self) {
-    if (g_get_monotonic_time() < self->next_update)
-        return FALSE;
-    return !self->has_session || (self->watched && !tt_state_get_busy(self->state));
+    if (!self->has_session)
+        return tt_pace_is_due(&self->pace, NULL);
+    return self->watched && !self->info.runs_on && !tt_state_get_busy(self->state) &&
+           tt_pace_is_due(&self->pace, tt_state_get_whole(self->state));
 }
 
 // The step holds the recording while it is under way, so it lets go of it if the tab has gone.
@@ -138,7 +142,8 @@ static gboolean take_step(gpointer data) {
     self->timer = 0;
     Step step = {.recording = g_steal_pointer(&self->recording),
                  .tasks = self->tasks | (is_update_due(self) ? TASK_UPDATE : 0),
-                 .paused = self->pauses};
+                 .paused = self->pauses,
+                 .keeps_session = self->info.runs_on};
     self->tasks = 0;
     run_step(self, &job, &step);
     return G_SOURCE_REMOVE;
@@ -151,7 +156,7 @@ static void schedule(TtRun *self) {
 }
 
 static void request(TtRun *self, Tasks tasks) {
-    if (self->info.phase != TT_RUN_RECORDING)
+    if (self->info.phase != TT_RUN_RECORDING && !self->info.runs_on)
         return;
     self->tasks |= tasks;
     schedule(self);
@@ -180,7 +185,7 @@ static void started(gpointer owner, gpointer result, const GError *error) {
         self->info.pid = tt_recording_get_pid(self->recording);
     else
         self->info.failure = g_strdup(error->message);
-    self->next_update = g_get_monotonic_time() + FIRST_MS * 1000;
+    tt_pace_init(&self->pace, self->info.pid);
     schedule(self);
     g_signal_emit_by_name(self, "changed");
 }
@@ -205,6 +210,14 @@ void tt_run_set_watched(TtRun *self, gboolean watched) {
     self->watched = watched;
 }
 
+void tt_run_note_input(TtRun *self, const char *bytes, guint size) {
+    tt_pace_wake(&self->pace);
+    if (memchr(bytes, CINTR, size))
+        sigaddset(&self->info.signals, SIGINT);
+    if (memchr(bytes, CQUIT, size))
+        sigaddset(&self->info.signals, SIGQUIT);
+}
+
 void tt_run_set_paused(TtRun *self, gboolean paused) {
     self->pauses = paused;
     request(self, TASK_PAUSE);
@@ -219,10 +232,14 @@ void tt_run_snapshot(TtRun *self) {
 }
 
 void tt_run_stop(TtRun *self) {
-    // Once the program itself has ended, only children that outlive it keep the recording going.
-    gboolean detaches = self->info.attached || self->info.status >= 0;
-    self->info.stops++;
-    request(self, detaches ? TASK_FINISH : self->info.stops == 1 ? TASK_TERMINATE : TASK_KILL);
+    self->info.stopped = TRUE;
+    request(self, TASK_FINISH);
+}
+
+void tt_run_end_program(TtRun *self) {
+    gboolean kills = sigismember(&self->info.signals, SIGTERM);
+    sigaddset(&self->info.signals, kills ? SIGKILL : SIGTERM);
+    request(self, kills ? TASK_KILL : TASK_TERMINATE);
 }
 
 static void dispose(GObject *object) {
@@ -245,4 +262,5 @@ static void tt_run_class_init(TtRunClass *class) {
 
 static void tt_run_init(TtRun *self) {
     self->info.status = -1;
+    sigemptyset(&self->info.signals);
 }

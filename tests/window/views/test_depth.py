@@ -48,7 +48,7 @@ class Depth(ViewsCase):
         window.show_view("callers")
         window.expect(lambda: window.names("callee-table"), [LAST])
         window.show_view("source")
-        self.expect_announced("source-text", "1: f0")
+        self.expect_announced("source-text", f"1: {window.selection()}\n")
         self.compare(window, file)
         self.export(window)
         self.narrow(window)

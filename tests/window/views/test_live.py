@@ -44,13 +44,13 @@ class Live(ViewsCase):
         window.gone(name="histogram-caption", text=caption)
 
         window.show_view("source")
-        self.expect_announced("source-text", "12: right")
+        self.expect_announced("source-text", "13: right")
         window.click("source-text")
-        window.key("ctrl+Home", *["Down"] * 12)
-        self.expect_announced("source-text", "13: → nap")
+        window.key("ctrl+Home", *["Down"] * 13)
+        self.expect_announced("source-text", "14: → nap")
         first = window.find(name="source-text").description
         window.wait(lambda: first not in window.find(name="source-text").description, "new figures")
-        self.expect_announced("source-text", "13: → nap")
+        self.expect_announced("source-text", "14: → nap")
 
 
 if __name__ == "__main__":
