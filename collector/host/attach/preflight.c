@@ -6,7 +6,7 @@
 #include "collector/host/process/inspect.h"
 #include "collector/host/process/preload.h"
 #include "collector/host/process/task.h"
-#include "collector/host/sample/probe.h"
+#include "collector/host/ptrace/permission.h"
 #include "data/error.h"
 
 #include <errno.h>
@@ -124,7 +124,7 @@ static gboolean check_program(GPid pid, TtMethod method, GError **error) {
 gboolean tt_preflight_check(GPid pid, TtMethod method, GError **error) {
     if (pid == getpid())
         return REFUSE(error, _("It is this very Ticktree. Attach from another one."));
-    if (!tt_task_has_ended(pid) && !tt_probe_is_allowed(pid))
+    if (!tt_task_has_ended(pid) && !tt_ptrace_is_allowed(pid))
         return tt_preflight_explain_ptrace(pid, errno, error);
     return check_program(pid, method, error) && check_namespaces(pid, error) &&
            check_protections(pid, error);

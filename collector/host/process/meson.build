@@ -6,5 +6,6 @@ host_sources += files(
   'process-table.c',
   'processes.c',
   'spawn.c',
+  'task-files.c',
   'task.c',
 )

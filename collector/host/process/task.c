@@ -1,5 +1,7 @@
 #include "collector/host/process/task.h"
 
+#include "collector/host/process/task-files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -7,7 +9,9 @@
 #include <unistd.h>
 
 // Fields of /proc/PID/stat, counted from the one after the name.
-enum { STATE = 0, PARENT = 1, USER_TIME = 11, SYSTEM_TIME = 12, START_TIME = 19 };
+enum { STATE = 0, PARENT = 1, USER_TIME = 11, SYSTEM_TIME = 12, START_TIME = 19, EXIT_SIGNAL = 35 };
+
+enum { AUXILIARY_WORDS = 128 };
 
 static gboolean read_small_file(const char *path, char *text, gsize size) {
     int file = open(path, O_RDONLY | O_CLOEXEC);
@@ -45,6 +49,9 @@ gboolean tt_task_report(GPid tid, TtTaskReport *report) {
         .state = *field(text, "\nState:\t"),
         .pid = (GPid)number(text, "\nTgid:\t", 10),
         .parent = (GPid)number(text, "\nPPid:\t", 10),
+        .tracer = (GPid)number(text, "\nTracerPid:\t", 10),
+        .filters = (guint)MAX(number(text, "\nSeccomp_filters:\t", 10),
+                              number(text, "\nSeccomp:\t", 10) > 0),
         .user = (uid_t)g_ascii_strtoull(real_user + strcspn(real_user, "\t"), NULL, 10),
         .has_signals = (pending & ~blocked) != 0,
         .blocked = blocked,
@@ -55,13 +62,11 @@ gboolean tt_task_report(GPid tid, TtTaskReport *report) {
 }
 
 gboolean tt_task_usage(GPid tid, TtTaskUsage *usage) {
-    char text[96], *at = text;
-    if (!read_task_file(tid, "schedstat", text, sizeof text))
-        return FALSE;
-    usage->cpu_time = g_ascii_strtoull(at, &at, 10);
-    g_ascii_strtoull(at, &at, 10); // The time spent waiting for a processor.
-    usage->turns = g_ascii_strtoull(at, &at, 10);
-    return TRUE;
+    TtTaskFiles files;
+    tt_task_files_init(&files, tid);
+    gboolean found = tt_task_files_usage(&files, usage);
+    tt_task_files_clear(&files);
+    return found;
 }
 
 gboolean tt_task_has_ended(GPid tid) {
@@ -115,8 +120,8 @@ gboolean tt_task_status(GPid pid, GPid tid, TtTaskStatus *status) {
     if (!open || !close || !close[1])
         return FALSE;
     *close = '\0';
-    g_auto(GStrv) fields = g_strsplit(close + 2, " ", START_TIME + 2);
-    if (g_strv_length(fields) <= START_TIME)
+    g_auto(GStrv) fields = g_strsplit(close + 2, " ", EXIT_SIGNAL + 2);
+    if (g_strv_length(fields) <= EXIT_SIGNAL)
         return FALSE;
     double rate = (double)sysconf(_SC_CLK_TCK);
     *status = (TtTaskStatus){
@@ -125,6 +130,7 @@ gboolean tt_task_status(GPid pid, GPid tid, TtTaskStatus *status) {
         .user = g_ascii_strtod(fields[USER_TIME], NULL) / rate,
         .system = g_ascii_strtod(fields[SYSTEM_TIME], NULL) / rate,
         .started = g_ascii_strtoull(fields[START_TIME], NULL, 10),
+        .exit_signal = (int)g_ascii_strtoll(fields[EXIT_SIGNAL], NULL, 10),
     };
     g_strlcpy(status->name, open + 1, sizeof status->name);
     return TRUE;
@@ -144,6 +150,27 @@ GArray *tt_task_list_threads(GPid pid) {
 gssize tt_task_read_memory(GPid tid, guint64 address, void *to, gsize size) {
     return process_vm_readv(tid, &(struct iovec){to, size}, 1,
                             &(struct iovec){(void *)(guintptr)address, size}, 1, 0);
+}
+
+gboolean tt_task_peek(GPid tid, guint64 address, void *to, gsize size) {
+    return tt_task_read_memory(tid, address, to, size) == (gssize)size;
+}
+
+guint64 tt_task_auxiliary_value(GPid tid, guint64 type) {
+    guint64 vector[AUXILIARY_WORDS] = {0};
+    read_task_file(tid, "auxv", (char *)vector, sizeof vector);
+    for (gsize i = 0; i < G_N_ELEMENTS(vector) && vector[i]; i += 2)
+        if (vector[i] == type)
+            return vector[i + 1];
+    return 0;
+}
+
+guint tt_task_image_hash(GPid tid) {
+    guint64 vector[AUXILIARY_WORDS] = {0}, hash = 0;
+    read_task_file(tid, "auxv", (char *)vector, sizeof vector);
+    for (gsize i = 0; i < G_N_ELEMENTS(vector); i++)
+        hash = hash * 31 + vector[i];
+    return (guint)(hash ^ hash >> 32);
 }
 
 GPid tt_task_newest(void) {

@@ -8,6 +8,8 @@ typedef struct {
     char name[64];
     char state; // 'R' while it runs or waits for a processor; 'Z' or 'X' once it has ended.
     GPid pid, parent;
+    GPid tracer;          // 0 if it has none.
+    guint filters;        // How many seccomp filters it has.
     uid_t user;           // The effective one.
     gboolean has_signals; // Some are pending and not blocked.
     guint64 blocked;      // Signal n is bit n - 1.
@@ -15,6 +17,7 @@ typedef struct {
 
 typedef struct {
     guint64 cpu_time; // Nanoseconds; up to a scheduler tick behind while it runs.
+    guint64 delay;    // Nanoseconds ready to run, apart from a wait that is under way.
     guint64 turns;    // How often it has been given a processor.
 } TtTaskUsage;
 
@@ -24,6 +27,7 @@ typedef struct {
     GPid parent;
     double user, system; // Seconds.
     guint64 started;     // In the kernel's ticks since boot.
+    int exit_signal; // What its parent gets when it ends; SIGCHLD unless clone() said otherwise.
 } TtTaskStatus;
 
 // These two are cheap enough to ask for every sample.
@@ -53,6 +57,15 @@ GArray *tt_task_list_threads(GPid pid);
 
 // Returns how many of the bytes could be read, or -1 with errno set.
 gssize tt_task_read_memory(GPid tid, guint64 address, void *to, gsize size);
+
+// Whether all of the bytes could be read.
+gboolean tt_task_peek(GPid tid, guint64 address, void *to, gsize size);
+
+// An entry of a 64-bit process's auxiliary vector, such as AT_EXECFN; 0 if there is none.
+guint64 tt_task_auxiliary_value(GPid tid, guint64 type);
+
+// A number that changes when the process executes a program; 0 if it cannot be read.
+guint tt_task_image_hash(GPid tid);
 
 // The id most recently given to a process or thread, or 0.
 GPid tt_task_newest(void);

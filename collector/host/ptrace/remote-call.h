@@ -1,6 +1,6 @@
 // Has a stopped thread call a function, and then be exactly as it was.
 //
-// An errand brings its own way back, so it ends well even if Ticktree is killed in the middle.
+// A remote call brings its own way back, so it ends well even if Ticktree is killed in the middle.
 #pragma once
 
 #include "collector/host/ptrace/thread-stopper.h"
@@ -14,27 +14,28 @@ typedef struct {
 // Reads the registers and the signal mask that the thread has to get back.
 gboolean tt_remote_call_save(TtStoppedThread *thread);
 
-// Once this is done, the thread runs the errand whenever it is let go, by whatever cause.
-gboolean tt_remote_call_give(TtThreadStopper *halt, TtStoppedThread *thread,
-                             const TtRemoteCall *errand);
+// Once this is done, the thread runs the remote call whenever it is let go, by whatever cause.
+gboolean tt_remote_call_give(TtThreadStopper *stopper, TtStoppedThread *thread,
+                             const TtRemoteCall *call);
 
 // Lets the threads run side by side, until each has its result or is lost.
-void tt_remote_call_run(TtThreadStopper *halt, TtStoppedThread *const *threads, guint count);
+void tt_remote_call_run(TtThreadStopper *stopper, TtStoppedThread *const *threads, guint count);
 
-// Puts the thread back, whether its errand has run or not.
-void tt_remote_call_take_back(TtThreadStopper *halt, TtStoppedThread *thread);
+// Puts the thread back, whether its remote call has run or not.
+void tt_remote_call_take_back(TtThreadStopper *stopper, TtStoppedThread *thread);
 
 // All three in turn.
-gboolean tt_remote_call(TtThreadStopper *halt, TtStoppedThread *thread, const TtRemoteCall *errand,
+gboolean tt_remote_call(TtThreadStopper *stopper, TtStoppedThread *thread, const TtRemoteCall *call,
                         guint64 *result);
 
-// Removes the errands' code from the process, unless a thread may still need it.
-void tt_remote_call_clear_away(TtThreadStopper *halt);
+// Removes the remote calls' code from the process, unless a thread may still need it.
+void tt_remote_call_clear_away(TtThreadStopper *stopper);
 
-// Whether `pc` is in the errands' code, as when a host has died and left a thread there.
-gboolean tt_remote_call_is_at(const TtThreadStopper *halt, guint64 pc);
+// Whether `pc` is in the remote calls' code, as when a host has died and left a thread there.
+gboolean tt_remote_call_is_at(const TtThreadStopper *stopper, guint64 pc);
 
-// The word that holds where a thread will go on from, given its errand's stack. It may be changed.
+// The word that holds where a thread will go on from, given its remote call's stack. It may be
+// changed.
 guint64 tt_remote_call_pc_word(guint64 stack);
 
 // The same for the code that a signal interrupted, given the stack pointer as its handler returns.
@@ -44,13 +45,11 @@ guint64 tt_remote_call_signal_pc_word(guint64 sp);
 guint64 tt_remote_call_next_pc(const TtStoppedThread *thread);
 
 // 0 unless the C library has set the thread up.
-guint64 tt_remote_call_thread_pointer(const TtThreadStopper *halt, const TtStoppedThread *thread);
+guint64 tt_remote_call_thread_pointer(const TtThreadStopper *stopper,
+                                      const TtStoppedThread *thread);
 
 // The top of the part of the thread's own stack that it does not use.
 guint64 tt_remote_call_free_stack(const TtStoppedThread *thread);
 
 // Whether the thread was waiting in a system call, for anything but a lock.
 gboolean tt_remote_call_is_waiting(const TtStoppedThread *thread);
-
-// Whether the system call that the thread is in has returned something other than 0 or an error.
-gboolean tt_system_call_has_result(const TtMachineRegisters *registers);

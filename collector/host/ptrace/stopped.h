@@ -1,7 +1,7 @@
 // Reads a thread that ptrace has stopped, and undoes what the stop did to its system call.
 #pragma once
 
-#include "collector/host/sample/event.h"
+#include "collector/host/unwind/thread-state.h"
 
 #include <sys/user.h>
 
@@ -18,16 +18,16 @@ typedef int TtMachineRegisters;
 typedef struct {
     GPid tid;
     TtMachineRegisters registers;
-    gboolean signalled; // A signal of the program's own may be what ended the call.
+    gboolean signalled;   // It stopped for a signal of the program's own.
+    gboolean was_running; // Until the stop, so that a wait which it is in has only just begun.
 } TtStopped;
 
 // Fills in `state`, apart from the stack.
 gboolean tt_stopped_read(TtStopped *stopped, GPid tid, TtThreadState *state);
 
-// The kernel restarts most calls after a stop, but fails epoll_wait(), sigtimedwait(), semop() and
-// those on sockets with timeouts. This restarts them too, unless a signal handler is to run.
-void tt_stopped_restart_call(TtStopped *stopped);
+// Has the system call that the thread is in end as it would have without the stop. `state` becomes
+// that of the program's own call if the thread was finishing one that an earlier stop cut short.
+void tt_stopped_repair_call(TtStopped *stopped, TtThreadState *state);
 
-// A stop also cuts short a large read or write. This has the thread transfer the rest, and makes
-// `state` that of the program's own call if the thread was already doing so.
-void tt_stopped_continue_transfer(TtStopped *stopped, const GArray *mappings, TtThreadState *state);
+// Does the latter for a thread that waits in the kernel, and need not be stopped.
+void tt_stopped_find_own_call(GPid tid, TtThreadState *state);

@@ -58,23 +58,18 @@ gboolean tt_stopper_again(TtStoppedThread *thread) {
 }
 
 // Undoes what the stop did to a system call, at once, in case Ticktree is killed.
-static void take_in(TtThreadStopper *halt, TtStoppedThread *thread) {
+static void take_in(TtStoppedThread *thread) {
     TtStopped stopped = {0};
     thread->lost = !tt_stopped_read(&stopped, thread->tid, &thread->state);
-    if (!thread->lost && thread->state.in_kernel) {
-        TtTaskReport report;
-        tt_stopped_restart_call(&stopped);
-        stopped.signalled = tt_system_call_has_result(&stopped.registers) &&
-                            tt_task_report(thread->tid, &report) && report.has_signals;
-        tt_stopped_continue_transfer(&stopped, halt->mappings, &thread->state);
-    }
+    if (!thread->lost && thread->state.in_kernel)
+        tt_stopped_repair_call(&stopped, &thread->state);
     thread->lost |= !tt_remote_call_save(thread);
 }
 
-static gboolean seize(TtThreadStopper *halt, GPid tid, GError **error) {
+static gboolean seize(TtThreadStopper *stopper, GPid tid, GError **error) {
     // With this option, the trap of a system call is no signal that could outlive Ticktree.
     if (ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXIT) == 0) {
-        g_array_append_val(halt->threads, ((TtStoppedThread){.tid = tid}));
+        g_array_append_val(stopper->threads, ((TtStoppedThread){.tid = tid}));
         return TRUE;
     }
     int number = errno;
@@ -83,15 +78,15 @@ static gboolean seize(TtThreadStopper *halt, GPid tid, GError **error) {
     return tt_preflight_explain_ptrace(tid, number, error);
 }
 
-static gboolean stop_from(TtThreadStopper *halt, guint first, GError **error) {
-    for (guint i = first; i < halt->threads->len; i++)
-        ptrace(PTRACE_INTERRUPT, tt_stopper_thread(halt, i)->tid, NULL, NULL);
+static gboolean stop_from(TtThreadStopper *stopper, guint first, GError **error) {
+    for (guint i = first; i < stopper->threads->len; i++)
+        ptrace(PTRACE_INTERRUPT, tt_stopper_thread(stopper, i)->tid, NULL, NULL);
     gboolean stopped = TRUE;
-    for (guint i = first; i < halt->threads->len; i++) {
-        TtStoppedThread *thread = tt_stopper_thread(halt, i);
+    for (guint i = first; i < stopper->threads->len; i++) {
+        TtStoppedThread *thread = tt_stopper_thread(stopper, i);
         gint64 deadline = g_get_monotonic_time() + (stopped ? STOP_PATIENCE : LONGEST_NAP);
         if (await_interrupt(thread, deadline))
-            take_in(halt, thread);
+            take_in(thread);
         else if (g_get_monotonic_time() >= deadline && !tt_task_has_ended(thread->tid))
             stopped = FALSE;
     }
@@ -103,49 +98,50 @@ static gboolean stop_from(TtThreadStopper *halt, guint first, GError **error) {
 }
 
 // A thread may start another just before it stops, so this goes on until it finds no new one.
-static gboolean stop_all(TtThreadStopper *halt, GError **error) {
+static gboolean stop_all(TtThreadStopper *stopper, GError **error) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (gboolean found = TRUE; found;) {
-        guint first = halt->threads->len;
-        g_autoptr(GArray) tids = tt_task_list_threads(halt->pid);
+        guint first = stopper->threads->len;
+        g_autoptr(GArray) tids = tt_task_list_threads(stopper->pid);
         gboolean seized = TRUE;
         found = FALSE;
         for (guint i = 0; i < tids->len && seized; i++) {
             GPid tid = g_array_index(tids, GPid, i);
             if (g_hash_table_add(seen, GINT_TO_POINTER(tid))) {
                 found = TRUE;
-                seized = seize(halt, tid, error);
+                seized = seize(stopper, tid, error);
             }
         }
-        if (!stop_from(halt, first, seized ? error : NULL) || !seized)
+        if (!stop_from(stopper, first, seized ? error : NULL) || !seized)
             return FALSE;
     }
     return TRUE;
 }
 
-static gboolean open_memory(TtThreadStopper *halt, GError **error) {
-    for (guint i = halt->threads->len; i-- > 0;)
-        if (tt_stopper_thread(halt, i)->lost)
-            g_array_remove_index(halt->threads, i);
-    if (halt->threads->len == 0) {
+static gboolean open_memory(TtThreadStopper *stopper, GError **error) {
+    for (guint i = stopper->threads->len; i-- > 0;)
+        if (tt_stopper_thread(stopper, i)->lost)
+            g_array_remove_index(stopper->threads, i);
+    if (stopper->threads->len == 0) {
         g_set_error(error, TT_ERROR, TT_ERROR_NOT_FOUND, _("It has ended."));
         return FALSE;
     }
-    GPid tid = tt_stopper_thread(halt, 0)->tid;
+    GPid tid = tt_stopper_thread(stopper, 0)->tid;
     g_autofree char *path = g_strdup_printf("/proc/%d/mem", tid);
-    halt->memory = open(path, O_RDWR | O_CLOEXEC);
-    if (halt->memory < 0)
+    stopper->memory = open(path, O_RDWR | O_CLOEXEC);
+    if (stopper->memory < 0)
         return tt_preflight_explain_ptrace(tid, errno, error);
-    g_array_unref(halt->mappings);
-    halt->mappings = tt_mappings_read(tid);
+    g_array_unref(stopper->mappings);
+    stopper->mappings = tt_mappings_read(tid);
     return TRUE;
 }
 
 TtThreadStopper *tt_stopper_new(GPid pid, GError **error) {
-    g_autoptr(TtThreadStopper) halt = g_new(TtThreadStopper, 1);
-    *halt = (TtThreadStopper){pid, -1, tt_mappings_read(pid),
-                              g_array_new(FALSE, FALSE, sizeof(TtStoppedThread)), 0};
-    return stop_all(halt, error) && open_memory(halt, error) ? g_steal_pointer(&halt) : NULL;
+    g_autoptr(TtThreadStopper) stopper = g_new(TtThreadStopper, 1);
+    *stopper = (TtThreadStopper){pid, -1, tt_mappings_read(pid),
+                                 g_array_new(FALSE, FALSE, sizeof(TtStoppedThread)), 0};
+    return stop_all(stopper, error) && open_memory(stopper, error) ? g_steal_pointer(&stopper)
+                                                                   : NULL;
 }
 
 static void release(const TtStoppedThread *thread) {
@@ -153,30 +149,30 @@ static void release(const TtStoppedThread *thread) {
         ptrace(PTRACE_DETACH, thread->tid, NULL, NULL);
 }
 
-void tt_stopper_keep_only(TtThreadStopper *halt, guint index) {
-    for (guint i = 0; i < halt->threads->len; i++)
+void tt_stopper_keep_only(TtThreadStopper *stopper, guint index) {
+    for (guint i = 0; i < stopper->threads->len; i++)
         if (i != index)
-            release(tt_stopper_thread(halt, i));
-    *tt_stopper_thread(halt, 0) = *tt_stopper_thread(halt, index);
-    g_array_set_size(halt->threads, 1);
+            release(tt_stopper_thread(stopper, i));
+    *tt_stopper_thread(stopper, 0) = *tt_stopper_thread(stopper, index);
+    g_array_set_size(stopper->threads, 1);
 }
 
-void tt_stopper_free(TtThreadStopper *halt) {
-    tt_remote_call_clear_away(halt);
-    for (guint i = 0; i < halt->threads->len; i++)
-        release(tt_stopper_thread(halt, i));
-    if (halt->memory >= 0)
-        close(halt->memory);
-    g_array_unref(halt->mappings);
-    g_array_unref(halt->threads);
-    g_free(halt);
+void tt_stopper_free(TtThreadStopper *stopper) {
+    tt_remote_call_clear_away(stopper);
+    for (guint i = 0; i < stopper->threads->len; i++)
+        release(tt_stopper_thread(stopper, i));
+    if (stopper->memory >= 0)
+        close(stopper->memory);
+    g_array_unref(stopper->mappings);
+    g_array_unref(stopper->threads);
+    g_free(stopper);
 }
 
-gboolean tt_stopper_read(const TtThreadStopper *halt, guint64 address, void *to, gsize size) {
-    return pread(halt->memory, to, size, (off_t)address) == (gssize)size;
+gboolean tt_stopper_read(const TtThreadStopper *stopper, guint64 address, void *to, gsize size) {
+    return pread(stopper->memory, to, size, (off_t)address) == (gssize)size;
 }
 
-gboolean tt_stopper_write(const TtThreadStopper *halt, guint64 address, const void *from,
+gboolean tt_stopper_write(const TtThreadStopper *stopper, guint64 address, const void *from,
                           gsize size) {
-    return pwrite(halt->memory, from, size, (off_t)address) == (gssize)size;
+    return pwrite(stopper->memory, from, size, (off_t)address) == (gssize)size;
 }

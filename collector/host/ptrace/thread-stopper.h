@@ -4,6 +4,7 @@
 // released only by that thread's end.
 #pragma once
 
+#include "collector/host/process/mappings.h"
 #include "collector/host/ptrace/stopped.h"
 
 typedef struct {
@@ -11,9 +12,9 @@ typedef struct {
     TtMachineRegisters registers; // What it will go on with.
     TtThreadState state;          // The program's own, without the stack.
     guint64 signal_mask;
-    guint64 errand; // The stack of its errand; 0 if it has none.
-    guint64 result; // Of its last errand.
-    gboolean lost;  // It has ended, or was left to finish its errand by itself.
+    guint64 call_stack; // The stack of its remote call; 0 if it has none.
+    guint64 result;     // Of its last remote call.
+    gboolean lost;      // It has ended, or was left to finish its remote call by itself.
 } TtStoppedThread;
 
 typedef struct {
@@ -21,23 +22,23 @@ typedef struct {
     int memory;       // /proc/PID/mem, which also writes to read-only pages.
     GArray *mappings; // As of the stop.
     GArray *threads;  // TtStoppedThread, oldest first; never empty.
-    guint64 stub;     // Where the code of errands is placed; 0 if nowhere yet.
+    guint64 stub;     // Where the code of remote calls is placed; 0 if nowhere yet.
 } TtThreadStopper;
 
 // Fails with TT_ERROR_NOT_FOUND if the process has ended.
 TtThreadStopper *tt_stopper_new(GPid pid, GError **error);
-void tt_stopper_free(TtThreadStopper *halt);
+void tt_stopper_free(TtThreadStopper *stopper);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtThreadStopper, tt_stopper_free)
 
-static inline TtStoppedThread *tt_stopper_thread(const TtThreadStopper *halt, guint index) {
-    return &g_array_index(halt->threads, TtStoppedThread, index);
+static inline TtStoppedThread *tt_stopper_thread(const TtThreadStopper *stopper, guint index) {
+    return &g_array_index(stopper->threads, TtStoppedThread, index);
 }
 
 // Lets all threads go but one, which becomes the first.
-void tt_stopper_keep_only(TtThreadStopper *halt, guint index);
+void tt_stopper_keep_only(TtThreadStopper *stopper, guint index);
 
-gboolean tt_stopper_read(const TtThreadStopper *halt, guint64 address, void *to, gsize size);
-gboolean tt_stopper_write(const TtThreadStopper *halt, guint64 address, const void *from,
+gboolean tt_stopper_read(const TtThreadStopper *stopper, guint64 address, void *to, gsize size);
+gboolean tt_stopper_write(const TtThreadStopper *stopper, guint64 address, const void *from,
                           gsize size);
 
 // Waits for a resumed thread's next stop, and returns its signal, with the ptrace event above the

@@ -2,27 +2,7 @@
 #pragma once
 
 #include "collector/host/process/mappings.h"
-
-enum { TT_MAX_REGISTERS = 32 };
-
-// An instruction set, with registers by their DWARF numbers.
-typedef struct {
-    guint8 word; // Bytes.
-    guint8 count;
-    guint8 stack_pointer, frame_pointer;
-    guint64 address_mask;   // Drops what a return address holds besides the address.
-    gboolean pushes_return; // A call does, and the last register stands for that address.
-} TtArchitecture;
-
-// A thread as the timer found it.
-typedef struct {
-    const TtArchitecture *architecture; // NULL if only `pc` is known.
-    guint64 pc;                         // In the program; 0 if it has no code just now.
-    guint64 registers[TT_MAX_REGISTERS];
-    gboolean in_kernel;
-    guint8 *stack; // A copy, from the stack pointer upwards.
-    gsize stack_size;
-} TtThreadState;
+#include "collector/host/unwind/thread-state.h"
 
 typedef enum {
     TT_EVENT_SAMPLE,   // `state`; also `name`, if the source does not report renaming.

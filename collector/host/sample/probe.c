@@ -40,18 +40,17 @@ static void copy_stack(const TtProbe *probe, TtThreadState *state) {
 // A thread that needed a new turn in order to stop was not running. If it is in a system call, it
 // had been woken there or had given way there, which says nothing of where its time goes.
 static TtProbeResult inspect(TtProbe *probe, gboolean by_request) {
-    TtStopped stopped;
+    TtStopped stopped = {.was_running = TRUE};
     TtTaskReport now = probe->report;
     guint64 turns = probe->usage.turns;
     if (!tt_stopped_read(&stopped, probe->tid, &probe->state))
         return TT_PROBE_IDLE;
     gboolean doubtful = FALSE;
     if (probe->state.in_kernel) {
-        tt_stopped_restart_call(&stopped);
         tt_task_report(probe->tid, &now);
         tt_task_usage(probe->tid, &probe->usage);
         stopped.signalled = !by_request || now.has_signals;
-        tt_stopped_continue_transfer(&stopped, probe->mappings, &probe->state);
+        tt_stopped_repair_call(&stopped, &probe->state);
         doubtful = probe->usage.turns != turns;
     }
     if (!by_request)
@@ -82,16 +81,4 @@ TtProbeResult tt_probe_run(TtProbe *probe) {
         g_clear_pointer(&probe->state.stack, g_free);
     }
     return TT_PROBE_IDLE;
-}
-
-// A tracer that ends lets go of its tracee without stopping it.
-static gpointer try_seizing(gpointer pid) {
-    return GINT_TO_POINTER(ptrace(PTRACE_SEIZE, GPOINTER_TO_INT(pid), NULL, NULL) == 0 ? 0 : errno);
-}
-
-gboolean tt_probe_is_allowed(GPid pid) {
-    errno = TT_STOPPED_SUPPORTED ? GPOINTER_TO_INT(g_thread_join(
-                                       g_thread_new("probe", try_seizing, GINT_TO_POINTER(pid))))
-                                 : ENOTSUP;
-    return errno == 0;
 }

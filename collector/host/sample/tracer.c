@@ -4,6 +4,7 @@
 // probes those, so that a thread which is slow to stop delays no other.
 #include "collector/host/process/child-tracker.h"
 #include "collector/host/process/task.h"
+#include "collector/host/ptrace/permission.h"
 #include "collector/host/sample/probe.h"
 #include "collector/host/sample/source.h"
 #include "collector/library/cycles.h"
@@ -344,7 +345,7 @@ TtSource *tt_tracer_open(TtRecording *recording, gboolean launching, TtProfile *
     TtTaskReport first;
     gboolean ended =
         threads->len > 1 && tt_task_report(recording->pid, &first) && first.state == 'Z';
-    if (!tt_probe_is_allowed(ended ? g_array_index(threads, GPid, 1) : recording->pid))
+    if (!tt_ptrace_is_allowed(ended ? g_array_index(threads, GPid, 1) : recording->pid))
         return NULL;
     guint rate = recording->options.sample_rate ? recording->options.sample_rate : DEFAULT_RATE;
     Tracer *tracer = g_atomic_rc_box_new0(Tracer);

@@ -1,7 +1,7 @@
 // The registers of this machine's instruction sets, as perf events deliver them.
 #pragma once
 
-#include "collector/host/sample/event.h"
+#include "collector/host/unwind/thread-state.h"
 
 #if defined(__x86_64__)
 #define TT_PERF_REGISTERS 0xFF01FFULL // All but the flags and the segment registers.

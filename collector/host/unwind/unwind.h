@@ -4,7 +4,7 @@
 // frame. Kept rules make a step cheap enough to leave the processors to the program.
 #pragma once
 
-#include "collector/host/sample/event.h"
+#include "collector/host/unwind/thread-state.h"
 
 #include <elfutils/libdw.h>
 

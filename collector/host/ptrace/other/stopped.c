@@ -5,7 +5,6 @@ gboolean tt_stopped_read(TtStopped *stopped, GPid tid, TtThreadState *state) {
     return FALSE;
 }
 
-void tt_stopped_restart_call(TtStopped *stopped) {}
+void tt_stopped_repair_call(TtStopped *stopped, TtThreadState *state) {}
 
-void tt_stopped_continue_transfer(TtStopped *stopped, const GArray *mappings,
-                                  TtThreadState *state) {}
+void tt_stopped_find_own_call(GPid tid, TtThreadState *state) {}

@@ -1,4 +1,4 @@
-// The code of an errand, which the host copies into the process.
+// The code of a remote call, which the host copies into the process.
 //
 //                 iretq's frame: rip, cs, flags, rsp, ss
 //                 the other fifteen registers

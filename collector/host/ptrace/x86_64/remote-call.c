@@ -24,7 +24,7 @@ enum {
     STUB_OFFSET = 192,
     STUB_ROOM = 160,
     CONTENDED = 2,  // What the C library's locks hold while a thread waits for them.
-    PATIENCE = 120, // Seconds. An errand may wait for the plan of a large module.
+    PATIENCE = 120, // Seconds. A remote call may wait for the plan of a large module.
 };
 
 // The kernel's own codes for a call that it is going to restart.
@@ -40,10 +40,6 @@ typedef struct {
 static gboolean will_restart(const TtMachineRegisters *r) {
     return (gint32)r->orig_rax >= 0 && ((-r->rax >= ERESTARTSYS && -r->rax <= ERESTARTNOHAND) ||
                                         -r->rax == ERESTART_RESTARTBLOCK);
-}
-
-gboolean tt_system_call_has_result(const TtMachineRegisters *registers) {
-    return (gint64)registers->rax > 0;
 }
 
 gboolean tt_remote_call_is_waiting(const TtStoppedThread *thread) {
@@ -72,9 +68,10 @@ guint64 tt_remote_call_signal_pc_word(guint64 sp) {
 }
 
 // The C library's thread descriptor points to itself in its first and third words.
-guint64 tt_remote_call_thread_pointer(const TtThreadStopper *halt, const TtStoppedThread *thread) {
+guint64 tt_remote_call_thread_pointer(const TtThreadStopper *stopper,
+                                      const TtStoppedThread *thread) {
     guint64 pointer = thread->registers.fs_base, words[3];
-    return tt_stopper_read(halt, pointer, words, sizeof words) && words[0] == pointer &&
+    return tt_stopper_read(stopper, pointer, words, sizeof words) && words[0] == pointer &&
                    words[2] == pointer
                ? pointer
                : 0;
@@ -93,56 +90,56 @@ static gsize stub_size(void) {
     return (guintptr)tt_remote_call_stub_end - (guintptr)tt_remote_call_stub;
 }
 
-static gboolean holds_stub(const TtThreadStopper *halt, guint64 address, gboolean or_nothing) {
+static gboolean holds_stub(const TtThreadStopper *stopper, guint64 address, gboolean or_nothing) {
     char present[STUB_ROOM];
     static const char zeros[STUB_ROOM];
-    return tt_stopper_read(halt, address, present, sizeof present) &&
+    return tt_stopper_read(stopper, address, present, sizeof present) &&
            (memcmp(present, tt_remote_call_stub, stub_size()) == 0 ||
             (or_nothing && memcmp(present, zeros, sizeof zeros) == 0));
 }
 
 // The vDSO and the system's libraries end their code with zeros, up to the end of a page.
-static gboolean place_stub(TtThreadStopper *halt) {
+static gboolean place_stub(TtThreadStopper *stopper) {
     static const char *const homes[] = {"[vdso]", "*/ld-linux*", "*/libc.so*"};
-    for (gsize i = 0; i < G_N_ELEMENTS(homes) && !halt->stub; i++)
-        for (guint j = 0; j < halt->mappings->len && !halt->stub; j++) {
-            const TtMapping *mapping = &g_array_index(halt->mappings, TtMapping, j);
+    for (gsize i = 0; i < G_N_ELEMENTS(homes) && !stopper->stub; i++)
+        for (guint j = 0; j < stopper->mappings->len && !stopper->stub; j++) {
+            const TtMapping *mapping = &g_array_index(stopper->mappings, TtMapping, j);
             guint64 address = mapping->end - STUB_OFFSET;
             if (mapping->executable && g_pattern_match_simple(homes[i], mapping->path) &&
-                holds_stub(halt, address, TRUE) &&
-                tt_stopper_write(halt, address, tt_remote_call_stub, stub_size()))
-                halt->stub = address;
+                holds_stub(stopper, address, TRUE) &&
+                tt_stopper_write(stopper, address, tt_remote_call_stub, stub_size()))
+                stopper->stub = address;
         }
-    return halt->stub != 0;
+    return stopper->stub != 0;
 }
 
-gboolean tt_remote_call_is_at(const TtThreadStopper *halt, guint64 pc) {
-    const TtMapping *mapping = tt_mappings_find(halt->mappings, pc);
+gboolean tt_remote_call_is_at(const TtThreadStopper *stopper, guint64 pc) {
+    const TtMapping *mapping = tt_mappings_find(stopper->mappings, pc);
     return mapping && pc - (mapping->end - STUB_OFFSET) < stub_size() &&
-           holds_stub(halt, mapping->end - STUB_OFFSET, FALSE);
+           holds_stub(stopper, mapping->end - STUB_OFFSET, FALSE);
 }
 
-void tt_remote_call_clear_away(TtThreadStopper *halt) {
+void tt_remote_call_clear_away(TtThreadStopper *stopper) {
     static const char zeros[STUB_ROOM];
-    for (guint i = 0; i < halt->threads->len; i++)
-        if (tt_stopper_thread(halt, i)->errand)
+    for (guint i = 0; i < stopper->threads->len; i++)
+        if (tt_stopper_thread(stopper, i)->call_stack)
             return;
-    if (halt->stub)
-        tt_stopper_write(halt, halt->stub, zeros, stub_size());
-    halt->stub = 0;
+    if (stopper->stub)
+        tt_stopper_write(stopper, stopper->stub, zeros, stub_size());
+    stopper->stub = 0;
 }
 
 // The kernel aborts a restartable sequence when its thread is held up, but not once the thread has
 // been elsewhere.
-static void abort_sequence(const TtThreadStopper *halt, TtStoppedThread *thread) {
+static void abort_sequence(const TtThreadStopper *stopper, TtStoppedThread *thread) {
     struct __ptrace_rseq_configuration area = {0};
     struct rseq_cs sequence;
     guint64 address = 0;
     ptrace(PTRACE_GET_RSEQ_CONFIGURATION, thread->tid, sizeof area, &area);
     if (area.rseq_abi_pointer &&
-        tt_stopper_read(halt, area.rseq_abi_pointer + offsetof(struct rseq, rseq_cs), &address,
+        tt_stopper_read(stopper, area.rseq_abi_pointer + offsetof(struct rseq, rseq_cs), &address,
                         sizeof address) &&
-        address && tt_stopper_read(halt, address, &sequence, sizeof sequence) &&
+        address && tt_stopper_read(stopper, address, &sequence, sizeof sequence) &&
         thread->registers.rip - sequence.start_ip < sequence.post_commit_offset)
         thread->registers.rip = sequence.abort_ip;
 }
@@ -169,30 +166,30 @@ static gpointer find_xsave_size(gpointer unused) {
 
 #define SIGNAL_BIT(number) (1ULL << ((number)-1))
 
-gboolean tt_remote_call_give(TtThreadStopper *halt, TtStoppedThread *thread,
-                             const TtRemoteCall *errand) {
+gboolean tt_remote_call_give(TtThreadStopper *stopper, TtStoppedThread *thread,
+                             const TtRemoteCall *call) {
     static const char zeros[XSAVE_HEADER_END];
     static GOnce once = G_ONCE_INIT;
     guint xsave_size = GPOINTER_TO_UINT(g_once(&once, find_xsave_size, NULL));
-    if (thread->lost || !xsave_size || !place_stub(halt))
+    if (thread->lost || !xsave_size || !place_stub(stopper))
         return FALSE;
-    abort_sequence(halt, thread);
+    abort_sequence(stopper, thread);
     Record record = record_of(thread);
     TtMachineRegisters r = thread->registers;
-    r.rbp = record_below(errand->stack);
+    r.rbp = record_below(call->stack);
     r.rsp = (r.rbp - xsave_size) & -(guint64)XSAVE_ALIGNMENT;
-    r.rbx = errand->function;
-    r.r12 = errand->errno_location;
-    r.r13 = errand->arguments[0];
-    r.r14 = errand->arguments[1];
-    r.rip = halt->stub;
+    r.rbx = call->function;
+    r.r12 = call->errno_location;
+    r.r13 = call->arguments[0];
+    r.r14 = call->arguments[1];
+    r.rip = stopper->stub;
     r.eflags &= ~DIRECTION_FLAG;
     r.orig_rax = -1;
-    if (!tt_stopper_write(halt, r.rbp, &record, sizeof record) ||
-        !tt_stopper_write(halt, r.rsp, zeros, sizeof zeros) ||
+    if (!tt_stopper_write(stopper, r.rbp, &record, sizeof record) ||
+        !tt_stopper_write(stopper, r.rsp, zeros, sizeof zeros) ||
         ptrace(PTRACE_SETREGS, thread->tid, NULL, &r) != 0)
         return FALSE;
-    thread->errand = errand->stack;
+    thread->call_stack = call->stack;
     // Only now, when the thread is sure to undo it. A fault that is blocked kills, and setuid()
     // waits for every thread with a lock that dlopen needs.
     guint64 blocked = ~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGSYS) |
@@ -201,10 +198,10 @@ gboolean tt_remote_call_give(TtThreadStopper *halt, TtStoppedThread *thread,
     return TRUE;
 }
 
-// Takes the thread's next stop. Returns whether its errand goes on.
-static gboolean advance(const TtThreadStopper *halt, TtStoppedThread *thread, gint64 deadline) {
+// Takes the thread's next stop. Returns whether its remote call goes on.
+static gboolean advance(const TtThreadStopper *stopper, TtStoppedThread *thread, gint64 deadline) {
     guint64 done =
-        halt->stub + ((guintptr)tt_remote_call_stub_done - (guintptr)tt_remote_call_stub);
+        stopper->stub + ((guintptr)tt_remote_call_stub_done - (guintptr)tt_remote_call_stub);
     int stop = tt_stopper_await(thread, deadline);
     TtMachineRegisters r;
     if (stop < 0)
@@ -220,7 +217,7 @@ static gboolean advance(const TtThreadStopper *halt, TtStoppedThread *thread, gi
     return TRUE;
 }
 
-void tt_remote_call_run(TtThreadStopper *halt, TtStoppedThread *const *threads, guint count) {
+void tt_remote_call_run(TtThreadStopper *stopper, TtStoppedThread *const *threads, guint count) {
     g_autoptr(GPtrArray) running = g_ptr_array_sized_new(count);
     gint64 deadline = g_get_monotonic_time() + (gint64)PATIENCE * G_USEC_PER_SEC;
     for (guint i = 0; i < count; i++) {
@@ -229,29 +226,29 @@ void tt_remote_call_run(TtThreadStopper *halt, TtStoppedThread *const *threads, 
     }
     while (running->len > 0)
         for (guint i = running->len; i-- > 0;)
-            if (!advance(halt, running->pdata[i], deadline))
+            if (!advance(stopper, running->pdata[i], deadline))
                 g_ptr_array_remove_index_fast(running, i);
 }
 
 // The kernel then restarts an interrupted call, or fails it for a signal that has come meanwhile,
 // just as it would have.
-void tt_remote_call_take_back(TtThreadStopper *halt, TtStoppedThread *thread) {
+void tt_remote_call_take_back(TtThreadStopper *stopper, TtStoppedThread *thread) {
     guint64 pc;
-    if (thread->lost || !thread->errand ||
-        !tt_stopper_read(halt, tt_remote_call_pc_word(thread->errand), &pc, sizeof pc))
+    if (thread->lost || !thread->call_stack ||
+        !tt_stopper_read(stopper, tt_remote_call_pc_word(thread->call_stack), &pc, sizeof pc))
         return;
     thread->registers.rip += pc - tt_remote_call_next_pc(thread);
     ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof(guint64), &thread->signal_mask);
     if (ptrace(PTRACE_SETREGS, thread->tid, NULL, &thread->registers) == 0)
-        thread->errand = 0;
+        thread->call_stack = 0;
 }
 
-gboolean tt_remote_call(TtThreadStopper *halt, TtStoppedThread *thread, const TtRemoteCall *errand,
+gboolean tt_remote_call(TtThreadStopper *stopper, TtStoppedThread *thread, const TtRemoteCall *call,
                         guint64 *result) {
-    if (!tt_remote_call_give(halt, thread, errand))
+    if (!tt_remote_call_give(stopper, thread, call))
         return FALSE;
-    tt_remote_call_run(halt, &thread, 1);
-    tt_remote_call_take_back(halt, thread);
+    tt_remote_call_run(stopper, &thread, 1);
+    tt_remote_call_take_back(stopper, thread);
     *result = thread->result;
     return !thread->lost;
 }

@@ -1,67 +1,40 @@
-// Has a thread finish a read or write that a stop cut short, as if in one call.
-//
-// The thread does so by itself, through a few instructions placed in the unused end of its vDSO.
-// It is traced no longer than for any other sample, so Ticktree may die at any moment, and a
-// signal ends the transfer as it would have.
-//
-//   stack pointer at the call ->  red zone, 128 bytes
-//                                 the rest of the iovec array and a msghdr, if the call has them
-//                                 Saved
-//   stack pointer in the stub ->
-#include "collector/host/ptrace/stopped.h"
+#include "collector/host/ptrace/x86_64/transfer.h"
 
 #include "collector/host/process/task.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/aio_abi.h>
+#include <linux/io_uring.h>
 #include <string.h>
-#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <sys/xattr.h>
+#include <unistd.h>
 
 enum {
-    RED_ZONE = 128,
-    AMD64_CODE_SEGMENT = 0x33,
-    MEMORY_DEVICES = 1, // The major number of /dev/zero and /dev/urandom.
-    STUB_ROOM = 32,
+    MEMORY_DEVICES = 1,        // The major number of /dev/zero and /dev/urandom.
     MAX_TRANSFER = 0x7FFFF000, // The kernel moves no more than this in one call.
+    UNUSUAL_SEND = MSG_DONTWAIT | MSG_OOB | MSG_ZEROCOPY | MSG_FASTOPEN,
 };
 
-typedef struct {
-    guint64 done, rdi, rsi, rdx, r10, flags, rip, rsp;
-} Saved;
+typedef unsigned long long Register;
 
-// A system call leaves nothing of use in rcx.
-static const guint8 stub[STUB_ROOM] = {
-    0x0F, 0x05,       // syscall
-    0x48, 0x85, 0xC0, // test %rax, %rax
-    0x79, 0x02,       // jns 1f
-    0x31, 0xC0,       // xor %eax, %eax: after an error, the call returns what it had moved
-    0x59,             // 1: pop %rcx
-    0x48, 0x01, 0xC8, // add %rcx, %rax
-    0x5F, 0x5E, 0x5A, // pop %rdi, %rsi, %rdx
-    0x41, 0x5A,       // pop %r10
-    0x9D,             // popf
-    0x59,             // pop %rcx
-    0x5C,             // pop %rsp
-    0xFF, 0xE1,       // jmp *%rcx
-};
-enum { AFTER_SYSCALL = 2 };
-
-static gboolean peek(GPid tid, guint64 address, void *to, gsize size) {
-    return tt_task_read_memory(tid, address, to, size) == (gssize)size;
-}
-
-// Puts `data` below `*top`, and moves that down to it.
-static gboolean push(GPid tid, unsigned long long *top, const void *data, gsize size) {
-    *top = (*top - size) & ~7ULL;
-    return process_vm_writev(tid, &(struct iovec){(void *)data, size}, 1,
-                             &(struct iovec){(void *)*top, size}, 1, 0) == (gssize)size;
-}
+// What a descriptor leads to. One that does not block is none of these, unless it is a file.
+typedef enum {
+    REGULAR = 1 << 0,
+    PIPE = 1 << 1,
+    TCP = 1 << 2,
+    LOCAL_STREAM = 1 << 3,
+    DATAGRAMS = 1 << 4,
+    DEVICE = 1 << 5,
+    ENDLESS = 1 << 6,
+    STREAM = TCP | LOCAL_STREAM,
+} Medium;
 
 // Go has no room on its stacks, but its descriptors do not block, and it expects short transfers.
 static gboolean blocks(GPid tid, int descriptor) {
@@ -72,66 +45,44 @@ static gboolean blocks(GPid tid, int descriptor) {
     return flags && !(g_ascii_strtoull(flags + strlen("flags:"), NULL, 8) & O_NONBLOCK);
 }
 
-typedef enum { OTHER, STREAM, DEVICE, ENDLESS } Medium;
-
-// With a file or a datagram, a short count is the call's true result.
-static Medium find_medium(GPid tid, int descriptor) {
-    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", tid, descriptor);
+static guint find_medium(const char *path) {
     struct stat file;
     char protocol[32] = "";
-    if (stat(path, &file) != 0 || !blocks(tid, descriptor))
-        return OTHER;
+    if (stat(path, &file) != 0)
+        return 0;
     if (S_ISCHR(file.st_mode))
         return major(file.st_rdev) == MEMORY_DEVICES ? ENDLESS : DEVICE;
-    if (S_ISSOCK(file.st_mode))
-        getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1);
-    return S_ISFIFO(file.st_mode) || strstr(protocol, "TCP") || strstr(protocol, "STREAM") ? STREAM
-                                                                                           : OTHER;
+    if (!S_ISSOCK(file.st_mode))
+        return S_ISFIFO(file.st_mode) ? PIPE : REGULAR;
+    getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1);
+    return strstr(protocol, "TCP") ? TCP : strstr(protocol, "STREAM") ? LOCAL_STREAM : DATAGRAMS;
 }
 
-static gboolean receives_all(guint64 flags) {
-    return (flags & (MSG_WAITALL | MSG_PEEK | MSG_DONTWAIT | MSG_OOB)) == MSG_WAITALL;
+static gboolean leads_to(const TtContinuation *call, Register descriptor, guint media) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", call->tid, (int)descriptor);
+    guint medium = find_medium(path) & media;
+    return medium && (medium & (REGULAR | ENDLESS) || blocks(call->tid, (int)descriptor));
 }
 
-// Whether the call, left alone, returns only when all is moved or something goes wrong.
-static gboolean should_complete(GPid tid, const struct user_regs_struct *r) {
-    const guint64 unusual = MSG_DONTWAIT | MSG_OOB | MSG_ZEROCOPY | MSG_FASTOPEN;
-    int descriptor = (int)r->rdi;
-    switch (r->orig_rax) {
-    case SYS_getrandom:
-        return TRUE;
-    case SYS_read:
-    case SYS_readv:
-        return find_medium(tid, descriptor) == ENDLESS;
-    case SYS_write:
-    case SYS_writev:
-        return find_medium(tid, descriptor) != OTHER;
-    case SYS_sendto:
-    case SYS_sendmsg:
-        return !((r->orig_rax == SYS_sendto ? r->r10 : r->rdx) & unusual) &&
-               find_medium(tid, descriptor) == STREAM;
-    case SYS_recvfrom:
-        return receives_all(r->r10) && find_medium(tid, descriptor) == STREAM;
-    default:
-        return FALSE;
-    }
+static gboolean skip_count(const TtContinuation *call, Register *count) {
+    Register wanted = MIN(*count, MAX_TRANSFER);
+    *count = wanted - call->first.rax;
+    return call->first.rax < wanted;
 }
 
-static gboolean skip_bytes(unsigned long long *buffer, unsigned long long *size, guint64 done) {
-    if (done >= *size || *size > MAX_TRANSFER)
-        return FALSE;
-    *buffer += done;
-    *size -= done;
-    return TRUE;
+static gboolean skip_items(const TtContinuation *call, Register *buffer, Register *count,
+                           gsize item_size) {
+    *buffer += call->first.rax * item_size;
+    return skip_count(call, count);
 }
 
 // Replaces an iovec array with one on the stack that holds what is left.
-static gboolean skip_vectors(GPid tid, unsigned long long *top, unsigned long long *array,
-                             unsigned long long *count, guint64 done) {
+static gboolean skip_vectors(TtContinuation *call, Register *array, Register *count) {
+    guint64 done = call->first.rax;
     if (*count > IOV_MAX)
         return FALSE;
     g_autofree struct iovec *vectors = g_new(struct iovec, *count + 1);
-    if (!peek(tid, *array, vectors, *count * sizeof *vectors))
+    if (!tt_task_peek(call->tid, *array, vectors, *count * sizeof *vectors))
         return FALSE;
     struct iovec *rest = vectors;
     for (; *count > 0 && rest->iov_len <= done; rest++, --*count)
@@ -139,100 +90,109 @@ static gboolean skip_vectors(GPid tid, unsigned long long *top, unsigned long lo
     if (*count == 0)
         return FALSE;
     *rest = (struct iovec){(char *)rest->iov_base + done, rest->iov_len - done};
-    gboolean pushed = push(tid, top, rest, *count * sizeof *rest);
-    *array = *top;
-    return pushed;
+    *array = tt_continuation_push(call, rest, *count * sizeof *rest);
+    return *array != 0;
 }
 
-// Descriptors and credentials went with the first part.
-static gboolean skip_message(GPid tid, struct user_regs_struct *r, guint64 done) {
+// Descriptors and credentials went with the first part. On a local socket they also end a receive,
+// and the size of their buffer has been overwritten, so such a call is left as it is.
+static gboolean skip_message(TtContinuation *call) {
+    struct user_regs_struct *r = &call->next;
     struct msghdr message;
-    if (!peek(tid, r->rsi, &message, sizeof message))
+    if (!tt_task_peek(call->tid, r->rsi, &message, sizeof message) ||
+        (r->orig_rax == SYS_recvmsg && (message.msg_control || message.msg_flags & MSG_CTRUNC) &&
+         !leads_to(call, r->rdi, TCP)))
         return FALSE;
-    unsigned long long array = (guintptr)message.msg_iov, count = message.msg_iovlen;
-    if (!skip_vectors(tid, &r->rsp, &array, &count, done))
+    Register array = (guintptr)message.msg_iov, count = message.msg_iovlen;
+    if (!skip_vectors(call, &array, &count))
         return FALSE;
     message = (struct msghdr){.msg_iov = (struct iovec *)array, .msg_iovlen = count};
-    gboolean pushed = push(tid, &r->rsp, &message, sizeof message);
-    r->rsi = r->rsp;
-    return pushed;
+    r->rsi = tt_continuation_push(call, &message, sizeof message);
+    return r->rsi != 0;
 }
 
-// Changes the arguments so that they describe the rest. FALSE if nothing is left.
-static gboolean skip_done(GPid tid, struct user_regs_struct *r, guint64 done) {
+static gboolean receives_all(Register flags) {
+    return (flags & (MSG_WAITALL | MSG_PEEK | MSG_DONTWAIT | MSG_OOB)) == MSG_WAITALL;
+}
+
+// recvmmsg() leaves the interruption in the socket, as the error of the next call. Another error
+// would have ended the call anyway.
+static gboolean take_interruption(const TtContinuation *call, Register descriptor) {
+    enum { ERESTARTSYS = 512 };
+    TtTaskReport report;
+    int process =
+        tt_task_report(call->tid, &report) ? (int)syscall(SYS_pidfd_open, report.pid, 0) : -1;
+    int copy = (int)syscall(SYS_pidfd_getfd, process, (int)descriptor, 0), number = 0;
+    getsockopt(copy, SOL_SOCKET, SO_ERROR, &number, &(socklen_t){sizeof number});
+    if (copy >= 0)
+        close(copy);
+    if (process >= 0)
+        close(process);
+    return number == ERESTARTSYS || number == EINTR;
+}
+
+// Whatever moves data into a pipe without copying it returns once the pipe is full.
+static gboolean describe_splicing(TtContinuation *call) {
+    struct user_regs_struct *r = &call->next;
+    const guint sinks = REGULAR | STREAM | DEVICE | ENDLESS;
+    if (r->orig_rax == SYS_sendfile)
+        return skip_count(call, &r->r10) && leads_to(call, r->rdi, sinks);
+    // Once it has moved something, splice() does not wait for the pipe to fill again.
+    if (r->orig_rax == SYS_splice)
+        r->r9 |= SPLICE_F_NONBLOCK;
+    return skip_count(call, &r->r8) && leads_to(call, r->rdx, sinks);
+}
+
+gboolean tt_transfer_describe_rest(TtContinuation *call) {
+    struct user_regs_struct *r = &call->next;
+    const guint sinks = PIPE | STREAM | DEVICE | ENDLESS;
     switch (r->orig_rax) {
     case SYS_getrandom:
-        return skip_bytes(&r->rdi, &r->rsi, done);
+        return skip_items(call, &r->rdi, &r->rsi, 1);
+    case SYS_read:
+    case SYS_pread64:
+        return skip_items(call, &r->rsi, &r->rdx, 1) && leads_to(call, r->rdi, ENDLESS);
     case SYS_readv:
+    case SYS_preadv:
+    case SYS_preadv2:
+        return leads_to(call, r->rdi, ENDLESS) && skip_vectors(call, &r->rsi, &r->rdx);
+    case SYS_write:
+        return skip_items(call, &r->rsi, &r->rdx, 1) && leads_to(call, r->rdi, sinks);
     case SYS_writev:
-        return skip_vectors(tid, &r->rsp, &r->rsi, &r->rdx, done);
+    case SYS_pwritev2:
+        return (r->orig_rax == SYS_writev || !(r->r9 & RWF_NOWAIT)) &&
+               leads_to(call, r->rdi, sinks) && skip_vectors(call, &r->rsi, &r->rdx);
+    case SYS_sendto:
+        return !(r->r10 & UNUSUAL_SEND) && skip_items(call, &r->rsi, &r->rdx, 1) &&
+               leads_to(call, r->rdi, STREAM);
+    case SYS_recvfrom:
+        return receives_all(r->r10) && skip_items(call, &r->rsi, &r->rdx, 1) &&
+               leads_to(call, r->rdi, STREAM);
     case SYS_sendmsg:
-        return skip_message(tid, r, done);
+        return !(r->rdx & UNUSUAL_SEND) && leads_to(call, r->rdi, STREAM) && skip_message(call);
+    case SYS_recvmsg:
+        return receives_all(r->rdx) && leads_to(call, r->rdi, STREAM) && skip_message(call);
+    case SYS_sendmmsg:
+        r->rdx = MIN((guint)r->rdx, IOV_MAX);
+        return !(r->r10 & UNUSUAL_SEND) &&
+               skip_items(call, &r->rsi, &r->rdx, sizeof(struct mmsghdr)) &&
+               leads_to(call, r->rdi, DATAGRAMS);
+    case SYS_recvmmsg:
+        return !(r->r10 & (MSG_DONTWAIT | MSG_WAITFORONE)) &&
+               skip_items(call, &r->rsi, &r->rdx, sizeof(struct mmsghdr)) &&
+               leads_to(call, r->rdi, DATAGRAMS | STREAM) && take_interruption(call, r->rdi);
+    case SYS_sendfile:
+    case SYS_splice:
+    case SYS_copy_file_range:
+        return describe_splicing(call);
+    case SYS_io_getevents: // With a timeout, it may well have run out.
+        return !r->r8 && skip_count(call, &r->rsi) &&
+               skip_items(call, &r->r10, &r->rdx, sizeof(struct io_event));
+    case SYS_io_uring_enter: // It returns how many it submitted, however its wait ended.
+        r->rsi = 0;
+        return (guint)call->first.rsi == call->first.rax && (guint)r->rdx > 0 &&
+               (r->r10 & (IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG)) == IORING_ENTER_GETEVENTS;
     default:
-        return skip_bytes(&r->rsi, &r->rdx, done);
-    }
-}
-
-// Returns the stub's address, or 0 if the end of the vDSO is in use.
-static guint64 place_stub(GPid tid, const GArray *mappings) {
-    guint64 address = 0, present[STUB_ROOM / 8], wanted[STUB_ROOM / 8];
-    char magic[4] = "";
-    for (guint i = 0; i < mappings->len; i++) {
-        const TtMapping *mapping = &g_array_index(mappings, TtMapping, i);
-        if (g_str_equal(mapping->path, "[vdso]") && peek(tid, mapping->start, magic, sizeof magic))
-            address = mapping->end - STUB_ROOM;
-    }
-    if (memcmp(magic, "\177ELF", sizeof magic) != 0 || !peek(tid, address, present, STUB_ROOM))
-        return 0;
-    memcpy(wanted, stub, STUB_ROOM);
-    for (gsize i = 0; i < G_N_ELEMENTS(wanted); i++)
-        if (present[i] && present[i] != wanted[i])
-            return 0;
-    for (gsize i = 0; i < G_N_ELEMENTS(wanted); i++)
-        if (present[i] != wanted[i] &&
-            ptrace(PTRACE_POKETEXT, tid, (void *)(address + 8 * i), (void *)wanted[i]) != 0)
-            return 0;
-    return address;
-}
-
-// A thread in the stub is sampled as the call that it is finishing.
-static gboolean look_through_stub(GPid tid, struct user_regs_struct *r, const GArray *mappings) {
-    const TtMapping *code = tt_mappings_find(mappings, r->rip);
-    Saved saved;
-    if (!code || !g_str_equal(code->path, "[vdso]") ||
-        r->rip != code->end - STUB_ROOM + AFTER_SYSCALL || !peek(tid, r->rsp, &saved, sizeof saved))
         return FALSE;
-    r->rax = saved.done + MAX((gint64)r->rax, 0);
-    r->rdi = saved.rdi;
-    r->rsi = saved.rsi;
-    r->rdx = saved.rdx;
-    r->rip = saved.rip;
-    r->rsp = saved.rsp;
-    return TRUE;
-}
-
-void tt_stopped_continue_transfer(TtStopped *stopped, const GArray *mappings,
-                                  TtThreadState *state) {
-    GPid tid = stopped->tid;
-    struct user_regs_struct r = stopped->registers;
-    gboolean progressed = (gint64)r.rax > 0;
-    if (r.cs != AMD64_CODE_SEGMENT)
-        return;
-    // Starting over from the program's own call keeps the stack from growing with each stop.
-    if (look_through_stub(tid, &r, mappings)) {
-        state->pc = r.rip;
-        state->registers[state->architecture->stack_pointer] = r.rsp;
     }
-    gboolean plain = r.orig_rax != SYS_readv && r.orig_rax != SYS_writev &&
-                     r.orig_rax != SYS_sendmsg && r.orig_rax != SYS_getrandom;
-    if (!progressed || stopped->signalled || (plain && r.rax >= r.rdx) || !should_complete(tid, &r))
-        return;
-    Saved saved = {r.rax, r.rdi, r.rsi, r.rdx, r.r10, r.eflags, r.rip, r.rsp};
-    r.rsp -= RED_ZONE;
-    r.rip = place_stub(tid, mappings);
-    if (!r.rip || !skip_done(tid, &r, saved.done) || !push(tid, &r.rsp, &saved, sizeof saved))
-        return;
-    r.rax = r.orig_rax;
-    r.orig_rax = -1;
-    ptrace(PTRACE_SETREGS, tid, NULL, &r);
 }

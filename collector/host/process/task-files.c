@@ -1,0 +1,72 @@
+#include "collector/host/process/task-files.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+void tt_task_files_init(TtTaskFiles *files, GPid tid) {
+    *files = (TtTaskFiles){tid, -1, -1};
+}
+
+void tt_task_files_clear(TtTaskFiles *files) {
+    if (files->schedstat >= 0)
+        close(files->schedstat);
+    if (files->syscall >= 0)
+        close(files->syscall);
+    tt_task_files_init(files, files->tid);
+}
+
+static gboolean is_spare(int descriptor) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)descriptor < limit.rlim_cur / 2;
+}
+
+// A file that fails is opened anew: a thread that executes a program takes over the first one's id.
+static gboolean read_file(GPid tid, int *kept, const char *name, char *text, gsize size) {
+    gssize length = *kept < 0 ? -1 : pread(*kept, text, size - 1, 0);
+    if (length <= 0) {
+        char path[64];
+        g_snprintf(path, sizeof path, "/proc/%d/task/%d/%s", tid, tid, name);
+        if (*kept >= 0)
+            close(*kept);
+        int file = open(path, O_RDONLY | O_CLOEXEC);
+        length = file < 0 ? -1 : read(file, text, size - 1);
+        *kept = length > 0 && is_spare(file) ? file : -1;
+        if (file >= 0 && *kept < 0)
+            close(file);
+    }
+    text[MAX(length, 0)] = '\0';
+    return length > 0;
+}
+
+gboolean tt_task_files_usage(TtTaskFiles *files, TtTaskUsage *usage) {
+    char text[96], *at = text;
+    if (!read_file(files->tid, &files->schedstat, "schedstat", text, sizeof text))
+        return FALSE;
+    usage->cpu_time = g_ascii_strtoull(at, &at, 10);
+    usage->delay = g_ascii_strtoull(at, &at, 10);
+    usage->turns = g_ascii_strtoull(at, &at, 10);
+    return TRUE;
+}
+
+// The line is "running", or "NUMBER [SIX ARGUMENTS] SP PC".
+TtTaskActivity tt_task_files_activity(TtTaskFiles *files, TtTaskPlace *place) {
+    char text[256];
+    *place = (TtTaskPlace){0};
+    if (read_file(files->tid, &files->syscall, "syscall", text, sizeof text)) {
+        char *last = strrchr(text, ' ');
+        if (!last)
+            return TT_TASK_RUNNABLE;
+        *last = '\0';
+        const char *before = strrchr(text, ' ');
+        *place = (TtTaskPlace){g_ascii_strtoull(last + 1, NULL, 16),
+                               before ? g_ascii_strtoull(before, NULL, 16) : 0};
+        if (place->pc)
+            return TT_TASK_BLOCKED;
+    }
+    TtTaskReport report;
+    if (!tt_task_report(files->tid, &report) || report.state == 'Z' || report.state == 'X')
+        return TT_TASK_ENDED;
+    return report.state == 'R' ? TT_TASK_RUNNABLE : TT_TASK_BLOCKED;
+}

@@ -1,0 +1,31 @@
+// Reads the two files of /proc that tell what a thread is doing, as often as sampling needs them.
+//
+// Neither wakes or stops the thread.
+#pragma once
+
+#include "collector/host/process/task.h"
+
+// The files stay open, for as long as Ticktree has descriptors to spare.
+typedef struct {
+    GPid tid;
+    int schedstat, syscall;
+} TtTaskFiles;
+
+typedef enum {
+    TT_TASK_RUNNABLE,
+    TT_TASK_BLOCKED,
+    TT_TASK_ENDED,
+} TtTaskActivity;
+
+// Where a blocked thread entered the kernel. Both are 0 if Ticktree may not know.
+typedef struct {
+    guint64 pc, sp;
+} TtTaskPlace;
+
+void tt_task_files_init(TtTaskFiles *files, GPid tid);
+void tt_task_files_clear(TtTaskFiles *files);
+
+// FALSE once the thread is gone.
+gboolean tt_task_files_usage(TtTaskFiles *files, TtTaskUsage *usage);
+
+TtTaskActivity tt_task_files_activity(TtTaskFiles *files, TtTaskPlace *place);
