@@ -9,6 +9,7 @@ typedef enum {
     TT_ERROR_FAILED,
     TT_ERROR_USAGE,          // The request itself is wrong.
     TT_ERROR_UNKNOWN_FORMAT, // The file is no profile.
+    TT_ERROR_EMPTY,          // The file holds nothing, or no figures.
     TT_ERROR_DAMAGED,
     TT_ERROR_LIMIT, // Beyond a stated limit.
     TT_ERROR_MIXED_UNITS,

@@ -318,6 +318,17 @@ static void name_sources(GHashTable *sources, TtBuilder *builder) {
     }
 }
 
+// With --separate-threads=yes, Callgrind leaves NAME empty and writes NAME-01, NAME-02 and so on.
+static gboolean is_stem(const char *path, const char *const *paths) {
+    gsize length = strlen(path);
+    for (; *paths; paths++) {
+        const char *suffix = strncmp(*paths, path, length) == 0 ? *paths + length : "";
+        if (strchr(suffix, '-') && !suffix[strspn(suffix, "0123456789.-")])
+            return TRUE;
+    }
+    return FALSE;
+}
+
 TtSession *tt_merge_files(const char *const *paths, const TtReadOptions *options, GError **error) {
     if (!paths[1])
         return tt_formats_read(paths[0], options, error);
@@ -327,18 +338,35 @@ TtSession *tt_merge_files(const char *const *paths, const TtReadOptions *options
     each.progress_data = &progress;
     g_autoptr(TtMerger) merger = tt_merger_new();
     g_autoptr(GHashTable) sources = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
+    const char *first = NULL;
     for (; paths[progress.done]; progress.done++) {
-        g_autoptr(TtSession) session = tt_formats_read(paths[progress.done], &each, error);
-        if (!session)
-            return NULL;
-        if (!tt_merger_add(merger, session, error)) {
-            g_autofree char *name = g_filename_display_name(paths[progress.done]);
-            g_autofree char *first = g_filename_display_name(paths[0]);
-            g_prefix_error(error, _("Cannot merge “%s” with “%s”. "), first, name);
+        const char *path = paths[progress.done];
+        g_autoptr(GError) problem = NULL;
+        g_autoptr(TtSession) session = tt_formats_read(path, &each, &problem);
+        // An empty file does not spoil a set that has others.
+        if (g_error_matches(problem, TT_ERROR, TT_ERROR_EMPTY) &&
+            (first || paths[progress.done + 1])) {
+            if (!is_stem(path, paths))
+                g_ptr_array_add(left_out, g_strdup(problem->message));
+            continue;
+        }
+        if (!session) {
+            g_propagate_error(error, g_steal_pointer(&problem));
             return NULL;
         }
-        note_sources(sources, session, paths[progress.done]);
+        first = first ? first : path;
+        if (!tt_merger_add(merger, session, error)) {
+            g_autofree char *name = g_filename_display_name(path);
+            g_autofree char *first_name = g_filename_display_name(first);
+            g_prefix_error(error, _("Cannot merge “%s” with “%s”. "), first_name, name);
+            return NULL;
+        }
+        note_sources(sources, session, path);
     }
     name_sources(sources, merger->builder);
+    for (guint i = 0; i < left_out->len; i++)
+        tt_builder_warn(merger->builder, _("%s It is left out of the sum."),
+                        (const char *)left_out->pdata[i]);
     return tt_merger_take(merger);
 }

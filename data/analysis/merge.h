@@ -19,7 +19,8 @@ gboolean tt_merger_add(TtMerger *merger, const TtSession *session, GError **erro
 // The sum, or NULL if nothing was added. The merger is empty afterwards.
 TtSession *tt_merger_take(TtMerger *merger);
 
-// Reads and sums one or more files. `paths` ends with NULL, and `options` may be NULL.
+// Reads and sums one or more files. `paths` ends with NULL, and `options` may be NULL. An empty
+// file among others is left out, with a warning.
 TtSession *tt_merge_files(const char *const *paths, const TtReadOptions *options, GError **error);
 
 // Fails with TT_ERROR_MIXED_UNITS unless figures of the two have the same meaning, but for scale.

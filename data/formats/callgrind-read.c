@@ -1,71 +1,71 @@
 // Reads the format of Callgrind and Cachegrind, one event at a time.
+#include "data/formats/callgrind-graph.h"
+#include "data/formats/callgrind-names.h"
 #include "data/formats/callgrind.h"
 #include "data/formats/codecs.h"
 #include "data/formats/foreign.h"
 #include "data/formats/text.h"
-#include "data/hash.h"
 
 #include <glib/gi18n.h>
 
 enum { MAX_POSITIONS = 3 }; // instr, bb and line.
 enum { BATCH = 128 };       // Edges.
 
+// The function of the next cost lines or calls. Its name may come before its place, or only define
+// a number, so the function is looked up at its first use.
 typedef struct {
-    const char *object, *file;
-} Place;
-
-// What the number in "fn=(7)" stands for, with the function that it last turned out to be.
-typedef struct {
-    guint64 number;
-    const char *path; // The session's copy of the text, once it has served as a path.
-    Place place;
-    TtId function;
-    gboolean inner; // A level of recursion below the first.
-    char text[];
-} Name;
-
-// Writers count their names up from 1, which suits an array. The format allows any number.
-typedef struct {
-    GPtrArray *low;
-    GHashTable *high;
-    guint64 count;
-} Names;
+    TtCallgrindName *name; // Owned; NULL once it is looked up.
+    TtId id;
+    gboolean inner;
+} Target;
 
 typedef struct {
     TtInput *input;
     TtBuilder *builder;
     TtSession *session;
+    TtBuilder *graph;      // Where the functions go: `builder`, or else `unresolved`.
+    TtBuilder *unresolved; // For a writer whose calls may not say where the callee is.
+    GByteArray *facts;     // TtCallgrindFacts, by function.
     const char *wanted_event;
-    Names objects, files, names;
-    GArray *edges;       // TtEdge: those that the builder has yet to get.
-    Name *plain;         // The last name that had no number.
-    GArray *outer_costs; // gint64 by function: its own cost and its calls', in its outermost level.
+    char *event_name;
+    gint64 scale; // From the event's unit to the session's.
+    TtCallgrindNames objects, files, names;
+    GArray *edges;             // TtEdge: those that the builder has yet to get.
     gint event, line_position; // Columns; -1 if there is none.
     guint position_count;
     guint64 positions[MAX_POSITIONS];
-    Place place, callee_place;
+    TtCallgrindPlace place, callee_place;
     const char *source; // The file of the next lines, which inlining changes.
-    TtId function, callee;
-    gboolean inner, callee_inner;
+    Target function, callee;
     gint64 calls; // Of the next cost line; TT_UNKNOWN unless that is a call's.
     gint64 total, stated_total;
-    gboolean by_valgrind, by_ticktree, counts_unknown, totals_seen;
+    gboolean by_valgrind, by_ticktree, counts_unknown, calls_seen, counts_seen, totals_seen;
 } Reader;
 
+static gboolean is_header_line(TtText line) {
+    static const char *const starts[] = {
+        "#",     "version:", "creator:", "cmd:",    "pid:",       "thread:",  "part:",
+        "desc:", "event:",   "events:",  "totals:", "positions:", "summary:",
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(starts); i++)
+        if (tt_text_take_prefix(&line, starts[i]))
+            return TRUE;
+    return tt_text_is_empty(tt_text_trim(line));
+}
+
+// A dump with no costs is all header.
 gboolean tt_callgrind_recognise(const char *head, gsize size) {
     TtText rest = tt_text_of(head, size), line;
-    for (gboolean has_events = FALSE; tt_text_take_line(&rest, &line);) {
+    gboolean has_events = FALSE, all_header = TRUE;
+    while (tt_text_take_line(&rest, &line)) {
+        line = tt_text_trim(line);
+        all_header = all_header && is_header_line(line);
         if (tt_text_take_prefix(&line, TT_CALLGRIND_MARK) ||
             (has_events && tt_text_take_prefix(&line, "fn=")))
             return TRUE;
-        has_events |= tt_text_take_prefix(&line, "events:");
+        has_events |= tt_text_take_prefix(&line, "events:") && !tt_text_is_empty(line);
     }
-    return FALSE;
-}
-
-static gboolean parse_number(TtText word, guint64 *value) {
-    guint base = tt_text_take_prefix(&word, "0x") ? 16 : 10;
-    return tt_text_unsigned(word, base, value) && (base == 16 || *value <= G_MAXINT64);
+    return has_events && all_header;
 }
 
 static gboolean parse_figure(TtText word, gint64 *figure) {
@@ -73,7 +73,7 @@ static gboolean parse_figure(TtText word, gint64 *figure) {
     // cg_diff writes negative costs.
     if (tt_text_signed(word, figure))
         return TRUE;
-    if (!parse_number(word, &value) || value > G_MAXINT64)
+    if (!tt_callgrind_number(word, &value) || value > G_MAXINT64)
         return FALSE;
     *figure = (gint64)value;
     return TRUE;
@@ -87,7 +87,7 @@ static gboolean take_positions(const Reader *reader, TtText *text, guint64 *posi
             continue;
         gboolean up = tt_text_take_prefix(&word, "+"), down = tt_text_take_prefix(&word, "-");
         guint64 value;
-        if (!parse_number(word, &value))
+        if (!tt_callgrind_number(word, &value))
             return FALSE;
         positions[i] = down ? positions[i] - value : up ? positions[i] + value : value;
     }
@@ -100,7 +100,10 @@ static gboolean take_cost(const Reader *reader, TtText text, gint64 *cost) {
     for (gint i = 0; i < reader->event && !tt_text_is_empty(word); i++)
         word = tt_text_take_word(&text);
     *cost = 0;
-    return tt_text_is_empty(word) || tt_text_is(word, ".") || parse_figure(word, cost);
+    if (!tt_text_is_empty(word) && !tt_text_is(word, ".") && !parse_figure(word, cost))
+        return FALSE;
+    *cost = tt_measure_scale(*cost, reader->scale);
+    return TRUE;
 }
 
 static guint32 line_of(const Reader *reader, const guint64 *positions) {
@@ -108,57 +111,8 @@ static guint32 line_of(const Reader *reader, const guint64 *positions) {
     return line <= G_MAXINT32 ? (guint32)line : 0;
 }
 
-static Name *find_name(const Names *names, guint64 number) {
-    Name *name = number < names->low->len ? names->low->pdata[number] : NULL;
-    return name ? name : g_hash_table_lookup(names->high, &number);
-}
-
-static void define_name(Names *names, Name *name) {
-    if (name->number > 2 * ++names->count + 1024) {
-        g_hash_table_add(names->high, name);
-        return;
-    }
-    if (name->number >= names->low->len)
-        g_ptr_array_set_size(names->low, (int)name->number + 1);
-    g_free(names->low->pdata[name->number]);
-    names->low->pdata[name->number] = name;
-}
-
-// Takes "(7) name", "(7)" or "name".
-static Name *take_name(Reader *reader, Names *table, TtText text) {
-    text = tt_text_trim(text);
-    char *close = tt_text_find(text, ')');
-    guint64 number = 0;
-    gboolean numbered =
-        close && *text.start == '(' && parse_number((TtText){text.start + 1, close}, &number);
-    if (numbered)
-        text = tt_text_trim((TtText){close + 1, text.end});
-    if (numbered && tt_text_is_empty(text)) {
-        Name *known = find_name(table, number);
-        if (!known && !tt_input_line_is_open(reader->input))
-            tt_input_fail(reader->input, TT_ERROR_DAMAGED,
-                          _("Name number %lu is used before it is defined, so lines are missing "
-                            "above. Copy the file again."),
-                          (gulong)number);
-        return known;
-    }
-    if (!tt_input_check_name(reader->input, tt_text_length(text)))
-        return NULL;
-    Name *name = g_malloc0(sizeof *name + tt_text_length(text) + 1);
-    name->number = number;
-    name->function = TT_NO_ID;
-    memcpy(name->text, text.start, tt_text_length(text));
-    if (numbered) {
-        define_name(table, name);
-    } else {
-        g_free(reader->plain);
-        reader->plain = name;
-    }
-    return name;
-}
-
-static const char *take_path(Reader *reader, Names *table, TtText text) {
-    Name *name = take_name(reader, table, text);
+static const char *take_path(Reader *reader, TtCallgrindNames *table, TtText text) {
+    TtCallgrindName *name = tt_callgrind_names_take(table, reader->input, text);
     if (!name || !tt_input_reuse(reader->input, name->text))
         return NULL;
     if (!name->path)
@@ -172,7 +126,7 @@ static const char *known_path(const char *path) {
 
 // Callgrind appends "'2" for recursion and "'caller" for each caller that it tells apart. A quote
 // that belongs to the name, as in Rust's "Iter<'a>", never follows a whole word.
-static void remove_context(const Reader *reader, Name *name) {
+static void remove_context(const Reader *reader, TtCallgrindName *name) {
     for (char *quote = name->text; *quote && (quote = strchr(quote + 1, '\''));) {
         gsize digits = strspn(quote + 1, "0123456789");
         name->inner = digits > 0 && (!quote[digits + 1] || quote[digits + 1] == '\'');
@@ -181,27 +135,66 @@ static void remove_context(const Reader *reader, Name *name) {
     }
 }
 
-static TtId take_function(Reader *reader, TtText text, Place place, gboolean *inner) {
-    Name *name = take_name(reader, &reader->names, text);
-    if (!name)
-        return TT_NO_ID;
-    if (name->function == TT_NO_ID && !reader->by_ticktree)
+// "pprof -call_tree" numbers a callee's contexts, as in "work [2/3]", but only where it is called.
+static void remove_context_number(TtCallgrindName *name) {
+    char *open = strrchr(name->text, '['), *slash = open ? strchr(open, '/') : NULL;
+    TtText count = {slash ? slash + 1 : NULL, slash ? strchr(slash, '\0') : NULL};
+    if (slash && open > name->text && open[-1] == ' ' && tt_text_take_suffix(&count, "]") &&
+        tt_text_unsigned((TtText){open + 1, slash}, 10, &(guint64){0}) &&
+        tt_text_unsigned(count, 10, &(guint64){0}))
+        open[-1] = '\0';
+}
+
+static gboolean refuse_dialect(Reader *reader, const char *option) {
+    return tt_input_fail(reader->input, TT_ERROR_UNSUPPORTED,
+                         _("The option %s of Callgrind writes names in a way that is not part of "
+                           "the format. Run it again without that option."),
+                         option);
+}
+
+static void take_target(Reader *reader, Target *target, TtText text) {
+    TtCallgrindName *name = tt_callgrind_names_take(&reader->names, reader->input, text);
+    g_clear_pointer(&target->name, g_rc_box_release);
+    *target = (Target){name ? g_rc_box_acquire(name) : NULL, TT_NO_ID, FALSE};
+    if (name && reader->by_valgrind && name->text[0] == '(' && g_ascii_isdigit(name->text[1]))
+        refuse_dialect(reader, "--compress-mangled=yes");
+}
+
+static gboolean look_up(Reader *reader, TtCallgrindName *name, TtCallgrindPlace place) {
+    if (!reader->graph)
+        reader->graph =
+            reader->by_valgrind || reader->by_ticktree ? reader->builder : reader->unresolved;
+    if (name->function == TT_NO_ID && !reader->by_ticktree) {
         remove_context(reader, name);
-    if (name->function == TT_NO_ID || name->place.object != place.object ||
-        name->place.file != place.file) {
-        if (!tt_input_reuse(reader->input, name->text) ||
-            !tt_input_reuse(reader->input, place.object) ||
-            !tt_input_reuse(reader->input, place.file))
-            return TT_NO_ID;
-        TtId module =
-            known_path(place.object) ? tt_builder_module(reader->builder, place.object) : TT_NO_ID;
-        name->function =
-            tt_builder_function(reader->builder, name->text, module, known_path(place.file));
-        name->place = place;
-        g_array_set_size(reader->outer_costs, reader->session->functions->len);
+        remove_context_number(name);
     }
-    *inner = name->inner;
-    return name->function;
+    if (!tt_input_reuse(reader->input, name->text) ||
+        !tt_input_reuse(reader->input, place.object) || !tt_input_reuse(reader->input, place.file))
+        return FALSE;
+    TtId module =
+        known_path(place.object) ? tt_builder_module(reader->graph, place.object) : TT_NO_ID;
+    name->function =
+        *name->text ? tt_builder_function(reader->graph, name->text, module, known_path(place.file))
+                    : tt_unknown_function(reader->graph, module);
+    name->place = place;
+    if (name->function == reader->facts->len)
+        g_byte_array_append(reader->facts, &(guint8){0}, 1);
+    return TRUE;
+}
+
+// FALSE if the file has named no function.
+static gboolean use_target(Reader *reader, Target *target, TtCallgrindPlace place, guint facts) {
+    TtCallgrindName *name = target->name;
+    if (!name)
+        return target->id != TT_NO_ID;
+    gboolean cached = name->function != TT_NO_ID && name->place.object == place.object &&
+                      name->place.file == place.file;
+    if (!cached && !look_up(reader, name, place))
+        return FALSE;
+    *target = (Target){NULL, name->function, name->inner};
+    reader->facts->data[target->id] |= facts;
+    g_rc_box_release(name);
+    return TRUE;
 }
 
 static void add(gint64 *sum, gint64 figure) {
@@ -209,62 +202,78 @@ static void add(gint64 *sum, gint64 figure) {
 }
 
 static void hand_over_edges(Reader *reader) {
-    tt_builder_add_edges(reader->builder, (TtEdge *)reader->edges->data, reader->edges->len);
+    if (reader->edges->len > 0)
+        tt_builder_add_edges(reader->graph, (TtEdge *)reader->edges->data, reader->edges->len);
     g_array_set_size(reader->edges, 0);
 }
 
 static void add_call(Reader *reader, gint64 cost, guint32 line) {
-    gint64 time = reader->callee_inner || reader->callee == reader->function ? 0 : cost;
-    gint64 calls = reader->counts_unknown ? TT_UNKNOWN : reader->calls;
-    g_array_append_vals(reader->edges, &(TtEdge){reader->function, reader->callee, calls, time, 0},
-                        1);
+    TtEdge edge = {
+        .caller = reader->function.id, .callee = reader->callee.id, .calls = reader->calls};
+    edge.time = reader->callee.inner || edge.callee == edge.caller ? 0 : cost;
+    g_array_append_val(reader->edges, edge);
     if (reader->edges->len == BATCH)
         hand_over_edges(reader);
-    add(&tt_builder_edit_function(reader->builder, reader->callee)->calls, calls);
-    add(&tt_builder_edit_function(reader->builder, reader->callee)->tree, time);
     if (line > 0 && known_path(reader->source) && tt_input_reuse(reader->input, reader->source))
-        tt_builder_add_site(reader->builder, &(TtSite){reader->function, reader->callee,
-                                                       reader->source, line, calls, time, 0});
+        tt_builder_add_site(reader->graph, &(TtSite){.caller = edge.caller,
+                                                     .callee = edge.callee,
+                                                     .file = reader->source,
+                                                     .line = line,
+                                                     .calls = edge.calls,
+                                                     .time = edge.time});
 }
 
 static gboolean take_cost_line(Reader *reader, TtText text) {
     gint64 cost;
-    if (reader->function == TT_NO_ID || reader->event < 0 ||
-        !take_positions(reader, &text, reader->positions) || !take_cost(reader, text, &cost))
+    if (reader->event < 0 || !take_positions(reader, &text, reader->positions) ||
+        !take_cost(reader, text, &cost) ||
+        !use_target(reader, &reader->function, reader->place, TT_CALLGRIND_HAS_COSTS))
         return FALSE;
     guint32 line = line_of(reader, reader->positions);
+    TtFunction *function = tt_builder_edit_function(reader->graph, reader->function.id);
     gboolean is_call = reader->calls != TT_UNKNOWN;
-    gboolean counted_again = is_call && reader->callee == reader->function && !reader->callee_inner;
-    if (!reader->inner && !counted_again)
-        add(&g_array_index(reader->outer_costs, gint64, reader->function), cost);
+    gboolean counted_again =
+        is_call && reader->callee.id == reader->function.id && !reader->callee.inner;
+    if (!reader->function.inner && !counted_again)
+        add(&function->tree, cost);
     if (is_call) {
         add_call(reader, cost, line);
         reader->calls = TT_UNKNOWN;
         return TRUE;
     }
-    TtFunction *function = tt_builder_edit_function(reader->builder, reader->function);
     add(&function->func, cost);
     add(&reader->total, cost);
-    if (line > 0 && reader->source == function->file && (!function->line || line < function->line))
+    if (line > 0 && (!function->line || line < function->line) && function->file &&
+        reader->source == reader->place.file)
         function->line = line;
     return TRUE;
 }
 
+static gboolean take_calls(Reader *reader, TtText text) {
+    TtCallgrindPlace stated = reader->callee_place;
+    TtCallgrindPlace place = {stated.object ? stated.object : reader->place.object,
+                              stated.file ? stated.file : reader->source};
+    guint facts = (stated.object ? TT_CALLGRIND_OBJECT_STATED : 0) |
+                  (stated.file ? TT_CALLGRIND_FILE_STATED : 0);
+    reader->callee_place = (TtCallgrindPlace){0};
+    gint64 calls;
+    if (!parse_figure(tt_text_take_word(&text), &calls) || calls < 0 ||
+        !use_target(reader, &reader->callee, place, facts))
+        return FALSE;
+    reader->calls = calls;
+    reader->calls_seen = TRUE;
+    reader->counts_seen |= calls > 0;
+    return TRUE;
+}
+
 static gboolean take_body_line(Reader *reader, TtText key, TtText value) {
-    if (tt_text_is(key, "calls")) {
-        gint64 calls;
-        if (reader->callee == TT_NO_ID || !parse_figure(tt_text_take_word(&value), &calls) ||
-            calls < 0)
-            return FALSE;
-        reader->calls = calls;
-    } else if (tt_text_is(key, "cfn")) {
-        Place named = reader->callee_place;
-        Place place = {named.object ? named.object : reader->place.object,
-                       named.file ? named.file : reader->source};
-        reader->callee = take_function(reader, value, place, &reader->callee_inner);
-        reader->callee_place = (Place){0};
+    if (tt_text_is(key, "calls"))
+        return take_calls(reader, value);
+    if (tt_text_is(key, "cfn")) {
+        take_target(reader, &reader->callee, value);
+        reader->calls = TT_UNKNOWN;
     } else if (tt_text_is(key, "fn")) {
-        reader->function = take_function(reader, value, reader->place, &reader->inner);
+        take_target(reader, &reader->function, value);
         reader->source = reader->place.file;
         reader->calls = TT_UNKNOWN;
     } else if (tt_text_is(key, "cfi") || tt_text_is(key, "cfl")) {
@@ -279,11 +288,30 @@ static gboolean take_body_line(Reader *reader, TtText key, TtText value) {
         reader->place.object = take_path(reader, &reader->objects, value);
     } else if (tt_text_is(key, "jfi") || tt_text_is(key, "jfn")) {
         // A jump is of no interest, but it may be the first to define a name.
-        take_name(reader, tt_text_is(key, "jfi") ? &reader->files : &reader->names, value);
+        tt_callgrind_names_take(tt_text_is(key, "jfi") ? &reader->files : &reader->names,
+                                reader->input, value);
+    } else if (tt_text_is(key, "frfn") || tt_text_is(key, "rec")) {
+        refuse_dialect(reader, "--mangle-names=no");
     } else {
-        return tt_text_is(key, "jump") || tt_text_is(key, "jcnd");
+        return tt_text_is(key, "jump") || tt_text_is(key, "jcnd") || tt_text_is(key, "bb") ||
+               tt_text_is(key, "ln");
     }
     return TRUE;
+}
+
+// pprof gives an event its unit, as in "cpu(ms)", and so does Xdebug.
+static void take_unit(Reader *reader) {
+    g_autofree char *name = g_strdup(reader->event_name);
+    char *open = strrchr(name, '(');
+    const char *unit = NULL;
+    if (open && g_str_has_suffix(open, ")")) {
+        open[strlen(open) - 1] = '\0';
+        *open = '\0';
+        unit = g_str_equal(open + 1, "count") && *name ? name
+                                                       : tt_measure_unit(open + 1, &reader->scale);
+    }
+    reader->session->info.unit =
+        tt_builder_intern(reader->builder, unit ? unit : reader->event_name);
 }
 
 static void take_events(Reader *reader, TtText text) {
@@ -292,12 +320,12 @@ static void take_events(Reader *reader, TtText text) {
          events->len < TT_MAX_EVENTS && !tt_text_is_empty(word = tt_text_take_word(&text));)
         g_ptr_array_add(events, g_utf8_make_valid(word.start, (gssize)tt_text_length(word)));
     // A later part must have the event that the first part settled on.
-    gboolean first_part = reader->event < 0;
-    reader->event = tt_events_choose(
-        reader->input, events, first_part ? reader->wanted_event : reader->session->info.unit, 0);
+    gboolean first_part = !reader->event_name;
+    reader->event = tt_events_choose(reader->input, events,
+                                     first_part ? reader->wanted_event : reader->event_name, 0);
     if (reader->event >= 0 && first_part) {
-        reader->session->info.unit =
-            tt_builder_intern(reader->builder, events->pdata[reader->event]);
+        reader->event_name = g_strdup(events->pdata[reader->event]);
+        take_unit(reader);
         tt_events_mention(reader->builder, events, reader->event, reader->wanted_event);
     }
 }
@@ -356,26 +384,21 @@ static gboolean take_line(Reader *reader, TtText line) {
     return TRUE;
 }
 
-// A function's tree time is what its callers paid, or else what it spent.
-static void settle_functions(Reader *reader) {
-    gboolean has_calls = reader->session->edges->len > 0 || reader->by_ticktree;
-    for (TtId id = 0; id < reader->session->functions->len; id++) {
-        TtFunction *function = tt_builder_edit_function(reader->builder, id);
-        if (!has_calls || reader->counts_unknown) {
-            function->calls = TT_UNKNOWN;
-        } else if (function->calls == 0) {
-            function->calls = 1;
-            function->flags |= TT_FUNCTION_ROOT;
-        }
-        if (!has_calls)
-            function->tree = TT_UNKNOWN;
-        else if (function->tree == 0 || function->tree < function->func)
-            function->tree = MAX(g_array_index(reader->outer_costs, gint64, id), function->func);
-        // Unmarked recursion counts twice. A call that never returned only overshoots a little.
-        if (function->tree > tt_figure_add(reader->total, reader->total / 100))
-            function->flags |= TT_FUNCTION_SUSPECT;
-        function->tree = MIN(function->tree, reader->total);
-    }
+// Samplers, such as pprof, and Valgrind's allocation trees write "calls=0" for every call.
+static void settle(Reader *reader) {
+    hand_over_edges(reader);
+    if (reader->graph == reader->unresolved)
+        tt_callgrind_resolve_callees(tt_builder_draft(reader->unresolved), reader->facts->data,
+                                     reader->builder);
+    gboolean exact = reader->by_valgrind || reader->by_ticktree;
+    TtCallgrindGraph graph = {
+        .has_calls = exact || reader->calls_seen,
+        .has_counts = (exact || reader->counts_seen) && !reader->counts_unknown,
+        .marks_recursion = exact,
+        .total = reader->total,
+    };
+    tt_callgrind_settle(reader->builder, &graph);
+    tt_keep_local_only_namesakes(reader->builder);
 }
 
 static void check_total(Reader *reader) {
@@ -388,48 +411,45 @@ static void check_total(Reader *reader) {
                         _("The file is damaged: it states a total of %1$ld, but its costs add up "
                           "to %2$ld. Copy it again, or run the program again."),
                         (glong)reader->stated_total, (glong)reader->total);
-}
-
-// A Name begins with its number.
-static Names new_names(void) {
-    return (Names){g_ptr_array_new_with_free_func(g_free),
-                   g_hash_table_new_full(tt_hash_int64, g_int64_equal, g_free, NULL), 0};
-}
-
-static void clear_names(Names *names) {
-    g_ptr_array_unref(names->low);
-    g_hash_table_unref(names->high);
+    else if (reader->session->functions->len == 0)
+        tt_builder_warn(reader->builder,
+                        _("The file holds no costs: nothing ran while they were being collected."));
 }
 
 gboolean tt_callgrind_read(TtInput *input, TtBuilder *builder, const TtReadOptions *options) {
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(TtEdge));
-    g_autoptr(GArray) outer_costs = g_array_new(FALSE, TRUE, sizeof(gint64));
+    g_autoptr(GByteArray) facts = g_byte_array_new();
+    g_autoptr(TtBuilder) unresolved = tt_builder_new(TT_UNIT_SAMPLES);
     Reader reader = {
         .input = input,
         .builder = builder,
         .session = tt_builder_draft(builder),
+        .unresolved = unresolved,
+        .facts = facts,
         .wanted_event = options->event,
-        .objects = new_names(),
-        .files = new_names(),
-        .names = new_names(),
+        .scale = 1,
+        .objects = tt_callgrind_names_new(),
+        .files = tt_callgrind_names_new(),
+        .names = tt_callgrind_names_new(),
         .edges = edges,
-        .outer_costs = outer_costs,
         .event = -1,
         .position_count = 1,
-        .function = TT_NO_ID,
-        .callee = TT_NO_ID,
+        .function.id = TT_NO_ID,
+        .callee.id = TT_NO_ID,
         .calls = TT_UNKNOWN,
     };
     for (TtText line; tt_input_line(input, &line);)
         if (!take_line(&reader, line))
             tt_input_skip_line(input);
-    hand_over_edges(&reader);
-    clear_names(&reader.objects);
-    clear_names(&reader.files);
-    clear_names(&reader.names);
-    g_free(reader.plain);
-    settle_functions(&reader);
-    tt_keep_local_only_namesakes(builder);
+    tt_callgrind_names_clear(&reader.objects);
+    tt_callgrind_names_clear(&reader.files);
+    tt_callgrind_names_clear(&reader.names);
+    g_clear_pointer(&reader.function.name, g_rc_box_release);
+    g_clear_pointer(&reader.callee.name, g_rc_box_release);
+    g_free(reader.event_name);
+    if (reader.event < 0)
+        tt_input_fail(input, TT_ERROR_DAMAGED, _("The file does not say what it measures."));
+    settle(&reader);
     check_total(&reader);
     return tt_input_proceed(input);
 }

@@ -11,4 +11,5 @@ TtWriter tt_ticktree_write, tt_trace_log_write, tt_callgrind_write, tt_folded_wr
     tt_speedscope_write, tt_chrome_write, tt_dot_write, tt_svg_write;
 TtWriter tt_trace_def_write, tt_symbol_order_write, tt_section_order_write, tt_linker_script_write;
 
+TtRecogniser tt_pprof_is_legacy;
 const char *tt_chrome_obstacle(const TtSession *session);

@@ -36,6 +36,40 @@ void tt_events_mention(TtBuilder *builder, const GPtrArray *events, gint chosen,
                     list, (const char *)events->pdata[chosen]);
 }
 
+const char *tt_measure_unit(const char *unit, gint64 *scale) {
+    const gint64 second = 1000000000;
+    const struct {
+        const char *names[4], *unit;
+        gint64 scale;
+    } units[] = {
+        {{"nanosecond", "ns", "nsec"}, TT_UNIT_NS, 1},
+        {{"microsecond", "us", "usec"}, TT_UNIT_NS, 1000},
+        {{"\u00b5s", "\u03bcs"}, TT_UNIT_NS, 1000}, // The micro sign, and the Greek letter.
+        {{"millisecond", "ms", "msec"}, TT_UNIT_NS, 1000000},
+        {{"second", "s", "sec"}, TT_UNIT_NS, second},
+        {{"minute", "min"}, TT_UNIT_NS, 60 * second},
+        {{"hour", "hr"}, TT_UNIT_NS, 3600 * second},
+        {{"byte", "b"}, "bytes", 1},
+        {{"kilobyte", "kb", "kbyte"}, "bytes", (gint64)1 << 10},
+        {{"megabyte", "mb", "mbyte"}, "bytes", (gint64)1 << 20},
+        {{"gigabyte", "gb", "gbyte"}, "bytes", (gint64)1 << 30},
+        {{"terabyte", "tb", "tbyte"}, "bytes", (gint64)1 << 40},
+    };
+    char *name = (char *)unit;
+    gint64 multiple = g_ascii_isdigit(*unit) ? g_ascii_strtoll(unit, &name, 10) : 1;
+    for (gsize i = 0; i < G_N_ELEMENTS(units) && multiple > 0; i++) {
+        for (const char *const *known = units[i].names; *known; known++) {
+            gsize length = strlen(*known);
+            if (g_ascii_strncasecmp(name, *known, length) == 0 &&
+                (!name[length] || (length > 1 && g_ascii_strcasecmp(name + length, "s") == 0))) {
+                *scale = tt_measure_scale(multiple, units[i].scale);
+                return units[i].unit;
+            }
+        }
+    }
+    return NULL;
+}
+
 const char *tt_intern_text(TtBuilder *builder, const char *bytes) {
     g_autofree char *text = g_utf8_make_valid(bytes, -1);
     return tt_builder_intern(builder, text);

@@ -13,6 +13,18 @@ gint tt_events_choose(TtInput *input, const GPtrArray *events, const char *wante
 void tt_events_mention(TtBuilder *builder, const GPtrArray *events, gint chosen,
                        const char *wanted);
 
+// The session's unit for a unit of time or size, such as "ms", "10ns" or "kilobytes", with the
+// factor that leads to it. NULL for any other, which leaves `scale` alone.
+const char *tt_measure_unit(const char *unit, gint64 *scale);
+
+// A product that saturates.
+static inline gint64 tt_measure_scale(gint64 figure, gint64 scale) {
+    gint64 product;
+    if (__builtin_mul_overflow(figure, scale, &product) || product == TT_UNKNOWN)
+        return figure > 0 ? G_MAXINT64 : -G_MAXINT64;
+    return product;
+}
+
 // The session's own copy of `bytes`, made valid UTF-8.
 const char *tt_intern_text(TtBuilder *builder, const char *bytes);
 

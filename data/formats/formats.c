@@ -21,6 +21,7 @@ static const TtFormat formats[] = {
      .file_name = "profile.ticktree",
      .binary = TRUE,
      .is_session = TRUE,
+     .may_be_empty = TRUE,
      .recognise = tt_ticktree_recognise,
      .read = tt_ticktree_read,
      .write = tt_ticktree_write},
@@ -68,6 +69,7 @@ static const TtFormat formats[] = {
      .description = N_("The call graph with its costs, for KCachegrind."),
      .file_name = "callgrind.out",
      .names_programs = TRUE,
+     .may_be_empty = TRUE,
      .recognise = tt_callgrind_recognise,
      .read = tt_callgrind_read,
      .write = tt_callgrind_write},
@@ -147,7 +149,7 @@ const char *tt_format_obstacle(const TtFormat *format, const TtSession *session)
 }
 
 // What a file is that people open by mistake, and what to open instead; NULL for any other.
-static const char *explain_mistake(const char *head, gsize size) {
+static const char *explain_mistake(const char *head) {
     static const struct {
         const char *start, *advice;
     } mistakes[] = {
@@ -162,8 +164,6 @@ static const char *explain_mistake(const char *head, gsize size) {
         {"BZh", N_("This file is compressed, and not with gzip. Decompress it first.")},
     };
     gsize blank = strspn(head, " \t\r\n");
-    if (blank == size)
-        return _("The file is empty. The program may have ended before it wrote its profile.");
     for (gsize i = 0; i < G_N_ELEMENTS(mistakes); i++)
         if (g_str_has_prefix(head + blank, mistakes[i].start))
             return _(mistakes[i].advice);
@@ -176,6 +176,10 @@ static const char *explain_lookalike(const char *head, gsize size) {
     if (size > TAR_MAGIC_OFFSET && g_str_has_prefix(head + TAR_MAGIC_OFFSET, "ustar") &&
         head[TAR_MAGIC_OFFSET - 1] == '\0')
         return _("This is a tar archive. Unpack it, and open the profile inside.");
+    if (tt_pprof_is_legacy(head, size))
+        return _(
+            "This is a profile in one of pprof’s legacy formats. Convert it with “pprof -proto "
+            "PROGRAM FILE >profile.pb.gz”, and open that.");
     if (strlen(head) == size && !strchr(head, '\n') && strcspn(head, "\r") + 1 < size)
         return _("The lines end in carriage returns alone. Convert them to newlines, as "
                  "mac2unix does.");
@@ -185,6 +189,12 @@ static const char *explain_lookalike(const char *head, gsize size) {
 static const TtFormat *recognise(TtInput *input) {
     gsize size;
     const char *head = tt_input_head(input, &size), *lookalike = explain_lookalike(head, size);
+    if (strspn(head, " \t\r\n") == size && !tt_input_flaw(input)) {
+        tt_input_fail(
+            input, TT_ERROR_EMPTY,
+            _("The file is empty. The program may have ended before it wrote its profile."));
+        return NULL;
+    }
     if (lookalike) {
         tt_input_fail(input, TT_ERROR_UNKNOWN_FORMAT, "%s", lookalike);
         return NULL;
@@ -192,7 +202,7 @@ static const TtFormat *recognise(TtInput *input) {
     for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
         if (formats[i].recognise && formats[i].recognise(head, size))
             return &formats[i];
-    const char *advice = tt_input_flaw(input) ? tt_input_flaw(input) : explain_mistake(head, size);
+    const char *advice = tt_input_flaw(input) ? tt_input_flaw(input) : explain_mistake(head);
     g_autofree char *names = list_names(FALSE);
     if (advice)
         tt_input_fail(input, TT_ERROR_UNKNOWN_FORMAT, "%s", advice);
@@ -224,9 +234,8 @@ static void read_into(TtBuilder *builder, TtInput *input, const TtReadOptions *o
     tt_input_warn(input, builder);
     if (options->ticks_per_second > 0 && g_str_equal(draft->info.unit, TT_UNIT_TICKS))
         draft->info.ticks_per_second = options->ticks_per_second;
-    // A recording of nothing is still a session: its warnings say why it is empty.
-    if (draft->functions->len == 0 && format->read != tt_ticktree_read)
-        tt_input_fail(input, TT_ERROR_DAMAGED,
+    if (draft->functions->len == 0 && !format->may_be_empty)
+        tt_input_fail(input, TT_ERROR_EMPTY,
                       _("This %s file holds no functions. It may be cut short, or the run may have "
                         "been too brief to measure."),
                       format->name);

@@ -44,6 +44,7 @@ typedef struct {
     gboolean link_order;     // It takes TtWriteOptions.order.
     gboolean names_programs; // It takes TtWriteOptions.with_arguments.
     gboolean is_session;     // It holds everything, so only its owner may read it.
+    gboolean may_be_empty;   // A file with no functions opens, and its warnings say why.
     TtRecogniser *recognise;
     TtReader *read;  // NULL if the format is only written.
     TtWriter *write; // NULL if it is only read.

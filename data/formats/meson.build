@@ -1,5 +1,7 @@
 data_deps += [dependency('zlib'), dependency('libprotobuf-c')]
 data_sources += files(
+  'callgrind-graph.c',
+  'callgrind-names.c',
   'callgrind-read.c',
   'callgrind-write.c',
   'chrome.c',
@@ -14,8 +16,10 @@ data_sources += files(
   'notes.c',
   'output.c',
   'overwrite.c',
+  'perf-script-line.c',
   'perf-script.c',
   'picture.c',
+  'pprof-prune.c',
   'pprof-read.c',
   'pprof-write.c',
   'speedscope.c',

@@ -3,197 +3,179 @@
 //   work 27834  1780.128402:    5000000 cpu-clock:ppp:
 //               1169 leaf+0x30 (/tmp/work)
 //
-// Without stacks, the one frame ends the sample's own line. Most fields are optional.
+// Without stacks, the one frame ends the sample's own line. With few fields, or without their
+// indentation, the two kinds of line look alike, so the start of the file is surveyed first.
 #include "data/formats/codecs.h"
 #include "data/formats/foreign.h"
+#include "data/formats/perf-script-line.h"
 #include "data/formats/text.h"
 #include "data/hash.h"
 
 #include <glib/gi18n.h>
 
-typedef struct {
-    TtText command, event, rest;
-    gint64 pid, tid, period; // TT_UNKNOWN if not given.
-} Header;
+enum { SURVEYED_LINES = 200 };
 
 typedef struct {
-    guint64 address;
-    TtText symbol, module;
-} Frame;
+    gboolean tabbed;   // Tabs indent the frames, as perf writes them.
+    gboolean labelled; // Each sample has a time or an event.
+    gboolean spaced;   // Blank lines end the samples.
+    gboolean taskless; // The samples have no ids of threads.
+    gboolean is_perf;
+} Layout;
 
 typedef struct {
     TtInput *input;
     TtBuilder *builder;
     TtSession *session;
+    Layout layout;
     const char *wanted_event;
     GPtrArray *events;
     gint event;
-    GHashTable *threads, *processes; // From the system's number to an id plus 1.
+    GHashTable *threads, *processes; // From the system's number, or else a name, to an id plus 1.
     gint64 period;                   // What all samples had; 0 at first, and -1 if they differ.
-    gboolean weighted;
+    gboolean weighted, has_modules, has_symbols, has_headers, after_blank;
     // The open sample.
     enum { OUTSIDE, IGNORED, SAMPLE } state;
     TtId thread;
     gint64 weight;
     GArray *frames;
-    gboolean frame_is_provisional; // It came from the sample's own line.
-    gboolean has_modules;
+    // The frame on the sample's own line, which a stack replaces. `symbol` is NULL for none.
+    struct {
+        char *symbol, *module;
+    } own;
     GPtrArray *inlined; // Names that wait for the frame that they were inlined into.
     guint64 inlined_at;
 } Reader;
 
-static gboolean is_time(TtText word) {
-    char *point = tt_text_find(word, '.');
-    guint64 part;
-    return point && tt_text_take_suffix(&word, ":") &&
-           tt_text_unsigned((TtText){word.start, point}, 10, &part) &&
-           tt_text_unsigned((TtText){point + 1, word.end}, 10, &part);
+static gboolean is_labelled(const TtPerfSample *sample) {
+    return sample->has_time || !tt_text_is_empty(sample->event);
 }
 
-static gboolean parse_task(TtText word, Header *header) {
-    char *slash = tt_text_find(word, '/');
-    return tt_text_signed((TtText){slash ? slash + 1 : word.start, word.end}, &header->tid) &&
-           (!slash || tt_text_signed((TtText){word.start, slash}, &header->pid));
+// A word that ends in a colon is common in any text.
+static gboolean has_label_and_number(const TtPerfSample *sample) {
+    return sample->has_time ||
+           (is_labelled(sample) && (sample->tid != TT_UNKNOWN || sample->period >= 0));
 }
 
-// "command pid/tid [cpu] period", where the command may hold spaces, and so is read last.
-static void parse_origin(TtText text, gboolean may_have_period, Header *header) {
-    TtText rest = text, word = tt_text_take_last_word(&rest), before = rest;
-    TtText previous = tt_text_take_last_word(&before);
-    if (may_have_period && (tt_text_find(previous, ']') || parse_task(previous, &(Header){0})) &&
-        tt_text_signed(word, &header->period)) {
-        text = rest;
-        word = tt_text_take_last_word(&rest);
-    }
-    if (tt_text_take_prefix(&word, "[") && tt_text_take_suffix(&word, "]")) {
-        text = rest;
-        word = tt_text_take_last_word(&rest);
-    }
-    header->command = tt_text_trim(parse_task(word, header) ? rest : text);
+static gboolean is_remark(TtText line) {
+    return *line.start == '#' || tt_perf_line_is_source(line);
 }
 
-static gboolean parse_header(TtText text, Header *header) {
-    *header = (Header){.pid = TT_UNKNOWN, .tid = TT_UNKNOWN, .period = TT_UNKNOWN};
-    TtText rest = text, word, label = {0};
-    while (!tt_text_is_empty(word = tt_text_take_word(&rest)) && !is_time(word))
-        if (!label.start && word.end[-1] == ':')
-            label = word;
-    gboolean timed = !tt_text_is_empty(word);
-    if (!timed && !label.start)
+// --show-task-events and its like print records that are no samples.
+static gboolean is_other_record(TtText line) {
+    return memmem(line.start, tt_text_length(line), "PERF_RECORD_", strlen("PERF_RECORD_")) != NULL;
+}
+
+// The weight of a folded stack can be as wide as an address, but has only one blank before it.
+static gboolean ends_in_a_frame(TtText line, const TtPerfSample *sample) {
+    const TtPerfFrame *frame = &sample->frame;
+    if (!sample->has_frame || !(frame->is_clear || (frame->is_likely && is_labelled(sample))))
         return FALSE;
-    parse_origin((TtText){text.start, timed ? word.start : label.start}, !timed, header);
-    header->rest = timed ? rest : (TtText){label.start, text.end};
-    rest = header->rest;
-    word = tt_text_take_word(&rest);
-    gint64 number;
-    gboolean numbered = tt_text_signed(word, &number);
-    TtText after_number = rest;
-    header->event = numbered ? tt_text_take_word(&rest) : word;
-    if (tt_text_take_suffix(&header->event, ":"))
-        header->rest = rest;
-    else
-        header->event.end = header->event.start;
-    if (numbered &&
-        (!tt_text_is_empty(header->event) || tt_text_is_empty(tt_text_trim(after_number))))
-        header->period = number;
-    return timed || header->tid != TT_UNKNOWN;
+    if (!tt_text_is_empty(frame->symbol) || !tt_text_is_empty(frame->module))
+        return TRUE;
+    tt_text_take_last_word(&line);
+    return !tt_text_find(line, ';') && tt_text_take_suffix(&line, "  ");
 }
 
-// The parenthesis that opens the last group, as in "f(int) (/tmp/a (deleted))"; NULL if none does.
-static char *find_module(TtText text) {
-    if (tt_text_is_empty(text) || text.end[-1] != ')')
-        return NULL;
-    gsize depth = 0;
-    for (char *at = text.end; at-- > text.start;) {
-        depth += (gsize)(*at == ')') - (gsize)(*at == '(');
-        if (depth == 0)
-            return at == text.start || tt_is_blank(at[-1]) ? at : NULL;
+// Notes the fields of a line that has shown itself to start a sample.
+static void survey_sample(Layout *layout, const TtPerfSample *sample) {
+    layout->labelled |= is_labelled(sample);
+    layout->taskless |= sample->tid == TT_UNKNOWN;
+}
+
+static Layout survey(const char *head, gsize size) {
+    Layout layout = {0};
+    TtText rest = tt_text_of(head, size), line;
+    TtPerfSample header = {0}; // The last line that was no frame.
+    guint lines = 0, fitting = 0, likely = 0;
+    gboolean after_frame = FALSE;
+    while (lines < SURVEYED_LINES && tt_text_take_line(&rest, &line)) {
+        layout.spaced |= after_frame && tt_perf_line_is_gap(line);
+        if (tt_perf_line_is_gap(line) || is_remark(line) || is_other_record(line))
+            continue;
+        lines++;
+        TtPerfFrame frame;
+        TtPerfSample sample;
+        tt_perf_sample_parse(line, TRUE, &sample);
+        after_frame = !sample.has_time && tt_perf_frame_parse(line, &frame) &&
+                      !frame.is_ambiguous && (frame.is_clear || !tt_text_is_empty(frame.symbol));
+        if (!after_frame) {
+            header = sample;
+            if (ends_in_a_frame(line, &sample) ||
+                (sample.tid != TT_UNKNOWN && sample.has_time && !tt_text_is_empty(sample.event))) {
+                fitting++;
+                survey_sample(&layout, &sample);
+            }
+            continue;
+        }
+        likely += (guint)frame.is_likely;
+        if (frame.is_clear || (has_label_and_number(&header) && !tt_text_is_empty(frame.symbol))) {
+            fitting++;
+            layout.tabbed |= *line.start == '\t';
+            survey_sample(&layout, &header);
+        }
     }
-    return NULL;
-}
-
-static gboolean parse_frame(TtText text, Frame *frame) {
-    if (!tt_text_unsigned(tt_text_take_word(&text), 16, &frame->address))
-        return FALSE;
-    text = tt_text_trim(text);
-    char *open = find_module(text);
-    frame->module = open ? (TtText){open + 1, text.end - 1} : (TtText){text.end, text.end};
-    frame->symbol = tt_text_trim_end((TtText){text.start, open ? open : text.end});
-    char *plus = memrchr(frame->symbol.start, '+', tt_text_length(frame->symbol));
-    TtText offset = {plus, frame->symbol.end};
-    if (plus && tt_text_take_prefix(&offset, "+0x") && tt_text_unsigned(offset, 16, &(guint64){0}))
-        frame->symbol.end = plus;
-    return TRUE;
+    layout.is_perf = lines > 0 && MAX(fitting, layout.spaced ? likely : 0) * 4 >= lines;
+    return layout;
 }
 
 gboolean tt_perf_script_recognise(const char *head, gsize size) {
-    TtText rest = tt_text_of(head, size), line;
-    gboolean after_header = FALSE;
-    for (guint tries = 0; tries < 200 && tt_text_take_line(&rest, &line);) {
-        Header header;
-        Frame frame;
-        if (tt_text_is_empty(tt_text_trim(line)) || *line.start == '#')
-            continue;
-        tries++;
-        if (after_header && tt_is_blank(*line.start) && parse_frame(line, &frame) &&
-            !tt_text_is_empty(frame.symbol))
-            return TRUE;
-        after_header = parse_header(line, &header);
-        if (after_header && parse_frame(header.rest, &frame) && !tt_text_is_empty(frame.module))
-            return TRUE;
-    }
-    return FALSE;
-}
-
-// "cycles" for "cycles:ppp", but "sched:sched_switch" as it is.
-static char *without_modifiers(const char *event) {
-    const char *colon = strrchr(event, ':');
-    gboolean modified = colon && colon[1 + strspn(colon + 1, "ukhIGHpPSDWe")] == '\0';
-    return g_strndup(event, modified ? (gsize)(colon - event) : strlen(event));
+    return survey(head, size).is_perf;
 }
 
 static gboolean is_chosen_event(Reader *reader, TtText text) {
     if (reader->event >= 0 && tt_text_is(text, reader->events->pdata[reader->event]))
         return TRUE;
     g_autofree char *event = g_strndup(text.start, tt_text_length(text));
-    g_autofree char *plain = without_modifiers(event);
     if (reader->events->len == TT_MAX_EVENTS ||
         g_ptr_array_find_with_equal_func(reader->events, event, g_str_equal, NULL))
         return FALSE;
     gboolean chosen =
         reader->event < 0 && (!reader->wanted_event || g_str_equal(reader->wanted_event, event) ||
-                              g_str_equal(reader->wanted_event, plain));
+                              tt_text_is(tt_perf_event_name(text), reader->wanted_event));
     if (chosen)
         reader->event = (gint)reader->events->len;
     g_ptr_array_add(reader->events, g_steal_pointer(&event));
     return chosen;
 }
 
-// The row for the system's `number`, which is `fresh` if there was none.
-static TtId row_for(GHashTable *ids, GArray *table, gint32 number, gconstpointer fresh) {
-    guint id_plus_one = GPOINTER_TO_UINT(g_hash_table_lookup(ids, GINT_TO_POINTER(number)));
+// The row for the system's `number`, or for an interned `name` unless that is NULL.
+// It is `fresh` if there was none.
+static TtId row_for(GHashTable *ids, GArray *table, gint32 number, const char *name,
+                    gconstpointer fresh) {
+    gint64 key = name ? (gint64)(guintptr)name : (guint32)number - ((gint64)1 << 32);
+    guint id_plus_one = GPOINTER_TO_UINT(g_hash_table_lookup(ids, &key));
     if (id_plus_one == 0) {
         id_plus_one = g_array_append_vals(table, fresh, 1)->len;
-        g_hash_table_insert(ids, GINT_TO_POINTER(number), GUINT_TO_POINTER(id_plus_one));
+        g_hash_table_insert(ids, g_memdup2(&key, sizeof key), GUINT_TO_POINTER(id_plus_one));
     }
     return id_plus_one - 1;
 }
 
-static TtId thread_of(Reader *reader, const Header *header) {
-    const char *command = tt_input_take_name(reader->input, header->command);
-    if (!command || header->tid == TT_UNKNOWN)
+// Without their ids, the threads of one name are one row.
+static TtId thread_of(Reader *reader, const TtPerfSample *sample) {
+    gboolean numbered = sample->tid != TT_UNKNOWN;
+    if (!tt_input_check_name(reader->input, tt_text_length(sample->command)) ||
+        (!numbered && tt_text_is_empty(sample->command)))
         return TT_NO_ID;
     // The last name wins: a thread starts with its parent's, or with perf's own.
+    g_autofree char *command = g_strndup(sample->command.start, tt_text_length(sample->command));
     const char *name = *command ? tt_intern_text(reader->builder, command) : NULL;
-    TtThread thread = {name, TT_NO_ID, (gint32)header->tid, 1, TT_UNKNOWN, TT_UNKNOWN};
-    if (header->pid != TT_UNKNOWN) {
-        TtProcess process = {name, (gint32)header->pid, TT_NO_ID, -1, 1};
+    TtThread thread = {.name = name,
+                       .process = TT_NO_ID,
+                       .tid = numbered ? (gint32)sample->tid : 0,
+                       .count = 1,
+                       .user = TT_UNKNOWN,
+                       .system = TT_UNKNOWN};
+    if (sample->pid != TT_UNKNOWN) {
+        TtProcess process = {name, (gint32)sample->pid, TT_NO_ID, -1, 1};
         GArray *processes = reader->session->processes;
-        thread.process = row_for(reader->processes, processes, process.pid, &process);
-        if (header->pid == header->tid)
+        thread.process = row_for(reader->processes, processes, process.pid, NULL, &process);
+        if (sample->pid == sample->tid)
             g_array_index(processes, TtProcess, thread.process).command = name;
     }
-    TtId id = row_for(reader->threads, reader->session->threads, thread.tid, &thread);
+    TtId id = row_for(reader->threads, reader->session->threads, thread.tid, numbered ? NULL : name,
+                      &thread);
     g_array_index(reader->session->threads, TtThread, id).name = name;
     return id;
 }
@@ -211,29 +193,35 @@ static void push_inlined(Reader *reader, TtId module) {
     g_ptr_array_set_size(reader->inlined, 0);
 }
 
-static void take_frame(Reader *reader, const Frame *frame) {
-    if (reader->frame_is_provisional)
-        g_array_set_size(reader->frames, 0);
-    reader->frame_is_provisional = FALSE;
-    const char *path = tt_input_take_name(reader->input, frame->module);
-    const char *symbol = tt_input_take_name(reader->input, frame->symbol);
-    if (!path || !symbol ||
+static void push_frame(Reader *reader, guint64 address, const char *symbol, const char *path) {
+    if (!tt_input_check_name(reader->input, MAX(strlen(symbol), strlen(path))) ||
         !tt_input_check_depth(reader->input, reader->frames->len + reader->inlined->len + 1))
         return;
     reader->has_modules |= *path != '\0';
-    if (g_str_equal(path, "inlined")) {
+    reader->has_symbols |= *symbol != '\0';
+    if (address != reader->inlined_at)
+        push_inlined(reader, TT_NO_ID);
+    // With -F srcline, the word "inlined" is on the next line, and nothing stands for the module.
+    if (!*path || g_str_equal(path, "inlined")) {
         g_ptr_array_add(reader->inlined, g_strdup(symbol));
-        reader->inlined_at = frame->address;
+        reader->inlined_at = address;
         return;
     }
-    TtId module = *path && !g_str_equal(path, "[unknown]")
-                      ? tt_builder_module(reader->builder, path)
-                      : TT_NO_ID;
-    push_inlined(reader, frame->address == reader->inlined_at ? module : TT_NO_ID);
+    TtId module =
+        g_str_equal(path, "[unknown]") ? TT_NO_ID : tt_builder_module(reader->builder, path);
+    push_inlined(reader, module);
     push_function(reader, symbol, module);
 }
 
+static void forget_own_frame(Reader *reader) {
+    g_clear_pointer(&reader->own.symbol, g_free);
+    g_clear_pointer(&reader->own.module, g_free);
+}
+
 static void close_sample(Reader *reader) {
+    if (reader->own.symbol)
+        push_frame(reader, 0, reader->own.symbol, reader->own.module);
+    forget_own_frame(reader);
     push_inlined(reader, TT_NO_ID);
     if (reader->state == SAMPLE)
         tt_add_sample(reader->builder, reader->frames, reader->thread, reader->weight);
@@ -241,60 +229,125 @@ static void close_sample(Reader *reader) {
     reader->state = OUTSIDE;
 }
 
-static void open_sample(Reader *reader, const Header *header) {
+static void open_sample(Reader *reader, const TtPerfSample *sample) {
     close_sample(reader);
-    reader->state = IGNORED;
-    TtText kind = tt_text_trim(tt_text_is_empty(header->event) ? header->rest : header->event);
-    if (tt_text_take_prefix(&kind, "PERF_RECORD_") || !is_chosen_event(reader, header->event))
+    reader->state = is_chosen_event(reader, sample->event) ? SAMPLE : IGNORED;
+    if (reader->state == IGNORED)
         return;
-    reader->state = SAMPLE;
-    reader->weighted |= header->period >= 0;
-    reader->weight = header->period >= 0 ? header->period : 1;
+    reader->weighted |= sample->period >= 0;
+    reader->weight = sample->period >= 0 ? sample->period : 1;
     reader->period = reader->period == 0 || reader->period == reader->weight ? reader->weight : -1;
-    reader->thread = thread_of(reader, header);
-    Frame frame;
-    if (parse_frame(header->rest, &frame)) {
-        take_frame(reader, &frame);
-        reader->frame_is_provisional = TRUE;
+    reader->thread = thread_of(reader, sample);
+    if (sample->has_frame) {
+        const TtPerfFrame *frame = &sample->frame;
+        reader->own.symbol = g_strndup(frame->symbol.start, tt_text_length(frame->symbol));
+        reader->own.module = g_strndup(frame->module.start, tt_text_length(frame->module));
     }
+}
+
+// With no field but the frames, a blank line is all that lies between two stacks.
+static void take_frame(Reader *reader, TtText line, const TtPerfFrame *frame) {
+    gboolean has_stacks = reader->layout.spaced || reader->layout.tabbed;
+    TtText none = {line.end, line.end};
+    if (!reader->has_headers && !reader->layout.labelled &&
+        (reader->state == OUTSIDE || reader->after_blank || !has_stacks))
+        open_sample(reader,
+                    &(TtPerfSample){none, none, TT_UNKNOWN, TT_UNKNOWN, .period = TT_UNKNOWN});
+    forget_own_frame(reader);
+    const char *path = tt_input_take_name(reader->input, frame->module);
+    const char *symbol = tt_input_take_name(reader->input, frame->symbol);
+    if (reader->state == SAMPLE && path && symbol)
+        push_frame(reader, frame->address, symbol, path);
+}
+
+// `sample` is the same line, read as the start of a sample.
+static gboolean is_untabbed_frame(const Reader *reader, const TtPerfFrame *frame,
+                                  const TtPerfSample *sample) {
+    if (reader->layout.tabbed || sample->has_time || frame->is_ambiguous)
+        return FALSE;
+    // A thread's id or a command such as "cc1" can be all of a sample's line.
+    gboolean opens = reader->after_blank || reader->state == OUTSIDE;
+    return frame->is_clear || !opens ||
+           (reader->layout.labelled ? !is_labelled(sample)
+                                    : !reader->has_headers && !tt_text_is_empty(frame->symbol));
+}
+
+// Unlike a title above the samples, or a line that is damaged.
+static gboolean is_sample(const Reader *reader, const TtPerfSample *sample) {
+    if (reader->layout.labelled)
+        return has_label_and_number(sample) ||
+               (is_labelled(sample) && (sample->has_frame || reader->after_blank));
+    return sample->has_frame || sample->tid != TT_UNKNOWN || reader->layout.tabbed ||
+           reader->layout.spaced;
 }
 
 // A last line with no newline is whole if it has its module, as the others do.
-static gboolean is_cut(const Reader *reader, TtText line) {
-    return tt_input_line_is_open(reader->input) && reader->has_modules &&
-           !find_module(tt_text_trim(line));
+static gboolean is_cut(const Reader *reader, const TtPerfFrame *frame) {
+    gboolean has_modules = reader->has_modules || (reader->own.module && *reader->own.module);
+    return tt_input_line_is_open(reader->input) && has_modules && tt_text_is_empty(frame->module);
+}
+
+static void drop_cut_sample(Reader *reader, gboolean in_stack) {
+    if (!in_stack)
+        close_sample(reader);
+    reader->state = OUTSIDE;
+    tt_builder_warn(reader->builder,
+                    _("The file is cut short within a sample, so later samples are "
+                      "missing. Run “perf script” again."));
 }
 
 static void take_line(Reader *reader, TtText line) {
-    Header header;
-    Frame frame;
-    if (tt_text_is_empty(tt_text_trim(line))) {
-        // Some editors double the newlines, but a stack never starts after its end.
-        if (reader->frames->len > 0 || reader->inlined->len > 0)
-            close_sample(reader);
-    } else if (*line.start == '#') {
-        return;
-    } else if (is_cut(reader, line)) {
-        if (reader->frame_is_provisional)
-            close_sample(reader);
-        reader->state = OUTSIDE;
-        tt_builder_warn(reader->builder, _("The file is cut short within a sample, so later "
-                                           "samples are missing. Run “perf script” again."));
-    } else if (*line.start != '\t' && parse_header(line, &header)) {
-        open_sample(reader, &header);
-    } else if (reader->state != OUTSIDE && tt_is_blank(*line.start)) {
-        // Other indented lines give a frame's source line, or registers.
-        if (reader->state == SAMPLE && parse_frame(line, &frame))
-            take_frame(reader, &frame);
-    } else if (reader->events->len > 0) {
+    TtPerfFrame frame;
+    TtPerfSample sample = {0};
+    gboolean is_frame = tt_perf_frame_parse(line, &frame);
+    gboolean tabbed = *line.start == '\t' && reader->layout.tabbed;
+    if (!tabbed) {
+        tt_perf_sample_parse(line, !reader->layout.taskless, &sample);
+        is_frame = is_frame && is_untabbed_frame(reader, &frame, &sample);
+    }
+    if (!is_frame && is_other_record(line)) {
+        close_sample(reader);
+        reader->state = IGNORED;
+    } else if (is_cut(reader, is_frame ? &frame : &sample.frame)) {
+        drop_cut_sample(reader, is_frame || tabbed);
+    } else if (is_frame) {
+        take_frame(reader, line, &frame);
+    } else if (!tabbed && is_sample(reader, &sample)) {
+        reader->has_headers = TRUE;
+        open_sample(reader, &sample);
+    } else if (reader->events->len > 0 && !tt_is_blank(*line.start)) {
         tt_input_skip_line(reader->input);
     }
+}
+
+static void take_lines(Reader *reader) {
+    for (TtText line; tt_input_line(reader->input, &line);) {
+        if (tt_perf_line_is_gap(line)) {
+            reader->after_blank = TRUE;
+        } else if (!is_remark(line)) {
+            take_line(reader, line);
+            reader->after_blank = FALSE;
+        }
+    }
+    close_sample(reader);
+}
+
+static gboolean check_symbols(Reader *reader) {
+    const char *advice = _("The samples name no functions. Run “perf script” with ip and sym among "
+                           "the fields of -F.");
+    if (!reader->has_symbols && !reader->has_modules)
+        return tt_input_fail(reader->input, TT_ERROR_UNSUPPORTED, "%s", advice);
+    if (!reader->has_symbols)
+        tt_builder_warn(reader->builder, "%s", advice);
+    return TRUE;
 }
 
 // A clock's samples all have one period, and are counted as perf counts them. Other events are
 // weighted by their periods, which perf varies to keep its rate.
 static void settle_unit(Reader *reader) {
-    g_autofree char *event = without_modifiers(reader->events->pdata[reader->event]);
+    const char *chosen = reader->events->pdata[reader->event];
+    TtText name = tt_perf_event_name(tt_text_of(chosen, strlen(chosen)));
+    g_autofree char *event = g_strndup(name.start, tt_text_length(name));
     gboolean clock = g_str_equal(event, "cpu-clock") || g_str_equal(event, "task-clock");
     if (reader->weighted && clock && reader->period > 0) {
         for (TtId id = 0; id < reader->session->nodes->len; id++)
@@ -307,35 +360,37 @@ static void settle_unit(Reader *reader) {
     }
 }
 
-static guint hash_number(gconstpointer number) {
-    return tt_hash_int64(&(gint64){GPOINTER_TO_INT(number)});
-}
-
 gboolean tt_perf_script_read(TtInput *input, TtBuilder *builder, const TtReadOptions *options) {
     g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) inlined = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) threads = g_hash_table_new(hash_number, NULL);
-    g_autoptr(GHashTable) processes = g_hash_table_new(hash_number, NULL);
+    g_autoptr(GHashTable) threads =
+        g_hash_table_new_full(tt_hash_int64, g_int64_equal, g_free, NULL);
+    g_autoptr(GHashTable) processes =
+        g_hash_table_new_full(tt_hash_int64, g_int64_equal, g_free, NULL);
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(TtId));
+    gsize size;
+    const char *head = tt_input_head(input, &size);
     Reader reader = {
         .input = input,
         .builder = builder,
         .session = tt_builder_draft(builder),
+        .layout = survey(head, size),
         .wanted_event = options->event,
         .events = events,
         .event = -1,
+        .after_blank = TRUE,
         .threads = threads,
         .processes = processes,
         .frames = frames,
         .inlined = inlined,
     };
-    for (TtText line; tt_input_line(input, &line);)
-        take_line(&reader, line);
-    close_sample(&reader);
+    take_lines(&reader);
     if (reader.event < 0) {
         tt_events_choose(input, events, options->event, 0);
         return FALSE;
     }
+    if (!check_symbols(&reader))
+        return FALSE;
     tt_events_mention(builder, events, reader.event, options->event);
     settle_unit(&reader);
     tt_builder_derive_from_nodes(builder);

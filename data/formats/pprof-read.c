@@ -2,6 +2,7 @@
 #include "data/formats/codecs.h"
 #include "data/formats/foreign.h"
 #include "data/formats/limits.h"
+#include "data/formats/pprof-prune.h"
 #include "data/formats/pprof.pb-c.h"
 #include "data/formats/varint.h"
 #include "data/hash.h"
@@ -11,6 +12,14 @@
 
 // Inlining lets one byte of a sample stand for many frames; real code has a few.
 enum { FRAMES_PER_BYTE = 8 };
+
+// A function is added to the session when a sample first has it, since some are dropped from all.
+typedef struct {
+    const Tt__Pprof__Location *location;
+    const Tt__Pprof__Function *source; // NULL for an address that has no name.
+    TtId function;
+    gboolean dropped;
+} Frame;
 
 // A run of `frames`.
 typedef struct {
@@ -23,30 +32,56 @@ typedef struct {
     const Tt__Pprof__Profile *profile;
     GPtrArray *strings;
     GHashTable *mappings, *functions, *locations; // From a pointer to an id, to an index plus 1.
-    GArray *frames;                               // TtId: the functions of each location in turn.
+    GArray *frames;                               // Frame: those of each location in turn.
+    guint8 *dropped;                              // By function: it matches drop_frames.
     Run *runs;                                    // By location.
     guint64 frames_left;
 } Reader;
 
 // The format has no magic number, so the head must be a run of its fields, the last perhaps cut.
+// Later versions may add fields.
 gboolean tt_pprof_recognise(const char *head, gsize size) {
-    static const char wire_types[] = "-222222000020202"; // By field: 0 a number, 2 with a length.
+    enum { NUMBER = 0, WITH_LENGTH = 2, MEASURE = 1 };
+    // By field. Field 13 repeats a number, and may be packed.
+    static const char kinds[] = "-LLLLLLNNNNLN?NN";
     const guint8 *at = (const guint8 *)head, *end = at + size;
     guint fields = 0;
-    gboolean has_measure = FALSE;
-    for (guint64 value; at < end; fields++) {
-        guint8 tag = *at++;
-        gboolean is_comment = tag == (13 << 3);
-        if (tag >= 0x80 || (!is_comment && wire_types[tag >> 3] != '0' + (tag & 7)))
+    gboolean has_measure = FALSE, all_known = TRUE;
+    for (guint64 tag, value; tt_varint_take(&at, end, &tag); fields++) {
+        guint64 field = tag >> 3, type = tag & 7;
+        int kind = field < strlen(kinds) ? kinds[field] : '?';
+        all_known = all_known && field < strlen(kinds);
+        if ((type != NUMBER && type != WITH_LENGTH) ||
+            (kind != '?' && kind != (type == NUMBER ? 'N' : 'L')))
             return FALSE;
         if (!tt_varint_take(&at, end, &value))
             break;
-        gsize length = tag & 7 ? MIN(value, (guint64)(end - at)) : 0;
-        // A measure starts with its name, field 1, which as text would be a backspace.
-        has_measure |= tag >> 3 == 1 && length > 0 && *at == 1 << 3;
+        gsize length = type == NUMBER ? 0 : MIN(value, (guint64)(end - at));
+        // A measure starts with its name or its unit, which as text would be control characters.
+        has_measure |= field == MEASURE && length > 0 && (*at == 1 << 3 || *at == 2 << 3);
         at += length;
     }
-    return fields >= 2 && (has_measure || fields >= 100);
+    return fields >= 2 && (has_measure || (all_known && fields >= 100));
+}
+
+// gperftools starts a CPU profile with the words 0 and 3 and then a version, 0 or 1.
+static gboolean is_legacy_cpu_profile(const char *head, gsize size, gsize word,
+                                      gboolean big_endian) {
+    gsize low = big_endian ? word - 1 : 0;
+    for (gsize i = 0; i < 3 * word && size >= 5 * word; i++)
+        if (i == 2 * word + low ? (guint8)head[i] > 1 : head[i] != (i == word + low ? 3 : 0))
+            return FALSE;
+    return size >= 5 * word;
+}
+
+gboolean tt_pprof_is_legacy(const char *head, gsize size) {
+    for (gsize word = 4; word <= 8; word += 4)
+        if (is_legacy_cpu_profile(head, size, word, FALSE) ||
+            is_legacy_cpu_profile(head, size, word, TRUE))
+            return TRUE;
+    return g_regex_match_simple("\\s*+(heap profile: *\\d|\\S++ profile: total \\d|"
+                                "--- (heapz|contention|mutex|threadz|Thread [[:xdigit:]]+ \\())",
+                                head, G_REGEX_RAW | G_REGEX_ANCHORED, 0);
 }
 
 // An empty message is two bytes in the file and a hundred in memory, so the total is capped.
@@ -144,23 +179,46 @@ static TtId nameless_function(Reader *reader, const Tt__Pprof__Location *locatio
     return tt_builder_function(reader->builder, symbol, module, NULL);
 }
 
+static TtId function_in(Reader *reader, Frame *frame) {
+    if (frame->function != TT_NO_ID)
+        return frame->function;
+    gsize found;
+    const Tt__Pprof__Mapping *mapping = look_up(reader->mappings, frame->location->mapping, &found)
+                                            ? reader->profile->mappings[found]
+                                            : NULL;
+    TtId module = module_of(reader, mapping);
+    frame->function = frame->source ? function_of(reader, frame->source, module)
+                                    : nameless_function(reader, frame->location, mapping, module);
+    return frame->function;
+}
+
 static gboolean take_location(Reader *reader, gsize index) {
     Tt__Pprof__Location *location = reader->profile->locations[index];
     remember(reader->locations, &location->id, index);
     reader->runs[index] = (Run){reader->frames->len, MAX(location->n_lines, 1)};
-    gsize found;
-    const Tt__Pprof__Mapping *mapping = look_up(reader->mappings, location->mapping, &found)
-                                            ? reader->profile->mappings[found]
-                                            : NULL;
-    TtId module = module_of(reader, mapping);
-    if (location->n_lines == 0)
-        g_array_append_vals(reader->frames,
-                            &(TtId){nameless_function(reader, location, mapping, module)}, 1);
-    for (gsize i = 0; i < location->n_lines; i++) {
-        if (!look_up(reader->functions, location->lines[i]->function, &found))
+    for (gsize i = 0, found; i < reader->runs[index].count; i++) {
+        Frame frame = {.location = location, .function = TT_NO_ID};
+        guint64 id = i < location->n_lines ? location->lines[i]->function : 0;
+        if (look_up(reader->functions, id, &found)) {
+            frame.source = reader->profile->functions[found];
+            frame.dropped = reader->dropped[found];
+        } else if (id != 0) {
             return damaged(reader, "function");
-        TtId function = function_of(reader, reader->profile->functions[found], module);
-        g_array_append_val(reader->frames, function);
+        }
+        g_array_append_val(reader->frames, frame);
+    }
+    return tt_input_proceed(reader->input);
+}
+
+static gboolean find_dropped(Reader *reader) {
+    const Tt__Pprof__Profile *profile = reader->profile;
+    g_autoptr(TtPprofPruner) pruner =
+        tt_pprof_pruner_new(string_at(reader, profile->drop_frames),
+                            string_at(reader, profile->keep_frames), reader->builder);
+    for (gsize i = 0; pruner && i < profile->n_functions && tt_input_proceed(reader->input); i++) {
+        const char *name = string_at(reader, profile->functions[i]->name);
+        reader->dropped[i] = tt_pprof_pruner_drops(
+            pruner, *name ? name : string_at(reader, profile->functions[i]->symbol));
     }
     return tt_input_proceed(reader->input);
 }
@@ -176,6 +234,22 @@ static gboolean take_locations(Reader *reader) {
     return TRUE;
 }
 
+// Turns indexes of frames into functions. The outermost dropped frame goes with all that it calls.
+// As in pprof, those at the root stay, or nothing would be left.
+static void name_stack(Reader *reader, GArray *stack) {
+    gboolean below_kept = FALSE;
+    for (guint i = stack->len; i-- > 0;) {
+        TtId *entry = &g_array_index(stack, TtId, i);
+        Frame *frame = &g_array_index(reader->frames, Frame, *entry);
+        if (frame->dropped && below_kept) {
+            g_array_remove_range(stack, 0, i + 1);
+            return;
+        }
+        below_kept |= !frame->dropped;
+        *entry = function_in(reader, frame);
+    }
+}
+
 static gboolean take_stack(Reader *reader, const Tt__Pprof__Sample *sample, GArray *stack) {
     g_array_set_size(stack, 0);
     for (gsize i = 0, found; i < sample->n_locations; i++) {
@@ -184,54 +258,64 @@ static gboolean take_stack(Reader *reader, const Tt__Pprof__Sample *sample, GArr
         Run run = reader->runs[found];
         if (!tt_input_check_depth(reader->input, (gsize)stack->len + run.count))
             return FALSE;
-        g_array_append_vals(stack, &g_array_index(reader->frames, TtId, run.first), run.count);
+        for (TtId frame = run.first; frame < run.first + run.count; frame++)
+            g_array_append_val(stack, frame);
     }
     if (stack->len > reader->frames_left)
         return tt_input_fail(reader->input, TT_ERROR_LIMIT,
                              _("The stacks expand beyond the limit of %d frames for each byte."),
                              FRAMES_PER_BYTE);
     reader->frames_left -= stack->len;
+    name_stack(reader, stack);
     return tt_input_proceed(reader->input);
 }
 
 // `calls` is the measure that counts calls, or -1. Which caller made them is not recorded.
-static gboolean take_samples(Reader *reader, gint measure, gint calls) {
+static gboolean take_samples(Reader *reader, gint measure, gint64 scale, gint calls) {
     g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(TtId));
-    guint count = tt_builder_draft(reader->builder)->functions->len;
-    g_autofree gint64 *counts = g_new0(gint64, count + 1);
+    // Each frame brings one function at most, and samples with no stack one more.
+    g_autofree gint64 *counts = g_new0(gint64, reader->frames->len + 1);
     for (gsize i = 0; i < reader->profile->n_samples; i++) {
         const Tt__Pprof__Sample *sample = reader->profile->samples[i];
         if (sample->n_values != reader->profile->n_measures)
             return damaged(reader, "value");
         if (!take_stack(reader, sample, stack))
             return FALSE;
-        tt_add_sample(reader->builder, stack, TT_NO_ID, sample->values[measure]);
+        tt_add_sample(reader->builder, stack, TT_NO_ID,
+                      tt_measure_scale(sample->values[measure], scale));
         if (calls >= 0 && stack->len > 0) {
             gint64 *sum = &counts[g_array_index(stack, TtId, 0)];
             *sum = tt_figure_add(*sum, sample->values[calls]);
         }
     }
     tt_builder_derive_from_nodes(reader->builder);
-    for (TtId id = 0; id < count; id++)
+    for (TtId id = 0; id < tt_builder_draft(reader->builder)->functions->len; id++)
         tt_builder_edit_function(reader->builder, id)->calls =
             counts[id] > 0 ? counts[id] : TT_UNKNOWN;
     return TRUE;
 }
 
-static void describe(Reader *reader, const Tt__Pprof__Measure *measure) {
+// Returns the factor from the measure's unit to the session's.
+static gint64 describe(Reader *reader, const Tt__Pprof__Measure *measure) {
     const Tt__Pprof__Profile *profile = reader->profile;
     TtInfo *info = &tt_builder_draft(reader->builder)->info;
     const char *unit = string_at(reader, measure->unit), *name = string_at(reader, measure->name);
-    if (g_str_equal(unit, "nanoseconds"))
-        unit = TT_UNIT_NS;
+    gint64 scale = 1, period_scale = 1;
+    const char *known = tt_measure_unit(unit, &scale);
+    if (known)
+        unit = known;
     else if (!*unit || g_str_equal(unit, "count"))
         unit = *name ? name : TT_UNIT_SAMPLES;
     info->unit = tt_intern_text(reader->builder, unit);
-    if (g_str_equal(unit, TT_UNIT_SAMPLES) && profile->period > 0 && profile->period_measure &&
-        g_str_equal(string_at(reader, profile->period_measure->unit), "nanoseconds"))
-        info->ticks_per_second = 1e9 / (double)profile->period;
+    const char *period_unit =
+        profile->period > 0 && profile->period_measure
+            ? tt_measure_unit(string_at(reader, profile->period_measure->unit), &period_scale)
+            : NULL;
+    if (g_str_equal(unit, TT_UNIT_SAMPLES) && g_strcmp0(period_unit, TT_UNIT_NS) == 0)
+        info->ticks_per_second = 1e9 / (double)profile->period / (double)period_scale;
     info->started = MAX(profile->started_ns / 1000, 0);
     info->elapsed = profile->elapsed_ns > 0 ? profile->elapsed_ns : TT_UNKNOWN;
+    return scale;
 }
 
 static gboolean take_profile(Reader *reader, const char *wanted) {
@@ -243,18 +327,21 @@ static gboolean take_profile(Reader *reader, const char *wanted) {
     gint calls = -1;
     for (guint i = 0; i < count; i++) {
         g_ptr_array_add(names, (gpointer)string_at(reader, profile->measures[i]->name));
-        if (profile->default_measure != 0 && profile->default_measure == profile->measures[i]->name)
+        if (profile->default_measure != 0 &&
+            g_str_equal(names->pdata[i], string_at(reader, profile->default_measure)))
             usual = i;
         if (g_str_equal(names->pdata[i], "calls"))
             calls = (gint)i;
     }
     gint measure = tt_events_choose(reader->input, names, wanted, usual);
-    if (measure < 0 || !take_locations(reader) || !take_samples(reader, measure, calls))
+    if (measure < 0 || !find_dropped(reader) || !take_locations(reader))
+        return FALSE;
+    gint64 scale = describe(reader, profile->measures[measure]);
+    if (!take_samples(reader, measure, scale, calls))
         return FALSE;
     // Beside a count of calls or of samples, a single measure leaves nothing to choose.
     if (count > 2 || (calls < 0 && !g_str_equal(names->pdata[0], "samples")))
         tt_events_mention(reader->builder, names, measure, wanted);
-    describe(reader, profile->measures[measure]);
     tt_keep_local_only_namesakes(reader->builder);
     return tt_input_proceed(reader->input);
 }
@@ -278,11 +365,12 @@ gboolean tt_pprof_read(TtInput *input, TtBuilder *builder, const TtReadOptions *
     g_autoptr(GHashTable) mappings = g_hash_table_new(tt_hash_int64, g_int64_equal);
     g_autoptr(GHashTable) functions = g_hash_table_new(tt_hash_int64, g_int64_equal);
     g_autoptr(GHashTable) locations = g_hash_table_new(tt_hash_int64, g_int64_equal);
-    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(TtId));
+    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(Frame));
+    g_autofree guint8 *dropped = g_new0(guint8, profile->n_functions + 1);
     g_autofree Run *runs = g_new0(Run, profile->n_locations + 1);
     guint64 frames_left = TT_LIMIT_DEPTH + (guint64)size * FRAMES_PER_BYTE;
-    Reader reader = {input,     builder,   profile, strings, mappings,
-                     functions, locations, frames,  runs,    frames_left};
+    Reader reader = {input,     builder, profile, strings, mappings,   functions,
+                     locations, frames,  dropped, runs,    frames_left};
     gboolean whole = take_profile(&reader, options->event);
     tt__pprof__profile__free_unpacked(profile, &allocator);
     return whole;

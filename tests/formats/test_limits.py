@@ -101,7 +101,7 @@ class Limits(FormatCase):
             4, field(1, 1)) * 1000) + field(2, field(1, b"\1" * 1000) + field(2, 1)) * 500
         self.assert_refused(PPROF_HEAD + inlined, "frames for each byte")
         self.assert_refused(b"events: Ir\nfn=(1) " + b"n" * MIB + b"\n" + b"".join(
-            b"fl=%d\nfn=(1)\n" % i for i in range(10_000)), "Long names are repeated")
+            b"fl=%d\nfn=(1)\n1 1\n" % i for i in range(10_000)), "Long names are repeated")
         self.assert_refused(frame_session(varints(0, 0, 22, 2**40)), "damaged")
 
 
