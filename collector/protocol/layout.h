@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define TT_LAYOUT_MAGIC 0x0565657274656B74U // The last byte counts changes to this file.
+#define TT_LAYOUT_MAGIC 0x0665657274656B74U // The last byte counts changes to this file.
 #define TT_SEGMENT_VARIABLE "TICKTREE_SEGMENT"
 #define TT_RUNTIME_NAME "libticktree-runtime.so"
 
@@ -22,6 +22,7 @@ enum {
     TT_TICK_HISTORY = 1024,
     TT_REQUESTS = 32,
     TT_TEXT_SIZE = 4096,
+    TT_FILTER_WORDS = 16384,
     TT_BLOCK_BUCKETS = 32,
     TT_BLOCKS = 8,
 };
@@ -223,6 +224,7 @@ typedef enum {
 typedef enum {
     TT_OMISSION_NO_RUNTIME,    // A child could not reach the runtime's file or the segment.
     TT_OMISSION_ADDRESS_LIMIT, // A child would have no room for the segment.
+    TT_OMISSION_SECCOMP,       // A child inherits a filter that forbids the runtime to start.
     TT_OMISSION_SHARED_STATE,  // A clone shares a thread's local storage.
     TT_OMISSION_GMON,          // A pause left the counts for gmon.out incomplete.
     TT_OMISSION_PREEMPTED,     // A signal handler left a hook for another coroutine.
@@ -246,6 +248,14 @@ typedef struct {
     TtSpan span;
     char text[TT_TEXT_SIZE];
 } TtRequest;
+
+// The seccomp filters that programs inherit across exec; the host has no use for them. From index 1
+// on, each is a head and its BPF instructions. A head is their number, plus the index of the filter
+// before it times 2^32.
+typedef struct {
+    uint64_t used;
+    uint64_t words[TT_FILTER_WORDS];
+} TtFilterStore;
 
 typedef enum { TT_CLOCK_CYCLES, TT_CLOCK_WALL, TT_CLOCK_CPU } TtClockKind;
 
@@ -284,8 +294,11 @@ typedef struct {
 
     // The id of the host's thread, as a robust futex: the kernel clears it if that thread dies.
     _Alignas(TT_CACHE_LINE) uint32_t host;
-    uint32_t doorbell; // A futex.
+    uint32_t doorbell;      // A futex.
+    uint32_t rang_silently; // A runtime may not wake the host, which has to look more often.
+    uint32_t vacated;       // A futex, which counts the slots that were freed.
     TtRequest requests[TT_REQUESTS];
+    TtFilterStore filters;
 
     int64_t tick_period;
     int64_t ticks[TT_TICK_HISTORY];

@@ -2,7 +2,9 @@ if host_machine.cpu_family() == 'x86_64'
   cases = {
     'control': ['Filters', 'Steering', 'Mishaps'],
     'figures': ['Memory', 'Calls', 'Marks', 'EveryCall'],
+    'following': ['Following'],
     'programs': ['unoptimized', 'optimized', 'fortified'],
+    'sandboxes': ['Sandboxes'],
     'surroundings': ['Surroundings', 'Families', 'Names'],
   }
   # The builds differ in what the runtime meets, and the runtime is never sanitized.
@@ -26,3 +28,10 @@ if host_machine.cpu_family() == 'x86_64'
     endforeach
   endforeach
 endif
+
+test('bpf', executable('test-bpf', 'test-bpf.c', '../../collector/runtime/base/bpf.c',
+    dependencies: host_dep,
+  ),
+  env: test_env,
+  suite: 'collector',
+)

@@ -79,20 +79,27 @@ static void answer_throws(TtInstrument *instrument, TtRequest *request) {
 static void answer_omission(TtInstrument *instrument, TtRequest *request) {
     g_autofree char *name = g_filename_display_name(request->text);
     if (request->value == TT_OMISSION_NO_RUNTIME)
-        tt_instrument_warn(instrument,
-                           _("The child program “%s” was not measured: it cannot reach Ticktree’s "
-                             "runtime, as in a chroot or a sandbox. Record it from inside there."),
-                           name);
-    else if (request->value == TT_OMISSION_ADDRESS_LIMIT)
-        tt_instrument_warn(instrument,
-                           _("The child program “%s” was not measured: its limit on address space "
-                             "leaves too little room. Set “ulimit -v” before starting Ticktree."),
-                           name);
-    else if (request->value == TT_OMISSION_SHARED_STATE)
         tt_instrument_warn(
             instrument,
-            _("A thread was not measured after it called clone() in a way that may share "
-              "its memory and thread-local storage. Try --method sample."));
+            _("The calls of the child program “%s” were not counted: it cannot reach Ticktree’s "
+              "runtime, as in a chroot or a sandbox. Record it from inside there."),
+            name);
+    else if (request->value == TT_OMISSION_ADDRESS_LIMIT)
+        tt_instrument_warn(
+            instrument,
+            _("The calls of the child program “%s” were not counted: its limit on address space "
+              "leaves too little room. Set “ulimit -v” before starting Ticktree."),
+            name);
+    else if (request->value == TT_OMISSION_SECCOMP)
+        tt_instrument_warn(instrument,
+                           _("The calls of the child program “%s” were not counted: it inherits a "
+                             "seccomp filter that forbids Ticktree’s runtime to start. Allow "
+                             "shmat, shmctl, faccessat and geteuid."),
+                           name);
+    else if (request->value == TT_OMISSION_SHARED_STATE)
+        tt_instrument_warn(instrument,
+                           _("The calls of a thread were not counted after it called clone() in a "
+                             "way that may share its memory and thread-local storage."));
     else if (request->value == TT_OMISSION_GMON)
         tt_instrument_warn(
             instrument, _("The -pg program did not write gmon.out, because calls are not counted "
@@ -109,8 +116,8 @@ static char *choose_libraries(TtInstrument *instrument, const char *path, const 
     const char *obstacle = program ? tt_inspect_obstacle(program) : NULL;
     if (!obstacle)
         return tt_preload_libraries(&instrument->preload, program);
-    tt_instrument_warn(instrument, _("The child program “%s” was not measured. %s"), name,
-                       obstacle);
+    tt_instrument_warn(instrument, _("The calls of the child program “%s” were not counted. %s"),
+                       name, obstacle);
     return NULL;
 }
 
@@ -120,9 +127,10 @@ static void answer_exec(TtInstrument *instrument, TtRequest *request) {
     struct stat file = {0};
     (void)stat(path, &file);
     if (request->value != 0 && request->value != instrument->user) {
-        tt_instrument_warn(instrument,
-                           _("The child program “%s” was not measured: it runs as another user."),
-                           name);
+        tt_instrument_warn(
+            instrument,
+            _("The calls of the child program “%s” were not counted: it runs as another user."),
+            name);
         return;
     }
     // A configure script builds many programs a second, under one name and often in one inode.

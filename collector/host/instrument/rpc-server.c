@@ -1,6 +1,7 @@
 #include "collector/host/instrument/rpc-server.h"
 
 #include "collector/host/instrument/rpc-replies.h"
+#include "collector/host/process/task.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -8,7 +9,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { CHORES_EVERY_US = 20000 };
+enum {
+    CHORES_EVERY_US = 20000,
+    // After a question from a runtime that cannot ring, more are likely to follow.
+    LISTEN_EVERY_US = 50,
+    LISTEN_FOR_US = 100000,
+};
 
 struct TtRpcServer {
     TtInstrument *instrument;
@@ -18,8 +24,54 @@ struct TtRpcServer {
     struct robust_list entry;
 };
 
+// It may have been ended in the middle of a question, and its parent may be waiting for a slot
+// rather than reaping it. The first thread of a process also looks ended once only it has.
+static gboolean has_ended(GPid pid) {
+    TtTaskReport report;
+    if (!tt_task_report(pid, &report))
+        return kill(pid, 0) != 0 && errno == ESRCH;
+    if (report.state != 'Z')
+        return FALSE;
+    g_autoptr(GArray) threads = tt_task_list_threads(pid);
+    return threads->len <= 1;
+}
+
+static void take_back(TtRequest *slot, GPid pid) {
+    slot->stage = TT_REQUEST_FILLING;
+    __atomic_compare_exchange_n(&slot->pid, &pid, 0, FALSE, __ATOMIC_RELEASE, __ATOMIC_RELAXED);
+}
+
+// An exec ends the other threads, whatever they had asked.
+static void take_back_from_earlier_image(TtHeader *header, const TtRequest *start) {
+    for (TtRequest *slot = header->requests; slot < header->requests + TT_REQUESTS; slot++)
+        if (start->pid > 0 && TT_FETCH(slot->pid) == start->pid &&
+            TT_FETCH(slot->stage) == TT_REQUEST_ANSWERED && slot->serial != start->serial)
+            take_back(slot, start->pid);
+}
+
+static void wake_all_waiters(TtHeader *header) {
+    __atomic_add_fetch(&header->vacated, 1, __ATOMIC_SEQ_CST);
+    syscall(SYS_futex, &header->vacated, FUTEX_WAKE, G_MAXINT);
+}
+
+// The waiter that a runtime wakes may have been killed, and a sandboxed runtime wakes none.
+static void take_back_from_ended(TtHeader *header) {
+    gboolean any_free = FALSE;
+    for (TtRequest *slot = header->requests; slot < header->requests + TT_REQUESTS; slot++) {
+        GPid pid = __atomic_load_n(&slot->pid, __ATOMIC_ACQUIRE);
+        if (pid > 0 && TT_FETCH(slot->stage) != TT_REQUEST_ASKED && has_ended(pid) &&
+            TT_FETCH(slot->pid) == pid && TT_FETCH(slot->stage) != TT_REQUEST_ASKED)
+            take_back(slot, pid);
+        any_free |= !TT_FETCH(slot->pid);
+    }
+    if (any_free)
+        wake_all_waiters(header);
+}
+
 static void serve(TtRpcServer *service, TtRequest *slot) {
     TtRequest request = *slot;
+    if (request.kind == TT_REQUEST_START)
+        take_back_from_earlier_image(service->instrument->segment.header, &request);
     tt_rpc_reply(service->instrument, &request);
     slot->value = request.value;
     slot->answer = request.answer;
@@ -30,14 +82,7 @@ static void serve(TtRpcServer *service, TtRequest *slot) {
 }
 
 static void do_chores(TtInstrument *instrument) {
-    // A process may have been killed while it held a slot.
-    for (int i = 0; i < TT_REQUESTS; i++) {
-        TtRequest *slot = &instrument->segment.header->requests[i];
-        int32_t pid = __atomic_load_n(&slot->pid, __ATOMIC_ACQUIRE);
-        if (pid > 0 && slot->stage != TT_REQUEST_ASKED && kill(pid, 0) != 0 && errno == ESRCH)
-            __atomic_compare_exchange_n(&slot->pid, &pid, 0, FALSE, __ATOMIC_RELEASE,
-                                        __ATOMIC_RELAXED);
-    }
+    take_back_from_ended(instrument->segment.header);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
     tt_snapshot_reader_clear_away(&instrument->reader);
     if (instrument->segment.kind == TT_CLOCK_CPU)
@@ -58,7 +103,7 @@ static gpointer run(gpointer data) {
     TtRpcServer *service = data;
     TtHeader *header = service->instrument->segment.header;
     sign_in(service, header);
-    for (gint64 chores = 0; !g_atomic_int_get(&service->stopping);) {
+    for (gint64 chores = 0, listening = 0; !g_atomic_int_get(&service->stopping);) {
         guint32 rung = __atomic_load_n(&header->doorbell, __ATOMIC_SEQ_CST);
         for (int i = 0; i < TT_REQUESTS; i++)
             if (__atomic_load_n(&header->requests[i].stage, __ATOMIC_ACQUIRE) == TT_REQUEST_ASKED)
@@ -67,10 +112,16 @@ static gpointer run(gpointer data) {
             do_chores(service->instrument);
             chores = g_get_monotonic_time() + CHORES_EVERY_US;
         }
+        if (__atomic_exchange_n(&header->rang_silently, 0, __ATOMIC_RELAXED))
+            listening = g_get_monotonic_time() + LISTEN_FOR_US;
+        long pause = g_get_monotonic_time() < listening ? LISTEN_EVERY_US : CHORES_EVERY_US;
         syscall(SYS_futex, &header->doorbell, FUTEX_WAIT, rung,
-                &(struct timespec){.tv_nsec = (long)CHORES_EVERY_US * 1000});
+                &(struct timespec){.tv_nsec = pause * 1000});
     }
     __atomic_store_n(&header->host, 0, __ATOMIC_RELEASE);
+    wake_all_waiters(header);
+    for (int i = 0; i < TT_REQUESTS; i++)
+        syscall(SYS_futex, &header->requests[i].stage, FUTEX_WAKE, 1);
     return NULL;
 }
 

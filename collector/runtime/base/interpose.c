@@ -16,6 +16,8 @@ static const char *const names[TT_NEXT_COUNT] = {
     [TT_NEXT_SYSTEM] = "system",
     [TT_NEXT_POPEN] = "popen",
     [TT_NEXT_CLONE] = "clone",
+    [TT_NEXT_SYSCALL] = "syscall",
+    [TT_NEXT_PRCTL] = "prctl",
     [TT_NEXT_DLCLOSE] = "dlclose",
     [TT_NEXT_FIND_OBJECT] = "_dl_find_object",
     [TT_NEXT_MONSTARTUP] = "__monstartup",
@@ -24,6 +26,8 @@ static const char *const names[TT_NEXT_COUNT] = {
     [TT_NEXT_GETAUXVAL] = "getauxval",
     [TT_NEXT_KEY_CREATE] = "pthread_key_create",
     [TT_NEXT_SETSPECIFIC] = "pthread_setspecific",
+    [TT_NEXT_SELF] = "pthread_self",
+    [TT_NEXT_GETCPUCLOCKID] = "pthread_getcpuclockid",
 };
 
 static void *functions[TT_NEXT_COUNT];
@@ -32,7 +36,7 @@ void *tt_next(TtNext which) {
     if (!functions[which])
         functions[which] = dlsym(RTLD_NEXT, names[which]);
     // The user may have preloaded the C library itself, ahead of the runtime.
-    if (!functions[which] && which >= TT_NEXT_STAND_INS)
+    if (!functions[which] && (which >= TT_NEXT_STAND_INS || which == TT_NEXT_SYSCALL))
         functions[which] = dlsym(RTLD_DEFAULT, names[which]);
     return functions[which];
 }

@@ -41,7 +41,8 @@ enum { TT_GATE_OPEN = 1, TT_GATE_BRIEF = 2 };
 typedef struct {
     // Cache lines at one offset in their pages can evict each other at every access, by the luck of
     // their addresses. So this, a TtThread and a TtSharedThread each have an offset of their own.
-    _Alignas(TT_PAGE_SIZE) char before[4032];
+    _Alignas(TT_PAGE_SIZE) int32_t seccomp_holds; // See seccomp.h.
+    char before[4028];
     uintptr_t open;
     uint32_t recovering;
 } TtGate;

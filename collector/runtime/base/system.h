@@ -23,9 +23,31 @@
 #define TT_PUBLISH(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
 #define TT_READ(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 
+// Returns a negative error number on failure, and leaves errno and the vector registers alone. A
+// call that the program's seccomp filter does not allow is not made, and gives -ENOSYS; but getpid
+// and gettid are then answered from memory.
+long tt_syscall(long number, long a, long b, long c, long d, long e, long f);
+
 #define TT_SYSCALL_(number, a, b, c, d, e, f, ...)                                                 \
-    tt_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+    tt_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 #define TT_SYSCALL(...) TT_SYSCALL_(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+// A call that the program asked for, which is made whatever its filter says.
+static inline long tt_syscall_for_program(long number, const long arguments[6]) {
+    return tt_syscall6(number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
+                       arguments[5]);
+}
+
+// Turns the kernel's result into the C library's.
+long tt_with_errno(long result);
+
+// For the first thread of a process, or of a forked child: its id will serve as getpid's answer.
+void tt_note_pid(void);
+
+bool tt_same_bytes(const void *one, const void *other, size_t size);
+
+// Sets memory aside for tt_map() to hand out once mmap is forbidden.
+void tt_reserve_memory(void);
 
 // Zeroed private memory, or NULL.
 void *tt_map(size_t size);
@@ -39,8 +61,10 @@ void *tt_attach_segment(long id, int flags);
 
 // Sleeps, without disturbing a sleep of the program's that the thread has yet to resume. The kernel
 // remembers only one such call for a thread, and nanosleep() or a futex with a timeout replaces it.
+// Where sleeping is forbidden it spins for about as long.
 void tt_nap(long nanoseconds);
 
-// Blocks all signals that can wait, and returns the mask to restore.
+// Blocks all signals that can wait, unless that is forbidden, and returns the mask to restore.
+// Other threads cannot install a seccomp filter until then.
 uint64_t tt_block_signals(void);
 void tt_restore_signals(uint64_t mask);

@@ -1,42 +1,75 @@
 #include "collector/runtime/ipc/rpc-client.h"
 
+#include "collector/runtime/base/clock.h"
 #include "collector/runtime/base/text.h"
 
+#include <errno.h>
 #include <linux/futex.h>
 
-enum { PATIENCE_NS = 50000000, RETRY_NS = 100000 };
+// A host that is killed wakes nobody, so a sleeper looks for it now and then.
+enum { PATIENCE_NS = 250000000, NAP_NS = 100000, NS_PER_SECOND = 1000000000 };
 
 static bool host_lives(const TtHeader *header) {
     return TT_READ(header->host) & FUTEX_TID_MASK;
+}
+
+// Unlike FUTEX_WAIT, this leaves alone a sleep that the thread has yet to resume; see tt_nap().
+static long wait_gently(const uint32_t *word, uint32_t value) {
+#ifdef SYS_futex_waitv
+    int64_t end = tt_clock_system(CLOCK_MONOTONIC) + PATIENCE_NS;
+    struct futex_waitv waiter = {.val = value, .uaddr = (uintptr_t)word, .flags = FUTEX_32};
+    return TT_SYSCALL(SYS_futex_waitv, &waiter, 1, 0,
+                      (&(struct timespec){end / NS_PER_SECOND, end % NS_PER_SECOND}),
+                      CLOCK_MONOTONIC);
+#else
+    return -ENOSYS;
+#endif
+}
+
+static void sleep_while(const uint32_t *word, uint32_t value) {
+    long result = tt_runtime.attached ? wait_gently(word, value)
+                                      : TT_SYSCALL(SYS_futex, word, FUTEX_WAIT, value,
+                                                   &(struct timespec){.tv_nsec = PATIENCE_NS});
+    if (result == -ENOSYS || result == -EPERM)
+        tt_nap(NAP_NS);
+}
+
+static TtRequest *find_free_slot(TtHeader *header, int32_t pid) {
+    for (TtRequest *slot = header->requests; slot < header->requests + TT_REQUESTS; slot++)
+        if (!TT_READ(slot->pid) && __sync_bool_compare_and_swap(&slot->pid, 0, pid))
+            return slot;
+    return NULL;
 }
 
 static TtRequest *take_slot(TtHeader *header) {
     // Not tt_runtime.pid, which the child of a vfork shares with its parent.
     int32_t pid = tt_runtime.foreign ? tt_runtime.outer_pid : (int32_t)TT_SYSCALL(SYS_getpid);
     while (host_lives(header)) {
-        for (int i = 0; i < TT_REQUESTS; i++) {
-            int32_t none = 0;
-            if (__atomic_compare_exchange_n(&header->requests[i].pid, &none, pid, false,
-                                            __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
-                return &header->requests[i];
-        }
-        tt_nap(RETRY_NS);
+        uint32_t vacated = __atomic_load_n(&header->vacated, __ATOMIC_SEQ_CST);
+        TtRequest *slot = find_free_slot(header, pid);
+        if (slot)
+            return slot;
+        sleep_while(&header->vacated, vacated);
     }
     return NULL;
+}
+
+static void free_slot(TtHeader *header, TtRequest *slot) {
+    slot->stage = TT_REQUEST_FILLING;
+    TT_PUBLISH(slot->pid, 0);
+    __atomic_add_fetch(&header->vacated, 1, __ATOMIC_SEQ_CST);
+    TT_SYSCALL(SYS_futex, &header->vacated, FUTEX_WAKE, 1);
 }
 
 static bool await_answer(TtHeader *header, TtRequest *request) {
     TT_PUBLISH(request->stage, TT_REQUEST_ASKED);
     __atomic_add_fetch(&header->doorbell, 1, __ATOMIC_SEQ_CST);
-    TT_SYSCALL(SYS_futex, &header->doorbell, FUTEX_WAKE, 1);
+    if (TT_SYSCALL(SYS_futex, &header->doorbell, FUTEX_WAKE, 1) < 0)
+        TT_PUBLISH(header->rang_silently, 1);
     while (__atomic_load_n(&request->stage, __ATOMIC_ACQUIRE) == TT_REQUEST_ASKED) {
         if (!host_lives(header))
             return false;
-        if (tt_runtime.attached)
-            tt_nap(RETRY_NS);
-        else
-            TT_SYSCALL(SYS_futex, &request->stage, FUTEX_WAIT, TT_REQUEST_ASKED,
-                       &(struct timespec){.tv_nsec = PATIENCE_NS});
+        sleep_while(&request->stage, TT_REQUEST_ASKED);
     }
     return true;
 }
@@ -64,8 +97,7 @@ bool tt_rpc_ask(TtQuestion *question) {
         question->span = request->span;
         if (question->reply)
             tt_append(question->reply, question->reply + question->reply_size, request->text);
-        request->stage = TT_REQUEST_FILLING;
-        TT_PUBLISH(request->pid, 0);
+        free_slot(header, request);
     }
     tt_restore_signals(mask);
     return answered;

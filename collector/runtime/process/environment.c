@@ -1,6 +1,8 @@
 #include "collector/runtime/process/environment.h"
 
+#include "collector/runtime/base/seccomp.h"
 #include "collector/runtime/base/text.h"
+#include "collector/runtime/process/sandbox.h"
 #include "collector/runtime/timing/rpc-cache.h"
 
 #include <elf.h>
@@ -36,23 +38,25 @@ static long take_number(const char **text) {
     long number = 0;
     for (; **text >= '0' && **text <= '9' && number < INT32_MAX; ++*text)
         number = 10 * number + (**text - '0');
+    *text += **text == ':';
     return number;
 }
 
-// The value is "ID:LENGTH", where the last LENGTH bytes of LD_PRELOAD are Ticktree's. The program's
-// own libraries come first, so that they stand in for what they would alone. The loader goes by the
-// last LD_PRELOAD, so the program's own is normally still there, before ours. A shell merges them.
-long tt_environment_take(char **environment) {
+// The value is "ID:LENGTH" or "ID:LENGTH:FILTERS", where the last LENGTH bytes of LD_PRELOAD are
+// Ticktree's. The program's own libraries come first, so that they stand in for what they would
+// alone. The loader goes by the last LD_PRELOAD, so the program's own is normally still there,
+// before ours. A shell merges them.
+TtInheritance tt_environment_take(char **environment) {
     char **entry = find_last(environment, SEGMENT);
     if (!entry)
-        return -1;
+        return (TtInheritance){.segment = -1};
     const char *value = tt_after(*entry, SEGMENT);
-    long segment = take_number(&value);
-    value += *value == ':';
+    TtInheritance inheritance = {.segment = take_number(&value)};
     size_t ours = (size_t)take_number(&value);
+    inheritance.filters = take_number(&value);
     remove_entry(entry);
     if (!ours || !(entry = find_last(environment, PRELOAD)))
-        return segment;
+        return inheritance;
     char *libraries = tt_after(*entry, PRELOAD);
     size_t length = tt_length(libraries);
     char **first = environment;
@@ -60,12 +64,12 @@ long tt_environment_take(char **environment) {
         first++;
     if (first == entry && length > ours) {
         libraries[length - ours - 1] = '\0';
-        return segment;
+        return inheritance;
     }
     // Some programs look for the auxiliary vector right after the environment. The two words that
     // have come free become an entry of it that means nothing.
     remove_entry(entry)[1] = (char *)AT_IGNORE;
-    return segment;
+    return inheritance;
 }
 
 // Not so from another IPC namespace.
@@ -73,6 +77,14 @@ static bool can_reach_segment(const TtHeader *header) {
     struct shmid_ds status = {0};
     return TT_SYSCALL(SYS_shmctl, header->segment, IPC_STAT, &status) == 0 &&
            status.shm_segsz == header->size;
+}
+
+// The child maps the segment before it knows of any filter. The others are the checks made here.
+static bool filters_allow_start(const TtHeader *header) {
+    return TT_SECCOMP_ALLOWS(SYS_shmat, header->segment) &&
+           TT_SECCOMP_ALLOWS(SYS_shmctl, header->segment, IPC_STAT, (long)header) &&
+           TT_SECCOMP_ALLOWS(SYS_faccessat, AT_FDCWD, (long)header, R_OK) &&
+           TT_SECCOMP_ALLOWS(SYS_geteuid, 0);
 }
 
 static bool give_up(TtOmission reason, const char *program) {
@@ -85,6 +97,9 @@ bool tt_environment_hand_over(TtHandover *handover, const char *program, char *c
     // A Ticktree that runs under Ticktree keeps its own program.
     if (!header || find_last(environment, SEGMENT) || !tt_runtime_is_recording())
         return false;
+    long filters = filters_allow_start(header) ? tt_sandbox_bequeath() : -1;
+    if (filters < 0)
+        return give_up(TT_OMISSION_SECCOMP, program);
     char *end = handover->preload + sizeof handover->preload;
     char *libraries = tt_append(handover->preload, end, PRELOAD);
     const char *theirs = tt_environment_get(environment, PRELOAD);
@@ -114,6 +129,8 @@ bool tt_environment_hand_over(TtHandover *handover, const char *program, char *c
     end = handover->segment + sizeof handover->segment;
     char *at = tt_append_number(tt_append(handover->segment, end, SEGMENT), end,
                                 (uint64_t)header->segment);
-    tt_append_number(tt_append(at, end, ":"), end, ours);
+    at = tt_append_number(tt_append(at, end, ":"), end, ours);
+    if (filters)
+        tt_append_number(tt_append(at, end, ":"), end, (uint64_t)filters);
     return true;
 }

@@ -11,8 +11,14 @@ typedef struct {
     char segment[64];
 } TtHandover;
 
-// Takes them out of the environment. Returns the segment's id, or -1 if none is named.
-long tt_environment_take(char **environment);
+// What they tell a program.
+typedef struct {
+    long segment; // -1 if none is named.
+    long filters; // For tt_sandbox_inherit().
+} TtInheritance;
+
+// Takes them out of the environment.
+TtInheritance tt_environment_take(char **environment);
 
 // The value of the last variable whose entry begins with `prefix`, or NULL.
 char *tt_environment_get(char *const *environment, const char *prefix);

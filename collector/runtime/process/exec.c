@@ -1,6 +1,7 @@
-// Stands in for the functions that start programs, so that the recording follows into them.
-//
-// These run in signal handlers and in the child of a vfork, so their memory is on the stack.
+// Stands in for the functions that start programs. These run in signal handlers and in the child of
+// a vfork, so their memory is on the stack.
+#include "collector/runtime/process/exec.h"
+
 #include "collector/runtime/base/interpose.h"
 #include "collector/runtime/base/text.h"
 #include "collector/runtime/process/environment.h"
@@ -29,6 +30,7 @@ typedef struct {
     pid_t *pid;
     const posix_spawn_file_actions_t *actions;
     const posix_spawnattr_t *attributes;
+    const long *registers; // For a bare system call, which is like `function`.
 } Start;
 
 static const char *search_path(const char *name, char *buffer) {
@@ -60,7 +62,17 @@ static const char *program_of(const Start *start, char *buffer) {
     return buffer;
 }
 
+static int call_kernel(const Start *start, char *const *environment) {
+    bool is_at = start->function == TT_NEXT_EXECVEAT;
+    long arguments[6];
+    __builtin_memcpy(arguments, start->registers, sizeof arguments);
+    arguments[2 + is_at] = (long)environment;
+    return (int)tt_syscall_for_program(is_at ? SYS_execveat : SYS_execve, arguments);
+}
+
 static int call_next(const Start *start, char *const *environment) {
+    if (start->registers)
+        return call_kernel(start, environment);
     void *next = tt_next(start->function);
     if (start->pid)
         return ((__typeof__(posix_spawn) *)next)(start->pid, start->path, start->actions,
@@ -108,6 +120,17 @@ static int start_program(const Start *start) {
     if (announced)
         tt_thread_end_retract();
     return result;
+}
+
+long tt_exec_system_call(long number, const long arguments[6]) {
+    bool is_at = number == SYS_execveat;
+    return start_program(&(Start){
+        .function = is_at ? TT_NEXT_EXECVEAT : TT_NEXT_EXECVE,
+        .path = (const char *)arguments[is_at],
+        .environment = (char *const *)arguments[2 + is_at],
+        .descriptor = (int)arguments[0],
+        .registers = arguments,
+    });
 }
 
 static int execute(TtNext function, const char *path, char *const *argv, char *const *environment) {
@@ -204,7 +227,7 @@ TT_EXPORT int execveat(int folder, const char *path, char *const argv[], char *c
                        char *const environment[]) {                                                \
         pid_t unwanted;                                                                            \
         return start_program(&(Start){function, path, argv, environment, 0, 0,                     \
-                                      pid ? pid : &unwanted, actions, attributes});                \
+                                      pid ? pid : &unwanted, actions, attributes, NULL});          \
     }
 
 SPAWN_FORM(posix_spawn, TT_NEXT_POSIX_SPAWN)

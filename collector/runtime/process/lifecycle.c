@@ -8,6 +8,7 @@
 #include "collector/runtime/process/environment.h"
 #include "collector/runtime/process/forks.h"
 #include "collector/runtime/process/modules.h"
+#include "collector/runtime/process/sandbox.h"
 #include "collector/runtime/timing/brief.h"
 #include "collector/runtime/timing/calibrate.h"
 #include "collector/runtime/timing/suspended-frames.h"
@@ -87,6 +88,7 @@ bool tt_runtime_reopen(void) {
     while (__atomic_exchange_n(&tt_gate.recovering, 1, __ATOMIC_ACQUIRE))
         TT_SYSCALL(SYS_sched_yield);
     if (tt_runtime.header && !tt_gate.open) {
+        tt_note_pid();
         tt_suspended_after_fork();
         tt_forks_shelter_hook();
         tt_threads_disown();
@@ -103,7 +105,9 @@ bool tt_runtime_reopen(void) {
 // A fork() is followed at once, so that the child's time counts from its birth. This also serves
 // where the kernel does not wipe the gate.
 static void follow_fork(void) {
+    tt_note_pid();
     if (tt_runtime.pid != TT_SYSCALL(SYS_getpid)) {
+        tt_gate.seccomp_holds = 0;
         tt_gate.open = 0;
         tt_gate.recovering = 0;
     }
@@ -121,17 +125,15 @@ static void prepare_once(void) {
     tt_thread_end_prepare();
 }
 
-// For libticktree, which loads the runtime into a program that runs by itself.
-TT_EXPORT bool ticktree_runtime_start(long segment) __attribute__((alias("tt_runtime_start")));
-
-bool tt_runtime_start(long segment) {
-    TtHeader *header = tt_attach_segment(segment, 0);
+static bool join(TtInheritance inheritance) {
+    TtHeader *header = tt_attach_segment(inheritance.segment, 0);
     if (!header)
         return false;
     if (header->magic != TT_LAYOUT_MAGIC) {
         TT_SYSCALL(SYS_shmdt, header);
         return false;
     }
+    tt_sandbox_inherit(header, inheritance.filters);
     TT_SYSCALL(SYS_madvise, header, header->size, MADV_DONTDUMP);
     prepare_once();
     uintptr_t vdso = TT_NEXT(getauxval, GETAUXVAL)(AT_SYSINFO_EHDR);
@@ -146,12 +148,19 @@ bool tt_runtime_start(long segment) {
     return true;
 }
 
+// For libticktree, which loads the runtime into a program that runs by itself.
+TT_EXPORT bool ticktree_runtime_start(long segment) __attribute__((alias("tt_runtime_start")));
+
+bool tt_runtime_start(long segment) {
+    return join((TtInheritance){.segment = segment});
+}
+
 // Linked with -z initfirst, so it runs before any other constructor, even the C library's.
 __attribute__((constructor)) static void start(int argc, char **argv, char **environment) {
-    long segment = tt_environment_take(environment);
+    TtInheritance inheritance = tt_environment_take(environment);
     tt_next_prepare();
-    if (segment >= 0)
-        tt_runtime_start(segment);
+    if (inheritance.segment >= 0)
+        join(inheritance);
 }
 
 __attribute__((destructor)) static void finish(void) {

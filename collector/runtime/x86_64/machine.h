@@ -1,6 +1,7 @@
 // What the runtime needs to know of x86-64.
 #pragma once
 
+#include <linux/audit.h>
 #include <setjmp.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -10,6 +11,16 @@
 
 // The hooks can time brief calls; see brief.h.
 #define TT_HOOKS_READ_CYCLES 1
+
+// How a seccomp filter knows this processor's system calls.
+#define TT_AUDIT_ARCH AUDIT_ARCH_X86_64
+
+// In seccomp's strict mode, rdtsc raises SIGSEGV.
+#define TT_STRICT_MODE_STOPS_CYCLES 1
+
+static inline void tt_spin_hint(void) {
+    __builtin_ia32_pause();
+}
 
 // Returns a negative error number on failure, and leaves errno and the vector registers alone.
 static inline long tt_syscall6(long number, long a, long b, long c, long d, long e, long f) {

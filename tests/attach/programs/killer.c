@@ -18,7 +18,8 @@
 static long steps;
 
 static int is_timed_wait(const struct user_regs_struct *r) {
-    return r->orig_rax == SYS_ppoll || (r->orig_rax == SYS_futex && r->rsi == FUTEX_WAIT && r->r10);
+    return r->orig_rax == SYS_ppoll || r->orig_rax == SYS_futex_waitv ||
+           (r->orig_rax == SYS_futex && r->rsi == FUTEX_WAIT && r->r10);
 }
 
 long killing_ptrace(int request, pid_t id, void *address, void *data) __asm__("ptrace");

@@ -1,0 +1,17 @@
+// Learns of the seccomp filters that the program installs, and hands them on across exec.
+#pragma once
+
+#include "collector/runtime/base/state.h"
+
+// Whether this call of prctl() or seccomp() would install a filter or enter strict mode.
+bool tt_sandbox_is_entered_by(long number, const long arguments[6]);
+
+// Makes such a call for the program, and returns what the kernel does.
+long tt_sandbox_enter(long number, const long arguments[6]);
+
+// Puts the calling thread's filters into the shared memory, for the program that it will start.
+// Returns their index there, 0 if it has none, or -1 if there is no room.
+long tt_sandbox_bequeath(void);
+
+// For that program, before it makes any system call but the one that maps `header`.
+void tt_sandbox_inherit(const TtHeader *header, long index);

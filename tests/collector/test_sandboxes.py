@@ -1,0 +1,68 @@
+"""A program that confines itself with seccomp runs as it does alone, and is counted exactly."""
+
+import ctypes.util
+import unittest
+
+from recorded import Recorded
+
+
+class Sandboxes(Recorded):
+    def check(self, way, task, works, builds=("plain", "hooks"), options=()):
+        for build in builds:
+            program = self.folder / build
+            if not program.exists():
+                self.subject("sandboxed.c", build).rename(program)
+            alone = self.execute(program, way, task, status=None)
+            if alone.returncode == 77:
+                self.skipTest("a thread that has a filter cannot enter strict mode")
+            self.assertEqual(alone.returncode, 0)
+            profile = self.record_like(alone, program, way, task, options=options)
+            self.assertEqual((profile.calls["work"], profile.edges["work", "leaf"]),
+                             (works, 1000 * works), build)
+        return profile
+
+    def test_each_way_of_installing_a_filter(self):
+        for way in "prctl", "seccomp", "tsync":
+            with self.subTest(way):
+                profile = self.check(way, "work", 1)
+                self.assert_calls(profile, descend=20001)
+                self.assertEqual(profile.report["warnings"], [])
+
+    @unittest.skipUnless(ctypes.util.find_library("seccomp"), "needs libseccomp")
+    def test_libseccomp(self):
+        self.check("libseccomp", "work", 1)
+
+    def test_strict_mode(self):
+        self.check("strict", "work", 1)
+
+    def test_each_clock_and_a_pattern(self):
+        for options in (["--clock", "cpu"], ["--clock", "wall"], ["--time-every-call"],
+                        ["--exclude", "descend"]):
+            with self.subTest(options):
+                self.check("prctl", "work", 1, options=options)
+
+    def test_threads_that_are_running_when_all_are_confined(self):
+        self.check("tsync", "old-threads", 5)
+
+    def test_threads_that_are_born_confined(self):
+        self.check("prctl", "new-threads", 5)
+
+    def test_a_forked_child(self):
+        pids = [row["pid"] for row in self.check("prctl", "fork", 2).report["processes"]]
+        self.assertEqual(len(set(pids)), 2)
+
+    def test_programs_that_inherit_a_filter(self):
+        self.check("prctl", "exec", 3)
+
+    def test_a_program_whose_filter_bars_the_runtime_runs_without_it(self):
+        self.assert_warns(self.check("prctl", "barred-exec", 1), "not counted.*seccomp filter")
+
+    def test_one_threads_filter_does_not_bind_another(self):
+        self.check("prctl", "exec-beside", 2)
+
+    def test_a_filter_that_the_kernel_refuses_binds_nothing(self):
+        self.check("prctl", "refused", 2)
+
+
+if __name__ == "__main__":
+    unittest.main()
