@@ -247,10 +247,9 @@ static void open_sample(Reader *reader, const TtPerfSample *sample) {
 
 // With no field but the frames, a blank line is all that lies between two stacks.
 static void take_frame(Reader *reader, TtText line, const TtPerfFrame *frame) {
-    gboolean has_stacks = reader->layout.spaced || reader->layout.tabbed;
     TtText none = {line.end, line.end};
     if (!reader->has_headers && !reader->layout.labelled &&
-        (reader->state == OUTSIDE || reader->after_blank || !has_stacks))
+        (reader->state == OUTSIDE || reader->after_blank))
         open_sample(reader,
                     &(TtPerfSample){none, none, TT_UNKNOWN, TT_UNKNOWN, .period = TT_UNKNOWN});
     forget_own_frame(reader);
@@ -263,7 +262,8 @@ static void take_frame(Reader *reader, TtText line, const TtPerfFrame *frame) {
 // `sample` is the same line, read as the start of a sample.
 static gboolean is_untabbed_frame(const Reader *reader, const TtPerfFrame *frame,
                                   const TtPerfSample *sample) {
-    if (reader->layout.tabbed || sample->has_time || frame->is_ambiguous)
+    if (reader->layout.tabbed || !(reader->layout.spaced || reader->layout.labelled) ||
+        sample->has_time || frame->is_ambiguous)
         return FALSE;
     // A thread's id or a command such as "cc1" can be all of a sample's line.
     gboolean opens = reader->after_blank || reader->state == OUTSIDE;

@@ -59,6 +59,7 @@ class FormatCase(Case):
 
     def export(self, form, data, *options):
         """Returns the exported bytes, which are also in the file "out", and what was said."""
+        (self.folder / "out").unlink(missing_ok=True)
         result = self.ticktree("export", "--format", form, "-o", "out", *options, self.write(data))
         return (self.folder / "out").read_bytes(), result.stderr.decode()
 
