@@ -2,7 +2,6 @@
 
 #include "app/commands.h"
 #include "app/recorder.h"
-#include "collector/host/dlang/symbols.h"
 #include "collector/host/process/inspect.h"
 #include "collector/host/process/spawn.h"
 #include "data/analysis/merge.h"
@@ -126,7 +125,8 @@ static const char *foresee_unit(const Record *record) {
         return TT_UNIT_SAMPLES;
     g_autofree char *path = tt_spawn_resolve(&record->command, NULL);
     g_autoptr(TtElf) program = path ? tt_inspect_open(path) : NULL;
-    return program && tt_dlang_writes_log(program) ? TT_UNIT_TICKS : TT_UNIT_NS;
+    return program && tt_inspect_takes_own_log(program, recorder->options.method) ? TT_UNIT_TICKS
+                                                                                  : TT_UNIT_NS;
 }
 
 // Like a shell, Ticktree looks for a bare name only along PATH.

@@ -204,7 +204,7 @@ typedef struct {
 
 typedef enum {
     TT_REQUEST_START,     // address: the process; value: the header.
-    TT_REQUEST_MODULE,    // address: one within it; text: its name. Gives an id, its `span`, and
+    TT_REQUEST_MODULE,    // address: one within it; text: its name. Gives an id, `module`, and
                           // a plan in `value`.
     TT_REQUEST_UNPATCHED, // address: a module's id; value: why its plan was not applied.
     TT_REQUEST_FILTER,    // address: a function's place. Gives whether it is excluded.
@@ -235,7 +235,8 @@ enum { TT_REQUEST_FILLING, TT_REQUEST_ASKED, TT_REQUEST_ANSWERED };
 // Addresses in a module's file.
 typedef struct {
     uint64_t start, end;
-} TtSpan;
+    uint64_t d_hook; // The entry hook of a D profiler that is linked in, or 0.
+} TtModuleFacts;
 
 // A question from the runtime, which waits for the answer.
 typedef struct {
@@ -245,7 +246,7 @@ typedef struct {
     uint32_t serial;
     uint64_t address;
     int64_t value, answer;
-    TtSpan span;
+    TtModuleFacts module;
     char text[TT_TEXT_SIZE];
 } TtRequest;
 

@@ -40,6 +40,7 @@ runtime_sources = files(
 if host_machine.cpu_family() == 'x86_64'
   runtime_sources += files(
     'patch/backtrace.c',
+    'patch/disable.c',
     'patch/gmon.c',
     'patch/journal.c',
     'patch/loader.c',

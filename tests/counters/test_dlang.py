@@ -3,6 +3,7 @@
 import fnmatch
 import shutil
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import TESTS, Case
 
@@ -43,7 +44,7 @@ class DPrograms(Case):
                 self.assertEqual(profile.report["unit"], "ns")
                 self.assertGreater(profile.tree[NAP], 99e6)
                 self.assertEqual(len(profile.report["threads"]), 2)
-                self.assertEqual(profile.function(LEAF)["line"], 12 if "-g" in flags else None)
+                self.assertEqual(profile.function(LEAF)["line"], 13 if "-g" in flags else None)
 
     def test_fibers_keep_their_own_callers(self):
         step, steps = "_D6traced4stepFZv", "_D6traced5stepsFZv"
@@ -56,13 +57,36 @@ class DPrograms(Case):
         profile = self.record(self.build(TRACE), status=5, options=["--exclude", "traced.work*"])
         self.assertEqual((profile.calls[WORK], profile.calls[LEAF]), (0, 30))
 
-    def test_the_log_of_a_linked_in_runtime_is_collected(self):
-        for flags in [], ["-L-s"], ["-static"]:
+    def test_a_linked_in_runtime_is_patched(self):
+        for flags in [], ["-L-s"]:
+            with self.subTest(flags):
+                profile = self.check(self.build(TRACE, *LINKED_IN, *flags))
+                self.assertEqual(profile.report["unit"], "ns")
+                self.assertEqual(profile.calls["_D2rt5trace10trace_initFZv"], 0)
+
+    def test_a_thread_that_outlasts_main_is_counted(self):
+        # The D runtime's last collection can free a daemon thread's object under it.
+        profile = self.record(self.build(TRACE, *LINKED_IN), "fibers", "daemon",
+                              "--DRT-gcopt=cleanup:none", status=5)
+        self.assert_calls(profile, **{WORK: 4})
+
+    def test_the_log_is_collected_where_nothing_is_patched(self):
+        for flags, options in (["-static"], []), (["-L-s"], ["--method", "hooks"]):
             with self.subTest(flags):
                 # The D runtime does not count the call that begins a thread.
-                report = self.check(self.build(TRACE, *LINKED_IN, *flags), works=2).report
+                report = self.check(self.build(TRACE, *LINKED_IN, *flags), works=2,
+                                    options=options).report
                 self.assertEqual(report["unit"], "ticks")
                 self.assertIn("its own log", " ".join(report["warnings"]))
+
+    def test_static_programs_in_one_folder_keep_their_own_logs(self):
+        program = self.build(TRACE, *LINKED_IN, "-static")
+        with ThreadPoolExecutor() as pool:
+            for run in [pool.submit(self.ticktree, "record", "-o", name, program, *words, status=5)
+                        for name, words in (("a", []), ("b", ["fibers"]), ("c", []))]:
+                run.result()
+        self.assertEqual([self.report(name).calls[LEAF] for name in "abc"], [30, 35, 30])
+        self.assert_folder_untouched()
 
     def test_an_old_runtimes_names_are_recognised(self):
         program = self.build(TRACE, *LINKED_IN)
@@ -71,7 +95,8 @@ class DPrograms(Case):
         [merge] = fnmatch.filter(symbols, "_D2rt5trace11trace_mergeFPPS*SymbolZv")
         self.execute("objcopy", "--rename-section", "__minfo=.minfo", "--redefine-sym",
                      f"{term}=trace_term", "--redefine-sym", f"{merge}=trace_merge", program)
-        result = self.ticktree("record", "-o", "run.ticktree", program, status=5)
+        result = self.ticktree("record", "-o", "run.ticktree", "--method", "hooks", program,
+                               status=5)
         self.assertEqual((result.stdout, self.report("run.ticktree").calls[LEAF]), (b"-\n", 30))
         self.assert_folder_untouched()
 

@@ -42,7 +42,7 @@ PARTS = {
         ["snapshot/"],
         ["instrument/"],
         ["attach/"],
-        ["method.", "standalone.", "dlang/own-log."],
+        ["method.", "standalone.", "dlang/own-log.", "dlang/log-names."],
     ],
 }
 TOOLKIT = r"gtk|gdk|gsk|adwaita|vte|cairo|pango"

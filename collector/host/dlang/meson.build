@@ -1,4 +1,5 @@
 host_sources += files(
+  'log-names.c',
   'own-log.c',
   'symbols.c',
 )

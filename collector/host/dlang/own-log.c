@@ -1,7 +1,9 @@
 #include "collector/host/dlang/own-log.h"
 
+#include "collector/host/dlang/log-names.h"
 #include "collector/host/dlang/symbols.h"
 #include "collector/host/patterns.h"
+#include "collector/host/process/inspect.h"
 #include "collector/host/process/preload.h"
 #include "collector/host/process/spawn.h"
 #include "collector/host/sample/sample.h"
@@ -10,30 +12,24 @@
 #include "data/error.h"
 #include "data/formats/formats.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <glib/gi18n.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define ASIDE ".before-ticktree"
-
-enum { LOG, DEF, FILES };
-static const char *const file_names[FILES] = {"trace.log", "trace.def"};
-
 typedef struct {
     TtRecording recording;
     gint64 elapsed;
     TtPreload preload;
-    int log; // In memory; or -1.
-    // Nothing can be preloaded into a wholly static program, so earlier files make way for its own.
-    char *paths[FILES];
+    int log;    // In memory; or -1.
+    char *path; // Where a static program writes it instead, or NULL.
     gboolean asked_to_steer;
 } Collector;
 
 gboolean tt_dlang_needs_care(TtElf *program, const TtRecordOptions *options) {
-    return tt_dlang_writes_log(program) ||
-           (options->method == TT_METHOD_SAMPLE && tt_dlang_imports_hooks(program));
+    if (options->method == TT_METHOD_SAMPLE)
+        return tt_dlang_writes_log(program) || tt_dlang_imports_hooks(program);
+    return tt_inspect_takes_own_log(program, options->method);
 }
 
 // The functions that write the log and that read an earlier one. Old D runtimes give them C names.
@@ -77,41 +73,6 @@ static GStrv divert(const TtCommand *command, TtElf *program, const TtPreload *p
     return g_environ_setenv(environment, TT_DLANG_VARIABLE, value->str, TRUE);
 }
 
-static char *path_of(const TtCommand *command, int file) {
-    g_autofree char *folder =
-        g_canonicalize_filename(command->folder ? command->folder : ".", NULL);
-    return g_build_filename(folder, file_names[file], NULL);
-}
-
-static gboolean move_aside(Collector *self, const TtCommand *command, GError **error) {
-    for (int file = 0; file < FILES; file++) {
-        g_autofree char *path = path_of(command, file);
-        g_autofree char *aside = g_strconcat(path, ASIDE, NULL);
-        gboolean taken = g_file_test(aside, G_FILE_TEST_EXISTS);
-        if (taken || (rename(path, aside) != 0 && errno != ENOENT)) {
-            const char *cause = g_strerror(taken ? EEXIST : errno);
-            g_autofree char *name = g_filename_display_name(aside);
-            g_set_error(error, TT_ERROR, TT_ERROR_FAILED,
-                        _("Cannot keep the earlier file safe from this D program as “%s”: %s. If a "
-                          "recording was interrupted, give that file its name back."),
-                        name, cause);
-            return FALSE;
-        }
-        self->paths[file] = g_steal_pointer(&path);
-    }
-    return TRUE;
-}
-
-static void move_back(Collector *self) {
-    for (int file = 0; file < FILES && self->paths[file]; file++) {
-        g_autofree char *aside = g_strconcat(self->paths[file], ASIDE, NULL);
-        if (file == LOG)
-            self->log = open(self->paths[file], O_RDONLY | O_CLOEXEC);
-        unlink(self->paths[file]);
-        rename(aside, self->paths[file]);
-    }
-}
-
 static gboolean is_running(TtRecording *recording) {
     return tt_recording_get_status(recording) == -1;
 }
@@ -119,15 +80,12 @@ static gboolean is_running(TtRecording *recording) {
 static gboolean finish(TtRecording *recording, GError **error) {
     Collector *self = (Collector *)recording;
     self->elapsed = (g_get_real_time() - recording->started) * 1000;
-    if (!self->paths[LOG] || !recording->launched || !is_running(recording)) {
-        move_back(self);
-        return TRUE;
+    // A program that runs on will write there yet, so the file has to stay private.
+    if (self->path && !is_running(recording)) {
+        self->log = open(self->path, O_RDONLY | O_CLOEXEC);
+        unlink(self->path);
     }
-    g_set_error(error, TT_ERROR, TT_ERROR_FAILED,
-                _("The D program runs on, and will write its own trace.log. Any earlier one now "
-                  "ends in “%s”."),
-                ASIDE);
-    return FALSE;
+    return TRUE;
 }
 
 static void reset(TtRecording *recording) {
@@ -157,10 +115,11 @@ static TtSession *snapshot(TtRecording *recording) {
     Collector *self = (Collector *)recording;
     const TtRecordOptions *options = &recording->options;
     TtBuilder *builder = read_log(self);
-    tt_builder_warn(builder,
-                    _("This D program measures itself, and the profile is its own log, written as "
-                      "it ends. For real time units, threads and a live view, build it with LDC "
-                      "and a shared D runtime, or without profiling options."));
+    tt_builder_warn(
+        builder,
+        _("This D program measures itself, and the profile is its own log. That lacks the calls of "
+          "threads that are still running at the end, such as a pool’s. For exact counts and real "
+          "time units, build it with LDC and without -static, or without profiling options."));
     if (self->asked_to_steer || options->start_paused || options->clock ||
         tt_patterns_any(options->include) || tt_patterns_any(options->exclude))
         tt_builder_warn(builder, _("Pausing, resetting, patterns and the choice of clock have no "
@@ -175,8 +134,7 @@ static void clear(TtRecording *recording) {
     tt_preload_clear(&self->preload);
     if (self->log >= 0)
         close(self->log);
-    g_free(self->paths[LOG]);
-    g_free(self->paths[DEF]);
+    g_free(self->path);
 }
 
 static const TtBackend backend = {is_running, finish, set_paused, reset, snapshot, clear, NULL};
@@ -186,28 +144,31 @@ static TtRecording *launch_collecting(const TtCommand *command, TtElf *program,
     g_autoptr(TtRecording) recording = tt_recording_new(sizeof(Collector), &backend, options);
     Collector *self = (Collector *)recording;
     self->log = -1;
-    TtCommand diverted = *command;
-    g_auto(GStrv) environment = NULL;
     if (tt_elf_info(program)->is_static) {
-        if (!move_aside(self, command, error))
-            return NULL;
-    } else {
-        if (!tt_preload_init(&self->preload, error))
-            return NULL;
-        self->log = memfd_create("trace.log", MFD_CLOEXEC);
-        environment = divert(command, program, &self->preload, self->log);
-        diverted.environment = environment;
+        self->path = tt_dlang_spawn_renamed(recording, command, program, error);
+        return self->path ? g_steal_pointer(&recording) : NULL;
     }
+    if (!tt_preload_init(&self->preload, error))
+        return NULL;
+    self->log = memfd_create("trace.log", MFD_CLOEXEC);
+    TtCommand diverted = *command;
+    g_auto(GStrv) environment = divert(command, program, &self->preload, self->log);
+    diverted.environment = environment;
     return tt_spawn(recording, &diverted, NULL, error) ? g_steal_pointer(&recording) : NULL;
+}
+
+static gboolean is_in_folder(const TtCommand *command, const char *name) {
+    g_autofree char *path = g_build_filename(command->folder ? command->folder : ".", name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
 static TtRecording *launch_sampling(const TtCommand *command, TtElf *program,
                                     const TtRecordOptions *options, GError **error) {
-    g_autofree char *log = path_of(command, LOG);
-    if (tt_elf_info(program)->is_static && g_file_test(log, G_FILE_TEST_EXISTS)) {
+    if (tt_elf_info(program)->is_static &&
+        (is_in_folder(command, "trace.log") || is_in_folder(command, "trace.def"))) {
         g_set_error_literal(error, TT_ERROR, TT_ERROR_FAILED,
-                            _("This D program would merge into the trace.log in its folder and "
-                              "damage it. Move that file, or leave out --method sample."));
+                            _("This D program would damage the trace.log or trace.def in its "
+                              "folder. Move them, or leave out --method sample."));
         return NULL;
     }
     if (tt_elf_info(program)->is_static)

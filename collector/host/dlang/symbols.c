@@ -29,17 +29,87 @@ gboolean tt_dlang_writes_log(TtElf *program) {
            !tt_elf_imports(program, "_d_run_main");
 }
 
+#define LOAD_NAME "\x48\x8D\x35" // lea NAME(%rip), %rsi
+#define READ_CYCLES "\x0F\x31"
+
+enum { LOAD_NAME_SIZE = 7, LOAD_LENGTH = 0xBF, CALL = 0xE8, STEP_SIZE = 5 };
+
+static const char *constant_text_at(TtElf *module, guint64 address) {
+    const TtElfSection *section = tt_elf_section_at(module, address);
+    if (!section || section->executable || section->writable)
+        return NULL;
+    const char *text = (const char *)section->bytes + (address - section->address);
+    gsize room = section->address + section->size - address;
+    return *text && strnlen(text, room) < room ? text : NULL;
+}
+
+static gint32 operand_at(const guint8 *bytes) {
+    gint32 operand;
+    memcpy(&operand, bytes, sizeof operand);
+    return operand;
+}
+
+static gboolean reads_cycles(TtElf *module, guint64 address) {
+    const TtElfFunction *function = tt_elf_function_at(module, address);
+    const guint8 *code = function && function->address == address
+                             ? tt_elf_bytes(module, address, function->size)
+                             : NULL;
+    return code && memmem(code, function->size, READ_CYCLES, strlen(READ_CYCLES));
+}
+
+// LDC begins a function by passing its name and that name's length, in either order, to the hook.
+// Returns the name, or NULL.
+static const char *find_announcement(TtElf *module, const TtElfFunction *function, guint64 *hook) {
+    const guint8 *code = tt_elf_bytes(module, function->address, function->size);
+    for (gsize at = 0; code && at + LOAD_NAME_SIZE + STEP_SIZE + STEP_SIZE <= function->size;
+         at++) {
+        if (memcmp(code + at, LOAD_NAME, strlen(LOAD_NAME)) != 0)
+            continue;
+        gsize next = at + LOAD_NAME_SIZE;
+        gboolean length_first = code[next] == CALL && at >= STEP_SIZE;
+        const guint8 *length = length_first ? code + at - STEP_SIZE : code + next;
+        gsize call = length_first ? next : next + STEP_SIZE;
+        if (*length != LOAD_LENGTH || code[call] != CALL)
+            continue;
+        const char *name = constant_text_at(module, function->address + next +
+                                                        operand_at(code + at + strlen(LOAD_NAME)));
+        *hook = function->address + call + STEP_SIZE + operand_at(code + call + 1);
+        if (name && strlen(name) == (gsize)operand_at(length + 1) && reads_cycles(module, *hook))
+            return name;
+    }
+    return NULL;
+}
+
+guint64 tt_dlang_linked_hook(TtElf *module) {
+    guint64 hook;
+    if (!tt_dlang_writes_log(module) || tt_elf_imports(module, "_trace_pro_n") ||
+        tt_elf_defines(module, "_trace_pro_n", NULL))
+        return 0;
+    if (tt_elf_defines(module, "trace_pro", &hook))
+        return hook;
+    guint count;
+    const TtElfFunction *functions = tt_elf_functions(module, &count);
+    for (const TtElfFunction *function = functions; function < functions + count; function++) {
+        const char *name = find_announcement(module, function, &hook);
+        if (name && g_str_has_prefix(name, "_D"))
+            return hook;
+    }
+    return 0;
+}
+
 gboolean tt_dlang_imports_hooks(TtElf *module) {
     return tt_elf_imports(module, "trace_pro");
 }
 
 const char *tt_dlang_symbol_at(TtElf *module, guint64 address) {
-    const TtElfSection *section = tt_elf_section_at(module, address);
-    if (!section || section->executable || section->writable)
-        return NULL;
-    const char *name = (const char *)section->bytes + (address - section->address);
-    gsize room = section->address + section->size - address;
-    return *name && strnlen(name, room) < room && tt_dlang_imports_hooks(module) ? name : NULL;
+    if (tt_dlang_imports_hooks(module))
+        return constant_text_at(module, address);
+    const TtElfFunction *function =
+        lists_d_modules(module) ? tt_elf_function_at(module, address) : NULL;
+    guint64 hook;
+    return function && function->flags & TT_ELF_NAMELESS
+               ? find_announcement(module, function, &hook)
+               : NULL;
 }
 
 TtId tt_dlang_add_function(TtElf *module, TtBuilder *builder, const char *symbol) {

@@ -7,10 +7,15 @@
 // runtime is linked in, so that the program writes a trace.log of its own.
 gboolean tt_dlang_writes_log(TtElf *program);
 
+// Where such a module has the profiler's entry hook, without which the profiler does nothing. 0 if
+// that is unknown, or if DMD built it: DMD puts each function's name in the middle of its code.
+guint64 tt_dlang_linked_hook(TtElf *module);
+
 // Whether it calls hooks in a shared D runtime, which Ticktree's runtime takes over.
 gboolean tt_dlang_imports_hooks(TtElf *module);
 
-// Those hooks know a function by the address of its name. This is that name, or NULL.
+// Those hooks know a function by the address of its name. This is that name, or NULL. For a
+// stripped function it is the name that the function gives to a linked-in hook.
 const char *tt_dlang_symbol_at(TtElf *module, guint64 address);
 
 // Finds or adds the function of that name, which may exist only inlined.

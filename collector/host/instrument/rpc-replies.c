@@ -1,5 +1,6 @@
 #include "collector/host/instrument/rpc-replies.h"
 
+#include "collector/host/dlang/symbols.h"
 #include "collector/host/process/inspect.h"
 #include "collector/host/process/task.h"
 
@@ -34,7 +35,8 @@ static void answer_module(TtInstrument *instrument, TtRequest *request) {
     request->value = introduction.plan_segment;
     TtElf *elf = tt_module_registry_elf(instrument->registry, tt_place(introduction.id, 0));
     if (elf)
-        request->span = (TtSpan){tt_elf_info(elf)->start, tt_elf_info(elf)->end};
+        request->module = (TtModuleFacts){tt_elf_info(elf)->start, tt_elf_info(elf)->end,
+                                          tt_dlang_linked_hook(elf)};
 }
 
 static void answer_unpatched(TtInstrument *instrument, TtRequest *request) {
@@ -116,6 +118,11 @@ static char *choose_libraries(TtInstrument *instrument, const char *path, const 
     const char *obstacle = program ? tt_inspect_obstacle(program) : NULL;
     if (!obstacle)
         return tt_preload_libraries(&instrument->preload, program);
+    if (tt_dlang_writes_log(program))
+        tt_instrument_warn(instrument,
+                           _("The child program “%s” is a D program beyond Ticktree’s reach. It "
+                             "writes its trace.log as it would alone."),
+                           name);
     tt_instrument_warn(instrument, _("The calls of the child program “%s” were not counted. %s"),
                        name, obstacle);
     return NULL;

@@ -75,7 +75,7 @@ static void serve(TtRpcServer *service, TtRequest *slot) {
     tt_rpc_reply(service->instrument, &request);
     slot->value = request.value;
     slot->answer = request.answer;
-    slot->span = request.span;
+    slot->module = request.module;
     g_strlcpy(slot->text, request.text, sizeof slot->text);
     __atomic_store_n(&slot->stage, TT_REQUEST_ANSWERED, __ATOMIC_RELEASE);
     syscall(SYS_futex, &slot->stage, FUTEX_WAKE, 1);

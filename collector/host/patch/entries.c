@@ -2,6 +2,7 @@
 //
 // A trampoline needs a return address on top of the stack. It destroys the flags and what lies
 // below the stack pointer, as any call may.
+#include "collector/host/dlang/symbols.h"
 #include "collector/host/patch/code-map.h"
 #include "collector/host/patch/special.h"
 
@@ -131,10 +132,12 @@ void tt_code_map_judge(TtCodeMap *map, TtFunctionFilter filter, gpointer data) {
     find_returned_flags(map);
     find_rejoining(map);
     find_shared_red_zones(map);
+    guint64 d_hook = tt_dlang_linked_hook(map->elf);
     for (guint i = 0; i < map->ranges->len; i++) {
         TtCodeRange *range = tt_code_range(map, i);
         const char *symbol = range->function->symbol;
-        TtSpecial special = tt_special_function(symbol);
+        TtSpecial special =
+            range->address == d_hook ? TT_SPECIAL_GLUE : tt_special_function(symbol);
         if (special == TT_SPECIAL_SENSITIVE)
             tt_mark(map, range->address, TT_MARK_SENSITIVE);
         else if (special != TT_SPECIAL_NONE || range->traits & TT_RANGE_FRAGMENT ||

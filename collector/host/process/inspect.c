@@ -73,6 +73,13 @@ const char *tt_inspect_obstacle(TtElf *program) {
     return NULL;
 }
 
+gboolean tt_inspect_takes_own_log(TtElf *program, TtMethod method) {
+    if (method == TT_METHOD_SAMPLE || !tt_dlang_writes_log(program) || tt_elf_info(program)->setuid)
+        return FALSE;
+    return method == TT_METHOD_HOOKS || tt_inspect_obstacle(program) ||
+           tt_patch_obstacle(program) || !tt_dlang_linked_hook(program);
+}
+
 const char *tt_inspect_process_obstacle(GPid tid) {
     TtTaskReport task;
     if (geteuid() != 0 && tt_task_report(tid, &task) && task.user != geteuid())
@@ -134,12 +141,12 @@ TtInspection *tt_inspect_program(const TtCommand *command, const TtRecordOptions
         inspection->summary = g_strdup(_("The program’s file cannot be read."));
         return g_steal_pointer(&inspection);
     }
-    if (options->method != TT_METHOD_SAMPLE && tt_dlang_writes_log(program)) {
+    if (tt_inspect_takes_own_log(program, options->method)) {
         inspection->method = TT_METHOD_HOOKS;
         inspection->summary =
-            g_strdup(_("Exact counts, from the log that the D program writes itself."));
-        inspection->advice = g_strdup(_("Build it with LDC and a shared D runtime for real time "
-                                        "units, threads and a live view."));
+            g_strdup(_("Counts and times from the log that the D program writes itself."));
+        inspection->advice = g_strdup(_("Build it with LDC and without -static for exact counts, "
+                                        "real time units and a live view."));
         return g_steal_pointer(&inspection);
     }
     const char *obstacle = choose_method(program, options->method, &inspection->method);

@@ -23,5 +23,10 @@ TtElf *tt_inspect_open(const char *path);
 // NULL if the runtime can be loaded into this program; otherwise the cause and the remedy.
 const char *tt_inspect_obstacle(TtElf *program);
 
-// The same for what keeps this user from measuring a running process by any method.
+// Whether it is a D program that cannot be patched, so that its own log has to serve as its
+// profile.
+gboolean tt_inspect_takes_own_log(TtElf *program, TtMethod method);
+
+// As tt_inspect_obstacle(), for what keeps this user from measuring a running process by any
+// method.
 const char *tt_inspect_process_obstacle(GPid tid);

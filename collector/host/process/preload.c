@@ -1,6 +1,6 @@
 #include "collector/host/process/preload.h"
 
-#include "collector/host/dlang/symbols.h"
+#include "collector/host/process/inspect.h"
 #include "collector/library/dlang.h"
 #include "collector/protocol/layout.h"
 #include "config.h"
@@ -66,7 +66,7 @@ char *tt_preload_libraries(const TtPreload *preload, TtElf *program) {
          name++)
         if (g_str_has_prefix(*name, "libasan.so") || g_str_has_prefix(*name, "libclang_rt.asan"))
             return g_strconcat(*name, ":", preload->runtime.path, NULL);
-    if (program && tt_dlang_writes_log(program))
+    if (program && tt_inspect_takes_own_log(program, TT_METHOD_AUTO))
         return g_strconcat(preload->dlang.path, ":", preload->runtime.path, NULL);
     return g_strdup(preload->runtime.path);
 }

@@ -94,7 +94,7 @@ bool tt_rpc_ask(TtQuestion *question) {
     if (answered) {
         question->value = request->value;
         question->answer = request->answer;
-        question->span = request->span;
+        question->module = request->module;
         if (question->reply)
             tt_append(question->reply, question->reply + question->reply_size, request->text);
         free_slot(header, request);

@@ -8,7 +8,7 @@ typedef struct {
     TtRequestKind kind;
     uint64_t address;
     int64_t value, answer;
-    TtSpan span;
+    TtModuleFacts module;
     const char *text; // May be NULL.
     char *reply;      // Room for `reply_size` bytes, or NULL.
     size_t reply_size;

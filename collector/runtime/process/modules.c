@@ -9,6 +9,7 @@
 #include "collector/runtime/base/modules.h"
 #include "collector/runtime/base/text.h"
 #include "collector/runtime/ipc/rpc-client.h"
+#include "collector/runtime/patch/disable.h"
 #include "collector/runtime/patch/loader.h"
 #include "collector/runtime/patch/plans.h"
 #include "collector/runtime/timing/context-tree.h"
@@ -140,14 +141,16 @@ static bool introduce(Newcomer *newcomer) {
         return false;
     module->id = (uint32_t)question.answer;
     if (module->id) {
-        module->start = module->bias + question.span.start;
-        module->end = module->bias + question.span.end;
+        module->start = module->bias + question.module.start;
+        module->end = module->bias + question.module.end;
     }
     if (!take_step(admit, newcomer))
         return false;
     note_unwinder(newcomer->name);
     if (newcomer->entry && question.value >= 0)
         newcomer->entry->area = tt_plans_apply(question.value, module->id, module->bias);
+    if (newcomer->entry && question.module.d_hook && !tt_runtime.attached)
+        tt_disable_function(module->bias + question.module.d_hook);
     return true;
 }
 

@@ -1,5 +1,6 @@
 // For -fdmd-trace-functions. Calls: work 3 (one in a thread), leaf 30, thrower 2, nap 1.
 // With an argument it also runs a fiber: resume 5, steps 1, step 4, and leaf 5 more.
+// With two, a daemon thread calls work once more.
 // It prints the start of its own trace.log, if there is one, and exits with 5.
 module traced;
 
@@ -29,6 +30,15 @@ void steps() {
 
 void resume(Fiber fiber) { fiber.call(); }
 
+shared bool worked;
+
+void serve() {
+    work();
+    worked = true;
+    while (true)
+        usleep(1000);
+}
+
 int main(string[] words) {
     work();
     foreach (i; 0 .. 2)
@@ -38,6 +48,13 @@ int main(string[] words) {
     if (words.length > 1)
         for (auto fiber = new Fiber(&steps); fiber.state != Fiber.State.TERM; leaf())
             resume(fiber);
+    if (words.length > 2) {
+        auto daemon = new Thread(&serve);
+        daemon.isDaemon = true;
+        daemon.start();
+        while (!worked)
+            usleep(1000);
+    }
     nap();
     if (auto own = fopen("trace.log", "r")) {
         printf("%c\n", fgetc(own));
