@@ -18,16 +18,14 @@ static char *describe_process(GPid pid) {
 // Whether `auto` counts or samples shows only once it has attached.
 static TtRecording *attach(TtRecorder *recorder, GPid pid, GError **error) {
     TtMethod method = recorder->options.method;
-    if (!tt_recorder_expect(recorder, pid, method == TT_METHOD_SAMPLE ? TT_UNIT_SAMPLES : NULL,
-                            error))
+    if (!tt_recorder_expect(recorder, pid, TT_UNIT_NS, method != TT_METHOD_SAMPLE, error))
         return NULL;
     g_autoptr(TtRecording) recording = tt_recording_attach(pid, &recorder->options, error);
     if (!recording)
         return NULL;
     g_autoptr(TtSession) first = recorder->saving.append ? tt_recording_snapshot(recording) : NULL;
-    if (first && g_str_equal(first->info.unit, TT_UNIT_SAMPLES))
-        recorder->options.sample_rate = (guint)first->info.ticks_per_second;
-    if (first && !tt_recorder_expect(recorder, pid, first->info.unit, error))
+    if (first && !tt_recorder_expect(recorder, pid, TT_UNIT_NS,
+                                     g_strcmp0(first->info.method, "sample") != 0, error))
         return NULL;
     return g_steal_pointer(&recording);
 }

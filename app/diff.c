@@ -27,7 +27,8 @@ static const char *name_of(TtId row, gconstpointer comparison) {
 
 static TtId *sort_rows(const TtComparison *comparison, int key) {
     static const gsize changes[] = {offsetof(TtDifference, func), offsetof(TtDifference, tree),
-                                    offsetof(TtDifference, calls)};
+                                    offsetof(TtDifference, calls),
+                                    offsetof(TtDifference, waiting_tree)};
     guint count = comparison->differences->len;
     TtId *rows = tt_sort_new_ids(count);
     if (key < (int)G_N_ELEMENTS(changes))
@@ -47,16 +48,27 @@ static gboolean parse_threshold(const char *text, double *fraction, GError **err
     return TRUE;
 }
 
+// Part of a run may well have had no sample.
+static gboolean lacks_time(const TtSession *session) {
+    return session->info.method && !session->info.sampling.partial &&
+           tt_session_origin(session)->total == 0;
+}
+
 static TtComparison *compare_files(const TtInputOptions *input, char **files, GError **error) {
-    g_autoptr(TtSession) before = tt_input_options_load(input, (char *[]){files[0], NULL}, error);
+    g_autoptr(TtSession) before =
+        tt_input_options_load(input, (char *[]){files[0], NULL}, TRUE, error);
     g_autoptr(TtSession) after =
-        before ? tt_input_options_load(input, (char *[]){files[1], NULL}, error) : NULL;
+        before ? tt_input_options_load(input, (char *[]){files[1], NULL}, TRUE, error) : NULL;
     if (!after)
         return NULL;
     // An empty profile would pass any gate.
     if (before->functions->len == 0 || after->functions->len == 0) {
         tt_command_misuse(error, _("“%s” holds no function to compare."),
                           files[before->functions->len > 0]);
+        return NULL;
+    }
+    if (lacks_time(before) || lacks_time(after)) {
+        tt_command_misuse(error, _("“%s” holds no time to compare."), files[!lacks_time(before)]);
         return NULL;
     }
     TtComparison *comparison = tt_compare(before, after, error);
@@ -68,7 +80,7 @@ static TtComparison *compare_files(const TtInputOptions *input, char **files, GE
 int tt_command_diff(const TtInvocation *invocation, GError **error) {
     enum { FORMAT_TEXT, FORMAT_JSON };
     static const char *const formats[] = {"text", "json", NULL};
-    static const char *const keys[] = {"func", "tree", "calls", "name", NULL};
+    static const char *const keys[] = {"func", "tree", "calls", "waiting", "name", NULL};
     g_autofree char *format_name = NULL, *key_name = NULL, *threshold = NULL;
     int limit = G_MAXINT;
     gboolean full_names = FALSE;
@@ -78,7 +90,7 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
         {"fail-above", 0, 0, G_OPTION_ARG_FILENAME, &threshold,
          N_("Exit with 1 if the total or a function is slower by more than this"), N_("PERCENT")},
         {"sort", 's', 0, G_OPTION_ARG_FILENAME, &key_name,
-         N_("Sort by the change in func, tree or calls, or by name"), N_("COLUMN")},
+         N_("Sort by the change in func, tree, calls or waiting, or by name"), N_("COLUMN")},
         {"limit", 'n', 0, G_OPTION_ARG_INT, &limit, N_("Print at most N functions"), N_("N")},
         {"full-names", 0, 0, G_OPTION_ARG_NONE, &full_names,
          N_("Print long names whole, with parameters and template arguments"), NULL},
@@ -86,6 +98,7 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
     };
     g_auto(TtInputOptions) input = {0};
     tt_command_add_options(invocation, entries);
+    tt_input_options_add_narrowing(&input, invocation);
     tt_input_options_add(&input, invocation);
     g_auto(GStrv) files = tt_command_parse(invocation, NULL, 2, 2, error);
     int format = files ? tt_command_choose("--format", format_name, formats, error) : -1;
@@ -102,7 +115,12 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
     g_autofree TtId *rows = sort_rows(comparison, key);
     diff.comparison = comparison;
     diff.rows = rows;
-    diff.failed = tt_change_exceeds(&comparison->total, diff.threshold);
+    // --event and --clock cpu both ask for that event alone.
+    diff.gates_waiting = !input.event &&
+                         comparison->sessions[TT_BEFORE]->info.default_event == TT_EVENT_ELAPSED &&
+                         comparison->sessions[TT_AFTER]->info.default_event == TT_EVENT_ELAPSED;
+    diff.failed =
+        tt_change_exceeds(&comparison->total, diff.threshold) || tt_diff_waits_longer(&diff);
     for (TtId row = 0; row < comparison->differences->len && !diff.failed; row++)
         diff.failed = tt_comparison_regressed(comparison, row, diff.threshold);
     (format == FORMAT_TEXT ? tt_diff_text : tt_diff_json)(&diff);

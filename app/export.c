@@ -73,7 +73,7 @@ int tt_command_export(const TtInvocation *invocation, GError **error) {
     if (!format || !check_output(path, format, files, input.symbols, force, &backup, error))
         return TT_EXIT_ERROR;
 
-    g_autoptr(TtSession) session = tt_input_options_load(&input, files, error);
+    g_autoptr(TtSession) session = tt_input_options_load(&input, files, format->ranks, error);
     if (!session)
         return TT_EXIT_ERROR;
     tt_input_say_warnings(session);

@@ -2,6 +2,7 @@
 
 #include "data/analysis/merge.h"
 #include "data/analysis/narrow.h"
+#include "data/events.h"
 
 #include <glib/gi18n.h>
 
@@ -23,7 +24,8 @@ void tt_input_options_add(TtInputOptions *options, const TtInvocation *invocatio
         {"symbols", 0, 0, G_OPTION_ARG_FILENAME, &options->symbols,
          N_("The program that a gmon.out belongs to"), N_("PROGRAM")},
         {"event", 0, 0, G_OPTION_ARG_FILENAME, &options->event,
-         N_("Which of a file’s several events to read"), N_("NAME")},
+         N_("The event to show: running, waiting, elapsed, or one of an imported file"),
+         N_("NAME")},
         G_OPTION_ENTRY_NULL,
     };
     tt_command_add_options(invocation, entries);
@@ -51,7 +53,8 @@ void tt_input_options_add_narrowing(TtInputOptions *options, const TtInvocation 
     tt_command_add_options(invocation, entries);
 }
 
-TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, GError **error) {
+TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, gboolean ranks,
+                                 GError **error) {
     TtReadOptions reading = {.symbols = options->symbols, .event = options->event};
     if (options->ticks_per_second != NOT_GIVEN) {
         if (!(options->ticks_per_second >= 1 && options->ticks_per_second <= 1e15)) {
@@ -72,7 +75,10 @@ TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, GE
         return NULL;
     if (reading.ticks_per_second > 0 && !g_str_equal(whole->info.unit, TT_UNIT_TICKS))
         tt_say(_("--ticks-per-second has no effect on a profile in “%s”."), whole->info.unit);
-    return tt_narrow(whole, narrowing, NULL, error);
+    g_autoptr(TtSession) narrowed = tt_narrow(whole, narrowing, NULL, error);
+    return narrowed
+               ? tt_event_select(narrowed, tt_event_choose(&narrowed->info, options->event, ranks))
+               : NULL;
 }
 
 void tt_input_say_warnings(const TtSession *session) {

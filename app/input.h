@@ -18,8 +18,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TtInputOptions, tt_input_options_clear)
 void tt_input_options_add(TtInputOptions *options, const TtInvocation *invocation);
 void tt_input_options_add_narrowing(TtInputOptions *options, const TtInvocation *invocation);
 
-// Reads the files, sums them and narrows the sum.
-TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, GError **error);
+// Reads the files, sums them, narrows the sum and selects its event, as tt_event_choose() does.
+TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, gboolean ranks,
+                                 GError **error);
 
 // Prints the session's warnings on standard error, for output that has no place for them.
 void tt_input_say_warnings(const TtSession *session);

@@ -25,7 +25,7 @@ int tt_command_merge(const TtInvocation *invocation, GError **error) {
         !tt_save_check_overwrite(output, &saving, error))
         return TT_EXIT_ERROR;
 
-    g_autoptr(TtSession) sum = tt_input_options_load(&input, files, error);
+    g_autoptr(TtSession) sum = tt_input_options_load(&input, files, FALSE, error);
     if (!sum)
         return TT_EXIT_ERROR;
     tt_input_say_warnings(sum);

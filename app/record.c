@@ -113,7 +113,7 @@ static gboolean spares_program(const Record *record, GError **error) {
 }
 
 // NULL where the launch will fail, or where it is not worth reading the program to find out.
-static const char *foresee_unit(const Record *record) {
+static const char *foresee_unit(const Record *record, gboolean *has_counts) {
     const TtRecorder *recorder = &record->recorder;
     if (!recorder->saving.append && !g_str_has_suffix(recorder->output, ".log"))
         return NULL;
@@ -121,12 +121,19 @@ static const char *foresee_unit(const Record *record) {
         tt_inspect_program(&record->command, &recorder->options, NULL);
     if (!inspection)
         return NULL;
-    if (inspection->method == TT_METHOD_SAMPLE)
-        return TT_UNIT_SAMPLES;
+    *has_counts = inspection->method != TT_METHOD_SAMPLE;
+    if (!*has_counts)
+        return TT_UNIT_NS;
     g_autofree char *path = tt_spawn_resolve(&record->command, NULL);
     g_autoptr(TtElf) program = path ? tt_inspect_open(path) : NULL;
     return program && tt_inspect_takes_own_log(program, recorder->options.method) ? TT_UNIT_TICKS
                                                                                   : TT_UNIT_NS;
+}
+
+static gboolean check_output(Record *record, GError **error) {
+    gboolean has_counts = TRUE;
+    const char *unit = foresee_unit(record, &has_counts);
+    return tt_recorder_expect(&record->recorder, getpid(), unit, has_counts, error);
 }
 
 // Like a shell, Ticktree looks for a bare name only along PATH.
@@ -143,8 +150,7 @@ static void suggest_folder(const char *program, GError **error) {
 static int run(Record *record, GError **error) {
     if (!tt_command_positive("--repeat", record->repeat, error) ||
         !tt_recorder_prepare(&record->recorder, record->command.argv[0], error) ||
-        !spares_program(record, error) ||
-        !tt_recorder_expect(&record->recorder, getpid(), foresee_unit(record), error))
+        !spares_program(record, error) || !check_output(record, error))
         return TT_EXIT_RECORD_FAILED;
     tt_witness_renew(&record->recorder.signals.witness);
     off_t input = lseek(STDIN_FILENO, 0, SEEK_CUR);

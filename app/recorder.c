@@ -3,6 +3,7 @@
 #include "app/input.h"
 #include "app/output-name.h"
 #include "collector/host/clocks.h"
+#include "data/events.h"
 #include "data/units.h"
 
 #include <glib/gi18n.h>
@@ -30,26 +31,25 @@ void tt_recorder_add_options(TtRecorder *recorder, const TtInvocation *invocatio
     const GOptionEntry entries[] = {
         {"method", 'm', 0, G_OPTION_ARG_FILENAME, &recorder->method,
          N_("How to measure: auto, hooks, patch or sample"), N_("METHOD")},
-        {"clock", 0, 0, G_OPTION_ARG_FILENAME, &options->clock, N_("The clock: tsc, wall or cpu"),
-         N_("CLOCK")},
+        {"clock", 0, 0, G_OPTION_ARG_FILENAME, &options->clock,
+         N_("The timers’ clock, tsc or wall; or cpu, to report running time only"), N_("CLOCK")},
         {"time", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->time,
          N_("Time each call of the functions that match, however short"), N_("PATTERN")},
         {"time-every-call", 0, 0, G_OPTION_ARG_NONE, &options->time_every_call,
-         N_("Time every call, even of short and frequent functions"), NULL},
+         N_("Time every call, for a count on every path; it slows the program"), NULL},
         {"include", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->include,
-         N_("Measure only the functions that match"), N_("PATTERN")},
+         N_("Count only the functions that match"), N_("PATTERN")},
         {"exclude", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->exclude,
          N_("Leave out the functions that match"), N_("PATTERN")},
         {"include-module", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->include_modules,
-         N_("Also measure inside the libraries that match"), N_("PATTERN")},
+         N_("Also count inside the libraries that match"), N_("PATTERN")},
         {"exclude-module", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->exclude_modules,
          N_("Leave out the modules that match"), N_("PATTERN")},
         {"no-library-calls", 0, 0, G_OPTION_ARG_NONE, &options->no_library_calls,
-         N_("Do not measure calls into other libraries"), NULL},
+         N_("Do not count calls into other libraries"), NULL},
         {"max-paths", 0, 0, G_OPTION_ARG_INT, &recorder->max_paths,
          N_("Keep at most this many call paths"), N_("N")},
-        {"rate", 0, 0, G_OPTION_ARG_INT, &recorder->rate, N_("Samples per second, when sampling"),
-         N_("HZ")},
+        {"rate", 0, 0, G_OPTION_ARG_INT, &recorder->rate, N_("Samples per second"), N_("HZ")},
         {"symbols", 0, 0, G_OPTION_ARG_FILENAME, &options->symbols,
          N_("Name samples from an ELF file, nm output or a perf map"), N_("FILE")},
         {"paused", 0, 0, G_OPTION_ARG_NONE, &options->start_paused,
@@ -97,12 +97,12 @@ gboolean tt_recorder_prepare(TtRecorder *recorder, const char *program, GError *
     return likely && tt_save_check(likely, error);
 }
 
-gboolean tt_recorder_expect(TtRecorder *recorder, GPid pid, const char *unit, GError **error) {
+gboolean tt_recorder_expect(TtRecorder *recorder, GPid pid, const char *unit, gboolean has_counts,
+                            GError **error) {
     g_autofree char *likely = tt_output_name_expand(recorder->output, pid, NULL);
-    return tt_save_check_format(likely, unit, error) &&
+    return tt_save_check_format(likely, has_counts, error) &&
            tt_save_check_overwrite(likely, &recorder->saving, error) &&
-           (!recorder->saving.append ||
-            tt_save_check_sum(likely, unit, &recorder->options.sample_rate, error));
+           (!recorder->saving.append || tt_save_check_sum(likely, unit, has_counts, error));
 }
 
 void tt_recorder_name_output(TtRecorder *recorder, GPid pid) {
@@ -160,10 +160,13 @@ gboolean tt_recorder_serve(TtRecorder *recorder, TtRecording *recording) {
 
 static void warn_of_idle_options(const TtRecorder *recorder, const TtSession *session) {
     const TtRecordOptions *options = &recorder->options;
-    if (g_strcmp0(session->info.method, "sample") != 0 &&
-        (recorder->rate != NOT_GIVEN || options->symbols))
-        tt_say(_("Warning: %s applies only to sampling, which was not used. Add --method sample."),
+    if (!session->info.times_sampled && (recorder->rate != NOT_GIVEN || options->symbols))
+        tt_say(_("Warning: %s applies only to samples, and this run’s times come from timers. "
+                 "--method sample takes them from samples."),
                options->symbols ? "--symbols" : "--rate");
+    if (options->method == TT_METHOD_SAMPLE && (options->time || options->time_every_call))
+        tt_say(_("Warning: %s has no effect with --method sample, which times no single calls."),
+               options->time ? "--time" : "--time-every-call");
     if (session->functions->len == 0 && options->include && !options->start_paused)
         tt_say(_("Warning: no function that ran matches --include. Give a whole name, or a "
                  "pattern with * for the parts left out."));
@@ -175,7 +178,9 @@ gboolean tt_recorder_save(TtRecorder *recorder, const TtSession *session) {
     tt_input_say_warnings(session);
     warn_of_idle_options(recorder, session);
     guint count = session->functions->len;
-    g_autofree char *total = tt_units_time(&session->info, (double)session->total);
+    g_autoptr(TtSession) shown =
+        tt_event_select(session, tt_event_choose(&session->info, NULL, TRUE));
+    g_autofree char *total = tt_units_total(shown);
     if (!saved) {
         tt_say("%s", error->message);
         tt_save_rescue(session);

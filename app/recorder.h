@@ -30,8 +30,9 @@ void tt_recorder_add_options(TtRecorder *recorder, const TtInvocation *invocatio
 gboolean tt_recorder_prepare(TtRecorder *recorder, const char *program, GError **error);
 
 // Checks that the output can take a recording in `unit`, which is NULL if it is not known yet.
-// Without --rate, samples that are to be appended will be taken at the rate of the earlier ones.
-gboolean tt_recorder_expect(TtRecorder *recorder, GPid pid, const char *unit, GError **error);
+// A trace.log needs one that `has_counts`.
+gboolean tt_recorder_expect(TtRecorder *recorder, GPid pid, const char *unit, gboolean has_counts,
+                            GError **error);
 
 // Settles the output's name, the first time that it is called.
 void tt_recorder_name_output(TtRecorder *recorder, GPid pid);

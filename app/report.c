@@ -5,6 +5,7 @@
 #include "app/input.h"
 #include "data/analysis/search.h"
 #include "data/analysis/selection.h"
+#include "data/events.h"
 #include "data/formats/plain-locale.h"
 #include "data/sort.h"
 
@@ -126,6 +127,7 @@ static GPtrArray *usual_columns(const Request *request, const TtSession *session
         // A CSV file has the same columns for every profile.
         if (request->format == FORMAT_CSV || column == request->sort ||
             g_str_equal(column->id, "calls") ||
+            (column->beside && tt_event_shows_waiting(session)) ||
             ((column->classic || g_strv_contains(extras, column->id)) &&
              tt_column_applies(column, session)))
             g_ptr_array_add(chosen, (gpointer)column);
@@ -169,6 +171,8 @@ static gboolean print_text(const Request *request, const TtReport *report, GErro
     tt_report_heading(report);
     for (guint i = 0; i < request->parts->len; i++)
         parts[g_array_index(request->parts, int, i)].print(report);
+    if (request->parts->len > 0)
+        tt_report_waits(report);
     if (chosen->len)
         tt_report_details(report, (TtIds){(const TtId *)chosen->data, chosen->len});
     tt_report_trust(report);
@@ -231,6 +235,7 @@ int tt_command_report(const TtInvocation *invocation, GError **error) {
     if (!files || !understand(&request, error))
         return TT_EXIT_ERROR;
     TT_PLAIN_LOCALE(request.format == FORMAT_JSON); // It holds the warnings that reading gives.
-    g_autoptr(TtSession) session = tt_input_options_load(&request.input, files, error);
+    g_autoptr(TtSession) session =
+        tt_input_options_load(&request.input, files, request.format == FORMAT_TEXT, error);
     return session && print(&request, session, error) ? 0 : TT_EXIT_ERROR;
 }

@@ -194,14 +194,18 @@ gboolean tt_save_check(const char *path, GError **error) {
     return tt_formats_check_output(path, error);
 }
 
-static gboolean check_units(const TtInfo *earlier, gboolean is_log, const char *unit, guint *rate,
+static gboolean check_counts(const char *path, gboolean has_counts, GError **error) {
+    return has_counts ||
+           tt_command_misuse(error,
+                             _("“%s” would be a trace.log, which is made of call counts, and "
+                               "sampling has none. Choose a name that does not end in .log."),
+                             path);
+}
+
+static gboolean check_units(const TtInfo *earlier, gboolean is_log, const char *unit,
                             GError **error) {
     TtInfo later = {.unit = unit, .ticks_per_second = earlier->ticks_per_second};
-    if (g_str_equal(unit, TT_UNIT_SAMPLES) && g_str_equal(earlier->unit, unit)) {
-        if (*rate == 0)
-            *rate = (guint)CLAMP(earlier->ticks_per_second, 0, G_MAXINT);
-        later.ticks_per_second = *rate;
-    } else if (g_str_equal(unit, TT_UNIT_NS) && is_log) {
+    if (g_str_equal(unit, TT_UNIT_NS) && is_log) {
         if (earlier->ticks_per_second <= 0)
             return tt_command_misuse(error, _("The frequency of its timer is unknown, so times "
                                               "cannot be added to it. Choose another output."));
@@ -210,7 +214,8 @@ static gboolean check_units(const TtInfo *earlier, gboolean is_log, const char *
     return tt_merge_check_units(earlier, &later, error);
 }
 
-gboolean tt_save_check_sum(const char *path, const char *unit, guint *rate, GError **error) {
+gboolean tt_save_check_sum(const char *path, const char *unit, gboolean has_counts,
+                           GError **error) {
     struct stat status;
     if (is_stream(path) || stat(path, &status) != 0 || status.st_size == 0)
         return TRUE;
@@ -218,19 +223,17 @@ gboolean tt_save_check_sum(const char *path, const char *unit, guint *rate, GErr
     g_autoptr(TtSession) earlier = read_earlier(path, &format, error);
     if (!earlier)
         return FALSE;
-    if (!unit || check_units(&earlier->info, g_str_equal(format, TRACE_LOG), unit, rate, error))
+    gboolean is_log = g_str_equal(format, TRACE_LOG);
+    if (is_log && !check_counts(path, has_counts, error))
+        return FALSE;
+    if (!unit || check_units(&earlier->info, is_log, unit, error))
         return TRUE;
     g_prefix_error(error, _("Cannot add to “%s”. "), path);
     return FALSE;
 }
 
-gboolean tt_save_check_format(const char *path, const char *unit, GError **error) {
-    if (g_strcmp0(unit, TT_UNIT_SAMPLES) != 0 || !g_str_equal(format_by_name(path), TRACE_LOG))
-        return TRUE;
-    return tt_command_misuse(error,
-                             _("“%s” would be a trace.log, which is made of call counts, and "
-                               "sampling has none. Choose a name that does not end in .log."),
-                             path);
+gboolean tt_save_check_format(const char *path, gboolean has_counts, GError **error) {
+    return !g_str_equal(format_by_name(path), TRACE_LOG) || check_counts(path, has_counts, error);
 }
 
 void tt_save_rescue(const TtSession *session) {

@@ -38,12 +38,12 @@ gboolean tt_save_suggest_force(GError **error);
 // Tells the user where the replaced file is, unless `backup` is NULL.
 void tt_save_mention_backup(const char *backup);
 
-// Whether tt_save() could add a recording in `unit`, which is NULL if it is not known yet, to what
-// is at `path`. For samples, a `*rate` of 0 becomes that of the samples that are there.
-gboolean tt_save_check_sum(const char *path, const char *unit, guint *rate, GError **error);
+// Whether tt_save() could add a recording in `unit` to what is at `path`. `unit` is NULL if it is
+// not known yet, and the recording `has_counts` unless it only samples.
+gboolean tt_save_check_sum(const char *path, const char *unit, gboolean has_counts, GError **error);
 
-// Whether the format that tt_save() takes from the name can hold a recording in `unit`, or NULL.
-gboolean tt_save_check_format(const char *path, const char *unit, GError **error);
+// Whether the format that tt_save() takes from the name can hold such a recording.
+gboolean tt_save_check_format(const char *path, gboolean has_counts, GError **error);
 
 // Saves a session that tt_save() could not in some other place, and tells the user where.
 void tt_save_rescue(const TtSession *session);

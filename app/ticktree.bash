@@ -19,16 +19,18 @@ _ticktree_values() {
         *' -o' | *' --output' | *' --symbols') return 1 ;;
         *' -m' | *' --method') echo auto hooks patch sample ;;
         *' --clock') echo tsc wall cpu ;;
+        *' --event') echo running waiting elapsed ;;
         *' --order') echo classic cluster ;;
         *' --group') echo module file namespace ;;
         *' --show') echo functions tree bottom-up hot-path slow-calls processes threads modules skipped ;;
         'export -f' | 'export --format') _ticktree_listed "$program" export ;;
         'report -f' | 'report --format') echo text csv json ;;
         'diff -f' | 'diff --format') echo text json ;;
-        'diff -s' | 'diff --sort') echo func tree calls name ;;
+        'diff -s' | 'diff --sort') echo func tree calls waiting name ;;
         'report -s' | 'report --sort' | 'report -c' | 'report --columns')
             echo name calls tree func per-call tree-per-call error raw-tree raw-func min median \
-                p90 p99 max run-min run-mean run-max spread module file line symbol ;;
+                p90 p99 max run-min run-mean run-max spread module file line symbol \
+                waiting-tree waiting-func ;;
     esac
 }
 

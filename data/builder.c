@@ -190,7 +190,8 @@ static gboolean same_function(gconstpointer row, gconstpointer wanted) {
     const TtFunction *a = row, *b = wanted;
     guint32 local = a->flags & TT_FUNCTION_LOCAL;
     return a->module == b->module && local == (b->flags & TT_FUNCTION_LOCAL) &&
-           (!local || a->file == b->file) && strcmp(a->symbol, b->symbol) == 0;
+           (!local || a->file == b->file) && a->compile_unit == b->compile_unit &&
+           strcmp(a->symbol, b->symbol) == 0;
 }
 
 static guint32 hash_function(const char *symbol, TtId module, const char *interned_file) {
@@ -198,10 +199,11 @@ static guint32 hash_function(const char *symbol, TtId module, const char *intern
 }
 
 static TtId find_function(TtBuilder *builder, const char *symbol, TtId module,
-                          const char *local_file, guint32 hash) {
+                          const char *local_file, const char *compile_unit, guint32 hash) {
     TtFunction wanted = {
         .symbol = symbol,
         .file = local_file,
+        .compile_unit = compile_unit,
         .module = module,
         .flags = local_file ? TT_FUNCTION_LOCAL : 0,
         .raw_tree = TT_UNKNOWN,
@@ -220,7 +222,15 @@ static TtId find_function(TtBuilder *builder, const char *symbol, TtId module,
 TtId tt_builder_function(TtBuilder *builder, const char *symbol, TtId module,
                          const char *local_file) {
     const char *file = tt_builder_intern(builder, local_file);
-    return find_function(builder, symbol, module, file, hash_function(symbol, module, file));
+    return find_function(builder, symbol, module, file, NULL, hash_function(symbol, module, file));
+}
+
+TtId tt_builder_function_like(TtBuilder *builder, const TtFunction *like, TtId module) {
+    const char *file =
+        like->flags & TT_FUNCTION_LOCAL ? tt_builder_intern(builder, like->file) : NULL;
+    const char *unit = tt_builder_intern(builder, like->compile_unit);
+    return find_function(builder, like->symbol, module, file, unit,
+                         hash_function(like->symbol, module, unit ? unit : file));
 }
 
 void tt_builder_functions(TtBuilder *builder, const char *const *symbols, guint count, TtId *ids) {
@@ -229,7 +239,7 @@ void tt_builder_functions(TtBuilder *builder, const char *const *symbols, guint 
         hashes[i] = hash_function(symbols[i], TT_NO_ID, NULL);
     fetch(&builder->functions, builder->session->functions, hashes, count);
     for (guint i = 0; i < count; i++)
-        ids[i] = find_function(builder, symbols[i], TT_NO_ID, NULL, hashes[i]);
+        ids[i] = find_function(builder, symbols[i], TT_NO_ID, NULL, NULL, hashes[i]);
 }
 
 // Edges and links both begin with a caller and a callee.
@@ -379,32 +389,50 @@ static guint8 *find_outermost(const TtSession *session) {
     }
 }
 
-// The first count of a function or an edge replaces its unknown.
-static void count_calls(gint64 *calls, gint64 more) {
-    *calls = *calls == TT_UNKNOWN ? more : tt_figure_add(*calls, more);
+static TtEdge *edge_between(TtBuilder *builder, TtId caller, TtId callee) {
+    TtId id = tt_builder_add_edge(builder, caller, callee, 0, 0);
+    return &g_array_index(builder->session->edges, TtEdge, id);
+}
+
+static gboolean has_edge(const TtCount *count) {
+    return count->caller != TT_NO_ID && count->calls != 0;
 }
 
 static void derive_calls_from_counts(TtBuilder *builder) {
     TtSession *session = builder->session;
+    const TtCount *counts = (const TtCount *)session->counts->data;
     for (TtId id = 0; id < session->functions->len; id++)
         tt_builder_edit_function(builder, id)->calls = TT_UNKNOWN;
     for (TtId id = 0; id < session->edges->len; id++)
         g_array_index(session->edges, TtEdge, id).calls = TT_UNKNOWN;
-    for (guint i = 0; i < session->counts->len; i++) {
-        const TtCount *count = &g_array_index(session->counts, TtCount, i);
-        count_calls(&tt_builder_edit_function(builder, count->callee)->calls, count->calls);
-        if (count->caller == TT_NO_ID || count->calls == 0)
-            continue;
-        TtId edge = tt_builder_add_edge(builder, count->caller, count->callee, 0, 0);
-        count_calls(&g_array_index(session->edges, TtEdge, edge).calls, count->calls);
+    for (const TtCount *count = counts; count < counts + session->counts->len; count++) {
+        tt_builder_edit_function(builder, count->callee)->calls = 0;
+        if (has_edge(count))
+            edge_between(builder, count->caller, count->callee)->calls = 0;
+    }
+    for (const TtCount *count = counts; count < counts + session->counts->len; count++) {
+        TtFunction *callee = tt_builder_edit_function(builder, count->callee);
+        callee->calls = tt_figure_add(callee->calls, count->calls);
+        if (has_edge(count))
+            tt_builder_add_edge(builder, count->caller, count->callee, count->calls, 0);
+    }
+}
+
+static void mark_unknown_sites(TtBuilder *builder) {
+    TtSession *session = builder->session;
+    g_autofree guint8 *bypassed = g_new0(guint8, session->functions->len + 1);
+    for (TtId id = 0; id < session->edges->len; id++) {
+        const TtEdge *edge = tt_session_edge(session, id);
+        bypassed[edge->callee] |= edge->calls == TT_UNKNOWN && edge->time > 0;
     }
     for (guint i = 0; i < session->sites->len; i++) {
         TtSite *site = &g_array_index(session->sites, TtSite, i);
         guint known = session->edges->len;
-        TtId id = tt_builder_add_edge(builder, site->caller, site->callee, 0, 0);
-        TtEdge *edge = &g_array_index(session->edges, TtEdge, id);
-        if (id == known || edge->calls == TT_UNKNOWN)
+        TtEdge *edge = edge_between(builder, site->caller, site->callee);
+        if (session->edges->len > known || edge->calls == TT_UNKNOWN)
             site->calls = edge->calls = TT_UNKNOWN;
+        else if (site->time == 0 && bypassed[site->callee] && site->caller != site->callee)
+            site->time = TT_UNKNOWN;
     }
 }
 
@@ -435,8 +463,10 @@ void tt_builder_derive_from_nodes(TtBuilder *builder) {
             add_edge(builder, &(TtEdge){tt_session_node(session, node->parent)->function,
                                         node->function, direct, time, waiting});
     }
-    if (session->counts->len > 0)
+    if (session->counts->len > 0) {
         derive_calls_from_counts(builder);
+        mark_unknown_sites(builder);
+    }
 }
 
 static int compare_durations(gconstpointer a, gconstpointer b) {

@@ -26,6 +26,10 @@ TtId tt_builder_module(TtBuilder *builder, const char *path);
 TtId tt_builder_function(TtBuilder *builder, const char *symbol, TtId module,
                          const char *local_file);
 
+// The same for the symbol, the local file and the compile unit of `like`, which may be of another
+// session. Its other fields do not matter.
+TtId tt_builder_function_like(TtBuilder *builder, const TtFunction *like, TtId module);
+
 // Adds `calls` and `time`, either of which may be TT_UNKNOWN, to the edge between two functions.
 TtId tt_builder_add_edge(TtBuilder *builder, TtId caller, TtId callee, gint64 calls, gint64 time);
 
@@ -57,6 +61,7 @@ void tt_builder_add_count(TtBuilder *builder, TtId thread, TtId caller, TtId cal
 // used: then they come from the counts alone, and nodes are added with TT_UNKNOWN calls. A function
 // or an edge that only the nodes show has TT_UNKNOWN calls, and so have that edge's sites, which
 // can therefore be added with 0 calls for each sample. One that only the counts show has time 0.
+// A site that no sample hit has an unknown time if samples reached its callee by an uncounted edge.
 void tt_builder_derive_from_nodes(TtBuilder *builder);
 
 // Frees the builder. Demangles functions that have no name, and sums the total and nodes' trees.

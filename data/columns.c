@@ -1,6 +1,7 @@
 #include "data/columns.h"
 
 #include "data/error.h"
+#include "data/events.h"
 #include "data/sort.h"
 #include "data/units.h"
 
@@ -26,6 +27,25 @@ static long double per_call(const TtColumn *column, const TtSession *session, Tt
     return calls > 0 ? own(column, session, id) / calls : NAN;
 }
 
+static long double waited(const TtColumn *column, const TtSession *session, TtId id) {
+    return session->info.has_waiting ? own(column, session, id) : NAN;
+}
+
+static char *format_own(const TtColumn *column, const TtSession *session, TtId id) {
+    return tt_units_spent(session, (double)own(column, session, id), 1);
+}
+
+static char *format_per_call(const TtColumn *column, const TtSession *session, TtId id) {
+    gint64 calls = tt_session_function(session, id)->calls;
+    return tt_units_spent(session, (double)own(column, session, id),
+                          calls > 0 ? (double)calls : NAN);
+}
+
+static char *format_waited(const TtColumn *column, const TtSession *session, TtId id) {
+    long double value = waited(column, session, id);
+    return tt_units_waiting(session, isnan(value) ? TT_UNKNOWN : (gint64)value);
+}
+
 static long double extreme(const TtColumn *column, const TtSession *session, TtId id) {
     return figure_at(tt_session_durations(session, id), column->offset);
 }
@@ -35,9 +55,10 @@ static long double percentile(const TtColumn *column, const TtSession *session, 
     return figure_at(&figure, 0);
 }
 
-static const TtSpread *spread_of(const TtSession *session, TtId id) {
+// That of the function's func time.
+static const TtRange *spread_of(const TtSession *session, TtId id) {
     return session->spreads->len && !is_untimed(session, id)
-               ? &g_array_index(session->spreads, TtSpread, id)
+               ? &g_array_index(session->spreads, TtSpread, id).func[session->info.event]
                : NULL;
 }
 
@@ -49,18 +70,32 @@ static long double run_mean(const TtColumn *column, const TtSession *session, Tt
     return spread_of(session, id) ? own(column, session, id) / session->info.runs : NAN;
 }
 
+static char *format_run_extreme(const TtColumn *column, const TtSession *session, TtId id) {
+    return tt_units_spent(session, (double)run_extreme(column, session, id), 1);
+}
+
+static char *format_run_mean(const TtColumn *column, const TtSession *session, TtId id) {
+    return tt_units_spent(session, spread_of(session, id) ? (double)own(column, session, id) : NAN,
+                          session->info.runs);
+}
+
 static long double run_deviation(const TtColumn *column, const TtSession *session, TtId id) {
-    const TtSpread *spread = spread_of(session, id);
+    const TtRange *spread = spread_of(session, id);
     gint64 sum = tt_session_function(session, id)->func;
-    return spread ? sqrt(tt_range_variance(&spread->func, sum, session->info.runs)) : NAN;
+    return spread ? sqrt(tt_range_variance(spread, sum, session->info.runs)) : NAN;
 }
 
 // Half the width of the 95% Agresti-Coull interval, which stays honest for few samples.
 static long double sampling_error(const TtColumn *column, const TtSession *session, TtId id) {
-    if (!g_str_equal(session->info.unit, TT_UNIT_SAMPLES) || session->total <= 0)
+    const TtFunction *function = tt_session_function(session, id);
+    double period = g_str_equal(session->info.unit, TT_UNIT_SAMPLES)
+                        ? 1
+                        : tt_event_period(&session->info, session->info.event, function->func,
+                                          function->waiting_func);
+    if (period <= 0 || session->total <= 0)
         return NAN;
-    double samples = (double)session->total + 4;
-    double share = ((double)own(column, session, id) + 2) / samples;
+    double samples = (double)session->total / period + 4;
+    double share = ((double)own(column, session, id) / period + 2) / samples;
     return 1.96 * sqrt(share * (1 - share) / samples);
 }
 
@@ -96,13 +131,14 @@ static const TtColumn columns[] = {
     {"tree", N_("Tree time"),
      N_("Time in the function and all that it calls. Under recursion only the outermost call "
         "counts"),
-     TT_COLUMN_TIME, .classic = TRUE, .has_share = TRUE, FROM(own, TtFunction, tree)},
+     TT_COLUMN_TIME, .classic = TRUE, .has_share = TRUE, FROM(own, TtFunction, tree),
+     .format = format_own},
     {"func", N_("Func time"), N_("Time in the function itself"), TT_COLUMN_TIME, .classic = TRUE,
-     .has_share = TRUE, FROM(own, TtFunction, func)},
+     .has_share = TRUE, FROM(own, TtFunction, func), .format = format_own},
     {"per-call", N_("Per call"), N_("Func time divided by calls"), TT_COLUMN_TIME, .classic = TRUE,
-     FROM(per_call, TtFunction, func)},
+     FROM(per_call, TtFunction, func), .format = format_per_call},
     {"tree-per-call", N_("Tree per call"), N_("Tree time divided by calls"), TT_COLUMN_TIME,
-     .classic = TRUE, FROM(per_call, TtFunction, tree)},
+     .classic = TRUE, FROM(per_call, TtFunction, tree), .format = format_per_call},
     {"error", N_("Sampling error"),
      N_("How far the true percentage of func time may lie to either side, with 95 percent "
         "confidence"),
@@ -122,11 +158,11 @@ static const TtColumn columns[] = {
     {"max", N_("Slowest call"), N_("The longest of the calls that were timed, callees included"),
      TT_COLUMN_TIME, FROM(extreme, TtDurations, max)},
     {"run-min", N_("Least per run"), N_("The least func time in any of the merged runs"),
-     TT_COLUMN_TIME, FROM(run_extreme, TtSpread, func.min)},
+     TT_COLUMN_TIME, FROM(run_extreme, TtRange, min), .format = format_run_extreme},
     {"run-mean", N_("Mean per run"), N_("Func time divided by the number of merged runs"),
-     TT_COLUMN_TIME, FROM(run_mean, TtFunction, func)},
+     TT_COLUMN_TIME, FROM(run_mean, TtFunction, func), .format = format_run_mean},
     {"run-max", N_("Most per run"), N_("The most func time in any of the merged runs"),
-     TT_COLUMN_TIME, FROM(run_extreme, TtSpread, func.max)},
+     TT_COLUMN_TIME, FROM(run_extreme, TtRange, max), .format = format_run_extreme},
     {"spread", N_("Spread"), N_("The standard deviation of func time between the merged runs"),
      TT_COLUMN_TIME, .value = run_deviation},
     {"module", N_("Module"), N_("The program or library that holds the function"), TT_COLUMN_TEXT,
@@ -136,6 +172,13 @@ static const TtColumn columns[] = {
      TT_COLUMN_COUNT, .value = line_of},
     {"symbol", N_("Symbol"), N_("The name that the linker knows"), TT_COLUMN_TEXT,
      .text = symbol_of},
+    {"waiting-tree", N_("Waiting"),
+     N_("Time off a processor in the function and all that it calls: blocked, asleep, or ready and "
+        "not running"),
+     TT_COLUMN_TIME, .beside = TRUE, FROM(waited, TtFunction, waiting_tree),
+     .format = format_waited},
+    {"waiting-func", N_("Func waiting"), N_("Time off a processor in the function itself"),
+     TT_COLUMN_TIME, FROM(waited, TtFunction, waiting_func), .format = format_waited},
 };
 
 const TtColumn *tt_columns_list(gsize *count) {
@@ -174,11 +217,20 @@ double tt_column_share(const TtColumn *column, const TtSession *session, TtId fu
         session, G_STRUCT_MEMBER(gint64, tt_session_function(session, function), column->offset));
 }
 
+char *tt_column_share_text(const TtColumn *column, const TtSession *session, TtId function) {
+    if (isnan(tt_column_share(column, session, function)))
+        return NULL;
+    return tt_units_spent_share(
+        session, G_STRUCT_MEMBER(gint64, tt_session_function(session, function), column->offset));
+}
+
 char *tt_column_text(const TtColumn *column, const TtSession *session, TtId function) {
     if (column->kind == TT_COLUMN_TEXT) {
         const char *text = column->text(session, function);
         return g_utf8_make_valid(text ? text : _("unknown"), -1);
     }
+    if (column->format)
+        return column->format(column, session, function);
     double value = tt_column_value(column, session, function);
     if (column->kind == TT_COLUMN_TIME)
         return tt_units_time(&session->info, value);

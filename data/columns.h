@@ -17,11 +17,13 @@ struct TtColumn {
     const char *title, *tooltip; // Translate them with _().
     TtColumnKind kind;
     gboolean classic;   // Shown unless the user chooses otherwise.
+    gboolean beside;    // So is this, where tt_event_shows_waiting().
     gboolean has_share; // It is a part of the total, so a percentage and a bar suit it.
 
     // Private. A long double holds every 64-bit figure exactly.
     long double (*value)(const TtColumn *column, const TtSession *session, TtId function);
     const char *(*text)(const TtSession *session, TtId function);
+    char *(*format)(const TtColumn *column, const TtSession *session, TtId function);
     gsize offset;
     double fraction;
 };
@@ -41,6 +43,9 @@ double tt_column_value(const TtColumn *column, const TtSession *session, TtId fu
 
 // The value as a fraction of the total; NAN if it is unknown or the column has no share.
 double tt_column_share(const TtColumn *column, const TtSession *session, TtId function);
+
+// That share for people; NULL if there is none.
+char *tt_column_share_text(const TtColumn *column, const TtSession *session, TtId function);
 
 // The cell for people: valid UTF-8, not markup, with its unit, or "unknown".
 char *tt_column_text(const TtColumn *column, const TtSession *session, TtId function);

@@ -2,6 +2,7 @@ data_sources = files(
   'builder.c',
   'columns.c',
   'error.c',
+  'events.c',
   'hash.c',
   'histogram.c',
   'i18n.c',

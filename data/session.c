@@ -16,13 +16,24 @@ TtSession *tt_session_ref(const TtSession *session) {
     return g_atomic_rc_box_acquire((gpointer)session);
 }
 
-static void clear_session(gpointer data) {
-    TtSession *session = data;
-    GArray *tables[] = {session->modules,   session->functions,  session->edges,
-                        session->processes, session->threads,    session->nodes,
-                        session->links,     session->sites,      session->durations,
-                        session->buckets,   session->slow_calls, session->spreads,
-                        session->skipped,   session->counts};
+TtSession *tt_session_new_view(const TtSession *origin) {
+    TtSession *view = g_atomic_rc_box_new0(TtSession);
+    memcpy(view, origin, offsetof(TtSession, flow));
+    view->origin = tt_session_ref(origin);
+    view->functions = g_array_copy(origin->functions);
+    view->edges = g_array_copy(origin->edges);
+    view->nodes = g_array_copy(origin->nodes);
+    view->sites = g_array_copy(origin->sites);
+    g_mutex_init(&view->flow.lock);
+    return view;
+}
+
+// What a view shares with its origin.
+static void free_shared(TtSession *session) {
+    GArray *tables[] = {session->modules, session->counts,     session->processes,
+                        session->threads, session->links,      session->durations,
+                        session->buckets, session->slow_calls, session->spreads,
+                        session->skipped};
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_array_unref(tables[i]);
     TtIndex *indexes[] = {&session->callers, &session->callees, &session->children,
@@ -31,11 +42,23 @@ static void clear_session(gpointer data) {
         g_free(indexes[i]->first);
         g_free(indexes[i]->rows);
     }
+    g_ptr_array_unref(session->warnings);
+    g_string_chunk_free(session->strings);
+}
+
+static void clear_session(gpointer data) {
+    TtSession *session = data;
+    g_array_unref(session->functions);
+    g_array_unref(session->edges);
+    g_array_unref(session->nodes);
+    g_array_unref(session->sites);
     if (session->flow.value)
         session->flow.free(session->flow.value);
     g_mutex_clear(&session->flow.lock);
-    g_ptr_array_unref(session->warnings);
-    g_string_chunk_free(session->strings);
+    if (session->origin)
+        tt_session_unref(session->origin);
+    else
+        free_shared(session);
 }
 
 void tt_session_unref(TtSession *session) {
@@ -90,6 +113,13 @@ gboolean tt_session_has_counts(const TtSession *session) {
     return FALSE;
 }
 
+gboolean tt_session_has_path_counts(const TtSession *session) {
+    for (TtId id = 0; id < session->nodes->len; id++)
+        if (tt_session_node(session, id)->calls != TT_UNKNOWN)
+            return TRUE;
+    return FALSE;
+}
+
 const char *tt_session_module_name(const TtSession *session, TtId module) {
     const char *path = tt_session_module(session, module)->path;
     const char *slash = path ? strrchr(path, '/') : NULL;
@@ -100,7 +130,7 @@ double tt_range_variance(const TtRange *range, gint64 sum, guint32 runs) {
     if (sum == TT_UNKNOWN || runs < 2)
         return NAN;
     // Rounding in the squares must not invent a spread between equal figures.
-    if (range->min == range->max)
+    if (range->min == range->max && range->min != TT_UNKNOWN)
         return 0;
     return fmax(range->squares - (double)sum * (double)sum / runs, 0) / (runs - 1);
 }

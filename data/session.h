@@ -59,6 +59,8 @@ typedef struct {
     const char *symbol; // As the linker knows it; never NULL.
     const char *name;   // Demangled; never NULL.
     const char *file;
+    // Tells apart static functions of one name and file, as from a header; otherwise NULL.
+    const char *compile_unit;
     TtId module;
     guint32 line;    // 0 if unknown.
     guint64 address; // As in the module's file; 0 if unknown.
@@ -82,7 +84,7 @@ typedef struct {
     TtId thread;
     TtId caller; // TT_NO_ID if the calls came from code that is not counted.
     TtId callee;
-    gint64 calls;
+    gint64 calls; // TT_UNKNOWN where a narrowing has kept only some of them.
 } TtCount;
 
 typedef struct {
@@ -142,13 +144,14 @@ typedef struct {
 
 // One figure over the runs that were summed. A run without the function counts as 0.
 typedef struct {
-    gint64 min, max;
+    gint64 min, max; // TT_UNKNOWN where the rest is only an estimate, as after narrowing.
     double squares;  // The sum of the squares. The sum itself is the function's own figure.
     double products; // The sum of the figure times its run's total, which shows shared noise.
 } TtRange;
 
 typedef struct {
-    TtRange calls, tree, func;
+    TtRange calls;
+    TtRange tree[TT_EVENT_COUNT], func[TT_EVENT_COUNT]; // By TtEventId.
 } TtSpread;
 
 // A function that could not be instrumented; its time goes to its callers.
@@ -164,6 +167,7 @@ typedef struct {
     // Effective nanoseconds per sample: the sum of the squared weights over the sum of the weights,
     // or 0 if there was no such sample. A time t has the standard error sqrt(t * period).
     double running_period, waiting_period;
+    gboolean partial; // Narrowed to some of the threads' time, so the total has that error too.
 } TtSampling;
 
 // Where the session came from, and how far it can be trusted.
@@ -177,21 +181,22 @@ typedef struct {
     const char *clock;
     double clock_frequency; // Hz; 0 if unknown.
     const char *host;
-    gint64 started;           // Microseconds since 1970, or 0.
-    gint64 elapsed;           // Wall-clock nanoseconds.
-    gint64 overhead;          // Removed from the times, in all.
-    double call_overhead;     // Calibrated nanoseconds for one call; 0 if unknown.
-    gint64 stack_repairs;     // Frames that ended without returning.
-    gint64 path_cap;          // The cap on call paths, if it was reached; otherwise 0.
-    gint64 lost;              // Calls or samples that could not be recorded.
-    guint32 runs;             // How many sessions were summed; at least 1.
-    TtRange totals;           // Of the total over those runs; valid where there are spreads.
+    gint64 started;       // Microseconds since 1970, or 0.
+    gint64 elapsed;       // Wall-clock nanoseconds.
+    gint64 overhead;      // Removed from the times, in all.
+    double call_overhead; // Calibrated nanoseconds for one call; 0 if unknown.
+    gint64 stack_repairs; // Frames that ended without returning.
+    gint64 path_cap;      // The cap on call paths, if it was reached; otherwise 0.
+    gint64 lost;          // Calls or samples that could not be recorded.
+    guint32 runs;         // How many sessions were summed; at least 1.
+    // Of each event's total, and of `elapsed`, over those runs; valid where there are spreads.
+    TtRange totals[TT_EVENT_COUNT], elapsed_range;
     gboolean every_call;      // Every call was timed.
     gboolean paths_estimated; // The nodes were estimated from counts.
     gboolean has_waiting;     // Running and waiting are told apart.
     gboolean times_sampled;   // Tree and func times come from the samples, and not from timers.
     TtSampling sampling;
-    TtEventId event;         // What the times are of. A source leaves it as it is.
+    TtEventId event;         // What the times are of; only tt_event_select() sets it.
     TtEventId default_event; // What to read unless another is asked for; running for --clock cpu.
 } TtInfo;
 
@@ -208,7 +213,7 @@ typedef struct {
     GDestroyNotify free;
 } TtMemo;
 
-typedef struct {
+typedef struct TtSession {
     TtInfo info;
     gint64 total;   // The sum of func times, over all threads.
     gint64 waiting; // And that of the waiting func times.
@@ -230,6 +235,7 @@ typedef struct {
     GArray *skipped;    // TtSkipped
 
     // Private.
+    struct TtSession *origin; // Of a view, which borrows its strings and indexes.
     GStringChunk *strings;
     TtIndex callers, callees, children, sites_to;
     TtMemo flow;
@@ -247,6 +253,15 @@ TtId *tt_ids_new_absent(gsize count);
 TtSession *tt_session_ref(const TtSession *session);
 void tt_session_unref(TtSession *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtSession, tt_session_unref)
+
+// For events.c: a session that shares all with `origin` but its functions, edges, nodes and sites,
+// whose figures the caller then changes.
+TtSession *tt_session_new_view(const TtSession *origin);
+
+// The session with all its events, of which `session` may show one.
+static inline const TtSession *tt_session_origin(const TtSession *session) {
+    return session->origin ? session->origin : session;
+}
 
 // The edges into and out of a function.
 TtIds tt_session_callers(const TtSession *session, TtId function);
@@ -266,6 +281,9 @@ gint64 tt_session_percentile(const TtSession *session, TtId function, double fra
 
 // Whether the calls of any function were counted.
 gboolean tt_session_has_counts(const TtSession *session);
+
+// Whether its call paths have counts, which sampled ones do not.
+gboolean tt_session_has_path_counts(const TtSession *session);
 
 // The module's path without its folders.
 const char *tt_session_module_name(const TtSession *session, TtId module);

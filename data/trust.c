@@ -1,5 +1,6 @@
 #include "data/trust.h"
 
+#include "data/events.h"
 #include "data/sort.h"
 #include "data/units.h"
 
@@ -15,7 +16,8 @@ static const TtMark marks[] = {
     {TT_FUNCTION_UNTIMED, "?", N_("not timed"),
      N_("Its calls were counted but cannot be timed, so their time goes to its callers.")},
     {TT_FUNCTION_LIBRARY, "@", N_("library"),
-     N_("Only calls from measured code are seen, and its time includes its own callees.")},
+     N_("Only calls from counted code are counted. Its func time includes any callees that are not "
+        "listed.")},
     {TT_FUNCTION_SUSPECT, "!", N_("suspect"),
      N_("The figures in the file contradict each other; they are shown as they are.")},
 };
@@ -33,6 +35,15 @@ G_GNUC_PRINTF(3, 4) static void note(GArray *notes, TtTrustLevel level, const ch
     g_array_append_vals(notes, &(TtTrustNote){level, g_utf8_make_valid(text, -1)}, 1);
 }
 
+// The sampling error is greatest for a function that holds half of the samples.
+static void describe_chance(GArray *notes, double samples) {
+    double error = 0.98 / sqrt(samples + 4);
+    note(notes, error > 0.05 ? TT_TRUST_CAVEAT : TT_TRUST_FACT,
+         _("By chance alone, a percentage may be off by up to %.1f points. A longer run "
+           "narrows that."),
+         100 * error);
+}
+
 static void describe_samples(GArray *notes, const TtSession *session) {
     g_autofree char *count = tt_units_count((double)session->total);
     g_autofree char *rate = tt_units_frequency(session->info.ticks_per_second);
@@ -41,14 +52,45 @@ static void describe_samples(GArray *notes, const TtSession *session) {
              count);
     else
         note(notes, TT_TRUST_FACT, _("The figures are samples: %s in all."), count);
-    if (session->total <= 0)
+    if (session->total > 0)
+        describe_chance(notes, (double)session->total);
+}
+
+static void describe_sampled_times(GArray *notes, const TtSession *session) {
+    const TtInfo *info = &session->info;
+    g_autofree char *count = tt_units_count((double)info->sampling.count);
+    gulong plural = (gulong)MIN(info->sampling.count, 1000);
+    note(notes, TT_TRUST_FACT,
+         g_strcmp0(info->sampling.source, "ptrace") == 0
+             ? ngettext("Times come from %s sample of whole stacks, taken through ptrace.",
+                        "Times come from %s samples of whole stacks, taken through ptrace.", plural)
+             : ngettext("Times come from %s sample of whole stacks, taken through perf events.",
+                        "Times come from %s samples of whole stacks, taken through perf events.",
+                        plural),
+         count);
+    double period = tt_event_period(info, info->event, session->total, session->waiting);
+    if (period <= 0 || session->total <= 0)
         return;
-    // The sampling error is greatest for a function that holds half of the samples.
-    double error = 0.98 / sqrt((double)session->total + 4);
-    note(notes, error > 0.05 ? TT_TRUST_CAVEAT : TT_TRUST_FACT,
-         _("By chance alone, a percentage may be off by up to %.1f points. A longer run "
-           "narrows that."),
-         100 * error);
+    describe_chance(notes, (double)session->total / period);
+    g_autofree char *bound = tt_units_spent(session, 0, 1);
+    note(notes, TT_TRUST_FACT, _("A time that no sample hit is shown as a bound, such as %s."),
+         bound);
+}
+
+static void describe_events(GArray *notes, const TtSession *session) {
+    const TtInfo *info = &session->info;
+    note(notes, TT_TRUST_FACT, "%s", _(tt_event_info(info->event)->summary));
+    if (info->times_sampled)
+        describe_sampled_times(notes, session);
+    else
+        note(notes, TT_TRUST_FACT,
+             info->every_call
+                 ? _("Times come from a timer on every call.")
+                 : _("Times come from timers, since timing every call cost this run little."));
+    if (info->times_sampled && session->counts->len > 0)
+        note(notes, TT_TRUST_FACT,
+             _("Calls are counted for each function, caller and call site. Counts for every whole "
+               "path need --time-every-call."));
 }
 
 static void describe_unit(GArray *notes, const TtSession *session) {
@@ -93,7 +135,7 @@ static void describe_waiting(GArray *notes, const TtSession *session) {
     g_autofree char *time = tt_units_nanoseconds((double)cpu);
     note(notes, TT_TRUST_CAVEAT,
          _("The threads used only %s of CPU time. For the rest they waited, or the machine was "
-           "busy with other work; the cpu clock leaves that out."),
+           "busy with other work; this profile does not tell that from running."),
          time);
 }
 
@@ -105,9 +147,7 @@ static void describe_counts(GArray *notes, const TtSession *session) {
         note(notes, TT_TRUST_FACT, _("Calls were not counted."));
     else if (info->method && info->lost <= 0)
         note(notes, TT_TRUST_FACT,
-             info->every_call
-                 ? _("While recording, every call of a measured function was counted and timed.")
-                 : _("While recording, every call of a measured function was counted."));
+             _("Counts are exact: while recording, no call of a counted function was missed."));
     if (info->lost > 0) {
         g_autofree char *lost = tt_units_count((double)info->lost);
         note(notes, TT_TRUST_WARNING, _("Calls or samples that could not be recorded: %s."), lost);
@@ -129,9 +169,10 @@ static void describe_overhead(GArray *notes, const TtSession *session) {
     if (g_strcmp0(info->format, "trace-log") == 0)
         note(notes, TT_TRUST_FACT,
              _("Ticktree has removed no cost of measuring from the log’s times."));
-    if (info->overhead <= 0)
+    if (info->overhead <= 0 || info->times_sampled)
         return;
-    double share = (double)info->overhead / ((double)info->overhead + (double)session->total);
+    double share = (double)info->overhead /
+                   ((double)info->overhead + (double)tt_session_origin(session)->total);
     g_autofree char *removed = tt_units_time(info, (double)info->overhead);
     g_autofree char *percent = tt_units_percent(share);
     note(notes, share > 0.5 ? TT_TRUST_CAVEAT : TT_TRUST_FACT,
@@ -225,18 +266,24 @@ static void describe_coverage(GArray *notes, const TtSession *session) {
         }
         reasons[given++] = module->note;
         note(notes, TT_TRUST_FACT,
-             module->method ? _("“%s” was measured in part: %s") : _("“%s” was not measured: %s"),
+             module->method ? _("“%s” was counted in part: %s") : _("“%s” was not counted: %s"),
              tt_session_module_name(session, ids[i]), module->note);
     }
     if (more)
         note(notes, TT_TRUST_FACT,
-             ngettext("%u more module was not measured in full.",
-                      "%u more modules were not measured in full.", more),
+             ngettext("%u more module was not counted in full.",
+                      "%u more modules were not counted in full.", more),
              more);
-    if (session->skipped->len)
+    if (session->skipped->len && session->info.times_sampled)
+        note(notes, TT_TRUST_FACT,
+             ngettext("%u function could not be counted; samples still give its time.",
+                      "%u functions could not be counted; samples still give their time.",
+                      session->skipped->len),
+             session->skipped->len);
+    else if (session->skipped->len)
         note(notes, TT_TRUST_CAVEAT,
-             ngettext("%u function could not be measured; its time goes to its callers.",
-                      "%u functions could not be measured; their time goes to their callers.",
+             ngettext("%u function could not be counted; its time goes to its callers.",
+                      "%u functions could not be counted; their time goes to their callers.",
                       session->skipped->len),
              session->skipped->len);
 }
@@ -267,8 +314,12 @@ GArray *tt_trust_account(const TtSession *session) {
         note(notes, TT_TRUST_WARNING, "%s", (const char *)session->warnings->pdata[i]);
     describe_counts(notes, session);
     describe_unit(notes, session);
-    describe_clock(notes, &session->info);
-    describe_waiting(notes, session);
+    if (session->info.has_waiting) {
+        describe_events(notes, session);
+    } else {
+        describe_clock(notes, &session->info);
+        describe_waiting(notes, session);
+    }
     describe_overhead(notes, session);
     describe_marks(notes, session);
     describe_paths(notes, session);

@@ -1,5 +1,7 @@
 #include "data/units.h"
 
+#include "data/events.h"
+
 #include <glib/gi18n.h>
 
 static char *unknown(void) {
@@ -43,6 +45,51 @@ char *tt_units_time(const TtInfo *info, double value) {
     if (g_str_equal(info->unit, TT_UNIT_TICKS))
         return g_strdup_printf(ngettext("%s tick", "%s ticks", plural), number);
     return g_strconcat(number, " ", info->unit, NULL);
+}
+
+// A bound is rough, so it is rounded up to one digit.
+static char *bounded(const TtInfo *info, double value, double bound) {
+    if (value != 0 || !(bound > 0) || !isfinite(bound) || !g_str_equal(info->unit, TT_UNIT_NS))
+        return tt_units_time(info, value);
+    static const char *const steps[] = {"ns", "µs", "ms", "s"};
+    double digit = pow(10, floor(log10(MAX(bound, 1))));
+    bound = ceil(bound / digit * 0.95) * digit;
+    gsize step = 0;
+    for (; step + 1 < G_N_ELEMENTS(steps) && bound >= 1000; step++)
+        bound /= 1000;
+    return g_strdup_printf("<%'.0f %s", bound, steps[step]);
+}
+
+char *tt_units_spent(const TtSession *session, double time, double parts) {
+    const TtInfo *info = &session->info;
+    return bounded(info, time / parts, tt_event_bound(info, info->event) / parts);
+}
+
+char *tt_units_waiting(const TtSession *session, gint64 waiting) {
+    return bounded(&session->info, tt_figure_value(waiting),
+                   tt_event_bound(&session->info, TT_EVENT_WAITING));
+}
+
+char *tt_units_spent_share(const TtSession *session, gint64 time) {
+    double bound = tt_event_bound(&session->info, session->info.event);
+    if (time != 0 || bound <= 0 || session->total <= 0)
+        return tt_units_percent(tt_units_share(session, time));
+    g_autofree char *percent = tt_units_percent(CLAMP(bound / (double)session->total, 0.001, 1));
+    return g_strconcat("<", percent, NULL);
+}
+
+char *tt_units_total(const TtSession *session) {
+    g_autofree char *time = tt_units_spent(session, (double)session->total, 1);
+    if (!session->info.has_waiting)
+        return g_steal_pointer(&time);
+    g_autofree char *own = g_strdup_printf(_(tt_event_info(session->info.event)->amount), time);
+    if (!tt_event_shows_waiting(session))
+        return g_steal_pointer(&own);
+    g_autofree char *waiting = tt_units_waiting(session, session->waiting);
+    // Translators: "1.20 s running", and then a time.
+    return g_strdup_printf(session->info.event == TT_EVENT_ELAPSED ? _("%s (%s waiting)")
+                                                                   : _("%s and %s waiting"),
+                           own, waiting);
 }
 
 char *tt_units_count(double value) {

@@ -18,7 +18,21 @@ double tt_units_per_second(const TtInfo *info);
 // A figure in the session's unit: "1.23 ms", "4.50 M ticks", "120 samples" or "unknown".
 char *tt_units_time(const TtInfo *info, double value);
 
-// The same for a figure that is in nanoseconds in every session, such as the elapsed time.
+// A tree or func time, or one of an edge or a site, divided by `parts` such as calls or runs. One
+// that no sample hit is below a bound, as in "<3 ms".
+char *tt_units_spent(const TtSession *session, double time, double parts);
+
+// Its share of the total: "12.3%", or "<0.3%" if no sample hit it.
+char *tt_units_spent_share(const TtSession *session, gint64 time);
+
+// The waiting that is shown beside such a time.
+char *tt_units_waiting(const TtSession *session, gint64 waiting);
+
+// The session's total: "1.20 s", or "1.20 s running and 9.00 s waiting" where it tells them apart.
+char *tt_units_total(const TtSession *session);
+
+// As tt_units_time() for a figure that is in nanoseconds in every session, such as the elapsed
+// time.
 char *tt_units_nanoseconds(double value);
 
 // Every digit, grouped as the locale asks; one decimal for a mean that is not whole.

@@ -3,6 +3,7 @@
 #include "data/units.h"
 #include "ui/describe.h"
 #include "ui/elide.h"
+#include "ui/event-picker.h"
 #include "ui/function-list.h"
 #include "ui/labels.h"
 #include "ui/marks.h"
@@ -22,7 +23,7 @@ struct _TtBrowser {
     AdwButtonContent *warnings;
     GtkMenuButton *narrow_button;
     GtkDropDown *chooser;
-    AdwBin *rules_bin, *marks;
+    AdwBin *rules_bin, *event_bin, *marks;
     GtkPaned *paned;
     GtkStack *views;
     GtkLabel *selection, *place, *totals;
@@ -58,7 +59,7 @@ static void show_selection(TtBrowser *self, const TtSession *session, TtId id) {
 static void show_totals(TtBrowser *self, const TtSession *session) {
     guint count = session->functions->len;
     g_autofree char *functions = tt_units_count(count);
-    g_autofree char *total = tt_units_time(&session->info, tt_figure_value(session->total));
+    g_autofree char *total = tt_units_total(session);
     g_autofree char *text = g_strdup_printf(
         ngettext("%s function · %s in all", "%s functions · %s in all", count), functions, total);
     gtk_label_set_text(self->totals, text);
@@ -216,6 +217,7 @@ static void constructed(GObject *object) {
     add_views(self);
     tt_narrowing_menu_attach(self->narrow_button);
     adw_bin_set_child(self->rules_bin, g_object_new(TT_TYPE_RULE_BAR, "state", state, NULL));
+    adw_bin_set_child(self->event_bin, g_object_new(TT_TYPE_EVENT_PICKER, "state", state, NULL));
     g_signal_connect_object(state, "show-view", G_CALLBACK(on_show_view), self, G_CONNECT_SWAPPED);
     g_signal_connect_object(state, "notify::busy", G_CALLBACK(on_busy), self, G_CONNECT_SWAPPED);
 }
@@ -257,6 +259,7 @@ static void tt_browser_class_init(TtBrowserClass *class) {
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, narrow_button);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, chooser);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, rules_bin);
+    gtk_widget_class_bind_template_child(widget_class, TtBrowser, event_bin);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, paned);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, views);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, selection);

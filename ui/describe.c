@@ -1,5 +1,7 @@
 #include "ui/describe.h"
 
+#include "data/columns.h"
+#include "data/events.h"
 #include "data/symbols/names.h"
 #include "data/units.h"
 #include "ui/marks.h"
@@ -30,6 +32,12 @@ char *tt_describe_place(const char *file, guint line) {
 
 char *tt_describe_origin(const TtSession *session, TtId id) {
     const TtFunction *function = tt_session_function(session, id);
+    if (function->file && function->compile_unit) {
+        g_autofree char *place = tt_describe_place(function->file, function->line);
+        g_autofree char *unit = g_filename_display_name(function->compile_unit);
+        // Translators: a place in a header, and the source file that includes it.
+        return g_strdup_printf(_("%s in %s"), place, unit);
+    }
     if (function->file)
         return tt_describe_place(function->file, function->line);
     const char *module =
@@ -65,18 +73,33 @@ char *tt_describe_function(const TtSession *session, TtId id) {
                     tt_describe_time(session, tt_session_shown_time(session, id, function->tree)));
     tt_describe_add(text, _("Func time"),
                     tt_describe_time(session, tt_session_shown_time(session, id, function->func)));
+    char *error = tt_describe_error(session, id);
+    if (error)
+        tt_describe_add(text, _("Sampling error"), error);
+    tt_describe_add_waiting(text, session, function->waiting_tree);
     for (const TtMark *mark = NULL; (mark = tt_marks_next(function->flags, mark));)
         g_string_append_printf(text, "\n%s", _(mark->explanation));
     return g_string_free(text, FALSE);
 }
 
 char *tt_describe_time(const TtSession *session, gint64 time) {
-    g_autofree char *amount = tt_units_time(&session->info, tt_figure_value(time));
+    g_autofree char *amount = tt_units_spent(session, tt_figure_value(time), 1);
     double share = tt_units_share(session, time);
     if (isnan(share))
         return g_steal_pointer(&amount);
-    g_autofree char *percent = tt_units_percent(share);
+    g_autofree char *percent = tt_units_spent_share(session, time);
     return g_strdup_printf("%s (%s)", amount, percent);
+}
+
+void tt_describe_add_waiting(GString *text, const TtSession *session, gint64 waiting) {
+    if (tt_event_shows_waiting(session))
+        tt_describe_add(text, _("Waiting"), tt_units_waiting(session, waiting));
+}
+
+char *tt_describe_error(const TtSession *session, TtId id) {
+    double error = tt_column_value(tt_columns_find("error", NULL), session, id);
+    g_autofree char *percent = tt_units_percent(fmax(error, 0.001));
+    return isnan(error) ? NULL : g_strconcat("±", percent, NULL);
 }
 
 char *tt_describe_calls(double calls) {

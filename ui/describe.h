@@ -24,6 +24,12 @@ char *tt_describe_function(const TtSession *session, TtId id);
 // "1.20 ms (12.0%)".
 char *tt_describe_time(const TtSession *session, gint64 time);
 
+// Appends a line for the waiting beside a time, where tt_event_shows_waiting().
+void tt_describe_add_waiting(GString *text, const TtSession *session, gint64 waiting);
+
+// The sampling error of the function's share of func time, as "±1.2%"; NULL if it has none.
+char *tt_describe_error(const TtSession *session, TtId id);
+
 // "1,200 calls".
 char *tt_describe_calls(double calls);
 

@@ -2,6 +2,7 @@
 
 #include "data/analysis/search.h"
 #include "data/columns.h"
+#include "data/events.h"
 #include "data/hash.h"
 #include "data/symbols/names.h"
 #include "data/units.h"
@@ -44,10 +45,13 @@ static void fill_cell(gconstpointer data, guint row, guint index, TtCell *cell) 
     }
     double share = tt_column_share(column, session, row);
     cell->text = tt_column_text(column, session, row);
-    if (column->kind != TT_COLUMN_TEXT && isnan(tt_column_value(column, session, row)))
+    double value = tt_column_value(column, session, row);
+    gboolean unsampled =
+        value == 0 && column->kind == TT_COLUMN_TIME && session->info.times_sampled;
+    if ((column->kind != TT_COLUMN_TEXT && isnan(value)) || unsampled)
         cell->tone = TT_TONE_DIM;
     if (!isnan(share))
-        tt_cell_set_share(cell, share);
+        tt_cell_set_share(cell, share, tt_column_share_text(column, session, row));
 }
 
 static double number_of(gconstpointer data, guint row, guint column) {
@@ -78,8 +82,8 @@ static TtTableColumn adapt_column(const TtColumn *column, guint index) {
     if (column->kind == TT_COLUMN_TEXT) {
         adapted.flags = TT_TABLE_COLUMN_TEXT | (is_name(index) ? TT_TABLE_COLUMN_EXPAND : 0);
     }
-    // Beside the views there is room for the four columns of trace.log.
-    if (!column->classic || g_str_equal(column->id, "tree-per-call"))
+    // Beside the views there is room for the four columns of trace.log, and the waiting.
+    if (!(column->classic || column->beside) || g_str_equal(column->id, "tree-per-call"))
         adapted.flags |= TT_TABLE_COLUMN_HIDDEN;
     return adapted;
 }
@@ -131,7 +135,8 @@ static gpointer survey(gpointer session, GCancellable *cancellable, GError **err
     functions->known = g_hash_table_new(tt_hash_text, g_str_equal);
     g_mutex_init(&functions->lock);
     for (guint i = 0; i < get_spec()->column_count; i++)
-        if (is_essential(i) || tt_column_applies(column_at(i), session))
+        if (column_at(i)->beside ? tt_event_shows_waiting(session)
+                                 : is_essential(i) || tt_column_applies(column_at(i), session))
             functions->available |= G_GUINT64_CONSTANT(1) << i;
     return functions;
 }

@@ -17,8 +17,7 @@ static TtSession *isolate(const TtSession *session, TtId id) {
     TtId module = TT_NO_ID;
     if (function->module != TT_NO_ID)
         module = tt_builder_module(builder, tt_session_module_path(session, function));
-    tt_builder_function(builder, function->symbol, module,
-                        function->flags & TT_FUNCTION_LOCAL ? function->file : NULL);
+    tt_builder_function_like(builder, function, module);
     return tt_builder_finish(builder);
 }
 

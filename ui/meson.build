@@ -32,6 +32,7 @@ ui_sources = files(
   'dialogs/profile.c',
   'draft.c',
   'elide.c',
+  'event-picker.c',
   'function-list.c',
   'function-menu.c',
   'history.c',

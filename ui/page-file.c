@@ -51,9 +51,10 @@ static void show_error(TtPage *self, const GError *error) {
     }
     tt_page_show_failure(self, _("Could Not Open the Profile"), error->message);
     gtk_widget_set_visible(self->separate_button, self->source.paths[1] != NULL);
-    gtk_widget_set_visible(self->symbols_button,
-                           self->source.symbols ||
-                               g_error_matches(error, TT_ERROR, TT_ERROR_USAGE));
+    gtk_widget_set_visible(
+        self->symbols_button,
+        self->source.symbols ||
+            (!self->source.event && g_error_matches(error, TT_ERROR, TT_ERROR_USAGE)));
     tt_page_emit_changed(self);
 }
 
@@ -67,6 +68,8 @@ static void loaded(gpointer owner, gpointer result, const GError *error) {
         show_error(self, error);
         return;
     }
+    if (!tt_state_get_whole(self->state))
+        tt_state_set_event(self->state, self->source.event);
     tt_state_set_session(self->state, session, tt_state_get_whole(self->state) != NULL);
 }
 

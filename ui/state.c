@@ -2,12 +2,14 @@
 
 #include "data/analysis/narrow.h"
 #include "data/analysis/search.h"
+#include "data/events.h"
 #include "ui/history.h"
 
 struct _TtState {
     GObject parent;
     TtSession *whole, *session, *whole_baseline, *baseline;
     TtNarrowing *narrowing;
+    char *event; // NULL until one is chosen.
     GCancellable *narrowing_job, *baseline_job;
     gboolean new_subject; // The next session to be shown is no mere newer snapshot.
     TtHistory *history;
@@ -36,6 +38,7 @@ typedef struct {
 typedef struct {
     TtSession *whole;
     TtNarrowing *narrowing;
+    TtEventId event;
 } Narrowing;
 
 enum { PROP_BUSY = 1 };
@@ -58,11 +61,16 @@ static gboolean let_go_on_worker(gpointer session) {
     return G_SOURCE_REMOVE;
 }
 
+static gboolean is_large(const TtSession *session) {
+    return (gsize)session->functions->len + session->edges->len + session->nodes->len >
+           LARGE_SESSION;
+}
+
 // Freeing a large session would hold up the window, so this reference outlasts those of the views.
 static void replace_session(TtSession **slot, const TtSession *session) {
     TtSession *old = *slot;
     *slot = session ? tt_session_ref(session) : NULL;
-    if (old && (gsize)old->functions->len + old->edges->len + old->nodes->len > LARGE_SESSION)
+    if (old && is_large(old))
         g_timeout_add(LET_GO_MS, let_go_on_worker, old);
     else if (old)
         tt_session_unref(old);
@@ -100,7 +108,8 @@ static void free_narrowing(gpointer data) {
 
 static gpointer narrow(gpointer data, GCancellable *cancellable, GError **error) {
     Narrowing *input = data;
-    return tt_narrow(input->whole, input->narrowing, cancellable, error);
+    g_autoptr(TtSession) narrowed = tt_narrow(input->whole, input->narrowing, cancellable, error);
+    return narrowed ? tt_event_select(narrowed, input->event) : NULL;
 }
 
 static void narrowed(gpointer owner, gpointer result, const GError *error) {
@@ -121,12 +130,15 @@ static void baseline_narrowed(gpointer owner, gpointer result, const GError *err
 
 static void start_narrowing(TtState *self, const TtJob *job, const TtSession *whole,
                             GCancellable **slot) {
-    if (!whole || tt_narrowing_is_empty(self->narrowing)) {
+    TtEventId event = whole ? tt_event_choose(&whole->info, self->event, TRUE) : TT_EVENT_ELAPSED;
+    // A tab that has a whole session always has one to show.
+    if (!whole || (tt_narrowing_is_empty(self->narrowing) &&
+                   (event == whole->info.event || !is_large(whole) || !self->session))) {
         tt_job_cancel(slot);
-        job->done(self, whole ? tt_session_ref(whole) : NULL, NULL);
+        job->done(self, whole ? tt_event_select(whole, event) : NULL, NULL);
         return;
     }
-    Narrowing input = {tt_session_ref(whole), tt_narrowing_copy(self->narrowing)};
+    Narrowing input = {tt_session_ref(whole), tt_narrowing_copy(self->narrowing), event};
     input.narrowing->lenient = TRUE;
     tt_state_run(self, job, g_memdup2(&input, sizeof input), self, slot);
 }
@@ -152,13 +164,28 @@ const TtNarrowing *tt_state_get_narrowing(TtState *self) {
     return self->narrowing;
 }
 
-void tt_state_set_narrowing(TtState *self, TtNarrowing *narrowing) {
-    tt_narrowing_free(self->narrowing);
-    self->narrowing = narrowing;
+static void change_subject(TtState *self) {
     self->new_subject = TRUE;
     narrow_session(self);
     if (self->whole_baseline)
         narrow_baseline(self);
+}
+
+void tt_state_set_narrowing(TtState *self, TtNarrowing *narrowing) {
+    tt_narrowing_free(self->narrowing);
+    self->narrowing = narrowing;
+    change_subject(self);
+}
+
+TtEventId tt_state_get_event(TtState *self) {
+    return tt_event_choose(&self->whole->info, self->event, TRUE);
+}
+
+void tt_state_set_event(TtState *self, const char *name) {
+    g_free(self->event);
+    self->event = g_strdup(name);
+    if (self->whole)
+        change_subject(self);
 }
 
 void tt_state_narrow(TtState *self, TtNarrowKind kind, const TtSession *session, TtId id) {
@@ -327,6 +354,7 @@ static void finalize(GObject *object) {
     replace_session(&self->baseline, NULL);
     tt_narrowing_free(self->narrowing);
     tt_history_free(self->history);
+    g_free(self->event);
     g_free(self->search);
     g_free(self->source_file);
     G_OBJECT_CLASS(tt_state_parent_class)->finalize(object);

@@ -22,10 +22,11 @@ G_DECLARE_FINAL_TYPE(TtState, tt_state, TT, STATE, GObject)
 
 TtState *tt_state_new(void);
 
-// The session as narrowed, which is what views show. Views are not updated until there is one.
+// The session as narrowed and in the chosen event, which is what views show. Views are not updated
+// until there is one.
 const TtSession *tt_state_get_session(TtState *self);
 
-// The session before narrowing.
+// The session before narrowing, with all its events.
 const TtSession *tt_state_get_whole(TtState *self);
 
 // `live` says that it is a newer snapshot of what was there.
@@ -35,6 +36,11 @@ void tt_state_set_session(TtState *self, const TtSession *whole, gboolean live);
 // and the session follows from a worker. One that fails is dropped, with a toast.
 const TtNarrowing *tt_state_get_narrowing(TtState *self);
 void tt_state_set_narrowing(TtState *self, TtNarrowing *narrowing);
+
+// The event that views show: the one named last if the session has it, and otherwise the one for
+// ranking. The session follows as after a narrowing.
+TtEventId tt_state_get_event(TtState *self);
+void tt_state_set_event(TtState *self, const char *name);
 
 // Adds a rule for a thread, process, function or module of `session`.
 void tt_state_narrow(TtState *self, TtNarrowKind kind, const TtSession *session, TtId id);

@@ -11,6 +11,8 @@ typedef enum {
     TT_TABLE_COLUMN_EXPAND = 1 << 1,    // Takes the spare width.
     TT_TABLE_COLUMN_HIDDEN = 1 << 2,    // Until the user chooses it.
     TT_TABLE_COLUMN_ASCENDING = 1 << 3, // Figures that start with the smallest.
+    TT_TABLE_COLUMN_WAITING =
+        1 << 4, // Only for rows of a session that shows waiting beside its times.
 } TtTableColumnFlags;
 
 typedef struct {

@@ -24,12 +24,10 @@ static void print_figures(const TtReport *report, TtId id) {
         if (column->kind == TT_COLUMN_TEXT ? !plain->len || g_str_equal(plain->str, function->name)
                                            : !plain->len && !column->classic)
             continue;
-        double share = tt_column_share(column, session, id);
         g_autofree char *text = tt_column_text(column, session, id);
-        g_autofree char *percent = tt_units_percent(share);
+        g_autofree char *percent = tt_column_share_text(column, session, id);
         tt_table_cell(table, _(column->title));
-        tt_table_take(table,
-                      isnan(share) ? g_strdup(text) : g_strdup_printf("%s (%s)", text, percent));
+        tt_table_take(table, percent ? g_strdup_printf("%s (%s)", text, percent) : g_strdup(text));
     }
     const TtMark *marks = tt_trust_marks(&count);
     for (gsize i = 0; i < count; i++) {
@@ -54,6 +52,7 @@ static void print_neighbours(const TtReport *report, const TtCosts *costs, TtId 
     g_autoptr(TtTable) table = tt_table_new();
     tt_table_add_figures(table, _("Calls"));
     tt_text_add_time_columns(table, costs->estimated ? _("Estimated time") : _("Time"));
+    tt_text_add_waiting_column(table, session);
     tt_table_add_texts(table, _("Function"));
     for (guint i = 0; i < MIN(edges.count, report->limit); i++) {
         const TtEdge *edge = tt_session_edge(session, order[i]);
@@ -61,9 +60,12 @@ static void print_neighbours(const TtReport *report, const TtCosts *costs, TtId 
         tt_text_add_count(table, edge->calls);
         tt_text_add_time(table, session,
                          tt_session_shown_time(session, edge->callee, costs->edge_times[order[i]]));
+        gboolean indirect = costs->indirect[order[i]] > 0;
+        tt_text_add_waiting(table, session, costs->edge_waiting[order[i]]);
         tt_table_take(table, edge->caller == edge->callee
                                  ? g_strdup_printf(_("%s (recursion)"), name)
-                                 : g_strdup(name));
+                             : indirect ? g_strdup_printf(_("%s (through other functions)"), name)
+                                        : g_strdup(name));
     }
     tt_text_title(report, callers ? _("Callers") : _("Callees"));
     tt_text_print(report, table, edges.count);
@@ -79,6 +81,7 @@ static void print_sites(const TtReport *report, GArray *ids) {
     g_autoptr(TtTable) table = tt_table_new();
     tt_table_add_figures(table, _("Calls"));
     tt_text_add_time_columns(table, _("Time"));
+    tt_text_add_waiting_column(table, session);
     tt_table_add_texts(table, _("Place"));
     tt_table_add_texts(table, _("Call"));
     for (guint i = 0; i < MIN(ids->len, report->limit); i++) {
@@ -86,6 +89,7 @@ static void print_sites(const TtReport *report, GArray *ids) {
         g_autofree char *file = site->file ? g_path_get_basename(site->file) : NULL;
         tt_text_add_count(table, site->calls);
         tt_text_add_time(table, session, tt_session_shown_time(session, site->callee, site->time));
+        tt_text_add_waiting(table, session, site->time == TT_UNKNOWN ? TT_UNKNOWN : site->waiting);
         tt_table_take(table, site->line ? g_strdup_printf("%s:%u", file ? file : "", site->line)
                                         : g_strdup(file));
         g_autofree char *caller = tt_text_function(report, site->caller);

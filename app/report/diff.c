@@ -2,6 +2,7 @@
 
 #include "app/report/text.h"
 #include "app/terminal.h"
+#include "data/events.h"
 #include "data/json.h"
 #include "data/units.h"
 
@@ -11,25 +12,71 @@ static const TtInfo *units_of(const TtDiff *diff) {
     return &diff->comparison->sessions[TT_AFTER]->info;
 }
 
+gboolean tt_diff_waits_longer(const TtDiff *diff) {
+    return diff->gates_waiting && tt_comparison_waits_longer(diff->comparison, diff->threshold);
+}
+
+static gboolean row_waits_longer(const TtDiff *diff, TtId row) {
+    return diff->gates_waiting &&
+           tt_comparison_row_waits_longer(diff->comparison, row, diff->threshold);
+}
+
+static gboolean row_fails(const TtDiff *diff, TtId row) {
+    return tt_comparison_regressed(diff->comparison, row, diff->threshold) ||
+           row_waits_longer(diff, row);
+}
+
+static gboolean shows_waiting(const TtDiff *diff) {
+    const TtChange *waiting = &diff->comparison->waiting;
+    return waiting->before > 0 || waiting->after > 0;
+}
+
+static double side_of(const TtChange *change, TtSide side) {
+    return side == TT_BEFORE ? change->before : change->after;
+}
+
+// `format` takes the change, its percentage and its verdict.
+static void print_change(const TtDiff *diff, const char *format, const TtChange *change) {
+    g_autofree char *text = tt_change_text(change, units_of(diff));
+    g_autofree char *percent = tt_change_percent(change);
+    tt_terminal_line(diff->out, format, text, *percent ? percent : _("new"),
+                     tt_verdict_label(change->verdict));
+}
+
 static void print_heading(const TtDiff *diff) {
-    const TtChange *total = &diff->comparison->total;
+    const TtComparison *comparison = diff->comparison;
+    gboolean waits = shows_waiting(diff);
     g_autoptr(TtTable) table = tt_table_new();
     tt_table_add_texts(table, NULL);
-    tt_table_add_figures(table, _("Total per run"));
+    tt_table_add_figures(table,
+                         comparison->has_waiting ? _("Running per run") : _("Total per run"));
+    if (waits) {
+        tt_table_add_figures(table, _("Waiting per run"));
+        tt_table_add_figures(table, _("Length of a run"));
+    }
     tt_table_add_figures(table, _("Runs"));
     tt_table_add_texts(table, _("File"));
     for (TtSide side = TT_BEFORE; side <= TT_AFTER; side++) {
         tt_table_cell(table, side == TT_BEFORE ? _("Old") : _("New"));
-        tt_table_take(
-            table, tt_units_time(units_of(diff), side == TT_BEFORE ? total->before : total->after));
-        tt_table_take(table, tt_units_count(diff->comparison->sessions[side]->info.runs));
+        tt_table_take(table,
+                      tt_comparison_time_text(comparison, side, side_of(&comparison->total, side)));
+        if (waits) {
+            tt_table_take(table, tt_comparison_time_text(comparison, side,
+                                                         side_of(&comparison->waiting, side)));
+            tt_table_take(table, tt_units_nanoseconds(side_of(&comparison->elapsed, side)));
+        }
+        tt_table_take(table, tt_units_count(comparison->sessions[side]->info.runs));
         tt_table_cell(table, diff->files[side]);
     }
     tt_table_print(table, diff->out);
-    g_autofree char *change = tt_change_text(total, units_of(diff));
-    g_autofree char *percent = tt_change_percent(total);
-    tt_terminal_line(diff->out, _("Change in the total: %s (%s), %s"), change, percent,
-                     tt_verdict_label(total->verdict));
+    print_change(diff,
+                 comparison->has_waiting ? _("Change in running time: %s (%s), %s")
+                                         : _("Change in the total: %s (%s), %s"),
+                 &comparison->total);
+    if (waits) {
+        print_change(diff, _("Change in waiting: %s (%s), %s"), &comparison->waiting);
+        print_change(diff, _("Change in the length of a run: %s (%s), %s"), &comparison->elapsed);
+    }
     putc('\n', diff->out);
 }
 
@@ -59,17 +106,27 @@ static void print_functions(const TtDiff *diff) {
     tt_table_add_figures(table, _("New func"));
     add_change_columns(table, _("Func change"));
     add_change_columns(table, _("Tree change"));
+    if (shows_waiting(diff))
+        add_change_columns(table, _("Waiting change"));
     add_change_columns(table, _("Calls change"));
     tt_table_add_texts(table, NULL);
     tt_table_add_texts(table, _("Function"));
     guint count = diff->comparison->differences->len;
     for (guint i = 0; i < MIN(count, diff->limit); i++) {
         const TtDifference *row = tt_comparison_row(diff->comparison, diff->rows[i]);
-        gboolean is_new = row->ids[TT_BEFORE] == TT_NO_ID, is_gone = row->ids[TT_AFTER] == TT_NO_ID;
-        tt_table_take(table, is_new ? NULL : tt_units_time(units_of(diff), row->func.before));
-        tt_table_take(table, is_gone ? NULL : tt_units_time(units_of(diff), row->func.after));
+        gboolean unmatched = tt_comparison_is_unmatched(diff->comparison, diff->rows[i]);
+        gboolean is_new = unmatched && row->ids[TT_BEFORE] == TT_NO_ID;
+        gboolean is_gone = unmatched && row->ids[TT_AFTER] == TT_NO_ID;
+        tt_table_take(
+            table,
+            is_new ? NULL : tt_comparison_time_text(diff->comparison, TT_BEFORE, row->func.before));
+        tt_table_take(
+            table,
+            is_gone ? NULL : tt_comparison_time_text(diff->comparison, TT_AFTER, row->func.after));
         add_change(table, &row->func, units_of(diff));
         add_change(table, &row->tree, units_of(diff));
+        if (shows_waiting(diff))
+            add_change(table, &row->waiting_tree, units_of(diff));
         // Samples count no calls, and a column of "unknown" would say nothing.
         add_change(table,
                    isnan(row->calls.before - row->calls.after)
@@ -83,6 +140,13 @@ static void print_functions(const TtDiff *diff) {
     tt_table_print_left_out(count, diff->limit, diff->out);
 }
 
+// Growth from nothing has no percentage, and noise is not what failed the gate.
+static char *growth_text(const TtDiff *diff, const TtChange *change) {
+    if (!tt_change_is_notable(change))
+        return NULL;
+    return change->before == 0 ? tt_change_text(change, units_of(diff)) : tt_change_percent(change);
+}
+
 static void print_gate(const TtDiff *diff) {
     const TtComparison *comparison = diff->comparison;
     g_autofree char *threshold = tt_units_percent(diff->threshold);
@@ -94,19 +158,25 @@ static void print_gate(const TtDiff *diff) {
     g_autoptr(TtTable) table = tt_table_new();
     tt_table_add_figures(table, _("Func time"));
     tt_table_add_figures(table, _("Tree time"));
+    gboolean waits = tt_diff_waits_longer(diff);
+    if (waits)
+        tt_table_add_figures(table, _("Waiting"));
     tt_table_add_texts(table, _("Function"));
-    if (tt_change_exceeds(&comparison->total, diff->threshold)) {
+    if (tt_change_exceeds(&comparison->total, diff->threshold) || waits) {
         tt_table_cell(table, NULL);
-        tt_table_take(table, tt_change_percent(&comparison->total));
+        tt_table_take(table, growth_text(diff, &comparison->total));
+        if (waits)
+            tt_table_take(table, growth_text(diff, &comparison->waiting));
         tt_table_cell(table, _("(total)"));
     }
     for (guint i = 0; i < comparison->differences->len; i++) {
-        if (!tt_comparison_regressed(comparison, diff->rows[i], diff->threshold))
+        if (!row_fails(diff, diff->rows[i]))
             continue;
-        tt_table_take(table,
-                      tt_change_percent(&tt_comparison_row(comparison, diff->rows[i])->func));
-        tt_table_take(table,
-                      tt_change_percent(&tt_comparison_row(comparison, diff->rows[i])->tree));
+        const TtDifference *row = tt_comparison_row(comparison, diff->rows[i]);
+        tt_table_take(table, growth_text(diff, &row->func));
+        tt_table_take(table, growth_text(diff, &row->tree));
+        if (waits)
+            tt_table_take(table, growth_text(diff, &row->waiting_tree));
         tt_table_take(table, name_in_row(diff, i));
     }
     tt_table_print(table, diff->out);
@@ -152,8 +222,9 @@ static void write_function(TtJson *json, const TtDiff *diff, TtId id) {
     write_change(json, "calls", &row->calls);
     write_change(json, "tree", &row->tree);
     write_change(json, "func", &row->func);
-    tt_json_bool(json, "regression",
-                 tt_comparison_regressed(diff->comparison, id, diff->threshold));
+    write_change(json, "waiting_tree", &row->waiting_tree);
+    write_change(json, "waiting_func", &row->waiting_func);
+    tt_json_bool(json, "regression", row_fails(diff, id));
     tt_json_close(json, '}');
 }
 
@@ -165,11 +236,14 @@ void tt_diff_json(const TtDiff *diff) {
     tt_json_string(json, "unit", info->unit);
     tt_json_double(json, "ticks_per_second",
                    info->ticks_per_second > 0 ? info->ticks_per_second : NAN);
+    tt_json_string(json, "event", tt_event_name(info));
     tt_json_int(json, "old_runs", comparison->sessions[TT_BEFORE]->info.runs);
     tt_json_int(json, "new_runs", info->runs);
     tt_json_double(json, "fail_above", 100 * diff->threshold);
     tt_json_bool(json, "regression", diff->failed);
     write_change(json, "total", &comparison->total);
+    write_change(json, "waiting", &comparison->waiting);
+    write_change(json, "elapsed", &comparison->elapsed);
     tt_json_open(json, "warnings", '[');
     for (guint i = 0; i < comparison->notes->len; i++)
         tt_json_string(json, NULL, comparison->notes->pdata[i]);

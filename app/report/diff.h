@@ -13,8 +13,12 @@ typedef struct {
     guint limit;
     gboolean full_names;
     double threshold; // A fraction; NAN if there is none.
-    gboolean failed;  // Something grew by more.
+    gboolean gates_waiting;
+    gboolean failed; // Something grew by more.
 } TtDiff;
+
+// Whether waiting fails the gate.
+gboolean tt_diff_waits_longer(const TtDiff *diff);
 
 void tt_diff_text(const TtDiff *diff);
 void tt_diff_json(const TtDiff *diff);

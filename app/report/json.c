@@ -1,5 +1,6 @@
 #include "app/report/report.h"
 
+#include "data/events.h"
 #include "data/units.h"
 
 #include <sys/wait.h>
@@ -7,9 +8,9 @@
 typedef struct {
     TtJson *json;
     const TtSession *session;
-    const TtId *order;     // Functions by their place in the report,
-    const TtId *places;    // and the other way round.
-    const gint64 *threads; // Their times.
+    const TtId *order;      // Functions by their place in the report,
+    const TtId *places;     // and the other way round.
+    const TtTimes *threads; // Their times.
     const TtColumn *sampling_error;
 } Writer;
 
@@ -28,6 +29,10 @@ static void write_rate(TtJson *json, const char *key, double value) {
     tt_json_double(json, key, value > 0 ? value : NAN);
 }
 
+static void write_waiting(const Writer *writer, const char *key, gint64 waiting) {
+    tt_json_int(writer->json, key, writer->session->info.has_waiting ? waiting : TT_UNKNOWN);
+}
+
 static void write_range(const Writer *writer, const char *key, const TtRange *range, gint64 sum) {
     guint32 runs = writer->session->info.runs;
     tt_json_open(writer->json, key, '{');
@@ -43,8 +48,8 @@ static void write_spread(const Writer *writer, TtId id) {
     const TtFunction *function = tt_session_function(writer->session, id);
     tt_json_open(writer->json, "spread", '{');
     write_range(writer, "calls", &spread->calls, function->calls);
-    write_range(writer, "tree", &spread->tree, function->tree);
-    write_range(writer, "func", &spread->func, function->func);
+    write_range(writer, "tree", &spread->tree[writer->session->info.event], function->tree);
+    write_range(writer, "func", &spread->func[writer->session->info.event], function->func);
     tt_json_close(writer->json, '}');
 }
 
@@ -80,6 +85,8 @@ static void write_function(const Writer *writer, TtId place) {
     tt_json_int(json, "calls", function->calls);
     tt_json_int(json, "tree", function->tree);
     tt_json_int(json, "func", function->func);
+    write_waiting(writer, "waiting_tree", function->waiting_tree);
+    write_waiting(writer, "waiting_func", function->waiting_func);
     tt_json_bool(json, "library", (function->flags & TT_FUNCTION_LIBRARY) != 0);
     tt_json_open(json, "flags", '[');
     for (guint bit = 0; tt_function_flag_names[bit]; bit++)
@@ -90,6 +97,7 @@ static void write_function(const Writer *writer, TtId place) {
     tt_json_int(json, "raw_func", function->raw_func);
     write_id(json, "module", function->module);
     tt_json_string(json, "file", function->file);
+    tt_json_string(json, "compile_unit", function->compile_unit);
     write_known(json, "line", function->line);
     // As text, since many readers of JSON keep only 53 bits of a number.
     char address[sizeof "0x" + 16];
@@ -114,6 +122,7 @@ static void write_edge(const Writer *writer, TtId id) {
     write_id(writer->json, "callee", writer->places[edge->callee]);
     tt_json_int(writer->json, "calls", edge->calls);
     tt_json_int(writer->json, "time", edge->time);
+    write_waiting(writer, "waiting", edge->waiting);
 }
 
 static void write_site(const Writer *writer, TtId id) {
@@ -124,6 +133,7 @@ static void write_site(const Writer *writer, TtId id) {
     write_known(writer->json, "line", site->line);
     tt_json_int(writer->json, "calls", site->calls);
     tt_json_int(writer->json, "time", site->time);
+    write_waiting(writer, "waiting", site->time == TT_UNKNOWN ? TT_UNKNOWN : site->waiting);
 }
 
 static void write_node(const Writer *writer, TtId id) {
@@ -134,6 +144,17 @@ static void write_node(const Writer *writer, TtId id) {
     tt_json_int(writer->json, "calls", node->calls);
     tt_json_int(writer->json, "tree", node->tree);
     tt_json_int(writer->json, "func", node->func);
+    write_waiting(writer, "waiting_tree", node->waiting_tree);
+    write_waiting(writer, "waiting_func", node->waiting_func);
+}
+
+static void write_count(const Writer *writer, TtId id) {
+    const TtCount *count = &g_array_index(writer->session->counts, TtCount, id);
+    write_id(writer->json, "thread", count->thread);
+    write_id(writer->json, "caller",
+             count->caller == TT_NO_ID ? TT_NO_ID : writer->places[count->caller]);
+    write_id(writer->json, "callee", writer->places[count->callee]);
+    tt_json_int(writer->json, "calls", count->calls);
 }
 
 static void write_link(const Writer *writer, TtId id) {
@@ -198,7 +219,8 @@ static void write_thread(const Writer *writer, TtId id) {
     write_known(writer->json, "tid", thread->tid);
     write_id(writer->json, "process", thread->process);
     tt_json_int(writer->json, "count", MAX(thread->count, 1));
-    tt_json_int(writer->json, "total", writer->threads[id]);
+    tt_json_int(writer->json, "total", writer->threads[id].time);
+    write_waiting(writer, "waiting", writer->threads[id].waiting);
     tt_json_int(writer->json, "user", thread->user);
     tt_json_int(writer->json, "system", thread->system);
 }
@@ -211,6 +233,19 @@ static void write_table(const Writer *writer, const char *key, GArray *table, Ro
         tt_json_close(writer->json, '}');
     }
     tt_json_close(writer->json, ']');
+}
+
+static void write_sampling(TtJson *json, const TtSampling *sampling) {
+    if (!sampling->source) {
+        tt_json_string(json, "sampling", NULL);
+        return;
+    }
+    tt_json_open(json, "sampling", '{');
+    tt_json_string(json, "source", sampling->source);
+    tt_json_int(json, "samples", sampling->count);
+    write_rate(json, "running_period", sampling->running_period);
+    write_rate(json, "waiting_period", sampling->waiting_period);
+    tt_json_close(json, '}');
 }
 
 static void write_info(const Writer *writer) {
@@ -233,8 +268,13 @@ static void write_info(const Writer *writer) {
     tt_json_int(json, "runs", info->runs);
     tt_json_bool(json, "every_call", info->every_call);
     tt_json_bool(json, "paths_estimated", info->paths_estimated);
+    tt_json_string(json, "times",
+                   info->times_sampled                                   ? "samples"
+                   : info->method && g_str_equal(info->unit, TT_UNIT_NS) ? "timers"
+                                                                         : NULL);
+    write_sampling(json, &info->sampling);
     if (writer->session->spreads->len)
-        write_range(writer, "spread", &info->totals, writer->session->total);
+        write_range(writer, "spread", &info->totals[info->event], writer->session->total);
     else
         tt_json_string(json, "spread", NULL);
     tt_json_close(json, '}');
@@ -245,7 +285,7 @@ void tt_report_json(const TtReport *report) {
     g_autofree TtId *places = g_new0(TtId, session->functions->len + 1);
     for (TtId place = 0; place < report->functions.count; place++)
         places[report->functions.ids[place]] = place;
-    g_autofree gint64 *threads = tt_report_thread_times(session);
+    g_autofree TtTimes *threads = tt_report_thread_times(session);
     TtJson *json = &(TtJson){.out = report->out};
     const Writer writer = {json,   session, report->functions.ids,
                            places, threads, tt_columns_find("error", NULL)};
@@ -253,7 +293,9 @@ void tt_report_json(const TtReport *report) {
     tt_json_open(json, NULL, '{');
     tt_json_string(json, "unit", session->info.unit);
     write_rate(json, "ticks_per_second", session->info.ticks_per_second);
+    tt_json_string(json, "event", tt_event_name(&session->info));
     tt_json_int(json, "total", session->total);
+    write_waiting(&writer, "waiting", session->waiting);
     tt_json_open(json, "warnings", '[');
     for (guint i = 0; i < session->warnings->len; i++)
         tt_json_string(json, NULL, session->warnings->pdata[i]);
@@ -261,6 +303,7 @@ void tt_report_json(const TtReport *report) {
     write_info(&writer);
     write_table(&writer, "functions", session->functions, write_function);
     write_table(&writer, "edges", session->edges, write_edge);
+    write_table(&writer, "counts", session->counts, write_count);
     write_table(&writer, "sites", session->sites, write_site);
     write_table(&writer, "nodes", session->nodes, write_node);
     write_table(&writer, "links", session->links, write_link);

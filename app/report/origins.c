@@ -8,17 +8,32 @@
 #include <glib/gi18n.h>
 #include <sys/wait.h>
 
-gint64 *tt_report_thread_times(const TtSession *session) {
+static void add_times(TtTimes *sum, gint64 time, gint64 waiting) {
+    *sum = (TtTimes){tt_figure_add(sum->time, time), tt_figure_add(sum->waiting, waiting)};
+}
+
+TtTimes *tt_report_thread_times(const TtSession *session) {
     guint count = session->threads->len;
-    gint64 *times = g_new0(gint64, count + 1);
+    TtTimes *times = g_new0(TtTimes, count + 1);
     for (guint i = 0; i <= count && session->nodes->len == 0 && session->total != 0; i++)
-        times[i] = TT_UNKNOWN;
+        times[i] = (TtTimes){TT_UNKNOWN, TT_UNKNOWN};
     for (TtId id = 0; id < session->nodes->len; id++) {
         const TtNode *node = tt_session_node(session, id);
-        gint64 *time = &times[MIN(node->thread, count)];
-        *time = tt_figure_add(*time, node->func);
+        add_times(&times[MIN(node->thread, count)], node->func, node->waiting_func);
     }
     return times;
+}
+
+static TtTable *new_table(const TtSession *session, const char *title) {
+    TtTable *table = tt_table_new();
+    tt_text_add_time_columns(table, title);
+    tt_text_add_waiting_column(table, session);
+    return table;
+}
+
+static void begin_row(TtTable *table, const TtSession *session, TtTimes times) {
+    tt_text_add_time(table, session, times.time);
+    tt_text_add_waiting(table, session, times.waiting);
 }
 
 static char *id_text(gint32 id) {
@@ -44,14 +59,12 @@ static char *status_text(int status) {
 void tt_report_processes(const TtReport *report) {
     const TtSession *session = report->session;
     guint count = session->processes->len;
-    g_autofree gint64 *threads = tt_report_thread_times(session);
-    g_autofree gint64 *times = g_new0(gint64, count + 1);
-    for (TtId id = 0; id < session->threads->len; id++) {
-        gint64 *time = &times[MIN(g_array_index(session->threads, TtThread, id).process, count)];
-        *time = tt_figure_add(*time, threads[id]);
-    }
-    g_autoptr(TtTable) table = tt_table_new();
-    tt_text_add_time_columns(table, _("Time"));
+    g_autofree TtTimes *threads = tt_report_thread_times(session);
+    g_autofree TtTimes *times = g_new0(TtTimes, count + 1);
+    for (TtId id = 0; id < session->threads->len; id++)
+        add_times(&times[MIN(g_array_index(session->threads, TtThread, id).process, count)],
+                  threads[id].time, threads[id].waiting);
+    g_autoptr(TtTable) table = new_table(session, _("Time"));
     tt_table_add_figures(table, _("Process"));
     tt_table_add_figures(table, _("Parent"));
     tt_table_add_figures(table, _("Summed"));
@@ -59,7 +72,7 @@ void tt_report_processes(const TtReport *report) {
     tt_table_add_texts(table, _("Command"));
     for (TtId id = 0; id < MIN(count, report->limit); id++) {
         const TtProcess *process = &g_array_index(session->processes, TtProcess, id);
-        tt_text_add_time(table, session, times[id]);
+        begin_row(table, session, times[id]);
         tt_table_take(table, id_text(process->pid));
         tt_table_take(table, pid_text(session, process->parent));
         tt_table_take(table, summed_text(process->count));
@@ -72,9 +85,8 @@ void tt_report_processes(const TtReport *report) {
 
 void tt_report_threads(const TtReport *report) {
     const TtSession *session = report->session;
-    g_autofree gint64 *times = tt_report_thread_times(session);
-    g_autoptr(TtTable) table = tt_table_new();
-    tt_text_add_time_columns(table, _("Time"));
+    g_autofree TtTimes *times = tt_report_thread_times(session);
+    g_autoptr(TtTable) table = new_table(session, _("Time"));
     tt_table_add_figures(table, _("User CPU"));
     tt_table_add_figures(table, _("System CPU"));
     tt_table_add_figures(table, _("Process"));
@@ -83,7 +95,7 @@ void tt_report_threads(const TtReport *report) {
     tt_table_add_texts(table, _("Name"));
     for (TtId id = 0; id < MIN(session->threads->len, report->limit); id++) {
         const TtThread *thread = &g_array_index(session->threads, TtThread, id);
-        tt_text_add_time(table, session, times[id]);
+        begin_row(table, session, times[id]);
         tt_table_take(table, tt_units_nanoseconds(tt_figure_value(thread->user)));
         tt_table_take(table, tt_units_nanoseconds(tt_figure_value(thread->system)));
         tt_table_take(table, pid_text(session, thread->process));
@@ -98,21 +110,19 @@ void tt_report_threads(const TtReport *report) {
 void tt_report_modules(const TtReport *report) {
     const TtSession *session = report->session;
     guint count = session->modules->len;
-    g_autofree gint64 *times = g_new0(gint64, count + 1);
+    g_autofree TtTimes *times = g_new0(TtTimes, count + 1);
     for (TtId id = 0; id < session->functions->len; id++) {
         const TtFunction *function = tt_session_function(session, id);
-        gint64 *time = &times[MIN(function->module, count)];
-        *time = tt_figure_add(*time, function->func);
+        add_times(&times[MIN(function->module, count)], function->func, function->waiting_func);
     }
-    g_autoptr(TtTable) table = tt_table_new();
-    tt_text_add_time_columns(table, _("Func time"));
+    g_autoptr(TtTable) table = new_table(session, _("Func time"));
     tt_table_add_texts(table, _("Method"));
     tt_table_add_figures(table, _("Covered"));
     tt_table_add_texts(table, _("Module"));
     tt_table_add_texts(table, _("Note"));
     for (TtId id = 0; id < MIN(count, report->limit); id++) {
         const TtModule *module = tt_session_module(session, id);
-        tt_text_add_time(table, session, times[id]);
+        begin_row(table, session, times[id]);
         tt_table_cell(table, module->method);
         tt_table_take(table, module->functions_found
                                  ? g_strdup_printf("%u/%u", module->functions_covered,
@@ -140,6 +150,6 @@ void tt_report_skipped(const TtReport *report) {
         tt_table_cell(table, name ? name : skipped->symbol);
         tt_table_cell(table, skipped->reason);
     }
-    tt_text_title(report, _("Functions that could not be measured"));
+    tt_text_title(report, _("Functions that could not be counted"));
     tt_text_print(report, table, session->skipped->len);
 }

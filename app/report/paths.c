@@ -3,6 +3,7 @@
 #include "app/report/text.h"
 
 #include "data/analysis/hot-path.h"
+#include "data/analysis/waits.h"
 #include "data/sort.h"
 #include "data/symbols/names.h"
 #include "data/units.h"
@@ -32,6 +33,7 @@ static TtTable *new_tree_table(const TtCallTree *tree) {
     if (top_down)
         tt_text_add_time_columns(table, _("Tree time"));
     tt_text_add_time_columns(table, _("Func time"));
+    tt_text_add_waiting_column(table, tree->session);
     tt_table_add_texts(table, _("Function"));
     return table;
 }
@@ -45,6 +47,7 @@ static void add_node(const TtReport *report, TtTable *table, const TtCallTree *t
     if (tree->direction == TT_CALL_TREE_TOP_DOWN)
         tt_text_add_time(table, tree->session,
                          tt_session_shown_time(tree->session, node->function, node->func));
+    tt_text_add_waiting(table, tree->session, node->waiting);
     tt_table_take(table,
                   node->depth <= MAX_INDENT
                       ? g_strdup_printf("%*s%s", 2 * (int)node->depth, "", name)
@@ -118,6 +121,29 @@ void tt_report_hot_path(const TtReport *report) {
         add_node(report, table, tree, g_array_index(path, TtId, i));
     tt_text_title(report, tree->estimated ? _("Hot path, estimated from counts") : _("Hot path"));
     tt_text_print(report, table, path->len);
+}
+
+void tt_report_waits(const TtReport *report) {
+    enum { MOST_WAITS = 5 };
+    const TtSession *session = report->session;
+    if (!tt_waits_are_notable(session))
+        return;
+    g_autoptr(GArray) waits = tt_top_waits(session, MIN(report->limit, MOST_WAITS));
+    g_autoptr(TtTable) table = tt_table_new();
+    tt_table_add_figures(table, _("Waiting"));
+    tt_table_add_figures(table, "%");
+    tt_table_add_texts(table, _("Function and its caller"));
+    for (guint i = 0; i < waits->len; i++) {
+        const TtWait *wait = &g_array_index(waits, TtWait, i);
+        g_autofree char *name = tt_text_function(report, wait->function);
+        g_autofree char *caller =
+            wait->caller == TT_NO_ID ? NULL : tt_text_function(report, wait->caller);
+        tt_table_take(table, tt_units_waiting(session, wait->waiting));
+        tt_table_take(table, tt_units_percent((double)wait->waiting / (double)session->waiting));
+        tt_table_take(table, g_strjoin(" ← ", name, caller, NULL));
+    }
+    tt_text_title(report, _("Most waiting; --event waiting shows all of it"));
+    tt_table_print(table, report->out);
 }
 
 static char *path_text(const TtSession *session, const TtSlowCall *call) {

@@ -26,11 +26,18 @@ TtReportPart tt_report_heading, tt_report_functions, tt_report_trust;
 TtReportPart tt_report_tree, tt_report_bottom_up, tt_report_hot_path, tt_report_slow_calls;
 TtReportPart tt_report_processes, tt_report_threads, tt_report_modules, tt_report_skipped;
 
+// The longest waits, where the report ranks by running time and they are worth a mention.
+TtReportPart tt_report_waits;
+
 // One function's figures, durations, callers, callees and call sites.
 void tt_report_details(const TtReport *report, TtIds functions);
 
+typedef struct {
+    gint64 time, waiting;
+} TtTimes;
+
 // For each thread, the func time of its call paths; the last entry is for paths of no thread.
-gint64 *tt_report_thread_times(const TtSession *session);
+TtTimes *tt_report_thread_times(const TtSession *session);
 
 // Fills `path` with the nodes from the root down to `node`, and returns their number. Of a longer
 // path it keeps the end, so that many calls on one very deep chain stay cheap.

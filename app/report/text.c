@@ -1,5 +1,6 @@
 #include "app/report/text.h"
 
+#include "data/events.h"
 #include "data/hash.h"
 #include "data/symbols/names.h"
 #include "data/trust.h"
@@ -27,13 +28,20 @@ void tt_text_add_time_columns(TtTable *table, const char *title) {
     tt_table_add_figures(table, "%");
 }
 
-static char *share_text(double share) {
-    return isnan(share) ? NULL : tt_units_percent(share);
+void tt_text_add_time(TtTable *table, const TtSession *session, gint64 time) {
+    tt_table_take(table, tt_units_spent(session, tt_figure_value(time), 1));
+    tt_table_take(
+        table, isnan(tt_units_share(session, time)) ? NULL : tt_units_spent_share(session, time));
 }
 
-void tt_text_add_time(TtTable *table, const TtSession *session, gint64 time) {
-    tt_table_take(table, tt_units_time(&session->info, tt_figure_value(time)));
-    tt_table_take(table, share_text(tt_units_share(session, time)));
+void tt_text_add_waiting_column(TtTable *table, const TtSession *session) {
+    if (tt_event_shows_waiting(session))
+        tt_table_add_figures(table, _("Waiting"));
+}
+
+void tt_text_add_waiting(TtTable *table, const TtSession *session, gint64 waiting) {
+    if (tt_event_shows_waiting(session))
+        tt_table_take(table, tt_units_waiting(session, waiting));
 }
 
 void tt_text_add_count(TtTable *table, gint64 count) {
@@ -53,7 +61,7 @@ void tt_report_heading(const TtReport *report) {
     if (info->title)
         tt_terminal_line(report->out, "%s", info->title);
     guint count = session->functions->len;
-    g_autofree char *total = tt_units_time(info, (double)session->total);
+    g_autofree char *total = tt_units_total(session);
     g_autofree char *elapsed = tt_units_nanoseconds(tt_figure_value(info->elapsed));
     if (info->elapsed == TT_UNKNOWN)
         tt_terminal_line(report->out,
@@ -127,6 +135,8 @@ static char *distinct_name(const TtSession *session, TtId id) {
     const char *module =
         function->module == TT_NO_ID ? NULL : tt_session_module_name(session, function->module);
     g_autofree char *file = function->file ? g_path_get_basename(function->file) : NULL;
+    if (file && function->compile_unit)
+        return g_strdup_printf("%s (%s, %s)", function->name, file, function->compile_unit);
     if (file && module)
         return g_strdup_printf("%s (%s, %s)", function->name, file, module);
     return g_strdup_printf("%s (%s)", function->name,
@@ -163,7 +173,7 @@ void tt_report_functions(const TtReport *report) {
             if (columns[i] != name)
                 tt_table_take(table, tt_column_text(columns[i], session, id));
             if (columns[i]->has_share)
-                tt_table_take(table, share_text(tt_column_share(columns[i], session, id)));
+                tt_table_take(table, tt_column_share_text(columns[i], session, id));
         }
         const TtFunction *function = tt_session_function(session, id);
         flags |= function->flags;

@@ -16,6 +16,10 @@ void tt_text_title(const TtReport *report, const char *title);
 void tt_text_add_time_columns(TtTable *table, const char *title);
 void tt_text_add_time(TtTable *table, const TtSession *session, gint64 time);
 
+// A column, or a cell, for the waiting beside a time; nothing unless tt_event_shows_waiting().
+void tt_text_add_waiting_column(TtTable *table, const TtSession *session);
+void tt_text_add_waiting(TtTable *table, const TtSession *session, gint64 waiting);
+
 void tt_text_add_count(TtTable *table, gint64 count);
 
 // Prints the table, and how many of `rows` the limit left out.

@@ -26,9 +26,8 @@ static void add_signed(TtBuilder *builder, const TtSession *session, int sign) {
         const char *path = from->module == TT_NO_ID
                                ? NULL
                                : g_array_index(session->modules, TtModule, from->module).path;
-        ids[id] = tt_builder_function(builder, from->symbol,
-                                      path ? tt_builder_module(builder, path) : TT_NO_ID,
-                                      from->flags & TT_FUNCTION_LOCAL ? from->file : NULL);
+        ids[id] = tt_builder_function_like(builder, from,
+                                           path ? tt_builder_module(builder, path) : TT_NO_ID);
         // Times are estimates, which a later snapshot may lower.
         TtFunction *to = tt_builder_edit_function(builder, ids[id]);
         to->calls += sign * from->calls;

@@ -39,6 +39,10 @@ static Growth *growth_of(const TtCallTree *tree) {
     return (Growth *)tree->growth;
 }
 
+static gboolean lacks_path_counts(const TtCallTree *tree) {
+    return tree->session->counts->len > 0 && tree->session->info.times_sampled;
+}
+
 static void add_member(const TtCallTree *tree, TtCallNode *node, Member member) {
     const Growth *growth = growth_of(tree);
     const TtNode *origin = context_at(growth, member.origin);
@@ -47,6 +51,8 @@ static void add_member(const TtCallTree *tree, TtCallNode *node, Member member) 
                                 : context_at(growth, member.at)->parent != TT_NO_ID;
     node->calls = tt_figure_add(node->calls, origin->calls);
     node->tree = tt_figure_add(node->tree, growth->values[member.origin]);
+    node->waiting = tt_figure_add(node->waiting,
+                                  MAX(top_down ? origin->waiting_tree : origin->waiting_func, 0));
     if (top_down || !goes_on)
         node->func = tt_figure_add(node->func, MAX(origin->func, 0));
     node->pending |= goes_on;
@@ -89,6 +95,9 @@ static void add_batch(TtCallTree *tree, TtId parent, guint32 place) {
     }
     tt_call_tree_sort_from(tree, first);
     place_members(tree, first, place);
+    if (tree->direction == TT_CALL_TREE_BOTTOM_UP && lacks_path_counts(tree))
+        tt_call_tree_count_bottom_up(tree, parent, (TtCallNodes){first, tree->nodes->len - first},
+                                     growth->slots);
     tree->visits += growth->batch->len;
     g_array_set_size(growth->batch, 0);
 }
@@ -164,6 +173,8 @@ static void grow_top_down(TtCallTree *tree, GCancellable *cancellable) {
     tree->root_count = tree->nodes->len;
     for (TtId id = 0; id < tree->nodes->len && !g_cancellable_is_cancelled(cancellable); id++)
         tt_call_tree_expand(tree, id);
+    if (lacks_path_counts(tree))
+        tt_call_tree_count_top_down(tree, growth->slots);
     g_clear_pointer(&tree->growth, free_growth);
 }
 

@@ -25,6 +25,11 @@ void tt_call_tree_expand_heaviest(TtCallTree *tree, double least, guint budget,
                                   gboolean (*may_go_on)(TtCallTree *tree, TtId node),
                                   GCancellable *cancellable);
 
+// For a session with counts beside its paths: sets the calls of a whole top-down tree, or of the
+// children of `parent` in a bottom-up one. `slots`, by function, is all TT_NO_ID before and after.
+void tt_call_tree_count_top_down(TtCallTree *tree, TtId *slots);
+void tt_call_tree_count_bottom_up(TtCallTree *tree, TtId parent, TtCallNodes children, TtId *slots);
+
 static inline TtCallNode *tt_call_tree_edit(TtCallTree *tree, TtId id) {
     return &g_array_index(tree->nodes, TtCallNode, id);
 }

@@ -21,7 +21,9 @@ typedef struct {
     guint32 child_count;
     guint32 depth;    // 0 for a root.
     gboolean pending; // It has children, which tt_call_tree_expand() has yet to make.
-    gint64 calls, tree, func;
+    gint64 calls;     // On a sampled path, TT_UNKNOWN unless the exact counts settle it.
+    gint64 tree, func;
+    gint64 waiting; // Of the same calls as `tree`.
 } TtCallNode;
 
 typedef struct {

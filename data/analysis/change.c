@@ -9,6 +9,11 @@ double tt_change_fraction(const TtChange *change) {
     return difference == 0 ? 0 : difference / fabs(change->before);
 }
 
+gboolean tt_change_is_notable(const TtChange *change) {
+    return change->verdict == TT_VERDICT_UNTESTED || change->verdict == TT_VERDICT_LESS ||
+           change->verdict == TT_VERDICT_MORE;
+}
+
 gboolean tt_change_exceeds(const TtChange *change, double fraction) {
     // The slack keeps rounding from turning exactly 10% into more than 10%.
     return (change->verdict == TT_VERDICT_MORE || change->verdict == TT_VERDICT_UNTESTED) &&

@@ -20,6 +20,9 @@ typedef struct {
 // The change as a fraction of `before`: INFINITY from nothing, NAN if unknown.
 double tt_change_fraction(const TtChange *change);
 
+// Whether it differs, and is not known to be noise.
+gboolean tt_change_is_notable(const TtChange *change);
+
 // Whether it grew by more than `fraction`, and is not known to be noise.
 gboolean tt_change_exceeds(const TtChange *change, double fraction);
 

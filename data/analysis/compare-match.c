@@ -9,13 +9,16 @@ typedef enum {
     KEY_FILE = 1 << 1,
     KEY_FOLDERS = 1 << 2, // Of the module and the file.
     KEY_ORIGIN = 1 << 3,  // The name without what the compiler added, instead of the symbol.
+    KEY_UNIT = 1 << 4,
 } KeyParts;
 
 // The first pass settles nearly all; the others tell namesakes apart, then loosen again.
 static const KeyParts passes[] = {
     0,
     KEY_MODULE | KEY_FILE | KEY_FOLDERS,
+    KEY_MODULE | KEY_FILE | KEY_UNIT,
     KEY_MODULE | KEY_FILE,
+    KEY_FILE | KEY_UNIT,
     KEY_FILE,
     KEY_MODULE,
     0,
@@ -67,6 +70,8 @@ static char *make_key(const TtSession *session, TtId id, KeyParts parts) {
         append_place(key, tt_session_module_path(session, function), parts);
     if (parts & KEY_FILE)
         append_place(key, function->file, parts);
+    if (parts & KEY_UNIT)
+        append_place(key, function->compile_unit, parts);
     return g_string_free(key, FALSE);
 }
 

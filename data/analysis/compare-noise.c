@@ -79,11 +79,14 @@ static gboolean differs_from_rest(const TtSeries *before, const TtSeries *after,
     return own_part >= 0.5 && differs(a, b, DRIFT_OF_RATIO, risk);
 }
 
-// Whether two counts of samples are further apart than chance puts those of one Poisson process.
+// Whether two sampled figures are further apart than chance puts those of one Poisson process.
+// That is known even for single runs.
 static gboolean exceeds_chance(const TtSeries *before, const TtSeries *after, double risk) {
-    double first = before->runs / before->step, second = after->runs / after->step;
-    double rate = (before->mean * first + after->mean * second) / (first + second);
-    double deviation = sqrt(rate / first + rate / second);
+    double first = before->period / before->runs, second = after->period / after->runs;
+    if (first + second <= 0)
+        return TRUE;
+    double pooled = (before->mean * second + after->mean * first) / (first + second);
+    double deviation = sqrt(fmax(pooled * (first + second), 0));
     return erfc(fabs(after->mean - before->mean) / deviation / G_SQRT2) < risk;
 }
 
@@ -94,7 +97,7 @@ TtVerdict tt_compare_judge(const TtSeries *before, const TtSeries *after, TtNois
     if (before->mean == after->mean)
         return TT_VERDICT_SAME;
     double risk = RISK * weight;
-    if (noise == TT_NOISE_OF_SAMPLES && !exceeds_chance(before, after, risk))
+    if (!exceeds_chance(before, after, risk))
         return TT_VERDICT_NOISE;
     if (isnan(before->variance) && isnan(after->variance))
         return TT_VERDICT_UNTESTED;

@@ -9,13 +9,12 @@ typedef struct {
     double mean, variance;
     double total, total_variance; // Of the runs' totals.
     double covariance;            // Between the figure and the total.
-    double step;                  // What one tick of its own run counts for.
+    double period; // What one sample counts for, or 0 if the figure has no sampling error.
 } TtSeries;
 
 typedef enum {
-    TT_NOISE_OF_COUNTS,  // Calls, instructions: only the program makes them vary.
-    TT_NOISE_OF_TIMES,   // The machine's speed does too.
-    TT_NOISE_OF_SAMPLES, // And so does chance, by an amount that is known even for one run.
+    TT_NOISE_OF_COUNTS, // Calls, instructions: only the program makes them vary.
+    TT_NOISE_OF_TIMES,  // The machine's speed does too.
 } TtNoise;
 
 // `weight` is this figure's part of the risk of a false alarm; those of one kind add up to 1.

@@ -3,52 +3,83 @@
 #include "data/analysis/compare-match.h"
 #include "data/analysis/compare-noise.h"
 #include "data/analysis/merge.h"
+#include "data/events.h"
 #include "data/units.h"
 
 #include <glib/gi18n.h>
-
-// Functions with less of the total are too small to fail a build.
-#define LEAST_SHARE 0.01
-
-// So is an untested change of less than this share, which in small functions is mostly noise.
-#define LEAST_UNTESTED_CHANGE 0.005
 
 // Runs whose totals vary by more than this hide the changes that people look for.
 #define NOTABLE_NOISE 0.05
 
 enum { ENOUGH_RUNS = 5 };
 
+typedef enum { CALLS, TIME, WAITING } Kind;
+
 typedef struct {
-    gsize figure, range, change; // Offsets in TtFunction, TtSpread and TtDifference.
-    gboolean is_time;
+    Kind kind;
+    gsize figure, waiting; // Offsets in TtFunction.
+    gsize range, change;   // Offsets in TtSpread and TtDifference.
 } Figure;
 
+#define FIGURE(kind, figure, waiting, range)                                                       \
+    {                                                                                              \
+        kind, offsetof(TtFunction, figure), offsetof(TtFunction, waiting),                         \
+            offsetof(TtSpread, range), offsetof(TtDifference, figure)                              \
+    }
+
 static const Figure figures[] = {
-    {offsetof(TtFunction, calls), offsetof(TtSpread, calls), offsetof(TtDifference, calls), FALSE},
-    {offsetof(TtFunction, tree), offsetof(TtSpread, tree), offsetof(TtDifference, tree), TRUE},
-    {offsetof(TtFunction, func), offsetof(TtSpread, func), offsetof(TtDifference, func), TRUE},
+    FIGURE(CALLS, calls, calls, calls),
+    FIGURE(TIME, tree, waiting_tree, tree),
+    FIGURE(TIME, func, waiting_func, func),
+    FIGURE(WAITING, waiting_tree, waiting_tree, tree),
+    FIGURE(WAITING, waiting_func, waiting_func, func),
 };
 
+static const TtChange unknown = {NAN, NAN, TT_VERDICT_UNKNOWN};
+
 static TtNoise noise_of(const TtInfo *info) {
-    if (g_str_equal(info->unit, TT_UNIT_SAMPLES))
-        return TT_NOISE_OF_SAMPLES;
-    static const char *const times[] = {TT_UNIT_NS, TT_UNIT_TICKS, "cycles", NULL};
+    static const char *const times[] = {TT_UNIT_NS, TT_UNIT_TICKS, TT_UNIT_SAMPLES, "cycles", NULL};
     return g_strv_contains(times, info->unit) ? TT_NOISE_OF_TIMES : TT_NOISE_OF_COUNTS;
 }
 
+static TtEventId event_of(const TtSession *session, Kind kind) {
+    return kind == WAITING ? TT_EVENT_WAITING : session->info.event;
+}
+
+// Samples only divide up a total that the threads' clocks give, so a time that is nearly all of it
+// is nearly exact.
+static double period_of(const TtSession *session, Kind kind, gint64 sum, gint64 waiting,
+                        gint64 total) {
+    if (kind == CALLS)
+        return 0;
+    if (g_str_equal(session->info.unit, TT_UNIT_SAMPLES))
+        return 1;
+    double period = tt_event_period(&session->info, event_of(session, kind), sum, waiting);
+    if (session->info.sampling.partial || total <= 0)
+        return period;
+    return period * CLAMP(1 - (double)sum / (double)total, 0, 1);
+}
+
 // `range` is NULL where the session has no spreads.
-static TtSeries make_series(const TtComparison *comparison, TtSide side, gint64 sum,
-                            const TtRange *range, gboolean is_time) {
+static TtSeries make_series(const TtComparison *comparison, TtSide side, Kind kind, gint64 sum,
+                            gint64 waiting, const TtRange *range) {
     const TtSession *session = comparison->sessions[side];
     guint32 runs = session->info.runs;
-    double unit = side == TT_BEFORE ? comparison->conversion : 1, scale = is_time ? unit : 1;
-    double total = (double)session->total / runs;
-    TtSeries series = {runs, tt_figure_value(sum) / runs * scale, NAN, total * unit, NAN, NAN,
-                       scale};
+    double unit = side == TT_BEFORE ? comparison->conversion : 1, scale = kind == CALLS ? 1 : unit;
+    gint64 all = kind == WAITING ? session->waiting : session->total;
+    double total = (double)all / runs;
+    TtSeries series = {runs,
+                       tt_figure_value(sum) / runs * scale,
+                       NAN,
+                       total * unit,
+                       NAN,
+                       NAN,
+                       period_of(session, kind, sum, waiting, all) * scale};
     if (range) {
         series.variance = tt_range_variance(range, sum, runs) * scale * scale;
         series.total_variance =
-            tt_range_variance(&session->info.totals, session->total, runs) * unit * unit;
+            tt_range_variance(&session->info.totals[event_of(session, kind)], all, runs) * unit *
+            unit;
         series.covariance = (range->products - (double)sum * total) / (runs - 1) * scale * unit;
     }
     return series;
@@ -60,15 +91,19 @@ static TtSeries series_of(const TtComparison *comparison, TtSide side, TtId id,
     const TtSession *session = comparison->sessions[side];
     gboolean has_spreads = session->spreads->len > 0;
     if (id == TT_NO_ID)
-        return make_series(comparison, side, 0, has_spreads ? &never : NULL, figure->is_time);
+        return make_series(comparison, side, figure->kind, 0, 0, has_spreads ? &never : NULL);
     const TtRange *range =
         has_spreads
             ? G_STRUCT_MEMBER_P(&g_array_index(session->spreads, TtSpread, id), figure->range)
             : NULL;
-    gint64 sum = G_STRUCT_MEMBER(gint64, tt_session_function(session, id), figure->figure);
-    if (figure->is_time)
+    const TtFunction *function = tt_session_function(session, id);
+    gint64 sum = G_STRUCT_MEMBER(gint64, function, figure->figure);
+    if (figure->kind != CALLS) {
         sum = tt_session_shown_time(session, id, sum);
-    return make_series(comparison, side, sum, range, figure->is_time);
+        range = range ? &range[event_of(session, figure->kind)] : NULL;
+    }
+    return make_series(comparison, side, figure->kind, sum,
+                       G_STRUCT_MEMBER(gint64, function, figure->waiting), range);
 }
 
 static double size_of(const TtSeries series[2]) {
@@ -79,9 +114,15 @@ static double size_of(const TtSeries series[2]) {
 // The risk of a false alarm is divided among the functions by their size, so that thousands of
 // small ones neither raise alarms nor blunt the test of those that matter.
 static void compare_figure(TtComparison *comparison, const Figure *figure) {
-    TtNoise noise =
-        figure->is_time ? noise_of(&comparison->sessions[TT_AFTER]->info) : TT_NOISE_OF_COUNTS;
+    TtNoise noise = figure->kind != CALLS ? noise_of(&comparison->sessions[TT_AFTER]->info)
+                                          : TT_NOISE_OF_COUNTS;
     guint count = comparison->differences->len;
+    if (figure->kind == WAITING && !comparison->has_waiting) {
+        for (TtId id = 0; id < count; id++)
+            G_STRUCT_MEMBER(TtChange, &g_array_index(comparison->differences, TtDifference, id),
+                            figure->change) = unknown;
+        return;
+    }
     double sizes = 0;
     for (int pass = 0; pass < 2; pass++) {
         for (TtId id = 0; id < count; id++) {
@@ -92,7 +133,7 @@ static void compare_figure(TtComparison *comparison, const Figure *figure) {
                 sizes += size_of(series);
                 continue;
             }
-            double weight = figure->is_time ? size_of(series) / sizes : 1.0 / count;
+            double weight = figure->kind != CALLS ? size_of(series) / sizes : 1.0 / count;
             G_STRUCT_MEMBER(TtChange, row, figure->change) =
                 (TtChange){series[0].mean, series[1].mean,
                            tt_compare_judge(&series[0], &series[1], noise, weight)};
@@ -104,8 +145,9 @@ static void compare_totals(TtComparison *comparison) {
     TtSeries series[2];
     for (TtSide side = TT_BEFORE; side <= TT_AFTER; side++) {
         const TtSession *session = comparison->sessions[side];
-        series[side] = make_series(comparison, side, session->total,
-                                   session->spreads->len ? &session->info.totals : NULL, TRUE);
+        series[side] =
+            make_series(comparison, side, TIME, session->total, session->waiting,
+                        session->spreads->len ? &session->info.totals[session->info.event] : NULL);
     }
     double variation =
         fmax(sqrt(series[0].variance) / series[0].mean, sqrt(series[1].variance) / series[1].mean);
@@ -114,12 +156,34 @@ static void compare_totals(TtComparison *comparison) {
         g_ptr_array_add(
             comparison->notes,
             g_strdup_printf(_("The total varies by %s between runs, which can hide real "
-                              "changes. More runs, a quieter machine or --clock cpu would help."),
+                              "changes. More runs or a quieter machine would help."),
                             percent));
     }
     TtNoise noise = noise_of(&comparison->sessions[TT_AFTER]->info);
     comparison->total = (TtChange){series[0].mean, series[1].mean,
                                    tt_compare_judge(&series[0], &series[1], noise, 1)};
+}
+
+static TtChange judge_times(const TtSeries series[2]) {
+    return (TtChange){series[0].mean, series[1].mean,
+                      tt_compare_judge(&series[0], &series[1], TT_NOISE_OF_TIMES, 1)};
+}
+
+static void compare_waiting(TtComparison *comparison) {
+    TtSeries waiting[2], elapsed[2];
+    for (TtSide side = TT_BEFORE; side <= TT_AFTER; side++) {
+        const TtSession *session = comparison->sessions[side];
+        const TtInfo *info = &session->info;
+        gboolean has_spreads = session->spreads->len > 0;
+        waiting[side] = make_series(comparison, side, WAITING, session->waiting, session->waiting,
+                                    has_spreads ? &info->totals[TT_EVENT_WAITING] : NULL);
+        double mean = tt_figure_value(info->elapsed) / info->runs;
+        double variance =
+            has_spreads ? tt_range_variance(&info->elapsed_range, info->elapsed, info->runs) : NAN;
+        elapsed[side] = (TtSeries){info->runs, mean, variance, mean, variance, variance, 0};
+    }
+    comparison->waiting = comparison->has_waiting ? judge_times(waiting) : unknown;
+    comparison->elapsed = comparison->has_waiting ? judge_times(elapsed) : unknown;
 }
 
 static void add_note(TtComparison *comparison, const char *text) {
@@ -163,7 +227,15 @@ static void note_limits(TtComparison *comparison) {
     else if (MIN(a->runs, b->runs) < ENOUGH_RUNS)
         add_note(comparison, _("With so few runs only large changes stand out from the noise. "
                                "Record both with --repeat 10."));
-    if (known_and_different(a->method, b->method) || known_and_different(a->clock, b->clock) ||
+    if (a->has_waiting != b->has_waiting)
+        g_ptr_array_add(
+            comparison->notes,
+            g_strdup_printf(_("Only one profile tells running from waiting, so the event "
+                              "“%s” is compared. Record the other again to judge the two apart."),
+                            tt_event_name(a->has_waiting ? a : b)));
+    if (known_and_different(a->method, b->method) ||
+        (known_and_different(a->clock, b->clock) && !(a->has_waiting && b->has_waiting)) ||
+        a->times_sampled != b->times_sampled ||
         (a->method && b->method && a->every_call != b->every_call))
         add_note(comparison, _("The profiles were measured in different ways, which changes the "
                                "times by itself."));
@@ -186,13 +258,25 @@ static double frequency_of(const TtInfo *info) {
                                                     : tt_units_per_second(info);
 }
 
+static TtEventId common_event(const TtInfo *before, const TtInfo *after) {
+    if (before->has_waiting && after->has_waiting)
+        return after->event;
+    TtEventId event = TT_EVENT_ELAPSED;
+    tt_event_find(before->has_waiting ? before : after,
+                  tt_event_name(before->has_waiting ? after : before), &event, NULL);
+    return event;
+}
+
 TtComparison *tt_compare(const TtSession *before, const TtSession *after, GError **error) {
     if (!tt_merge_check_units(&before->info, &after->info, error))
         return NULL;
     double from = frequency_of(&before->info), to = frequency_of(&after->info);
+    TtEventId event = common_event(&before->info, &after->info);
     TtComparison *comparison = g_atomic_rc_box_new(TtComparison);
     *comparison = (TtComparison){
-        .sessions = {tt_session_ref(before), tt_session_ref(after)},
+        .sessions = {tt_event_select(before, event), tt_event_select(after, event)},
+        .has_waiting =
+            before->info.has_waiting && after->info.has_waiting && event == TT_EVENT_RUNNING,
         .differences = g_array_sized_new(FALSE, TRUE, sizeof(TtDifference), after->functions->len),
         .notes = g_ptr_array_new_with_free_func(g_free),
         .conversion = from > 0 ? to / from : 1,
@@ -200,6 +284,7 @@ TtComparison *tt_compare(const TtSession *before, const TtSession *after, GError
     note_limits(comparison);
     make_rows(comparison);
     compare_totals(comparison);
+    compare_waiting(comparison);
     for (gsize i = 0; i < G_N_ELEMENTS(figures); i++)
         compare_figure(comparison, &figures[i]);
     return comparison;
@@ -229,34 +314,19 @@ const TtFunction *tt_comparison_function(const TtComparison *comparison, TtId ro
     return tt_session_function(comparison->sessions[side], ids[side]);
 }
 
-// The time per run that a function spent in callees which have vanished. If they were inlined, it
-// is now the function's own, and nothing has become slower.
-static double absorbed_time(const TtComparison *comparison, TtId function) {
-    const TtSession *before = comparison->sessions[TT_BEFORE];
-    TtIds edges = tt_session_callees(before, function);
-    double time = 0;
-    for (guint i = 0; i < edges.count; i++) {
-        const TtEdge *edge = tt_session_edge(before, edges.ids[i]);
-        const TtDifference *callee =
-            tt_comparison_row(comparison, comparison->rows[TT_BEFORE][edge->callee]);
-        if (callee->ids[TT_AFTER] == TT_NO_ID)
-            time += fmax(callee->func.before, 0);
-    }
-    return time;
-}
-
-static gboolean fails(const TtChange *change, double total, double fraction) {
-    return tt_change_exceeds(change, fraction) && change->after >= LEAST_SHARE * total &&
-           (change->verdict != TT_VERDICT_UNTESTED ||
-            change->after - change->before >= LEAST_UNTESTED_CHANGE * total);
-}
-
-gboolean tt_comparison_regressed(const TtComparison *comparison, TtId row, double fraction) {
+gboolean tt_comparison_is_unmatched(const TtComparison *comparison, TtId row) {
     const TtDifference *difference = tt_comparison_row(comparison, row);
-    if (difference->ids[TT_BEFORE] == TT_NO_ID)
+    if (difference->ids[TT_BEFORE] != TT_NO_ID && difference->ids[TT_AFTER] != TT_NO_ID)
         return FALSE;
-    TtChange func = difference->func;
-    func.before += absorbed_time(comparison, difference->ids[TT_BEFORE]);
-    return fails(&func, comparison->total.after, fraction) ||
-           fails(&difference->tree, comparison->total.after, fraction);
+    TtSide lacking = difference->ids[TT_BEFORE] == TT_NO_ID ? TT_BEFORE : TT_AFTER;
+    return !comparison->sessions[lacking]->info.times_sampled ||
+           tt_comparison_function(comparison, row)->calls != TT_UNKNOWN ||
+           tt_change_is_notable(&difference->tree) ||
+           tt_change_is_notable(&difference->waiting_tree);
+}
+
+char *tt_comparison_time_text(const TtComparison *comparison, TtSide side, double time) {
+    const TtSession *session = comparison->sessions[side];
+    return time == 0 ? tt_units_spent(session, 0, session->info.runs)
+                     : tt_units_time(&comparison->sessions[TT_AFTER]->info, time);
 }

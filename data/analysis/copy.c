@@ -41,6 +41,7 @@ TtId tt_copy_function(TtBuilder *builder, const TtFunction *function) {
                     ? copy.symbol
                     : g_string_chunk_insert(draft->strings, function->name);
     own(builder, &copy.file);
+    own(builder, &copy.compile_unit);
     g_array_append_val(draft->functions, copy);
     return draft->functions->len - 1;
 }

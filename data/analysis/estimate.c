@@ -11,6 +11,56 @@ static gboolean has_tree_times(const TtSession *session) {
     return TRUE;
 }
 
+// Searches the shorter of the two lists.
+static TtId find_edge(const TtSession *session, TtId caller, TtId callee) {
+    TtIds out = tt_session_callees(session, caller), in = tt_session_callers(session, callee);
+    TtIds edges = out.count < in.count ? out : in;
+    for (guint i = 0; i < edges.count; i++) {
+        const TtEdge *edge = tt_session_edge(session, edges.ids[i]);
+        if (edge->caller == caller && edge->callee == callee)
+            return edges.ids[i];
+    }
+    return TT_NO_ID;
+}
+
+// The counted edge into a node's function from the nearest ancestor that has one, unless that is
+// its parent or the call is recursive.
+static TtId find_skipping_edge(const TtSession *session, const TtNode *node) {
+    enum { MOST_SKIPPED = 64 };
+    TtId at = node->parent;
+    for (guint step = 0; at != TT_NO_ID && step <= MOST_SKIPPED; step++) {
+        const TtNode *above = tt_session_node(session, at);
+        if (above->function == node->function)
+            return TT_NO_ID;
+        TtId edge = find_edge(session, above->function, node->function);
+        if (edge != TT_NO_ID && tt_session_edge(session, edge)->calls != TT_UNKNOWN)
+            return step == 0 ? TT_NO_ID : edge;
+        at = above->parent;
+    }
+    return TT_NO_ID;
+}
+
+static void add_indirect_times(TtCosts *costs, const TtSession *session) {
+    // By function: the time that reached it by edges without a count, and is yet to be placed.
+    g_autofree gint64 *uncounted = g_new0(gint64, (gsize)session->functions->len + 1);
+    for (TtId id = 0; id < session->edges->len; id++) {
+        const TtEdge *edge = tt_session_edge(session, id);
+        if (edge->calls == TT_UNKNOWN && tt_session_function(session, edge->callee)->calls > 0)
+            uncounted[edge->callee] = tt_figure_add(uncounted[edge->callee], MAX(edge->time, 0));
+    }
+    for (TtId id = 0; id < session->nodes->len; id++) {
+        const TtNode *node = tt_session_node(session, id);
+        gint64 time = MIN(node->tree, uncounted[node->function]);
+        TtId edge = time > 0 ? find_skipping_edge(session, node) : TT_NO_ID;
+        if (edge == TT_NO_ID)
+            continue;
+        uncounted[node->function] -= time;
+        costs->indirect[edge] = tt_figure_add(costs->indirect[edge], time);
+        costs->edge_times[edge] = tt_figure_add(costs->edge_times[edge], time);
+        costs->edge_waiting[edge] = tt_figure_add(costs->edge_waiting[edge], node->waiting_tree);
+    }
+}
+
 TtCosts *tt_costs_new(const TtSession *session, GCancellable *cancellable, GError **error) {
     const TtFlow *flow = NULL;
     if (!tt_flow_has_edge_times(session) || !has_tree_times(session)) {
@@ -21,12 +71,15 @@ TtCosts *tt_costs_new(const TtSession *session, GCancellable *cancellable, GErro
     TtCosts *costs = g_new0(TtCosts, 1);
     costs->estimated = flow || session->info.paths_estimated;
     costs->edge_times = g_new0(gint64, (gsize)session->edges->len + 1);
+    costs->indirect = g_new0(gint64, (gsize)session->edges->len + 1);
+    costs->edge_waiting = g_new0(gint64, (gsize)session->edges->len + 1);
     costs->trees = g_new0(gint64, (gsize)session->functions->len + 1);
     for (TtId id = 0; id < session->edges->len; id++) {
         const TtEdge *edge = tt_session_edge(session, id);
         costs->edge_times[id] = flow && edge->time == TT_UNKNOWN
                                     ? tt_flow_round(flow->shares[id] * flow->trees[edge->callee])
                                     : edge->time;
+        costs->edge_waiting[id] = edge->waiting;
     }
     for (TtId id = 0; id < session->functions->len; id++) {
         const TtFunction *function = tt_session_function(session, id);
@@ -34,11 +87,15 @@ TtCosts *tt_costs_new(const TtSession *session, GCancellable *cancellable, GErro
         gboolean usable = function->tree > 0 && !(function->flags & TT_FUNCTION_SUSPECT);
         costs->trees[id] = flow && !usable ? tt_flow_round(flow->trees[id]) : function->tree;
     }
+    if (session->counts->len > 0)
+        add_indirect_times(costs, session);
     return costs;
 }
 
 void tt_costs_free(TtCosts *costs) {
     g_free(costs->edge_times);
+    g_free(costs->indirect);
+    g_free(costs->edge_waiting);
     g_free(costs->trees);
     g_free(costs);
 }

@@ -9,10 +9,15 @@
 #include <gio/gio.h>
 
 // The source's own figures where it has sound ones, and estimates for the rest. None is unknown.
+//
+// A counted edge can skip frames that samples show, as from a function to the comparator that it
+// gives to qsort(). The session has that time on the sampled edges, and here both have it.
 typedef struct {
-    gint64 *edge_times; // By edge.
-    gint64 *trees;      // By function.
-    gboolean estimated; // At least one is an estimate.
+    gint64 *edge_times;   // By edge.
+    gint64 *indirect;     // By edge: the part of that time which passed through other functions.
+    gint64 *edge_waiting; // By edge: the waiting beside that time.
+    gint64 *trees;        // By function.
+    gboolean estimated;   // At least one is an estimate.
 } TtCosts;
 
 // NULL only if cancelled. Make it once for a session; it is immutable.

@@ -91,6 +91,46 @@ static void keep_slowest(GArray *calls) {
     g_array_set_size(calls, MIN(calls->len, MAX_SLOW_CALLS));
 }
 
+// A run that timers measured has its counts on its paths. They are needed by thread if any other
+// run was sampled, which is known only at the end.
+static void add_path_counts(TtMerger *merger, const TtMergeInput *input, const TtId *threads) {
+    const TtSession *session = input->session;
+    g_autofree gint64 *linked = g_new0(gint64, session->nodes->len + 1);
+    for (guint i = 0; i < session->links->len; i++) {
+        const TtLink *link = &g_array_index(session->links, TtLink, i);
+        const TtNode *callee = tt_session_node(session, link->callee);
+        linked[link->callee] = tt_figure_add(linked[link->callee], MAX(link->calls, 0));
+        tt_builder_add_count(merger->builder, tt_merge_map(threads, callee->thread),
+                             input->functions[tt_session_node(session, link->caller)->function],
+                             input->functions[callee->function], MAX(link->calls, 0));
+    }
+    for (TtId id = 0; id < session->nodes->len; id++) {
+        const TtNode *node = tt_session_node(session, id);
+        TtId caller =
+            node->parent == TT_NO_ID ? TT_NO_ID : tt_session_node(session, node->parent)->function;
+        tt_builder_add_count(merger->builder, tt_merge_map(threads, node->thread),
+                             tt_merge_map(input->functions, caller),
+                             input->functions[node->function],
+                             node->calls < 0 ? TT_UNKNOWN : MAX(node->calls - linked[id], 0));
+    }
+}
+
+static void add_thread_counts(TtMerger *merger, const TtMergeInput *input, const TtId *threads) {
+    const TtSession *session = input->session;
+    merger->has_counts |= session->counts->len > 0;
+    merger->lacks_path_counts |= session->nodes->len > 0 && !tt_session_has_path_counts(session);
+    if (session->counts->len == 0 && session->info.method)
+        add_path_counts(merger, input, threads);
+    else if (session->counts->len == 0)
+        merger->lacks_counts = TRUE;
+    for (guint i = 0; i < session->counts->len; i++) {
+        const TtCount *count = &g_array_index(session->counts, TtCount, i);
+        tt_builder_add_count(merger->builder, tt_merge_map(threads, count->thread),
+                             tt_merge_map(input->functions, count->caller),
+                             input->functions[count->callee], count->calls);
+    }
+}
+
 void tt_merge_add_paths(TtMerger *merger, const TtMergeInput *input) {
     const TtSession *session = input->session;
     merger->lacks_paths |= session->nodes->len == 0 && session->functions->len > 0;
@@ -101,7 +141,9 @@ void tt_merge_add_paths(TtMerger *merger, const TtMergeInput *input) {
         nodes[id] = tt_builder_add_node(
             merger->builder, tt_merge_map(nodes, node->parent), input->functions[node->function],
             tt_merge_map(threads, node->thread), node->calls, tt_merge_scale(input, node->func));
+        tt_builder_add_waiting(merger->builder, nodes[id], node->waiting_func);
     }
+    add_thread_counts(merger, input, threads);
     for (guint i = 0; i < session->links->len; i++) {
         const TtLink *link = &g_array_index(session->links, TtLink, i);
         tt_builder_add_link(merger->builder, nodes[link->caller], nodes[link->callee], link->calls);
@@ -123,6 +165,13 @@ void tt_merge_add_paths(TtMerger *merger, const TtMergeInput *input) {
 void tt_merge_finish_paths(TtMerger *merger) {
     TtSession *sum = tt_builder_draft(merger->builder);
     keep_slowest(sum->slow_calls);
+    if (!merger->has_counts || merger->lacks_paths || merger->lacks_counts)
+        g_array_set_size(sum->counts, 0);
+    // A sampled run may have taken any path without a sample to show it.
+    for (TtId id = 0; merger->lacks_path_counts && id < sum->nodes->len; id++)
+        g_array_index(sum->nodes, TtNode, id).calls = TT_UNKNOWN;
+    if (merger->lacks_path_counts)
+        g_array_set_size(sum->links, 0);
     if (!merger->lacks_paths || sum->nodes->len == 0)
         return;
     tt_builder_warn(merger->builder,

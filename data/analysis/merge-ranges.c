@@ -1,5 +1,7 @@
 #include "data/analysis/merge-private.h"
 
+#include "data/events.h"
+
 typedef struct {
     TtDurations durations;
     GArray *buckets; // In order of index.
@@ -60,21 +62,41 @@ static void add_range(TtRange *sum, gboolean is_first, TtRange range, const TtMe
     sum->products += range.products * figures->scale * totals->scale;
 }
 
+static const TtMergeInput unscaled = {.scale = 1};
+
+static gint64 total_of(const TtSession *session, TtEventId event) {
+    return tt_event_info(event)->figure((TtAmounts){session->total, session->waiting});
+}
+
+static TtSpread spread_of_one_run(const TtSession *session, const TtFunction *function) {
+    TtSpread spread = {.calls = range_of_one_run(function->calls, session->total)};
+    for (TtEventId event = 0; event < TT_EVENT_COUNT; event++) {
+        const TtEventInfo *row = tt_event_info(event);
+        spread.tree[event] =
+            range_of_one_run(row->figure((TtAmounts){function->tree, function->waiting_tree}),
+                             total_of(session, event));
+        spread.func[event] =
+            range_of_one_run(row->figure((TtAmounts){function->func, function->waiting_func}),
+                             total_of(session, event));
+    }
+    return spread;
+}
+
 static void add_spread(TtMerger *merger, const TtMergeInput *input, TtId id) {
-    static const TtMergeInput unscaled = {.scale = 1};
     const TtSession *session = input->session;
-    const TtFunction *function = tt_session_function(session, id);
-    TtSpread spread = {range_of_one_run(function->calls, session->total),
-                       range_of_one_run(function->tree, session->total),
-                       range_of_one_run(function->func, session->total)};
-    if (session->spreads->len)
-        spread = g_array_index(session->spreads, TtSpread, id);
+    TtSpread spread = session->spreads->len
+                          ? g_array_index(session->spreads, TtSpread, id)
+                          : spread_of_one_run(session, tt_session_function(session, id));
     TtId target = input->functions[id];
     TtSpread *sum = &g_array_index(tt_builder_draft(merger->builder)->spreads, TtSpread, target);
     guint32 *runs = &g_array_index(merger->runs_with, guint32, target);
     add_range(&sum->calls, *runs == 0, spread.calls, &unscaled, input);
-    add_range(&sum->tree, *runs == 0, spread.tree, input, input);
-    add_range(&sum->func, *runs == 0, spread.func, input, input);
+    for (TtEventId event = 0; event < TT_EVENT_COUNT; event++) {
+        if (!tt_event_info(event)->is_in(&session->info))
+            continue;
+        add_range(&sum->tree[event], *runs == 0, spread.tree[event], input, input);
+        add_range(&sum->func[event], *runs == 0, spread.func[event], input, input);
+    }
     *runs += session->info.runs;
 }
 
@@ -90,10 +112,17 @@ void tt_merge_add_ranges(TtMerger *merger, const TtMergeInput *input) {
     g_array_set_size(merger->runs_with, sum->functions->len);
     for (TtId id = 0; id < session->functions->len; id++)
         add_spread(merger, input, id);
-    add_range(&sum->info.totals, sum->info.runs == 0,
-              session->spreads->len ? session->info.totals
-                                    : range_of_one_run(session->total, session->total),
-              input, input);
+    const TtInfo *info = &session->info;
+    for (TtEventId event = 0; event < TT_EVENT_COUNT; event++) {
+        gint64 total = total_of(session, event);
+        add_range(&sum->info.totals[event], sum->info.runs == 0,
+                  session->spreads->len ? info->totals[event] : range_of_one_run(total, total),
+                  input, input);
+    }
+    add_range(&sum->info.elapsed_range, sum->info.runs == 0,
+              session->spreads->len ? info->elapsed_range
+                                    : range_of_one_run(info->elapsed, info->elapsed),
+              &unscaled, &unscaled);
 }
 
 static void include_zero(TtRange *range) {
@@ -107,15 +136,18 @@ void tt_merge_finish_ranges(TtMerger *merger) {
     TtSession *sum = tt_builder_draft(merger->builder);
     if (merger->lacks_spreads || sum->info.runs == 1) {
         g_array_set_size(sum->spreads, 0);
-        sum->info.totals = (TtRange){0};
+        memset(sum->info.totals, 0, sizeof sum->info.totals);
+        sum->info.elapsed_range = (TtRange){0};
     }
     for (TtId id = 0; id < sum->spreads->len; id++) {
         if (g_array_index(merger->runs_with, guint32, id) >= sum->info.runs)
             continue;
         TtSpread *spread = &g_array_index(sum->spreads, TtSpread, id);
         include_zero(&spread->calls);
-        include_zero(&spread->tree);
-        include_zero(&spread->func);
+        for (TtEventId event = 0; event < TT_EVENT_COUNT; event++) {
+            include_zero(&spread->tree[event]);
+            include_zero(&spread->func[event]);
+        }
     }
     for (TtId id = 0; id < merger->histograms->len; id++) {
         Histogram *histogram = merger->histograms->pdata[id];

@@ -54,6 +54,8 @@ static void start(TtMerger *merger, const TtInfo *first, double ticks_per_second
         .host = tt_builder_intern(builder, first->host),
         .call_overhead = first->call_overhead,
         .every_call = TRUE,
+        .has_waiting = TRUE,
+        .default_event = first->default_event,
     };
 }
 
@@ -81,13 +83,50 @@ static void mark_other_titles(TtBuilder *builder, const char *theirs) {
     ours->public_title = tt_builder_intern(builder, public_title);
 }
 
+// The sum's variance is that of its parts, and times from timers add none.
+static void average_period(double *period, double *time, double more_period, double more_time) {
+    if (*time + more_time > 0)
+        *period = (*period * *time + more_period * more_time) / (*time + more_time);
+    *time += more_time;
+}
+
+static void add_sampling(TtMerger *merger, const TtSession *session) {
+    TtInfo *sum = &tt_builder_draft(merger->builder)->info;
+    const TtInfo *info = &session->info;
+    const TtSampling *more = &info->sampling;
+    double waiting = MAX((double)session->waiting, 0);
+    average_period(&sum->sampling.running_period, &merger->running,
+                   info->times_sampled ? more->running_period : 0,
+                   MAX((double)session->total - waiting, 0));
+    average_period(&sum->sampling.waiting_period, &merger->waiting,
+                   info->times_sampled ? more->waiting_period : 0, waiting);
+    if (!sum->sampling.source)
+        sum->sampling.source = tt_builder_intern(merger->builder, more->source);
+    sum->sampling.count = tt_figure_add(sum->sampling.count, more->count);
+    sum->sampling.partial |= more->partial;
+    sum->times_sampled |= info->times_sampled;
+}
+
+static gboolean is_cpu_time(const TtInfo *info) {
+    return !info->has_waiting && g_strcmp0(info->clock, "cpu") == 0;
+}
+
+static void add_events(TtMerger *merger, const TtInfo *info) {
+    TtInfo *sum = &tt_builder_draft(merger->builder)->info;
+    if (sum->runs > 0 && sum->clock && info->clock && is_cpu_time(sum) != is_cpu_time(info))
+        tt_builder_warn(merger->builder,
+                        _("Some of the merged runs measured CPU time and some elapsed time."));
+    merger->drops_waiting |= sum->runs > 0 && sum->has_waiting != info->has_waiting;
+    sum->has_waiting &= info->has_waiting;
+    if (sum->default_event != info->default_event)
+        sum->default_event = TT_EVENT_ELAPSED;
+}
+
 static void add_info(TtMerger *merger, const TtMergeInput *input) {
     TtInfo *sum = &tt_builder_draft(merger->builder)->info;
     const TtInfo *info = &input->session->info;
-    if (sum->clock && info->clock &&
-        g_str_equal(sum->clock, "cpu") != g_str_equal(info->clock, "cpu"))
-        tt_builder_warn(merger->builder,
-                        _("Some of the merged runs measured CPU time and some elapsed time."));
+    add_events(merger, info);
+    add_sampling(merger, input->session);
     // Different methods leave the first one's name, since NULL would say "not a recording".
     if (!info->method)
         sum->method = NULL;
@@ -148,9 +187,8 @@ static void add_modules(TtMerger *merger, const TtMergeInput *input) {
 static TtId add_function(TtMerger *merger, const TtMergeInput *input, const TtFunction *function) {
     TtBuilder *builder = merger->builder;
     guint known = tt_builder_draft(builder)->functions->len;
-    TtId id = tt_builder_function(builder, function->symbol,
-                                  tt_merge_map(input->modules, function->module),
-                                  function->flags & TT_FUNCTION_LOCAL ? function->file : NULL);
+    TtId id =
+        tt_builder_function_like(builder, function, tt_merge_map(input->modules, function->module));
     TtFunction *sum = tt_builder_edit_function(builder, id);
     if (id == known) {
         sum->name = g_str_equal(function->name, function->symbol)
@@ -168,6 +206,8 @@ static TtId add_function(TtMerger *merger, const TtMergeInput *input, const TtFu
     sum->calls = tt_figure_add(sum->calls, function->calls);
     sum->tree = tt_figure_add(sum->tree, tt_merge_scale(input, function->tree));
     sum->func = tt_figure_add(sum->func, tt_merge_scale(input, function->func));
+    sum->waiting_tree = tt_figure_add(sum->waiting_tree, function->waiting_tree);
+    sum->waiting_func = tt_figure_add(sum->waiting_func, function->waiting_func);
     sum->raw_tree = tt_figure_add(sum->raw_tree, tt_merge_scale(input, function->raw_tree));
     sum->raw_func = tt_figure_add(sum->raw_func, tt_merge_scale(input, function->raw_func));
     return id;
@@ -177,9 +217,11 @@ static void add_calls(TtMerger *merger, const TtMergeInput *input) {
     const TtSession *session = input->session;
     for (TtId id = 0; id < session->edges->len; id++) {
         const TtEdge *edge = tt_session_edge(session, id);
-        tt_builder_add_edge(merger->builder, input->functions[edge->caller],
-                            input->functions[edge->callee], edge->calls,
-                            tt_merge_scale(input, edge->time));
+        TtId target = tt_builder_add_edge(merger->builder, input->functions[edge->caller],
+                                          input->functions[edge->callee], edge->calls,
+                                          tt_merge_scale(input, edge->time));
+        TtEdge *sum = &g_array_index(tt_builder_draft(merger->builder)->edges, TtEdge, target);
+        sum->waiting = tt_figure_add(sum->waiting, edge->waiting);
     }
     for (TtId id = 0; id < session->sites->len; id++) {
         TtSite site = g_array_index(session->sites, TtSite, id);
@@ -258,6 +300,7 @@ gboolean tt_merge_check_units(const TtInfo *a, const TtInfo *b, GError **error) 
 }
 
 gboolean tt_merger_add(TtMerger *merger, const TtSession *session, GError **error) {
+    session = tt_session_origin(session);
     double frequency = session->info.ticks_per_second;
     if (!merger->builder)
         start(merger, &session->info, frequency);
@@ -281,6 +324,9 @@ gboolean tt_merger_add(TtMerger *merger, const TtSession *session, GError **erro
 TtSession *tt_merger_take(TtMerger *merger) {
     if (!merger->builder)
         return NULL;
+    if (merger->drops_waiting)
+        tt_builder_warn(merger->builder, _("Running and waiting are added together, because not "
+                                           "all merged profiles tell them apart."));
     tt_merge_finish_paths(merger);
     tt_merge_finish_ranges(merger);
     TtSession *sum = tt_builder_finish(g_steal_pointer(&merger->builder));

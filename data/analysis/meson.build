@@ -1,8 +1,10 @@
 data_sources += files(
+  'call-tree-counts.c',
   'call-tree-flow.c',
   'call-tree-paths.c',
   'call-tree.c',
   'change.c',
+  'compare-gate.c',
   'compare-graph.c',
   'compare-match.c',
   'compare-noise.c',
@@ -18,7 +20,9 @@ data_sources += files(
   'merge-paths.c',
   'merge-ranges.c',
   'merge.c',
+  'narrow-counts.c',
   'narrow-details.c',
+  'narrow-spreads.c',
   'narrow.c',
   'narrowing.c',
   'order-classic.c',
@@ -27,4 +31,5 @@ data_sources += files(
   'ranking.c',
   'search.c',
   'selection.c',
+  'waits.c',
 )

@@ -35,7 +35,8 @@ static void refigure_site(const TtNarrower *narrower, TtSite *site, gboolean who
     if (same_edges && before && before->calls == site->calls && site->calls != TT_UNKNOWN) {
         // The edge's only site.
         site->calls = now->calls;
-        site->time = now->time;
+        site->time = before->time == site->time ? now->time : TT_UNKNOWN;
+        site->waiting = now->waiting;
     } else if (!whole && !(same_edges && before && before->calls == now->calls &&
                            before->time == now->time)) {
         site->calls = site->time = TT_UNKNOWN;

@@ -1,4 +1,4 @@
-// The state of a narrowing at work, which its two halves share.
+// The state of a narrowing at work, which its parts share.
 #pragma once
 
 #include "data/analysis/contexts.h"
@@ -25,6 +25,15 @@ typedef struct {
     GHashTable *groups;
     gboolean cut; // Recursive calls could not be followed.
 } TtNarrower;
+
+// The function's new id, or its group's. It is added if it has none yet.
+TtId tt_narrower_map_function(TtNarrower *narrower, TtId id);
+
+// Carries over the exact counts that are kept beside sampled paths, once the nodes stand.
+void tt_narrow_counts(TtNarrower *narrower);
+
+// Carries over the spreads between runs, once the functions stand.
+void tt_narrow_spreads(TtNarrower *narrower);
 
 // Carries over sites, durations and slow calls, once the functions and edges stand.
 void tt_narrow_details(TtNarrower *narrower);

@@ -3,6 +3,7 @@
 
 #include "data/analysis/copy.h"
 #include "data/analysis/narrow-private.h"
+#include "data/events.h"
 #include "data/process.h"
 
 #include <glib/gi18n.h>
@@ -48,7 +49,7 @@ static TtId join_group(TtNarrower *narrower, const char *name, const TtFunction 
     return id;
 }
 
-static TtId map_function(TtNarrower *narrower, TtId id) {
+TtId tt_narrower_map_function(TtNarrower *narrower, TtId id) {
     if (narrower->functions[id] != TT_NO_ID)
         return narrower->functions[id];
     TtFunction function = *tt_session_function(narrower->session, id);
@@ -76,7 +77,7 @@ static gboolean is_inside(const TtNarrower *narrower, const TtFate *fate) {
 
 // Calls within a group stay in the group's node, as its recursion.
 static TtId keep_node(TtNarrower *narrower, const TtNode *node, TtId parent) {
-    TtId function = map_function(narrower, node->function);
+    TtId function = tt_narrower_map_function(narrower, node->function);
     if (narrower->selection->groups && parent != TT_NO_ID &&
         new_node(narrower, parent)->function == function) {
         TtNode *group = new_node(narrower, parent);
@@ -205,8 +206,9 @@ static void explain(TtNarrower *narrower, gboolean estimated) {
                         _("Recursion runs through a part that is not shown. The calls and time "
                           "below such a call stay with the function’s outermost call."));
     if (narrower->session->spreads->len > 0)
-        tt_builder_warn(builder, "%s",
-                        _("The spread between runs is not known for a narrowed profile."));
+        tt_builder_warn(
+            builder, "%s",
+            _("Where narrowing has changed a figure, its spread between runs is estimated."));
 }
 
 static void append_rule(GString *title, const TtNarrowRule *rule) {
@@ -237,6 +239,7 @@ static TtSession *finish(TtNarrower *narrower) {
     const TtSession *session = narrower->session;
     gboolean estimated = narrower->contexts->nodes != session->nodes;
     carry_links(narrower);
+    tt_narrow_counts(narrower);
     tt_builder_derive_from_nodes(narrower->builder);
     for (TtId id = 0; id < session->functions->len; id++) {
         // Unfolding leaves out what lies beyond the focus, so no node tells of it.
@@ -248,7 +251,9 @@ static TtSession *finish(TtNarrower *narrower) {
     info->paths_estimated |= estimated;
     if (!only_folds(narrower->selection))
         info->overhead = TT_UNKNOWN;
+    info->sampling.partial |= narrower->selection->focuses->len > 0 || narrower->selection->visible;
     explain(narrower, estimated);
+    tt_narrow_spreads(narrower);
     tt_narrow_details(narrower);
     return tt_builder_finish(g_steal_pointer(&narrower->builder));
 }
@@ -257,6 +262,8 @@ TtSession *tt_narrow(const TtSession *session, const TtNarrowing *narrowing,
                      GCancellable *cancellable, GError **error) {
     if (tt_narrowing_is_empty(narrowing))
         return tt_session_ref(session);
+    TtEventId event = session->info.event;
+    session = tt_session_origin(session);
     g_autoptr(TtSelection) selection = tt_selection_new(session, narrowing, cancellable, error);
     if (!selection)
         return NULL;
@@ -280,5 +287,6 @@ TtSession *tt_narrow(const TtSession *session, const TtNarrowing *narrowing,
         return NULL;
     }
     extend_title(builder, narrowing);
-    return finish(&narrower);
+    g_autoptr(TtSession) narrowed = finish(&narrower);
+    return tt_event_select(narrowed, event);
 }

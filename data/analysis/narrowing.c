@@ -18,6 +18,7 @@ static void clear_rule(gpointer data) {
     g_free(rule->label);
     g_free(rule->module);
     g_free(rule->file);
+    g_free(rule->compile_unit);
 }
 
 TtNarrowing *tt_narrowing_new(void) {
@@ -27,20 +28,24 @@ TtNarrowing *tt_narrowing_new(void) {
     return narrowing;
 }
 
-static void add_rule(TtNarrowing *narrowing, TtNarrowKind kind, const char *pattern,
-                     const char *label, const char *module, const char *file) {
-    TtNarrowRule rule = {kind, g_strdup(pattern), g_utf8_make_valid(label, -1), g_strdup(module),
-                         g_strdup(file)};
+static TtNarrowRule *add_rule(TtNarrowing *narrowing, TtNarrowKind kind, const char *pattern,
+                              const char *label, const char *module, const char *file) {
+    TtNarrowRule rule = {
+        kind, g_strdup(pattern), g_utf8_make_valid(label, -1), g_strdup(module), g_strdup(file),
+        NULL};
     g_array_append_val(narrowing->rules, rule);
+    return &g_array_index(narrowing->rules, TtNarrowRule, narrowing->rules->len - 1);
 }
 
 TtNarrowing *tt_narrowing_copy(const TtNarrowing *narrowing) {
     TtNarrowing *copy = tt_narrowing_new();
     copy->grouping = narrowing->grouping;
+    copy->only_counted = narrowing->only_counted;
     copy->lenient = narrowing->lenient;
     for (guint i = 0; i < narrowing->rules->len; i++) {
         const TtNarrowRule *rule = &g_array_index(narrowing->rules, TtNarrowRule, i);
-        add_rule(copy, rule->kind, rule->pattern, rule->label, rule->module, rule->file);
+        add_rule(copy, rule->kind, rule->pattern, rule->label, rule->module, rule->file)
+            ->compile_unit = g_strdup(rule->compile_unit);
     }
     return copy;
 }
@@ -66,7 +71,8 @@ static void add_function(TtNarrowing *narrowing, TtNarrowKind kind, const TtSess
                          const TtFunction *function) {
     g_autofree char *label = tt_short_name(function->name);
     add_rule(narrowing, kind, function->symbol, label, tt_session_module_path(session, function),
-             function->flags & TT_FUNCTION_LOCAL ? function->file : NULL);
+             function->flags & TT_FUNCTION_LOCAL ? function->file : NULL)
+        ->compile_unit = g_strdup(function->compile_unit);
 }
 
 void tt_narrowing_add_id(TtNarrowing *narrowing, TtNarrowKind kind, const TtSession *session,
@@ -86,7 +92,8 @@ void tt_narrowing_add_id(TtNarrowing *narrowing, TtNarrowKind kind, const TtSess
 }
 
 gboolean tt_narrowing_is_empty(const TtNarrowing *narrowing) {
-    return narrowing->rules->len == 0 && narrowing->grouping == TT_GROUP_NONE;
+    return narrowing->rules->len == 0 && !narrowing->only_counted &&
+           narrowing->grouping == TT_GROUP_NONE;
 }
 
 char *tt_narrow_rule_describe(const TtNarrowRule *rule) {

@@ -26,8 +26,8 @@ typedef enum {
 typedef struct {
     TtNarrowKind kind;
     char *pattern;
-    char *label;         // What to call the thing chosen; valid UTF-8.
-    char *module, *file; // If not NULL, these tell apart functions with one symbol.
+    char *label;                        // What to call the thing chosen; valid UTF-8.
+    char *module, *file, *compile_unit; // If not NULL, these tell apart functions with one symbol.
 } TtNarrowRule;
 
 // Rules apply in the order of their kinds, and grouping last. Several rules that keep threads,
@@ -35,7 +35,8 @@ typedef struct {
 typedef struct {
     GArray *rules; // TtNarrowRule; g_array_remove_index() frees one.
     TtGrouping grouping;
-    gboolean lenient; // A rule that matches nothing is no error, as suits a live view.
+    gboolean only_counted; // Folds every function whose calls were not counted.
+    gboolean lenient;      // A rule that matches nothing is no error, as suits a live view.
 } TtNarrowing;
 
 TtNarrowing *tt_narrowing_new(void);

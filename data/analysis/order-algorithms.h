@@ -17,10 +17,10 @@ static inline gboolean tt_order_has_code(const TtSession *session, TtId function
              (TT_FUNCTION_LIBRARY | TT_FUNCTION_SYNTHETIC | TT_FUNCTION_REGION));
 }
 
-// How often an edge is taken. A sampled profile has only the time to go by.
-static inline gint64 tt_order_traffic(const TtEdge *edge) {
-    gint64 traffic = edge->calls == TT_UNKNOWN ? edge->time : edge->calls;
-    return MAX(traffic, 0);
+// How often something is called. Time stands in only where nothing was `counted`, since a time in
+// nanoseconds would outweigh any count.
+static inline gint64 tt_order_traffic(gboolean counted, gint64 calls, gint64 time) {
+    return MAX(counted ? calls : time, 0);
 }
 
 // The room that code takes when compilers start each function at a multiple of 16.

@@ -18,6 +18,7 @@ typedef struct {
     const TtSession *session;
     GArray *order, *frames, *neighbours;
     guint8 *placed;
+    gboolean counted;
 } Walk;
 
 static int compare_neighbours(const void *left, const void *right, void *session) {
@@ -51,7 +52,8 @@ static void place(Walk *walk, TtId function, gint64 threshold) {
     for (gsize side = 0; side < G_N_ELEMENTS(sides); side++) {
         for (guint i = 0; i < sides[side].count; i++) {
             const TtEdge *edge = tt_session_edge(walk->session, sides[side].ids[i]);
-            add_neighbour(walk, side == 0 ? edge->caller : edge->callee, tt_order_traffic(edge));
+            add_neighbour(walk, side == 0 ? edge->caller : edge->callee,
+                          tt_order_traffic(walk->counted, edge->calls, edge->time));
         }
     }
     sort_from(walk, frame.first);
@@ -76,10 +78,10 @@ void tt_order_classic(GArray *order, const TtSession *session, GCancellable *can
     g_autofree guint8 *placed = g_new0(guint8, (gsize)session->functions->len + 1);
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(Frame));
     g_autoptr(GArray) neighbours = g_array_new(FALSE, FALSE, sizeof(Neighbour));
-    Walk walk = {session, order, frames, neighbours, placed};
+    Walk walk = {session, order, frames, neighbours, placed, tt_session_has_counts(session)};
     for (TtId id = 0; id < session->functions->len; id++) {
         const TtFunction *function = tt_session_function(session, id);
-        add_neighbour(&walk, id, function->calls == TT_UNKNOWN ? function->func : function->calls);
+        add_neighbour(&walk, id, tt_order_traffic(walk.counted, function->calls, function->func));
     }
     sort_from(&walk, 0);
     for (guint i = 0, starts = neighbours->len; i < starts; i++) {

@@ -39,7 +39,7 @@ static TtId find_leader(Cluster *clusters, TtId id) {
     return id;
 }
 
-static TtId main_caller(const TtSession *session, TtId function) {
+static TtId main_caller(const TtSession *session, TtId function, gboolean counted) {
     const TtEdge *best = NULL;
     TtIds edges = tt_session_callers(session, function);
     for (guint i = 0; i < edges.count; i++) {
@@ -47,7 +47,8 @@ static TtId main_caller(const TtSession *session, TtId function) {
         if (edge->caller != function && tt_order_has_code(session, edge->caller) &&
             tt_session_function(session, edge->caller)->module ==
                 tt_session_function(session, function)->module &&
-            (!best || tt_order_traffic(edge) > tt_order_traffic(best)))
+            (!best || tt_order_traffic(counted, edge->calls, edge->time) >
+                          tt_order_traffic(counted, best->calls, best->time)))
             best = edge;
     }
     return best ? best->caller : TT_NO_ID;
@@ -77,9 +78,10 @@ void tt_order_cluster(GArray *order, const TtSession *session, GCancellable *can
     }
     tt_ranking_sort(hottest);
 
+    gboolean counted = tt_session_has_counts(session);
     g_autoptr(GArray) leaders = tt_ranking_new();
     for (guint i = 0; i < hottest->len && !g_cancellable_is_cancelled(cancellable); i++) {
-        TtId id = tt_ranking_at(hottest, i)->id, caller = main_caller(session, id);
+        TtId id = tt_ranking_at(hottest, i)->id, caller = main_caller(session, id, counted);
         if (caller != TT_NO_ID)
             join(clusters, find_leader(clusters, caller), id);
     }

@@ -79,7 +79,8 @@ static gboolean function_matches(const Matcher *matcher, TtId id) {
     const TtNarrowRule *rule = matcher->rule;
     if ((rule->module &&
          g_strcmp0(rule->module, tt_session_module_path(matcher->session, function)) != 0) ||
-        (rule->file && g_strcmp0(rule->file, function->file) != 0))
+        (rule->file && g_strcmp0(rule->file, function->file) != 0) ||
+        (rule->compile_unit && g_strcmp0(rule->compile_unit, function->compile_unit) != 0))
         return FALSE;
     return fits(matcher, function->symbol) || fits(matcher, function->name) ||
            (matcher->selection->groups && fits_path(matcher, matcher->selection->groups[id])) ||
@@ -232,6 +233,10 @@ TtSelection *tt_selection_new(const TtSession *session, const TtNarrowing *narro
     }
     if (g_cancellable_set_error_if_cancelled(cancellable, error))
         return NULL;
+    if (narrowing->only_counted && !selection->folded)
+        selection->folded = g_new0(guint8, (gsize)session->functions->len + 1);
+    for (TtId id = 0; narrowing->only_counted && id < session->functions->len; id++)
+        selection->folded[id] |= tt_session_function(session, id)->calls == TT_UNKNOWN;
     if (!selection->threads)
         selection->threads = g_steal_pointer(&in_processes);
     for (TtId id = 0; in_processes && id < session->threads->len; id++)

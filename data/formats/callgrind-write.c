@@ -18,6 +18,7 @@ typedef struct {
     GHashTable *objects, *files; // From a path to its number.
     guint8 *named;               // By function: its number has been defined.
     GArray *sites;               // The session's, by caller and callee.
+    gint64 *uncounted; // By function: its calls from code that is not counted, until written.
     gboolean counted, guessed_count;
 } Writer;
 
@@ -61,6 +62,11 @@ static void put_function(Writer *writer, TtId id, const TtFunction *caller) {
 static void put_call(Writer *writer, const TtEdge *edge, guint32 line, gint64 calls, gint64 time) {
     if (calls == 0 && time <= 0)
         return;
+    if (calls == TT_UNKNOWN) {
+        calls = writer->uncounted[edge->callee];
+        writer->uncounted[edge->callee] = 0;
+        writer->guessed_count = TRUE;
+    }
     writer->guessed_count |= calls <= 0;
     put_function(writer, edge->callee, tt_session_function(writer->session, edge->caller));
     fprintf(writer->out, "calls=%" PRId64 " %u\n%u %" PRId64 "\n", MAX(calls, 1),
@@ -91,6 +97,8 @@ static void put_edge(Writer *writer, TtId id) {
     const TtEdge *edge = tt_session_edge(writer->session, id);
     const TtFunction *caller = tt_session_function(writer->session, edge->caller);
     gint64 calls = edge->calls, time = MAX(writer->costs->edge_times[id], 0);
+    // Readers add up the calls of a function, and the sampled edges have this time already.
+    time -= MIN(writer->costs->indirect[id], time);
     gboolean counted = calls != TT_UNKNOWN;
     TtSite wanted = {.caller = edge->caller, .callee = edge->callee};
     for (guint i = first_site(writer, &wanted); i < writer->sites->len; i++) {
@@ -141,8 +149,10 @@ static void note_losses(const Writer *writer, const TtWriteOptions *options) {
         tt_write_note(options, _("The profile has no time for each caller, so that is estimated "
                                  "from its calls."));
     if (writer->guessed_count)
-        tt_write_note(options, _("The format needs a count for each call. Where the profile has "
-                                 "none, it is written as 1."));
+        tt_write_note(
+            options,
+            _("The format needs a count for each call. Where the profile has "
+              "none, it is written as 1, or as the callee’s calls from code that is not counted."));
 }
 
 gboolean tt_callgrind_write(const TtSession *session, FILE *out, const TtWriteOptions *options,
@@ -156,9 +166,15 @@ gboolean tt_callgrind_write(const TtSession *session, FILE *out, const TtWriteOp
     g_autofree guint8 *named = g_new0(guint8, session->functions->len + 1);
     g_autoptr(GArray) sites = g_array_copy(session->sites);
     g_array_sort(sites, compare_sites);
-    Writer writer = {session, out,     labels->of,
-                     costs,   objects, files,
-                     named,   sites,   .counted = tt_session_has_counts(session)};
+    g_autofree gint64 *uncounted = g_new0(gint64, session->functions->len + 1);
+    for (guint i = 0; i < session->counts->len; i++) {
+        const TtCount *count = &g_array_index(session->counts, TtCount, i);
+        if (count->caller == TT_NO_ID)
+            uncounted[count->callee] = tt_figure_add(uncounted[count->callee], count->calls);
+    }
+    Writer writer = {
+        session, out,   labels->of, costs,     objects,
+        files,   named, sites,      uncounted, .counted = tt_session_has_counts(session)};
     gint64 total = 0;
     for (TtId id = 0; id < session->functions->len; id++)
         total = tt_figure_add(total, MAX(tt_session_function(session, id)->func, 0));

@@ -1,5 +1,6 @@
 #include "data/formats/dot.h"
 
+#include "data/events.h"
 #include "data/formats/codecs.h"
 #include "data/formats/notes.h"
 #include "data/formats/picture.h"
@@ -44,6 +45,8 @@ static void put_function(FILE *out, const TtSession *session, const TtCosts *cos
     put_line(out, "\\nfunc ",
              tt_picture_time(session, tt_session_shown_time(session, id, function->func),
                              session->total));
+    if (tt_event_shows_waiting(session) && function->waiting_tree > 0)
+        put_line(out, "\\nwaiting ", tt_units_waiting(session, function->waiting_tree));
     if (function->calls != TT_UNKNOWN)
         fprintf(out, "\\n%" G_GINT64_FORMAT "×", function->calls);
     fputs("\", tooltip=\"", out);
@@ -54,14 +57,18 @@ static void put_function(FILE *out, const TtSession *session, const TtCosts *cos
             (guint)(225 - 145 * heat));
 }
 
-static void put_edge(FILE *out, const TtSession *session, const TtPrunedEdge *edge) {
+static void put_edge(FILE *out, const TtSession *session, const TtCosts *costs,
+                     const TtPrunedEdge *edge) {
     fprintf(out, "  n%u -> n%u [penwidth=%.1f", edge->from, edge->to,
             1 + 4 * share_of(session, edge->time));
     if (edge->calls != TT_UNKNOWN)
         fprintf(out, ", label=\" %" G_GINT64_FORMAT "×", edge->calls);
     else
-        put_line(out, ", label=\" ", tt_units_time(&session->info, tt_figure_value(edge->time)));
-    fputs(edge->edge == TT_NO_ID ? "\", style=dashed];\n" : "\"];\n", out);
+        put_line(out, ", label=\" ", tt_picture_time(session, edge->time, 0));
+    fputs(edge->edge == TT_NO_ID            ? "\", style=dashed];\n"
+          : costs->indirect[edge->edge] > 0 ? "\", style=dotted];\n"
+                                            : "\"];\n",
+          out);
 }
 
 void tt_dot_write_graph(const TtSession *session, const TtCosts *costs, const TtPruned *graph,
@@ -70,6 +77,8 @@ void tt_dot_write_graph(const TtSession *session, const TtCosts *costs, const Tt
     g_autofree char *title = tt_write_title(session, options);
     fputs("digraph calls {\n  graph [fontname=\"sans-serif\", labelloc=t, label=\"", out);
     put_text(out, title, MAX_LABEL);
+    if (session->info.has_waiting)
+        put_line(out, "\\n", tt_units_total(session));
     fputs(graph->estimated ? "\\nWidths of arrows are estimated from call counts.\"];\n" : "\"];\n",
           out);
     fputs("  node [shape=box, style=\"filled,rounded\", fontname=\"sans-serif\", fontsize=11];\n"
@@ -85,7 +94,7 @@ void tt_dot_write_graph(const TtSession *session, const TtCosts *costs, const Tt
         fputs("];\n", out);
     }
     for (guint i = 0; i < graph->edges->len; i++)
-        put_edge(out, session, &g_array_index(graph->edges, TtPrunedEdge, i));
+        put_edge(out, session, costs, &g_array_index(graph->edges, TtPrunedEdge, i));
     fputs("}\n", out);
 }
 

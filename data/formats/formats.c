@@ -1,5 +1,6 @@
 #include "data/formats/formats.h"
 
+#include "data/events.h"
 #include "data/formats/codecs.h"
 #include "data/formats/input.h"
 #include "data/formats/output.h"
@@ -38,24 +39,28 @@ static const TtFormat formats[] = {
      .description = N_("The classic link order, as the D runtime’s profiler writes it."),
      .file_name = "trace.def",
      .link_order = TRUE,
+     .ranks = TRUE,
      .write = tt_trace_def_write},
     {.name = "symbol-order",
      .label = N_("Link order for lld"),
      .description = N_("For lld’s --symbol-ordering-file."),
      .file_name = "symbol-order.txt",
      .link_order = TRUE,
+     .ranks = TRUE,
      .write = tt_symbol_order_write},
     {.name = "section-order",
      .label = N_("Link order for gold"),
      .description = N_("For gold’s --section-ordering-file."),
      .file_name = "section-order.txt",
      .link_order = TRUE,
+     .ranks = TRUE,
      .write = tt_section_order_write},
     {.name = "linker-script",
      .label = N_("Link order for GNU ld"),
      .description = N_("A script for GNU ld’s -T, which adds to the default one."),
      .file_name = "order.ld",
      .link_order = TRUE,
+     .ranks = TRUE,
      .write = tt_linker_script_write},
     {.name = "gmon",
      .label = N_("gprof data (gmon.out)"),
@@ -71,6 +76,7 @@ static const TtFormat formats[] = {
      .names_programs = TRUE,
      .may_be_empty = TRUE,
      .recognise = tt_callgrind_recognise,
+     .has_events = TRUE,
      .read = tt_callgrind_read,
      .write = tt_callgrind_write},
     {.name = "pprof",
@@ -79,13 +85,16 @@ static const TtFormat formats[] = {
      .file_name = "profile.pb.gz",
      .binary = TRUE,
      .recognise = tt_pprof_recognise,
+     .has_events = TRUE,
      .read = tt_pprof_read,
+     .ranks = TRUE,
      .write = tt_pprof_write},
     {.name = "perf-script",
      .label = N_("perf script"),
      .description = N_("Samples, as “perf script” prints them."),
      .file_name = "perf.txt",
      .recognise = tt_perf_script_recognise,
+     .has_events = TRUE,
      .read = tt_perf_script_read},
     {.name = "folded",
      .label = N_("Folded stacks"),
@@ -93,12 +102,14 @@ static const TtFormat formats[] = {
      .file_name = "profile.folded",
      .recognise = tt_folded_recognise,
      .read = tt_folded_read,
+     .ranks = TRUE,
      .write = tt_folded_write},
     {.name = "speedscope",
      .label = N_("speedscope"),
      .description = N_("The call paths of each thread, for speedscope."),
      .file_name = "profile.speedscope.json",
      .names_programs = TRUE,
+     .ranks = TRUE,
      .write = tt_speedscope_write},
     {.name = "chrome",
      .label = N_("Timeline (Chrome trace)"),
@@ -112,12 +123,14 @@ static const TtFormat formats[] = {
      .description = N_("The heaviest part of the call graph, for Graphviz."),
      .file_name = "profile.dot",
      .names_programs = TRUE,
+     .ranks = TRUE,
      .write = tt_dot_write},
     {.name = "svg",
      .label = N_("Flame graph (SVG)"),
      .description = N_("A picture of the call paths, for any browser."),
      .file_name = "flame.svg",
      .names_programs = TRUE,
+     .ranks = TRUE,
      .write = tt_svg_write},
 };
 
@@ -232,6 +245,12 @@ static void read_into(TtBuilder *builder, TtInput *input, const TtReadOptions *o
     if (!format->read(input, builder, options))
         return;
     tt_input_warn(input, builder);
+    g_autoptr(GError) lack = NULL;
+    if (options->event && !format->has_events &&
+        !tt_event_find(&draft->info, options->event, &(TtEventId){0}, &lack)) {
+        tt_input_fail(input, TT_ERROR_USAGE, "%s", lack->message);
+        return;
+    }
     if (options->ticks_per_second > 0 && g_str_equal(draft->info.unit, TT_UNIT_TICKS))
         draft->info.ticks_per_second = options->ticks_per_second;
     if (draft->functions->len == 0 && !format->may_be_empty)

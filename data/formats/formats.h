@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *symbols;     // The program that a gmon.out belongs to.
-    const char *event;       // Which of a file's several events to read; NULL for its default.
+    const char *event;       // An event that the file must have, or NULL; see tt_event_choose().
     double ticks_per_second; // The user's frequency for ticks; 0 to take the file's.
     GCancellable *cancellable;
     void (*progress)(double fraction, gpointer data); // Called on the reading thread.
@@ -45,6 +45,8 @@ typedef struct {
     gboolean names_programs; // It takes TtWriteOptions.with_arguments.
     gboolean is_session;     // It holds everything, so only its owner may read it.
     gboolean may_be_empty;   // A file with no functions opens, and its warnings say why.
+    gboolean has_events;     // Its reader takes TtReadOptions.event as a name in the file.
+    gboolean ranks;          // It is written with running time unless another event is asked for.
     TtRecogniser *recognise;
     TtReader *read;  // NULL if the format is only written.
     TtWriter *write; // NULL if it is only read.

@@ -21,7 +21,7 @@ static const char *make_fit(TtLabels *labels, const char *text, const char *rese
 
 static char *qualify(const TtSession *session, TtId id, const char *label) {
     const TtFunction *function = tt_session_function(session, id);
-    const char *path = function->file;
+    const char *path = function->compile_unit ? function->compile_unit : function->file;
     if (function->module != TT_NO_ID && !(path && function->flags & TT_FUNCTION_LOCAL))
         path = tt_session_module_path(session, function);
     if (!path)

@@ -1,5 +1,7 @@
 #include "data/formats/notes.h"
 
+#include "data/events.h"
+
 #include <glib/gi18n.h>
 
 void tt_note_left_out(const TtSession *session, guint kept, const TtWriteOptions *options) {
@@ -24,6 +26,12 @@ void tt_note_left_out(const TtSession *session, guint kept, const TtWriteOptions
     if (list->len > 0)
         tt_write_note(options, _("Left out, since the format has no place for them: %s."),
                       list->str);
+    if (tt_event_shows_waiting(session) && !(kept & TT_PART_WAITING))
+        tt_write_note(options, session->info.event == TT_EVENT_RUNNING
+                                   ? _("The times are running time. To include waiting, choose "
+                                       "the event “elapsed”.")
+                                   : _("The times include waiting. To leave it out, choose the "
+                                       "event “running”."));
 }
 
 void tt_note_estimated_paths(const TtWriteOptions *options) {

@@ -12,9 +12,10 @@ typedef enum {
     TT_PART_SLOW_CALLS = 1 << 5,
     TT_PART_SPREADS = 1 << 6,
     TT_PART_WARNINGS = 1 << 7,
+    TT_PART_WAITING = 1 << 8,
 } TtParts;
 
-// Notes each part that `session` has, other than those in `kept`.
+// Notes each part that `session` has, other than those in `kept`, and which event it shows.
 void tt_note_left_out(const TtSession *session, guint kept, const TtWriteOptions *options);
 
 void tt_note_estimated_paths(const TtWriteOptions *options);

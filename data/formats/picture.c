@@ -18,8 +18,8 @@ char *tt_picture_text(const char *text, glong max_characters) {
 }
 
 char *tt_picture_time(const TtSession *session, gint64 time, gint64 total) {
-    g_autofree char *figure = tt_units_time(&session->info, tt_figure_value(time));
-    if (time == TT_UNKNOWN || total <= 0)
+    g_autofree char *figure = tt_units_spent(session, tt_figure_value(time), 1);
+    if (time == TT_UNKNOWN || total <= 0 || (time == 0 && session->info.times_sampled))
         return g_steal_pointer(&figure);
     g_autofree char *share = tt_units_percent((double)time / (double)total);
     return g_strdup_printf("%s (%s)", figure, share);

@@ -2,6 +2,7 @@
 //
 // Protocol buffers that follow one another read as one, so each row is packed as a profile of its
 // own and the whole never stands in memory.
+#include "data/events.h"
 #include "data/formats/codecs.h"
 #include "data/formats/labels.h"
 #include "data/formats/notes.h"
@@ -72,6 +73,14 @@ static Tt__Pprof__Measure measure_of(Writer *writer, const char *name, const cha
     return measure;
 }
 
+// Go's profiles call running time "cpu".
+static const char *name_of_time(const TtInfo *info) {
+    const char *event = tt_event_name(info);
+    if (g_str_equal(event, tt_event_info(TT_EVENT_RUNNING)->name))
+        return "cpu";
+    return info->event == TT_EVENT_ELAPSED ? "time" : event;
+}
+
 static void put_header(Writer *writer, gboolean with_calls) {
     const TtInfo *info = &writer->session->info;
     string_index(writer, "");
@@ -82,7 +91,7 @@ static void put_header(Writer *writer, gboolean with_calls) {
         measures[header.n_measures++] = measure_of(writer, "calls", "count");
     measures[header.n_measures++] =
         g_str_equal(info->unit, TT_UNIT_NS)
-            ? measure_of(writer, g_strcmp0(info->clock, "cpu") ? "time" : "cpu", "nanoseconds")
+            ? measure_of(writer, name_of_time(info), "nanoseconds")
             : measure_of(writer, info->unit, g_str_equal(info->unit, "bytes") ? "bytes" : "count");
     // pprof merges only profiles that have this.
     period = measures[header.n_measures - 1];
@@ -182,7 +191,8 @@ gboolean tt_pprof_write(const TtSession *session, FILE *out, const TtWriteOption
     // 16 asks for gzip. The fastest level stays within the reader's limit on expansion.
     deflateInit2(&writer.deflater, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + 16, MAX_MEM_LEVEL,
                  Z_DEFAULT_STRATEGY);
-    gboolean with_calls = tt_session_has_counts(session);
+    gboolean with_calls = tt_session_has_counts(session) &&
+                          (session->nodes->len == 0 || tt_session_has_path_counts(session));
     put_header(&writer, with_calls);
     for (TtId id = 0; id < session->modules->len; id++)
         put_mapping(&writer, id);
@@ -191,7 +201,9 @@ gboolean tt_pprof_write(const TtSession *session, FILE *out, const TtWriteOption
     put_samples(&writer, stacks, with_calls);
     compress_pending(&writer, Z_FINISH);
     deflateEnd(&writer.deflater);
-    tt_note_left_out(session, TT_PART_CALLS | TT_PART_PATHS | TT_PART_THREADS | TT_PART_WARNINGS,
+    tt_note_left_out(session,
+                     (with_calls ? TT_PART_CALLS : 0) | TT_PART_PATHS | TT_PART_THREADS |
+                         TT_PART_WARNINGS,
                      options);
     return TRUE;
 }

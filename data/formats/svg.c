@@ -1,10 +1,12 @@
 // Writes a flame graph as an SVG picture. It holds no script, so it is safe to embed anywhere.
 #include "data/analysis/flame.h"
+#include "data/events.h"
 #include "data/formats/codecs.h"
 #include "data/formats/notes.h"
 #include "data/formats/picture.h"
 #include "data/formats/plain-locale.h"
 #include "data/symbols/names.h"
+#include "data/units.h"
 
 #include <glib/gi18n.h>
 
@@ -31,6 +33,11 @@ static void put_box(FILE *out, const TtSession *session, const TtFlame *flame,
     put_text(out, name, MAX_NAME);
     fputs(": ", out);
     put_text(out, time, MAX_NAME);
+    if (tt_event_shows_waiting(session) && node->waiting > 0) {
+        g_autofree char *waiting = tt_units_waiting(session, node->waiting);
+        fputs(", waiting ", out);
+        put_text(out, waiting, MAX_NAME);
+    }
     // The colour only tells neighbours apart, and a function keeps it from run to run.
     guint hash = g_str_hash(name) * 2654435761U;
     fprintf(out,
@@ -61,7 +68,8 @@ static void put_picture(FILE *out, const TtSession *session, const char *title,
             WIDTH, height, WIDTH, height, WIDTH, height, MARGIN);
     put_text(out, title, 110);
     fprintf(out, "</text>\n<text x=\"%d\" y=\"42\">Total: ", MARGIN);
-    g_autofree char *total = tt_picture_time(session, flame->total, 0);
+    g_autofree char *total = session->info.has_waiting ? tt_units_total(session)
+                                                       : tt_picture_time(session, flame->total, 0);
     put_text(out, total, MAX_NAME);
     fprintf(out, "%s%s</text>\n",
             flame->tree->estimated ? ". Call paths are estimated from call counts" : "",

@@ -7,8 +7,11 @@
 #define ID(row, field, table) {offsetof(row, field), TT_CELL_ID, TRUE, offsetof(TtSession, table)}
 #define OPTIONAL_ID(row, field, table) \
     {offsetof(row, field), TT_CELL_ID, FALSE, offsetof(TtSession, table)}
+#define RANGE(row, range) CELL(row, range.min, FIGURE), CELL(row, range.max, FIGURE), \
+    CELL(row, range.squares, DOUBLE), CELL(row, range.products, DOUBLE)
 #define TABLE(name, least) {#name, offsetof(TtSession, name), name, G_N_ELEMENTS(name), least}
 
+// A file holds all events, so `event` is not in it.
 static const TtFileColumn info[] = {
     REQUIRED(TtInfo, unit, TEXT),
     CELL(TtInfo, ticks_per_second, DOUBLE),
@@ -28,19 +31,19 @@ static const TtFileColumn info[] = {
     CELL(TtInfo, runs, U32),
     CELL(TtInfo, every_call, BOOLEAN),
     CELL(TtInfo, paths_estimated, BOOLEAN),
-    CELL(TtInfo, totals.min, FIGURE),
-    CELL(TtInfo, totals.max, FIGURE),
-    CELL(TtInfo, totals.squares, DOUBLE),
-    CELL(TtInfo, totals.products, DOUBLE),
+    RANGE(TtInfo, totals[TT_EVENT_ELAPSED]),
     CELL(TtInfo, has_waiting, BOOLEAN),
     CELL(TtInfo, times_sampled, BOOLEAN),
     CELL(TtInfo, sampling.source, TEXT),
     CELL(TtInfo, sampling.count, I64),
     CELL(TtInfo, sampling.running_period, DOUBLE),
     CELL(TtInfo, sampling.waiting_period, DOUBLE),
-    CELL(TtInfo, event, U32),
+    CELL(TtInfo, sampling.partial, BOOLEAN),
     CELL(TtInfo, default_event, U32),
     CELL(TtInfo, public_title, TEXT),
+    RANGE(TtInfo, totals[TT_EVENT_RUNNING]),
+    RANGE(TtInfo, totals[TT_EVENT_WAITING]),
+    RANGE(TtInfo, elapsed_range),
 };
 
 static const TtFileColumn warnings[] = {
@@ -73,6 +76,7 @@ static const TtFileColumn functions[] = {
     CELL(TtFunction, raw_func, FIGURE),
     CELL(TtFunction, waiting_tree, I64),
     CELL(TtFunction, waiting_func, I64),
+    CELL(TtFunction, compile_unit, BYTES),
 };
 
 static const TtFileColumn edges[] = {
@@ -150,18 +154,13 @@ static const TtFileColumn slow_calls[] = {
 };
 
 static const TtFileColumn spreads[] = {
-    CELL(TtSpread, calls.min, FIGURE),
-    CELL(TtSpread, calls.max, FIGURE),
-    CELL(TtSpread, calls.squares, DOUBLE),
-    CELL(TtSpread, calls.products, DOUBLE),
-    CELL(TtSpread, tree.min, FIGURE),
-    CELL(TtSpread, tree.max, FIGURE),
-    CELL(TtSpread, tree.squares, DOUBLE),
-    CELL(TtSpread, tree.products, DOUBLE),
-    CELL(TtSpread, func.min, FIGURE),
-    CELL(TtSpread, func.max, FIGURE),
-    CELL(TtSpread, func.squares, DOUBLE),
-    CELL(TtSpread, func.products, DOUBLE),
+    RANGE(TtSpread, calls),
+    RANGE(TtSpread, tree[TT_EVENT_ELAPSED]),
+    RANGE(TtSpread, func[TT_EVENT_ELAPSED]),
+    RANGE(TtSpread, tree[TT_EVENT_RUNNING]),
+    RANGE(TtSpread, func[TT_EVENT_RUNNING]),
+    RANGE(TtSpread, tree[TT_EVENT_WAITING]),
+    RANGE(TtSpread, func[TT_EVENT_WAITING]),
 };
 
 static const TtFileColumn skipped[] = {
@@ -174,7 +173,7 @@ static const TtFileColumn counts[] = {
     OPTIONAL_ID(TtCount, thread, threads),
     OPTIONAL_ID(TtCount, caller, functions),
     ID(TtCount, callee, functions),
-    CELL(TtCount, calls, I64),
+    CELL(TtCount, calls, FIGURE),
 };
 
 static const TtFileTable tables[] = {

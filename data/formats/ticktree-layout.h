@@ -10,6 +10,9 @@
 // A reader skips tables and columns that it does not know, and takes missing ones as cells of 0,
 // which stands for "unknown" or "none" in every type. So append to the lists in ticktree-layout.c,
 // never reorder them, and raise the version only for a change that older readers would misread.
+//
+// Version 2 tells running from waiting, and has exact counts beside paths that have none. It only
+// appends to version 1, so one reader serves both.
 #pragma once
 
 #include "data/session.h"
@@ -17,7 +20,7 @@
 #define TT_FILE_MAGIC "\x89TKT\r\n\x1a\n"
 
 enum {
-    TT_FILE_VERSION = 1,
+    TT_FILE_VERSION = 2,
     TT_FILE_MAGIC_SIZE = 8,
     TT_FILE_HEADER_SIZE = 12,
     TT_FILE_TRAILER_SIZE = 12,

@@ -226,14 +226,16 @@ static gboolean is_frequency(double hertz) {
 static gboolean info_is_valid(const TtInfo *info) {
     const TtSampling *sampling = &info->sampling;
     return info->runs > 0 && is_frequency(info->ticks_per_second) &&
-           (guint)info->event < TT_EVENT_COUNT && (guint)info->default_event < TT_EVENT_COUNT &&
-           sampling->count >= 0 && sampling->running_period >= 0 && sampling->waiting_period >= 0;
+           (guint)info->default_event < TT_EVENT_COUNT && sampling->count >= 0 &&
+           sampling->running_period >= 0 && sampling->waiting_period >= 0;
 }
 
 static gboolean counts_are_valid(const TtSession *session) {
-    for (guint i = 0; i < session->counts->len; i++)
-        if (g_array_index(session->counts, TtCount, i).calls < 0)
+    for (guint i = 0; i < session->counts->len; i++) {
+        gint64 calls = g_array_index(session->counts, TtCount, i).calls;
+        if (calls < 0 && calls != TT_UNKNOWN)
             return FALSE;
+    }
     return TRUE;
 }
 
@@ -275,11 +277,12 @@ static gboolean check_frame(TtInput *input, const guint8 *file, gsize size) {
                              _("The session is cut short or damaged: its checksum does not match. "
                                "Copy the file again, or record it again."));
     guint version = (guint)little_endian(file + TT_FILE_MAGIC_SIZE, 4);
-    return version == TT_FILE_VERSION ||
-           tt_input_fail(input, TT_ERROR_UNSUPPORTED,
-                         _("The session has format version %u, and this Ticktree reads version %d. "
-                           "Open it with a newer Ticktree."),
-                         version, TT_FILE_VERSION);
+    return (version >= 1 && version <= TT_FILE_VERSION) ||
+           tt_input_fail(
+               input, TT_ERROR_UNSUPPORTED,
+               _("The session has format version %u, and this Ticktree reads versions 1 to "
+                 "%d. Open it with a newer Ticktree."),
+               version, TT_FILE_VERSION);
 }
 
 static guint8 *unpack_body(Reader *reader, const guint8 *file, gsize size) {

@@ -103,7 +103,7 @@ static void put_checked(FILE *out, gconstpointer bytes, gsize size, uLong *check
 
 gboolean tt_ticktree_write(const TtSession *session, FILE *out, const TtWriteOptions *options,
                            GError **error) {
-    g_autoptr(GString) body = encode_body(session);
+    g_autoptr(GString) body = encode_body(tt_session_origin(session));
     if (body->len > TT_LIMIT_BINARY) {
         g_set_error(error, TT_ERROR, TT_ERROR_LIMIT,
                     _("The session is larger than the limit of %u MiB, and could not be opened "

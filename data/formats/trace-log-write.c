@@ -1,5 +1,6 @@
 // Writes a session as the D runtime's trace.log: a block for each function, then the table.
 #include "data/analysis/estimate.h"
+#include "data/analysis/narrow.h"
 #include "data/formats/codecs.h"
 #include "data/formats/labels.h"
 #include "data/formats/notes.h"
@@ -133,8 +134,8 @@ static void note_losses(const Writer *writer, const TtWriteOptions *options) {
                                  "time and calls without a count are left out."));
 }
 
-gboolean tt_trace_log_write(const TtSession *session, FILE *out, const TtWriteOptions *options,
-                            GError **error) {
+static gboolean write_log(const TtSession *session, FILE *out, const TtWriteOptions *options,
+                          GError **error) {
     g_autoptr(TtLabels) labels = tt_labels_new(session, TT_LABEL_SYMBOLS, "\t\r\n", options);
     Writer writer = {session, out, labels->of, .frequency = frequency_of(&session->info)};
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(TtId));
@@ -162,4 +163,17 @@ gboolean tt_trace_log_write(const TtSession *session, FILE *out, const TtWriteOp
     put_table(&writer, order);
     note_losses(&writer, options);
     return TRUE;
+}
+
+gboolean tt_trace_log_write(const TtSession *session, FILE *out, const TtWriteOptions *options,
+                            GError **error) {
+    // A log has no way to reach a function but by a counted call.
+    g_autoptr(TtNarrowing) narrowing = tt_narrowing_new();
+    for (TtId id = 0; session->counts->len > 0 && id < session->functions->len; id++)
+        narrowing->only_counted |= tt_session_function(session, id)->calls == TT_UNKNOWN;
+    g_autoptr(TtSession) counted = tt_narrow(session, narrowing, options->cancellable, error);
+    if (counted && counted->functions->len < session->functions->len)
+        tt_write_note(options,
+                      _("The time of functions that were not counted goes to their callers."));
+    return counted && write_log(counted, out, options, error);
 }

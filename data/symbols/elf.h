@@ -37,6 +37,7 @@ typedef enum {
     TT_ELF_UNSIZED = 1 << 4,  // The file gives no size, so it is taken to reach the next function.
     TT_ELF_EXPORTED = 1 << 5, // Other modules can call it by name.
     TT_ELF_UNTYPED = 1 << 6,  // A mere label in assembly, which may not be a function at all.
+    TT_ELF_NAMESAKE = 1 << 7, // Static, and another static function has the same symbol.
 } TtElfFunctionFlags;
 
 typedef struct {

@@ -177,6 +177,22 @@ static void number_namesakes(TtElf *elf, GArray *rows) {
     }
 }
 
+static void mark_namesakes(GArray *rows) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(tt_hash_text, g_str_equal);
+    for (guint i = 0; i < rows->len; i++) {
+        TtElfFunction *function = &g_array_index(rows, TtElfFunction, i);
+        if (!function->local_file)
+            continue;
+        TtElfFunction *first = g_hash_table_lookup(seen, function->symbol);
+        if (first) {
+            first->flags |= TT_ELF_NAMESAKE;
+            function->flags |= TT_ELF_NAMESAKE;
+        } else {
+            g_hash_table_insert(seen, (gpointer)function->symbol, function);
+        }
+    }
+}
+
 static void fill_functions(TtElf *elf, GArray *rows) {
     add_named(elf, rows);
     add_stripped_go(elf, rows);
@@ -185,6 +201,7 @@ static void fill_functions(TtElf *elf, GArray *rows) {
     g_array_sort(rows, tt_compare_addresses);
     extend_unsized(elf, rows);
     number_namesakes(elf, rows);
+    mark_namesakes(rows);
 }
 
 const TtElfFunction *tt_elf_functions(TtElf *elf, guint *count) {
@@ -212,8 +229,16 @@ TtId tt_elf_add_function(TtElf *elf, TtBuilder *builder, guint64 address) {
     if (!tt_elf_declaration(elf, function.address, &file, &line))
         tt_elf_line_at(elf, function.address, &file, &line);
 
-    TtId id = tt_builder_function(builder, function.symbol, tt_elf_add_module(elf, builder),
-                                  function.local_file ? file : NULL);
+    // Each file that includes a header gets its own copy of the static functions there.
+    g_autofree char *base = function.flags & TT_ELF_NAMESAKE ? g_path_get_basename(file) : NULL;
+    TtFunction identity = {
+        .symbol = function.symbol,
+        .file = file,
+        .compile_unit =
+            base && !g_str_equal(base, function.local_file) ? function.local_file : NULL,
+        .flags = function.local_file ? TT_FUNCTION_LOCAL : 0,
+    };
+    TtId id = tt_builder_function_like(builder, &identity, tt_elf_add_module(elf, builder));
     TtFunction *row = tt_builder_edit_function(builder, id);
     if (!row->address) {
         row->file = tt_builder_intern(builder, file);

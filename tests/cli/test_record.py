@@ -10,7 +10,7 @@ import termios
 import unittest
 
 from fixtures import CommandCase, flat
-from harness import BUILD, TICKTREE
+from harness import BUILD, TESTS, TICKTREE
 
 FILL_DISK = "./subject work 9; head -c 99999 /dev/zero >disk/filler"
 
@@ -204,18 +204,21 @@ class Output(Recording):
 
     def test_an_output_that_cannot_take_the_unit_is_found_before_the_run(self):
         self.log("trace.log", flat(f=1))
-        self.ticktree("record", "-o", "times", self.subject, "work", 9)
-        self.ticktree("record", "-o", "samples", "-m", "sample", "--rate", 123, self.subject)
+        self.log("timed.log", flat(f=1), frequency=1000)
+        self.ticktree("merge", "-o", "samples", TESTS / "formats/samples/work.folded")
         for options, word in [("-a -o trace.log", "frequency"), ("-a -o samples", "units differ"),
-                              ("-a -o times -m sample", "units differ"),
+                              ("-a -o timed.log -m sample", "call counts"),
                               ("-o new.log -m sample", "call counts")]:
             with self.subTest(options):
                 self.assertIn(word, self.refusal("record", *options.split(), self.subject, "state",
                                                  status=125))
         self.assertEqual(self.report("trace.log").func, {"f": 1})
-        self.ticktree("record", "-a", "-o", "samples", "-m", "sample", self.subject)
-        report = self.report("samples").report
-        self.assertEqual([report["ticks_per_second"], report["info"]["runs"]], [123, 2])
+
+    def test_counted_and_sampled_runs_add_up(self):
+        self.ticktree("record", "-o", "sum", self.subject, "work", 9)
+        self.ticktree("record", "-a", "-o", "sum", "-m", "sample", self.subject)
+        report = self.report("sum").report
+        self.assertEqual([report["unit"], report["info"]["runs"]], ["ns", 2])
 
     def test_a_unit_that_appears_during_the_run_keeps_both_profiles(self):
         process = self.start("record", "--append", "-o", "trace.log", self.subject, "serve",
@@ -332,9 +335,8 @@ class Attach(Recording):
     def test_an_append_of_another_unit_is_refused_at_once(self):
         target = self.start("serve", program=self.subject)
         self.ask(target)
-        self.ticktree("record", "-o", "times", self.subject, "work", 1)
-        self.ticktree("record", "-o", "samples", "-m", "sample", self.subject)
-        for options in "-o times -m sample", "-o samples":
+        self.ticktree("merge", "-o", "samples", TESTS / "formats/samples/work.folded")
+        for options in "-o samples -m sample", "-o samples":
             self.assertIn("units differ",
                           self.refusal("attach", "-a", "-d", 5, *options.split(), target.pid))
         self.ask(target)
@@ -354,7 +356,7 @@ class Attach(Recording):
                 process.send_signal(getattr(signal, end))
             self.finish(process)
             output = self.folder / f"subject.{target.pid}.ticktree"
-            self.assertEqual(self.report(output).report["unit"], "samples")
+            self.assertEqual(self.report(output).report["info"]["method"], "sample")
             output.unlink()
 
 

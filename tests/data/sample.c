@@ -66,7 +66,7 @@ TtBuilder *sample_recording_draft(const char *stacks, const char *counts, double
     TtBuilder *builder = sample_draft("");
     TtInfo *info = &tt_builder_draft(builder)->info;
     info->has_waiting = info->times_sampled = TRUE;
-    info->sampling = (TtSampling){tt_builder_intern(builder, "perf"), 0, period, period};
+    info->sampling = (TtSampling){tt_builder_intern(builder, "perf"), 0, period, period, FALSE};
     g_auto(GStrv) rows = g_strsplit(stacks, ", ", -1);
     for (char **row = rows; *row; row++) {
         g_auto(GStrv) words = g_strsplit(*row, " ", -1);

@@ -161,9 +161,9 @@ static void the_account_gives_each_reason_once_for_its_heaviest_module(void) {
             id == 2 ? "Rare." : "Common.";
     g_autoptr(TtSession) session = tt_builder_finish(builder);
     g_autoptr(GArray) notes = tt_trust_account(session);
-    const char *const expected[] = {"“libc” was not measured: Common.",
-                                    "“libjit” was not measured: Rare.",
-                                    "2 more modules were not measured in full."};
+    const char *const expected[] = {"“libc” was not counted: Common.",
+                                    "“libjit” was not counted: Rare.",
+                                    "2 more modules were not counted in full."};
     g_assert_cmpuint(notes->len, ==, G_N_ELEMENTS(expected));
     for (guint i = 0; i < G_N_ELEMENTS(expected); i++)
         g_assert_cmpstr(g_array_index(notes, TtTrustNote, i).text, ==, expected[i]);

@@ -99,13 +99,15 @@ static void sums_figures_and_keeps_their_range(void) {
     g_assert_cmpuint(sum->info.runs, ==, 3);
     g_assert_cmpint(function(sum, "work")->calls, ==, 9);
     g_assert_cmpint(function(sum, "main")->tree, ==, 185);
-    g_assert_cmpint(spread(sum, "work")->func.min, ==, 20);
-    g_assert_cmpint(spread(sum, "work")->func.max, ==, 60);
-    g_assert_cmpfloat(tt_range_variance(&spread(sum, "work")->func, 120, 3), ==, 400);
-    g_assert_cmpfloat(spread(sum, "work")->func.products, ==, 20 * 30 + 60 * 85 + 40 * 70);
+    g_assert_cmpint(spread(sum, "work")->func[TT_EVENT_ELAPSED].min, ==, 20);
+    g_assert_cmpint(spread(sum, "work")->func[TT_EVENT_ELAPSED].max, ==, 60);
+    g_assert_cmpfloat(tt_range_variance(&spread(sum, "work")->func[TT_EVENT_ELAPSED], 120, 3), ==,
+                      400);
+    g_assert_cmpfloat(spread(sum, "work")->func[TT_EVENT_ELAPSED].products, ==,
+                      20 * 30 + 60 * 85 + 40 * 70);
     g_assert_cmpint(spread(sum, "rare")->calls.min, ==, 0);
     g_assert_cmpint(spread(sum, "rare")->calls.max, ==, 7);
-    g_assert_cmpint(sum->info.totals.max, ==, 85);
+    g_assert_cmpint(sum->info.totals[TT_EVENT_ELAPSED].max, ==, 85);
 }
 
 static void keeps_namesakes_apart(void) {
@@ -191,7 +193,7 @@ static void converts_ticks_to_the_highest_frequency(void) {
         g_assert_cmpfloat(sum->info.ticks_per_second, ==, 3e6);
         g_assert_cmpint(sum->total, ==, 4000);
         g_assert_cmpint(function(sum, "f")->calls, ==, 4);
-        g_assert_cmpint(spread(sum, "f")->func.max, ==, 3000);
+        g_assert_cmpint(spread(sum, "f")->func[TT_EVENT_ELAPSED].max, ==, 3000);
         g_assert_cmpuint(sum->warnings->len, ==, 1);
     }
 }

@@ -30,9 +30,11 @@ static void test_no_field_is_forgotten(void) {
             TtCellType type = tables[number].columns[i].type;
             stored += type <= TT_CELL_BOOLEAN || type == TT_CELL_ID ? 4 : 8;
         }
+        stored += number == TT_TABLE_INFO ? sizeof(TtEventId) : 0;
         g_test_message("%s", tables[number].name);
-        g_assert_cmpuint(tt_file_rows(session, number).size - stored, <=,
-                         g_str_equal(tables[number].name, "slow_calls") ? 8 : 4);
+        g_assert_cmpuint(
+            tt_file_rows(session, number).size - stored, <=,
+            number == TT_TABLE_INFO || g_str_equal(tables[number].name, "slow_calls") ? 8 : 4);
     }
 }
 
@@ -84,7 +86,7 @@ static const char *spoil(TtSession *session, guint fault) {
     case 16: return session->info.runs = 0, "info";
     case 17: return session->info.unit = NULL, "info";
     case 18: return session->info.ticks_per_second = 1e-300, "info";
-    case 19: return session->info.event = TT_EVENT_COUNT, "info";
+    case 19: return session->info.sampling.count = -1, "info";
     case 20: return session->info.default_event = TT_EVENT_COUNT, "info";
     case 21: return session->info.sampling.running_period = -1, "info";
     case 22: return ROW(counts, TtCount, 0).thread = 2, "counts";
@@ -107,11 +109,11 @@ static void test_a_right_checksum_does_not_excuse_wrong_ids(void) {
 
 static void test_a_sum_that_has_overflowed_can_be_opened_again(void) {
     g_autoptr(TtSession) session = random_session(5);
-    session->info.totals.squares = INFINITY;
-    session->info.totals.products = NAN;
+    session->info.totals[TT_EVENT_ELAPSED].squares = INFINITY;
+    session->info.totals[TT_EVENT_ELAPSED].products = NAN;
     g_autoptr(TtSession) copy = write_then_read(session, "ticktree");
-    g_assert_cmpfloat(copy->info.totals.squares, ==, G_MAXDOUBLE);
-    g_assert_cmpfloat(copy->info.totals.products, ==, 0);
+    g_assert_cmpfloat(copy->info.totals[TT_EVENT_ELAPSED].squares, ==, G_MAXDOUBLE);
+    g_assert_cmpfloat(copy->info.totals[TT_EVENT_ELAPSED].products, ==, 0);
 }
 
 static void test_text_is_made_valid_and_symbols_keep_their_bytes(void) {

@@ -116,11 +116,16 @@ static void add_details(Maker *maker, TtId function) {
                                   figure(maker), below(maker, 2)});
     tt_builder_add_count(maker->builder, below(maker, 2), edge->caller, edge->callee,
                          figure(maker));
+    tt_builder_edit_function(maker->builder, function)->compile_unit = text(maker);
     TtDurations durations = {function, draft->buckets->len, 2, figure(maker), 1, figure(maker)};
     TtBucket buckets[] = {{below(maker, 9), figure(maker)}, {9 + below(maker, 239), figure(maker)}};
     TtSlowCall call = {function,      below(maker, 2), below(maker, 3) - 1,
                        figure(maker), figure(maker),   (gboolean)below(maker, 2)};
-    TtSpread spread = {range(maker), range(maker), range(maker)};
+    TtSpread spread = {.calls = range(maker)};
+    for (TtEventId event = 0; event < TT_EVENT_COUNT; event++) {
+        spread.tree[event] = range(maker);
+        spread.func[event] = range(maker);
+    }
     TtSkipped skipped = {below(maker, 2), tt_builder_intern(maker->builder, "tiny\xff"),
                          tt_builder_intern(maker->builder, "too short")};
     g_array_append_val(draft->durations, durations);
@@ -148,13 +153,15 @@ static void add_info(Maker *maker) {
     info->path_cap = figure(maker);
     info->lost = figure(maker);
     info->runs = 2 + below(maker, 9);
-    info->totals = range(maker);
+    for (TtEventId event = 0; event < TT_EVENT_COUNT; event++)
+        info->totals[event] = range(maker);
+    info->elapsed_range = range(maker);
     info->every_call = (gboolean)below(maker, 2);
     info->paths_estimated = (gboolean)below(maker, 2);
     info->has_waiting = (gboolean)below(maker, 2);
     info->times_sampled = (gboolean)below(maker, 2);
     info->sampling = (TtSampling){text(maker), figure(maker), g_rand_double(maker->random),
-                                  g_rand_double(maker->random)};
+                                  g_rand_double(maker->random), (gboolean)below(maker, 2)};
     info->default_event = info->has_waiting ? below(maker, TT_EVENT_COUNT) : TT_EVENT_ELAPSED;
     tt_builder_warn(maker->builder, "Warning %u.", below(maker, 100));
 }
@@ -196,7 +203,8 @@ static void assert_same_info(const TtInfo *x, const TtInfo *y) {
     SAME_RUN(started, runs);
     SAME_RUN(totals, times_sampled);
     SAME_TEXT(sampling.source);
-    SAME_RUN(sampling.count, default_event);
+    SAME_RUN(sampling.count, sampling.partial);
+    SAME(default_event);
 }
 
 static void assert_same_code(const TtSession *a, const TtSession *b) {
@@ -211,6 +219,7 @@ static void assert_same_code(const TtSession *a, const TtSession *b) {
         SAME_TEXT(symbol);
         SAME_TEXT(name);
         SAME_TEXT(file);
+        SAME_TEXT(compile_unit);
         SAME_RUN(module, waiting_func);
     }
     EACH_ROW(TtSkipped, skipped) {

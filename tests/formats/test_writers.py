@@ -31,7 +31,7 @@ class Sessions(FormatCase):
             self.assert_refused(sample("version-1.ticktree").replace(old, new), "checksum")
 
     def test_a_newer_version_is_refused(self):
-        self.assert_refused(frame_session(b"anything", version=2), "version 2.*newer Ticktree")
+        self.assert_refused(frame_session(b"anything", version=3), "version 3.*newer Ticktree")
 
     def test_later_tables_and_columns_are_skipped(self):
         body = zlib.decompress(SESSION[12:-12])

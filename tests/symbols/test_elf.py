@@ -53,6 +53,15 @@ class Elf(Case):
         self.assertEqual(self.places("helper"), [("util.c", 0), ("util.c (2)", 0)])
         self.assertEqual(self.facts["debug"], "0")
 
+    def test_static_functions_from_one_header_stay_apart(self):
+        (self.folder / "twin.h").write_text(
+            "__attribute__((noinline)) static int twin(int x) { return x * FACTOR; }\n")
+        for name, factor in ("three", 3), ("five", 5):
+            (self.folder / f"{name}.c").write_text(f'#define FACTOR {factor}\n#include "twin.h"\n'
+                                                   f"int {name}(int x) {{ return twin(x) + 1; }}\n")
+        self.describe(self.build(self.folder / "three.c", self.folder / "five.c"))
+        self.assertEqual(self.places("twin"), [(str(self.folder / "twin.h"), 1)] * 2)
+
     def test_stripped_functions_are_named_by_address(self):
         program = self.build()
         address, size = self.extent_by_nm(program, "from_a")

@@ -13,7 +13,7 @@ struct _TtOptionsGroup {
 // Each is a field of a launch, and the id of its widget.
 static const char *const keys[] = {
     "method",  "time-every-call", "library-calls",   "start-paused", "include",     "exclude",
-    "symbols", "include-modules", "exclude-modules", "max-paths",    "sample-rate",
+    "symbols", "include-modules", "exclude-modules", "max-paths",    "sample-rate", "time",
 };
 
 G_DEFINE_FINAL_TYPE(TtOptionsGroup, tt_options_group, ADW_TYPE_PREFERENCES_GROUP)
@@ -73,6 +73,14 @@ void tt_options_group_store(TtOptionsGroup *self, GVariantDict *launch) {
 }
 
 static void on_changed(TtOptionsGroup *self) {
+    static const char *const methods[] = {
+        [TT_METHOD_AUTO] = N_("Exact counts and times, by the best method for the program"),
+        [TT_METHOD_HOOKS] = N_("Counts calls through the hooks that the program was compiled with"),
+        [TT_METHOD_PATCH] = N_("Counts calls by patching the program in memory"),
+        [TT_METHOD_SAMPLE] = N_("Times from samples alone, without counts"),
+    };
+    guint method = adw_combo_row_get_selected(field(self, "method"));
+    adw_action_row_set_subtitle(field(self, "method"), _(methods[MIN(method, TT_METHOD_SAMPLE)]));
     const TtClock *clock = chosen_clock(self);
     adw_action_row_set_subtitle(ADW_ACTION_ROW(self->clock), clock ? _(clock->description) : "");
     g_signal_emit_by_name(self, "changed");
@@ -109,4 +117,5 @@ static void tt_options_group_init(TtOptionsGroup *self) {
                                                         : "changed";
         g_signal_connect_object(widget, signal, G_CALLBACK(on_changed), self, G_CONNECT_SWAPPED);
     }
+    on_changed(self);
 }

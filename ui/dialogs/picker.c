@@ -1,5 +1,6 @@
 #include "ui/dialogs/picker.h"
 
+#include "data/events.h"
 #include "ui/cells.h"
 #include "ui/dialogs/chooser.h"
 
@@ -120,7 +121,9 @@ void tt_picker_present(GtkWidget *parent, TtState *state, TtNarrowKind kind) {
                       g_object_new(GTK_TYPE_LABEL, "label",
                                    _("Hold Ctrl or Shift to select several"), "css-classes",
                                    (const char *[]){"status-bar", "dim-label", NULL}, NULL));
-    Parts *parts = list_parts(tt_state_get_whole(state), kind);
+    g_autoptr(TtSession) whole =
+        tt_event_select(tt_state_get_whole(state), tt_state_get_event(state));
+    Parts *parts = list_parts(whole, kind);
     tt_table_set_rows(tt_chooser_get_table(chooser), parts->session, parts, free_parts,
                       parts->rules->rules->len, FALSE);
     g_signal_connect_object(chooser, "chosen", G_CALLBACK(on_chosen), state, G_CONNECT_DEFAULT);

@@ -86,7 +86,8 @@ static gboolean plan_options(GVariant *launch, TtRecordOptions *options, GError 
     const char *clock = tt_launch_text(launch, "clock");
     options->clock = *clock ? g_strdup(clock) : NULL;
     options->symbols = tt_launch_path(launch, "symbols");
-    return split(launch, "include", _("Only These Functions"), &options->include, error) &&
+    return split(launch, "time", _("Time These Functions"), &options->time, error) &&
+           split(launch, "include", _("Only These Functions"), &options->include, error) &&
            split(launch, "exclude", _("Leave Out These Functions"), &options->exclude, error) &&
            split(launch, "include-modules", _("Also These Modules"), &options->include_modules,
                  error) &&

@@ -1,7 +1,7 @@
 // What the user asked to profile, and the remembered requests.
 //
 // A launch is a dictionary (a{sv}) of the dialog's fields as typed, so that it can be stored as it
-// is. Texts: "program", "arguments", "folder", "environment", "clock", "include",
+// is. Texts: "program", "arguments", "folder", "environment", "clock", "time", "include",
 // "exclude", "include-modules", "exclude-modules", "symbols". Booleans: "time-every-call",
 // "start-paused", "library-calls". Numbers (u): "method", "max-paths", "sample-rate", and "pid" to
 // attach.

@@ -1,5 +1,7 @@
 // The table's rows and its selection.
 #include "data/analysis/search.h"
+
+#include "data/events.h"
 #include "ui/table/cell.h"
 #include "ui/table/private.h"
 
@@ -160,6 +162,9 @@ void tt_table_reorder(TtTable *self, gboolean keep_place) {
 
 void tt_table_set_rows(TtTable *self, const TtSession *session, gpointer data,
                        GDestroyNotify free_data, guint count, gboolean keep_place) {
+    for (guint i = 0; i < self->spec->column_count; i++)
+        if (self->spec->columns[i].flags & TT_TABLE_COLUMN_WAITING)
+            tt_table_set_column_available(self, i, session && tt_event_shows_waiting(session));
     g_clear_pointer(&self->rows, tt_rows_unref);
     self->rows = tt_rows_new(&(TtRows){self->spec, data, free_data, count, (TtSession *)session});
     tt_table_reorder(self, keep_place);

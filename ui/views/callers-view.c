@@ -1,5 +1,6 @@
 #include "ui/views/callers-view.h"
 
+#include "data/events.h"
 #include "data/symbols/names.h"
 #include "data/units.h"
 #include "ui/cells.h"
@@ -28,7 +29,7 @@ typedef struct {
     gboolean incoming;
 } Edges;
 
-enum { NAME, CALLS, TIME, PER_CALL, COLUMNS };
+enum { NAME, CALLS, TIME, WAITING, PER_CALL, COLUMNS };
 
 G_DEFINE_FINAL_TYPE(TtCallersView, tt_callers_view, TT_TYPE_VIEW)
 
@@ -39,6 +40,10 @@ static const TtEdge *edge_at(const Edges *edges, guint row) {
 static gint64 time_at(const Edges *edges, guint row) {
     return tt_session_shown_time(edges->shared->session, edge_at(edges, row)->callee,
                                  edges->shared->costs->edge_times[edges->edges.ids[row]]);
+}
+
+static gint64 waiting_at(const Edges *edges, guint row) {
+    return edges->shared->costs->edge_waiting[edges->edges.ids[row]];
 }
 
 static gboolean is_recursive(const Edges *edges, guint row) {
@@ -57,6 +62,8 @@ static double number_of(gconstpointer data, guint row, guint column) {
         return calls;
     if (is_recursive(data, row))
         return NAN;
+    if (column == WAITING)
+        return tt_figure_value(waiting_at(data, row));
     return column == TIME ? time : calls > 0 ? time / calls : NAN;
 }
 
@@ -69,6 +76,11 @@ static void fill_cell(gconstpointer data, guint row, guint column, TtCell *cell)
     const TtSession *session = ((const Edges *)data)->shared->session;
     if (column == NAME) {
         tt_cell_set_function(cell, session, function_of(data, row));
+        const Edges *edges = data;
+        if (edges->shared->costs->indirect[edges->edges.ids[row]] > 0) {
+            g_autofree char *name = cell->text;
+            cell->text = g_strdup_printf(_("%s (through other functions)"), name);
+        }
     } else if (column == CALLS) {
         tt_cell_set_count(cell, edge_at(data, row)->calls);
     } else if (is_recursive(data, row)) {
@@ -77,17 +89,27 @@ static void fill_cell(gconstpointer data, guint row, guint column, TtCell *cell)
         cell->tone = TT_TONE_DIM;
     } else if (column == TIME) {
         tt_cell_set_time(cell, session, time_at(data, row));
+    } else if (column == WAITING) {
+        tt_cell_set_waiting(cell, session, waiting_at(data, row));
     } else {
-        cell->text = tt_units_time(&session->info, number_of(data, row, column));
+        gint64 calls = edge_at(data, row)->calls;
+        cell->text = tt_units_spent(session, tt_figure_value(time_at(data, row)),
+                                    calls > 0 ? (double)calls : NAN);
     }
 }
 
 #define NAME_FLAGS (TT_TABLE_COLUMN_TEXT | TT_TABLE_COLUMN_EXPAND)
+#define WAITING_COLUMN                                                                             \
+    {                                                                                              \
+        "waiting", N_("Waiting"), N_("The waiting in those calls and all below them"), 0,          \
+            TT_TABLE_COLUMN_WAITING                                                                \
+    }
 
 static const TtTableColumn caller_columns[COLUMNS] = {
     {"name", N_("Caller"), N_("A function that calls the selected one"), 16, NAME_FLAGS},
     {"calls", N_("Calls"), N_("Calls from this caller"), 0, 0},
     {"time", N_("Tree time"), N_("Tree time of the selected function when called from here"), 0, 0},
+    WAITING_COLUMN,
     {"per-call", N_("Tree per call"), N_("Tree time divided by calls"), 0, TT_TABLE_COLUMN_HIDDEN},
 };
 
@@ -96,6 +118,7 @@ static const TtTableColumn callee_columns[COLUMNS] = {
     {"calls", N_("Calls"), N_("Calls from the selected function"), 0, 0},
     {"time", N_("Tree time"), N_("Tree time of this callee when called from the selected function"),
      0, 0},
+    WAITING_COLUMN,
     {"per-call", N_("Tree per call"), N_("Tree time divided by calls"), 0, TT_TABLE_COLUMN_HIDDEN},
 };
 
@@ -121,12 +144,16 @@ static void show_subject(TtCallersView *self, const TtSession *session, TtId id)
     const TtFunction *function = tt_session_function(session, id);
     g_autofree char *name = tt_short_name(function->name);
     g_autofree char *calls = tt_units_count(tt_figure_value(function->calls));
-    g_autofree char *tree = tt_units_time(
-        &session->info, tt_figure_value(tt_session_shown_time(session, id, function->tree)));
-    g_autofree char *func = tt_units_time(
-        &session->info, tt_figure_value(tt_session_shown_time(session, id, function->func)));
+    g_autofree char *tree = tt_units_spent(
+        session, tt_figure_value(tt_session_shown_time(session, id, function->tree)), 1);
+    g_autofree char *func = tt_units_spent(
+        session, tt_figure_value(tt_session_shown_time(session, id, function->func)), 1);
+    g_autofree char *waiting = tt_units_waiting(session, function->waiting_tree);
     g_autofree char *figures =
-        g_strdup_printf(_("Calls: %s · Tree time: %s · Func time: %s"), calls, tree, func);
+        tt_event_shows_waiting(session)
+            ? g_strdup_printf(_("Calls: %s · Tree time: %s · Func time: %s · Waiting: %s"), calls,
+                              tree, func, waiting)
+            : g_strdup_printf(_("Calls: %s · Tree time: %s · Func time: %s"), calls, tree, func);
     gtk_label_set_text(self->title, name);
     gtk_label_set_text(self->figures, figures);
 }

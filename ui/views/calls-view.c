@@ -65,12 +65,15 @@ static void show_histogram(TtCallsView *self) {
     const TtDurations *durations =
         function != TT_NO_ID ? tt_session_durations(session, function) : NULL;
     if (!durations || durations->bucket_count == 0) {
-        tt_pane_explain(self->histogram_pane, NULL,
-                        function == TT_NO_ID ? _("No Function Selected") : _("No Timed Calls"),
-                        function == TT_NO_ID
-                            ? _("Select a function to see how long its calls took.")
-                            : _("No call of this function was timed from start to end."),
-                        NULL, NULL);
+        tt_pane_explain(
+            self->histogram_pane, NULL,
+            function == TT_NO_ID ? _("No Function Selected") : _("No Timed Calls"),
+            function == TT_NO_ID ? _("Select a function to see how long its calls took.")
+            : session->info.times_sampled
+                ? _("No call of this function was timed from start to end. If its calls are short "
+                    "and frequent, name it under Time These Functions when you profile.")
+                : _("No call of this function was timed from start to end."),
+            NULL, NULL);
         return;
     }
     tt_pane_show_content(self->histogram_pane);
@@ -137,7 +140,8 @@ static const char *lack(TtCallsView *self) {
         return _("Sampling does not see where a call starts and ends. Profile the program with "
                  "hooks or patching to time single calls.");
     if (whole->info.method)
-        return _("No call has been timed from start to end.");
+        return _("No call has been timed from start to end. To time short and frequent calls, name "
+                 "their functions under Time These Functions when you profile.");
     return _("This file holds only sums. Profile the program with Ticktree to see histograms, the "
              "slowest calls and a timeline.");
 }

@@ -8,7 +8,7 @@
 
 #include <glib/gi18n.h>
 
-enum { NAME, IMPACT, FUNC, VERDICT, TREE, CALLS };
+enum { NAME, IMPACT, FUNC, VERDICT, TREE, WAITING, CALLS };
 
 #define HIDDEN TT_TABLE_COLUMN_HIDDEN
 
@@ -23,6 +23,8 @@ static const TtTableColumn columns[] = {
      TT_TABLE_COLUMN_TEXT},
     {"tree", N_("Tree Time"),
      N_("The change in the time in the function and all it calls, per run"), 0, 0},
+    {"waiting", N_("Waiting"),
+     N_("The change in the waiting in the function and all it calls, per run"), 0, 0},
     {"calls", N_("Calls"), N_("The change in the number of calls, per run"), 0, 0},
     {"func-before", N_("Func Before"), N_("Func time per run in the baseline"), 0, HIDDEN},
     {"func-after", N_("Func After"), N_("Func time per run in this profile"), 0, HIDDEN},
@@ -35,9 +37,12 @@ static const TtTableColumn columns[] = {
 // The columns after CALLS come in pairs: before and after, for each of the three figures.
 static const TtChange *change_in(const TtComparison *comparison, guint row, guint column) {
     const TtDifference *difference = tt_comparison_row(comparison, row);
-    guint figure = column > CALLS  ? (column - CALLS - 1) / 2
-                   : column < TREE ? 0
-                                   : column - TREE + 1;
+    if (column == WAITING)
+        return &difference->waiting_tree;
+    guint figure = column > CALLS   ? (column - CALLS - 1) / 2
+                   : column < TREE  ? 0
+                   : column == TREE ? 1
+                                    : 2;
     return figure == 0 ? &difference->func : figure == 1 ? &difference->tree : &difference->calls;
 }
 
@@ -56,14 +61,13 @@ static const char *text(gconstpointer data, guint row, guint column) {
     const TtDifference *difference = tt_comparison_row(data, row);
     if (column == NAME)
         return tt_comparison_function(data, row)->name;
-    if (difference->ids[TT_BEFORE] == TT_NO_ID)
-        return _("new");
-    return difference->ids[TT_AFTER] == TT_NO_ID ? _("gone")
-                                                 : tt_verdict_label(difference->func.verdict);
+    if (!tt_comparison_is_unmatched(data, row))
+        return tt_verdict_label(difference->func.verdict);
+    return difference->ids[TT_BEFORE] == TT_NO_ID ? _("new") : _("gone");
 }
 
 static TtTone tone_of(const TtChange *change) {
-    if (!tt_difference_counts(change))
+    if (!tt_change_is_notable(change))
         return TT_TONE_DIM;
     return change->after > change->before ? TT_TONE_BAD : TT_TONE_GOOD;
 }
@@ -82,15 +86,17 @@ static void fill_cell(gconstpointer data, guint row, guint column, TtCell *cell)
         cell->bar = fmin(fmax(number(data, row, column), 0), 1);
     } else if (column == VERDICT) {
         cell->text = g_strdup(text(data, row, column));
-        cell->tone = tt_difference_counts(change) ? TT_TONE_PLAIN : TT_TONE_DIM;
+        cell->tone = tt_change_is_notable(change) ? TT_TONE_PLAIN : TT_TONE_DIM;
     } else if (column > CALLS) {
         double value = number(data, row, column);
-        cell->text = info ? tt_units_time(info, value) : tt_units_count(value);
+        cell->text = info ? tt_comparison_time_text(
+                                comparison, (column - CALLS) % 2 ? TT_BEFORE : TT_AFTER, value)
+                          : tt_units_count(value);
     } else {
         cell->text = tt_change_text(change, info);
         cell->note =
             info && change->before > 0 && change->after > 0 ? tt_difference_brief(change) : NULL;
-        cell->tooltip = tt_difference_text(change, info);
+        cell->tooltip = tt_difference_text(change, info ? comparison : NULL);
         cell->tone = tone_of(change);
     }
 }
@@ -128,6 +134,8 @@ void tt_compare_table_show(TtTable *table, TtComparison *comparison, gboolean ke
     tt_table_set_column_available(table, CALLS,
                                   tt_column_applies(calls, comparison->sessions[TT_BEFORE]) &&
                                       tt_column_applies(calls, comparison->sessions[TT_AFTER]));
+    tt_table_set_column_available(table, WAITING,
+                                  comparison->waiting.before > 0 || comparison->waiting.after > 0);
     tt_table_set_rows(table, comparison->sessions[TT_AFTER], comparison,
                       (GDestroyNotify)tt_comparison_unref, comparison->differences->len,
                       keep_place);

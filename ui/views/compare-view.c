@@ -50,9 +50,11 @@ static void show_heading(TtCompareView *self, const TtComparison *comparison) {
     const char *title = comparison->sessions[TT_BEFORE]->info.title;
     g_autofree char *valid = g_utf8_make_valid(title ? title : _("unknown"), -1);
     g_autofree char *baseline = g_strdup_printf(_("Baseline: %s"), valid);
-    g_autofree char *change =
-        tt_difference_text(&comparison->total, &comparison->sessions[TT_AFTER]->info);
-    g_autofree char *total = g_strdup_printf(_("Total: %s"), change);
+    g_autofree char *change = tt_difference_text(&comparison->total, comparison);
+    g_autofree char *waiting = tt_difference_text(&comparison->waiting, comparison);
+    g_autofree char *total = comparison->has_waiting
+                                 ? g_strdup_printf(_("Running: %s\nWaiting: %s"), change, waiting)
+                                 : g_strdup_printf(_("Total: %s"), change);
     g_autoptr(GString) notes = g_string_new(NULL);
     for (guint i = 0; i < comparison->notes->len; i++)
         g_string_append_printf(notes, "%s%s", i ? " " : "", (char *)comparison->notes->pdata[i]);

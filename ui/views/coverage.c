@@ -10,16 +10,17 @@ enum { SKIPPED_NAME, SKIPPED_MODULE, SKIPPED_REASON };
 
 static const TtTableColumn module_columns[] = {
     {"module", N_("Module"), N_("The program or library"), 16, TT_TABLE_COLUMN_TEXT},
-    {"covered", N_("Measured"), N_("How many of its functions were measured"), 0, 0},
-    {"method", N_("Method"), N_("How its functions were measured"), 12, TT_TABLE_COLUMN_TEXT},
-    {"note", N_("Reason"), N_("Why it was not measured in full"), 20,
+    {"covered", N_("Counted"), N_("How many of its functions were counted"), 0, 0},
+    {"method", N_("Method"), N_("How its functions were counted"), 12, TT_TABLE_COLUMN_TEXT},
+    {"note", N_("Reason"), N_("Why it was not counted in full"), 20,
      TT_TABLE_COLUMN_TEXT | TT_TABLE_COLUMN_EXPAND},
 };
 
 static const TtTableColumn skipped_columns[] = {
-    {"name", N_("Function"), N_("Its time goes to its callers"), 22, TT_TABLE_COLUMN_TEXT},
+    {"name", N_("Function"), N_("A function whose calls were not counted"), 22,
+     TT_TABLE_COLUMN_TEXT},
     {"module", N_("Module"), N_("The program or library"), 14, TT_TABLE_COLUMN_TEXT},
-    {"reason", N_("Reason"), N_("Why it could not be measured"), 20,
+    {"reason", N_("Reason"), N_("Why it could not be counted"), 20,
      TT_TABLE_COLUMN_TEXT | TT_TABLE_COLUMN_EXPAND},
 };
 
@@ -28,7 +29,7 @@ static const char *module_text(gconstpointer data, guint row, guint column) {
     if (column == MODULE_NAME)
         return tt_session_module_name(data, row);
     if (column == MODULE_METHOD)
-        return module->method ? module->method : _("not measured");
+        return module->method ? module->method : _("not counted");
     return module->note;
 }
 

@@ -27,14 +27,16 @@ char *tt_flame_picture_figure(const TtFlamePicture *picture, TtId node) {
 }
 
 static char *change_text(const TtFlamePicture *picture, const TtChange *change) {
-    return tt_difference_text(change, &picture->comparison->sessions[TT_AFTER]->info);
+    return tt_difference_text(change, picture->comparison);
 }
 
 char *tt_flame_picture_total(const TtFlamePicture *picture) {
     if (picture->comparison)
         return change_text(picture, &picture->comparison->total);
     const TtCallTree *tree = picture->tree;
-    return tt_units_time(&tree->session->info, (double)tree->total);
+    return tree->session->info.has_waiting
+               ? tt_units_total(tree->session)
+               : tt_units_time(&tree->session->info, (double)tree->total);
 }
 
 char *tt_flame_picture_describe(const TtFlamePicture *picture, TtId id) {
@@ -53,6 +55,7 @@ char *tt_flame_picture_describe(const TtFlamePicture *picture, TtId id) {
             tt_describe_add(text, _("Func time"),
                             tt_describe_time(session, tt_session_shown_time(session, node->function,
                                                                             node->func)));
+        tt_describe_add_waiting(text, session, node->waiting);
         tt_describe_add(text, _("Calls"), tt_units_count(tt_figure_value(node->calls)));
     }
     if (picture->estimated)

@@ -140,6 +140,8 @@ static double figure_of(TtId id, gconstpointer data) {
     const TtCallNode *node = tt_call_tree_node(sorting->tree, id);
     if (sorting->key == TT_OUTLINE_CALLS)
         return node->calls == TT_UNKNOWN ? -1 : (double)node->calls;
+    if (sorting->key == TT_OUTLINE_WAITING)
+        return (double)node->waiting;
     return (double)(sorting->key == TT_OUTLINE_TREE ? node->tree : node->func);
 }
 
@@ -186,7 +188,8 @@ TtListing *tt_outline_edit(TtOutline *outline, const TtOutlineEdit *edit) {
                             is_open(outline, id),
                             node->calls,
                             node->tree,
-                            node->func};
+                            node->func,
+                            node->waiting};
         if (id == selected)
             listing.selected = listing.rows->len;
         g_array_append_val(listing.rows, row);

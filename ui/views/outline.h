@@ -11,10 +11,16 @@ typedef struct {
     TtId node, function;
     guint32 depth;
     guint8 has_children, open;
-    gint64 calls, tree, func;
+    gint64 calls, tree, func, waiting;
 } TtOutlineRow;
 
-typedef enum { TT_OUTLINE_NAME, TT_OUTLINE_CALLS, TT_OUTLINE_TREE, TT_OUTLINE_FUNC } TtOutlineKey;
+typedef enum {
+    TT_OUTLINE_NAME,
+    TT_OUTLINE_CALLS,
+    TT_OUTLINE_TREE,
+    TT_OUTLINE_WAITING,
+    TT_OUTLINE_FUNC
+} TtOutlineKey;
 
 typedef enum {
     TT_OUTLINE_KEEP,

@@ -140,7 +140,8 @@ static Row *next_row(TtOverviewList *self, const char *name, const char *detail,
 void tt_overview_list_add(TtOverviewList *self, const TtOverviewEntry *entry) {
     g_autofree char *name = tt_describe_name(self->session, entry->function);
     g_autofree char *details = tt_describe_function(self->session, entry->function);
-    double share = tt_units_share(self->session, entry->time);
+    double share = entry->is_waiting ? (double)entry->time / (double)self->session->waiting
+                                     : tt_units_share(self->session, entry->time);
     g_autofree char *time = tt_units_time(&self->session->info, tt_figure_value(entry->time));
     g_autofree char *percent = tt_units_percent(share);
     Row *row = next_row(self, name, entry->detail, TRUE);

@@ -16,6 +16,7 @@ typedef struct {
     const char *detail; // Dimmed, after the name.
     const char *file;   // Where activating the row leads; NULL for the function's definition.
     guint line;
+    gboolean is_waiting; // `time` is the waiting beside the session's times.
 } TtOverviewEntry;
 
 // Rows are replaced between these two calls.

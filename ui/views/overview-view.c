@@ -1,6 +1,8 @@
 #include "ui/views/overview-view.h"
 
 #include "data/analysis/hot-path.h"
+#include "data/analysis/waits.h"
+#include "data/events.h"
 #include "data/trust.h"
 #include "data/units.h"
 #include "ui/describe.h"
@@ -14,12 +16,14 @@
 #include <glib/gi18n.h>
 
 enum { TOP_FUNCTIONS = 5, MORE_FUNCTIONS = 20, FIRST_STEPS = 2, LAST_STEPS = 4, UNFOLDED = 25 };
+enum { TOP_WAITS = 3 };
 enum { FOLD_WRAPPERS, FOLD_MIDDLE };
 
 struct _TtOverviewView {
     TtView parent;
     // From the template.
-    TtOverviewList *path, *top;
+    TtOverviewList *path, *top, *waits;
+    GtkWidget *total_caption, *waiting, *waits_group;
     GtkWidget *total, *elapsed, *calls, *functions, *threads, *path_group, *trust, *caution;
     GtkWidget *modules_row, *skipped_row, *coverage;
     TtTable *modules, *skipped;
@@ -34,7 +38,7 @@ struct _TtOverviewView {
 typedef struct {
     TtSession *session;
     guint top_count;
-    GArray *top, *notes;
+    GArray *top, *waits, *notes;
     gint64 calls;
 } Summary;
 
@@ -48,6 +52,7 @@ static void free_summary(gpointer data) {
     g_autofree Summary *summary = data;
     tt_session_unref(summary->session);
     g_clear_pointer(&summary->top, g_array_unref);
+    g_clear_pointer(&summary->waits, g_array_unref);
     g_clear_pointer(&summary->notes, g_array_unref);
 }
 
@@ -56,8 +61,11 @@ static gpointer summarise(gpointer input, GCancellable *cancellable, GError **er
     const TtSession *session = summary->session;
     summary->top = tt_top_functions(session, summary->top_count + 1);
     summary->notes = tt_trust_account(session);
+    summary->waits = tt_waits_are_notable(session) ? tt_top_waits(session, TOP_WAITS) : NULL;
+    summary->calls = tt_session_has_counts(session) ? 0 : TT_UNKNOWN;
     for (TtId id = 0; id < session->functions->len; id++)
-        summary->calls = tt_figure_add(summary->calls, tt_session_function(session, id)->calls);
+        summary->calls =
+            tt_figure_add(summary->calls, MAX(tt_session_function(session, id)->calls, 0));
     return summary;
 }
 
@@ -73,7 +81,14 @@ static void show_tiles(TtOverviewView *self, const Summary *summary) {
     double threads = 0;
     for (guint i = 0; i < session->threads->len; i++)
         threads += MAX(g_array_index(session->threads, TtThread, i).count, 1);
-    set_tile(self->total, TRUE, tt_units_time(&session->info, tt_figure_value(session->total)));
+    set_tile(self->total, TRUE, tt_units_spent(session, tt_figure_value(session->total), 1));
+    // Summed over threads, elapsed time is not the run's own, which has a tile of that name.
+    gtk_label_set_text(GTK_LABEL(self->total_caption),
+                       session->info.event == TT_EVENT_ELAPSED
+                           ? _("Total time")
+                           : _(tt_event_info(session->info.event)->label));
+    set_tile(self->waiting, tt_event_shows_waiting(session),
+             tt_units_waiting(session, session->waiting));
     set_tile(self->elapsed, session->info.elapsed > 0,
              tt_units_nanoseconds((double)session->info.elapsed));
     set_tile(self->calls, summary->calls != TT_UNKNOWN, tt_units_count((double)summary->calls));
@@ -81,7 +96,8 @@ static void show_tiles(TtOverviewView *self, const Summary *summary) {
     set_tile(self->threads, threads > 0, tt_units_count(threads));
     gtk_flow_box_set_max_children_per_line(
         GTK_FLOW_BOX(gtk_widget_get_ancestor(self->total, GTK_TYPE_FLOW_BOX)),
-        2 + (session->info.elapsed > 0) + (summary->calls != TT_UNKNOWN) + (threads > 0));
+        2 + tt_event_shows_waiting(session) + (session->info.elapsed > 0) +
+            (summary->calls != TT_UNKNOWN) + (threads > 0));
 }
 
 static void append_detail(GString *detail, char *part) {
@@ -94,6 +110,13 @@ static void append_place(GString *detail, const char *file, guint line) {
         append_detail(detail, tt_describe_place(file, line));
 }
 
+// Less than a twentieth of the time that it stands beside is not worth the room.
+static void append_waiting(GString *detail, const TtSession *session, gint64 time, gint64 waiting) {
+    g_autofree char *text = tt_units_waiting(session, waiting);
+    if (tt_event_shows_waiting(session) && waiting > time / 20)
+        append_detail(detail, g_strdup_printf(_("%s waiting"), text));
+}
+
 static void add_top_function(TtOverviewView *self, const TtSession *session, TtId id) {
     const TtFunction *function = tt_session_function(session, id);
     g_autoptr(GString) detail = g_string_new(NULL);
@@ -104,10 +127,15 @@ static void add_top_function(TtOverviewView *self, const TtSession *session, TtI
             tt_units_time(&session->info, (double)function->func / (double)function->calls);
         append_detail(detail, g_strdup_printf(_("%s each"), each));
     }
+    char *error = tt_describe_error(session, id);
+    if (error)
+        append_detail(detail, error);
+    append_waiting(detail, session, function->func, function->waiting_func);
     for (const TtMark *mark = NULL; (mark = tt_marks_next(function->flags, mark));)
         append_detail(detail, g_strdup(_(mark->label)));
     append_place(detail, function->file, function->line);
-    tt_overview_list_add(self->top, &(TtOverviewEntry){id, function->func, detail->str, NULL, 0});
+    tt_overview_list_add(self->top,
+                         &(TtOverviewEntry){id, function->func, detail->str, NULL, 0, FALSE});
 }
 
 static void show_top(TtOverviewView *self, const Summary *summary) {
@@ -119,6 +147,31 @@ static void show_top(TtOverviewView *self, const Summary *summary) {
     else if (summary->top->len == 0)
         tt_overview_list_add_fold(self->top, _("No time has been measured"), NULL, TT_NO_ID);
     tt_overview_list_end(self->top);
+}
+
+// A row leads to the line that made the call.
+static void add_wait(TtOverviewView *self, const TtSession *session, const TtWait *wait) {
+    TtOverviewEntry entry = {wait->function, wait->waiting, .is_waiting = TRUE};
+    g_autoptr(GString) detail = g_string_new(NULL);
+    if (wait->caller != TT_NO_ID) {
+        g_autofree char *caller = tt_describe_name(session, wait->caller);
+        append_detail(detail, g_strdup_printf(_("called by %s"), caller));
+        const TtSite *site = tt_sites_heaviest(session, wait->caller, wait->function);
+        entry.file = site ? site->file : NULL;
+        entry.line = site ? site->line : 0;
+    }
+    append_place(detail, entry.file, entry.line);
+    entry.detail = detail->str;
+    tt_overview_list_add(self->waits, &entry);
+}
+
+static void show_waits(TtOverviewView *self, const Summary *summary) {
+    guint count = summary->waits ? summary->waits->len : 0;
+    tt_overview_list_begin(self->waits, state_of(self), summary->session);
+    for (guint i = 0; i < count; i++)
+        add_wait(self, summary->session, &g_array_index(summary->waits, TtWait, i));
+    tt_overview_list_end(self->waits);
+    gtk_widget_set_visible(self->waits_group, count > 0);
 }
 
 static GtkWidget *new_note(const TtTrustNote *note) {
@@ -173,6 +226,7 @@ static void show_summary(gpointer owner, gpointer result, const GError *error) {
     guint modules = session->info.method ? session->modules->len : 0;
     show_tiles(self, summary);
     show_top(self, summary);
+    show_waits(self, summary);
     show_trust(self, summary->notes);
     show_coverage(self->modules_row, self->modules, session, modules);
     show_coverage(self->skipped_row, self->skipped, session, session->skipped->len);
@@ -197,7 +251,8 @@ static void add_step(TtOverviewView *self, const TtCallTree *tree, const GArray 
     const TtSession *session = tree->session;
     const TtCallNode *node = step(tree, path, index);
     const TtFunction *function = tt_session_function(session, node->function);
-    TtOverviewEntry entry = {node->function, node->tree, NULL, function->file, function->line};
+    TtOverviewEntry entry = {node->function, node->tree,     NULL,
+                             function->file, function->line, FALSE};
     TtId next = index + 1 < path->len ? step(tree, path, index + 1)->function : TT_NO_ID;
     const TtSite *site = tt_sites_heaviest(session, node->function, next);
     if (site) {
@@ -207,9 +262,10 @@ static void add_step(TtOverviewView *self, const TtCallTree *tree, const GArray 
     g_autoptr(GString) detail = g_string_new(NULL);
     if (node->calls != TT_UNKNOWN)
         append_detail(detail, tt_describe_calls((double)node->calls));
-    g_autofree char *own = tt_units_percent(
-        tt_units_share(session, tt_session_shown_time(session, node->function, node->func)));
+    g_autofree char *own =
+        tt_units_spent_share(session, tt_session_shown_time(session, node->function, node->func));
     append_detail(detail, g_strdup_printf(_("%s in itself"), own));
+    append_waiting(detail, session, node->tree, node->waiting);
     append_place(detail, entry.file, entry.line);
     entry.detail = detail->str;
     tt_overview_list_add(self->path, &entry);
@@ -330,6 +386,10 @@ static void tt_overview_view_class_init(TtOverviewViewClass *class) {
     gtk_widget_class_bind_template_child(widget, TtOverviewView, path);
     gtk_widget_class_bind_template_child(widget, TtOverviewView, top);
     gtk_widget_class_bind_template_child(widget, TtOverviewView, total);
+    gtk_widget_class_bind_template_child(widget, TtOverviewView, total_caption);
+    gtk_widget_class_bind_template_child(widget, TtOverviewView, waiting);
+    gtk_widget_class_bind_template_child(widget, TtOverviewView, waits);
+    gtk_widget_class_bind_template_child(widget, TtOverviewView, waits_group);
     gtk_widget_class_bind_template_child(widget, TtOverviewView, elapsed);
     gtk_widget_class_bind_template_child(widget, TtOverviewView, calls);
     gtk_widget_class_bind_template_child(widget, TtOverviewView, functions);

@@ -13,7 +13,8 @@ static char *function_key(const TtSession *session, TtId id) {
     const TtFunction *function = tt_session_function(session, id);
     const char *module = tt_session_module_path(session, function);
     const char *file = function->flags & TT_FUNCTION_LOCAL ? function->file : NULL;
-    return g_strjoin("\n", function->symbol, module ? module : "", file ? file : "", NULL);
+    return g_strjoin("\n", function->symbol, module ? module : "", file ? file : "",
+                     function->compile_unit, NULL);
 }
 
 static gboolean calls_itself(const TtSession *session, TtId function) {
@@ -34,29 +35,27 @@ static char *two_figures(char *tree, char *func) {
 
 static void word_plain(TtSceneNode *node, const TtSession *session, const TtSceneSource *source) {
     const TtFunction *function = tt_session_function(session, node->function);
-    double tree =
-        tt_units_share(session, tt_session_shown_time(session, node->function,
-                                                      source->costs->trees[node->function]));
-    double func =
-        tt_units_share(session, tt_session_shown_time(session, node->function, function->func));
-    g_autofree char *percent = tt_units_percent(tree);
+    gint64 tree =
+        tt_session_shown_time(session, node->function, source->costs->trees[node->function]);
+    gint64 func = tt_session_shown_time(session, node->function, function->func);
+    g_autofree char *percent = tt_units_spent_share(session, tree);
     node->figures = two_figures(g_strconcat(function->tree == TT_UNKNOWN ? "~" : "", percent, NULL),
-                                tt_units_percent(func));
+                                tt_units_spent_share(session, func));
     node->details = tt_describe_function(session, node->function);
-    node->heat = source->by_func_time ? func : tree;
+    node->heat = tt_units_share(session, source->by_func_time ? func : tree);
 }
 
 // `heat` is left as the change itself, until the largest of the scene is known.
 static void word_change(TtSceneNode *node, const TtSceneSource *source, TtId row) {
     const TtDifference *difference = tt_comparison_row(source->comparison, row);
     const TtChange *shown = source->by_func_time ? &difference->func : &difference->tree;
-    if (difference->ids[TT_BEFORE] == TT_NO_ID || difference->ids[TT_AFTER] == TT_NO_ID)
+    if (tt_comparison_is_unmatched(source->comparison, row))
         node->figures = g_strdup(difference->ids[TT_AFTER] == TT_NO_ID ? _("gone") : _("new"));
     else
         node->figures = two_figures(tt_difference_label(&difference->tree),
                                     tt_difference_label(&difference->func));
     node->details = tt_difference_describe(source->comparison, row);
-    node->heat = tt_difference_counts(shown) ? shown->after - shown->before : 0;
+    node->heat = tt_change_is_notable(shown) ? shown->after - shown->before : 0;
 }
 
 static void add_function(TtScene *scene, const TtSceneSource *source, TtId function) {
@@ -104,7 +103,8 @@ static char *count_label(double calls) {
     return g_strconcat(count, "×", NULL);
 }
 
-static void word_edge(const TtScene *scene, TtSceneEdge *edge, const TtPrunedEdge *pruned) {
+static void word_edge(const TtScene *scene, const TtCosts *costs, TtSceneEdge *edge,
+                      const TtPrunedEdge *pruned) {
     gint64 time = tt_session_shown_time(scene->session, tt_scene_node(scene, edge->to)->function,
                                         pruned->time);
     GString *text = edge_heading(scene, edge);
@@ -114,11 +114,17 @@ static void word_edge(const TtScene *scene, TtSceneEdge *edge, const TtPrunedEdg
     else
         tt_describe_add(text, scene->pruned->estimated ? _("Estimated time") : _("Time"),
                         tt_describe_time(scene->session, time));
+    if (edge->from != edge->to)
+        tt_describe_add_waiting(text, scene->session, costs->edge_waiting[pruned->edge]);
+    if (costs->indirect[pruned->edge] > 0)
+        g_string_append_printf(
+            text, "\n%s",
+            _("These calls pass through other functions, whose arrows show the same time"));
     edge->details = g_string_free(text, FALSE);
     if (pruned->calls != TT_UNKNOWN)
         edge->label = count_label((double)pruned->calls);
     else if (edge->from != edge->to)
-        edge->label = tt_units_percent(tt_units_share(scene->session, time));
+        edge->label = tt_units_spent_share(scene->session, time);
 }
 
 static void word_edge_change(const TtScene *scene, TtSceneEdge *edge, const TtChange *calls) {
@@ -148,7 +154,7 @@ static void add_edges(TtScene *scene, const TtSceneSource *source) {
         if (!edge.dashed && changes)
             word_edge_change(scene, &edge, &changes[pruned->edge]);
         else if (!edge.dashed)
-            word_edge(scene, &edge, pruned);
+            word_edge(scene, source->costs, &edge, pruned);
         g_array_append_val(scene->edges, edge);
     }
 }

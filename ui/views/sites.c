@@ -18,7 +18,7 @@ const TtSite *tt_sites_heaviest(const TtSession *session, TtId caller, TtId call
     return heaviest;
 }
 
-enum { OTHER, LINE, CALLS, TIME };
+enum { OTHER, LINE, CALLS, TIME, WAITING };
 
 static const TtTableColumn columns[] = {
     {"name", N_("Call Site"), N_("A call to a function (→), or from one (←)"), 14,
@@ -26,6 +26,8 @@ static const TtTableColumn columns[] = {
     {"line", N_("Line"), N_("Where the call is made"), 0, TT_TABLE_COLUMN_ASCENDING},
     {"calls", N_("Calls"), N_("How many such calls this line made"), 0, 0},
     {"time", N_("Time"), N_("The time in those calls and all below them"), 0, 0},
+    {"waiting", N_("Waiting"), N_("The waiting in those calls and all below them"), 0,
+     TT_TABLE_COLUMN_WAITING},
 };
 
 TtSiteRows *tt_site_rows_new(const TtSession *session, TtId function) {
@@ -64,6 +66,10 @@ static gint64 time_of(const TtSiteRows *rows, guint row) {
     return tt_session_shown_time(rows->session, site->callee, site->time);
 }
 
+static gint64 waiting_of(const TtSiteRows *rows, guint row) {
+    return time_of(rows, row) == TT_UNKNOWN ? TT_UNKNOWN : tt_site_rows_get(rows, row)->waiting;
+}
+
 static void name_cell(const TtSiteRows *rows, guint row, TtCell *cell) {
     tt_cell_set_function(cell, rows->session, other_of(rows, row));
     g_autofree char *name = cell->text;
@@ -80,6 +86,8 @@ static void fill_cell(gconstpointer data, guint row, guint column, TtCell *cell)
             site->file ? tt_describe_place(site->file, site->line) : g_strdup(_("unknown"));
     else if (column == CALLS)
         tt_cell_set_count(cell, site->calls);
+    else if (column == WAITING)
+        tt_cell_set_waiting(cell, session, waiting_of(data, row));
     else
         tt_cell_set_time(cell, session, time_of(data, row));
 }
@@ -88,6 +96,8 @@ static double number(gconstpointer data, guint row, guint column) {
     const TtSite *site = tt_site_rows_get(data, row);
     if (column == LINE)
         return site->line ? (double)site->line : NAN;
+    if (column == WAITING)
+        return tt_figure_value(waiting_of(data, row));
     return tt_figure_value(column == CALLS ? site->calls : time_of(data, row));
 }
 

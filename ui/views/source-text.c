@@ -34,7 +34,7 @@ static char *calls_text(const TtSourceLine *line) {
 }
 
 static char *time_text(TtSourceText *self, const TtSourceLine *line) {
-    return tt_units_time(&self->lines->session->info, tt_figure_value(line->time));
+    return tt_units_spent(self->lines->session, tt_figure_value(line->time), 1);
 }
 
 // Takes `text`. The margin has the view's fixed-width font, so spaces align its columns.

@@ -55,6 +55,8 @@ static void fill_cell(gconstpointer listing, guint index, guint column, TtCell *
                                             : TT_EXPANDER_CLOSED;
     } else if (column == TT_OUTLINE_CALLS) {
         tt_cell_set_count(cell, row->calls);
+    } else if (column == TT_OUTLINE_WAITING) {
+        tt_cell_set_waiting(cell, session, row->waiting);
     } else {
         gint64 time = column == TT_OUTLINE_TREE ? row->tree : row->func;
         tt_cell_set_time(cell, session, tt_session_shown_time(session, row->function, time));
@@ -66,8 +68,13 @@ static void fill_cell(gconstpointer listing, guint index, guint column, TtCell *
 
 static const TtTableColumn top_down_columns[] = {
     NAME_COLUMN,
-    {"calls", N_("Calls"), N_("Calls along this path"), 0, 0},
+    {"calls", N_("Calls"),
+     N_("Calls along this path. With sampled times they are known only where the counts of callers "
+        "settle them"),
+     0, 0},
     {"tree", N_("Tree time"), N_("Time in the function and all it calls, along this path"), 0, 0},
+    {"waiting", N_("Waiting"), N_("Waiting in the function and all it calls, along this path"), 0,
+     TT_TABLE_COLUMN_WAITING},
     {"func", N_("Func time"), N_("Time in the function itself, along this path"), 0, 0},
 };
 
@@ -77,6 +84,9 @@ static const TtTableColumn bottom_up_columns[] = {
      0},
     {"tree", N_("Func time"),
      N_("Func time of the topmost function when it was reached through these callers"), 0, 0},
+    {"waiting", N_("Waiting"),
+     N_("Waiting in the topmost function when it was reached through these callers"), 0,
+     TT_TABLE_COLUMN_WAITING},
 };
 
 static const char *const menu[] = {N_("Expand _Hot Path"), "tree.hot-path", NULL};

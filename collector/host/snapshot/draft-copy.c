@@ -17,8 +17,8 @@ TtBuilder *tt_draft_copy(TtBuilder *original) {
     }
     for (TtId id = 0; id < from->functions->len; id++) {
         TtFunction row = *tt_session_function(from, id);
-        tt_builder_function(copy, row.symbol, row.module,
-                            row.flags & TT_FUNCTION_LOCAL ? row.file : NULL);
+        tt_builder_function_like(copy, &row, row.module);
+        row.compile_unit = tt_session_function(to, id)->compile_unit;
         row.symbol = tt_session_function(to, id)->symbol;
         row.name = tt_builder_intern(copy, row.name);
         row.file = tt_builder_intern(copy, row.file);

@@ -29,7 +29,7 @@ class Overview(ViewsCase):
     def test_it_names_what_was_not_measured(self):
         window = self.open_profile("overview")
         window.click("hot-path", button=5, count=30)
-        window.shows("“libplain.so” was not measured: it has no hooks", within="trust")
+        window.shows("“libplain.so” was not counted: it has no hooks", within="trust")
         window.click("Skipped Functions")
         window.click("Coverage", button=5, count=30)
         window.expect(lambda: window.rows("skipped"),
