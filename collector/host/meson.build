@@ -1,4 +1,6 @@
 host_sources = cycles_sources + files(
+  '../protocol/bpf.c',
+  '../protocol/filter-store.c',
   'clocks.c',
   'method.c',
   'options.c',

@@ -7,6 +7,8 @@
 // overwrite any of it, so the host trusts none of it.
 #pragma once
 
+#include "collector/protocol/filter-store.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -22,7 +24,6 @@ enum {
     TT_TICK_HISTORY = 1024,
     TT_REQUESTS = 32,
     TT_TEXT_SIZE = 4096,
-    TT_FILTER_WORDS = 16384,
     TT_BLOCK_BUCKETS = 32,
     TT_BLOCKS = 8,
 };
@@ -249,14 +250,6 @@ typedef struct {
     TtModuleFacts module;
     char text[TT_TEXT_SIZE];
 } TtRequest;
-
-// The seccomp filters that programs inherit across exec; the host has no use for them. From index 1
-// on, each is a head and its BPF instructions. A head is their number, plus the index of the filter
-// before it times 2^32.
-typedef struct {
-    uint64_t used;
-    uint64_t words[TT_FILTER_WORDS];
-} TtFilterStore;
 
 typedef enum { TT_CLOCK_CYCLES, TT_CLOCK_WALL, TT_CLOCK_CPU } TtClockKind;
 

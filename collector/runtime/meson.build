@@ -1,5 +1,6 @@
 runtime_sources = files(
-  'base/bpf.c',
+  '../protocol/bpf.c',
+  '../protocol/filter-store.c',
   'base/chunks.c',
   'base/clock.c',
   'base/interpose.c',

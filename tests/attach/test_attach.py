@@ -442,6 +442,20 @@ class Refusals(AttachCase):
         subject = self.run_subject(self.build("guarded.c"), "filtered")
         self.assertIn("seccomp filter", self.refusal(subject))
 
+    def test_a_filter_that_allows_attaching_is_obeyed(self):
+        if os.geteuid() != 0 or "Seccomp:\t0" not in Path("/proc/self/status").read_text():
+            self.skipTest("only root outside a sandbox can examine a filter")
+        self.survives(self.run_subject(self.build("guarded.c"), "mildly-filtered"), 2)
+
+    def test_a_filter_that_comes_later_is_not_provoked_by_detaching(self):
+        subject = self.start("guarded.c")
+        attach = self.begin(subject).ready()
+        subject.ask("f.")
+        attach.process.send_signal(signal.SIGINT)
+        self.assertIn(b"seccomp filter", attach.process.communicate(timeout=PATIENCE)[1])
+        self.assertEqual(self.report("a.ticktree").calls["handle"], 2000)
+        subject.ask()
+
     @unittest.skipUnless(os.geteuid() == 0, "needs two users")
     def test_another_user_s_process(self):
         said = self.refusal(self.start("guarded.c"), self.copy_for_everyone(), **NOBODY)

@@ -29,9 +29,7 @@ if host_machine.cpu_family() == 'x86_64'
   endforeach
 endif
 
-test('bpf', executable('test-bpf', 'test-bpf.c', '../../collector/runtime/base/bpf.c',
-    dependencies: host_dep,
-  ),
+test('bpf', executable('test-bpf', 'test-bpf.c', dependencies: host_dep),
   env: test_env,
   suite: 'collector',
 )

@@ -1,5 +1,5 @@
 // The runtime's interpreter of seccomp filters agrees with the kernel's.
-#include "collector/runtime/base/bpf.h"
+#include "collector/protocol/bpf.h"
 
 #include <errno.h>
 #include <glib.h>

@@ -90,12 +90,14 @@ static gboolean check_namespaces(GPid pid, GError **error) {
     return TRUE;
 }
 
+// A filter that Ticktree is under too, as in a container, lets the runtime's calls through.
+gboolean tt_preflight_is_confined(GPid tid) {
+    guint64 mode = read_number(tid, "Seccomp");
+    return mode && (mode != read_number(getpid(), "Seccomp") ||
+                    read_number(tid, "Seccomp_filters") > read_number(getpid(), "Seccomp_filters"));
+}
+
 static gboolean check_protections(GPid pid, GError **error) {
-    // A filter that Ticktree is under too, as in a container, lets the runtime's calls through.
-    if (read_number(pid, "Seccomp") != read_number(getpid(), "Seccomp") ||
-        read_number(pid, "Seccomp_filters") > read_number(getpid(), "Seccomp_filters"))
-        return REFUSE(error, _("It has a seccomp filter, which could kill it for the runtime’s "
-                               "system calls. Run it without its sandbox for exact counts."));
     g_autofree char *features = read_status(pid, "x86_Thread_features");
     if (strstr(features, "shstk"))
         return REFUSE(error, "%s", tt_plan_result_text(TT_PLAN_SHADOW_STACK));

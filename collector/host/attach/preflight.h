@@ -13,3 +13,6 @@ gboolean tt_preflight_explain_ptrace(GPid tid, int number, GError **error);
 
 // The same for Yama's setting alone, given as the text of its file; NULL if that allows it.
 const char *tt_preflight_explain_yama(const char *scope);
+
+// Whether the thread has a seccomp filter that Ticktree has not, or is in strict mode.
+gboolean tt_preflight_is_confined(GPid tid);

@@ -1,6 +1,7 @@
 #include "collector/host/attach/target.h"
 
 #include "collector/host/attach/allocator.h"
+#include "collector/host/attach/filters.h"
 #include "collector/host/attach/open-frames.h"
 #include "collector/host/patch/coverage.h"
 #include "collector/host/ptrace/remote-call.h"
@@ -128,6 +129,10 @@ TtThreadStopper *tt_target_stop(TtTarget *target, GError **error) {
     TtThreadStopper *halt = tt_stopper_new(target->pid, error);
     if (!halt)
         return NULL;
+    if (!tt_filters_admit(halt, &target->instrument->segment.header->filters, error)) {
+        tt_stopper_free(halt);
+        return NULL;
+    }
     update(target, tt_stopper_thread(halt, 0)->tid, halt->mappings);
     // An earlier attach may have left its stubs on the stacks.
     for (guint i = 0; i < target->modules->len && !target->attachment_at; i++) {

@@ -1,6 +1,6 @@
 #include "collector/runtime/base/seccomp.h"
 
-#include "collector/runtime/base/bpf.h"
+#include "collector/protocol/bpf.h"
 #include "collector/runtime/base/state.h"
 
 enum {
@@ -77,8 +77,7 @@ bool tt_seccomp_allows(long number, const long arguments[6]) {
         // A filter can tell one module's calls from another's, but knows nothing of this one.
         struct seccomp_data call = {(int)number, TT_AUDIT_ARCH, (uintptr_t)tt_syscall, {0}};
         __builtin_memcpy(call.args, arguments, sizeof call.args);
-        uint32_t action = tt_bpf_run(filter.filter, filter.len, &call) & SECCOMP_RET_ACTION_FULL;
-        if (!TT_AUDIT_ARCH || (action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG))
+        if (!TT_AUDIT_ARCH || !tt_bpf_allows(&filter, &call))
             return false;
     }
     return !TT_READ(has_unknown);

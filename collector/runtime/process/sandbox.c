@@ -70,41 +70,19 @@ long tt_sandbox_enter(long number, const long arguments[6]) {
     return result;
 }
 
-// Many children have the same filters, so they share one copy.
-static long store(TtFilterStore *filters, uint64_t older, const struct sock_fprog *filter) {
-    uint64_t head = older << 32 | filter->len;
-    size_t size = filter->len * sizeof *filter->filter;
-    for (uint64_t at = 1, found; at + filter->len < TT_FILTER_WORDS; at += 1 + (uint32_t)found) {
-        if (!(found = __atomic_load_n(&filters->words[at], __ATOMIC_ACQUIRE)))
-            break;
-        if (found == head && tt_same_bytes(&filters->words[at + 1], filter->filter, size))
-            return (long)at;
-    }
-    uint64_t at = 1 + __atomic_fetch_add(&filters->used, 1 + filter->len, __ATOMIC_RELAXED);
-    if (at >= (uint64_t)TT_FILTER_WORDS - filter->len)
-        return -1;
-    __builtin_memcpy(&filters->words[at + 1], filter->filter, size);
-    TT_PUBLISH(filters->words[at], head);
-    return (long)at;
-}
-
 long tt_sandbox_bequeath(void) {
-    long index = 0;
+    long list = 0;
     struct sock_fprog filter;
-    for (uint32_t cursor = 0; index >= 0 && tt_seccomp_next_filter(&cursor, &filter);)
-        index = store(&tt_runtime.header->filters, (uint64_t)index, &filter);
-    return index;
+    for (uint32_t cursor = 0; list >= 0 && tt_seccomp_next_filter(&cursor, &filter);)
+        list = tt_filter_store_add(&tt_runtime.header->filters, list, &filter);
+    return list;
 }
 
-void tt_sandbox_inherit(const TtHeader *header, long index) {
-    const uint64_t *words = header->filters.words;
-    for (uint64_t at = (uint64_t)index, head; at; at = head >> 32) {
-        head = at < TT_FILTER_WORDS ? TT_READ(words[at]) : 0;
-        uint16_t length = (uint16_t)head;
-        if (!length || at + length >= TT_FILTER_WORDS || head >> 32 >= at) {
-            tt_seccomp_inherit(NULL);
-            return;
-        }
-        tt_seccomp_inherit(&(struct sock_fprog){length, (struct sock_filter *)&words[at + 1]});
-    }
+void tt_sandbox_inherit(const TtHeader *header, long list) {
+    int64_t rest = tt_runtime.attached ? header->filters.attached : list;
+    struct sock_fprog filter;
+    while (rest && tt_filter_store_pop(&header->filters, &rest, &filter))
+        tt_seccomp_inherit(&filter);
+    if (rest)
+        tt_seccomp_inherit(NULL);
 }

@@ -10,8 +10,9 @@ bool tt_sandbox_is_entered_by(long number, const long arguments[6]);
 long tt_sandbox_enter(long number, const long arguments[6]);
 
 // Puts the calling thread's filters into the shared memory, for the program that it will start.
-// Returns their index there, 0 if it has none, or -1 if there is no room.
+// Returns their list there, or -1 if there is no room.
 long tt_sandbox_bequeath(void);
 
-// For that program, before it makes any system call but the one that maps `header`.
-void tt_sandbox_inherit(const TtHeader *header, long index);
+// For that program, before it makes any system call but the one that maps `header`. After an
+// attach the list is the one that the host has made.
+void tt_sandbox_inherit(const TtHeader *header, long list);

@@ -1,6 +1,4 @@
-#include "collector/runtime/base/bpf.h"
-
-#include <stdbool.h>
+#include "collector/protocol/bpf.h"
 
 typedef uint32_t Word __attribute__((may_alias));
 
@@ -109,4 +107,9 @@ uint32_t tt_bpf_run(const struct sock_filter *code, uint32_t length,
         }
     }
     return SECCOMP_RET_KILL_THREAD;
+}
+
+bool tt_bpf_allows(const struct sock_fprog *filter, const struct seccomp_data *call) {
+    uint32_t action = tt_bpf_run(filter->filter, filter->len, call) & SECCOMP_RET_ACTION_FULL;
+    return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG;
 }
