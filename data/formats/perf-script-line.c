@@ -12,7 +12,7 @@ static gsize width_of(TtText line, TtText word) {
     return tt_text_length(word);
 }
 
-static gboolean starts_with(TtText text, const char *prefix) {
+static inline gboolean starts_with(TtText text, const char *prefix) {
     return tt_text_take_prefix(&text, prefix);
 }
 
@@ -49,8 +49,10 @@ static gboolean is_time(TtText word) {
 
 // Registers, the instruction, or a branch as in "0x4011a6/0x401136/P/-/-/0".
 static gboolean opens_details(TtText word) {
-    return starts_with(word, "ABI:") || tt_text_is(word, "ilen:") || tt_text_is(word, "insn:") ||
-           tt_text_is(word, "IPC:") || (starts_with(word, "0x") && tt_text_find(word, '/'));
+    if (tt_text_take_prefix(&word, "ABI:"))
+        return starts_with_digit(word);
+    return tt_text_is(word, "ilen:") || tt_text_is(word, "insn:") || tt_text_is(word, "IPC:") ||
+           (starts_with(word, "0x") && tt_text_find(word, '/'));
 }
 
 static TtText without_details(TtText line) {

@@ -260,16 +260,17 @@ static void take_frame(Reader *reader, TtText line, const TtPerfFrame *frame) {
 }
 
 // `sample` is the same line, read as the start of a sample.
-static gboolean is_untabbed_frame(const Reader *reader, const TtPerfFrame *frame,
-                                  const TtPerfSample *sample) {
-    if (reader->layout.tabbed || !(reader->layout.spaced || reader->layout.labelled) ||
-        sample->has_time || frame->is_ambiguous)
+static gboolean is_untabbed_frame(const Reader *reader, TtText line, const TtPerfSample *sample,
+                                  TtPerfFrame *frame) {
+    const Layout *layout = &reader->layout;
+    if (layout->tabbed || !(layout->spaced || layout->labelled) || sample->has_time ||
+        !tt_perf_frame_parse(line, frame) || frame->is_ambiguous)
         return FALSE;
     // A thread's id or a command such as "cc1" can be all of a sample's line.
     gboolean opens = reader->after_blank || reader->state == OUTSIDE;
     return frame->is_clear || !opens ||
-           (reader->layout.labelled ? !is_labelled(sample)
-                                    : !reader->has_headers && !tt_text_is_empty(frame->symbol));
+           (layout->labelled ? !is_labelled(sample)
+                             : !reader->has_headers && !tt_text_is_empty(frame->symbol));
 }
 
 // Unlike a title above the samples, or a line that is damaged.
@@ -299,12 +300,11 @@ static void drop_cut_sample(Reader *reader, gboolean in_stack) {
 static void take_line(Reader *reader, TtText line) {
     TtPerfFrame frame;
     TtPerfSample sample = {0};
-    gboolean is_frame = tt_perf_frame_parse(line, &frame);
     gboolean tabbed = *line.start == '\t' && reader->layout.tabbed;
-    if (!tabbed) {
+    if (!tabbed)
         tt_perf_sample_parse(line, !reader->layout.taskless, &sample);
-        is_frame = is_frame && is_untabbed_frame(reader, &frame, &sample);
-    }
+    gboolean is_frame = tabbed ? tt_perf_frame_parse(line, &frame)
+                               : is_untabbed_frame(reader, line, &sample, &frame);
     if (!is_frame && is_other_record(line)) {
         close_sample(reader);
         reader->state = IGNORED;

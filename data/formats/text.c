@@ -12,14 +12,6 @@ TtText tt_text_trim(TtText text) {
     return tt_text_trim_end(text);
 }
 
-gboolean tt_text_take_prefix(TtText *text, const char *prefix) {
-    gsize length = strlen(prefix);
-    if (tt_text_length(*text) < length || memcmp(text->start, prefix, length) != 0)
-        return FALSE;
-    text->start += length;
-    return TRUE;
-}
-
 gboolean tt_text_take_suffix(TtText *text, const char *suffix) {
     gsize length = strlen(suffix);
     if (tt_text_length(*text) < length || memcmp(text->end - length, suffix, length) != 0)

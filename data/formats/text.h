@@ -29,7 +29,14 @@ TtText tt_text_trim(TtText text);
 TtText tt_text_trim_end(TtText text);
 
 // Each of these removes what it names from `text`, if that is there.
-gboolean tt_text_take_prefix(TtText *text, const char *prefix);
+static inline gboolean tt_text_take_prefix(TtText *text, const char *prefix) {
+    gsize length = strlen(prefix);
+    if (tt_text_length(*text) < length || memcmp(text->start, prefix, length) != 0)
+        return FALSE;
+    text->start += length;
+    return TRUE;
+}
+
 gboolean tt_text_take_suffix(TtText *text, const char *suffix);
 TtText tt_text_take_word(TtText *text);      // With the blanks before it.
 TtText tt_text_take_last_word(TtText *text); // With the blanks after it.

@@ -312,6 +312,12 @@ class PerfScript(FormatCase):
                     self.assertEqual(figures(profile), {"main": (None, 2, 1), "leaf": (None, 1, 1)})
                     self.assert_warns(profile)
 
+    def test_a_name_that_resembles_a_field_stays_whole(self):
+        names = "ABI::get", "IPC::send", "Lazy: f a.js:12", "void (anonymous namespace)::f", "face"
+        for layout in "app 1 7.5: e:      55f7d018d241 {}\n", "app 1 7.5: e:\n\t1169 {} (/a)\n\n":
+            profile = self.read("".join(map(layout.format, names)).encode())
+            self.assertEqual(profile.func, dict.fromkeys(names, 1))
+
     def test_an_inlined_frame_keeps_its_module_beside_source_lines(self):
         profile = self.read(b"app 1 7.5: e: \n\t1169 square\n  a.c:3 (inlined)\n"
                             b"\t1169 main (/a)\n  a.c:9\n\n|3   return x * x;\n")
