@@ -154,7 +154,8 @@ gboolean tt_save_suggest_force(GError **error) {
     if (!g_error_matches(*error, TT_ERROR, TT_ERROR_REFUSED))
         return FALSE;
     g_autoptr(GError) refusal = g_steal_pointer(error);
-    return tt_command_misuse(error, "%s %s", refusal->message, _("--force replaces the file."));
+    return tt_command_misuse(error, "%s %s", refusal->message,
+                             _("To replace that file, add --force."));
 }
 
 void tt_save_mention_backup(const char *backup) {

@@ -127,12 +127,21 @@ static ssize_t write_all(void *cookie, const char *bytes, size_t size) {
     return output->failure ? 0 : (ssize_t)size;
 }
 
+// An empty file behind a descriptor was made for this output, as by a shell's ">".
+static void make_private(int fd) {
+    struct stat status;
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0)
+        fchmod(fd, 0600);
+}
+
 TtOutput *tt_output_open(const char *path, TtOutputAccess access, GError **error) {
     g_autoptr(TtOutput) output = prepare(path, access, error);
     if (!output)
         return NULL;
     if (output->fd < 0)
         output->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+    if (output->fd >= 0 && !output->target && access == TT_OUTPUT_PRIVATE)
+        make_private(output->fd);
     if (output->fd >= 0)
         output->stream = fopencookie(output, "w", (cookie_io_functions_t){.write = write_all});
     return output->stream || fail(output, errno, error) ? g_steal_pointer(&output) : NULL;

@@ -49,9 +49,10 @@ static gboolean matches(GRegex *regex, const char *name, const char *bare) {
            (g_regex_match_all(regex, name, 0, NULL) || g_regex_match_all(regex, bare, 0, NULL));
 }
 
-gboolean tt_pprof_pruner_drops(const TtPprofPruner *pruner, const char *name) {
+gboolean tt_pprof_pruner_drops(const TtPprofPruner *pruner, const char *name, const char *symbol) {
+    name = *name ? name : symbol;
+    g_autofree char *demangled = g_str_equal(name, symbol) ? tt_demangle(symbol) : NULL;
     name += *name == '.'; // As on PowerPC.
-    g_autofree char *demangled = tt_demangle(name);
     g_autofree char *bare = without_parameters(demangled ? demangled : name);
     return *name && matches(pruner->drop, name, bare) && !matches(pruner->keep, name, bare);
 }

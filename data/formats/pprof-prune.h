@@ -11,6 +11,6 @@ TtPprofPruner *tt_pprof_pruner_new(const char *drop, const char *keep, TtBuilder
 void tt_pprof_pruner_free(TtPprofPruner *pruner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtPprofPruner, tt_pprof_pruner_free)
 
-// Whether `drop` matches the whole name and `keep` does not. As in pprof, a name also goes by its
-// demangled form without the parameters.
-gboolean tt_pprof_pruner_drops(const TtPprofPruner *pruner, const char *name);
+// Whether `drop` matches the whole name and `keep` does not. As in pprof, the name may do without
+// its parameters, and the demangled `symbol` stands in for one that is empty or the same.
+gboolean tt_pprof_pruner_drops(const TtPprofPruner *pruner, const char *name, const char *symbol);

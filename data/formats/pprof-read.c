@@ -216,9 +216,9 @@ static gboolean find_dropped(Reader *reader) {
         tt_pprof_pruner_new(string_at(reader, profile->drop_frames),
                             string_at(reader, profile->keep_frames), reader->builder);
     for (gsize i = 0; pruner && i < profile->n_functions && tt_input_proceed(reader->input); i++) {
-        const char *name = string_at(reader, profile->functions[i]->name);
-        reader->dropped[i] = tt_pprof_pruner_drops(
-            pruner, *name ? name : string_at(reader, profile->functions[i]->symbol));
+        const Tt__Pprof__Function *function = profile->functions[i];
+        reader->dropped[i] = tt_pprof_pruner_drops(pruner, string_at(reader, function->name),
+                                                   string_at(reader, function->symbol));
     }
     return tt_input_proceed(reader->input);
 }

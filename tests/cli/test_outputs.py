@@ -167,6 +167,10 @@ class Arguments(OutputCase):
             self.ticktree(*arguments.split(), umask=0o022)
             status = (self.folder / arguments.split()[2]).stat()
             self.assertEqual(stat.S_IMODE(status.st_mode), mode, arguments)
+        with open(self.folder / "redirected", "wb") as file:
+            os.fchmod(file.fileno(), 0o644)
+            self.assertEqual(self.start("merge", "-o", "-", "a", stdout=file).wait(), 0)
+            self.assertEqual(stat.S_IMODE(os.fstat(file.fileno()).st_mode), 0o600)
 
     def test_exports_name_programs_without_them_unless_asked(self):
         shutil.copy(shutil.which("sh"), self.folder / "my sh")

@@ -377,7 +377,8 @@ def stacks_pprof(stacks, unit="count", drop="", keep="", more=b""):
         field(1, field(1, 1) + field(2, 2)),
         *(field(2, field(1, varints(*(names.index(name) + 1 for name in reversed(stack))))
                 + field(2, 3)) for stack in stacks),
-        *(field(4, field(1, i) + field(4, field(1, i))) + field(5, field(1, i) + field(2, i + 4))
+        *(field(4, field(1, i) + field(4, field(1, i)))
+          + field(5, field(1, i) + field(2, i + 4) + field(3, i + 4))
           for i in range(1, len(names) + 1)),
         *(field(6, string.encode()) for string in strings), field(7, 3), field(8, 4), more])
 
