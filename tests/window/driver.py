@@ -319,8 +319,8 @@ class Window:
         self.key("ctrl+a", "BackSpace")
         self.type(text)
 
-    def choose_file(self, path):
-        """Answers the file chooser that is opening."""
+    def choose_file(self, path, replace=False):
+        """Answers the file chooser that is opening, and its question about a file that exists."""
         chooser = self.find(type="GtkFileChooserDialog")
         if not chooser.all(type="GtkFileChooserEntry"):
             self.key("ctrl+l")
@@ -333,6 +333,8 @@ class Window:
         def accepted():  # The chooser ignores Return until it has read the folder.
             self.key("Return")
             for _ in range(30):
+                if replace and self.all(type="GtkMessageDialog"):
+                    self.key("alt+r")
                 if not self.all(type="GtkFileChooserDialog"):
                     return True
                 time.sleep(0.05)

@@ -112,6 +112,7 @@ class Closing(RecordingCase):
     def test_the_recording_of_a_killed_window_is_recovered_once(self):
         window = self.record()
         window.wait(lambda: [d for d in self.drafts() if self.report(d).calls["alpha"] == 6])
+        self.assertEqual([draft.stat().st_mode & 0o777 for draft in self.drafts()], [0o600])
         bystander = self.open()
         bystander.settle()
         self.assertFalse([text for text in bystander.texts() if "Recovered" in text])

@@ -173,6 +173,15 @@ class Files(WindowCase):
             window.key("Escape")
             window.gone(f"Saved “{name}”")
 
+    def test_an_export_spares_the_file_that_is_shown(self):
+        window = self.open("trace.log")
+        window.click("Export…")
+        window.click("folded")
+        window.click("accept")
+        window.choose_file(self.log, replace=True)
+        window.shows("is an input of this export")
+        self.assertEqual(self.log.read_text(), trace_log())
+
     def test_the_link_order_is_shown_as_it_is_written(self):
         window = self.open("trace.log")
         window.click("Export…")
