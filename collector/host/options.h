@@ -14,6 +14,7 @@ typedef struct {
     gboolean time_every_call;
     gboolean start_paused;
     gboolean no_library_calls;
+    gboolean standalone; // For a trace.log, which has rows only for functions.
     guint max_paths;
     guint sample_rate; // Hz.
     char *symbols;     // For sampling: an ELF file or a list of addresses and names.

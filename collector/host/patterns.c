@@ -20,20 +20,31 @@ gboolean tt_patterns_match_module(GStrv patterns, const char *path) {
     return matches(patterns, path) || matches(patterns, name) || (stem && matches(patterns, stem));
 }
 
-static gboolean matches_any(GStrv patterns, const char *const *names) {
+static gboolean matches_any(GStrv patterns, GStrv names) {
     for (; *names; names++)
         if (matches(patterns, *names))
             return TRUE;
     return FALSE;
 }
 
+// The names by which a pattern may know a function, ending with NULL.
+static GStrv list_names(const char *symbol) {
+    char *name = tt_demangle(symbol);
+    const char *names[] = {g_strdup(symbol), name,
+                           name ? g_strndup(name, strcspn(name, "(")) : NULL,
+                           name ? tt_short_name(name) : NULL, NULL};
+    return g_memdup2(names, sizeof names);
+}
+
+gboolean tt_patterns_time_function(const TtRecordOptions *options, const char *symbol) {
+    g_auto(GStrv) names = tt_patterns_any(options->time) ? list_names(symbol) : NULL;
+    return names && matches_any(options->time, names);
+}
+
 gboolean tt_patterns_exclude_function(const TtRecordOptions *options, const char *symbol) {
     if (!tt_patterns_any(options->include) && !tt_patterns_any(options->exclude))
         return FALSE;
-    g_autofree char *name = tt_demangle(symbol);
-    g_autofree char *head = name ? g_strndup(name, strcspn(name, "(")) : NULL;
-    g_autofree char *short_name = name ? tt_short_name(name) : NULL;
-    const char *const names[] = {symbol, name, head, short_name, NULL};
+    g_auto(GStrv) names = list_names(symbol);
     return matches_any(options->exclude, names) ||
            (tt_patterns_any(options->include) && !matches_any(options->include, names));
 }

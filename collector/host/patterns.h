@@ -12,6 +12,9 @@ gboolean tt_patterns_match_module(GStrv patterns, const char *path);
 // parenthesis, and the short name that views show.
 gboolean tt_patterns_exclude_function(const TtRecordOptions *options, const char *symbol);
 
+// Whether the user wants every call of the function timed. Patterns match as they do above.
+gboolean tt_patterns_time_function(const TtRecordOptions *options, const char *symbol);
+
 static inline gboolean tt_patterns_any(GStrv patterns) {
     return patterns && patterns[0];
 }

@@ -7,7 +7,10 @@
 
 TtRecording *tt_standalone_begin(GPid pid, TtGreeting *greeting, GError **error) {
     g_autofree char *runtime = tt_preload_find_runtime(error);
-    const TtRecordOptions options = {.method = TT_METHOD_HOOKS, .no_library_calls = TRUE};
+    const TtRecordOptions options = {.method = TT_METHOD_HOOKS,
+                                     .time_every_call = TRUE,
+                                     .no_library_calls = TRUE,
+                                     .standalone = TRUE};
     TtInstrument *self =
         runtime ? tt_instrument_new(sizeof *self, &options, geteuid(), error) : NULL;
     if (!self)
@@ -28,7 +31,7 @@ static void add_signed(TtBuilder *builder, const TtSession *session, int sign) {
                                : g_array_index(session->modules, TtModule, from->module).path;
         ids[id] = tt_builder_function_like(builder, from,
                                            path ? tt_builder_module(builder, path) : TT_NO_ID);
-        // Times are estimates, which a later snapshot may lower.
+        // Overhead is taken off as calls end, so a later snapshot may have less time.
         TtFunction *to = tt_builder_edit_function(builder, ids[id]);
         to->calls += sign * from->calls;
         to->func = MAX(to->func + sign * from->func, 0);

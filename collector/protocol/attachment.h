@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 #define TT_ATTACHMENT_SYMBOL "ticktree_attachment"
-#define TT_ATTACHMENT_MAGIC 0x0168636174746174U // The last byte counts changes to this file.
+#define TT_ATTACHMENT_MAGIC 0x0268636174746174U // The last byte counts changes to this file.
 
 // The C library's functions that the runtime takes the place of, as it would if it were preloaded.
 #ifdef DLFO_EH_SEGMENT_TYPE
@@ -51,6 +51,7 @@ typedef struct {
 
 typedef enum {
     TT_ORDER_PATCH,
+    TT_ORDER_PATCH_WITHOUT_GS, // Some thread has a GS base of its own.
     TT_ORDER_UNPATCH,
     TT_ORDER_LEAVE, // Unpatch, and leave the recording. No thread is inside the runtime.
 } TtOrder;
@@ -76,6 +77,7 @@ typedef struct {
     uint64_t stand_ins[TT_MAX_STAND_INS];
     uint64_t stubs, stubs_end, stub_size, return_addresses; // As in runtime/patch/stubs.h.
     uint64_t spare_seat, seats, seat_count;
-    int64_t segment; // The one that it joined and has yet to leave, or -1.
-    uint32_t turn;   // TtTurn, and a futex.
+    uint64_t spare_block; // Of counters, for the GS base of threads that have none; or 0.
+    int64_t segment;      // The one that it joined and has yet to leave, or -1.
+    uint32_t turn;        // TtTurn, and a futex.
 } TtAttachment;

@@ -1,10 +1,11 @@
 // The shared memory of a recording: all that the runtime and the host have in common.
 //
 // It is one System V segment, marked for removal as soon as it is made, so it needs no descriptor
-// and vanishes with its last user. A TtHeader comes first, then chunks that processes take for
-// their records. Pointers are those of the process that wrote them. Records are published last
-// field last, at the head of their lists, so the host can read them at any moment. The program can
-// overwrite any of it, so the host trusts none of it.
+// and vanishes with its last user. A TtHeader comes first, then chunks that processes take: runs of
+// them for their threads' blocks of counters, and after those single ones for records. Pointers are
+// those of the process that wrote them. Records are published last field last, at the head of their
+// lists, so the host can read them at any moment. The program can overwrite any of it, so the host
+// trusts none of it.
 #pragma once
 
 #include "collector/protocol/filter-store.h"
@@ -21,7 +22,7 @@ enum {
     TT_CHUNK_SIZE = 32768,
     TT_TIME_PER_NS = 16, // Times are in sixteenths of a nanosecond, as overheads need fractions.
     TT_SLOW_CALLS = 128, // For each thread.
-    TT_TICK_HISTORY = 1024,
+    TT_PAUSE_HISTORY = 8192,
     TT_REQUESTS = 32,
     TT_TEXT_SIZE = 4096,
     TT_BLOCK_BUCKETS = 32,
@@ -88,9 +89,9 @@ enum {
 // A call path. Recursion is folded so that a path holds exactly the functions on the real stack:
 // all calls of functions already running become children of the last function that was new.
 struct TtContext {
-    int64_t self;     // While it was the innermost timed call, so with its untimed callees.
+    int64_t self;     // While it was the innermost timed call.
     int64_t overhead; // Already taken off `self`.
-    int64_t longest;  // The largest single addition to `self`.
+    int64_t waiting;  // The part of `self` that the thread spent off a processor.
     int64_t entered;  // When its open timed call began, or 0.
     TtTimes *times;
     TtContext *parent, *older;
@@ -101,19 +102,28 @@ struct TtContext {
 };
 
 enum {
-    TT_ARC_PATCHED = 1 << 0,   // Seen through a patch, not a compiler's hook.
-    TT_ARC_INLINED = 1 << 1,   // It shares its caller's machine frame.
-    TT_ARC_TAIL = 1 << 2,      // It took over its caller's machine frame.
-    TT_ARC_REGION = 1 << 3,    // Begun and ended by the program.
-    TT_ARC_BARE = 1 << 4,      // Counted, with no frame and no time.
-    TT_ARC_KIND = 0x1F,        // The flags above, which the caller of the runtime gives.
-    TT_ARC_EXCLUDED = 1 << 5,  // The user left the function out, so `to` is `from`.
-    TT_ARC_RECURSIVE = 1 << 6, // The function was already running.
-    TT_ARC_SAMPLED = 1 << 7,   // Hot and short: for now only a few of its calls are timed.
+    TT_ARC_PATCHED = 1 << 0,      // Seen through a patch, not a compiler's hook.
+    TT_ARC_INLINED = 1 << 1,      // It shares its caller's machine frame.
+    TT_ARC_TAIL = 1 << 2,         // It took over its caller's machine frame.
+    TT_ARC_REGION = 1 << 3,       // Begun and ended by the program.
+    TT_ARC_BARE = 1 << 4,         // Counted, with no frame and no time.
+    TT_ARC_KIND = 0x1F,           // The flags above, which the caller of the runtime gives.
+    TT_ARC_EXCLUDED = 1 << 5,     // The user left the function out, so `to` is `from`.
+    TT_ARC_RECURSIVE = 1 << 6,    // The function was already running.
+    TT_ARC_ALWAYS_TIMED = 1 << 7, // The user wants every call timed.
 };
 
 // How a call reaches the runtime, each at its own cost.
 typedef enum { TT_ROUTE_HOOKS, TT_ROUTE_RETURNS, TT_ROUTE_STUB, TT_ROUTES } TtRoute;
+
+// How often the calls from one site are timed; see runtime/timing/pacing.h.
+typedef struct {
+    int64_t last;     // When one was last timed.
+    int32_t debt;     // How far it is ahead of its share of timed calls.
+    uint16_t stride;  // The calls to leave out between two that are, on average,
+    uint16_t skipped; // and after the last.
+    uint32_t weight;  // The calls that the last timed one stands for.
+} TtPacing;
 
 // The calls of one function from one site in one context. A call that is only counted touches the
 // first line, and a brief one the first two.
@@ -135,41 +145,60 @@ typedef struct TtArc {
             uint64_t cycles;                  // Of its brief calls, as read.
             uint64_t usual_from, usual_below; // Those that are known to set no record.
         };
-        struct {                 // Otherwise, leaving out recursive calls.
-            int64_t timed_time;  // The durations of those in `timed`.
-            int64_t probed_time; // Those of the probes, each times the calls that it stands for.
-            int64_t probed_calls;
-        };
+        TtPacing pacing; // Otherwise, for a hook.
     };
     uint64_t *block; // The first of its function's histogram.
     const struct TtBriefScale *scale;
-    int64_t inclusive; // Where it was not already running, brief calls aside. Roughly, if sampled.
+    int64_t inclusive; // Where it was not already running, brief calls aside.
 
-    uint64_t timed; // Calls that were the owner: neither untimed, brief nor probes.
+    uint64_t timed; // Calls that were the owner: neither untimed nor brief.
     struct TtArc *older;
     TtPlace function, site;
     TtPlace variant; // Tells apart calls whose `site` is the same but whose keys are not.
     uintptr_t return_address;
     uint32_t serial; // Of its process.
     uint8_t flags;
-    uint8_t credit;  // Grows with short calls and shrinks with long ones.
-    uint16_t stride; // The calls that the next timed one stands for.
-    uint8_t route;   // TtRoute.
+    uint8_t route; // TtRoute.
+    bool is_library_call;
+    TtPacing *paced_by; // `pacing`, or that of its site's counter; NULL if every call is timed.
 } __attribute__((aligned(TT_CACHE_LINE))) TtArc;
 
 _Static_assert(sizeof(TtArc) == 3 * (uint64_t)TT_CACHE_LINE, "an arc is three cache lines");
 
 // TtSharedThread.state. Outside the hooks it is TT_STATE_IDLE plus the arc of the current call, or
 // plus the arc that it last called and TT_STATE_AFTER: so it points at the link to the next call.
-// Inside, it is the stack pointer, plus TT_STATE_MEASURED where the hook accounts for its own time.
-enum { TT_STATE_IDLE = 1, TT_STATE_MEASURED = 2, TT_STATE_AFTER = sizeof(TtArc *) };
+// Inside, it is the stack pointer.
+enum { TT_STATE_IDLE = 1, TT_STATE_AFTER = sizeof(TtArc *) };
 
-// TtSharedThread.tick: a recent time, with its low bits replaced.
+// TtSharedThread.tick, which the host changes often while calls are brief.
 enum {
     TT_TICK_COUNTING = 1, // Added to `calls` on each entry.
-    TT_TICK_INDEX_SHIFT = 4,
-    TT_TICK_LOW_BITS = (TT_TICK_HISTORY << TT_TICK_INDEX_SHIFT) - 1,
+    TT_TICK_STEP = 16,
 };
+
+enum {
+    TT_COUNTER_LOOKED_UP = 1 << 0, // `site` is a return address, not the place of a counter stub.
+    TT_COUNTER_TAIL = 1 << 1,      // `caller` jumped to the function, though `site` is not in it.
+    TT_COUNTER_IGNORED = 1 << 2,   // Of a jump to code that is not counted.
+    TT_COUNTER_OUTSIDE = 1 << 3,   // `site` may be in code that is not counted.
+    TT_COUNTER_SLOW = 1 << 4,      // Every call has to come to the runtime, timed or not.
+};
+
+// The calls of one patched function from one site in one thread. They are the sum of `own` and of
+// the site's slot in the thread's block, which are as in counter.h.
+typedef struct TtCallCounter {
+    uintptr_t key; // What a look-up compares; 0 after its module was unloaded.
+    uint64_t own;
+    uintptr_t body; // Where a jump goes on to.
+    uint32_t slot;  // Plus one; 0 if it has none.
+    uint16_t flags;
+    uint16_t granted; // With TT_COUNTER_SLOW, the calls still to be left untimed.
+    int64_t paused;   // The calls made during pauses; during one, less all calls.
+    struct TtCallCounter *older;
+    TtPlace function, site;
+    TtPlace caller; // The innermost open call, for a site outside the counted code; or 0.
+    TtPacing pacing;
+} TtCallCounter;
 
 typedef struct TtSharedThread {
     uintptr_t state;
@@ -185,22 +214,40 @@ typedef struct TtSharedThread {
     TtContext *contexts; // The last is the root, which stands for no function.
     TtArc *arcs;         // The last leads to the root.
     TtTimes *times;
+    TtCallCounter *counters;
+    uint64_t *block; // Where its GS base points, or NULL.
+    uint32_t block_slots;
     int32_t tid;
     uint32_t count; // Threads that have used this record, one after another.
     uint32_t ended;
     uint32_t epoch;       // Of `slowest`.
-    uint32_t has_sampled; // Some arc is, or was, TT_ARC_SAMPLED.
     int64_t user, system; // Nanoseconds, of the threads that have ended.
     int64_t repairs, lost;
-    int64_t gauge_sum, gauge_readings; // Taken in step with its untimed calls.
+    // The clock minus the thread's CPU time: when it last read that, and as its process ended.
+    int64_t off_cpu, final_off_cpu;
     char name[16];
     TtLongCall slowest[TT_SLOW_CALLS];
 } TtSharedThread;
 
+// Where a process has the area of a plan, by which the sampler finds its way through that.
+typedef struct TtSharedArea {
+    struct TtSharedArea *older;
+    uint64_t address, bias;
+    int64_t plan;   // The segment that it came in.
+    int64_t mapped; // When.
+} TtSharedArea;
+
+enum { TT_RETURNS_PER_CHUNK = TT_CHUNK_SIZE / sizeof(uint64_t), TT_RETURN_CHUNKS = 128 };
+
 // One program image: fork and exec each begin another.
 typedef struct {
     TtSharedThread *threads;
-    int64_t ended; // When it exited or called exec, or 0.
+    int64_t ended;            // When it exited or called exec, or 0.
+    uint32_t counters_paused; // As far as its counters' `paused` have it.
+    TtSharedArea *areas;
+    // Its return stubs, and the return address that each stands in for.
+    uint64_t stubs, stub_size;
+    uint64_t *return_addresses[TT_RETURN_CHUNKS];
 } TtSharedProcess;
 
 typedef enum {
@@ -208,7 +255,7 @@ typedef enum {
     TT_REQUEST_MODULE,    // address: one within it; text: its name. Gives an id, `module`, and
                           // a plan in `value`.
     TT_REQUEST_UNPATCHED, // address: a module's id; value: why its plan was not applied.
-    TT_REQUEST_FILTER,    // address: a function's place. Gives whether it is excluded.
+    TT_REQUEST_FILTER,    // address: a function's place. Gives TT_FILTER_* flags.
     TT_REQUEST_NAME,      // text: a region's name. Gives its id.
     TT_REQUEST_INLINED,   // address: a place. Gives 1 + the inlined functions around it, or 0.
     TT_REQUEST_EXEC,      // text: a program; value: the user. Gives whether, and what, to preload.
@@ -220,6 +267,8 @@ typedef enum {
     TT_REQUEST_THROWS,    // address: a place. Gives whether its module raises exceptions.
     TT_REQUEST_KINDS,
 } TtRequestKind;
+
+enum { TT_FILTER_EXCLUDED = 1, TT_FILTER_ALWAYS_TIMED = 2 };
 
 // Why some calls go uncounted, or astray.
 typedef enum {
@@ -233,10 +282,11 @@ typedef enum {
 
 enum { TT_REQUEST_FILLING, TT_REQUEST_ASKED, TT_REQUEST_ANSWERED };
 
-// Addresses in a module's file.
+// Its addresses are those of its file.
 typedef struct {
     uint64_t start, end;
     uint64_t d_hook; // The entry hook of a D profiler that is linked in, or 0.
+    bool uses_gs;    // It wants the GS segment for itself.
 } TtModuleFacts;
 
 // A question from the runtime, which waits for the answer.
@@ -251,13 +301,11 @@ typedef struct {
     char text[TT_TEXT_SIZE];
 } TtRequest;
 
-typedef enum { TT_CLOCK_CYCLES, TT_CLOCK_WALL, TT_CLOCK_CPU } TtClockKind;
+typedef enum { TT_CLOCK_CYCLES, TT_CLOCK_WALL } TtClockKind;
 
 // What one call costs, as the first process measures it.
 typedef struct {
     int32_t inner, outer; // A timed call: the parts that fall to the callee and to the caller.
-    int32_t untimed;
-    int32_t gauge;                    // Its reading at the time; see gauge.h.
     int32_t brief_inner, brief_outer; // In cycles.
 } TtCallCost;
 
@@ -273,13 +321,16 @@ typedef struct {
     uint32_t clock; // TtClockKind.
     uint32_t epoch; // Counts resets.
     TtCallCost cost[TT_ROUTES];
-    uint32_t time_every_call, has_filters;
+    uint32_t time_every_call, has_filters, has_time_patterns;
     uint32_t max_paths;
+    uint32_t first_block_chunk, block_chunks; // Those that are kept for blocks of counters.
     uint32_t chunk_count;
     int32_t segment;
 
     _Alignas(TT_CACHE_LINE) uint32_t paths;
     uint32_t capped, calibrated;
+    uint32_t has_untimed_calls; // From then on the timers no longer see the whole of a path.
+    uint32_t next_block_chunk;  // Where to look first.
     uint32_t next_serial;
     uint32_t fresh_chunk; // This one and those after it have never been used.
     uint32_t chunks_in_use;
@@ -294,8 +345,9 @@ typedef struct {
     TtRequest requests[TT_REQUESTS];
     TtFilterStore filters;
 
-    int64_t tick_period;
-    int64_t ticks[TT_TICK_HISTORY];
+    // For the sampler, which comes to a sample later: twice the time of each of the last changes of
+    // `pause`, plus one where it paused.
+    uint64_t pause_changes, pause_history[TT_PAUSE_HISTORY];
 
     struct {
         uint32_t serial; // Of the process that holds it, or 0.
@@ -332,7 +384,10 @@ static inline void tt_set_paused(TtHeader *header, bool paused, int64_t now) {
         int64_t other = now - (int64_t)(old >> 1);
         uint64_t changed = (uint64_t)(other > 0 ? other : 0) << 1 | paused;
         if (__atomic_compare_exchange_n(&header->pause, &old, changed, false, __ATOMIC_SEQ_CST,
-                                        __ATOMIC_RELAXED))
+                                        __ATOMIC_RELAXED)) {
+            uint64_t index = __atomic_fetch_add(&header->pause_changes, 1, __ATOMIC_RELAXED);
+            header->pause_history[index % TT_PAUSE_HISTORY] = (uint64_t)now << 1 | paused;
             break;
+        }
     }
 }

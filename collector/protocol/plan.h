@@ -1,7 +1,8 @@
 // A plan: how to patch one module, as the host works it out and the runtime applies it.
 //
 // It is one block without pointers, the same wherever the module is loaded. Its "area" is copied to
-// within 2 GB of the module and holds the trampolines; its patches lead the module's code there.
+// within 2 GB of the module and holds the trampolines and the counter stubs; its patches lead the
+// module's code there. stubs.h draws what the area holds.
 #pragma once
 
 #include <sched.h>
@@ -25,12 +26,25 @@ typedef struct {
 } TtPlan;
 
 typedef struct {
-    uint64_t open, enter, count, withdraw; // tt_patch_open and so on, which trampolines call.
-    uint64_t exit;                         // tt_patch_exit, which patched returns lead to.
+    // The runtime's routines that the area's code calls, which it fills in: tt_patch_open and so
+    // on where every call is timed, and otherwise tt_count_by_caller and so on.
+    uint64_t open, enter, count, exit;
+    uint64_t by_caller, by_site, by_target;
+    uint64_t withdraw;
     uint32_t size;
-    uint32_t functions; // Where the trampolines of library calls end and those of functions begin.
-    uint32_t frames;    // Where the area's own .eh_frame_hdr is.
+    uint32_t functions;     // Where the code for library calls ends and that for functions begins.
+    uint32_t frames;        // Where the area's own .eh_frame_hdr is.
+    uint32_t has_functions; // Some of the module's own are patched.
+    TtPlanTable origins;    // TtOrigin, in order. These two count from the start of the area.
+    TtPlanTable counters;   // uint32_t: where each stub raises its counter, in order of slot.
 } TtArea;
+
+// The original instruction that a place in the area stands for, and all up to the next such place.
+// Below TtArea.functions it is the GOT slot of a library function instead.
+typedef struct {
+    uint32_t copy;
+    uint32_t original; // From the module's start, times two; plus one if %rsp is a word lower.
+} TtOrigin;
 
 // Whether a clone with these flags runs beside its parent with the same thread-local storage, so
 // that both have to be withdrawn from measuring.

@@ -27,7 +27,7 @@ PARTS = {
     "collector/runtime/": [
         ["base/", "x86_64/machine.h", "generic/machine.h"],
         ["ipc/"],
-        ["timing/", "generic/", "x86_64/hooks.", "x86_64/offsets.", "x86_64/steps."],
+        ["timing/", "generic/", "x86_64/hooks.", "x86_64/offsets.h", "x86_64/steps."],
         ["counters/"],
         ["patch/", "x86_64/"],
         ["process/"],

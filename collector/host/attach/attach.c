@@ -126,18 +126,13 @@ static gboolean patch(TtTarget *target, GError **error) {
     return outcome == TT_OUTCOME_DONE;
 }
 
-static TtSharedProcess *process_of(const TtInstrument *instrument, const TtImage *image) {
-    return tt_segment_at(&instrument->segment, image->base, image->process,
-                         sizeof(TtSharedProcess));
-}
-
 // The program images that have joined and not ended: the process's own, and forked children's.
 static GPtrArray *list_images(TtInstrument *instrument) {
     GPtrArray *images = g_ptr_array_new_with_free_func((GDestroyNotify)tt_image_unref);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
     for (guint i = 0; i < instrument->reader.images->len; i++) {
         TtImage *image = instrument->reader.images->pdata[i];
-        const TtSharedProcess *process = process_of(instrument, image);
+        const TtSharedProcess *process = tt_image_process(&instrument->segment, image);
         if (image->pid > 0 && !__atomic_load_n(&image->ended, __ATOMIC_ACQUIRE) && process &&
             !process->ended)
             g_ptr_array_add(images, tt_image_ref(image));
@@ -151,7 +146,7 @@ static void notice_exec(TtInstrument *instrument, const TtImage *image) {
     gssize size = tt_task_read_memory(image->pid, image->base, &magic, sizeof magic);
     if (magic == TT_LAYOUT_MAGIC || (size < 0 && errno != EFAULT))
         return;
-    process_of(instrument, image)->ended = tt_segment_now(&instrument->segment);
+    tt_image_process(&instrument->segment, image)->ended = tt_segment_now(&instrument->segment);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
     tt_instrument_warn(instrument, _("The process or a child of it started another program, which "
                                      "was not measured. Attach to that by itself."));
@@ -211,6 +206,7 @@ static gboolean finish(TtRecording *recording, GError **error) {
         // The time that detaching takes is not the program's.
         tt_instrument_backend.set_paused(recording, TRUE);
         self->instrument.stopped = tt_segment_now(&self->instrument.segment);
+        tt_instrument_stop_sampling(&self->instrument);
         detached = detach_all(self, error);
     }
     g_clear_pointer(&self->target, tt_target_free);
@@ -233,7 +229,7 @@ static void warn_of_gmon(const TtTarget *target) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&target->instrument->lock);
     for (guint i = 0; i < target->modules->len; i++) {
         const TtTargetModule *module = target->modules->pdata[i];
-        if (module->plan && !module->has_hooks && tt_module_has_counters(module->elf))
+        if (module->plan && !module->has_hooks && tt_module_calls_mcount(module->elf))
             tt_instrument_warn(target->instrument,
                                _("The gmon.out of this -pg program will lack the calls that it "
                                  "makes while Ticktree is attached."));
@@ -259,5 +255,6 @@ TtRecording *tt_attach(GPid pid, uid_t user, const TtRecordOptions *options, GEr
         !patch(self->target, error))
         return NULL;
     warn_of_gmon(self->target);
+    tt_instrument_start_sampling(&self->instrument);
     return g_steal_pointer(&recording);
 }

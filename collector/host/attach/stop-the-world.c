@@ -19,6 +19,27 @@ static const TtTargetStack *stack_of(const Gathering *gathering, guint index) {
     return &g_array_index(gathering->stacks, TtTargetStack, index);
 }
 
+static gboolean is_patching(const Gathering *gathering) {
+    return gathering->order == TT_ORDER_PATCH || gathering->order == TT_ORDER_PATCH_WITHOUT_GS;
+}
+
+// It takes effect with the thread's next remote call, or when that is taken back.
+static void set_gs_bases(const Gathering *gathering, guint64 base) {
+    for (guint i = 0; i < gathering->halt->threads->len; i++)
+        tt_stopper_thread(gathering->halt, i)->registers.gs_base = base;
+}
+
+// Whether the threads' GS bases are all of the runtime's making: 0, or in the shared memory.
+static gboolean owns_gs_bases(const Gathering *gathering) {
+    for (guint i = 0; i < gathering->halt->threads->len; i++) {
+        guint64 base = tt_stopper_thread(gathering->halt, i)->registers.gs_base;
+        const TtMapping *mapping = base ? tt_mappings_find(gathering->halt->mappings, base) : NULL;
+        if (base && !(mapping && g_str_has_prefix(mapping->path, "/SYSV")))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static gboolean reserve_seats(const Gathering *gathering) {
     const TtAttachment *attachment = &gathering->target->attachment;
     guint count = gathering->halt->threads->len;
@@ -59,7 +80,7 @@ static gboolean seat_thread(Gathering *gathering, guint index, TtThreadSlot *sea
     seat->is_known = stack->is_whole;
     seat->pc_count = seat->frame_count = 0;
     list_pcs(thread, stack, tt_remote_call_pc_word(errand.stack), seat);
-    if (gathering->order == TT_ORDER_PATCH && seat->thread_pointer)
+    if (is_patching(gathering) && seat->thread_pointer)
         tt_open_frames_find(stack, seat);
     if (index > 0 && seat->frame_count > 0)
         g_ptr_array_add(gathering->with_frames, thread);
@@ -86,6 +107,12 @@ static TtOutcome gather(Gathering *gathering, GError **error) {
     g_autoptr(GPtrArray) with_frames = gathering->with_frames = g_ptr_array_new();
     TtStoppedThread *leader = tt_stopper_thread(halt, 0);
     TtOutcome outcome = TT_OUTCOME_FAILED;
+    // A thread may stand in counted code, and needs a block of counters before its next call.
+    gboolean owns_gs = owns_gs_bases(gathering);
+    if (gathering->order == TT_ORDER_PATCH && !owns_gs)
+        gathering->order = TT_ORDER_PATCH_WITHOUT_GS;
+    if (gathering->order == TT_ORDER_PATCH && gathering->target->attachment.spare_block)
+        set_gs_bases(gathering, gathering->target->attachment.spare_block);
     if (seat_all(gathering)) {
         tt_remote_call_run(halt, &leader, 1);
         // If the leader does not come back it was killed, and the next try finds that out.
@@ -93,6 +120,8 @@ static TtOutcome gather(Gathering *gathering, GError **error) {
     }
     if (outcome == TT_OUTCOME_DONE)
         tt_remote_call_run(halt, (TtStoppedThread **)with_frames->pdata, with_frames->len);
+    if (owns_gs && !leader->lost && is_patching(gathering) != (outcome == TT_OUTCOME_DONE))
+        set_gs_bases(gathering, 0);
     for (guint i = 0; i < halt->threads->len; i++)
         tt_remote_call_take_back(halt, tt_stopper_thread(halt, i));
     if (outcome == TT_OUTCOME_FAILED)

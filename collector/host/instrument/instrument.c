@@ -1,5 +1,6 @@
 #include "collector/host/instrument/instrument.h"
 
+#include "collector/host/dlang/symbols.h"
 #include "collector/host/instrument/rpc-server.h"
 #include "collector/host/process/inspect.h"
 #include "collector/host/process/spawn.h"
@@ -10,6 +11,9 @@
 
 // A build may start thousands of programs that cannot be followed.
 enum { MAX_WARNINGS = 20 };
+
+// Reading the threads' CPU times takes at most one part in this many of the time.
+enum { USAGE_DUTY = 100 };
 
 void tt_instrument_warn(TtInstrument *self, const char *format, ...) {
     va_list arguments;
@@ -43,10 +47,15 @@ static void explain_emptiness(TtInstrument *self, TtBuilder *builder) {
 static TtSession *read_session(TtInstrument *self, gboolean is_last) {
     gint64 now = self->stopped ? self->stopped : tt_segment_now(&self->segment);
     gint64 elapsed = (now - self->segment.began) / TT_TIME_PER_NS;
-    TtBuilder *builder = tt_snapshot_reader_read(&self->reader);
+    TtBuilder *builder =
+        tt_snapshot_reader_read(&self->reader, self->sampler, tt_recording_get_status(&self->base));
     TtSession *draft = tt_builder_draft(builder);
     tt_recording_describe(&self->base, builder);
     draft->info.elapsed = elapsed;
+    if (g_strcmp0(self->base.options.clock, "cpu") == 0) {
+        draft->info.clock = "cpu";
+        draft->info.default_event = TT_EVENT_RUNNING;
+    }
     for (guint i = draft->processes->len; i-- > 0;)
         if (g_array_index(draft->processes, TtProcess, i).pid == self->base.pid) {
             g_array_index(draft->processes, TtProcess, i).status =
@@ -55,7 +64,7 @@ static TtSession *read_session(TtInstrument *self, gboolean is_last) {
         }
     for (guint i = 0; i < self->warnings->len; i++)
         tt_builder_warn(builder, "%s", (const char *)self->warnings->pdata[i]);
-    if (is_last && draft->functions->len == 0 && !tt_module_registry_met_private(self->registry))
+    if (is_last && !tt_session_has_counts(draft) && !tt_module_registry_met_private(self->registry))
         explain_emptiness(self, builder);
     return tt_builder_finish(builder);
 }
@@ -65,11 +74,16 @@ static gboolean finish(TtRecording *recording, GError **error) {
     if (!self->service)
         return TRUE;
     tt_rpc_server_stop(g_steal_pointer(&self->service));
+    if (!self->stopped)
+        self->stopped = tt_segment_now(&self->segment);
+    tt_instrument_stop_sampling(self);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     tt_snapshot_reader_note_usage(&self->reader);
     tt_ticker_stop(self->ticker);
     self->result = read_session(self, TRUE);
     // A window may keep the recording for long; the session needs none of this.
+    g_clear_pointer(&self->sampler, tt_sampler_free);
+    g_clear_pointer(&self->idle_sampler, tt_sampler_free);
     tt_snapshot_reader_clear(&self->reader);
     tt_segment_clear(&self->segment);
     return TRUE;
@@ -93,6 +107,8 @@ static void reset(TtRecording *recording) {
     TtInstrument *self = (TtInstrument *)recording;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     tt_snapshot_reader_reset(&self->reader);
+    if (self->sampler)
+        tt_sampler_reset(self->sampler);
     recording->started = g_get_real_time();
     tt_ticker_tick(self->ticker);
 }
@@ -126,31 +142,99 @@ TtInstrument *tt_instrument_new(gsize size, const TtRecordOptions *options, uid_
     self->programs = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, g_free);
     g_mutex_init(&self->lock);
     char *note = NULL;
-    const TtClock *clock = tt_clock_choose(options->clock, &note, error);
+    // Running time comes from the samples, or from the timers' notes of their waits.
+    gboolean by_cpu = g_strcmp0(options->clock, "cpu") == 0;
+    const TtClock *clock = tt_clock_choose(by_cpu ? NULL : options->clock, &note, error);
     if (note)
         g_ptr_array_add(self->warnings, note);
     if (!clock || !tt_preload_init(&self->preload, error) ||
         !tt_segment_init(&self->segment, options, clock, user, error))
         return NULL;
     self->registry = tt_module_registry_new(&recording->options, user);
-    tt_snapshot_reader_init(&self->reader, &self->segment, self->registry);
+    tt_snapshot_reader_init(&self->reader, &self->segment, self->registry, !options->standalone);
     self->ticker = tt_ticker_new(&self->segment);
     self->service = tt_rpc_server_start(self);
+    TtSamplerHost host = tt_origins_sampler_host(self->reader.origins);
+    if (!options->time_every_call &&
+        !(self->idle_sampler = tt_sampler_new(&recording->options, &host, error)))
+        return NULL;
     return (TtInstrument *)g_steal_pointer(&recording);
+}
+
+void tt_instrument_tidy(TtInstrument *self) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    gint64 start = g_get_monotonic_time();
+    gint64 sampled = self->sampler ? CLAMP(tt_sampler_progress(self->sampler), 0, start) : start;
+    tt_snapshot_reader_clear_away(&self->reader, tt_segment_time_at(&self->segment, sampled));
+    // If the program is killed, these tell how long the threads had been waiting.
+    if (start >= self->next_usage && !TT_FETCH(self->segment.header->has_untimed_calls)) {
+        tt_snapshot_reader_note_usage(&self->reader);
+        self->next_usage = start + (g_get_monotonic_time() - start) * USAGE_DUTY;
+    }
+}
+
+static void start_sampler(TtInstrument *self) {
+    if (!self->idle_sampler)
+        return;
+    tt_sampler_start(self->idle_sampler);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    self->sampler = g_steal_pointer(&self->idle_sampler);
+}
+
+// Where the system allows no samples, the timers have to supply all times.
+static gboolean open_sampler_before_exec(TtRecording *recording, GError **error) {
+    TtInstrument *self = (TtInstrument *)recording;
+    g_autoptr(GError) refusal = NULL;
+    if (!self->idle_sampler || tt_sampler_open(self->idle_sampler, recording, TRUE, &refusal))
+        return TRUE;
+    g_clear_pointer(&self->idle_sampler, tt_sampler_free);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    recording->options.time_every_call = TRUE;
+    tt_segment_time_every_call(&self->segment);
+    tt_instrument_warn(
+        self, _("Every call was timed, which slows short functions and distorts their times. %s"),
+        refusal->message);
+    return TRUE;
+}
+
+void tt_instrument_start_sampling(TtInstrument *self) {
+    g_autoptr(GError) refusal = NULL;
+    if (!self->idle_sampler || tt_sampler_open(self->idle_sampler, &self->base, FALSE, &refusal)) {
+        start_sampler(self);
+        return;
+    }
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    tt_instrument_warn(self,
+                       _("The time of frequent short calls went to their callers. Attach with "
+                         "--time-every-call. %s"),
+                       refusal->message);
+}
+
+void tt_instrument_stop_sampling(TtInstrument *self) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    if (self->sampler)
+        tt_sampler_stop(self->sampler);
 }
 
 TtRecording *tt_instrument_launch(const TtCommand *command, const TtRecordOptions *options,
                                   GError **error) {
     g_autofree char *path = tt_spawn_resolve(command, error);
-    TtInstrument *self = path ? tt_instrument_new(sizeof *self, options, geteuid(), error) : NULL;
+    g_autoptr(TtElf) program = path ? tt_inspect_open(path) : NULL;
+    // A D program that is built for tracing gets what its own profiler would give: every call
+    // timed.
+    TtRecordOptions chosen = *options;
+    chosen.time_every_call |= program && tt_dlang_imports_hooks(program);
+    TtInstrument *self = path ? tt_instrument_new(sizeof *self, &chosen, geteuid(), error) : NULL;
     if (!self)
         return NULL;
     g_autoptr(TtRecording) recording = &self->base;
-    g_autoptr(TtElf) program = tt_inspect_open(path);
     g_autofree char *libraries = tt_preload_libraries(&self->preload, program);
     g_auto(GStrv) environment = tt_preload_environment(
         command->environment ? command->environment : environ, libraries, self->segment.id);
     TtCommand preloaded = *command;
     preloaded.environment = environment;
-    return tt_spawn(recording, &preloaded, NULL, error) ? g_steal_pointer(&recording) : NULL;
+    if (!tt_spawn(recording, &preloaded, open_sampler_before_exec, error))
+        return NULL;
+    start_sampler(self);
+    return g_steal_pointer(&recording);
 }

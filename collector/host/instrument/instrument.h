@@ -1,4 +1,5 @@
-// A recording that counts calls with the runtime, through hooks and patches alike.
+// A recording that counts and times calls with the runtime, through hooks and patches alike, and
+// samples the program beside that.
 #pragma once
 
 #include "collector/host/backend.h"
@@ -16,10 +17,13 @@ typedef struct {
     TtPreload preload;
     TtTicker *ticker;
     TtRpcServer *service;
+    TtSampler *idle_sampler; // Until it is started, and becomes `sampler`.
 
     GMutex lock; // Guards the rest, which the service's thread shares.
     TtModuleRegistry *registry;
     TtSnapshotReader reader;
+    TtSampler *sampler; // NULL until it runs, and where every call is timed.
+    gint64 next_usage;  // When to read the threads' CPU times again.
     GPtrArray *warnings;
     GHashTable *programs; // What to preload, by a program's identity; NULL if nothing can be.
     TtSession *result;    // Once it is finished.
@@ -34,6 +38,15 @@ TtInstrument *tt_instrument_new(gsize size, const TtRecordOptions *options, uid_
 
 TtRecording *tt_instrument_launch(const TtCommand *command, const TtRecordOptions *options,
                                   GError **error);
+
+// Begins to sample a process that was attached to. A failure becomes a warning.
+void tt_instrument_start_sampling(TtInstrument *self);
+
+// Lets go of the program's threads, so that they can be traced.
+void tt_instrument_stop_sampling(TtInstrument *self);
+
+// Clears away ended processes. To be called many times a second.
+void tt_instrument_tidy(TtInstrument *self);
 
 // Adds a warning to every snapshot from now on. The caller holds the lock.
 void tt_instrument_warn(TtInstrument *self, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -24,7 +24,7 @@ static void answer_start(TtInstrument *instrument, TtRequest *request) {
                 : NULL;
     image->base = (guint64)request->value;
     image->process = (const void *)request->address;
-    g_ptr_array_add(instrument->reader.images, image);
+    tt_snapshot_reader_add_image(&instrument->reader, image);
     tt_ticker_add_image(instrument->ticker, image);
 }
 
@@ -32,11 +32,14 @@ static void answer_module(TtInstrument *instrument, TtRequest *request) {
     TtIntroduction introduction = tt_module_registry_introduce(instrument->registry, request->pid,
                                                                request->address, request->text);
     request->answer = introduction.id;
+    if (introduction.plan_segment >= 0)
+        tt_origins_add_plan(instrument->reader.origins, introduction.plan_segment,
+                            introduction.plan);
     request->value = introduction.plan_segment;
     TtElf *elf = tt_module_registry_elf(instrument->registry, tt_place(introduction.id, 0));
     if (elf)
         request->module = (TtModuleFacts){tt_elf_info(elf)->start, tt_elf_info(elf)->end,
-                                          tt_dlang_linked_hook(elf)};
+                                          tt_dlang_linked_hook(elf), introduction.uses_gs};
 }
 
 static void answer_unpatched(TtInstrument *instrument, TtRequest *request) {
@@ -45,7 +48,10 @@ static void answer_unpatched(TtInstrument *instrument, TtRequest *request) {
 }
 
 static void answer_filter(TtInstrument *instrument, TtRequest *request) {
-    request->answer = tt_module_registry_is_excluded(instrument->registry, request->address);
+    if (tt_module_registry_is_excluded(instrument->registry, request->address))
+        request->answer = TT_FILTER_EXCLUDED;
+    else if (tt_module_registry_is_always_timed(instrument->registry, request->address))
+        request->answer = TT_FILTER_ALWAYS_TIMED;
 }
 
 static void answer_name(TtInstrument *instrument, TtRequest *request) {
@@ -70,12 +76,12 @@ static void answer_extent(TtInstrument *instrument, TtRequest *request) {
 static void answer_throws(TtInstrument *instrument, TtRequest *request) {
     TtElf *elf = tt_module_registry_elf(instrument->registry, request->address);
     request->answer = elf && tt_elf_imports(elf, "_Unwind_RaiseException");
-    if (request->answer)
+    if (request->answer && instrument->segment.time_every_call)
         tt_instrument_warn(instrument,
                            _("The program throws through libunwind, so library calls and some "
                              "patched functions were counted but not timed. Their time and callees "
-                             "went to their callers. Run it with LD_PRELOAD=libgcc_s.so.1, or use "
-                             "--method sample."));
+                             "went to their callers. Run it with LD_PRELOAD=libgcc_s.so.1, or "
+                             "without --time-every-call."));
 }
 
 static void answer_omission(TtInstrument *instrument, TtRequest *request) {

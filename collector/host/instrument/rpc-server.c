@@ -83,10 +83,7 @@ static void serve(TtRpcServer *service, TtRequest *slot) {
 
 static void do_chores(TtInstrument *instrument) {
     take_back_from_ended(instrument->segment.header);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
-    tt_snapshot_reader_clear_away(&instrument->reader);
-    if (instrument->segment.kind == TT_CLOCK_CPU)
-        tt_snapshot_reader_note_usage(&instrument->reader);
+    tt_instrument_tidy(instrument);
 }
 
 // Puts the header's `host` word on this thread's robust list, so that the kernel clears the id in

@@ -1,21 +1,10 @@
 #include "collector/host/ipc/image.h"
 
 #include "collector/host/process/task.h"
-
-static guint hash_sample(gconstpointer data) {
-    const TtStateSample *sample = data;
-    return (guint)((sample->owner * 31 + sample->context) * 0x9E3779B97F4A7C15U >> 32);
-}
-
-static gboolean same_sample(gconstpointer a, gconstpointer b) {
-    const TtStateSample *left = a, *right = b;
-    return left->owner == right->owner && left->context == right->context;
-}
+#include "collector/protocol/counter.h"
 
 TtImage *tt_image_new(void) {
     TtImage *image = g_atomic_rc_box_new0(TtImage);
-    g_mutex_init(&image->lock);
-    image->samples = g_hash_table_new_full(hash_sample, same_sample, g_free, NULL);
     image->baselines = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     image->usage = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return image;
@@ -28,8 +17,6 @@ TtImage *tt_image_ref(TtImage *image) {
 static void clear_image(gpointer data) {
     TtImage *image = data;
     g_free(image->command);
-    g_mutex_clear(&image->lock);
-    g_hash_table_unref(image->samples);
     g_hash_table_unref(image->baselines);
     g_hash_table_unref(image->usage);
 }
@@ -38,37 +25,15 @@ void tt_image_unref(TtImage *image) {
     g_atomic_rc_box_release_full(image, clear_image);
 }
 
-void tt_image_add_sample(TtImage *image, guint64 owner, guint64 context, gint64 time) {
-    TtStateSample wanted = {.owner = owner, .context = context};
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&image->lock);
-    TtStateSample *sample = g_hash_table_lookup(image->samples, &wanted);
-    if (!sample)
-        g_hash_table_add(image->samples, sample = g_memdup2(&wanted, sizeof wanted));
-    sample->time += time;
-    sample->hits++;
-}
-
-GArray *tt_image_copy_samples(TtImage *image, gboolean forget) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&image->lock);
-    GArray *copy =
-        g_array_sized_new(FALSE, FALSE, sizeof(TtStateSample), g_hash_table_size(image->samples));
-    GHashTableIter iterator;
-    gpointer sample;
-    for (g_hash_table_iter_init(&iterator, image->samples);
-         g_hash_table_iter_next(&iterator, &sample, NULL);)
-        g_array_append_vals(copy, sample, 1);
-    if (forget)
-        g_hash_table_remove_all(image->samples);
-    return copy;
-}
-
-void tt_image_read_usage(TtImage *image, GPid tid) {
+void tt_image_read_usage(const TtSegment *segment, TtImage *image, GPid tid) {
     TtTaskStatus status;
     if (image->pid <= 0 || tid <= 0 || !tt_task_status(image->pid, tid, &status))
         return;
     TtThreadUsage usage = {.user = (gint64)(status.user * 1e9),
                            .system = (gint64)(status.system * 1e9)};
     g_strlcpy(usage.name, status.name, sizeof usage.name);
+    usage.read = tt_segment_now(segment);
+    usage.was_running = status.state == 'R';
     TtTaskUsage exact;
     usage.running = tt_task_usage(tid, &exact) ? (gint64)exact.cpu_time : 0;
     if (usage.running <= 0)
@@ -78,4 +43,49 @@ void tt_image_read_usage(TtImage *image, GPid tid) {
     usage.system = (gint64)((double)usage.running * share);
     usage.user = usage.running - usage.system;
     g_hash_table_insert(image->usage, GINT_TO_POINTER(tid), g_memdup2(&usage, sizeof usage));
+}
+
+TtSharedProcess *tt_image_process(const TtSegment *segment, const TtImage *image) {
+    return tt_segment_at(segment, image->base, image->process, sizeof(TtSharedProcess));
+}
+
+// Each thread has a chunk of its own, which bounds a list that the program bent into a loop.
+TtSharedThread *tt_image_next_thread(const TtSegment *segment, const TtImage *image,
+                                     const TtSharedThread *thread, guint *seen) {
+    const TtSharedProcess *process = tt_image_process(segment, image);
+    if (!process || ++*seen > segment->chunk_count)
+        return NULL;
+    const void *next =
+        __atomic_load_n(thread ? &thread->older : &process->threads, __ATOMIC_ACQUIRE);
+    return tt_segment_lines_at(segment, image->base, next, sizeof *thread);
+}
+
+gint64 tt_image_counter_calls(const TtSegment *segment, const TtImage *image,
+                              const TtSharedThread *thread, const TtCallCounter *counter) {
+    guint32 slot = TT_FETCH(counter->slot);
+    const guint64 *word =
+        slot && slot <= __atomic_load_n(&thread->block_slots, __ATOMIC_ACQUIRE)
+            ? tt_segment_slot_at(segment, image->base, TT_FETCH(thread->block), slot - 1)
+            : NULL;
+    return tt_counter_calls(TT_FETCH(counter->own)) +
+           (word ? tt_counter_calls(TT_FETCH(*word)) : 0);
+}
+
+void tt_image_pause_counters(const TtSegment *segment, const TtImage *image, gboolean paused) {
+    TtSharedProcess *process = tt_image_process(segment, image);
+    if (!process || !__sync_bool_compare_and_swap(&process->counters_paused, !paused, paused))
+        return;
+    guint seen = 0;
+    gsize left = segment->size / sizeof(TtCallCounter);
+    for (TtSharedThread *thread = NULL;
+         (thread = tt_image_next_thread(segment, image, thread, &seen));) {
+        const void *next = __atomic_load_n(&thread->counters, __ATOMIC_ACQUIRE);
+        for (TtCallCounter *counter;
+             left > 0 && (counter = tt_segment_at(segment, image->base, next, sizeof *counter));
+             left--) {
+            gint64 calls = tt_image_counter_calls(segment, image, thread, counter);
+            __atomic_add_fetch(&counter->paused, paused ? -calls : calls, __ATOMIC_RELAXED);
+            next = TT_FETCH(counter->older);
+        }
+    }
 }

@@ -1,17 +1,7 @@
 // What the host knows of one program image: a process, from its fork or exec to its end.
 #pragma once
 
-#include "collector/protocol/layout.h"
-
-#include <glib.h>
-
-// How long the host saw a thread in one state. Addresses are the image's own.
-typedef struct {
-    guint64 owner;
-    guint64 context; // 0 for inside a hook.
-    gint64 time;
-    guint32 hits;
-} TtStateSample;
+#include "collector/host/ipc/segment.h"
 
 // A record's counters at the last reset.
 typedef struct {
@@ -21,6 +11,8 @@ typedef struct {
 // The last that /proc told of a thread, in nanoseconds.
 typedef struct {
     gint64 user, system, running;
+    gint64 read; // When, in the layout's units.
+    gboolean was_running;
     char name[16];
 } TtThreadUsage;
 
@@ -31,13 +23,12 @@ typedef struct {
     char *command;
     guint64 base;        // Where it mapped the segment.
     const void *process; // Its TtSharedProcess, at its own address.
+    gint64 began;        // When it introduced itself.
     gint64 ended;        // When the host saw it end, or 0. Atomic.
     guint64 pause;       // The header's, until it was seen to end.
     gboolean pause_is_final;
     gboolean damaged; // Some of its records made no sense.
 
-    GMutex lock;           // Guards `samples`, which the ticker adds to.
-    GHashTable *samples;   // A set of TtStateSample.
     GHashTable *baselines; // TtBaseline by the record's address in the image.
     GHashTable *usage;     // TtThreadUsage by thread id.
 } TtImage;
@@ -47,10 +38,19 @@ TtImage *tt_image_ref(TtImage *image);
 void tt_image_unref(TtImage *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtImage, tt_image_unref)
 
-void tt_image_add_sample(TtImage *image, guint64 owner, guint64 context, gint64 time);
-
-// A copy of all TtStateSample so far; `forget` also starts afresh.
-GArray *tt_image_copy_samples(TtImage *image, gboolean forget);
-
 // Reads the name and CPU times of a running thread into `usage`.
-void tt_image_read_usage(TtImage *image, GPid tid);
+void tt_image_read_usage(const TtSegment *segment, TtImage *image, GPid tid);
+
+// NULL if the image's address for it makes no sense.
+TtSharedProcess *tt_image_process(const TtSegment *segment, const TtImage *image);
+
+// Steps through the image's threads, newest first; start with `seen` at 0 and `thread` NULL.
+TtSharedThread *tt_image_next_thread(const TtSegment *segment, const TtImage *image,
+                                     const TtSharedThread *thread, guint *seen);
+
+// The calls of one of a thread's counters, those in pauses included.
+gint64 tt_image_counter_calls(const TtSegment *segment, const TtImage *image,
+                              const TtSharedThread *thread, const TtCallCounter *counter);
+
+// Has the image's counters leave out the calls from now on, or take them in again.
+void tt_image_pause_counters(const TtSegment *segment, const TtImage *image, gboolean paused);

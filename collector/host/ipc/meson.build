@@ -1,6 +1,7 @@
 host_sources += files(
   'image.c',
   'module-registry.c',
+  'origins.c',
   'segment.c',
   'ticker.c',
 )

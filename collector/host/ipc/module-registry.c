@@ -171,6 +171,7 @@ TtIntroduction tt_module_registry_introduce(TtModuleRegistry *registry, GPid pid
     g_autoptr(GPtrArray) loaded = list_loaded(registry, pid, mappings, module);
     module->plan = tt_planner_plan(registry->planner, module->elf, loaded);
     introduction.plan = module->plan->plan;
+    introduction.uses_gs = module->plan->uses_gs;
     if (introduction.plan)
         introduction.plan_segment = share_plan(registry, module);
     return introduction;
@@ -214,6 +215,38 @@ static const char *symbol_at(const TtModuleRegistry *registry, TtPlace place) {
         return symbol;
     const TtElfFunction *function = tt_elf_function_at(elf, address);
     return function ? function->symbol : "";
+}
+
+TtPlace tt_module_registry_patched_function(const TtModuleRegistry *registry, TtPlace place) {
+    const Module *module = module_of(registry, tt_place_module(place));
+    guint64 entry = module && module->plan && !module->failure
+                        ? tt_module_plan_function_at(module->plan, tt_place_address(place))
+                        : 0;
+    return entry ? tt_place(module->id, entry) : 0;
+}
+
+guint32 tt_module_registry_find(const TtModuleRegistry *registry, const char *path) {
+    for (guint32 id = registry->modules->len; id > 0; id--)
+        if (g_strcmp0(tt_elf_info(module_of(registry, id)->elf)->path, path) == 0)
+            return id;
+    return TT_MODULE_UNKNOWN;
+}
+
+void tt_module_registry_find_line(const TtModuleRegistry *registry, TtPlace end, gboolean inlined,
+                                  TtSite *site) {
+    TtElf *elf = tt_module_registry_elf(registry, end);
+    guint64 address = tt_place_address(end) - 1;
+    gboolean found =
+        elf && g_strcmp0(tt_elf_info(elf)->soname, TT_RUNTIME_NAME) != 0 &&
+        (inlined ? tt_elf_inlined_from : tt_elf_line_at)(elf, address, &site->file, &site->line);
+    if (!found) {
+        site->file = NULL;
+        site->line = 0;
+    }
+}
+
+gboolean tt_module_registry_is_always_timed(const TtModuleRegistry *registry, TtPlace function) {
+    return tt_patterns_time_function(registry->options, symbol_at(registry, function));
 }
 
 gboolean tt_module_registry_is_excluded(const TtModuleRegistry *registry, TtPlace function) {

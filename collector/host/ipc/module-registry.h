@@ -16,6 +16,7 @@ typedef struct {
     guint32 id; // TT_MODULE_UNKNOWN if its file cannot be read.
     const TtPlan *plan;
     int plan_segment; // A copy of the plan for the runtime; -1 if there is none.
+    gboolean uses_gs;
 } TtIntroduction;
 
 // Opens and plans the module that is mapped at `address` in a process. The loader calls it `name`.
@@ -29,7 +30,19 @@ guint32 tt_module_registry_name_region(TtModuleRegistry *registry, const char *n
 // The module of a place, or NULL.
 TtElf *tt_module_registry_elf(const TtModuleRegistry *registry, TtPlace place);
 
+// The latest module with that path, or TT_MODULE_UNKNOWN.
+guint32 tt_module_registry_find(const TtModuleRegistry *registry, const char *path);
+
+// The entry of the patched function that the code at a place belongs to, or 0.
+TtPlace tt_module_registry_patched_function(const TtModuleRegistry *registry, TtPlace place);
+
+// Sets the file and line of the call that ends at `end`, or of the inlined call around that.
+void tt_module_registry_find_line(const TtModuleRegistry *registry, TtPlace end, gboolean inlined,
+                                  TtSite *site);
+
+// What the user's patterns say of a function.
 gboolean tt_module_registry_is_excluded(const TtModuleRegistry *registry, TtPlace function);
+gboolean tt_module_registry_is_always_timed(const TtModuleRegistry *registry, TtPlace function);
 
 TtId tt_module_registry_add_function(TtModuleRegistry *registry, TtBuilder *builder,
                                      TtPlace function);

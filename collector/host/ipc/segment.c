@@ -17,6 +17,8 @@ enum {
     BYTES_PER_PATH = sizeof(TtArc) + sizeof(TtContext) + 64,
     // For threads, histograms and the counts beyond the cap. Only pages in use take memory.
     RESERVE = 192 << 20,
+    // For the blocks of counters. A process that finds none looks up every counter instead.
+    BLOCK_RESERVE = 256 << 20,
     LARGEST_MAX_PATHS = 200000000,
     // Under a limit on address space, the segment takes at most this part of it.
     LIMIT_DIVISOR = 16,
@@ -67,9 +69,7 @@ static guint64 read_ticks(const TtSegment *segment) {
 
 static void choose_timeline(TtSegment *segment, const TtClock *clock) {
     segment->clock = clock;
-    segment->kind = clock->cycles                                    ? TT_CLOCK_CYCLES
-                    : clock->system_clock == CLOCK_THREAD_CPUTIME_ID ? TT_CLOCK_CPU
-                                                                     : TT_CLOCK_WALL;
+    segment->kind = clock->cycles ? TT_CLOCK_CYCLES : TT_CLOCK_WALL;
     segment->frequency = tt_clock_frequency(clock);
     segment->scale =
         (guint64)ldexp(1e9 * TT_TIME_PER_NS / segment->frequency, 64 - TT_SCALE_WHOLE_BITS);
@@ -78,16 +78,19 @@ static void choose_timeline(TtSegment *segment, const TtClock *clock) {
 
 static void choose_size(TtSegment *segment, guint max_paths) {
     segment->max_paths = max_paths ? MIN(max_paths, LARGEST_MAX_PATHS) : TT_DEFAULT_MAX_PATHS;
-    gsize size = (gsize)segment->max_paths * BYTES_PER_PATH + RESERVE;
+    gsize blocks = BLOCK_RESERVE,
+          size = (gsize)segment->max_paths * BYTES_PER_PATH + RESERVE + blocks;
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && size > limit.rlim_cur / LIMIT_DIVISOR) {
         size = limit.rlim_cur / LIMIT_DIVISOR;
-        segment->max_paths = MIN(segment->max_paths, size / 2 / BYTES_PER_PATH);
+        blocks = MIN(blocks, size / 4);
+        segment->max_paths = MIN(segment->max_paths, (size - blocks) / 2 / BYTES_PER_PATH);
     }
     segment->chunk_count = (guint32)(size / TT_CHUNK_SIZE);
     segment->size = (gsize)segment->chunk_count * TT_CHUNK_SIZE;
     gsize header_size = sizeof(TtHeader) + segment->chunk_count * sizeof *segment->header->chunks;
-    segment->first_chunk = (guint32)(header_size / TT_CHUNK_SIZE + 1);
+    segment->first_block_chunk = (guint32)(header_size / TT_CHUNK_SIZE + 1);
+    segment->first_chunk = segment->first_block_chunk + (guint32)(blocks / TT_CHUNK_SIZE);
 }
 
 static void write_header(const TtSegment *segment, gboolean paused) {
@@ -105,6 +108,8 @@ static void write_header(const TtSegment *segment, gboolean paused) {
     header->time_every_call = segment->time_every_call;
     header->has_filters = segment->has_filters;
     header->max_paths = segment->max_paths;
+    header->first_block_chunk = segment->first_block_chunk;
+    header->block_chunks = segment->first_chunk - segment->first_block_chunk;
     header->fresh_chunk = segment->first_chunk;
     header->chunk_count = segment->chunk_count;
     header->segment = segment->id;
@@ -119,8 +124,8 @@ gboolean tt_segment_init(TtSegment *segment, const TtRecordOptions *options, con
         return FALSE;
     choose_timeline(segment, clock);
     segment->epoch = 1;
-    // The host can sample only by the wall clock.
-    segment->time_every_call = options->time_every_call || segment->kind == TT_CLOCK_CPU;
+    segment->time_every_call = options->time_every_call;
+    segment->header->has_time_patterns = tt_patterns_any(options->time);
     segment->has_filters = tt_patterns_any(options->include) || tt_patterns_any(options->exclude) ||
                            tt_patterns_any(options->exclude_modules);
     write_header(segment, options->start_paused);
@@ -143,6 +148,10 @@ gboolean tt_segment_is_intact(const TtSegment *segment) {
            header->has_filters == (guint32)segment->has_filters;
 }
 
+void tt_segment_time_every_call(TtSegment *segment) {
+    segment->header->time_every_call = segment->time_every_call = TRUE;
+}
+
 void tt_segment_reset(TtSegment *segment) {
     segment->header->began = segment->began = tt_segment_now(segment);
     __atomic_store_n(&segment->header->epoch, ++segment->epoch, __ATOMIC_SEQ_CST);
@@ -150,6 +159,28 @@ void tt_segment_reset(TtSegment *segment) {
 
 gint64 tt_segment_now(const TtSegment *segment) {
     return tt_time_of(read_ticks(segment) - segment->epoch_ticks, segment->scale);
+}
+
+gint64 tt_segment_time_at(const TtSegment *segment, gint64 monotonic) {
+    return tt_segment_now(segment) - (g_get_monotonic_time() - monotonic) * 1000 * TT_TIME_PER_NS;
+}
+
+// Where the history is too short, the program pauses so often that its oldest entry is as good a
+// guess as a random one.
+gboolean tt_segment_was_paused(const TtSegment *segment, gint64 time) {
+    const TtHeader *header = segment->header;
+    guint64 high = TT_FETCH(header->pause_changes), low = high - MIN(high, TT_PAUSE_HISTORY);
+    if (high == 0)
+        return tt_is_paused(TT_FETCH(header->pause));
+    while (low + 1 < high) {
+        guint64 middle = low + (high - low) / 2;
+        if ((gint64)(TT_FETCH(header->pause_history[middle % TT_PAUSE_HISTORY]) >> 1) <= time)
+            low = middle;
+        else
+            high = middle;
+    }
+    guint64 change = TT_FETCH(header->pause_history[low % TT_PAUSE_HISTORY]);
+    return tt_is_paused(change) == ((gint64)(change >> 1) <= time);
 }
 
 guint tt_segment_users(const TtSegment *segment) {
@@ -163,6 +194,15 @@ void *tt_segment_at(const TtSegment *segment, guint64 base, const void *address,
         offset % sizeof(guint64))
         return NULL;
     return (char *)segment->header + offset;
+}
+
+guint64 *tt_segment_slot_at(const TtSegment *segment, guint64 base, const void *block,
+                            guint32 slot) {
+    guint64 offset = (guintptr)block - base + slot * sizeof(guint64);
+    gboolean within = offset >= (guint64)segment->first_block_chunk * TT_CHUNK_SIZE &&
+                      offset < (guint64)segment->first_chunk * TT_CHUNK_SIZE;
+    return within && offset % sizeof(guint64) == 0 ? (guint64 *)((char *)segment->header + offset)
+                                                   : NULL;
 }
 
 void *tt_segment_lines_at(const TtSegment *segment, guint64 base, const void *address, gsize size) {
@@ -189,13 +229,16 @@ const TtContext *tt_segment_context_of(const TtSegment *segment, guint64 base, g
 void tt_segment_release(TtSegment *segment, GHashTable *serials) {
     TtHeader *header = segment->header;
     guint32 fresh = TT_FETCH(header->fresh_chunk), end = MIN(fresh, segment->chunk_count);
-    for (guint32 index = segment->first_chunk; index < end; index++) {
-        if (!g_hash_table_contains(serials, GUINT_TO_POINTER(header->chunks[index].serial)))
+    for (guint32 index = segment->first_block_chunk; index < end; index++) {
+        if (!header->chunks[index].serial ||
+            !g_hash_table_contains(serials, GUINT_TO_POINTER(header->chunks[index].serial)))
             continue;
         char *chunk = (char *)header + (gsize)index * TT_CHUNK_SIZE;
         if (madvise(chunk, TT_CHUNK_SIZE, MADV_REMOVE) != 0)
             memset(chunk, 0, TT_CHUNK_SIZE);
-        header->chunks[index].serial = 0;
+        __atomic_store_n(&header->chunks[index].serial, 0, __ATOMIC_RELEASE);
+        if (index < segment->first_chunk)
+            continue;
         __atomic_sub_fetch(&header->chunks_in_use, 1, __ATOMIC_RELAXED);
         guint64 list = __atomic_load_n(&header->free_chunks, __ATOMIC_RELAXED);
         do

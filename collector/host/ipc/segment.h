@@ -14,7 +14,7 @@ typedef struct {
     TtHeader *header;
     gsize size;
     int id;
-    guint32 first_chunk, chunk_count, max_paths;
+    guint32 first_block_chunk, first_chunk, chunk_count, max_paths;
     const TtClock *clock;
     TtClockKind kind;
     double frequency;
@@ -34,11 +34,19 @@ void tt_segment_clear(TtSegment *segment);
 // Whether the header still says what the host put there for good.
 gboolean tt_segment_is_intact(const TtSegment *segment);
 
+// For a recording that no runtime has joined yet.
+void tt_segment_time_every_call(TtSegment *segment);
+
 // Makes the runtimes forget their durations, and notes the time.
 void tt_segment_reset(TtSegment *segment);
 
 // Time since the recording began, in the layout's units.
 gint64 tt_segment_now(const TtSegment *segment);
+
+// The same for a recent time from g_get_monotonic_time().
+gint64 tt_segment_time_at(const TtSegment *segment, gint64 monotonic);
+
+gboolean tt_segment_was_paused(const TtSegment *segment, gint64 time);
 
 // The nanoseconds of so many ticks of the clock.
 static inline double tt_segment_ns(const TtSegment *segment, double ticks) {
@@ -51,6 +59,10 @@ guint tt_segment_users(const TtSegment *segment);
 // The record of `size` bytes at `address` in a process that mapped the segment at `base`. NULL
 // unless it is aligned and lies wholly within the chunks.
 void *tt_segment_at(const TtSegment *segment, guint64 base, const void *address, gsize size);
+
+// A slot in a block of counters, likewise.
+guint64 *tt_segment_slot_at(const TtSegment *segment, guint64 base, const void *block,
+                            guint32 slot);
 
 // Arcs and threads need more alignment than other records.
 void *tt_segment_lines_at(const TtSegment *segment, guint64 base, const void *address, gsize size);

@@ -1,5 +1,5 @@
-// The host's thread that samples what each thread is doing, advances its tick, and notices when
-// processes end.
+// The host's thread that notices when processes end, and passes ticks and pauses on to their
+// threads.
 #pragma once
 
 #include "collector/host/ipc/image.h"
@@ -13,7 +13,7 @@ TtTicker *tt_ticker_new(TtSegment *segment);
 void tt_ticker_stop(TtTicker *ticker);
 void tt_ticker_free(TtTicker *ticker);
 
-// Samples `image` until its process ends. An earlier image of that process ends now.
+// Follows `image` until its process ends. An earlier image of that process ends now.
 void tt_ticker_add_image(TtTicker *ticker, TtImage *image);
 
 // Keeps the recording going while this process lives, with or without the runtime in it.

@@ -40,10 +40,13 @@ TtCodeMap *tt_code_map_new(TtElf *elf, GArray *imports) {
         .edges = NEW_TABLE(TtEdgeOut),
         .tables = NEW_TABLE(TtTableUse),
         .padding = NEW_TABLE(guint64),
-        .sites = NEW_TABLE(guint64),
+        .ways_in = NEW_TABLE(TtEdgeOut),
+        .import_sites = NEW_TABLE(guint64),
+        .indirect = NEW_TABLE(guint64),
+        .call_sites = NEW_TABLE(TtCallSite),
         .detours = NEW_TABLE(TtDetour),
         .returns = NEW_TABLE(guint64),
-        .return_sites = NEW_TABLE(TtReturnSite),
+        .exit_sites = NEW_TABLE(TtExitSite),
     };
 
     guint count;
@@ -65,8 +68,9 @@ TtCodeMap *tt_code_map_new(TtElf *elf, GArray *imports) {
 }
 
 void tt_code_map_free(TtCodeMap *map) {
-    GArray *tables[] = {map->imports, map->ranges,  map->edges,   map->tables,      map->padding,
-                        map->sites,   map->detours, map->returns, map->return_sites};
+    GArray *tables[] = {map->imports,    map->ranges,       map->edges,   map->tables,
+                        map->padding,    map->import_sites, map->ways_in, map->indirect,
+                        map->call_sites, map->detours,      map->returns, map->exit_sites};
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_array_unref(tables[i]);
     g_clear_pointer(&map->decoder, tt_decoder_free);
@@ -85,6 +89,12 @@ TtImport *tt_code_map_import(const TtCodeMap *map, guint64 slot) {
     TtImport *imports = (TtImport *)map->imports->data;
     guint at = tt_rows_below(imports, map->imports->len, sizeof *imports, slot);
     return at < map->imports->len && imports[at].slot == slot ? &imports[at] : NULL;
+}
+
+TtCallSite *tt_code_map_call_site(const TtCodeMap *map, guint64 address) {
+    TtCallSite *sites = (TtCallSite *)map->call_sites->data;
+    guint at = tt_rows_below(sites, map->call_sites->len, sizeof *sites, address);
+    return at < map->call_sites->len && sites[at].address == address ? &sites[at] : NULL;
 }
 
 gboolean tt_code_map_decode(const TtCodeMap *map, guint64 address, TtInstruction *instruction) {
@@ -114,4 +124,19 @@ gboolean tt_code_map_is_loop(const TtCodeMap *map, const TtCodeRange *range, gui
         return FALSE;
     const TtCodeRange *source = tt_code_map_range_at(map, from);
     return source && (source == range || source->owner == range);
+}
+
+guint64 tt_code_map_take_hop(TtCodeMap *map, guint64 from) {
+    guint64 low = MAX(from, map->start + TT_SHORT_BACK) - TT_SHORT_BACK;
+    guint64 high = from + TT_SHORT_FORWARD;
+    guint run = 0;
+    // From the top down, which leaves a short function the padding that follows it.
+    for (guint64 at = high + TT_JUMP_BYTES; at-- > low;) {
+        run = tt_marks(map, at) & TT_MARK_FREE ? run + 1 : 0;
+        if (run == TT_JUMP_BYTES) {
+            tt_code_map_change(map, at, at + TT_JUMP_BYTES, TT_MARK_TAKEN, TT_MARK_FREE);
+            return at;
+        }
+    }
+    return 0;
 }

@@ -2,8 +2,9 @@
 //
 // Planning runs in steps, one file each: sweep.c decodes all the code, pointers.c finds the ways
 // into it through data, x86_64/loads.c the library calls through registers, x86_64/clones.c the
-// raw clones, entries.c judges each function, placement.c finds room for its jump and returns.c for
-// those of its returns, and x86_64/emit.c writes the trampolines.
+// raw clones, entries.c judges each function and placement.c finds room for its jump. Then
+// call-sites.c chooses the calls that get counter stubs or, where every call is timed, returns.c
+// finds room at the returns. Last, x86_64/emit.c writes the code.
 #pragma once
 
 #include "collector/host/patch/planner.h"
@@ -25,11 +26,11 @@ typedef enum {
     TT_MARK_DATA = 1 << 7,           // It is read or written as data.
     TT_MARK_FREE = 1 << 8,           // It never runs, and no patch has taken it yet.
     TT_MARK_MOVED = 1 << 9,          // It runs in a trampoline instead.
-    TT_MARK_COUNTER = 1 << 10,       // A call of gprof's mcount begins here.
+    TT_MARK_MCOUNT = 1 << 10,        // A call of gprof's mcount begins here.
     TT_MARK_SENSITIVE = 1 << 11,     // What begins here needs its true return address.
     TT_MARK_RETURNS_FLAGS = 1 << 12, // Its caller tests the flags that it leaves.
     TT_MARK_WANTED = 1 << 13,        // The edges that lead here are of interest.
-    TT_MARK_COUNTER_PLT = 1 << 14,   // The PLT entry of mcount begins here.
+    TT_MARK_MCOUNT_PLT = 1 << 14,    // The PLT entry of mcount begins here.
     TT_MARK_TAKEN = 1 << 15,         // A patch overwrites it.
     TT_MARK_WAYS_IN = TT_MARK_ENTRY | TT_MARK_LOCAL | TT_MARK_FOREIGN | TT_MARK_PINNED,
 } TtMark;
@@ -60,6 +61,8 @@ typedef enum {
     TT_RANGE_RETURNS_PATCHED = 1 << 22, // Each "ret" leads to the runtime, so it needs no stub.
     TT_RANGE_SYSTEM_CALL = 1 << 23,     // It makes one,
     TT_RANGE_CLONES = 1 << 24,          // which may give another task its thread-local storage.
+    TT_RANGE_KEEPS_TIMER = 1 << 25,     // The user wants every call of it timed.
+    TT_RANGE_MAY_FORK = 1 << 26,        // A system call of its own may make a child process.
 } TtCodeRangeTraits;
 
 typedef enum {
@@ -98,18 +101,34 @@ typedef struct {
     guint64 address, hop;
 } TtDetour;
 
-// Instructions that end in "ret" and are moved, to make room for a jump at `address`.
+// Instructions that end in "ret" or a tail jump and are moved, to make room for a jump at
+// `address`.
 typedef struct {
     guint64 address, end;
+    guint64 hop;          // If not 0, the jump is a short one to a jump here.
     gboolean joins_entry; // They follow those that the entry displaces, and need no jump.
-} TtReturnSite;
+} TtExitSite;
 
 // A function that the module reaches through its global offset table.
 typedef struct {
     guint64 slot;
-    gboolean wanted, sensitive, counter;
+    guint64 definition; // Where the module itself defines it, or 0.
+    gboolean wanted;    // Its calls are counted here, as library calls.
+    gboolean sensitive, keeps_timer, is_mcount;
     guint32 trampoline; // 0 until it has one.
 } TtImport;
+
+// A call or a tail jump that is counted where it stands. With only `callee` it is a direct one, and
+// with only `import` a library call. With both it goes through the GOT to a function of the module
+// itself, unless the loader binds it to another. With neither its target is known only as it runs.
+typedef struct {
+    guint64 address;
+    const TtCodeRange *callee;
+    const TtImport *import;
+    guint64 slot; // If not 0, the GOT slot that holds the target.
+    guint32 stub; // 0 until it has one.
+    guint8 size, is_jump;
+} TtCallSite;
 
 // An address in data that a range uses, where a jump table may be.
 typedef struct {
@@ -125,14 +144,19 @@ typedef struct {
     guint16 *marks;     // TtMark, for each byte.
     GArray *imports;    // TtImport, by slot.
     GArray *ranges;     // TtCodeRange, by address.
-    GArray *edges;      // TtEdgeOut
+    GArray *edges;      // TtEdgeOut, by the address that they come from.
+    GArray *ways_in;    // Those of them that lead to functions that are hard to patch, by target.
     GArray *tables;     // TtTableUse
     GArray *padding;    // guint64: where each run of filler after the end of a flow begins.
-    GArray *sites; // guint64: where mcount is called, or an import is called, jumped to or loaded.
-    GArray *detours;      // TtDetour
-    GArray *returns;      // guint64: where each "ret" is.
-    GArray *return_sites; // TtReturnSite, by address.
-    gboolean has_counters;
+    // guint64: where mcount is called, or a wanted import is called, jumped to or loaded.
+    GArray *import_sites;
+    GArray *indirect;   // guint64: other jumps through a pointer, and calls through the GOT.
+    GArray *call_sites; // TtCallSite, by address.
+    GArray *detours;    // TtDetour
+    GArray *returns;    // guint64: where each "ret" is.
+    GArray *exit_sites; // TtExitSite, by address.
+    gboolean calls_mcount;
+    gboolean times_every_call; // Trampolines lead straight to the timers, and no call has a stub.
 } TtCodeMap;
 
 // Takes `imports`. NULL if the module has no code, more than a jump can span, or sections that
@@ -144,6 +168,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtCodeMap, tt_code_map_free)
 // Each is NULL if there is none.
 TtCodeRange *tt_code_map_range_at(const TtCodeMap *map, guint64 address);
 TtImport *tt_code_map_import(const TtCodeMap *map, guint64 slot);
+TtCallSite *tt_code_map_call_site(const TtCodeMap *map, guint64 address);
 
 gboolean tt_code_map_decode(const TtCodeMap *map, guint64 address, TtInstruction *instruction);
 
@@ -168,6 +193,15 @@ static inline TtCodeRange *tt_code_range(const TtCodeMap *map, guint index) {
     return &g_array_index(map->ranges, TtCodeRange, index);
 }
 
+// Takes five unused bytes that a short branch ending at `from` can reach; 0 if there are none.
+guint64 tt_code_map_take_hop(TtCodeMap *map, guint64 from);
+
+// The function that a range is, or is a fragment of, if that is patched; otherwise NULL.
+static inline const TtCodeRange *tt_patched_function(const TtCodeRange *range) {
+    const TtCodeRange *function = range->traits & TT_RANGE_FRAGMENT ? range->owner : range;
+    return function && function->way != TT_WAY_NONE ? function : NULL;
+}
+
 // The steps, in order.
 void tt_code_map_sweep(TtCodeMap *map);
 void tt_code_map_follow_pointers(TtCodeMap *map);
@@ -175,7 +209,8 @@ void tt_code_map_sift_loads(TtCodeMap *map);
 gboolean tt_code_map_find_clones(TtCodeMap *map); // Whether there are any.
 void tt_code_map_judge(TtCodeMap *map, TtFunctionFilter filter, gpointer data);
 void tt_code_map_place(TtCodeMap *map);
+void tt_code_map_place_call_sites(TtCodeMap *map);
 void tt_code_map_place_returns(TtCodeMap *map);
 
-// NULL if nothing is to be patched. The calls of mcount are removed if `without_counters` is set.
-TtPlan *tt_code_map_emit(TtCodeMap *map, gboolean without_counters);
+// NULL if nothing is to be patched. The calls of mcount are removed if `without_mcount` is set.
+TtPlan *tt_code_map_emit(TtCodeMap *map, gboolean without_mcount);

@@ -40,7 +40,7 @@ gboolean tt_module_has_hooks(TtElf *module) {
     return tt_elf_imports(module, "__cyg_profile_func_enter");
 }
 
-gboolean tt_module_has_counters(TtElf *module) {
+gboolean tt_module_calls_mcount(TtElf *module) {
     return tt_elf_imports(module, "mcount") || tt_elf_imports(module, "__fentry__");
 }
 

@@ -13,7 +13,7 @@ typedef enum {
 
 // Whether it was built with -finstrument-functions, and whether with -pg.
 gboolean tt_module_has_hooks(TtElf *module);
-gboolean tt_module_has_counters(TtElf *module);
+gboolean tt_module_calls_mcount(TtElf *module);
 
 // Whether LeakSanitizer is linked into it, alone or as a part of AddressSanitizer.
 gboolean tt_module_has_leak_checker(TtElf *module);

@@ -22,7 +22,7 @@ static guint64 take_instructions(const TtCodeMap *map, const TtCodeRange *range,
         // A call returns to its original place, which has to be intact.
         if (instruction.flow == TT_FLOW_CALL &&
             (instruction.end < wanted ||
-             !(allowances & TT_ALLOW_CALL || tt_marks(map, at) & TT_MARK_COUNTER)))
+             !(allowances & TT_ALLOW_CALL || tt_marks(map, at) & TT_MARK_MCOUNT)))
             return 0;
         if (instruction.end >= wanted)
             return instruction.end;
@@ -87,4 +87,52 @@ guint64 tt_displaced_range_end(const TtCodeMap *map, const TtCodeRange *range, g
             return 0;
     }
     return 0;
+}
+
+void tt_code_map_decode_before(const TtCodeMap *map, const TtCodeRange *range, guint64 address,
+                               TtInstruction *instruction) {
+    do
+        address--;
+    while (address > range->address && !(tt_marks(map, address) & TT_MARK_START));
+    tt_code_map_decode(map, address, instruction);
+}
+
+// The branch of a loop stays, as its copy would add a jump to every round.
+static gboolean may_move(const TtCodeMap *map, const TtInstruction *instruction) {
+    return instruction->traits & TT_INSTRUCTION_HARMLESS &&
+           !(instruction->traits & TT_INSTRUCTION_FIXED) &&
+           !(instruction->flow == TT_FLOW_BRANCH && instruction->target < instruction->end) &&
+           !(tt_marks(map, instruction->end) & TT_MARK_WAYS_IN);
+}
+
+guint64 tt_displaced_range_start(const TtCodeMap *map, const TtCodeRange *range, guint64 from,
+                                 guint64 floor, guint reach) {
+    guint64 at = from;
+    TtInstruction instruction;
+    for (; at > floor && from - at < reach; at = instruction.address) {
+        tt_code_map_decode_before(map, range, at, &instruction);
+        if (!may_move(map, &instruction))
+            break;
+    }
+    return at;
+}
+
+gboolean tt_displaced_exit_fits(const TtCodeMap *map, const TtCodeRange *range, guint64 floor,
+                                TtExitSite *site) {
+    guint64 exit = site->address, end = site->end;
+    while (end < exit + TT_JUMP_BYTES && tt_marks(map, end) & TT_MARK_FREE)
+        end++;
+    if (end < exit + TT_JUMP_BYTES)
+        site->address =
+            tt_displaced_range_start(map, range, exit, floor, (guint)(exit + TT_JUMP_BYTES - end));
+    return site->address >= floor && end - site->address >= TT_JUMP_BYTES &&
+           !tt_code_map_any(map, site->address, site->address + TT_JUMP_BYTES,
+                            TT_MARK_TAKEN | TT_MARK_MOVED | TT_MARK_DATA);
+}
+
+void tt_displaced_exit_take(TtCodeMap *map, const TtExitSite *site) {
+    guint size = site->hop ? TT_SHORT_JUMP_BYTES : TT_JUMP_BYTES;
+    tt_code_map_change(map, site->address, site->end, TT_MARK_MOVED, 0);
+    tt_code_map_change(map, site->address, site->address + size, TT_MARK_TAKEN, TT_MARK_FREE);
+    g_array_append_vals(map->exit_sites, site, 1);
 }

@@ -140,9 +140,11 @@ void tt_code_map_judge(TtCodeMap *map, TtFunctionFilter filter, gpointer data) {
             range->address == d_hook ? TT_SPECIAL_GLUE : tt_special_function(symbol);
         if (special == TT_SPECIAL_SENSITIVE)
             tt_mark(map, range->address, TT_MARK_SENSITIVE);
-        else if (special != TT_SPECIAL_NONE || range->traits & TT_RANGE_FRAGMENT ||
+        else if ((special != TT_SPECIAL_NONE && special != TT_SPECIAL_FORKS) ||
+                 range->traits & TT_RANGE_FRAGMENT ||
                  range->address == tt_elf_info(map->elf)->entry)
             continue;
+        range->traits |= special == TT_SPECIAL_FORKS ? TT_RANGE_MAY_FORK : 0;
         range->reason = judge(map, range, i);
         if (!(range->traits & TT_RANGE_FRAGMENT) &&
             (range->traits & TT_RANGE_CLONES || !filter || filter(symbol, data)))

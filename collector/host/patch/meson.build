@@ -1,4 +1,5 @@
 host_sources += files(
+  'call-sites.c',
   'code-map.c',
   'coverage.c',
   'displaced-range.c',
@@ -13,6 +14,8 @@ host_sources += files(
   'x86_64/clones.c',
   'x86_64/decode.c',
   'x86_64/emit.c',
+  'x86_64/emitter.c',
+  'x86_64/gs-use.c',
   'x86_64/loads.c',
   'x86_64/unwind.c',
 )

@@ -3,7 +3,7 @@
 
 #include <glib/gi18n.h>
 
-enum { SHORT_BACK = 128, SHORT_FORWARD = 127, LANDING_BYTES = 4 };
+enum { LANDING_BYTES = 4 };
 
 typedef struct Tactic {
     gboolean (*attempt)(TtCodeMap *map, TtCodeRange *range, const struct Tactic *tactic);
@@ -20,20 +20,9 @@ static void take(TtCodeMap *map, TtCodeRange *range, guint64 site, guint size, g
     tt_code_map_change(map, site, site + size, TT_MARK_TAKEN, TT_MARK_FREE);
 }
 
-static guint64 hop_in_padding(TtCodeMap *map, guint64 low, guint64 high) {
-    guint run = 0;
-    // From the top down, which leaves a short function the padding that follows it.
-    for (guint64 at = high + TT_JUMP_BYTES; at-- > low;) {
-        run = tt_marks(map, at) & TT_MARK_FREE ? run + 1 : 0;
-        if (run == TT_JUMP_BYTES) {
-            tt_code_map_change(map, at, at + TT_JUMP_BYTES, TT_MARK_TAKEN, TT_MARK_FREE);
-            return at;
-        }
-    }
-    return 0;
-}
-
-static guint64 hop_in_neighbour(TtCodeMap *map, guint64 low, guint64 high) {
+static guint64 hop_in_neighbour(TtCodeMap *map, guint64 from) {
+    guint64 low = MAX(from, map->start + TT_SHORT_BACK) - TT_SHORT_BACK;
+    guint64 high = from + TT_SHORT_FORWARD;
     guint next = tt_rows_below(map->ranges->data, map->ranges->len, sizeof(TtCodeRange), high);
     while (next-- > 0 && tt_code_range(map, next)->end > low) {
         TtCodeRange *other = tt_code_range(map, next);
@@ -50,17 +39,15 @@ static guint64 hop_in_neighbour(TtCodeMap *map, guint64 low, guint64 high) {
     return 0;
 }
 
-// Takes five unused bytes that a short branch ending at `from` can reach; 0 if there are none.
 static guint64 find_hop(TtCodeMap *map, guint64 from, gboolean borrow) {
-    guint64 low = MAX(from, map->start + SHORT_BACK) - SHORT_BACK, high = from + SHORT_FORWARD;
-    guint64 hop = hop_in_padding(map, low, high);
-    return hop || !borrow ? hop : hop_in_neighbour(map, low, high);
+    guint64 hop = tt_code_map_take_hop(map, from);
+    return hop || !borrow ? hop : hop_in_neighbour(map, from);
 }
 
-// The first of the edges, which are in order by now, that lead to `address` or beyond.
+// The first of the ways in that lead to `address` or beyond.
 static const TtEdgeOut *edges_from(const TtCodeMap *map, guint64 address) {
-    const TtEdgeOut *edges = (const TtEdgeOut *)map->edges->data;
-    return edges + tt_rows_below(edges, map->edges->len, sizeof *edges, address);
+    const TtEdgeOut *edges = (const TtEdgeOut *)map->ways_in->data;
+    return edges + tt_rows_below(edges, map->ways_in->len, sizeof *edges, address);
 }
 
 // Adds a detour for each of these branches, or for none.
@@ -146,7 +133,7 @@ static const Tactic simple_tactics[] = {
     {jump_at_entry, TT_SHORT_JUMP_BYTES, TT_ALLOW_CALL, TRUE},
 };
 
-// These need the edges in order.
+// These need the ways in.
 static const Tactic edge_tactics[] = {
     {redirect_callers, 0, 0, FALSE},
     {jump_at_entry, TT_JUMP_BYTES, TT_ALLOW_CALL | TT_ALLOW_DETOURS, TRUE},
@@ -164,18 +151,16 @@ static void try_tactics(TtCodeMap *map, GPtrArray *left, const Tactic *tactics, 
 }
 
 // Sorting all the edges would take longer than placing all the jumps.
-static void keep_edges_into(TtCodeMap *map, GPtrArray *left) {
+static void list_ways_in(TtCodeMap *map, GPtrArray *left) {
     for (guint i = 0; i < left->len; i++) {
         const TtCodeRange *range = left->pdata[i];
         tt_code_map_change(map, range->address, range->end, TT_MARK_WANTED, 0);
     }
-    TtEdgeOut *edges = (TtEdgeOut *)map->edges->data;
-    guint kept = 0;
+    const TtEdgeOut *edges = (const TtEdgeOut *)map->edges->data;
     for (guint i = 0; i < map->edges->len; i++)
         if (tt_marks(map, edges[i].target) & TT_MARK_WANTED)
-            edges[kept++] = edges[i];
-    g_array_set_size(map->edges, kept);
-    g_array_sort(map->edges, tt_compare_addresses);
+            g_array_append_val(map->ways_in, edges[i]);
+    g_array_sort(map->ways_in, tt_compare_addresses);
 }
 
 static const char *explain(const TtCodeMap *map, const TtCodeRange *range) {
@@ -211,16 +196,16 @@ static void spread_sensitivity(TtCodeMap *map) {
 }
 
 // A function that is not measured goes on calling mcount, so that gmon.out has its calls too.
-static void spare_counters(TtCodeMap *map) {
-    guint64 *sites = (guint64 *)map->sites->data;
+static void spare_mcount(TtCodeMap *map) {
+    guint64 *sites = (guint64 *)map->import_sites->data;
     guint kept = 0;
-    for (guint i = 0; i < map->sites->len; i++) {
+    for (guint i = 0; i < map->import_sites->len; i++) {
         const TtCodeRange *range =
-            tt_marks(map, sites[i]) & TT_MARK_COUNTER ? tt_code_map_range_at(map, sites[i]) : NULL;
+            tt_marks(map, sites[i]) & TT_MARK_MCOUNT ? tt_code_map_range_at(map, sites[i]) : NULL;
         if (!range || range->way != TT_WAY_NONE)
             sites[kept++] = sites[i];
     }
-    g_array_set_size(map->sites, kept);
+    g_array_set_size(map->import_sites, kept);
 }
 
 void tt_code_map_place(TtCodeMap *map) {
@@ -230,9 +215,9 @@ void tt_code_map_place(TtCodeMap *map) {
             g_ptr_array_add(left, tt_code_range(map, i));
     try_tactics(map, left, simple_tactics, G_N_ELEMENTS(simple_tactics));
     spread_sensitivity(map);
-    keep_edges_into(map, left);
+    list_ways_in(map, left);
     try_tactics(map, left, edge_tactics, G_N_ELEMENTS(edge_tactics));
     for (guint i = 0; i < left->len; i++)
         ((TtCodeRange *)left->pdata[i])->reason = explain(map, left->pdata[i]);
-    spare_counters(map);
+    spare_mcount(map);
 }

@@ -16,6 +16,7 @@ void tt_plan_builder_init(TtPlanBuilder *builder, TtElf *elf) {
         .patches = NEW_TABLE(TtPlanPatch),
         .moves = NEW_TABLE(TtPlanMove),
         .origins = NEW_TABLE(TtOrigin),
+        .counters = NEW_TABLE(guint32),
     };
     tt_plan_builder_append(builder, &(TtArea){0}, sizeof(TtArea));
 }
@@ -31,6 +32,14 @@ void tt_plan_builder_align(TtPlanBuilder *builder, guint alignment) {
 
 void tt_plan_builder_set_32(TtPlanBuilder *builder, guint32 at, guint32 value) {
     memcpy(builder->area->data + at, &value, sizeof value);
+}
+
+guint32 tt_plan_builder_append_table(TtPlanBuilder *builder, GArray *rows, gsize field) {
+    tt_plan_builder_align(builder, 8);
+    TtPlanTable table = {builder->area->len, rows->len};
+    memcpy(builder->area->data + field, &table, sizeof table);
+    tt_plan_builder_append(builder, rows->data, (gsize)rows->len * g_array_get_element_size(rows));
+    return table.offset;
 }
 
 void tt_plan_builder_append_address(TtPlanBuilder *builder, guint64 address) {
@@ -113,8 +122,8 @@ TtPlan *tt_plan_builder_finish(TtPlanBuilder *builder) {
     tt_plan_builder_set_32(builder, offsetof(TtArea, size), builder->area->len);
     g_array_sort(builder->patches, tt_compare_addresses);
     TtPlan *plan = builder->patches->len ? pack(builder) : NULL;
-    GArray *tables[] = {builder->distances, builder->addresses, builder->patches, builder->moves,
-                        builder->origins};
+    GArray *tables[] = {builder->distances, builder->addresses, builder->patches,
+                        builder->moves,     builder->origins,   builder->counters};
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_array_unref(tables[i]);
     g_byte_array_unref(builder->area);

@@ -4,17 +4,12 @@
 #include "collector/protocol/plan.h"
 #include "data/symbols/elf.h"
 
-// The original instruction that a place in the area stands for, and all up to the next such place.
-typedef struct {
-    guint32 copy;
-    guint32 original; // From the module's start, times two; plus one if %rsp is a word lower.
-} TtOrigin;
-
 typedef struct {
     TtElf *elf;
     GByteArray *area;
     GArray *distances, *addresses, *patches, *moves; // As in TtPlan.
     GArray *origins;                                 // TtOrigin
+    GArray *counters;                                // As in TtArea.
 } TtPlanBuilder;
 
 void tt_plan_builder_init(TtPlanBuilder *builder, TtElf *elf);
@@ -25,6 +20,9 @@ TtPlan *tt_plan_builder_finish(TtPlanBuilder *builder);
 void tt_plan_builder_append(TtPlanBuilder *builder, const void *bytes, gsize size);
 void tt_plan_builder_align(TtPlanBuilder *builder, guint alignment);
 void tt_plan_builder_set_32(TtPlanBuilder *builder, guint32 at, guint32 value);
+
+// Appends the rows as the TtPlanTable at `field` in the TtArea, and returns where they are.
+guint32 tt_plan_builder_append_table(TtPlanBuilder *builder, GArray *rows, gsize field);
 
 // Appends the address that `address` has once the module is loaded.
 void tt_plan_builder_append_address(TtPlanBuilder *builder, guint64 address);

@@ -4,6 +4,8 @@
 #include "collector/host/patch/code-map.h"
 #include "collector/host/patch/coverage.h"
 #include "collector/host/patch/special.h"
+#include "collector/host/patch/x86_64/gs-use.h"
+#include "collector/host/patterns.h"
 #include "data/hash.h"
 
 #include <elf.h>
@@ -30,6 +32,7 @@ static void free_plan(gpointer data) {
     TtModulePlan *plan = data;
     g_free((TtPlan *)plan->plan);
     g_array_unref(plan->skipped);
+    g_array_unref(plan->counted);
     g_free(plan);
 }
 
@@ -114,12 +117,15 @@ static GArray *list_imports(TtPlanner *planner, Module *module, GPtrArray *loade
         if (!row->symbol || (row->type != R_X86_64_JUMP_SLOT && row->type != R_X86_64_GLOB_DAT))
             continue;
         TtSpecial special = tt_special_function(row->symbol);
-        gboolean ordinary = special == TT_SPECIAL_NONE || special == TT_SPECIAL_SENSITIVE;
+        gboolean ordinary = special != TT_SPECIAL_GLUE && special != TT_SPECIAL_MCOUNT;
         gboolean foreign = !is_counted_elsewhere(covered, row->symbol);
         TtImport import = {
             .slot = row->address,
+            .definition = row->target,
+            .keeps_timer = special == TT_SPECIAL_FORKS ||
+                           tt_patterns_time_function(planner->options, row->symbol),
             .sensitive = special == TT_SPECIAL_SENSITIVE,
-            .counter = special == TT_SPECIAL_COUNTER && !tt_elf_exports(module->elf, row->symbol),
+            .is_mcount = special == TT_SPECIAL_MCOUNT && !tt_elf_exports(module->elf, row->symbol),
             .wanted = ordinary && foreign && library_calls &&
                       (!planner->filter || planner->filter(row->symbol, planner->filter_data)),
         };
@@ -131,6 +137,10 @@ static GArray *list_imports(TtPlanner *planner, Module *module, GPtrArray *loade
 static void report(const TtCodeMap *map, TtModulePlan *plan) {
     for (guint i = 0; i < map->ranges->len; i++) {
         const TtCodeRange *range = tt_code_range(map, i);
+        const TtCodeRange *function = tt_patched_function(range);
+        if (function)
+            g_array_append_vals(plan->counted,
+                                &(TtCountedCode){range->address, range->end, function->address}, 1);
         if (!(range->traits & TT_RANGE_WANTED))
             continue;
         const char *reason = range->reason;
@@ -141,7 +151,7 @@ static void report(const TtCodeMap *map, TtModulePlan *plan) {
         if (reason)
             g_array_append_val(plan->skipped, ((TtPlanSkip){range->function->symbol, _(reason)}));
     }
-    plan->method = map->has_counters                             ? "pg"
+    plan->method = map->calls_mcount                             ? "pg"
                    : tt_elf_section_named(map->elf, TT_PAD_LIST) ? "pads"
                                                                  : "patch";
     if (!map->ranges->len)
@@ -152,12 +162,23 @@ static gboolean choose_none(const char *symbol, gpointer data) {
     return FALSE;
 }
 
+static void mark_kept_timers(const TtPlanner *planner, TtCodeMap *map) {
+    for (guint i = 0; i < map->ranges->len; i++) {
+        TtCodeRange *range = tt_code_range(map, i);
+        if (range->way != TT_WAY_NONE &&
+            tt_patterns_time_function(planner->options, range->function->symbol))
+            range->traits |= TT_RANGE_KEEPS_TIMER;
+    }
+}
+
 static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtModulePlan *plan) {
     g_autoptr(TtCodeMap) map = tt_code_map_new(module->elf, g_array_ref(imports));
     if (!map) {
         plan->note = module->hooks ? NULL : _("It has no table of sections with code in it.");
         return;
     }
+    map->times_every_call = planner->options->time_every_call;
+    plan->uses_gs = tt_module_uses_gs(module->elf, TRUE);
     tt_code_map_sweep(map);
     tt_code_map_follow_pointers(map);
     tt_code_map_sift_loads(map);
@@ -166,7 +187,12 @@ static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtM
     if (clones || !module->hooks) {
         tt_code_map_judge(map, module->hooks ? choose_none : planner->filter, planner->filter_data);
         tt_code_map_place(map);
+    }
+    if (map->times_every_call) {
         tt_code_map_place_returns(map);
+    } else {
+        mark_kept_timers(planner, map);
+        tt_code_map_place_call_sites(map);
     }
     if (!module->hooks)
         report(map, plan);
@@ -203,6 +229,8 @@ static TtModulePlan *find_plan(TtPlanner *planner, Module *module, GPtrArray *lo
         return plan;
     plan = g_new0(TtModulePlan, 1);
     plan->skipped = g_array_new(FALSE, FALSE, sizeof(TtPlanSkip));
+    plan->counted = g_array_new(FALSE, FALSE, sizeof(TtCountedCode));
+    plan->uses_gs = tt_module_uses_gs(module->elf, FALSE);
     plan->note = excluded && *excluded ? excluded : NULL;
     plan->method = excluded ? NULL : module->hooks;
     if (!excluded && !examine(module)->obstacle)
@@ -235,6 +263,12 @@ const TtModulePlan *tt_planner_plan(TtPlanner *planner, TtElf *elf, GPtrArray *l
     }
     run_jobs(planner, jobs);
     return plan;
+}
+
+guint64 tt_module_plan_function_at(const TtModulePlan *plan, guint64 address) {
+    const TtCountedCode *rows = (const TtCountedCode *)plan->counted->data;
+    guint next = tt_rows_below(rows, plan->counted->len, sizeof *rows, address + 1);
+    return next && address < rows[next - 1].end ? rows[next - 1].function : 0;
 }
 
 const char *tt_plan_result_text(TtPlanResult result) {

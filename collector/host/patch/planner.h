@@ -12,6 +12,11 @@ typedef struct {
     const char *symbol, *reason;
 } TtPlanSkip;
 
+// Code whose calls of other functions count as those of `function`: its own, or a cold fragment.
+typedef struct {
+    guint64 address, end, function;
+} TtCountedCode;
+
 // What was decided for one module. It belongs to the planner.
 typedef struct {
     const TtPlan *plan; // NULL if there is nothing to patch.
@@ -19,6 +24,8 @@ typedef struct {
     const char *note;   // Why it is not covered, or what to know about it; or NULL.
     guint32 functions_found, functions_covered; // Of those that the user did not leave out.
     GArray *skipped;                            // TtPlanSkip
+    GArray *counted;                            // TtCountedCode, by address.
+    gboolean uses_gs;                           // No stub in its process may.
 } TtModulePlan;
 
 // Whether the user wants the function of that symbol measured. Several threads may ask at once.
@@ -36,6 +43,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtPlanner, tt_planner_free)
 // A trampoline names its function by its entry, and a library call by its GOT slot, which
 // tt_elf_import_at() knows.
 const TtModulePlan *tt_planner_plan(TtPlanner *planner, TtElf *elf, GPtrArray *loaded);
+
+// The entry of the patched function that the code at `address` belongs to, or 0.
+guint64 tt_module_plan_function_at(const TtModulePlan *plan, guint64 address);
 
 // Why a plan was not applied, as a sentence. Safe on any value.
 const char *tt_plan_result_text(TtPlanResult result);

@@ -1,8 +1,9 @@
-// Finds room for a jump at each "ret" of a function, which then needs no return stub.
+// Where every call is timed, finds room for a jump at each "ret" of a function, which then needs no
+// return stub.
 //
 // That halves the jumps of a call, and leaves its return address alone. It is done only where every
 // way out of the function is such a "ret", and it moves only instructions that cannot fault.
-#include "collector/host/patch/code-map.h"
+#include "collector/host/patch/displaced-range.h"
 
 enum {
     // A function that ends this soon after the jump at its entry moves whole.
@@ -35,87 +36,49 @@ static gboolean is_self_contained(const TtCodeMap *map, const TtCodeRange *range
            (!(marks & TT_MARK_PINNED) || has_handlers(map, range));
 }
 
-static void decode_before(const TtCodeMap *map, const TtCodeRange *range, guint64 address,
-                          TtInstruction *instruction) {
-    do
-        address--;
-    while (address > range->address && !(tt_marks(map, address) & TT_MARK_START));
-    tt_code_map_decode(map, address, instruction);
-}
-
-// The branch of a loop stays, as its copy would add a jump to every round.
-static gboolean may_move(const TtCodeMap *map, const TtInstruction *instruction) {
-    return instruction->traits & TT_INSTRUCTION_HARMLESS &&
-           !(instruction->traits & TT_INSTRUCTION_FIXED) &&
-           !(instruction->flow == TT_FLOW_BRANCH && instruction->target < instruction->end) &&
-           !(tt_marks(map, instruction->end) & TT_MARK_WAYS_IN);
-}
-
-// How far back from `from` the instructions can move, up to `reach` bytes and at most to `floor`.
-static guint64 walk_back(const TtCodeMap *map, const TtCodeRange *range, guint64 from,
-                         guint64 floor, guint reach) {
-    guint64 at = from;
-    TtInstruction instruction;
-    for (; at > floor && from - at < reach; at = instruction.address) {
-        decode_before(map, range, at, &instruction);
-        if (!may_move(map, &instruction))
-            break;
-    }
-    return at;
-}
-
 // A call that has moved returns to the code after its original, which is one more way in.
 static gboolean follows_entry(const TtCodeMap *map, const TtCodeRange *range, guint64 address) {
     TtInstruction last;
     if (address != range->moved_end || tt_marks(map, address) & TT_MARK_WAYS_IN)
         return FALSE;
-    decode_before(map, range, address, &last);
+    tt_code_map_decode_before(map, range, address, &last);
     return last.flow != TT_FLOW_CALL;
 }
 
 // `floor` is the end of what earlier sites move or overwrite.
 static gboolean find_room(const TtCodeMap *map, const TtCodeRange *range, const TtInstruction *ret,
-                          guint64 floor, TtReturnSite *site) {
-    *site = (TtReturnSite){ret->address, ret->end, FALSE};
+                          guint64 floor, TtExitSite *site) {
+    *site = (TtExitSite){ret->address, ret->end, 0, FALSE};
     if (ret->address - floor <= SHORT_REST && follows_entry(map, range, floor) &&
-        walk_back(map, range, ret->address, floor, SHORT_REST) == floor) {
+        tt_displaced_range_start(map, range, ret->address, floor, SHORT_REST) == floor) {
         site->address = floor;
         site->joins_entry = TRUE;
         return TRUE;
     }
-    guint64 end = ret->end;
-    while (end < ret->address + TT_JUMP_BYTES && tt_marks(map, end) & TT_MARK_FREE)
-        end++;
-    site->address =
-        walk_back(map, range, ret->address, floor, (guint)(ret->address + TT_JUMP_BYTES - end));
-    return site->address >= floor && end - site->address >= TT_JUMP_BYTES &&
-           !tt_code_map_any(map, site->address, site->address + TT_JUMP_BYTES,
-                            TT_MARK_TAKEN | TT_MARK_MOVED);
+    return tt_displaced_exit_fits(map, range, floor, site);
 }
 
 // "push; ret" is a jump.
 static gboolean is_jump(const TtCodeMap *map, const TtCodeRange *range, const TtInstruction *ret) {
     TtInstruction before = {0};
     if (ret->address > range->address)
-        decode_before(map, range, ret->address, &before);
+        tt_code_map_decode_before(map, range, ret->address, &before);
     return before.pushed > 0 || ret->traits & TT_INSTRUCTION_FIXED || ret->opcode != 0xC3;
 }
 
-static void take(TtCodeMap *map, TtCodeRange *range, const TtReturnSite *site) {
-    tt_code_map_change(map, site->address, site->end, TT_MARK_MOVED, 0);
+static void take(TtCodeMap *map, TtCodeRange *range, const TtExitSite *site) {
     if (site->joins_entry) {
+        tt_code_map_change(map, site->address, site->end, TT_MARK_MOVED, 0);
         range->moved_end = site->end;
-        return;
+    } else {
+        tt_displaced_exit_take(map, site);
     }
-    tt_code_map_change(map, site->address, site->address + TT_JUMP_BYTES, TT_MARK_TAKEN,
-                       TT_MARK_FREE);
-    g_array_append_val(map->return_sites, *site);
 }
 
 static gboolean place(TtCodeMap *map, TtCodeRange *range) {
     const guint64 *returns = (const guint64 *)map->returns->data;
     guint count = 0, total = map->returns->len;
-    TtReturnSite sites[MOST_RETURNS];
+    TtExitSite sites[MOST_RETURNS];
     guint64 floor = range->moved_end;
     for (guint i = tt_rows_below(returns, total, sizeof *returns, range->address);
          i < total && returns[i] < range->end; i++) {
@@ -127,7 +90,7 @@ static gboolean place(TtCodeMap *map, TtCodeRange *range) {
             continue;
         if (count == MOST_RETURNS || !find_room(map, range, &ret, floor, &sites[count]))
             return FALSE;
-        const TtReturnSite *site = &sites[count++];
+        const TtExitSite *site = &sites[count++];
         floor = MAX(site->end, site->joins_entry ? 0 : site->address + TT_JUMP_BYTES);
     }
     for (guint i = 0; i < count; i++)

@@ -35,8 +35,12 @@ static const struct {
     {"trace_pro_n", TT_SPECIAL_GLUE, TRUE},
     {"trace_epi_n", TT_SPECIAL_GLUE, TRUE},
 
-    {"mcount", TT_SPECIAL_COUNTER, FALSE},
-    {"fentry__", TT_SPECIAL_COUNTER, TRUE},
+    {"mcount", TT_SPECIAL_MCOUNT, FALSE},
+    {"fentry__", TT_SPECIAL_MCOUNT, TRUE},
+
+    {"fork", TT_SPECIAL_FORKS, FALSE},
+    {"Fork", TT_SPECIAL_FORKS, TRUE},
+    {"syscall", TT_SPECIAL_FORKS, FALSE},
 
     {"setjmp", TT_SPECIAL_SENSITIVE, FALSE},
     {"sigsetjmp", TT_SPECIAL_SENSITIVE, FALSE},

@@ -4,7 +4,8 @@
 typedef enum {
     TT_SPECIAL_NONE,
     TT_SPECIAL_GLUE,      // Start-up code, a profiling hook or a sanitizer's insides: not measured.
-    TT_SPECIAL_COUNTER,   // gprof's hook.
+    TT_SPECIAL_MCOUNT,    // gprof's hook.
+    TT_SPECIAL_FORKS,     // It may return in a new process.
     TT_SPECIAL_SENSITIVE, // It returns twice, or acts on its caller's address.
 } TtSpecial;
 

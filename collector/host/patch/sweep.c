@@ -79,10 +79,10 @@ static void note_flags(Sweep *sweep, const TtInstruction *instruction) {
     }
 }
 
-static void note_counter(Sweep *sweep, const TtInstruction *instruction) {
-    tt_mark(sweep->map, instruction->address, TT_MARK_COUNTER);
-    g_array_append_val(sweep->map->sites, instruction->address);
-    sweep->map->has_counters = TRUE;
+static void note_mcount(Sweep *sweep, const TtInstruction *instruction) {
+    tt_mark(sweep->map, instruction->address, TT_MARK_MCOUNT);
+    g_array_append_val(sweep->map->import_sites, instruction->address);
+    sweep->map->calls_mcount = TRUE;
     if (instruction->address == sweep->range->address)
         sweep->range->traits |= TT_RANGE_PROLOGUE;
 }
@@ -93,8 +93,8 @@ static void note_direct(Sweep *sweep, const TtInstruction *instruction) {
     guint64 target = instruction->target;
     gboolean call = instruction->flow == TT_FLOW_CALL;
     gboolean inside = target >= range->address && target < range->end;
-    if (call && tt_marks(map, target) & TT_MARK_COUNTER_PLT) {
-        note_counter(sweep, instruction);
+    if (call && tt_marks(map, target) & TT_MARK_MCOUNT_PLT) {
+        note_mcount(sweep, instruction);
     } else if (inside && call && target != range->address) {
         range->traits |= TT_RANGE_CALLS_INSIDE;
         tt_mark(map, target, TT_MARK_PINNED);
@@ -114,17 +114,19 @@ static void note_indirect(Sweep *sweep, const TtInstruction *instruction) {
                            ? tt_code_map_import(sweep->map, instruction->target)
                            : NULL;
     sweep->range->traits |= jump ? TT_RANGE_LEAVES | TT_RANGE_JUMPS_AWAY : 0;
-    if (import && import->counter && !jump && instruction->end - instruction->address == 6) {
-        note_counter(sweep, instruction);
+    if (import && import->is_mcount && !jump && instruction->end - instruction->address == 6) {
+        note_mcount(sweep, instruction);
     } else if (import) {
-        if (import->wanted && instruction->end - instruction->address == 6)
-            g_array_append_val(sweep->map->sites, instruction->address);
+        if (instruction->end - instruction->address == 6)
+            g_array_append_val(import->wanted ? sweep->map->import_sites : sweep->map->indirect,
+                               instruction->address);
         if (import->sensitive && !import->wanted && jump)
             tt_mark(sweep->map, sweep->range->address, TT_MARK_SENSITIVE);
     } else if (jump) {
         gboolean computed =
             instruction->traits & TT_INSTRUCTION_REGISTER && sweep->since_sum < SUM_REACH;
         sweep->range->traits |= TT_RANGE_INDIRECT | (computed ? TT_RANGE_COMPUTED : 0);
+        g_array_append_val(sweep->map->indirect, instruction->address);
     }
 }
 
@@ -141,7 +143,7 @@ static void note_operands(Sweep *sweep, const TtInstruction *instruction) {
                                  ? tt_code_map_import(map, instruction->target)
                                  : NULL;
     if (import && import->wanted)
-        g_array_append_val(map->sites, instruction->address);
+        g_array_append_val(map->import_sites, instruction->address);
     if (instruction->traits & TT_INSTRUCTION_RELATIVE) {
         if (instruction->traits & TT_INSTRUCTION_ADDRESS) {
             note_address(sweep, instruction->target);
@@ -200,7 +202,7 @@ static void distrust(TtCodeMap *map, guint edges, guint sites, guint padding) {
     for (guint i = edges; i < map->edges->len; i++)
         tt_mark(map, g_array_index(map->edges, TtEdgeOut, i).target, TT_MARK_PINNED);
     g_array_set_size(map->edges, edges);
-    g_array_set_size(map->sites, sites);
+    g_array_set_size(map->import_sites, sites);
     g_array_set_size(map->padding, padding);
 }
 
@@ -208,7 +210,7 @@ static void distrust(TtCodeMap *map, guint edges, guint sites, guint padding) {
 static void sweep_range(Sweep *sweep, const TtElfSection *section, TtCodeRange *range,
                         guint32 index) {
     TtCodeMap *map = sweep->map;
-    guint edges = map->edges->len, sites = map->sites->len, padding = map->padding->len;
+    guint edges = map->edges->len, sites = map->import_sites->len, padding = map->padding->len;
     range->traits |= sweep->flows ? TT_RANGE_FALLEN_INTO : 0;
     *sweep = (Sweep){map,
                      range,
@@ -273,9 +275,9 @@ static void sweep_plt(TtCodeMap *map) {
             continue;
         tt_mark(map, entry,
                 TT_MARK_ENTRY | (import->sensitive && !import->wanted ? TT_MARK_SENSITIVE : 0) |
-                    (import->counter ? TT_MARK_COUNTER_PLT : 0));
+                    (import->is_mcount ? TT_MARK_MCOUNT_PLT : 0));
         if (import->wanted)
-            g_array_append_val(map->sites, jump);
+            g_array_append_val(map->import_sites, jump);
     }
 }
 

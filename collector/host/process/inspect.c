@@ -97,7 +97,7 @@ static const char *describe_counting(TtElf *program, TtMethod method) {
                  "measured: the program itself has no hooks.");
     if (tt_dlang_imports_hooks(program))
         return _("Exact counts and times, through the D compiler’s profiling hooks.");
-    if (tt_module_has_counters(program))
+    if (tt_module_calls_mcount(program))
         return _("Exact counts and times, by patching this -pg build in memory.");
     return _("Exact counts and times, by patching its functions in memory.");
 }

@@ -1,6 +1,7 @@
 #include "collector/host/snapshot/aggregator.h"
 
 #include "collector/host/process/process-table.h"
+#include "collector/host/snapshot/call-counts.h"
 #include "collector/host/snapshot/call-times.h"
 #include "collector/host/snapshot/draft-copy.h"
 #include "data/process.h"
@@ -9,8 +10,8 @@
 
 enum { OWN_ROWS = 64 };
 
-// A function is marked as estimated when more than this share of its func time is.
-static const double ESTIMATED_SHARE = 0.05;
+// Time outside all counted functions gets a row if it is this long, and this share of its thread's.
+static const double NOTABLE_NS = 1e6, NOTABLE_SHARE = 0.05;
 
 // Until the end, the builder's functions hold in `tree` only what their nodes do not show: time
 // beyond the cap on paths.
@@ -18,7 +19,9 @@ struct TtAggregator {
     TtModuleRegistry *registry;
     TtBuilder *builder;
     GHashTable *functions; // Ids by TtPlace.
-    GArray *estimated;     // For each function, the sum of its contexts' `estimated`.
+    GArray *places;        // And a place for each id; 0 for the time outside all functions.
+    GHashTable *counts;
+    gboolean shows_uncounted;
     TtCallTimes *times;
     TtProcessTable *process_table;
 };
@@ -41,13 +44,15 @@ typedef struct {
     Notes *of; // By context.
 } Adding;
 
-TtAggregator *tt_aggregator_new(TtModuleRegistry *registry) {
+TtAggregator *tt_aggregator_new(TtModuleRegistry *registry, gboolean shows_uncounted) {
     TtAggregator *aggregator = g_new(TtAggregator, 1);
     *aggregator = (TtAggregator){
         .registry = registry,
         .builder = tt_builder_new(TT_UNIT_NS),
         .functions = g_hash_table_new(NULL, NULL),
-        .estimated = g_array_new(FALSE, TRUE, sizeof(double)),
+        .places = g_array_new(FALSE, TRUE, sizeof(TtPlace)),
+        .counts = tt_call_counts_new(),
+        .shows_uncounted = shows_uncounted,
         .times = tt_call_times_new(),
         .process_table = tt_process_table_new(OWN_ROWS),
     };
@@ -66,7 +71,9 @@ TtAggregator *tt_aggregator_copy(const TtAggregator *aggregator) {
         .registry = aggregator->registry,
         .builder = tt_draft_copy(aggregator->builder),
         .functions = g_hash_table_new(NULL, NULL),
-        .estimated = g_array_copy(aggregator->estimated),
+        .places = g_array_copy(aggregator->places),
+        .counts = tt_call_counts_copy(aggregator->counts),
+        .shows_uncounted = aggregator->shows_uncounted,
         .times = tt_call_times_copy(aggregator->times),
         .process_table = tt_process_table_copy(aggregator->process_table),
     };
@@ -77,7 +84,8 @@ TtAggregator *tt_aggregator_copy(const TtAggregator *aggregator) {
 void tt_aggregator_free(TtAggregator *aggregator) {
     g_clear_pointer(&aggregator->builder, tt_builder_free);
     g_hash_table_unref(aggregator->functions);
-    g_array_unref(aggregator->estimated);
+    g_array_unref(aggregator->places);
+    g_hash_table_unref(aggregator->counts);
     tt_call_times_free(aggregator->times);
     tt_process_table_free(aggregator->process_table);
     g_free(aggregator);
@@ -89,7 +97,8 @@ static TtId function_at(TtAggregator *aggregator, TtPlace place) {
         return GPOINTER_TO_UINT(known);
     TtId id = tt_module_registry_add_function(aggregator->registry, aggregator->builder, place);
     g_hash_table_insert(aggregator->functions, GSIZE_TO_POINTER(place), GUINT_TO_POINTER(id));
-    g_array_set_size(aggregator->estimated, tt_builder_draft(aggregator->builder)->functions->len);
+    g_array_set_size(aggregator->places, tt_builder_draft(aggregator->builder)->functions->len);
+    g_array_index(aggregator->places, TtPlace, id) = place;
     TtFunction *function = tt_builder_edit_function(aggregator->builder, id);
     if (function->raw_tree == TT_UNKNOWN) {
         function->raw_tree = function->raw_func = 0;
@@ -119,7 +128,7 @@ static gboolean survey(Adding *adding) {
             adding->of[arc->to].calls += (double)arc->calls;
         }
     }
-    gboolean any = FALSE;
+    gboolean any = adding->copy->counters->len > 0;
     for (TtId id = adding->copy->contexts->len; id-- > 1;) {
         const TtContextCopy *context = &adding->contexts[id];
         adding->of[id].used |= context->calls > 0 || context->tree > 0;
@@ -151,7 +160,8 @@ static void add_context(Adding *adding, TtId id) {
     adding->of[id].node =
         tt_builder_add_node(builder, parent, function_id, adding->row, context->calls, func);
     TtFunction *function = tt_builder_edit_function(builder, function_id);
-    g_array_index(adding->aggregator->estimated, double, function_id) += context->estimated;
+    tt_builder_add_waiting(builder, adding->of[id].node,
+                           llround(MIN(context->waiting, (double)func)));
     if (adding->of[id].framed || !adding->of[id].bare)
         function->flags &= ~(guint32)TT_FUNCTION_UNTIMED;
     add_time(&function->raw_func, context->func + context->overhead);
@@ -179,95 +189,75 @@ static void add_arc(const Adding *adding, const TtArcCopy *arc) {
     else if (is_outermost(arc) && adding->of[arc->to].calls > 0)
         add_time(&site.time,
                  tree_of(adding, arc->to) * (double)arc->calls / adding->of[arc->to].calls);
+    const TtContextCopy *callee = &adding->contexts[arc->to];
+    if (callee->tree > 0)
+        add_time(&site.waiting, (double)site.time * callee->waiting_tree / callee->tree);
     if (arc->calls == 0 && site.time == 0)
         return;
     if (adding->contexts[arc->to].parent != arc->from)
         tt_builder_add_link(builder, from, to, arc->calls);
     if (adding->contexts[arc->to].flat)
         tt_builder_add_edge(builder, site.caller, site.callee, 0, site.time);
-    TtElf *elf = tt_module_registry_elf(adding->aggregator->registry, arc->site);
-    gboolean has_line =
-        elf && !(arc->flags & TT_ARC_TAIL) &&
-        tt_place_module(arc->site) == tt_place_module(adding->contexts[arc->from].function) &&
-        g_strcmp0(tt_elf_info(elf)->soname, TT_RUNTIME_NAME) != 0;
-    if (arc->flags & TT_ARC_INLINED)
-        has_line = elf && tt_elf_inlined_from(elf, tt_place_address(arc->site) - 1, &site.file,
-                                              &site.line);
-    else if (has_line)
-        has_line = tt_elf_line_at(elf, tt_place_address(arc->site) - 1, &site.file, &site.line);
-    if (!has_line) {
-        site.file = NULL;
-        site.line = 0;
-    }
+    gboolean inlined = (arc->flags & TT_ARC_INLINED) != 0;
+    if (inlined ||
+        (!(arc->flags & TT_ARC_TAIL) &&
+         tt_place_module(arc->site) == tt_place_module(adding->contexts[arc->from].function)))
+        tt_module_registry_find_line(adding->aggregator->registry, arc->site, inlined, &site);
     tt_builder_add_site(builder, &site);
 }
 
-// A timed call's duration includes the untimed hooks within it, which its tree time does not.
-static double scale_of(double tree, double hooks_within) {
-    return tree > 0 ? tree / (tree + hooks_within) : 1;
-}
-
-typedef struct {
-    double tree, hooks_within;
-} Totals;
-
-static void add_call(const Adding *adding, GHashTable *totals, const TtCallCopy *call,
-                     gboolean is_longest, gboolean unfinished) {
+static void add_call(const Adding *adding, const TtCallCopy *call, gboolean is_longest,
+                     gboolean unfinished) {
     if (call->context == TT_NO_ID || adding->of[call->context].node == TT_NO_ID || call->start <= 0)
         return;
     const TtContextCopy *context = &adding->contexts[call->context];
-    const Totals *sum = g_hash_table_lookup(totals, GSIZE_TO_POINTER(context->function));
     TtSlowCall row = {adding->of[call->context].function,
                       adding->row,
                       adding->of[call->context].node,
                       llround(call->start),
                       0,
                       unfinished};
-    add_time(&row.duration, call->duration * scale_of(sum->tree, sum->hooks_within));
+    add_time(&row.duration, call->duration);
     if (unfinished && !context->flat)
         row.duration = MIN(row.duration, llround(MIN(context->tree, 0x1p60)));
     tt_call_times_add_call(adding->aggregator->times, &row, is_longest);
 }
 
-static GHashTable *sum_by_function(const Adding *adding) {
-    GHashTable *totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    for (TtId id = 1; id < adding->copy->contexts->len; id++) {
-        const TtContextCopy *context = &adding->contexts[id];
-        if (adding->of[id].node == TT_NO_ID)
-            continue;
-        Totals *sum = g_hash_table_lookup(totals, GSIZE_TO_POINTER(context->function));
-        if (!sum)
-            g_hash_table_insert(totals, GSIZE_TO_POINTER(context->function),
-                                sum = g_new0(Totals, 1));
-        if (!context->recursive) {
-            sum->tree += context->tree;
-            sum->hooks_within += context->hooks_within;
-        }
-    }
-    return totals;
-}
-
 static void add_durations(const Adding *adding) {
     const TtThreadCopy *copy = adding->copy;
-    g_autoptr(GHashTable) totals = sum_by_function(adding);
     for (guint i = 0; i < copy->times->len; i++) {
         const TtTimesCopy *times = &g_array_index(copy->times, TtTimesCopy, i);
-        const Totals *sum = g_hash_table_lookup(totals, GSIZE_TO_POINTER(times->function));
-        if (!sum)
+        gpointer function;
+        if (!g_hash_table_lookup_extended(adding->aggregator->functions,
+                                          GSIZE_TO_POINTER(times->function), NULL, &function))
             continue;
-        tt_call_times_add_histogram(adding->aggregator->times,
-                                    function_at(adding->aggregator, times->function), times->timed,
-                                    times->min, times->longest.duration,
+        tt_call_times_add_histogram(adding->aggregator->times, GPOINTER_TO_UINT(function),
+                                    times->timed, times->min, times->longest.duration,
                                     &g_array_index(copy->buckets, TtBucket, times->first_bucket),
-                                    times->bucket_count, scale_of(sum->tree, sum->hooks_within));
-        add_call(adding, totals, &times->longest, TRUE, FALSE);
+                                    times->bucket_count);
+        add_call(adding, &times->longest, TRUE, FALSE);
     }
     for (guint i = 0; i < copy->slowest->len; i++)
-        add_call(adding, totals, &g_array_index(copy->slowest, TtCallCopy, i), FALSE, FALSE);
+        add_call(adding, &g_array_index(copy->slowest, TtCallCopy, i), FALSE, FALSE);
     for (TtId id = 1; id < copy->contexts->len; id++) {
         double entered = adding->contexts[id].entered;
-        add_call(adding, totals, &(TtCallCopy){id, entered, adding->end - entered}, FALSE, TRUE);
+        add_call(adding, &(TtCallCopy){id, entered, adding->end - entered}, FALSE, TRUE);
     }
+}
+
+static void add_uncounted(const Adding *adding) {
+    TtBuilder *builder = adding->aggregator->builder;
+    const TtContextCopy *root = adding->contexts;
+    if (!adding->aggregator->shows_uncounted || adding->copy->outer ||
+        adding->copy->contexts->len == 0 ||
+        root->func < MAX(NOTABLE_NS, NOTABLE_SHARE * root->tree))
+        return;
+    gint64 func = 0;
+    add_time(&func, root->func);
+    TtId function = tt_builder_function(builder, "[uncounted code]", TT_NO_ID, NULL);
+    tt_builder_edit_function(builder, function)->flags |= TT_FUNCTION_SYNTHETIC;
+    TtId node = tt_builder_add_node(builder, TT_NO_ID, function, adding->row, TT_UNKNOWN, func);
+    tt_builder_add_waiting(builder, node, llround(MIN(root->waiting, (double)func)));
 }
 
 static void add_thread(Adding *adding) {
@@ -280,6 +270,9 @@ static void add_thread(Adding *adding) {
     for (guint i = 0; i < copy->arcs->len; i++)
         add_arc(adding, &g_array_index(copy->arcs, TtArcCopy, i));
     add_durations(adding);
+    add_uncounted(adding);
+    tt_call_counts_add_thread(adding->aggregator->counts, adding->aggregator->registry, copy,
+                              adding->row);
 }
 
 static TtId add_process(TtAggregator *aggregator, const TtImage *image, gboolean ended) {
@@ -317,14 +310,6 @@ void tt_aggregator_add_image(TtAggregator *aggregator, const TtImage *image,
     }
 }
 
-static guint32 marks_of(const TtFunction *function, double estimated, double shortest) {
-    if (function->flags & TT_FUNCTION_UNTIMED)
-        return 0;
-    return (estimated > ESTIMATED_SHARE * (double)function->func ? TT_FUNCTION_ESTIMATED : 0) |
-           ((double)function->tree < shortest * (double)function->calls ? TT_FUNCTION_TOO_SHORT
-                                                                        : 0);
-}
-
 TtBuilder *tt_aggregator_finish(TtAggregator *aggregator, double shortest) {
     TtBuilder *builder = g_steal_pointer(&aggregator->builder);
     TtSession *draft = tt_builder_draft(builder);
@@ -340,9 +325,19 @@ TtBuilder *tt_aggregator_finish(TtAggregator *aggregator, double shortest) {
         function->tree = CLAMP(function->tree, function->func, total);
         function->raw_func = MAX(function->raw_func, function->func);
         function->raw_tree = MAX(function->raw_tree, MAX(function->tree, function->raw_func));
-        function->flags |=
-            marks_of(function, g_array_index(aggregator->estimated, double, id), shortest);
+        if (!(function->flags & TT_FUNCTION_UNTIMED) &&
+            (double)function->tree < shortest * (double)function->calls)
+            function->flags |= TT_FUNCTION_TOO_SHORT;
     }
-    tt_aggregator_free(aggregator);
+    draft->info.has_waiting = TRUE;
     return builder;
+}
+
+GHashTable *tt_aggregator_counts(const TtAggregator *aggregator) {
+    return aggregator->counts;
+}
+
+TtPlace tt_aggregator_place(const TtAggregator *aggregator, TtId function) {
+    return function < aggregator->places->len ? g_array_index(aggregator->places, TtPlace, function)
+                                              : 0;
 }

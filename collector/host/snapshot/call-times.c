@@ -47,20 +47,20 @@ void tt_call_times_free(TtCallTimes *times) {
 }
 
 void tt_call_times_add_histogram(TtCallTimes *times, TtId function, gint64 timed, double min,
-                                 double max, const TtBucket *buckets, guint count, double scale) {
+                                 double max, const TtBucket *buckets, guint count) {
     Histogram *histogram = g_hash_table_lookup(times->histograms, GUINT_TO_POINTER(function));
     if (!histogram) {
         histogram = g_new0(Histogram, 1);
         histogram->min = G_MAXINT64;
         g_hash_table_insert(times->histograms, GUINT_TO_POINTER(function), histogram);
     }
-    gint64 least = llround(min * scale), most = llround(max * scale);
+    gint64 least = llround(min), most = llround(max);
     histogram->timed = tt_figure_add(histogram->timed, timed);
     histogram->min = MIN(histogram->min, least);
     histogram->max = MAX(histogram->max, most);
     for (guint i = 0; i < count; i++) {
         guint64 ends = tt_bucket_floor(buckets[i].index) + tt_bucket_floor(buckets[i].index + 1);
-        gint64 middle = (gint64)((double)ends / 2 * scale);
+        gint64 middle = (gint64)(ends / 2);
         gint64 *calls = &histogram->calls[tt_histogram_index(CLAMP(middle, least, most))];
         *calls = tt_figure_add(*calls, buckets[i].calls);
     }

@@ -9,9 +9,9 @@ TtCallTimes *tt_call_times_new(void);
 TtCallTimes *tt_call_times_copy(const TtCallTimes *times);
 void tt_call_times_free(TtCallTimes *times);
 
-// Adds a histogram whose buckets are the runtime's. Every duration is multiplied by `scale`.
+// Adds a histogram whose buckets are the runtime's.
 void tt_call_times_add_histogram(TtCallTimes *times, TtId function, gint64 timed, double min,
-                                 double max, const TtBucket *buckets, guint count, double scale);
+                                 double max, const TtBucket *buckets, guint count);
 
 // `is_longest` says that no call of its function took longer in its thread.
 void tt_call_times_add_call(TtCallTimes *times, const TtSlowCall *call, gboolean is_longest);

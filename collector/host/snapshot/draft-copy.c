@@ -28,6 +28,7 @@ TtBuilder *tt_draft_copy(TtBuilder *original) {
         const TtNode *node = tt_session_node(from, id);
         tt_builder_add_node(copy, node->parent, node->function, node->thread, node->calls,
                             node->func);
+        tt_builder_add_waiting(copy, id, node->waiting_func);
     }
     for (TtId id = 0; id < from->edges->len; id++) {
         const TtEdge *edge = tt_session_edge(from, id);

@@ -1,10 +1,12 @@
 host_sources += files(
   'aggregator.c',
-  'apportion.c',
   'brief-calls.c',
+  'call-counts.c',
   'call-times.c',
   'draft-copy.c',
   'path-overflow.c',
+  'sampled-profile.c',
   'snapshot-reader.c',
   'thread-copy.c',
+  'thread-times.c',
 )

@@ -1,30 +1,48 @@
 #include "collector/host/snapshot/snapshot-reader.h"
 
-#include "collector/host/snapshot/apportion.h"
-#include "collector/host/snapshot/brief-calls.h"
-#include "collector/host/snapshot/path-overflow.h"
+#include "collector/host/snapshot/sampled-profile.h"
+#include "collector/host/snapshot/thread-times.h"
 
 #include <glib/gi18n.h>
 
 // A forked child reads its parent's records once, as it starts; they stay this long for that.
 #define GRACE ((gint64)1000000000 * TT_TIME_PER_NS)
 
-// A function is too short to time well if its calls take less than this many untimed hooks.
-enum { SHORTEST_IN_HOOKS = 2 };
+// A function is too short to time well if its calls take less than this many timers.
+enum { SHORTEST_IN_TIMERS = 2 };
 
-enum { MOST_PACE_CHANGE = 4 };
+enum {
+    // With this many running samples, a function with half of the time is known within 2 points.
+    ENOUGH_SAMPLES = 1000,
+    // The timers miss the loader, generated code and programs without the runtime. That is too much
+    // where it is one part in this many of the running time, and has this many samples to show.
+    MISSED_PARTS = 10,
+    MISSED_SAMPLES = 50,
+};
 
 // About a millisecond, in the layout's units or in cycles. No machine takes that long over a hook.
 enum { LARGEST_COST = 1 << 24 };
 
 void tt_snapshot_reader_init(TtSnapshotReader *reader, TtSegment *segment,
-                             TtModuleRegistry *registry) {
-    *reader = (TtSnapshotReader){segment, registry,
-                                 g_ptr_array_new_with_free_func((GDestroyNotify)tt_image_unref),
-                                 tt_aggregator_new(registry), 0};
+                             TtModuleRegistry *registry, gboolean shows_uncounted) {
+    *reader = (TtSnapshotReader){
+        .segment = segment,
+        .registry = registry,
+        .origins = tt_origins_new(segment),
+        .images = g_ptr_array_new_with_free_func((GDestroyNotify)tt_image_unref),
+        .cleared = tt_aggregator_new(registry, shows_uncounted),
+        .shows_uncounted = shows_uncounted,
+    };
+}
+
+void tt_snapshot_reader_add_image(TtSnapshotReader *reader, TtImage *image) {
+    image->began = tt_segment_now(reader->segment);
+    g_ptr_array_add(reader->images, image);
+    tt_origins_add_image(reader->origins, image);
 }
 
 void tt_snapshot_reader_clear(TtSnapshotReader *reader) {
+    g_clear_pointer(&reader->origins, tt_origins_free);
     g_clear_pointer(&reader->images, g_ptr_array_unref);
     g_clear_pointer(&reader->cleared, tt_aggregator_free);
 }
@@ -44,8 +62,7 @@ void tt_snapshot_reader_note_pause(TtSnapshotReader *reader) {
 
 // Tearing down a large process takes time that is no function's, so its own word comes first.
 static gint64 end_of(const TtSnapshotReader *reader, const TtImage *image, gint64 now) {
-    const TtSharedProcess *process =
-        tt_segment_at(reader->segment, image->base, image->process, sizeof *process);
+    const TtSharedProcess *process = tt_image_process(reader->segment, image);
     gint64 end = seen_ending(image) ? seen_ending(image) : now;
     gint64 said = process ? TT_FETCH(process->ended) : 0;
     return said > 0 ? MIN(said, end) : end;
@@ -63,8 +80,6 @@ static TtCallCost cost_of(TtSnapshotReader *reader, TtRoute route) {
     return (TtCallCost){
         .inner = checked_cost(reader, &cost->inner),
         .outer = checked_cost(reader, &cost->outer),
-        .untimed = checked_cost(reader, &cost->untimed),
-        .gauge = checked_cost(reader, &cost->gauge),
         .brief_inner = checked_cost(reader, &cost->brief_inner),
         .brief_outer = checked_cost(reader, &cost->brief_outer),
     };
@@ -74,30 +89,18 @@ static double cost_in_ns(int32_t cost) {
     return cost / (double)TT_TIME_PER_NS;
 }
 
-// As calibrated, and scaled by how fast the thread's processor has run since.
-static double untimed_cost(const TtCallCost *cost, const TtThreadCopy *thread) {
-    double pace = thread->gauge > 0 && cost->gauge > 0 ? thread->gauge / cost->gauge : 1;
-    return cost_in_ns(cost->untimed) * CLAMP(pace, 1.0 / MOST_PACE_CHANGE, MOST_PACE_CHANGE);
-}
-
 static TtBriefCost brief_cost(const TtSegment *segment, const TtCallCost *cost) {
     return (TtBriefCost){tt_segment_ns(segment, cost->brief_inner),
                          tt_segment_ns(segment, cost->brief_outer)};
 }
 
 static void work_out_times(TtSnapshotReader *reader, TtThreadCopy *thread, double elapsed) {
-    TtUntimedCost untimed[TT_ROUTES];
     TtBriefCost brief[TT_ROUTES];
     for (int route = 0; route < TT_ROUTES; route++) {
         TtCallCost cost = cost_of(reader, route);
-        untimed[route] =
-            (TtUntimedCost){untimed_cost(&cost, thread), tt_apportion_loop_unseen_times(route)};
         brief[route] = brief_cost(reader->segment, &cost);
     }
-    if (reader->segment->time_every_call)
-        tt_brief_calls_settle(thread, brief);
-    tt_path_overflow_settle(thread, elapsed);
-    tt_apportion(thread, untimed);
+    tt_thread_times_settle(thread, reader->segment->time_every_call ? brief : NULL, elapsed);
 }
 
 // Returns how many of the header's `paths` are the image's.
@@ -114,7 +117,7 @@ static guint32 add_image(TtSnapshotReader *reader, TtAggregator *aggregator, TtI
         for (guint j = 0; j < thread->arcs->len; j++) {
             const TtArcCopy *arc = &g_array_index(thread->arcs, TtArcCopy, j);
             paths +=
-                !tt_thread_copy_context(thread, arc->from)->flat && !(arc->flags & TT_ARC_EXCLUDED);
+                !tt_thread_copy_context(thread, arc->to)->flat && !(arc->flags & TT_ARC_EXCLUDED);
         }
     }
     if (elapsed >= 0)
@@ -122,16 +125,18 @@ static guint32 add_image(TtSnapshotReader *reader, TtAggregator *aggregator, TtI
     return paths;
 }
 
-void tt_snapshot_reader_clear_away(TtSnapshotReader *reader) {
+void tt_snapshot_reader_clear_away(TtSnapshotReader *reader, gint64 sampled) {
     TtHeader *header = reader->segment->header;
     gint64 now = tt_segment_now(reader->segment);
     tt_snapshot_reader_note_pause(reader);
-    gboolean crowded = header->chunks_in_use > reader->segment->chunk_count / 4 ||
-                       header->paths > reader->segment->max_paths / 2;
+    gboolean crowded =
+        header->chunks_in_use > (reader->segment->chunk_count - reader->segment->first_chunk) / 4 ||
+        header->paths > reader->segment->max_paths / 2;
     g_autoptr(GHashTable) serials = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < reader->images->len;) {
         TtImage *image = reader->images->pdata[i];
-        if (!seen_ending(image) || now - seen_ending(image) < (crowded ? GRACE / 20 : GRACE)) {
+        if (!seen_ending(image) || now - seen_ending(image) < (crowded ? GRACE / 20 : GRACE) ||
+            (!crowded && seen_ending(image) > sampled)) {
             i++;
             continue;
         }
@@ -139,6 +144,7 @@ void tt_snapshot_reader_clear_away(TtSnapshotReader *reader) {
         guint32 in_use = TT_FETCH(header->paths);
         __atomic_sub_fetch(&header->paths, MIN(paths, in_use), __ATOMIC_RELAXED);
         g_hash_table_add(serials, GUINT_TO_POINTER(image->serial));
+        tt_origins_remove_image(reader->origins, image);
         g_ptr_array_remove_index(reader->images, i);
     }
     if (g_hash_table_size(serials) > 0)
@@ -156,7 +162,7 @@ void tt_snapshot_reader_reset(TtSnapshotReader *reader) {
     tt_snapshot_reader_note_pause(reader);
     tt_segment_reset(reader->segment);
     tt_aggregator_free(reader->cleared);
-    reader->cleared = tt_aggregator_new(reader->registry);
+    reader->cleared = tt_aggregator_new(reader->registry, reader->shows_uncounted);
     for (guint i = 0; i < reader->images->len; i++) {
         TtImage *image = reader->images->pdata[i];
         gint64 end = end_of(reader, image, tt_segment_now(reader->segment));
@@ -164,28 +170,45 @@ void tt_snapshot_reader_reset(TtSnapshotReader *reader) {
     }
 }
 
-TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader) {
-    const TtHeader *header = reader->segment->header;
-    tt_snapshot_reader_note_usage(reader);
-    tt_snapshot_reader_note_pause(reader);
-    TtAggregator *aggregator = tt_aggregator_copy(reader->cleared);
-    for (guint i = 0; i < reader->images->len; i++)
-        add_image(reader, aggregator, reader->images->pdata[i], tt_segment_now(reader->segment));
-    gboolean patched = tt_module_registry_has_patched_functions(reader->registry);
-    TtCallCost cost = cost_of(reader, patched ? TT_ROUTE_RETURNS : TT_ROUTE_HOOKS);
-    double timed = cost_in_ns(cost.inner) + cost_in_ns(cost.outer);
+// In nanoseconds.
+static double timer_cost(TtSnapshotReader *reader, gboolean patched) {
+    TtRoute route = !patched                           ? TT_ROUTE_HOOKS
+                    : reader->segment->time_every_call ? TT_ROUTE_RETURNS
+                                                       : TT_ROUTE_STUB;
+    TtCallCost cost = cost_of(reader, route);
     TtBriefCost brief = brief_cost(reader->segment, &cost);
-    if (brief.inner + brief.outer > 0)
-        timed = brief.inner + brief.outer;
-    double call = reader->segment->time_every_call ? timed : cost_in_ns(cost.untimed);
-    TtBuilder *builder = tt_aggregator_finish(aggregator, SHORTEST_IN_HOOKS * call);
+    return brief.inner + brief.outer > 0 ? brief.inner + brief.outer
+                                         : cost_in_ns(cost.inner) + cost_in_ns(cost.outer);
+}
+
+// One profile never mixes the two. The timers' is exact where they saw every call, and the better
+// one while the samples are few.
+static gboolean needs_samples(const TtSnapshotReader *reader, const TtSession *timers,
+                              TtSampleExtent samples) {
+    gboolean has_regions = FALSE;
+    gint64 missed = samples.running;
+    for (TtId id = 0; id < timers->functions->len; id++) {
+        const TtFunction *function = tt_session_function(timers, id);
+        has_regions |= (function->flags & TT_FUNCTION_REGION) != 0;
+        if (function->calls != TT_UNKNOWN)
+            missed -= function->func - function->waiting_func;
+    }
+    gboolean has_gaps = TT_FETCH(reader->segment->header->has_untimed_calls);
+    gboolean misses = missed > samples.running / MISSED_PARTS &&
+                      (double)missed * (double)samples.running_samples >=
+                          MISSED_SAMPLES * (double)samples.running;
+    g_debug("%" G_GINT64_FORMAT " running samples; the timers %s, and miss %" G_GINT64_FORMAT
+            " of %" G_GINT64_FORMAT " ns",
+            samples.running_samples, has_gaps ? "left out calls" : "saw every call", missed,
+            samples.running);
+    return has_gaps || misses || (samples.running_samples >= ENOUGH_SAMPLES && !has_regions);
+}
+
+static void describe(TtSnapshotReader *reader, TtBuilder *builder) {
     TtInfo *info = &tt_builder_draft(builder)->info;
-    info->method = patched ? "patch" : "hooks";
-    info->call_overhead = call;
     info->every_call = reader->segment->time_every_call;
-    info->path_cap = header->capped ? reader->segment->max_paths : 0;
     // Each of those threads made one call at the least.
-    guint64 lost_threads = TT_FETCH(header->lost_threads);
+    guint64 lost_threads = TT_FETCH(reader->segment->header->lost_threads);
     info->lost = tt_figure_add(info->lost, (gint64)MIN(lost_threads, G_MAXINT32));
     info->clock = reader->segment->clock->name;
     info->clock_frequency = reader->segment->frequency;
@@ -198,5 +221,28 @@ TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader) {
                           "not recorded. Raise --max-paths, or “ulimit -v” if it is set, to "
                           "make it larger."));
     tt_module_registry_describe(reader->registry, builder);
+}
+
+TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader, TtSampler *sampler, int status) {
+    tt_snapshot_reader_note_usage(reader);
+    tt_snapshot_reader_note_pause(reader);
+    g_autoptr(TtAggregator) aggregator = tt_aggregator_copy(reader->cleared);
+    for (guint i = 0; i < reader->images->len; i++)
+        add_image(reader, aggregator, reader->images->pdata[i], tt_segment_now(reader->segment));
+    gboolean patched = tt_module_registry_has_patched_functions(reader->registry);
+    double cost = timer_cost(reader, patched);
+    TtBuilder *builder = tt_aggregator_finish(aggregator, SHORTEST_IN_TIMERS * cost);
+    TtSession *draft = tt_builder_draft(builder);
+    draft->info.call_overhead = cost;
+    draft->info.path_cap = reader->segment->header->capped ? reader->segment->max_paths : 0;
+    if (sampler && needs_samples(reader, draft, tt_sampler_extent(sampler))) {
+        g_autoptr(TtSession) timers = tt_builder_finish(builder);
+        builder = tt_builder_new(TT_UNIT_NS);
+        tt_sampler_build(sampler, builder, status);
+        tt_sampled_profile_complete(builder, timers, aggregator, reader->registry);
+        tt_builder_draft(builder)->info.call_overhead = cost;
+    }
+    tt_builder_draft(builder)->info.method = patched ? "patch" : "hooks";
+    describe(reader, builder);
     return builder;
 }

@@ -2,22 +2,29 @@
 // and were cleared away. It serves one thread at a time.
 #pragma once
 
+#include "collector/host/ipc/origins.h"
 #include "collector/host/snapshot/aggregator.h"
 
 typedef struct {
     TtSegment *segment;
     TtModuleRegistry *registry;
+    TtOrigins *origins;
     GPtrArray *images;
     TtAggregator *cleared;
-    gboolean damaged; // Some record made no sense.
+    gboolean shows_uncounted; // As for tt_aggregator_new().
+    gboolean damaged;         // Some record made no sense.
 } TtSnapshotReader;
 
 void tt_snapshot_reader_init(TtSnapshotReader *reader, TtSegment *segment,
-                             TtModuleRegistry *registry);
+                             TtModuleRegistry *registry, gboolean shows_uncounted);
 void tt_snapshot_reader_clear(TtSnapshotReader *reader);
 
-// Sums the images that ended a while ago, and gives their shared memory back.
-void tt_snapshot_reader_clear_away(TtSnapshotReader *reader);
+// Takes an image that has just begun.
+void tt_snapshot_reader_add_image(TtSnapshotReader *reader, TtImage *image);
+
+// Sums the images that ended a while ago, and gives their shared memory back. The sampler still
+// needs those that ended after `sampled`, which is in the layout's units.
+void tt_snapshot_reader_clear_away(TtSnapshotReader *reader, gint64 sampled);
 
 // Keeps later pauses from applying to the images that have ended.
 void tt_snapshot_reader_note_pause(TtSnapshotReader *reader);
@@ -27,5 +34,6 @@ void tt_snapshot_reader_note_usage(TtSnapshotReader *reader);
 
 void tt_snapshot_reader_reset(TtSnapshotReader *reader);
 
-// Everything up to now, for the caller to complete and finish.
-TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader);
+// Everything up to now, for the caller to complete and finish. The times are the sampler's, where
+// there is one and the timers' are no better. `status` is as for tt_sampler_build().
+TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader, TtSampler *sampler, int status);

@@ -109,17 +109,23 @@ static TtBaseline since_reset(Reader *reader, const void *address, TtBaseline no
 // The time since the thread's last timed event, which is not yet in its owner.
 static gint64 open_time(const Reader *reader, const TtSharedThread *thread) {
     gint64 now = reader->end;
-    if (reader->segment->kind == TT_CLOCK_CPU) {
-        const TtThreadUsage *usage =
-            g_hash_table_lookup(reader->image->usage, GINT_TO_POINTER(reader->copy->tid));
-        now = usage ? usage->running * TT_TIME_PER_NS : 0;
-    }
     guint64 pause = reader->image->pause % ((guint64)LARGEST_TIME << 1);
     gint64 paused =
         tt_paused_time(pause, reader->end) - bounded((gint64)(TT_FETCH(thread->pause) >> 1));
     gint64 open =
         now - bounded(TT_FETCH(thread->skew)) - bounded(TT_FETCH(thread->last)) - MAX(paused, 0);
     return CLAMP(open, 0, MAX(now, 0));
+}
+
+// How much of that it waited. A process that was killed has left no last reading of its clocks.
+static gint64 open_waiting(const Reader *reader, const TtSharedThread *thread) {
+    const TtThreadUsage *usage =
+        g_hash_table_lookup(reader->image->usage, GINT_TO_POINTER(reader->copy->tid));
+    gint64 off_cpu = bounded(TT_FETCH(thread->final_off_cpu));
+    if (!off_cpu && usage)
+        off_cpu = (usage->was_running ? MIN(usage->read, reader->end) : reader->end) -
+                  usage->running * TT_TIME_PER_NS;
+    return off_cpu ? MAX(off_cpu - bounded(TT_FETCH(thread->off_cpu)), 0) : 0;
 }
 
 // Only the owner is on record as running, but brief calls may have begun until the next tick.
@@ -129,11 +135,15 @@ static void add_open_time(const Reader *reader, const TtSharedThread *thread, co
     guintptr state = reader->segment->time_every_call ? TT_FETCH(thread->state) : 0;
     if (state & TT_STATE_IDLE)
         running = tt_segment_context_of(reader->segment, reader->image->base, state);
-    if (address != owner && address != running)
+    gboolean is_over = TT_FETCH(thread->ended) && !context->function;
+    if ((address != owner && address != running) || is_over)
         return;
     gint64 open = open_time(reader, thread);
     gint64 later = running ? MAX(open - BRIEF_CALLS_END, 0) : 0;
-    context->self += (address == owner ? open - later : 0) + (address == running ? later : 0);
+    gint64 share = (address == owner ? open - later : 0) + (address == running ? later : 0);
+    context->self += share;
+    if (address == (running ? running : owner))
+        context->waiting += MIN(open_waiting(reader, thread), share);
     if (address != owner && later > 0 && !(context->flags & TT_CONTEXT_RECURSIVE))
         context->entered = reader->end - later;
 }
@@ -146,18 +156,19 @@ static void copy_contexts(Reader *reader, const TtSharedThread *thread) {
         TtContext context;
         FETCH(reader, address, context);
         context.self = plausible(reader, context.self) - plausible(reader, context.stolen);
+        context.waiting = plausible(reader, context.waiting);
         add_open_time(reader, thread, address, &context);
         TtBaseline change =
             since_reset(reader, address,
                         (TtBaseline){{context.self, plausible(reader, context.overhead),
-                                      plausible(reader, context.spill)}});
+                                      plausible(reader, context.spill), context.waiting}});
         TtContextCopy copy = {
             .parent = id_of(reader, reader->copy, context.parent),
             .function = context.function,
             .recursive = (context.flags & TT_CONTEXT_RECURSIVE) != 0,
             .flat = id > 0 && !context.parent,
             .measured = nanoseconds(change.values[0]),
-            .longest = MAX(nanoseconds(context.longest), 0),
+            .waiting = MAX(nanoseconds(change.values[3]), 0),
             .overhead = MAX(nanoseconds(change.values[1]), 0),
             .spill = MAX(nanoseconds(change.values[2]), 0),
             .entered = moment(reader, context.entered),
@@ -181,8 +192,7 @@ static void copy_arcs(Reader *reader, const GPtrArray *addresses) {
             reader, addresses->pdata[i],
             (TtBaseline){{plausible_count(reader, arc.calls), plausible_count(reader, arc.timed),
                           plausible(reader, arc.inclusive),
-                          briefly ? plausible_cycles(reader, arc.cycles)
-                                  : plausible(reader, arc.timed_time)}});
+                          briefly ? plausible_cycles(reader, arc.cycles) : 0}});
         TtArcCopy copy = {
             .from = id_of(reader, reader->copy, arc.from),
             .to = id_of(reader, reader->copy, arc.to),
@@ -191,13 +201,9 @@ static void copy_arcs(Reader *reader, const GPtrArray *addresses) {
             .route = arc.route < TT_ROUTES ? arc.route : (TtRoute)note_damage(reader),
             .calls = count_of(change.values[0]),
             .brief = briefly ? MAX(tt_segment_ns(reader->segment, (double)change.values[3]), 0) : 0,
-            .timed_time = briefly ? 0 : nanoseconds(change.values[3]),
-            .probe_mean = briefly || arc.probed_calls <= 0
-                              ? -1
-                              : MAX(nanoseconds(arc.probed_time), 0) / (double)arc.probed_calls,
             .inclusive = MAX(nanoseconds(change.values[2]), 0),
         };
-        // A call without a frame takes no time of its own, so there is nothing to estimate.
+        // A call without a frame has no time, so it is no brief one either.
         copy.timed =
             arc.flags & TT_ARC_BARE ? copy.calls : MIN(count_of(change.values[1]), copy.calls);
         if (copy.from == TT_NO_ID || copy.to == TT_NO_ID) {
@@ -210,6 +216,26 @@ static void copy_arcs(Reader *reader, const GPtrArray *addresses) {
             to->calls = count_of(to->calls + copy.calls);
             to->timed = count_of(to->timed + copy.timed);
         }
+    }
+}
+
+static void copy_counters(Reader *reader, const TtSharedThread *thread) {
+    const TtSharedProcess *process = tt_image_process(reader->segment, reader->image);
+    g_autoptr(GPtrArray) addresses = WALK(reader, thread->counters, TtCallCounter);
+    for (guint i = 0; i < addresses->len; i++) {
+        TtCallCounter counter;
+        FETCH(reader, addresses->pdata[i], counter);
+        gint64 calls =
+            TT_FETCH(process->counters_paused)
+                ? 0
+                : tt_image_counter_calls(reader->segment, reader->image, thread, &counter);
+        calls = MAX(calls - bounded(counter.paused), 0);
+        TtBaseline change = since_reset(reader, addresses->pdata[i],
+                                        (TtBaseline){{plausible_count(reader, (guint64)calls)}});
+        TtCounterCopy copy = {counter.function, counter.site, counter.caller, counter.flags,
+                              count_of(change.values[0])};
+        if (copy.calls > 0 && !(copy.flags & TT_COUNTER_IGNORED))
+            g_array_append_val(reader->copy->counters, copy);
     }
 }
 
@@ -288,10 +314,6 @@ static void describe(Reader *reader, const TtSharedThread *thread) {
     // A coroutine may be parked by one thread and resumed by another, so only the sum is a count.
     copy->repairs = CLAMP(change.values[2], -LARGEST_COUNT, LARGEST_COUNT);
     copy->lost = count_of(change.values[3]);
-    change = since_reset(reader, (const char *)copy->address + offsetof(TtSharedThread, gauge_sum),
-                         (TtBaseline){{thread->gauge_sum, thread->gauge_readings}});
-    if (change.values[0] > 0 && change.values[1] > 0)
-        copy->gauge = (double)change.values[0] / (double)change.values[1];
 }
 
 #define NEW_ARRAY(type) g_array_new(FALSE, FALSE, sizeof(type))
@@ -305,7 +327,7 @@ static TtThreadCopy *copy_thread(Reader *reader, const void *address) {
         .address = address,
         .contexts = NEW_ARRAY(TtContextCopy),
         .arcs = NEW_ARRAY(TtArcCopy),
-        .samples = NEW_ARRAY(TtSampleCopy),
+        .counters = NEW_ARRAY(TtCounterCopy),
         .times = NEW_ARRAY(TtTimesCopy),
         .buckets = NEW_ARRAY(TtBucket),
         .slowest = NEW_ARRAY(TtCallCopy),
@@ -316,6 +338,7 @@ static TtThreadCopy *copy_thread(Reader *reader, const void *address) {
     g_autoptr(GPtrArray) times = WALK(reader, live->times, TtTimes);
     copy_contexts(reader, live);
     copy_arcs(reader, arcs);
+    copy_counters(reader, live);
     copy_times(reader, times);
     for (int i = 0; i < TT_SLOW_CALLS && thread.epoch == reader->segment->epoch; i++) {
         TtCallCopy call = copy_call(reader, thread.slowest[i]);
@@ -327,28 +350,11 @@ static TtThreadCopy *copy_thread(Reader *reader, const void *address) {
 
 static void free_copy(gpointer data) {
     TtThreadCopy *copy = data;
-    GArray *arrays[] = {copy->contexts, copy->arcs,    copy->samples,
+    GArray *arrays[] = {copy->contexts, copy->arcs,    copy->counters,
                         copy->times,    copy->buckets, copy->slowest};
     for (gsize i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_free(copy);
-}
-
-static void hand_out_samples(const Reader *reader, const GArray *samples) {
-    for (guint i = 0; i < samples->len; i++) {
-        const TtStateSample *sample = &g_array_index(samples, TtStateSample, i);
-        TtThreadCopy *thread = g_hash_table_lookup(reader->seen, (void *)sample->owner);
-        if (!thread)
-            continue;
-        TtSampleCopy copy = {
-            .owner = id_of(reader, thread, (void *)sample->owner),
-            .context = id_of(reader, thread, (void *)sample->context),
-            .time = nanoseconds(sample->time),
-            .hits = sample->hits,
-        };
-        if (!sample->context || copy.context != TT_NO_ID)
-            g_array_append_val(thread->samples, copy);
-    }
 }
 
 static GPtrArray *list_threads(Reader *reader) {
@@ -366,7 +372,7 @@ void tt_thread_copies_note_usage(const TtSegment *segment, TtImage *image) {
         if (TT_FETCH(thread->ended))
             g_hash_table_remove(image->usage, GINT_TO_POINTER(tid));
         else
-            tt_image_read_usage(image, tid);
+            tt_image_read_usage(segment, image, tid);
     }
 }
 
@@ -376,11 +382,9 @@ GPtrArray *tt_thread_copies_new(const TtSegment *segment, TtImage *image, gint64
     g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
     gint64 longest = 2 * tt_segment_now(segment) + (gint64)60000000000 * TT_TIME_PER_NS;
     Reader reader = {segment, image, end, reset, seen, ids, NULL, longest};
-    g_autoptr(GArray) samples = tt_image_copy_samples(image, reset);
     g_autoptr(GPtrArray) addresses = list_threads(&reader);
     GPtrArray *copies = g_ptr_array_new_with_free_func(free_copy);
     for (guint i = 0; i < addresses->len; i++)
         g_ptr_array_add(copies, copy_thread(&reader, addresses->pdata[i]));
-    hand_out_samples(&reader, samples);
     return copies;
 }

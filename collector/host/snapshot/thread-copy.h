@@ -11,17 +11,15 @@ typedef struct {
     gboolean recursive, flat;
     gint64 calls, timed;
     double measured; // While it was the owner.
-    double longest;  // The longest stretch of that.
+    double waiting;  // The part of that spent off a processor.
     double overhead; // Taken off already.
     double spill;
     double entered; // When its open call began, or 0.
     double open; // For a flat one, the time of that call. Filled in by tt_path_overflow_settle().
 
-    // Filled in by tt_apportion().
+    // Filled in by tt_thread_times_settle().
     double func, tree;
-    double raw_tree;
-    double estimated;    // How far `func` was moved from `measured` on account of untimed calls.
-    double hooks_within; // The cost of untimed calls made below it, which its durations include.
+    double raw_tree, waiting_tree;
 } TtContextCopy;
 
 typedef struct {
@@ -31,16 +29,15 @@ typedef struct {
     TtRoute route;
     gint64 calls, timed;
     double inclusive;
-    double brief;      // The time of its brief calls, as read.
-    double timed_time; // The durations of its timed calls.
-    double probe_mean; // The duration of an untimed call, going by the probes; negative if none.
+    double brief; // The time of its brief calls, as read.
 } TtArcCopy;
 
+// As in TtCallCounter.
 typedef struct {
-    TtId owner, context; // `context` is TT_NO_ID for inside a hook.
-    double time;
-    guint hits;
-} TtSampleCopy;
+    TtPlace function, site, caller;
+    guint flags;
+    gint64 calls;
+} TtCounterCopy;
 
 typedef struct {
     TtId context;
@@ -62,9 +59,8 @@ typedef struct {
     char name[17];
     gint64 user, system; // TT_UNKNOWN if it died unseen.
     gint64 repairs, lost;
-    double gauge;     // The mean of its readings, in the layout's units; 0 if there are none.
     GArray *contexts; // TtContextCopy; a parent comes before its children.
-    GArray *arcs, *samples, *times, *buckets, *slowest;
+    GArray *arcs, *counters, *times, *buckets, *slowest;
 } TtThreadCopy;
 
 // The threads of an image as TtThreadCopy, oldest first, counted from the last reset up to `end`.

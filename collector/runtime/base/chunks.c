@@ -33,8 +33,37 @@ void *tt_chunk_take(void) {
     return (char *)header + (size_t)index * TT_CHUNK_SIZE;
 }
 
+// Returns how many of the chunks were free, and keeps them only if all were.
+static uint32_t try_run(TtHeader *header, uint32_t first, uint32_t count) {
+    uint32_t taken = 0;
+    while (taken < count && __sync_bool_compare_and_swap(&header->chunks[first + taken].serial, 0,
+                                                         tt_runtime.serial))
+        taken++;
+    for (uint32_t i = 0; i < taken && taken < count; i++)
+        TT_PUBLISH(header->chunks[first + i].serial, 0);
+    return taken;
+}
+
+void *tt_chunks_take_run(uint32_t count) {
+    TtHeader *header = tt_runtime.header;
+    uint32_t total = header->block_chunks, at = TT_READ(header->next_block_chunk);
+    for (uint32_t seen = 0; count <= total && seen < 2 * total;) {
+        if (at > total - count)
+            at = 0;
+        uint32_t first = header->first_block_chunk + at, taken = try_run(header, first, count);
+        if (taken == count) {
+            TT_PUBLISH(header->next_block_chunk, at + count);
+            return (char *)header + (size_t)first * TT_CHUNK_SIZE;
+        }
+        at += taken + 1;
+        seen += taken + 1;
+    }
+    return NULL;
+}
+
 bool tt_chunks_are_scarce(void) {
-    return TT_READ(tt_runtime.header->chunks_in_use) > tt_runtime.header->chunk_count / 4 * 3;
+    const TtHeader *header = tt_runtime.header;
+    return TT_READ(header->chunks_in_use) > (header->chunk_count - header->block_chunks) / 4 * 3;
 }
 
 void *tt_arena_take(TtArena *arena, size_t size) {

@@ -11,6 +11,9 @@ typedef struct {
 // TT_CHUNK_SIZE zeroed bytes, or NULL when the segment is full.
 void *tt_chunk_take(void);
 
+// `count` zeroed chunks in a row, for a block of counters, or NULL.
+void *tt_chunks_take_run(uint32_t count);
+
 // What is left must be kept for the counts of paths beyond the cap.
 bool tt_chunks_are_scarce(void);
 

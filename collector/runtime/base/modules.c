@@ -25,6 +25,13 @@ TtPlace tt_modules_place(uintptr_t address) {
                   : tt_place(TT_MODULE_UNKNOWN, address);
 }
 
+bool tt_modules_has_patched_functions(TtPlace place) {
+    for (const TtLoadedModule *module = modules; module < modules + TT_READ(module_count); module++)
+        if (module->id == tt_place_module(place) && TT_READ(module->end))
+            return module->has_patched_functions;
+    return false;
+}
+
 TtPlace tt_modules_function_place(uintptr_t address, bool may_update) {
     void (*update)(void) = TT_READ(finder);
     if (may_update && update && !tt_runtime.calibrating && !module_at(address))

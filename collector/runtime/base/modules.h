@@ -12,6 +12,7 @@ typedef struct {
     uint32_t id;
     bool present;
     bool asked; // Whether it throws.
+    bool has_patched_functions;
     TtArea *area;
 } TtLoadedModule;
 
@@ -19,7 +20,11 @@ typedef struct {
 bool tt_modules_hold(uintptr_t address);
 TtPlace tt_modules_place(uintptr_t address);
 
-// The same, but `may_update` lets it look for a module that it has not heard of.
+// Whether calls of the functions around a place are counted by patches.
+bool tt_modules_has_patched_functions(TtPlace place);
+
+// The same as tt_modules_place(), but `may_update` lets it look for a module that it has not heard
+// of.
 TtPlace tt_modules_function_place(uintptr_t address, bool may_update);
 
 // Whether exceptions go through libunwind.so.8, which is not LLVM's library of that name.

@@ -3,8 +3,11 @@
 
 #include "collector/runtime/base/system.h"
 
-// The first word of a key is one of these, or for an arc the context that it comes from.
+// The first word of a key is one of these, for an arc the context that it comes from, and for a
+// counter its function with TT_KEY_COUNTER.
 enum { TT_KEY_CONTEXT = 1, TT_KEY_TIMES, TT_KEY_ANSWER };
+
+#define TT_KEY_COUNTER (1ULL << 47)
 
 typedef struct {
     uint64_t a, b, c;

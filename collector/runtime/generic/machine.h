@@ -12,6 +12,7 @@
 
 #define TT_RETURN_ADDRESS_ON_STACK 0
 #define TT_HOOKS_READ_CYCLES 0
+#define TT_HAS_GS_WRITES 0
 #define TT_STRICT_MODE_STOPS_CYCLES 0
 
 // With 0, any seccomp filter is taken to forbid everything.
@@ -28,6 +29,11 @@ static inline void tt_spin_hint(void) {}
 // Clears a word that is 0 or 1, and tells whether it was 1. No signal handler can come between.
 static inline bool tt_take_in_thread(uintptr_t *word) {
     return __atomic_exchange_n(word, 0, __ATOMIC_RELAXED);
+}
+
+// Replaces a word if it is still `old`, likewise.
+static inline bool tt_swap_in_thread(uint64_t *word, uint64_t old, uint64_t new) {
+    return __sync_bool_compare_and_swap(word, old, new);
 }
 
 // Returns a negative error number on failure, and leaves errno alone.

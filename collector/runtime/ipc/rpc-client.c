@@ -16,7 +16,7 @@ static bool host_lives(const TtHeader *header) {
 // Unlike FUTEX_WAIT, this leaves alone a sleep that the thread has yet to resume; see tt_nap().
 static long wait_gently(const uint32_t *word, uint32_t value) {
 #ifdef SYS_futex_waitv
-    int64_t end = tt_clock_system(CLOCK_MONOTONIC) + PATIENCE_NS;
+    int64_t end = tt_clock_monotonic() + PATIENCE_NS;
     struct futex_waitv waiter = {.val = value, .uaddr = (uintptr_t)word, .flags = FUTEX_32};
     return TT_SYSCALL(SYS_futex_waitv, &waiter, 1, 0,
                       (&(struct timespec){end / NS_PER_SECOND, end % NS_PER_SECOND}),

@@ -5,6 +5,7 @@
 #include "collector/runtime/base/interpose.h"
 #include "collector/runtime/base/modules.h"
 #include "collector/runtime/base/text.h"
+#include "collector/runtime/counters/call-counters.h"
 #include "collector/runtime/timing/rpc-cache.h"
 #include "collector/runtime/timing/threads.h"
 
@@ -27,6 +28,7 @@ _Static_assert(sizeof(Record) == 1 + sizeof(struct gmon_cg_arc_record), "gmon.ou
 
 typedef struct {
     long file;
+    bool any;
     size_t count;
     Record records[BATCH];
 } Writer;
@@ -37,42 +39,46 @@ static bool is_profiled(TtPlace place) {
     return place - tt_modules_place(text_start) < text_end - text_start;
 }
 
-// A tail call has no return address of its own.
-static TtPlace caller_of(const TtArc *arc) {
-    return arc->flags & TT_ARC_TAIL ? arc->from->function : arc->site - 1;
-}
-
-// Calls `visit`, if there is one, for each arc that took mcount's place. Returns whether any did.
-static bool visit_arcs(void (*visit)(Writer *, const TtArc *), Writer *writer) {
-    bool any = false;
-    for (const TtThread *thread = TT_READ(tt_runtime.threads); thread; thread = thread->older) {
-        for (const TtArc *arc = __atomic_load_n(&thread->shared->arcs, __ATOMIC_ACQUIRE); arc;
-             arc = arc->older) {
-            if (!(arc->flags & TT_ARC_PATCHED) || !is_profiled(arc->function))
-                continue;
-            any = true;
-            if (visit && is_profiled(caller_of(arc)))
-                visit(writer, arc);
-        }
-    }
-    return any;
-}
-
 static void flush(Writer *writer) {
     TT_SYSCALL(SYS_write, writer->file, writer->records, writer->count * sizeof(Record));
     writer->count = 0;
 }
 
-static void put_arc(Writer *writer, const TtArc *arc) {
-    for (uint64_t left = TT_READ(arc->calls); left > 0;) {
+static void put_calls(Writer *writer, TtPlace caller, TtPlace function, uint64_t left) {
+    writer->any |= is_profiled(function);
+    while (left > 0 && writer->file >= 0 && is_profiled(function) && is_profiled(caller)) {
         uint32_t calls = left < INT32_MAX ? (uint32_t)left : INT32_MAX;
         writer->records[writer->count++] =
-            (Record){GMON_TAG_CG_ARC, tt_place_address(caller_of(arc)),
-                     tt_place_address(arc->function), calls};
+            (Record){GMON_TAG_CG_ARC, tt_place_address(caller), tt_place_address(function), calls};
         left -= calls;
         if (writer->count == BATCH)
             flush(writer);
     }
+}
+
+static void put_counter(TtCallCounter *counter, int64_t calls, void *writer) {
+    if (!(counter->flags & TT_COUNTER_IGNORED))
+        put_calls(writer, counter->flags & TT_COUNTER_TAIL ? counter->caller : counter->site - 1,
+                  counter->function, (uint64_t)calls);
+}
+
+// Writes the calls that mcount would have counted to `file`, unless that is negative. Returns
+// whether there are any. Where every call is timed the arcs have them, and there are no counters.
+static bool put_all(long file) {
+    Writer writer;
+    writer.file = file;
+    writer.count = writer.any = 0;
+    tt_counters_visit(put_counter, &writer);
+    for (const TtThread *thread = TT_READ(tt_runtime.threads);
+         thread && tt_runtime.header->time_every_call; thread = thread->older)
+        for (const TtArc *arc = __atomic_load_n(&thread->shared->arcs, __ATOMIC_ACQUIRE); arc;
+             arc = arc->older)
+            if (arc->flags & TT_ARC_PATCHED)
+                put_calls(&writer, arc->flags & TT_ARC_TAIL ? arc->from->function : arc->site - 1,
+                          arc->function, TT_READ(arc->calls));
+    if (file >= 0)
+        flush(&writer);
+    return writer.any;
 }
 
 // The file that the C library has just written.
@@ -90,14 +96,11 @@ static long open_output(void) {
 }
 
 static void append_arcs(void) {
-    Writer writer;
-    writer.count = 0;
-    writer.file = open_output();
-    if (writer.file < 0)
+    long file = open_output();
+    if (file < 0)
         return;
-    visit_arcs(put_arc, &writer);
-    flush(&writer);
-    TT_SYSCALL(SYS_close, writer.file);
+    put_all(file);
+    TT_SYSCALL(SYS_close, file);
 }
 
 // NOLINTBEGIN: the names and declarations are the C library's.
@@ -111,7 +114,7 @@ TT_EXPORT void __monstartup(unsigned long start, unsigned long end) {
 
 // Calls are not counted during a pause, and a file that lacks some must not replace a whole one.
 TT_EXPORT void _mcleanup(void) {
-    bool counted = tt_runtime_is_recording() && visit_arcs(NULL, NULL);
+    bool counted = tt_runtime_is_recording() && put_all(-1);
     if (counted && TT_READ(tt_runtime.header->pause)) {
         moncontrol(0);
         tt_rpc_ask_aside(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_GMON});

@@ -76,14 +76,14 @@ static bool is_same_plan(const TtPlan *one, const TtPlan *other) {
     return true;
 }
 
-static TtPlanResult find_or_make(const TtPlan *plan, uintptr_t bias, Entry **found) {
+static TtPlanResult find_or_make(const TtPlan *plan, long segment, uintptr_t bias, Entry **found) {
     for (*found = journal.entries; *found; *found = (*found)->next)
         if ((*found)->bias == bias && is_same_plan(plan, &(*found)->plan))
             return TT_PLAN_APPLIED;
     Entry *entry = tt_map(sizeof *entry + plan->size);
     if (!entry)
         return TT_PLAN_NO_ROOM;
-    TtPlanResult result = tt_patch_map(plan, bias, &entry->area);
+    TtPlanResult result = tt_patch_map(plan, segment, bias, &entry->area);
     if (result != TT_PLAN_APPLIED) {
         TT_SYSCALL(SYS_munmap, entry, sizeof *entry + plan->size);
         return result;
@@ -95,10 +95,11 @@ static TtPlanResult find_or_make(const TtPlan *plan, uintptr_t bias, Entry **fou
     return result;
 }
 
-TtPlanResult tt_journal_add(const TtPlan *plan, uint32_t module, uintptr_t bias, TtArea **area) {
+TtPlanResult tt_journal_add(const TtPlan *plan, long segment, uint32_t module, uintptr_t bias,
+                            TtArea **area) {
     set_editing(true);
     Entry *entry;
-    TtPlanResult result = find_or_make(plan, bias, &entry);
+    TtPlanResult result = find_or_make(plan, segment, bias, &entry);
     if (result == TT_PLAN_APPLIED) {
         entry->dynamic = dynamic_section_at(bias);
         entry->module = module;

@@ -16,7 +16,8 @@ bool tt_journal_is_open(void);
 
 // These two run under the loader's lock. A module added while the others are patched is new, so
 // it is patched at once.
-TtPlanResult tt_journal_add(const TtPlan *plan, uint32_t module, uintptr_t bias, TtArea **area);
+TtPlanResult tt_journal_add(const TtPlan *plan, long segment, uint32_t module, uintptr_t bias,
+                            TtArea **area);
 void tt_journal_drop(TtArea *area);
 
 // The rest need all other threads to stand still.

@@ -1,16 +1,26 @@
 #include "collector/runtime/patch/patch.h"
 
-#include "collector/runtime/base/system.h"
+#include "collector/runtime/base/clock.h"
+#include "collector/runtime/counters/blocks.h"
 #include "collector/runtime/patch/pages.h"
 #include "collector/runtime/x86_64/code.h"
+#include "collector/runtime/x86_64/counting.h"
 
 #include <sys/mman.h>
 
 enum { MOST_AREAS = 4096 };
 
 // Readers never touch an area before they know that an address of theirs is in it.
-static struct { uintptr_t start, end; } areas[MOST_AREAS];
+typedef struct {
+    uintptr_t start, end;
+    TtSharedArea known;   // What the host is to know; `address` is 0 while it is to know nothing.
+    TtSharedArea *shared; // Where it does, or NULL.
+} Area;
+
+static Area areas[MOST_AREAS];
 static uint32_t area_count;
+static TtArena arena;
+static bool gs_is_taken;
 
 static void remember(const TtArea *area) {
     for (uint32_t i = 0; i < MOST_AREAS; i++) {
@@ -23,6 +33,67 @@ static void remember(const TtArea *area) {
             TT_PUBLISH(area_count, i + 1);
         return;
     }
+}
+
+static void share(Area *area) {
+    TtSharedProcess *process = tt_runtime.process;
+    TtSharedArea *shared = area->shared ? area->shared : tt_arena_take(&arena, sizeof *shared);
+    if (!shared)
+        return;
+    area->known.older = area->shared ? shared->older : process->areas;
+    *shared = area->known;
+    if (!area->shared)
+        TT_PUBLISH(process->areas, area->shared = shared);
+}
+
+void tt_patch_announce(const TtArea *area, long plan, uintptr_t bias) {
+    for (Area *entry = areas; entry < areas + area_count; entry++) {
+        const TtSharedArea *known = &entry->known;
+        if (entry->start != (uintptr_t)area ||
+            (known->address == entry->start && known->bias == bias && known->plan == plan))
+            continue;
+        entry->known = (TtSharedArea){NULL, entry->start, bias, plan, tt_clock_wall()};
+        share(entry);
+    }
+}
+
+void tt_patch_begin_process(bool is_forked) {
+    arena = (TtArena){0};
+    for (Area *entry = areas; entry < areas + area_count; entry++) {
+        entry->shared = NULL;
+        if (!is_forked || !entry->end)
+            entry->known.address = 0;
+        if (entry->known.address)
+            share(entry);
+    }
+}
+
+static void write_stub_starts(TtArea *area, bool use_blocks) {
+    const uint32_t *stubs = TT_PLAN_ROWS(area, counters, uint32_t);
+    for (uint32_t i = 0; i < area->counters.count; i++)
+        tt_write_stub_start((uint8_t *)area + stubs[i], use_blocks);
+}
+
+bool tt_patch_use_blocks(bool use) {
+    use &= !gs_is_taken;
+    if (use == tt_blocks_in_use)
+        return true;
+    for (const Area *entry = areas; entry < areas + TT_READ(area_count); entry++) {
+        TtArea *area = (TtArea *)TT_READ(entry->start);
+        if (!TT_READ(entry->end) || area->counters.count == 0)
+            continue;
+        if (!tt_pages_protect(entry->start, area->size, PROT_READ | PROT_WRITE | PROT_EXEC))
+            return false;
+        write_stub_starts(area, use);
+        tt_pages_protect(entry->start, area->size, PROT_READ | PROT_EXEC);
+    }
+    TT_PUBLISH(tt_blocks_in_use, use);
+    return true;
+}
+
+void tt_patch_give_up_gs(void) {
+    gs_is_taken = true;
+    tt_patch_use_blocks(false);
 }
 
 const TtArea *tt_patch_area_at(uintptr_t address) {
@@ -52,14 +123,27 @@ static void fill_area(const TtPlan *plan, uintptr_t bias, uint8_t *memory) {
     const uint32_t *addresses = TT_PLAN_ROWS(plan, addresses, uint32_t);
     for (uint32_t i = 0; i < plan->addresses.count; i++)
         *(TtUnaligned64 *)(memory + addresses[i]) += bias;
-    ((TtArea *)memory)->open = (uintptr_t)tt_patch_open;
-    ((TtArea *)memory)->exit = (uintptr_t)tt_patch_exit;
-    ((TtArea *)memory)->enter = (uintptr_t)tt_patch_enter;
-    ((TtArea *)memory)->count = (uintptr_t)tt_patch_count;
-    ((TtArea *)memory)->withdraw = (uintptr_t)tt_patch_withdraw;
+    TtArea *area = (TtArea *)memory;
+    area->open = (uintptr_t)tt_patch_open;
+    area->exit = (uintptr_t)tt_patch_exit;
+    area->enter = (uintptr_t)tt_patch_enter;
+    area->count = (uintptr_t)tt_patch_count;
+    area->withdraw = (uintptr_t)tt_patch_withdraw;
+    area->by_caller = (uintptr_t)tt_count_by_caller;
+    area->by_site = (uintptr_t)tt_count_by_site;
+    area->by_target = (uintptr_t)tt_count_by_target;
 }
 
-TtPlanResult tt_patch_map(const TtPlan *plan, uintptr_t bias, TtArea **area) {
+static void assign_slots(TtArea *area, long segment) {
+    const uint32_t *stubs = TT_PLAN_ROWS(area, counters, uint32_t);
+    uint32_t first = tt_blocks_reserve(segment, area->counters.count);
+    for (uint32_t i = 0; i < area->counters.count && first > 0; i++)
+        *(TtUnaligned32 *)((char *)area + stubs[i] + TT_STUB_SLOT) += first * sizeof(uint64_t);
+    if (!tt_blocks_in_use)
+        write_stub_starts(area, false);
+}
+
+TtPlanResult tt_patch_map(const TtPlan *plan, long segment, uintptr_t bias, TtArea **area) {
     if (tt_has_shadow_stack())
         return TT_PLAN_SHADOW_STACK;
     size_t size = plan->area.count;
@@ -67,6 +151,7 @@ TtPlanResult tt_patch_map(const TtPlan *plan, uintptr_t bias, TtArea **area) {
     if (!memory)
         return TT_PLAN_NO_ROOM;
     fill_area(plan, bias, memory);
+    assign_slots(memory, segment);
     if (TT_SYSCALL(SYS_mprotect, memory, size, PROT_READ | PROT_EXEC) < 0) {
         TT_SYSCALL(SYS_munmap, memory, size);
         return TT_PLAN_DENIED;

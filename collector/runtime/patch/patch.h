@@ -10,7 +10,21 @@
 #pragma GCC visibility push(hidden)
 
 // Maps the plan's trampolines near the module loaded at `bias`. The module is not changed yet.
-TtPlanResult tt_patch_map(const TtPlan *plan, uintptr_t bias, TtArea **area);
+// `segment` is the one that the plan came in.
+TtPlanResult tt_patch_map(const TtPlan *plan, long segment, uintptr_t bias, TtArea **area);
+
+// Tells the host where the area is.
+void tt_patch_announce(const TtArea *area, long plan, uintptr_t bias);
+
+// For a new record of the process. A forked child tells the host of the areas that it inherited.
+void tt_patch_begin_process(bool is_forked);
+
+// Has all counter stubs use the threads' blocks, or look up their counters instead. To begin using
+// them, no thread may be in counted code without a block. False if the system refuses.
+bool tt_patch_use_blocks(bool use);
+
+// Leaves the GS segment to the program from now on.
+void tt_patch_give_up_gs(void);
 
 // Writes all the patches, or none. No other thread may be running the module's code.
 TtPlanResult tt_patch_write(const TtPlan *plan, uintptr_t bias, const TtArea *area);

@@ -1,5 +1,6 @@
 #include "collector/runtime/patch/plans.h"
 
+#include "collector/runtime/counters/blocks.h"
 #include "collector/runtime/ipc/rpc-client.h"
 #include "collector/runtime/patch/journal.h"
 #include "collector/runtime/patch/patch.h"
@@ -7,14 +8,24 @@
 
 #include <sys/shm.h>
 
+// An empty function as it is once patched: with its return, with a return stub, and with a counter.
+void tt_plans_subject(void);
+void tt_plans_stubbed_subject(void);
+void tt_plans_counted_subject(void);
+
 void tt_plans_report(uint32_t module, TtPlanResult result) {
     tt_rpc_ask(&(TtQuestion){.kind = TT_REQUEST_UNPATCHED, .address = module, .value = result});
 }
 
-static TtPlanResult apply(const TtPlan *plan, uint32_t module, uintptr_t bias, TtArea **area) {
+static TtPlanResult apply(const TtPlan *plan, long segment, uint32_t module, uintptr_t bias,
+                          TtArea **area) {
     if (tt_journal_is_open())
-        return tt_journal_add(plan, module, bias, area);
-    TtPlanResult result = tt_patch_map(plan, bias, area);
+        return tt_journal_add(plan, segment, module, bias, area);
+    // No thread is in the new module yet, and any earlier area has had its say.
+    static bool has_stubs;
+    if (!has_stubs && TT_PLAN_ROWS(plan, area, TtArea)->counters.count > 0)
+        has_stubs = tt_patch_use_blocks(true);
+    TtPlanResult result = tt_patch_map(plan, segment, bias, area);
     if (result == TT_PLAN_APPLIED &&
         (result = tt_patch_write(plan, bias, *area)) != TT_PLAN_APPLIED)
         tt_patch_unmap(*area);
@@ -24,13 +35,15 @@ static TtPlanResult apply(const TtPlan *plan, uint32_t module, uintptr_t bias, T
 TtArea *tt_plans_apply(long segment, uint32_t module, uintptr_t bias) {
     const TtPlan *plan = tt_attach_segment(segment, SHM_RDONLY);
     TtArea *area = NULL;
-    TtPlanResult result = plan ? apply(plan, module, bias, &area) : TT_PLAN_DENIED;
+    TtPlanResult result = plan ? apply(plan, segment, module, bias, &area) : TT_PLAN_DENIED;
     if (plan)
         TT_SYSCALL(SYS_shmdt, plan);
-    if (result == TT_PLAN_APPLIED)
-        return area;
-    tt_plans_report(module, result);
-    return NULL;
+    if (result != TT_PLAN_APPLIED) {
+        tt_plans_report(module, result);
+        return NULL;
+    }
+    tt_patch_announce(area, segment, bias);
+    return area;
 }
 
 void tt_plans_release(TtArea *area) {
@@ -40,6 +53,30 @@ void tt_plans_release(TtArea *area) {
         tt_patch_unmap(area);
 }
 
-bool tt_plans_can_patch(void) {
-    return !tt_has_shadow_stack();
+void tt_plans_give_up_gs(void) {
+    tt_patch_give_up_gs();
+}
+
+// The thread that forked stands in counted code, and still points at its parent's block.
+void tt_plans_begin_process(bool is_forked) {
+    tt_patch_begin_process(is_forked);
+    tt_return_stubs_share();
+    if (!is_forked)
+        tt_blocks_forget_plans();
+    void *spare = tt_blocks_in_use ? tt_blocks_new_spare() : NULL;
+    if (!spare || !tt_blocks_point_at(spare))
+        tt_patch_use_blocks(false);
+}
+
+bool tt_plans_leave_recording(void) {
+    return tt_patch_use_blocks(false);
+}
+
+void tt_plans_calibrate(void) {
+    if (tt_has_shadow_stack())
+        tt_calibrate(NULL, NULL);
+    else if (tt_runtime.header->time_every_call)
+        tt_calibrate(tt_plans_subject, tt_plans_stubbed_subject);
+    else
+        tt_calibrate(NULL, tt_plans_counted_subject);
 }

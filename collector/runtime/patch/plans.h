@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/protocol/plan.h"
+#include "collector/runtime/timing/calibrate.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,12 +19,17 @@ void tt_plans_report(uint32_t module, TtPlanResult result);
 // For a module that was unloaded. `area` may be NULL.
 void tt_plans_release(TtArea *area);
 
-// Whether return addresses may be changed: a hardware shadow stack would kill the program.
-bool tt_plans_can_patch(void);
+// For a module that uses the GS segment itself, before its code runs.
+void tt_plans_give_up_gs(void);
 
-// An empty function as it is once patched, for calibration: with its return, and with a stub.
-void tt_plans_subject(void);
-void tt_plans_stubbed_subject(void);
+// For the calling thread, once the process has a new record.
+void tt_plans_begin_process(bool is_forked);
+
+// Returns whether the patched code can do without the shared memory from now on.
+bool tt_plans_leave_recording(void);
+
+// Measures the cost of each kind of timed call that the recording can have.
+void tt_plans_calibrate(void);
 
 #else
 
@@ -31,12 +37,16 @@ static inline TtArea *tt_plans_apply(long segment, uint32_t module, uintptr_t bi
     return NULL;
 }
 
-static inline bool tt_plans_can_patch(void) {
-    return false;
+static inline bool tt_plans_leave_recording(void) {
+    return true;
+}
+
+static inline void tt_plans_calibrate(void) {
+    tt_calibrate(NULL, NULL);
 }
 
 static inline void tt_plans_release(TtArea *area) {}
-static inline void tt_plans_subject(void) {}
-static inline void tt_plans_stubbed_subject(void) {}
+static inline void tt_plans_give_up_gs(void) {}
+static inline void tt_plans_begin_process(bool is_forked) {}
 
 #endif

@@ -1,5 +1,6 @@
 #include "collector/runtime/patch/return-stubs.h"
 
+#include "collector/runtime/base/chunks.h"
 #include "collector/runtime/base/modules.h"
 #include "collector/runtime/base/system.h"
 #include "collector/runtime/x86_64/code.h"
@@ -33,6 +34,24 @@ static bool prepare_page(uint32_t page) {
     return true;
 }
 
+_Static_assert(TT_STUB_COUNT == TT_RETURN_CHUNKS * TT_RETURNS_PER_CHUNK, "the host's copy");
+
+// The sampler may unwind a stack when its process is long gone, so it gets a copy of the addresses.
+static void share(uint32_t index) {
+    uint64_t **chunk = &tt_runtime.process->return_addresses[index / TT_RETURNS_PER_CHUNK];
+    if (!TT_READ(*chunk))
+        __sync_bool_compare_and_swap(chunk, NULL, tt_chunk_take());
+    if (TT_READ(*chunk))
+        (*chunk)[index % TT_RETURNS_PER_CHUNK] = tt_return_addresses[index];
+}
+
+void tt_return_stubs_share(void) {
+    tt_runtime.process->stubs = (uintptr_t)tt_return_stubs;
+    tt_runtime.process->stub_size = TT_STUB_SIZE;
+    for (uint32_t index = 0; index < TT_READ(used) && index < TT_STUB_COUNT; index++)
+        share(index);
+}
+
 // Returns 1 + the new stub's index, or 0.
 static uint32_t make_stub(uintptr_t address) {
     if (TT_READ(used) >= TT_STUB_COUNT)
@@ -41,6 +60,7 @@ static uint32_t make_stub(uintptr_t address) {
     if (index >= TT_STUB_COUNT || !prepare_page(index / PER_PAGE))
         return 0;
     tt_return_addresses[index] = address;
+    share(index);
     return index + 1;
 }
 

@@ -22,6 +22,9 @@ extern uintptr_t tt_return_addresses[TT_STUB_COUNT];
 // Lock-free, safe in a signal handler, and it leaves the vector registers alone.
 void *tt_return_stub(void *return_address);
 
+// Tells the host of the stubs that there are, in a new record of the process.
+void tt_return_stubs_share(void);
+
 #pragma GCC visibility pop
 
 static inline bool tt_is_return_stub(uintptr_t address) {

@@ -3,6 +3,7 @@
 
 #include "collector/protocol/attachment.h"
 #include "collector/runtime/base/modules.h"
+#include "collector/runtime/counters/blocks.h"
 #include "collector/runtime/patch/journal.h"
 #include "collector/runtime/patch/loader.h"
 #include "collector/runtime/patch/patch.h"
@@ -46,6 +47,8 @@ static TtOutcome try_joining(long segment) {
         attachment->segment = -1;
         return TT_OUTCOME_FAILED;
     }
+    attachment->spare_block =
+        tt_runtime.header->time_every_call ? 0 : (uintptr_t)tt_blocks_new_spare();
     return TT_OUTCOME_DONE;
 }
 
@@ -166,9 +169,13 @@ static TtOutcome leave(uint64_t count) {
 }
 
 static TtOutcome carry_out(TtOrder order, uint64_t count) {
-    bool patching = order == TT_ORDER_PATCH;
+    bool patching = order == TT_ORDER_PATCH || order == TT_ORDER_PATCH_WITHOUT_GS;
     if (TT_READ(joining) || !tt_journal_is_settled() || (patching && !may_patch(count)))
         return TT_OUTCOME_AGAIN;
+    // The host has pointed every thread at the spare block, if there is one.
+    bool use_blocks = order == TT_ORDER_PATCH && attachment->spare_block && tt_blocks_spare_fits();
+    if (!tt_patch_use_blocks(use_blocks))
+        return TT_OUTCOME_FAILED;
     bool restored = tt_journal_set_patched(patching);
     move_threads(count);
     if (!patching && !(tt_loader_unwatch() && restored))

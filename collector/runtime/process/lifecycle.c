@@ -10,7 +10,6 @@
 #include "collector/runtime/process/modules.h"
 #include "collector/runtime/process/sandbox.h"
 #include "collector/runtime/timing/brief.h"
-#include "collector/runtime/timing/calibrate.h"
 #include "collector/runtime/timing/suspended-frames.h"
 #include "collector/runtime/timing/thread-end.h"
 #include "collector/runtime/timing/threads.h"
@@ -50,6 +49,7 @@ static int32_t find_outer_pid(void) {
 
 // Makes this process's record, and introduces it to the host.
 static bool begin_process(void) {
+    bool is_forked = tt_runtime.serial != 0;
     tt_runtime.serial = take_serial();
     tt_runtime.pid = (int32_t)TT_SYSCALL(SYS_getpid);
     tt_runtime.foreign = !shares_pids();
@@ -61,6 +61,8 @@ static bool begin_process(void) {
         __atomic_add_fetch(&tt_runtime.header->lost_threads, 1, __ATOMIC_RELAXED);
         return false;
     }
+    tt_runtime.process->counters_paused = tt_is_paused(TT_READ(tt_runtime.header->pause));
+    tt_plans_begin_process(is_forked);
     TtQuestion question = {
         .kind = TT_REQUEST_START,
         .address = (uintptr_t)tt_runtime.process,
@@ -77,7 +79,7 @@ void tt_runtime_stop(void) {
     tt_runtime.header = NULL;
     tt_runtime.process = NULL;
     tt_runtime.serial = 0;
-    if (header)
+    if (header && tt_plans_leave_recording())
         TT_SYSCALL(SYS_shmdt, header);
 }
 
@@ -138,12 +140,13 @@ static bool join(TtInheritance inheritance) {
     prepare_once();
     uintptr_t vdso = TT_NEXT(getauxval, GETAUXVAL)(AT_SYSINFO_EHDR);
     tt_runtime.vdso_clock = vdso && header->vdso_clock ? (void *)(vdso + header->vdso_clock) : NULL;
+    tt_runtime.may_write_gs = TT_NEXT(getauxval, GETAUXVAL)(AT_HWCAP2) & TT_HAS_GS_WRITES;
     // Other threads may be running, and whichever finds the gate shut first begins the records.
     TT_PUBLISH(tt_runtime.header, header);
     if (!tt_runtime_reopen())
         return false;
     if (!__atomic_exchange_n(&header->calibrated, 1, __ATOMIC_RELAXED))
-        tt_calibrate(tt_plans_can_patch() ? tt_plans_subject : NULL, tt_plans_stubbed_subject);
+        tt_plans_calibrate();
     tt_modules_start();
     return true;
 }

@@ -8,6 +8,7 @@
 #include "collector/runtime/base/link-maps.h"
 #include "collector/runtime/base/modules.h"
 #include "collector/runtime/base/text.h"
+#include "collector/runtime/counters/call-counters.h"
 #include "collector/runtime/ipc/rpc-client.h"
 #include "collector/runtime/patch/disable.h"
 #include "collector/runtime/patch/loader.h"
@@ -63,6 +64,7 @@ static bool forget_unloaded(Newcomer *unused) {
         if (module->dynamic && !module->present) {
             tt_modules_remove(module);
             tt_tree_forget_module(module->id);
+            tt_counters_forget_module(module->id);
             tt_plans_release(module->area);
         }
     return true;
@@ -147,9 +149,14 @@ static bool introduce(Newcomer *newcomer) {
     if (!take_step(admit, newcomer))
         return false;
     note_unwinder(newcomer->name);
-    if (newcomer->entry && question.value >= 0)
-        newcomer->entry->area = tt_plans_apply(question.value, module->id, module->bias);
-    if (newcomer->entry && question.module.d_hook && !tt_runtime.attached)
+    if (question.module.uses_gs)
+        tt_plans_give_up_gs();
+    TtLoadedModule *entry = newcomer->entry;
+    if (entry && question.value >= 0) {
+        entry->area = tt_plans_apply(question.value, module->id, module->bias);
+        entry->has_patched_functions = entry->area && entry->area->has_functions;
+    }
+    if (entry && question.module.d_hook && !tt_runtime.attached)
         tt_disable_function(module->bias + question.module.d_hook);
     return true;
 }

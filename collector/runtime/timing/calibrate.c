@@ -1,7 +1,6 @@
 #include "collector/runtime/timing/calibrate.h"
 
 #include "collector/runtime/timing/brief.h"
-#include "collector/runtime/timing/gauge.h"
 #include "collector/runtime/timing/hooks.h"
 #include "collector/runtime/timing/timers.h"
 
@@ -37,10 +36,10 @@ static __attribute__((noinline)) void hooked(void) {
 
 static __attribute__((noinline)) int64_t time_calls(Subject subject) {
     __asm__ volatile("" : "+r"(subject));
-    int64_t start = tt_clock_now();
+    int64_t start = tt_clock_wall();
     for (int i = 0; i < CALLS; i++)
         subject();
-    return tt_clock_now() - start;
+    return tt_clock_wall() - start;
 }
 
 static int64_t least_time(Subject subject) {
@@ -58,11 +57,9 @@ static int32_t per_call(int64_t time) {
 
 // The time of the fastest round, which is the one that nothing else disturbed, and how much of it
 // was added to `inside`.
-static int64_t best_round(Subject subject, TtArc *arc, const volatile int64_t *inside,
-                          int64_t *added) {
+static int64_t best_round(Subject subject, const volatile int64_t *inside, int64_t *added) {
     int64_t least = INT64_MAX;
     for (int round = 0; round < ROUNDS; round++) {
-        arc->credit = 0;
         int64_t before = *inside, time = time_calls(subject);
         if (time < least) {
             least = time;
@@ -70,27 +67,6 @@ static int64_t best_round(Subject subject, TtArc *arc, const volatile int64_t *i
         }
     }
     return least;
-}
-
-static int64_t median(int64_t times[ROUNDS]) {
-    for (int i = 1; i < ROUNDS; i++)
-        for (int j = i; j > 0 && times[j] < times[j - 1]; j--) {
-            int64_t other = times[j];
-            times[j] = times[j - 1];
-            times[j - 1] = other;
-        }
-    return times[ROUNDS / 2];
-}
-
-// The gauge is read in turn with the calls, so that both meet the same conditions.
-static void measure_untimed(Subject subject, TtCallCost *cost) {
-    int64_t added[ROUNDS], gauge[ROUNDS];
-    for (int round = 0; round < ROUNDS; round++) {
-        added[round] = time_calls(subject) - time_calls(plain);
-        gauge[round] = tt_gauge_read();
-    }
-    cost->untimed = per_call(median(added));
-    cost->gauge = (int32_t)median(gauge);
 }
 
 static int64_t cycles_of(int64_t time) {
@@ -106,16 +82,13 @@ static TtCallCost measure(TtThread *thread, Subject subject) {
     TtArc *arc = thread->shared->arcs;
     if (arc == thread->base->arc)
         return (TtCallCost){0};
-    int64_t whole = best_round(subject, arc, &arc->to->self, &inside);
+    int64_t whole = best_round(subject, &arc->to->self, &inside);
     TtCallCost cost = {.inner = per_call(inside - bare / 2),
                        .outer = per_call(whole - inside - bare / 2)};
-    arc->next_timed = UINT64_MAX;
-    measure_untimed(subject, &cost);
     if (!tt_brief_is_wanted())
         return cost;
-    arc->next_timed = 0;
     thread->times_briefly = true;
-    whole = cycles_of(best_round(subject, arc, (int64_t *)&arc->cycles, &inside));
+    whole = cycles_of(best_round(subject, (int64_t *)&arc->cycles, &inside));
     cost.brief_inner = per_call(inside - cycles_of(bare) / 2);
     cost.brief_outer = per_call(whole - inside - cycles_of(bare) / 2);
     return cost;
@@ -130,10 +103,10 @@ void tt_calibrate(void (*patched)(void), void (*stubbed)(void)) {
     tt_local = (TtLocal){.thread = thread, .shared = thread->shared};
     tt_runtime.calibrating = true;
     header->cost[TT_ROUTE_HOOKS] = measure(thread, hooked);
-    if (patched) {
+    if (patched)
         header->cost[TT_ROUTE_RETURNS] = measure(thread, patched);
+    if (stubbed)
         header->cost[TT_ROUTE_STUB] = measure(thread, stubbed);
-    }
     tt_runtime.calibrating = false;
     tt_thread_unmute(mute);
 }

@@ -1,10 +1,13 @@
 #include "collector/runtime/timing/callers.h"
 
 #include "collector/runtime/base/modules.h"
+#include "collector/runtime/timing/pacing.h"
 #include "collector/runtime/timing/rpc-cache.h"
 
 TtExtent tt_callers_extent(TtThread *thread, TtPlace place) {
-    if (tt_place_module(place) == TT_MODULE_UNKNOWN)
+    // Where patched calls go untimed, most callers have no frame that this could find.
+    if (tt_place_module(place) == TT_MODULE_UNKNOWN ||
+        (tt_pacing_has_gaps() && tt_modules_has_patched_functions(place)))
         return (TtExtent){0};
     TtQuestion question = {.kind = TT_REQUEST_EXTENT, .address = place - 1};
     uint64_t answer = (uint64_t)tt_rpc_cache_get_aside(thread, &question);

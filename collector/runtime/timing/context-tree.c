@@ -2,14 +2,20 @@
 
 #include "collector/runtime/base/modules.h"
 #include "collector/runtime/timing/callers.h"
+#include "collector/runtime/timing/pacing.h"
 #include "collector/runtime/timing/rpc-cache.h"
 #include "collector/runtime/timing/timers.h"
 
 #include <sys/mman.h>
 
-static bool is_excluded(TtThread *thread, TtPlace function) {
-    return tt_runtime.header->has_filters && !tt_runtime.calibrating &&
-           tt_rpc_cache_get(thread, &(TtQuestion){.kind = TT_REQUEST_FILTER, .address = function});
+// A plan has taken the user's patterns into account already.
+static int64_t filters_of(TtThread *thread, const TtArc *model) {
+    const TtHeader *header = tt_runtime.header;
+    if (!(header->has_filters || header->has_time_patterns) || tt_runtime.calibrating ||
+        (model->flags & TT_ARC_PATCHED))
+        return 0;
+    return tt_rpc_cache_get(thread,
+                            &(TtQuestion){.kind = TT_REQUEST_FILTER, .address = model->function});
 }
 
 static TtTimes *times_of(TtThread *thread, TtPlace function) {
@@ -140,6 +146,9 @@ static TtArc *add_arc(TtThread *thread, TtKey key, const TtArc *model, TtContext
     arc->size = flags & TT_ARC_PATCHED ? 0 : model->size;
     arc->flags = (uint8_t)flags;
     arc->route = model->route;
+    if (!(flags & (TT_ARC_PATCHED | TT_ARC_REGION | TT_ARC_ALWAYS_TIMED)) &&
+        !tt_runtime.header->time_every_call)
+        arc->paced_by = &arc->pacing;
     arc->function = model->function;
     arc->site = model->site;
     arc->variant = model->variant;
@@ -155,8 +164,17 @@ static TtArc *find_or_add(TtThread *thread, TtContext *from, const TtArc *model)
     if (arc)
         return arc;
     uint32_t flags = model->flags & TT_ARC_KIND;
-    if (is_excluded(thread, model->function))
+    int64_t filters = filters_of(thread, model);
+    if (filters & TT_FILTER_EXCLUDED)
         return add_arc(thread, key, model, from, from, flags | TT_ARC_EXCLUDED);
+    flags |= filters & TT_FILTER_ALWAYS_TIMED ? TT_ARC_ALWAYS_TIMED : 0;
+    thread->has_regions |= (flags & TT_ARC_REGION) != 0;
+    // With gaps, a path of patched calls means nothing, and each would be a new one. A region still
+    // needs what lies below it, for its own time.
+    if (tt_pacing_has_gaps() && !thread->has_regions &&
+        ((flags & TT_ARC_PATCHED) || (from->flags & TT_CONTEXT_FLAT)))
+        return add_arc(thread, key, model, from,
+                       context_of(thread, NULL, model->function, TT_CONTEXT_FLAT), flags);
     bool is_root = from == thread->base->arc->to;
     if (!(from->flags & TT_CONTEXT_FLAT) && (take_path() || is_root)) {
         TtContext *to = callee_of(thread, from, model->function, &flags);
@@ -186,7 +204,7 @@ TtArc *tt_tree_arc(TtThread *thread, const TtCall *call) {
     TtArc *arc = tt_tree_cached(thread, thread->top->arc->to, call->key_function, call->key_site);
     if (arc)
         return arc;
-    int64_t start = tt_clock_now();
+    int64_t start = tt_clock_wall();
     TtArc model = {
         .key_function = call->key_function,
         .key_site = call->key_site,
@@ -204,7 +222,7 @@ TtArc *tt_tree_arc(TtThread *thread, const TtCall *call) {
     model.site = call->flags & TT_ARC_INLINED ? hook : returns_to;
     model.variant = call->flags & TT_ARC_INLINED ? returns_to : hook;
     arc = tt_tree_arc_like(thread, &model);
-    tt_timing_exclude(thread, tt_clock_now() - start);
+    tt_timing_exclude(thread, tt_clock_wall() - start);
     return arc;
 }
 

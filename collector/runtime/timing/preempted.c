@@ -13,7 +13,7 @@ static void report(TtThread *thread) {
 
 void tt_preempted_park(TtThread *thread, uintptr_t sp) {
     for (TtThread *level = thread->nested; level; level = level->nested) {
-        if (level->top == level->base || !tt_thread_take(level, sp | TT_STATE_MEASURED))
+        if (level->top == level->base || !tt_thread_take(level, sp))
             continue;
         tt_stack_park(level, level->base);
         tt_thread_release(level);

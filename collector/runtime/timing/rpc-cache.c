@@ -13,9 +13,9 @@ int64_t tt_rpc_cache_get(TtThread *thread, TtQuestion *question) {
 }
 
 int64_t tt_rpc_cache_get_aside(TtThread *thread, TtQuestion *question) {
-    int64_t start = tt_clock_now();
+    int64_t start = tt_clock_wall();
     int64_t answer = tt_rpc_cache_get(thread, question);
-    tt_timing_exclude(thread, tt_clock_now() - start);
+    tt_timing_exclude(thread, tt_clock_wall() - start);
     return answer;
 }
 

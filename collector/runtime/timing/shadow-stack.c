@@ -2,6 +2,7 @@
 
 #include "collector/runtime/base/modules.h"
 #include "collector/runtime/timing/inlining.h"
+#include "collector/runtime/timing/pacing.h"
 #include "collector/runtime/timing/preempted.h"
 #include "collector/runtime/timing/suspended-frames.h"
 #include "collector/runtime/timing/timers.h"
@@ -19,7 +20,7 @@ enum {
 static bool make_room(TtThread *thread) {
     if (thread->top < thread->limit)
         return true;
-    int64_t start = tt_clock_now();
+    int64_t start = tt_clock_wall();
     size_t count = (size_t)(thread->limit - thread->base) + 1;
     TtFrame *frames = tt_map_working(2 * count * sizeof *frames);
     if (!frames)
@@ -32,13 +33,16 @@ static bool make_room(TtThread *thread) {
     thread->top = frames + count - 1;
     thread->limit = frames + 2 * count - 1;
     tt_restore_signals(mask);
-    tt_timing_exclude(thread, tt_clock_now() - start);
+    tt_timing_exclude(thread, tt_clock_wall() - start);
     return true;
 }
 
 void tt_stack_abandon(TtThread *thread, const TtFrame *frame) {
     while (thread->top > frame) {
         thread->shared->repairs++;
+        // With gaps between the timed calls, it may have ended long before this one noticed.
+        if ((thread->top->arc->flags & TT_ARC_PATCHED) && tt_pacing_has_gaps())
+            thread->top->stamp &= ~(uint64_t)TT_STAMP_COUNTED;
         tt_timing_leave(thread);
     }
 }

@@ -82,7 +82,7 @@ static TtThread *acquire(uintptr_t sp, uintptr_t function, bool jumped) {
     for (int level = 0; thread && level < MAX_LEVELS; level++) {
         if (!TT_READ(thread->is_free) && has_left(thread, hook_of(thread, sp, jumped), sp, jumped))
             abandon_hook(thread);
-        if (tt_thread_take(thread, sp | TT_STATE_MEASURED))
+        if (tt_thread_take(thread, sp))
             return thread;
         thread = nested_level(thread);
     }
@@ -110,7 +110,7 @@ static bool is_idle(void) {
 }
 
 int64_t tt_thread_begin_aside(void) {
-    return is_idle() ? tt_clock_now() : 0;
+    return is_idle() ? tt_clock_wall() : 0;
 }
 
 void tt_thread_end_aside(int64_t start) {
@@ -118,6 +118,6 @@ void tt_thread_end_aside(int64_t start) {
         start && is_idle() ? tt_thread_acquire((uintptr_t)__builtin_dwarf_cfa(), 0) : NULL;
     if (!thread)
         return;
-    tt_timing_exclude(thread, tt_clock_now() - start);
+    tt_timing_exclude(thread, tt_clock_wall() - start);
     tt_thread_release(thread);
 }

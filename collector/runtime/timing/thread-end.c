@@ -1,6 +1,7 @@
 #include "collector/runtime/timing/thread-end.h"
 
 #include "collector/runtime/base/interpose.h"
+#include "collector/runtime/timing/pacing.h"
 #include "collector/runtime/timing/rpc-cache.h"
 #include "collector/runtime/timing/shadow-stack.h"
 #include "collector/runtime/timing/timers.h"
@@ -34,7 +35,7 @@ static TtThread *close_records(bool with_frames) {
         return NULL;
     if (with_frames)
         tt_stack_abandon(thread, thread->base);
-    tt_timing_charge(thread, tt_clock_now(), 0);
+    tt_timing_charge(thread, tt_clock_wall(), 0);
     tt_thread_release(thread);
     if (!tt_local.thread->shared->ended)
         add_usage(tt_local.thread->shared, 1);
@@ -71,10 +72,23 @@ void tt_thread_end_withdraw(void) {
     tt_restore_signals(tt_thread_mute().signals);
 }
 
+// The other threads die where they stand, so the host has to divide their last interval.
+static void note_other_threads(void) {
+    for (const TtThread *thread = TT_READ(tt_runtime.threads); thread; thread = thread->older) {
+        TtSharedThread *shared = thread->shared;
+        int32_t tid = TT_READ(shared->tid);
+        int64_t used = tid > 0 && !TT_READ(shared->ended) ? tt_clock_cpu(tid) : -1;
+        if (used >= 0)
+            shared->final_off_cpu = tt_clock_wall() - used;
+    }
+}
+
 bool tt_thread_end_announce(void) {
     if (!tt_gate.open || TT_SYSCALL(SYS_getpid) != tt_runtime.pid)
         return false;
     close_records(false);
+    if (!tt_pacing_has_gaps())
+        note_other_threads();
     tt_runtime.process->ended = tt_clock_wall();
     return true;
 }

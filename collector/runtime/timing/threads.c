@@ -97,6 +97,7 @@ static TtThread *take_over(uintptr_t function, bool any_function) {
             __sync_bool_compare_and_swap(&thread->shared->tid, tid, 0)) {
             for (TtThread *level = thread; level; level = level->nested) {
                 level->top = level->base;
+                level->points_at_block = false;
                 tt_timing_begin(level);
                 tt_thread_release(level);
             }
@@ -143,6 +144,7 @@ TtThread *tt_thread_claim(uintptr_t function) {
 void tt_threads_disown(void) {
     for (TtThread *thread = tt_runtime.threads; thread; thread = thread->older) {
         thread->is_free = 0;
+        thread->counters = NULL;
         thread->shared = &tt_no_thread;
         // Only a forked child can still read the arcs that the frames point to.
         if (thread->serial != tt_runtime.serial || tt_runtime.pid == TT_SYSCALL(SYS_getpid))

@@ -23,6 +23,17 @@ typedef struct {
     uintptr_t mask;
 } TtArcCache;
 
+// What the timers have cost a thread; see pacing.h.
+typedef struct {
+    int64_t spare;                  // What they may still cost before calls are left out.
+    int64_t cost;                   // Of one timed call.
+    int64_t reviewed, reviewed_cpu; // The thread's clocks at the last review.
+    uint32_t calls, paid;           // Timed since then, and those of them that were long.
+    uint8_t rate_level, length_level;
+} TtBudget;
+
+typedef struct TtCounterTable TtCounterTable;
+
 struct TtThread {
     uintptr_t is_free; // 1 if it has records and is outside the hooks.
     TtFrame *top, *limit;
@@ -32,8 +43,9 @@ struct TtThread {
     uint64_t settled; // The tick during which they may begin, or TT_NO_TICK.
     uint64_t *owed;   // A bucket that lacks the last of them, or `nothing_owed`.
 
-    TtSharedThread *shared; // &tt_no_thread when it has none, as after a fork.
-    TtFrame *base;          // Stands for no call, and is never popped.
+    TtSharedThread *shared;   // &tt_no_thread when it has none, as after a fork.
+    TtCounterTable *counters; // NULL while it has none.
+    TtFrame *base;            // Stands for no call, and is never popped.
     int64_t slowest_floor;
     uint64_t nothing_owed;
     uint64_t random;
@@ -45,9 +57,11 @@ struct TtThread {
     uintptr_t first_function;
     uint32_t serial; // Of the process whose arcs the frames point to.
     uint32_t ending;
-    uint32_t probes;
+    TtBudget budget;
     uint32_t usual_epoch; // Of its arcs' usual durations.
     bool times_briefly;
+    bool has_regions;
+    bool points_at_block; // Its GS base is known to.
 };
 
 typedef struct {

@@ -1,9 +1,6 @@
-// Opens and closes timed calls, and decides which calls are worth timing.
+// Opens and closes timed calls.
 //
-// Time is charged, at each timed event, to the innermost timed call. Once an arc has proved hot and
-// short, its calls are only counted: the host samples the thread's state to divide the owner's time
-// among them. A few random calls, the probes, are timed without becoming the owner: for the
-// histogram, and for arcs that run too briefly to be sampled.
+// At each such event, the time since the last is charged to the innermost timed call, the owner.
 #pragma once
 
 #include "collector/runtime/base/clock.h"
@@ -12,7 +9,6 @@
 enum {
     TT_STAMP_COUNTED = TT_TICK_COUNTING,
     TT_STAMP_TIMED = 2, // Never set in a tick.
-    TT_STAMP_PROBE = 4,
     TT_STAMP_OUTERMOST = 8,
     TT_STAMP_SHIFT = 4,
 };

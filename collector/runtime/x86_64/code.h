@@ -1,6 +1,7 @@
 // The few pieces of x86-64 code that the runtime writes itself.
 #pragma once
 
+#include "collector/protocol/stubs.h"
 #include "collector/runtime/patch/return-stubs.h"
 #include "collector/runtime/x86_64/patched.h"
 
@@ -41,6 +42,32 @@ static inline void tt_write_stub(uint8_t *to, size_t index) {
     tt_copy_code(to, "\x48\x8D\x64\x24\x08\x3E\x41\xFF\xD3\xFF\x35", 11);
     *(TtUnaligned32 *)(to + 11) = (uintptr_t)&tt_return_addresses[index] - (address + 15);
     tt_write_jump(to + 15, address + 15, (uintptr_t)tt_patch_exit);
+}
+
+// Where the code at `address` jumps to at once, or 0.
+static inline uintptr_t tt_jump_destination(uintptr_t address) {
+    const uint8_t *code = (const uint8_t *)address;
+    if (code[0] == 0xF3 && *(const TtUnaligned32 *)code == 0xFA1E0FF3) // endbr64
+        code += 4;
+    if (code[0] == 0xEB)
+        return (uintptr_t)code + 2 + (intptr_t)(int8_t)code[1];
+    return code[0] == 0xE9 ? (uintptr_t)code + TT_JUMP_SIZE +
+                                 (intptr_t)(int32_t) * (const TtUnaligned32 *)(code + 1)
+                           : 0;
+}
+
+// Whether the instruction at `address` calls through the word at `slot`.
+static inline bool tt_calls_through(uintptr_t address, const void *slot) {
+    const uint8_t *code = (const uint8_t *)address;
+    return code[0] == 0xFF && code[1] == 0x15 &&
+           address + 6 + (intptr_t)(int32_t) * (const TtUnaligned32 *)(code + 2) == (uintptr_t)slot;
+}
+
+// Has a counter stub raise its slot, or else jump straight to its slow path. It is one aligned
+// store, so other threads may be running the stub.
+static inline void tt_write_stub_start(uint8_t *stub, bool uses_slot) {
+    uint8_t to_slow_path = TT_STUB_FAST - 2 + stub[TT_STUB_FAST - 1];
+    *(volatile uint16_t *)stub = uses_slot ? 0x6665 : (uint16_t)(0xEB | to_slow_path << 8);
 }
 
 // Whether a function does nothing and has room for a jump: "endbr64; ret", or "ret" and padding.

@@ -9,6 +9,9 @@
 // A call leaves its return address in the word just below the caller's stack pointer.
 #define TT_RETURN_ADDRESS_ON_STACK 1
 
+// The bit of AT_HWCAP2 by which the kernel allows wrgsbase.
+#define TT_HAS_GS_WRITES 2
+
 // The hooks can time brief calls; see brief.h.
 #define TT_HOOKS_READ_CYCLES 1
 
@@ -39,6 +42,14 @@ static inline bool tt_take_in_thread(uintptr_t *word) {
     bool was_set;
     __asm__ volatile("shrq %1" : "=@ccc"(was_set), "+m"(*word) : : "memory");
     return was_set;
+}
+
+// Replaces a word if it is still `old`. No signal handler can come between, as above.
+// NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes to it.
+static inline bool tt_swap_in_thread(uint64_t *word, uint64_t old, uint64_t new) {
+    bool swapped;
+    __asm__ volatile("cmpxchgq %3, %1" : "=@ccz"(swapped), "+m"(*word), "+a"(old) : "r"(new));
+    return swapped;
 }
 
 // Whether returning to `address` ends a signal handler: mov $SYS_rt_sigreturn, %rax; syscall.

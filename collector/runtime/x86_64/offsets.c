@@ -1,6 +1,7 @@
 // Fails to compile if offsets.h is out of step with the structs.
 #include "collector/runtime/x86_64/offsets.h"
 
+#include "collector/runtime/counters/call-counters.h"
 #include "collector/runtime/timing/brief.h"
 #include "collector/runtime/timing/callers.h"
 
@@ -20,6 +21,16 @@ AT(TtThread, cache.mask, TT_THREAD_MASK);
 AT(TtThread, origin, TT_THREAD_ORIGIN);
 AT(TtThread, settled, TT_THREAD_SETTLED);
 AT(TtThread, owed, TT_THREAD_OWED);
+AT(TtThread, counters, TT_THREAD_COUNTERS);
+
+AT(TtRuntime, header, TT_RUNTIME_HEADER);
+AT(TtCounterTable, mask, TT_TABLE_MASK);
+AT(TtCounterTable, entries, TT_TABLE_ENTRIES);
+AT(TtCallCounter, key, TT_COUNTER_KEY);
+AT(TtCallCounter, own, TT_COUNTER_OWN);
+AT(TtCallCounter, body, TT_COUNTER_BODY);
+SAME(TT_COUNTER_HASH_FACTOR, TT_COUNTER_FACTOR);
+SAME(TT_COUNTER_HASH_SHIFT, TT_COUNTER_SHIFT_BITS);
 
 AT(TtSharedThread, state, TT_SHARED_STATE);
 AT(TtSharedThread, tick, TT_SHARED_TICK);

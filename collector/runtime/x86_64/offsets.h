@@ -1,4 +1,4 @@
-// Where steps.inc finds the fields that it uses. offsets.c checks each against its struct.
+// Where the assembly finds the fields that it uses. offsets.c checks each against its struct.
 #pragma once
 
 #define TT_GATE_AT 4032
@@ -14,6 +14,16 @@
 #define TT_THREAD_SETTLED 48
 #define TT_THREAD_OWED 56
 #define TT_THREAD_SHARED 64
+#define TT_THREAD_COUNTERS 72
+
+#define TT_RUNTIME_HEADER 0
+#define TT_TABLE_MASK 0
+#define TT_TABLE_ENTRIES 16
+#define TT_COUNTER_KEY 0
+#define TT_COUNTER_OWN 8
+#define TT_COUNTER_BODY 16
+#define TT_COUNTER_FACTOR 0x61C88647
+#define TT_COUNTER_SHIFT_BITS 32
 
 #define TT_SHARED_STATE 0
 #define TT_SHARED_TICK 8

@@ -1,6 +1,6 @@
 #include "collector/runtime/x86_64/patched.h"
 
-#include "collector/runtime/patch/return-stubs.h"
+#include "collector/protocol/stubs.h"
 #include "collector/runtime/timing/brief.h"
 #include "collector/runtime/timing/hooks.h"
 #include "collector/runtime/timing/shadow-stack.h"
@@ -8,27 +8,15 @@
 #include "collector/runtime/timing/timers.h"
 #include "collector/runtime/x86_64/offsets.h"
 
-// A trampoline begins with a call of this size, and the function's address is the word before it.
-enum { TRAMPOLINE_CALL = 6 };
-
-// A patched function's stack pointer is the address of its return address.
 TT_INLINE uintptr_t sp_of(const TtPatchEntry *entry) {
     return (uintptr_t)&entry->return_address;
 }
 
 TT_INLINE TtCall call_of(const TtPatchEntry *entry) {
-    // After a tail call, the caller's stub is already in place.
-    bool is_tail = tt_is_return_stub(entry->return_address);
-    TtCall call = {
-        .key_function = entry->trampoline,
-        .key_site = entry->return_address,
-        .return_address = entry->return_address,
-        .sp = sp_of(entry),
-        .size = is_tail ? 0 : sizeof call.sp,
-        .flags = TT_ARC_PATCHED | (is_tail ? TT_ARC_TAIL : 0),
-    };
-    __builtin_memcpy(&call.function, (char *)entry->trampoline - TRAMPOLINE_CALL - sizeof call.sp,
-                     sizeof call.sp);
+    uintptr_t function;
+    __builtin_memcpy(&function, (char *)entry->trampoline - TT_AFTER_FUNCTION, sizeof function);
+    TtCall call = tt_patched_call(entry, function);
+    call.key_function = entry->trampoline;
     return call;
 }
 
@@ -78,7 +66,10 @@ void tt_patched_enter(TtThread *thread, TtArc *arc, TtPatchEntry *entry) {
 
 void tt_patched_count(TtPatchEntry *entry) {
     enter_slowly(entry, TT_ARC_BARE, NULL);
-    // After a tail call the function would see a stub for its caller, so that frame ends here.
+    tt_patched_restore_return(entry);
+}
+
+void tt_patched_restore_return(TtPatchEntry *entry) {
     if (tt_is_return_stub(entry->return_address)) {
         entry->return_address = tt_original_return(entry->return_address);
         tt_patched_leave(NULL, sp_of(entry));

@@ -1,5 +1,6 @@
 #include "collector/host/attach/open-frames.h"
 
+#include "collector/protocol/stubs.h"
 #include "data/symbols/image.h"
 
 #include <string.h>
@@ -16,18 +17,20 @@ static gboolean is_slot_call(const guint8 *code) {
     return code[0] == 0xFF && code[1] == 0x15;
 }
 
-// patch/x86_64/emit.c draws a trampoline: its function's address, then a call through the area's
-// `open`, `enter`, or a later word if it is not timed.
+// A trampoline begins with its function's address, and then calls through a word of the area.
 GHashTable *tt_open_frames_list_timed(const TtPlan *plan) {
     GHashTable *timed = g_hash_table_new(NULL, NULL);
     for (guint i = 0; plan && i < plan->addresses.count; i++) {
         const guint8 *area = TT_PLAN_ROWS(plan, area, guint8);
         guint32 at = TT_PLAN_ROWS(plan, addresses, guint32)[i], end = at + WORD + SLOT_CALL_SIZE;
-        gpointer function;
+        guint64 function;
         memcpy(&function, area + at, sizeof function);
-        if (end <= plan->area.count && is_slot_call(area + at + WORD) &&
-            end + read_distance(area + end) <= offsetof(TtArea, enter))
-            g_hash_table_add(timed, function);
+        if (end > plan->area.count || !is_slot_call(area + at + WORD))
+            continue;
+        guint32 word = end + read_distance(area + end);
+        if (word <= offsetof(TtArea, enter) ||
+            (word == offsetof(TtArea, by_caller) && !(function & TT_CALLEE_NEVER_TIMED)))
+            g_hash_table_add(timed, GSIZE_TO_POINTER(function & TT_CALLEE_ADDRESS));
     }
     return timed;
 }

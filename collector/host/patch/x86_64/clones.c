@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { UNKNOWN = -1, CLONE = 56, CLONE3 = 435, RAX = 0, RDI = 7 };
+enum { UNKNOWN = -1, CLONE = 56, FORK = 57, CLONE3 = 435, RAX = 0, RDI = 7 };
 
 static gboolean begins(const TtInstruction *instruction, const guint8 *bytes, gsize size) {
     return instruction->end - instruction->address >= size &&
@@ -32,13 +32,18 @@ static gboolean may_share(gint64 number, gint64 flags) {
     return flags == UNKNOWN || tt_clone_shares_storage(flags);
 }
 
-static gboolean clones(const TtCodeMap *map, const TtCodeRange *range) {
+// Returns TT_RANGE_CLONES, TT_RANGE_MAY_FORK or 0.
+static guint32 find_traits(const TtCodeMap *map, const TtCodeRange *range) {
+    guint32 traits = 0;
     gint64 number = UNKNOWN, flags = UNKNOWN, pushed = UNKNOWN;
     TtInstruction instruction;
     for (guint64 at = range->address; at < range->end && tt_code_map_decode(map, at, &instruction);
          at = instruction.end) {
         if (tt_is_system_call(&instruction) && may_share(number, flags))
-            return TRUE;
+            return TT_RANGE_CLONES;
+        if (tt_is_system_call(&instruction) &&
+            (number == UNKNOWN || number == CLONE || number == FORK))
+            traits = TT_RANGE_MAY_FORK;
         follow(&instruction, RAX, pushed, &number);
         follow(&instruction, RDI, pushed, &flags);
         pushed = BEGINS(&instruction, 0x6A) ? instruction.bytes[1] : UNKNOWN;
@@ -46,7 +51,7 @@ static gboolean clones(const TtCodeMap *map, const TtCodeRange *range) {
             instruction.flow == TT_FLOW_CALL)
             number = flags = UNKNOWN;
     }
-    return FALSE;
+    return traits;
 }
 
 gboolean tt_code_map_find_clones(TtCodeMap *map) {
@@ -56,10 +61,8 @@ gboolean tt_code_map_find_clones(TtCodeMap *map) {
     gboolean found = FALSE;
     for (guint i = 0; i < map->ranges->len; i++) {
         TtCodeRange *range = tt_code_range(map, i);
-        if (range->traits & TT_RANGE_SYSTEM_CALL && clones(map, range)) {
-            range->traits |= TT_RANGE_CLONES;
-            found = TRUE;
-        }
+        range->traits |= range->traits & TT_RANGE_SYSTEM_CALL ? find_traits(map, range) : 0;
+        found |= (range->traits & TT_RANGE_CLONES) != 0;
     }
     return found;
 }

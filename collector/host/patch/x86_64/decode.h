@@ -5,6 +5,9 @@
 
 enum { TT_JUMP_BYTES = 5, TT_SHORT_JUMP_BYTES = 2, TT_DWARF_RBP = 6, TT_DWARF_RSP = 7 };
 
+// The reach of a short jump, from its end.
+enum { TT_SHORT_BACK = 128, TT_SHORT_FORWARD = 127 };
+
 typedef enum {
     TT_FLOW_NEXT,
     TT_FLOW_NOP,

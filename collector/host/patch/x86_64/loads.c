@@ -110,14 +110,14 @@ void tt_code_map_sift_loads(TtCodeMap *map) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     Trace trace = {.map = map, .pending = pending, .seen = seen};
     ZydisDecoderInit(&trace.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    guint64 *sites = (guint64 *)map->sites->data;
+    guint64 *sites = (guint64 *)map->import_sites->data;
     guint kept = 0;
-    for (guint i = 0; i < map->sites->len; i++) {
+    for (guint i = 0; i < map->import_sites->len; i++) {
         TtInstruction site;
         tt_code_map_decode(map, sites[i], &site);
         if (!(site.traits & TT_INSTRUCTION_LOAD) || is_only_called(&trace, &site))
             sites[kept++] = sites[i];
     }
-    g_array_set_size(map->sites, kept);
-    g_array_sort(map->sites, tt_compare_addresses);
+    g_array_set_size(map->import_sites, kept);
+    g_array_sort(map->import_sites, tt_compare_addresses);
 }

@@ -103,10 +103,8 @@ void tt_plan_builder_append_unwind_table(TtPlanBuilder *builder, guint32 functio
     const guint8 encoding = DW_EH_PE_pcrel | DW_EH_PE_sdata4;
     GByteArray *code = builder->area;
     guint32 end = code->len;
-    tt_plan_builder_align(builder, 8);
-    guint32 table = code->len;
-    tt_plan_builder_append(builder, builder->origins->data,
-                           builder->origins->len * sizeof(TtOrigin));
+    guint32 table =
+        tt_plan_builder_append_table(builder, builder->origins, offsetof(TtArea, origins));
 
     // The common rules are those of any function's entry, which is all that a library call needs.
     guint32 common = code->len;

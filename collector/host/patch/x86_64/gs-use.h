@@ -1,0 +1,7 @@
+// Tells whether a module wants the GS segment for itself, as Wine and some sandboxes do.
+#pragma once
+
+#include "data/symbols/elf.h"
+
+// It errs on the side of TRUE. Only with `thorough` does it search all of the code.
+gboolean tt_module_uses_gs(TtElf *module, gboolean thorough);

@@ -1,0 +1,22 @@
+// The exact counts of a recording, by thread and call site, for a profile with sampled times.
+#pragma once
+
+#include "collector/host/ipc/module-registry.h"
+#include "collector/host/snapshot/thread-copy.h"
+
+typedef struct {
+    TtPlace caller; // 0 for code that is not counted.
+    TtPlace callee;
+    TtPlace site; // The end of the call; 0 if that is not in the caller.
+    TtId thread;
+    gboolean inlined;
+    gint64 calls;
+} TtCallCount;
+
+// A set of TtCallCount.
+GHashTable *tt_call_counts_new(void);
+GHashTable *tt_call_counts_copy(GHashTable *counts);
+
+// Adds the counters of a thread, and the calls that its hooks saw, under that row.
+void tt_call_counts_add_thread(GHashTable *counts, const TtModuleRegistry *registry,
+                               const TtThreadCopy *thread, TtId row);

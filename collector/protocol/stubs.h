@@ -1,0 +1,60 @@
+// The x86-64 code that the host generates to count calls, as far as the runtime reads it back.
+//
+// A direct call, or a direct tail jump, leads to a counter stub of its own:
+//
+//     stub:    incw    %gs:slot            the thread's counter for this site; see counter.h
+//              jg      slow
+//     fast:    the instructions that the callee's entry patch displaced
+//              jmp     the rest of the callee
+//     slow:    call    *by_site(%rip)
+//     after:   jle     fast
+//              jmp     *-16(%rsp)          to `resume`, or to a return stub that calls it
+//              a TtSiteRecord
+//
+// Any other call passes the callee's entry patch and comes to its trampoline, which looks up the
+// counter by the return address:
+//
+//              .quad   function            its entry or GOT slot, with TT_CALLEE_* flags
+//     entry:   call    *by_caller(%rip)
+//     after:   jle     body
+//              jmp     *-16(%rsp)
+//     resume:  mov     -96(%rsp), %r11
+//     body:    the displaced instructions
+//              jmp     the rest of the function
+//
+// After an indirect tail jump the return address would name the wrong caller. So the jump looks up
+// its own counter, by its target, and goes on to the target's `body`:
+//
+//              push    target
+//              pop     -16(%rsp)
+//              call    *by_target(%rip)
+//     after:   jmp     *-16(%rsp)
+//              .long   the distance from `after` to the end of the jump
+//
+// The flags are dead at a call, and so is all that lies below the stack pointer.
+#pragma once
+
+#include <stdint.h>
+
+// Distances from `after`, and within a counter stub.
+enum {
+    TT_AFTER_CALL = 6,      // Back to the call.
+    TT_AFTER_FUNCTION = 14, // Back to a trampoline's function.
+    TT_AFTER_RESUME = 6,
+    TT_AFTER_BODY = 11,
+    TT_AFTER_SITE_RECORD = 6,
+    TT_AFTER_JUMP_END = 4,
+    TT_STUB_SLOT = 5, // The offset in the thread's block.
+    TT_STUB_FAST = 11,
+};
+
+typedef struct __attribute__((packed)) {
+    int32_t trampoline; // From this stub's `after` to that of the callee's trampoline.
+    int32_t site;       // From the callee's `function` to the end of the call or jump.
+    uint8_t is_jump;
+} TtSiteRecord;
+
+#define TT_CALLEE_NEVER_TIMED (1ULL << 63) // It needs its true return address.
+#define TT_CALLEE_ALWAYS_TIMED (1ULL << 62)
+#define TT_CALLEE_LIBRARY (1ULL << 61)
+#define TT_CALLEE_ADDRESS ((1ULL << 61) - 1)

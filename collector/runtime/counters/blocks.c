@@ -1,0 +1,88 @@
+#include "collector/runtime/counters/blocks.h"
+
+#ifdef __x86_64__
+#include <asm/prctl.h>
+#endif
+
+enum { SLOTS_PER_CHUNK = TT_CHUNK_SIZE / sizeof(uint64_t), REMEMBERED_PLANS = 1024 };
+
+bool tt_blocks_in_use;
+
+static uint32_t slot_count, spare_slots;
+static struct {
+    long plan;
+    uint32_t first;
+} plans[REMEMBERED_PLANS];
+static uint32_t plan_count;
+
+uint32_t tt_blocks_reserve(long plan, uint32_t count) {
+    for (uint32_t i = 0; i < plan_count; i++)
+        if (plans[i].plan == plan)
+            return plans[i].first;
+    uint32_t first = slot_count;
+    if (plan_count < REMEMBERED_PLANS) {
+        plans[plan_count].plan = plan;
+        plans[plan_count++].first = first;
+    }
+    TT_PUBLISH(slot_count, first + count);
+    return first;
+}
+
+void tt_blocks_forget_plans(void) {
+    plan_count = 0;
+}
+
+// A block has room to spare, so that a row of small modules does not replace it each time.
+static uint32_t chunks_wanted(void) {
+    uint32_t count = TT_READ(slot_count);
+    return (count + count / 2) / SLOTS_PER_CHUNK + 1;
+}
+
+void *tt_blocks_new_spare(void) {
+    uint32_t chunks = chunks_wanted();
+    spare_slots = chunks * SLOTS_PER_CHUNK;
+    return tt_chunks_take_run(chunks);
+}
+
+bool tt_blocks_spare_fits(void) {
+    return spare_slots >= slot_count;
+}
+
+bool tt_blocks_point_at(void *block) {
+#ifdef __x86_64__
+    if (!tt_runtime.may_write_gs)
+        return TT_SYSCALL(SYS_arch_prctl, ARCH_SET_GS, block) == 0;
+    __asm__ volatile("wrgsbase %0" : : "r"(block) : "memory");
+    return true;
+#else
+    return false;
+#endif
+}
+
+// Only the slots that have a counter were ever touched, and reading others would take memory.
+static bool grow(TtThread *thread) {
+    TtSharedThread *shared = thread->shared;
+    uint32_t chunks = chunks_wanted();
+    uint64_t *block = tt_chunks_take_run(chunks);
+    if (!block)
+        return false;
+    for (const TtCallCounter *counter = shared->counters; counter; counter = counter->older)
+        if (counter->slot && counter->slot <= thread->shared->block_slots)
+            block[counter->slot - 1] = shared->block[counter->slot - 1];
+    TT_PUBLISH(shared->block, block);
+    TT_PUBLISH(shared->block_slots, chunks * SLOTS_PER_CHUNK);
+    return true;
+}
+
+bool tt_blocks_prepare(TtThread *thread) {
+    while (thread->outer)
+        thread = thread->outer;
+    if (TT_LIKELY(thread->points_at_block && thread->shared->block_slots >= TT_READ(slot_count)))
+        return true;
+    uint64_t mask = tt_block_signals();
+    bool fits = (thread->shared->block && thread->shared->block_slots >= TT_READ(slot_count)) ||
+                grow(thread);
+    thread->points_at_block = fits && tt_blocks_point_at(thread->shared->block);
+    tt_restore_signals(mask);
+    return thread->points_at_block;
+}

@@ -1,0 +1,218 @@
+#include "collector/runtime/counters/call-counters.h"
+
+#include "collector/protocol/counter.h"
+#include "collector/runtime/base/modules.h"
+#include "collector/runtime/counters/blocks.h"
+#include "collector/runtime/timing/callers.h"
+#include "collector/runtime/timing/pacing.h"
+#include "collector/runtime/timing/timers.h"
+
+enum { FIRST_ENTRIES = 256, CALLER_SEARCH = 16 };
+
+static uintptr_t hash_of(uintptr_t key) {
+    return key * TT_COUNTER_HASH_FACTOR >> TT_COUNTER_HASH_SHIFT;
+}
+
+static TtCallCounter *find(const TtCounterTable *table, uintptr_t key) {
+    for (uintptr_t at = hash_of(key); table; at++) {
+        TtCallCounter *counter = table->entries[at & table->mask];
+        if (!counter || counter->key == key)
+            return counter;
+    }
+    return NULL;
+}
+
+static void insert(TtCounterTable *table, TtCallCounter *counter) {
+    uintptr_t at = hash_of(counter->key);
+    while (table->entries[at & table->mask])
+        at++;
+    table->used++;
+    TT_PUBLISH(table->entries[at & table->mask], counter);
+}
+
+static size_t bytes_for(size_t entries) {
+    return sizeof(TtCounterTable) + entries * sizeof(TtCallCounter *);
+}
+
+// Sized by the counters that are alive, so loading and unloading modules does not make it grow.
+static bool rebuild(TtThread *thread) {
+    TtCounterTable *table = thread->counters;
+    size_t alive = 0, entries = table ? table->mask + 1 : 0;
+    for (const TtCallCounter *counter = thread->shared->counters; counter; counter = counter->older)
+        alive += TT_READ(counter->key) != 0;
+    if (!table || alive > entries / 8) {
+        size_t wanted = table ? 4 * entries : FIRST_ENTRIES;
+        TtCounterTable *larger = tt_map_working(bytes_for(wanted));
+        if (!larger)
+            return false;
+        larger->mask = wanted - 1;
+        TT_PUBLISH(thread->counters, larger);
+    }
+    // Emptied, not unmapped: a search that a signal handler interrupted may yet go on in it.
+    for (size_t i = 0; i < entries; i++)
+        table->entries[i] = NULL;
+    thread->counters->used = 0;
+    for (TtCallCounter *counter = thread->shared->counters; counter; counter = counter->older)
+        if (TT_READ(counter->key))
+            insert(thread->counters, counter);
+    return true;
+}
+
+// A counter outlives a module's stay in memory; its key, which is made of addresses, does not.
+static TtCallCounter *find_or_add(TtThread *thread, const TtCallCounter *model) {
+    TtKey key = {model->function | TT_KEY_COUNTER, model->site ^ model->caller << 16,
+                 model->caller ^ (uint64_t)model->slot << 32 ^ model->flags % TT_COUNTER_OUTSIDE};
+    TtCallCounter *counter = (TtCallCounter *)tt_table_get(thread->records, key);
+    if (counter || !(counter = tt_arena_take(&thread->arena, sizeof *counter)))
+        return counter;
+    *counter = (TtCallCounter){.slot = model->slot,
+                               .flags = model->flags,
+                               .older = thread->shared->counters,
+                               .function = model->function,
+                               .site = model->site,
+                               .caller = model->caller};
+    TT_PUBLISH(thread->shared->counters, counter);
+    return tt_table_put(&thread->records, key, (uintptr_t)counter) ? counter : NULL;
+}
+
+// The function that is taken to have made a call from code that is not counted: the innermost open
+// call, or 0 if there is none. Once calls go untimed, that is known only where it is a library
+// call, or a function with hooks, or has just jumped here; otherwise this gives `unknown`.
+static TtPlace find_caller(const TtThread *thread, const TtCountedCall *call, TtPlace unknown) {
+    bool is_tail = call->flags & TT_COUNTER_TAIL;
+    if (!is_tail && tt_callers_is_kernel(call->site))
+        return 0;
+    const TtFrame *frame =
+        tt_callers_near(thread, call->sp + (is_tail ? 0 : sizeof call->sp), CALLER_SEARCH);
+    frame = frame ? frame : thread->top;
+    while (frame > thread->base && (frame->arc->flags & TT_ARC_REGION))
+        frame--;
+    bool is_certain = is_tail
+                          ? frame->sp == call->sp
+                          : !tt_pacing_has_gaps() || !(frame->arc->flags & TT_ARC_PATCHED) ||
+                                (frame->arc->is_library_call &&
+                                 !tt_modules_has_patched_functions(tt_modules_place(call->site)));
+    return is_certain ? frame->arc->to->function : unknown;
+}
+
+static __attribute__((noinline)) TtCallCounter *add(TtThread *thread, const TtCountedCall *call) {
+    int64_t start = tt_clock_wall();
+    TtCallCounter model = {
+        .slot = thread->outer ? 0 : call->slot,
+        .flags = (uint16_t)(call->flags | (thread->outer ? TT_COUNTER_SLOW : 0)),
+        .function = tt_modules_place(call->function),
+        .site = tt_modules_place(call->site),
+    };
+    if (call->flags & TT_COUNTER_LOOKED_UP) {
+        model.caller = find_caller(thread, call, 0);
+        if (tt_runtime.header->has_filters || (call->flags & TT_COUNTER_TAIL) ||
+            !tt_modules_has_patched_functions(model.site))
+            model.flags |= TT_COUNTER_OUTSIDE;
+    }
+    TtCallCounter *counter = find_or_add(thread, &model);
+    const TtCounterTable *table = thread->counters;
+    if (counter && ((table && table->used < table->mask / 4) || rebuild(thread))) {
+        counter->body = call->body;
+        TT_PUBLISH(counter->key, call->key);
+        insert(thread->counters, counter);
+    }
+    tt_timing_exclude(thread, tt_clock_wall() - start);
+    return counter;
+}
+
+// The look-up cannot tell two callers apart that come through the same uncounted code, so from
+// then on the runtime does, at each call.
+static TtCallCounter *for_caller(TtThread *thread, TtCallCounter *counter,
+                                 const TtCountedCall *call) {
+    TtCallCounter model = *counter;
+    model.caller =
+        find_caller(thread, call, counter->flags & TT_COUNTER_SLOW ? 0 : counter->caller);
+    if (model.caller == counter->caller)
+        return counter;
+    model.flags = counter->flags |= TT_COUNTER_SLOW;
+    return find_or_add(thread, &model);
+}
+
+// Sets the countdown to `-grant` and adds `calls`, unless a signal handler has left a grant there.
+static void update(uint64_t *word, uint64_t calls, uint32_t grant) {
+    uint64_t old, new;
+    do {
+        old = TT_READ(*word);
+        new = (int16_t)(uint16_t)old < 0
+                  ? old + (calls << TT_COUNTER_SHIFT)
+                  : ((old >> TT_COUNTER_SHIFT) + calls + grant) << TT_COUNTER_SHIFT |
+                        (uint16_t)-grant;
+    } while (TT_UNLIKELY(!tt_swap_in_thread(word, old, new)));
+}
+
+static uint64_t *slot_of(const TtThread *thread, uint32_t slot) {
+    while (thread->outer)
+        thread = thread->outer;
+    return slot && tt_blocks_in_use && thread->points_at_block &&
+                   slot <= thread->shared->block_slots
+               ? &thread->shared->block[slot - 1]
+               : NULL;
+}
+
+// The words that sent the call here would overflow if they were left as they are.
+TtCallCounter *tt_counters_count(TtThread *thread, const TtCountedCall *call) {
+    uint64_t *slot = slot_of(thread, call->slot);
+    if (slot)
+        update(slot, 0, 0);
+    for (const TtThread *level = thread->outer; level; level = level->outer) {
+        TtCallCounter *outer = level->outer ? NULL : find(level->counters, call->key);
+        if (outer)
+            update(&outer->own, 0, 0);
+    }
+    TtCallCounter *found = find(thread->counters, call->key), *counter = found;
+    if (!found)
+        counter = add(thread, call);
+    else if (found->flags & TT_COUNTER_OUTSIDE)
+        counter = for_caller(thread, found, call);
+    if (found && found != counter)
+        update(&found->own, 0, 0);
+    if (counter)
+        update(&counter->own, 1, 0);
+    return counter;
+}
+
+void tt_counters_grant(TtThread *thread, TtCallCounter *counter, uint32_t calls) {
+    uint64_t *slot = slot_of(thread, counter->slot);
+    if (counter->flags & TT_COUNTER_SLOW)
+        counter->granted = (uint16_t)calls;
+    else if (calls)
+        update(slot ? slot : &counter->own, 0, calls);
+}
+
+void tt_counters_visit(void (*visit)(TtCallCounter *counter, int64_t calls, void *data),
+                       void *data) {
+    for (const TtThread *thread = TT_READ(tt_runtime.threads); thread; thread = thread->older) {
+        const TtSharedThread *shared = thread->shared;
+        for (TtCallCounter *counter = __atomic_load_n(&shared->counters, __ATOMIC_ACQUIRE); counter;
+             counter = counter->older) {
+            int64_t calls = tt_counter_calls(TT_READ(counter->own));
+            if (counter->slot && counter->slot <= TT_READ(thread->shared->block_slots))
+                calls += tt_counter_calls(TT_READ(TT_READ(shared->block)[counter->slot - 1]));
+            visit(counter, calls, data);
+        }
+    }
+}
+
+static void note_pause(TtCallCounter *counter, int64_t calls, void *paused) {
+    __atomic_add_fetch(&counter->paused, *(bool *)paused ? -calls : calls, __ATOMIC_RELAXED);
+}
+
+void tt_counters_set_paused(bool paused) {
+    if (__sync_bool_compare_and_swap(&tt_runtime.process->counters_paused, !paused, paused))
+        tt_counters_visit(note_pause, &paused);
+}
+
+static void forget_key(TtCallCounter *counter, int64_t calls, void *module) {
+    uint32_t id = *(uint32_t *)module;
+    if (tt_place_module(counter->function) == id || tt_place_module(counter->site) == id)
+        TT_PUBLISH(counter->key, 0);
+}
+
+void tt_counters_forget_module(uint32_t module) {
+    tt_counters_visit(forget_key, &module);
+}

@@ -1,0 +1,48 @@
+// Finds and makes a thread's counters: one for each patched function and each place that calls it.
+#pragma once
+
+#include "collector/runtime/timing/threads.h"
+
+#pragma GCC visibility push(hidden)
+
+// Finds counters by their keys; x86_64/counting.S searches it too. An entry may be stale, so a
+// search compares the counter's own key.
+struct TtCounterTable {
+    uintptr_t mask, used;
+    TtCallCounter *entries[];
+};
+
+enum { TT_COUNTER_HASH_FACTOR = 0x61C88647, TT_COUNTER_HASH_SHIFT = 32 };
+
+// A call that has come to the runtime.
+typedef struct {
+    uintptr_t key;
+    uintptr_t function; // Its entry or GOT slot. With TT_COUNTER_IGNORED, the target of the jump.
+    uintptr_t site;     // The end of the call or the jump.
+    uintptr_t body;
+    uintptr_t sp;         // The address of its return address.
+    uint32_t slot, flags; // As in TtCallCounter.
+} TtCountedCall;
+
+// Counts the call. NULL when there is no memory for its counter.
+TtCallCounter *tt_counters_count(TtThread *thread, const TtCountedCall *call);
+
+// Lets the next `calls` calls, at most TT_LARGEST_GRANT, be counted without a timer.
+void tt_counters_grant(TtThread *thread, TtCallCounter *counter, uint32_t calls);
+
+// Whether this call is one of those, and came to the runtime only because of TT_COUNTER_SLOW.
+TT_INLINE bool tt_counters_use_grant(TtCallCounter *counter) {
+    return counter->granted && counter->granted--;
+}
+
+// A counter cannot be stopped, so the calls of a pause are noted, for the host to take off.
+void tt_counters_set_paused(bool paused);
+
+// Makes every thread look up anew the calls into and out of a module that was unloaded.
+void tt_counters_forget_module(uint32_t module);
+
+// Calls `visit` for each counter of the process, with its calls.
+void tt_counters_visit(void (*visit)(TtCallCounter *counter, int64_t calls, void *data),
+                       void *data);
+
+#pragma GCC visibility pop

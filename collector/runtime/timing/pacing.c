@@ -1,0 +1,113 @@
+#include "collector/runtime/timing/pacing.h"
+
+#include "collector/protocol/counter.h"
+#include "collector/runtime/timing/timers.h"
+
+#define MILLISECOND ((int64_t)1000000 * TT_TIME_PER_NS)
+
+// What a thread's timers may cost beyond their share before any call is left out. A run that ends
+// sooner is too short for samples.
+#define ALLOWANCE (4 * MILLISECOND)
+
+enum {
+    // The timers' share is one part in this many. So a call pays for its timer if it takes this
+    // many
+    // times as long, and no site is timed more often than once in that time.
+    SHARE = 100,
+    // How often those two bounds may be doubled: to about a second, and a tenth of a millisecond.
+    MOST_RATE_LEVELS = 17,
+    MOST_LENGTH_LEVELS = 4,
+    CALLS_PER_REVIEW = 256,
+    LONGEST_REVIEW = 20, // Milliseconds.
+
+    // A site's debt is in these parts of a timed call.
+    CALL = 64,
+    BURST = 32 * CALL,          // It may run up this much before calls are left out,
+    DEEPEST = BURST + 2 * CALL, // never owes more than this,
+    MOST_SAVED = -4096 * CALL,  // and long calls save up to this much for short ones between them.
+};
+
+static int64_t cpu_time(const TtThread *thread) {
+    int64_t used = tt_clock_cpu(0);
+    return used < 0 ? thread->shared->last : used;
+}
+
+void tt_pacing_begin(TtThread *thread) {
+    TtBudget *budget = &thread->budget;
+    budget->spare = ALLOWANCE;
+    budget->reviewed = thread->shared->last;
+    budget->reviewed_cpu = cpu_time(thread);
+}
+
+// Each level halves what the timers cost.
+static uint8_t adjust(uint8_t level, int64_t cost, int64_t time, uint8_t most) {
+    if (cost * SHARE > time)
+        return level < most ? level + 1 : most;
+    for (cost = cost ? cost : 1; level > 0 && 2 * cost * SHARE < time; cost *= 2)
+        level--;
+    return level;
+}
+
+// Short calls are weighed against CPU time, as a thread that mostly waits has little of it to
+// distort. Long ones may be waits themselves, and cost too much only when they are deeply nested.
+static __attribute__((noinline)) void review(TtThread *thread) {
+    TtBudget *budget = &thread->budget;
+    int64_t start = tt_clock_wall(), now = thread->shared->last, cpu = cpu_time(thread);
+    int64_t used = cpu - budget->reviewed_cpu, paid = budget->paid * budget->cost;
+    int64_t unpaid = budget->calls > budget->paid ? budget->calls * budget->cost - paid : 0;
+    budget->spare += used / SHARE - unpaid;
+    budget->spare = budget->spare < ALLOWANCE ? budget->spare : ALLOWANCE;
+    if (budget->spare < 0 || tt_pacing_has_gaps()) {
+        tt_pacing_note_gap();
+        budget->spare = 0;
+        budget->rate_level = adjust(budget->rate_level, unpaid, used, MOST_RATE_LEVELS);
+        budget->length_level =
+            adjust(budget->length_level, paid / 2, now - budget->reviewed, MOST_LENGTH_LEVELS);
+    }
+    budget->calls = budget->paid = 0;
+    budget->reviewed = now;
+    budget->reviewed_cpu = cpu;
+    tt_timing_exclude(thread, tt_clock_wall() - start);
+}
+
+static void charge_site(const TtBudget *budget, TtPacing *pacing, int64_t now) {
+    int64_t earned = (now - pacing->last) / (budget->cost * SHARE / CALL << budget->rate_level);
+    int64_t debt = pacing->debt;
+    if (debt > 0 && earned > 0)
+        debt = debt > earned ? debt - earned : 0;
+    pacing->debt = (int32_t)(debt + CALL < DEEPEST ? debt + CALL : DEEPEST);
+    pacing->last = now;
+}
+
+uint32_t tt_pacing_enter(TtThread *thread, TtPacing *pacing, TtRoute route) {
+    const TtCallCost *cost = &tt_runtime.header->cost[route];
+    TtBudget *budget = &thread->budget;
+    int64_t now = thread->shared->last;
+    pacing->weight = pacing->skipped + 1U;
+    budget->cost =
+        cost->inner + cost->outer > TT_TIME_PER_NS ? cost->inner + cost->outer : TT_TIME_PER_NS;
+    if (TT_UNLIKELY(tt_runtime.calibrating))
+        return 0;
+    if (++budget->calls == CALLS_PER_REVIEW ||
+        (tt_pacing_has_gaps() && now - budget->reviewed > LONGEST_REVIEW * MILLISECOND))
+        review(thread);
+    if (!tt_pacing_has_gaps())
+        return 0;
+    charge_site(budget, pacing, now);
+    uint32_t stride = pacing->debt > BURST ? 3U * pacing->stride + 3 : pacing->stride / 2U;
+    pacing->stride = (uint16_t)(stride < TT_LARGEST_GRANT / 2 ? stride : TT_LARGEST_GRANT / 2);
+    // A fixed stride would fall in step with the program's own period.
+    thread->random = thread->random * 6364136223846793005U + 1442695040888963407U;
+    return pacing->skipped = (uint16_t)((thread->random >> 32) * (2U * pacing->stride + 1) >> 32);
+}
+
+void tt_pacing_leave(TtThread *thread, TtPacing *pacing, int64_t duration) {
+    TtBudget *budget = &thread->budget;
+    int64_t worth = budget->cost * SHARE << budget->length_level;
+    if (duration < worth || worth == 0)
+        return;
+    int64_t debt = pacing->debt - duration / worth * CALL;
+    pacing->debt = (int32_t)(debt > MOST_SAVED ? debt : MOST_SAVED);
+    pacing->stride /= 2;
+    budget->paid++;
+}

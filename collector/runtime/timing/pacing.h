@@ -1,0 +1,35 @@
+// Decides which calls are timed, so that the timers never take much of a thread's time.
+//
+// At first all are, and a short run ends that way. Once they have cost a thread too much, each call
+// site gets a share of timed calls, one in so much time, and a site that exceeds it has ever more
+// calls left out between two that are timed. A long call pays for its own timer, so only calls that
+// are both frequent and short are left out. Those that are still timed keep the histogram going,
+// and bring the timers back if the calls grow long or rare.
+#pragma once
+
+#include "collector/runtime/timing/threads.h"
+
+#pragma GCC visibility push(hidden)
+
+// Starts the budget of a thread whose clock has just begun.
+void tt_pacing_begin(TtThread *thread);
+
+// For a call that was just timed from its start. Returns how many calls of its site to leave out
+// after it, at most TT_LARGEST_GRANT.
+uint32_t tt_pacing_enter(TtThread *thread, TtPacing *pacing, TtRoute route);
+
+// For the end of such a call, unless its function was running already.
+void tt_pacing_leave(TtThread *thread, TtPacing *pacing, int64_t duration);
+
+// Whether any thread of the recording has left out calls.
+TT_INLINE bool tt_pacing_has_gaps(void) {
+    return TT_READ(tt_runtime.header->has_untimed_calls);
+}
+
+// Says that the timers miss some calls, so that times have to come from the samples.
+TT_INLINE void tt_pacing_note_gap(void) {
+    if (!tt_pacing_has_gaps() && !tt_runtime.header->time_every_call)
+        TT_PUBLISH(tt_runtime.header->has_untimed_calls, 1);
+}
+
+#pragma GCC visibility pop

@@ -1,4 +1,0 @@
-test('apportion', executable('test-apportion', 'apportion.c', dependencies: host_dep),
-  env: test_env,
-  suite: 'timing',
-)
