@@ -8,7 +8,13 @@ enum { SLOTS_PER_CHUNK = TT_CHUNK_SIZE / sizeof(uint64_t), REMEMBERED_PLANS = 10
 
 bool tt_blocks_in_use;
 
-static uint32_t slot_count, spare_slots;
+typedef struct {
+    uint64_t slots;
+    uint64_t block[];
+} Spare;
+
+static Spare *spare;
+static uint32_t slot_count;
 static struct {
     long plan;
     uint32_t first;
@@ -28,8 +34,9 @@ uint32_t tt_blocks_reserve(long plan, uint32_t count) {
     return first;
 }
 
-void tt_blocks_forget_plans(void) {
-    plan_count = 0;
+void tt_blocks_begin_process(bool is_forked) {
+    spare = NULL;
+    plan_count = is_forked ? plan_count : 0;
 }
 
 // A block has room to spare, so that a row of small modules does not replace it each time.
@@ -38,25 +45,38 @@ static uint32_t chunks_wanted(void) {
     return (count + count / 2) / SLOTS_PER_CHUNK + 1;
 }
 
-void *tt_blocks_new_spare(void) {
+// Threads may race to make one, and any that is large enough will do.
+void *tt_blocks_spare(void) {
+    Spare *known = __atomic_load_n(&spare, __ATOMIC_ACQUIRE);
+    if (known && known->slots >= TT_READ(slot_count))
+        return known->block;
     uint32_t chunks = chunks_wanted();
-    spare_slots = chunks * SLOTS_PER_CHUNK;
-    return tt_chunks_take_run(chunks);
+    Spare *made = tt_chunks_take_run(chunks + 1);
+    if (!made)
+        return NULL;
+    made->slots = chunks * SLOTS_PER_CHUNK;
+    TT_PUBLISH(spare, made);
+    return made->block;
 }
 
-bool tt_blocks_spare_fits(void) {
-    return spare_slots >= slot_count;
-}
-
-bool tt_blocks_point_at(void *block) {
+static bool point_at(void *block) {
+    if (!block || block == tt_local.gs_base)
+        return block;
 #ifdef __x86_64__
-    if (!tt_runtime.may_write_gs)
-        return TT_SYSCALL(SYS_arch_prctl, ARCH_SET_GS, block) == 0;
-    __asm__ volatile("wrgsbase %0" : : "r"(block) : "memory");
-    return true;
-#else
-    return false;
+    if (tt_runtime.may_write_gs)
+        __asm__ volatile("wrgsbase %0" : : "r"(block) : "memory");
+    else if (TT_SYSCALL(SYS_arch_prctl, ARCH_SET_GS, block) != 0)
+        return false;
 #endif
+    tt_local.gs_base = block;
+    return true;
+}
+
+bool tt_blocks_use_spare(uint32_t slot) {
+    uint64_t *block = tt_blocks_spare();
+    if (block && slot)
+        block[slot - 1] = 0;
+    return point_at(block);
 }
 
 // Only the slots that have a counter were ever touched, and reading others would take memory.
@@ -74,15 +94,16 @@ static bool grow(TtThread *thread) {
     return true;
 }
 
-bool tt_blocks_prepare(TtThread *thread) {
+bool tt_blocks_use_own(TtThread *thread) {
     while (thread->outer)
         thread = thread->outer;
-    if (TT_LIKELY(thread->points_at_block && thread->shared->block_slots >= TT_READ(slot_count)))
+    const TtSharedThread *shared = thread->shared;
+    if (TT_LIKELY(shared->block && shared->block == tt_local.gs_base &&
+                  shared->block_slots >= TT_READ(slot_count)))
         return true;
     uint64_t mask = tt_block_signals();
-    bool fits = (thread->shared->block && thread->shared->block_slots >= TT_READ(slot_count)) ||
-                grow(thread);
-    thread->points_at_block = fits && tt_blocks_point_at(thread->shared->block);
+    bool fits = (shared->block && shared->block_slots >= TT_READ(slot_count)) || grow(thread);
+    bool points = fits && point_at(shared->block);
     tt_restore_signals(mask);
-    return thread->points_at_block;
+    return points;
 }

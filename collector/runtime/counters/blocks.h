@@ -13,22 +13,18 @@
 // For one thread at a time.
 uint32_t tt_blocks_reserve(long plan, uint32_t count);
 
-// Forgets the plans, whose segments are those of one recording.
-void tt_blocks_forget_plans(void);
+// For a new record of the process. Only a forked child is still in the same recording.
+void tt_blocks_begin_process(bool is_forked);
 
 // Whether the stubs use the blocks. Otherwise every call looks up its counter.
 extern bool tt_blocks_in_use;
 
-// Points the calling thread at its own block, which has all slots. Returns false if it cannot.
-bool tt_blocks_prepare(TtThread *thread);
+// A block with all slots that nobody reads, for threads that have none of their own; or NULL.
+void *tt_blocks_spare(void);
 
-// A block that is no thread's, for threads that stand in counted code and have none; or NULL.
-void *tt_blocks_new_spare(void);
-
-// Whether the last of those still has all slots.
-bool tt_blocks_spare_fits(void);
-
-// Points the calling thread at a block. Returns false if the system refuses.
-bool tt_blocks_point_at(void *block);
+// These point the calling thread at a block with all slots, or return false. `slot` is as in
+// TtCallCounter, and is cleared, so that a stub that leads to the runtime goes on doing so.
+bool tt_blocks_use_own(TtThread *thread);
+bool tt_blocks_use_spare(uint32_t slot);
 
 #pragma GCC visibility pop

@@ -148,7 +148,7 @@ static void update(uint64_t *word, uint64_t calls, uint32_t grant) {
 static uint64_t *slot_of(const TtThread *thread, uint32_t slot) {
     while (thread->outer)
         thread = thread->outer;
-    return slot && tt_blocks_in_use && thread->points_at_block &&
+    return slot && tt_blocks_in_use && thread->shared->block == tt_local.gs_base &&
                    slot <= thread->shared->block_slots
                ? &thread->shared->block[slot - 1]
                : NULL;

@@ -21,10 +21,10 @@ static TtPlanResult apply(const TtPlan *plan, long segment, uint32_t module, uin
                           TtArea **area) {
     if (tt_journal_is_open())
         return tt_journal_add(plan, segment, module, bias, area);
-    // No thread is in the new module yet, and any earlier area has had its say.
+    // No thread is in a module with stubs yet, and those that this one starts inherit its base.
     static bool has_stubs;
     if (!has_stubs && TT_PLAN_ROWS(plan, area, TtArea)->counters.count > 0)
-        has_stubs = tt_patch_use_blocks(true);
+        has_stubs = tt_blocks_use_spare(0) && tt_patch_use_blocks(true);
     TtPlanResult result = tt_patch_map(plan, segment, bias, area);
     if (result == TT_PLAN_APPLIED &&
         (result = tt_patch_write(plan, bias, *area)) != TT_PLAN_APPLIED)
@@ -61,10 +61,8 @@ void tt_plans_give_up_gs(void) {
 void tt_plans_begin_process(bool is_forked) {
     tt_patch_begin_process(is_forked);
     tt_return_stubs_share();
-    if (!is_forked)
-        tt_blocks_forget_plans();
-    void *spare = tt_blocks_in_use ? tt_blocks_new_spare() : NULL;
-    if (!spare || !tt_blocks_point_at(spare))
+    tt_blocks_begin_process(is_forked);
+    if (tt_blocks_in_use && !tt_blocks_use_spare(0))
         tt_patch_use_blocks(false);
 }
 

@@ -48,7 +48,7 @@ static TtOutcome try_joining(long segment) {
         return TT_OUTCOME_FAILED;
     }
     attachment->spare_block =
-        tt_runtime.header->time_every_call ? 0 : (uintptr_t)tt_blocks_new_spare();
+        tt_runtime.header->time_every_call ? 0 : (uintptr_t)tt_blocks_spare();
     return TT_OUTCOME_DONE;
 }
 
@@ -173,7 +173,7 @@ static TtOutcome carry_out(TtOrder order, uint64_t count) {
     if (TT_READ(joining) || !tt_journal_is_settled() || (patching && !may_patch(count)))
         return TT_OUTCOME_AGAIN;
     // The host has pointed every thread at the spare block, if there is one.
-    bool use_blocks = order == TT_ORDER_PATCH && attachment->spare_block && tt_blocks_spare_fits();
+    bool use_blocks = order == TT_ORDER_PATCH && attachment->spare_block && attachment->spare_block == (uintptr_t)tt_blocks_spare();
     if (!tt_patch_use_blocks(use_blocks))
         return TT_OUTCOME_FAILED;
     bool restored = tt_journal_set_patched(patching);

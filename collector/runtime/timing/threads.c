@@ -23,11 +23,12 @@ static uint32_t thread_count, claims;
 TtMute tt_thread_mute(void) {
     uint64_t signals = tt_block_signals();
     TtMute mute = {tt_local, signals};
-    tt_local = (TtLocal){.thread = &unclaimed, .muted = true};
+    tt_local = (TtLocal){.thread = &unclaimed, .muted = true, .gs_base = mute.local.gs_base};
     return mute;
 }
 
 void tt_thread_unmute(TtMute mute) {
+    mute.local.gs_base = tt_local.gs_base;
     tt_local = mute.local;
     tt_restore_signals(mute.signals);
 }
@@ -97,7 +98,6 @@ static TtThread *take_over(uintptr_t function, bool any_function) {
             __sync_bool_compare_and_swap(&thread->shared->tid, tid, 0)) {
             for (TtThread *level = thread; level; level = level->nested) {
                 level->top = level->base;
-                level->points_at_block = false;
                 tt_timing_begin(level);
                 tt_thread_release(level);
             }

@@ -61,13 +61,13 @@ struct TtThread {
     uint32_t usual_epoch; // Of its arcs' usual durations.
     bool times_briefly;
     bool has_regions;
-    bool points_at_block; // Its GS base is known to.
 };
 
 typedef struct {
     TtThread *thread;
     TtSharedThread *shared; // That of `thread` if it is free. It spares a hook a dependent load.
     bool muted;
+    void *gs_base; // The block of counters that the thread is known to point at, or NULL.
 } TtLocal;
 
 extern __thread TtLocal tt_local __attribute__((tls_model("initial-exec")));

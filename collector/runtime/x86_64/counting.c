@@ -46,9 +46,11 @@ static uintptr_t open_frame(TtThread *thread, const TtPatchEntry *entry, uint64_
     return target;
 }
 
+// Whether or not the call is counted, the code that it leads to may use a slot.
 static TtThread *acquire(const TtCountedCall *call) {
     TtThread *thread = tt_thread_acquire(call->sp, call->function);
-    if (thread && tt_blocks_in_use && !tt_runtime.calibrating && !tt_blocks_prepare(thread))
+    if (tt_blocks_in_use && !tt_runtime.calibrating &&
+        !(thread ? tt_blocks_use_own(thread) : tt_blocks_use_spare(call->slot)))
         tt_patch_use_blocks(false);
     return thread;
 }

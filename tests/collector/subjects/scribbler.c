@@ -48,7 +48,7 @@ int main(int argc, char **argv) {
     AWAIT(child);
     uint64_t *words = find_segment();
     if (share == 0)
-        ((TtHeader *)words)->cost[TT_ROUTE_HOOKS].untimed = INT32_MAX;
+        ((TtHeader *)words)->cost[TT_ROUTE_HOOKS].inner = INT32_MAX;
     for (uint64_t i = 0; i < WORDS; i++) {
         seed = seed * 6364136223846793005U + 1442695040888963407U;
         uint64_t random = seed >> 33;
