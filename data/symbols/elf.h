@@ -96,6 +96,17 @@ int tt_elf_inlined_depth(TtElf *elf, guint64 address);
 // Where the innermost inlined function around `address` is called from.
 gboolean tt_elf_inlined_from(TtElf *elf, guint64 address, const char **file, guint32 *line);
 
+// A call that the compiler replaced with the body of its function.
+typedef struct {
+    const char *symbol;
+    guint64 copy;     // Where the same unit has the function on its own; or 0.
+    const char *file; // Of the call; NULL if unknown.
+    guint32 line;
+} TtElfInlinedCall;
+
+// Those that enclose `address`, outermost first.
+GArray *tt_elf_inlined_calls(TtElf *elf, guint64 address);
+
 // Finds or adds the module, with its build id and time.
 TtId tt_elf_add_module(TtElf *elf, TtBuilder *builder);
 

@@ -169,8 +169,8 @@ gboolean tt_elf_declaration(TtElf *elf, guint64 address, const char **file, guin
 }
 
 // Counts the inlined functions around `address` and finds the innermost; -1 if it is in no
-// function.
-static int find_inlined(Unit *unit, guint64 address, Dwarf_Die *innermost) {
+// function. `all`, unless it is NULL, gets each of them.
+static int find_inlined(Unit *unit, guint64 address, Dwarf_Die *innermost, GArray *all) {
     Declaration *rows = unit ? declarations_of(unit) : NULL;
     guint next = rows ? tt_rows_below(rows, unit->declarations->len, sizeof *rows, address + 1) : 0;
     if (!next || dwarf_haspc(&rows[next - 1].die, address) <= 0)
@@ -185,6 +185,8 @@ static int find_inlined(Unit *unit, guint64 address, Dwarf_Die *innermost) {
         if (dwarf_tag(&die) == DW_TAG_inlined_subroutine) {
             *innermost = die;
             depth++;
+            if (all)
+                g_array_append_val(all, die);
         }
         end = dwarf_child(&die, &die);
     }
@@ -194,20 +196,56 @@ static int find_inlined(Unit *unit, guint64 address, Dwarf_Die *innermost) {
 int tt_elf_inlined_depth(TtElf *elf, guint64 address) {
     TT_ELF_LOCK(elf);
     Dwarf_Die innermost;
-    return find_inlined(unit_at(elf, address), address, &innermost);
+    return find_inlined(unit_at(elf, address), address, &innermost, NULL);
+}
+
+static gboolean find_call(TtElf *elf, Unit *unit, Dwarf_Die *inlined, const char **file,
+                          guint32 *line) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    const char *name = file_of(inlined, DW_AT_call_file);
+    if (!name || dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &number) != 0)
+        return FALSE;
+    *file = full_path(elf, unit, name);
+    *line = (guint32)number;
+    return TRUE;
 }
 
 gboolean tt_elf_inlined_from(TtElf *elf, guint64 address, const char **file, guint32 *line) {
     TT_ELF_LOCK(elf);
     Unit *unit = unit_at(elf, address);
     Dwarf_Die die;
+    return find_inlined(unit, address, &die, NULL) > 0 && find_call(elf, unit, &die, file, line);
+}
+
+static const void *origin_of(Dwarf_Die *die) {
     Dwarf_Attribute attribute;
-    Dwarf_Word number;
-    const char *name =
-        find_inlined(unit, address, &die) > 0 ? file_of(&die, DW_AT_call_file) : NULL;
-    if (!name || dwarf_formudata(dwarf_attr(&die, DW_AT_call_line, &attribute), &number) != 0)
-        return FALSE;
-    *file = full_path(elf, unit, name);
-    *line = (guint32)number;
-    return TRUE;
+    Dwarf_Die origin;
+    return dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin)
+               ? origin.addr
+               : NULL;
+}
+
+GArray *tt_elf_inlined_calls(TtElf *elf, guint64 address) {
+    TT_ELF_LOCK(elf);
+    Unit *unit = unit_at(elf, address);
+    GArray *calls = g_array_new(FALSE, FALSE, sizeof(TtElfInlinedCall));
+    g_autoptr(GArray) dies = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    find_inlined(unit, address, &(Dwarf_Die){0}, dies);
+    for (guint i = 0; i < dies->len; i++) {
+        Dwarf_Die *die = &g_array_index(dies, Dwarf_Die, i);
+        Dwarf_Attribute attribute;
+        const char *symbol =
+            dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+        TtElfInlinedCall call = {.symbol = symbol ? symbol : dwarf_diename(die)};
+        const void *origin = origin_of(die);
+        Declaration *rows = declarations_of(unit);
+        for (guint j = 0; origin && j < unit->declarations->len && !call.copy; j++)
+            if (rows[j].address > 1 && origin_of(&rows[j].die) == origin)
+                call.copy = rows[j].address;
+        find_call(elf, unit, die, &call.file, &call.line);
+        if (call.symbol)
+            g_array_append_val(calls, call);
+    }
+    return calls;
 }

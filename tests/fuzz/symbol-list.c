@@ -1,5 +1,5 @@
 // Fuzzes the reader of nm's output and of perf maps, also while the file grows.
-#include "collector/host/sample/symbol-list.h"
+#include "collector/host/sample/stacks/symbol-list.h"
 #include "tests/fuzz/exercise.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

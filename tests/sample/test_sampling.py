@@ -62,7 +62,7 @@ class Sampling(Case):
         self.assertEqual({f["calls"] for f in profile.functions}, {None})
         self.assertEqual(sum(profile.func.values()), profile.report["total"])
         self.assert_share(profile.tree["heavy"], profile.tree["outer"], 0.75)
-        self.assert_mostly_below(profile, "outer", "main", "_start")
+        self.assert_mostly_below(profile, "outer", "main")
         self.assertLessEqual({("main", "outer"), ("outer", "heavy")}, set(profile.edges))
         [line] = [site["line"] for site in profile.report["sites"]
                   if profile.functions[site["callee"]]["symbol"] == "heavy"]
@@ -95,9 +95,6 @@ class Sampling(Case):
         self.assertGreater(profile.tree["outer"], 15)
         self.assertLess(profile.func["[kernel]"], 0.4 * profile.report["total"])
 
-    def test_waiting_draws_no_samples(self):
-        self.assertLess(self.sample("sleep", "0.3").report["total"], 50e6)  # Of a possible 600.
-
     def test_recursion_is_folded(self):
         profile = self.sample(self.build("stacks"), "recursion")
         self.assert_mostly_below(profile, "bottom", "ping", "pong", "main")
@@ -113,10 +110,9 @@ class Sampling(Case):
         self.assert_mostly_below(self.sample(program, "signal"), "handler", "main")
         self.assert_mostly_below(self.sample(program, "callback"), "compare", "main")
 
-    def test_a_stack_that_is_too_deep_says_so(self):
+    def test_a_deep_stack_keeps_its_callers(self):
         profile = self.sample(self.build("stacks"), "deep")
-        self.assert_mostly_below(profile, "bottom", "below_a_megabyte", "[unknown callers]")
-        self.assertIn("[unknown callers]", self.warnings(profile))
+        self.assert_mostly_below(profile, "bottom", "below_a_megabyte", "main")
 
     def test_the_cap_on_paths_keeps_func_times(self):
         profile = self.sample(self.build("shares"), status=7, options=["--max-paths", "2"])

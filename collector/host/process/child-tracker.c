@@ -1,18 +1,27 @@
 #include "collector/host/process/child-tracker.h"
 
+#include <fcntl.h>
+#include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
-// An id is handed out before its thread shows in /proc, so each is tried again after these scans.
-static const guint delays[] = {0, 2, 16, 126};
-enum { HISTORY = 128 };
+// An id is handed out before its thread shows in /proc, so one that does not show is tried again
+// after 1, 2, 4 and more scans, up to this many.
+enum { LAST_RETRY = 128 };
+
+typedef struct {
+    GPid tid;
+    guint first_scan;
+} Absent;
 
 struct TtChildTracker {
     TtChildTrackerKnows knows;
     TtChildTrackerFound found;
     gpointer data;
     rlim_t mark; // 0 if there is none.
-    GPid limit;
-    GPid newest[HISTORY]; // At each of the latest scans.
+    GPid limit, newest;
+    int loadavg; // It ends with the newest id.
+    GArray *absent;
     guint scans;
 };
 
@@ -27,50 +36,80 @@ static rlim_t set_mark(GPid pid) {
     return prlimit(pid, RLIMIT_LOCKS, &limit, NULL) == 0 ? limit.rlim_cur : 0;
 }
 
-static gboolean has_mark(const TtChildTracker *family, GPid pid) {
+static gboolean has_mark(const TtChildTracker *tracker, GPid pid) {
     struct rlimit limit;
-    return family->mark && prlimit(pid, RLIMIT_LOCKS, NULL, &limit) == 0 &&
-           limit.rlim_cur == family->mark;
+    return tracker->mark && prlimit(pid, RLIMIT_LOCKS, NULL, &limit) == 0 &&
+           limit.rlim_cur == tracker->mark;
+}
+
+static GPid read_newest(const TtChildTracker *tracker) {
+    char text[128] = "";
+    const char *last =
+        pread(tracker->loadavg, text, sizeof text - 1, 0) > 0 ? strrchr(text, ' ') : NULL;
+    return last ? (GPid)g_ascii_strtoll(last, NULL, 10) : tracker->newest;
 }
 
 TtChildTracker *tt_child_tracker_new(GPid launched, TtChildTrackerKnows knows,
                                      TtChildTrackerFound found, gpointer data) {
-    TtChildTracker *family = g_new(TtChildTracker, 1);
-    *family = (TtChildTracker){knows, found, data, launched ? set_mark(launched) : 0,
-                               .limit = tt_task_id_limit()};
-    GPid newest = tt_task_newest();
-    for (guint i = 0; i < HISTORY; i++)
-        family->newest[i] = newest;
-    return family;
+    TtChildTracker *tracker = g_new(TtChildTracker, 1);
+    *tracker = (TtChildTracker){knows,
+                                found,
+                                data,
+                                launched ? set_mark(launched) : 0,
+                                tt_task_id_limit(),
+                                .loadavg = open("/proc/loadavg", O_RDONLY | O_CLOEXEC),
+                                .absent = g_array_new(FALSE, FALSE, sizeof(Absent))};
+    tracker->newest = read_newest(tracker);
+    return tracker;
 }
 
-void tt_child_tracker_free(TtChildTracker *family) {
-    g_free(family);
+void tt_child_tracker_free(TtChildTracker *tracker) {
+    if (tracker->loadavg >= 0)
+        close(tracker->loadavg);
+    g_array_unref(tracker->absent);
+    g_free(tracker);
 }
 
-static void examine(TtChildTracker *family, GPid tid) {
+static gboolean is_alive(const TtTaskReport *report) {
+    return report->state != 'Z' && report->state != 'X';
+}
+
+// Returns FALSE if there is no such thread.
+static gboolean examine(TtChildTracker *tracker, GPid tid) {
     TtTaskReport report;
-    if (tt_task_report(tid, &report) && report.state != 'Z' && report.state != 'X' &&
-        (family->knows(report.pid, family->data) || family->knows(report.parent, family->data) ||
-         has_mark(family, report.pid)))
-        family->found(tid, &report, family->data);
+    if (!tt_task_report(tid, &report))
+        return FALSE;
+    if (is_alive(&report) &&
+        (tracker->knows(report.pid, tracker->data) ||
+         tracker->knows(report.parent, tracker->data) || has_mark(tracker, report.pid)))
+        tracker->found(tid, &report, tracker->data);
+    return TRUE;
 }
 
-// Examines the ids that were handed out between two scans, given by how long ago they were.
-static void examine_between(TtChildTracker *family, guint older, guint newer) {
-    GPid last = family->newest[(family->scans - newer) % HISTORY];
-    for (GPid tid = family->newest[(family->scans - older) % HISTORY];
-         tid != last && last < family->limit;) {
-        tid = (tid + 1) % family->limit;
-        examine(family, tid);
+void tt_child_tracker_scan(TtChildTracker *tracker, gboolean thorough) {
+    guint kept = 0;
+    tracker->scans++;
+    for (guint i = 0; i < tracker->absent->len; i++) {
+        Absent absent = g_array_index(tracker->absent, Absent, i);
+        guint age = tracker->scans - absent.first_scan;
+        gboolean is_due = thorough || (age & (age - 1)) == 0;
+        if (!(is_due && examine(tracker, absent.tid)) && age < LAST_RETRY)
+            g_array_index(tracker->absent, Absent, kept++) = absent;
+    }
+    g_array_set_size(tracker->absent, kept);
+    for (GPid last = read_newest(tracker); tracker->newest != last && last < tracker->limit;) {
+        tracker->newest = (tracker->newest + 1) % tracker->limit;
+        if (!examine(tracker, tracker->newest))
+            g_array_append_vals(tracker->absent, &(Absent){tracker->newest, tracker->scans}, 1);
     }
 }
 
-void tt_child_tracker_scan(TtChildTracker *family, gboolean thorough) {
-    GPid previous = family->newest[family->scans % HISTORY], newest = tt_task_newest();
-    family->newest[++family->scans % HISTORY] = newest ? newest : previous;
-    if (thorough)
-        examine_between(family, HISTORY - 1, 0);
-    for (gsize i = 0; i < G_N_ELEMENTS(delays) && !thorough; i++)
-        examine_between(family, delays[i] + 1, delays[i]);
+void tt_child_tracker_list(TtChildTracker *tracker, GPid pid) {
+    g_autoptr(GArray) threads = tt_task_list_threads(pid);
+    for (guint i = 0; i < threads->len; i++) {
+        GPid tid = g_array_index(threads, GPid, i);
+        TtTaskReport report;
+        if (tt_task_report(tid, &report) && is_alive(&report))
+            tracker->found(tid, &report, tracker->data);
+    }
 }

@@ -129,6 +129,13 @@ TtId tt_process_table_add_thread(TtProcessTable *process_table, const TtThread *
     return append(&process_table->threads, row, thread->name);
 }
 
+void tt_process_table_add_cpu_time(TtProcessTable *process_table, TtId thread, gint64 user,
+                                   gint64 system) {
+    Row *row = row_at(&process_table->threads, thread);
+    row->user = tt_figure_add(row->user, user);
+    row->system = tt_figure_add(row->system, system);
+}
+
 void tt_process_table_rename_thread(TtProcessTable *process_table, TtId thread, const char *name) {
     if (!row_at(&process_table->threads, thread)->shared)
         set_name(row_at(&process_table->threads, thread), name);

@@ -27,6 +27,9 @@ TtId tt_process_table_add_process(TtProcessTable *process_table, const TtProcess
 TtId tt_process_table_add_thread(TtProcessTable *process_table, const TtThread *thread,
                                  gboolean may_share);
 
+void tt_process_table_add_cpu_time(TtProcessTable *process_table, TtId thread, gint64 user,
+                                   gint64 system);
+
 // Changes nothing if the row is shared.
 void tt_process_table_rename_thread(TtProcessTable *process_table, TtId thread, const char *name);
 

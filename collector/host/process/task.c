@@ -173,13 +173,6 @@ guint tt_task_image_hash(GPid tid) {
     return (guint)(hash ^ hash >> 32);
 }
 
-GPid tt_task_newest(void) {
-    char text[128];
-    const char *last =
-        read_small_file("/proc/loadavg", text, sizeof text) ? strrchr(text, ' ') : NULL;
-    return last ? (GPid)g_ascii_strtoll(last, NULL, 10) : 0;
-}
-
 GPid tt_task_id_limit(void) {
     char text[32];
     return read_small_file("/proc/sys/kernel/pid_max", text, sizeof text)

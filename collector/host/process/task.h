@@ -67,8 +67,5 @@ guint64 tt_task_auxiliary_value(GPid tid, guint64 type);
 // A number that changes when the process executes a program; 0 if it cannot be read.
 guint tt_task_image_hash(GPid tid);
 
-// The id most recently given to a process or thread, or 0.
-GPid tt_task_newest(void);
-
 // Ids are handed out in turn, and start over at this one.
 GPid tt_task_id_limit(void);

@@ -1,393 +1,253 @@
 #include "collector/host/sample/profile.h"
 
-#include "collector/host/process/process-table.h"
-#include "collector/host/sample/tree.h"
+#include "collector/host/sample/process-set.h"
+#include "collector/host/sample/stacks/call-path.h"
 
 #include <glib/gi18n.h>
 
-// Events wait while a large program's symbols are read. Beyond this, samples are lost.
-enum { MAX_WAITING_BYTES = 96 << 20, OWN_ROWS = 256 };
+// A gap in the samples deserves a warning once it is this many periods, and this share of the time.
+enum { NOTABLE_PERIODS = 25 };
+#define NOTABLE_CUT 0.02
+#define NOTABLE_UNSAMPLED 0.1
 
-// Waking the worker costs more than unwinding a sample, so samples reach it in batches.
-enum { BATCH_MICROSECONDS = 100000, BATCH_SIZE = 256 };
-
-// Rows are made at the first sample, so that idle threads and processes take none.
-typedef struct {
-    char *name;
-    TtId row;
-} Thread;
-
-typedef struct {
-    GPid pid, parent;
-    char *name, *command;
-    TtId row;
-    TtAddressSpace *space;
-    GHashTable *threads; // By id.
-} Process;
+// A late tick is cut into at most this many slices, to see which of them were paused.
+enum { MOST_SLICES = 64 };
 
 struct TtProfile {
-    GThreadPool *worker;
-    gint waiting_bytes; // Atomic.
-    GMutex batch_lock;
-    GArray *batch; // TtEvent, not yet with the worker; or NULL.
-
-    GMutex lock; // Guards the rest.
-    guint max_paths;
-    TtCode *code;
-    TtTree *tree;
-    TtProcessTable *process_table;
-    GHashTable *processes; // By id.
-    GArray *frames;
-    GPid program;
-    TtId program_row;
-    guint32 serial; // Of the last process that got a row.
-    char *refused;
     TtSamplerHost host;
+    guint max_paths;
+
+    GMutex lock; // Guards the rest, and is held while symbols are read.
+    TtModuleSet *modules;
+    TtStackWalker walker;
+    TtWalkedStack stack;
+    TtSampleTotals totals;
+    TtProcessSet *processes;
+    gint64 lost;
+    gboolean closed;
+
+    GMutex brief_lock; // Guards these, and is never held for long.
     TtSampleExtent extent;
-    gint64 period, progress, lost, elapsed;
-    gint64 cut_stacks;
-    gboolean paused, closed;
-    gint64 since, switched; // When it was last reset, and when last paused or resumed.
+    gint64 progress;
+    gboolean paused;  // Before the first of `switches`.
+    GArray *switches; // The times of the pauses and resumptions that events may still precede.
 };
 
-static void free_thread(gpointer data) {
-    Thread *thread = data;
-    g_free(thread->name);
-    g_free(thread);
-}
-
-static void free_process(gpointer data) {
-    Process *process = data;
-    tt_address_space_free(process->space);
-    g_hash_table_unref(process->threads);
-    g_free(process->name);
-    g_free(process->command);
-    g_free(process);
-}
-
-static Process *look_up(TtProfile *profile, GPid pid) {
-    return g_hash_table_lookup(profile->processes, GINT_TO_POINTER(pid));
-}
-
-static Process *start_process(TtProfile *profile, GPid pid, const Process *parent) {
-    Process *process = g_new(Process, 1);
-    *process = (Process){
-        .pid = pid,
-        .parent = parent ? parent->pid : 0,
-        .name = parent ? g_strdup(parent->name) : NULL,
-        .command = parent ? g_strdup(parent->command) : NULL,
-        .row = TT_NO_ID,
-        .space = tt_address_space_new(profile->code, pid, parent ? parent->space : NULL),
-        .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
-    };
-    g_hash_table_insert(profile->processes, GINT_TO_POINTER(pid), process);
-    if (!profile->program)
-        profile->program = pid;
-    return process;
-}
-
-static Process *find_process(TtProfile *profile, GPid pid) {
-    Process *process = look_up(profile, pid);
-    return process ? process : start_process(profile, pid, NULL);
-}
-
-static Thread *find_thread(Process *process, GPid tid) {
-    Thread *thread = g_hash_table_lookup(process->threads, GINT_TO_POINTER(tid));
-    if (!thread) {
-        thread = g_memdup2(&(Thread){g_strdup(process->name), TT_NO_ID}, sizeof *thread);
-        g_hash_table_insert(process->threads, GINT_TO_POINTER(tid), thread);
-    }
-    return thread;
-}
-
-static void rename_thread(TtProfile *profile, Thread *thread, const char *name) {
-    if (!name || g_strcmp0(thread->name, name) == 0)
-        return;
-    g_free(thread->name);
-    thread->name = g_strdup(name);
-    if (thread->row != TT_NO_ID)
-        tt_process_table_rename_thread(profile->process_table, thread->row, name);
-}
-
-static void add_process_row(TtProfile *profile, Process *process) {
-    TtProcessEntry row = {process->pid, process->parent, ++profile->serial, process->command,
-                          process->name};
-    process->row = tt_process_table_add_process(profile->process_table, &row, TRUE);
-    if (process->pid == profile->program)
-        profile->program_row = process->row;
-}
-
-// Gives the ancestors that still run their rows first, so that the family tree holds together.
-static TtId find_process_row(TtProfile *profile, Process *process) {
-    g_autoptr(GPtrArray) line = g_ptr_array_new();
-    for (Process *at = process; at && at->row == TT_NO_ID && !g_ptr_array_find(line, at, NULL);
-         at = look_up(profile, at->parent))
-        g_ptr_array_add(line, at);
-    for (guint i = line->len; i-- > 0;)
-        add_process_row(profile, line->pdata[i]);
-    return process->row;
-}
-
-// An event may be older than the latest pause or reset, having waited in a buffer.
-static gboolean is_measured(const TtProfile *profile, gint64 time) {
-    if (profile->host.is_paused_at)
-        return time >= profile->since && !profile->host.is_paused_at(profile->host.data, time);
-    return time >= profile->since && profile->paused == (time < profile->switched);
-}
-
-static void on_sample(TtProfile *profile, const TtEvent *event) {
-    if (!is_measured(profile, event->time))
-        return;
-    Process *process = find_process(profile, event->pid);
-    Thread *thread = find_thread(process, event->tid);
-    rename_thread(profile, thread, event->name);
-    if (thread->row == TT_NO_ID) {
-        TtThread row = {thread->name,       find_process_row(profile, process),
-                        event->tid,         1,
-                        .user = TT_UNKNOWN, .system = TT_UNKNOWN};
-        thread->row = tt_process_table_add_thread(profile->process_table, &row, TRUE);
-    }
-    TtWalkResult result = tt_address_space_walk(process->space, &event->state, &profile->host,
-                                                event->time, profile->frames);
-    if (result == TT_WALK_OVERHEAD) {
-        profile->extent.overhead += profile->period;
-        return;
-    }
-    profile->cut_stacks += result == TT_WALK_CUT;
-    tt_tree_add(profile->tree, thread->row, profile->frames, profile->period);
-    profile->extent.running_samples++;
-    profile->extent.running += profile->period;
-    profile->extent.running_squares += (double)profile->period * (double)profile->period;
-}
-
-static void on_map(TtProfile *profile, const TtEvent *event) {
-    Process *process = find_process(profile, event->pid);
-    for (guint i = 0; i < event->mappings->len; i++)
-        tt_address_space_map(process->space, &g_array_index(event->mappings, TtMapping, i),
-                             event->pid == profile->program);
-}
-
-static void on_start(TtProfile *profile, const TtEvent *event) {
-    Process *parent = look_up(profile, event->parent_pid);
-    Thread *maker =
-        parent ? g_hash_table_lookup(parent->threads, GINT_TO_POINTER(event->parent_tid)) : NULL;
-    gboolean forked = event->pid == event->tid && event->pid != event->parent_pid;
-    Process *process =
-        forked ? start_process(profile, event->pid, parent) : find_process(profile, event->pid);
-    rename_thread(profile, find_thread(process, event->tid), maker ? maker->name : NULL);
-}
-
-static void on_exec(TtProfile *profile, const TtEvent *event) {
-    Process *process = find_process(profile, event->pid);
-    tt_address_space_free(process->space);
-    process->space = tt_address_space_new(profile->code, event->pid, NULL);
-    process->row = TT_NO_ID;
-    g_free(process->name);
-    g_free(process->command);
-    process->name = g_strdup(event->name);
-    process->command = g_strdup(event->command);
-    // The thread that executed the program has taken over the id of the first.
-    if (!event->late)
-        g_hash_table_remove_all(process->threads);
-    g_hash_table_remove(process->threads, GINT_TO_POINTER(event->tid));
-    find_thread(process, event->tid);
-}
-
-static void on_rename(TtProfile *profile, const TtEvent *event) {
-    rename_thread(profile, find_thread(find_process(profile, event->pid), event->tid), event->name);
-}
-
-static void on_thread_exit(TtProfile *profile, const TtEvent *event) {
-    Process *process = look_up(profile, event->pid);
-    if (!process)
-        return;
-    g_hash_table_remove(process->threads, GINT_TO_POINTER(event->tid));
-    if (g_hash_table_size(process->threads) > 0)
-        return;
-    if (process->pid == profile->program)
-        find_process_row(profile, process);
-    g_hash_table_remove(profile->processes, GINT_TO_POINTER(event->pid));
-}
-
-static void on_cpu_time(TtProfile *profile, const TtEvent *event) {
-    profile->progress = event->time;
-}
-
-static void on_lost(TtProfile *profile, const TtEvent *event) {
-    if (is_measured(profile, event->time))
-        profile->lost += event->amount;
-}
-
-static void on_refused(TtProfile *profile, const TtEvent *event) {
-    if (!profile->refused)
-        profile->refused = g_strdup(event->name);
-}
-
-static void (*const handlers[])(TtProfile *profile, const TtEvent *event) = {
-    [TT_EVENT_SAMPLE] = on_sample,     [TT_EVENT_MAP] = on_map,
-    [TT_EVENT_START] = on_start,       [TT_EVENT_EXEC] = on_exec,
-    [TT_EVENT_RENAME] = on_rename,     [TT_EVENT_EXIT] = on_thread_exit,
-    [TT_EVENT_CPU_TIME] = on_cpu_time, [TT_EVENT_LOST] = on_lost,
-    [TT_EVENT_REFUSED] = on_refused,
-};
-
-static void take_in(gpointer data, gpointer profile_data) {
-    TtProfile *profile = profile_data;
-    g_autoptr(GArray) batch = data;
-    for (guint i = 0; i < batch->len; i++) {
-        TtEvent *event = &g_array_index(batch, TtEvent, i);
-        g_mutex_lock(&profile->lock);
-        handlers[event->kind](profile, event);
-        g_mutex_unlock(&profile->lock);
-        g_atomic_int_add(&profile->waiting_bytes, -(gint)event->state.stack_size);
-        g_free(event->state.stack);
-        g_free(event->name);
-        g_free(event->command);
-        g_clear_pointer(&event->mappings, g_array_unref);
-    }
-}
-
-// A mapping is urgent, because its file may be gone soon.
-static gboolean is_due(const GArray *batch) {
-    const TtEvent *last = &g_array_index(batch, TtEvent, batch->len - 1);
-    return last->kind == TT_EVENT_MAP || batch->len >= BATCH_SIZE ||
-           last->time - g_array_index(batch, TtEvent, 0).time >= BATCH_MICROSECONDS;
-}
-
-void tt_profile_submit(TtProfile *profile, const TtEvent *event) {
-    TtEvent copy = *event;
-    if (!copy.time)
-        copy.time = g_get_monotonic_time();
-    if (copy.state.stack && g_atomic_int_get(&profile->waiting_bytes) > MAX_WAITING_BYTES) {
-        g_free(copy.state.stack);
-        copy = (TtEvent){TT_EVENT_LOST, .time = copy.time, .amount = 1, .name = copy.name};
-    }
-    g_atomic_int_add(&profile->waiting_bytes, (gint)copy.state.stack_size);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->batch_lock);
-    if (!profile->batch)
-        profile->batch = g_array_new(FALSE, FALSE, sizeof copy);
-    g_array_append_val(profile->batch, copy);
-    if (is_due(profile->batch))
-        g_thread_pool_push(profile->worker, g_steal_pointer(&profile->batch), NULL);
-}
-
-static void hand_over(TtProfile *profile) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->batch_lock);
-    if (profile->batch)
-        g_thread_pool_push(profile->worker, g_steal_pointer(&profile->batch), NULL);
-}
-
-TtProfile *tt_profile_new(const TtRecordOptions *options, const TtSamplerHost *host,
+TtProfile *tt_profile_new(const TtRecordOptions *options, const TtSamplerHost *host, gint64 period,
                           GError **error) {
-    TtCode *code = tt_code_new(options, error);
-    if (!code)
+    TtModuleSet *modules = tt_module_set_new(options, error);
+    if (!modules)
         return NULL;
     TtProfile *profile = g_new0(TtProfile, 1);
+    TtSymbolizer *symbolizer = tt_symbolizer_new(modules, options);
+    TtClockMark now = {.time = tt_source_now()};
     g_mutex_init(&profile->lock);
-    g_mutex_init(&profile->batch_lock);
-    profile->code = code;
+    g_mutex_init(&profile->brief_lock);
     profile->host = *host;
     profile->max_paths = options->max_paths ? options->max_paths : TT_DEFAULT_MAX_PATHS;
-    profile->tree = tt_tree_new(profile->max_paths);
-    profile->process_table = tt_process_table_new(OWN_ROWS);
-    profile->processes = g_hash_table_new_full(NULL, NULL, NULL, free_process);
-    profile->frames = g_array_new(FALSE, FALSE, sizeof(TtFrame));
-    profile->program_row = TT_NO_ID;
+    profile->modules = modules;
+    profile->walker = (TtStackWalker){symbolizer, tt_call_links_new(symbolizer, options),
+                                      tt_stack_pages_new(), &profile->host};
+    profile->stack.frames = g_array_new(FALSE, FALSE, sizeof(TtWalkedFrame));
+    profile->totals = (TtSampleTotals){symbolizer,
+                                       period,
+                                       now,
+                                       now,
+                                       !options->start_paused,
+                                       .tree = tt_tree_new(symbolizer, profile->max_paths)};
+    profile->processes = tt_process_set_new(modules, &profile->totals);
     profile->paused = options->start_paused;
-    profile->since = profile->switched = g_get_monotonic_time();
-    profile->worker = g_thread_pool_new(take_in, profile, 1, TRUE, error);
-    if (!profile->worker)
-        g_clear_pointer(&profile, tt_profile_free);
+    profile->switches = g_array_new(FALSE, FALSE, sizeof(gint64));
     return profile;
 }
 
-void tt_profile_close(TtProfile *profile) {
-    if (!profile->worker)
-        return;
-    gint64 elapsed = (g_get_monotonic_time() - profile->since) * 1000;
-    hand_over(profile);
-    g_thread_pool_free(g_steal_pointer(&profile->worker), FALSE, TRUE);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
-    profile->elapsed = elapsed;
-    profile->closed = TRUE;
-}
-
 void tt_profile_free(TtProfile *profile) {
-    tt_profile_close(profile);
-    g_hash_table_unref(profile->processes);
-    tt_tree_free(profile->tree);
-    tt_process_table_free(profile->process_table);
-    tt_code_free(profile->code);
-    g_array_unref(profile->frames);
-    g_free(profile->refused);
+    tt_process_set_free(profile->processes);
+    tt_tree_free(profile->totals.tree);
+    tt_stack_pages_free(profile->walker.pages);
+    tt_call_links_free(profile->walker.links);
+    tt_symbolizer_free(profile->walker.symbolizer);
+    tt_module_set_free(profile->modules);
+    g_array_unref(profile->stack.frames);
+    g_array_unref(profile->switches);
     g_mutex_clear(&profile->lock);
-    g_mutex_clear(&profile->batch_lock);
+    g_mutex_clear(&profile->brief_lock);
     g_free(profile);
 }
 
-void tt_profile_set_paused(TtProfile *profile, gboolean paused) {
-    hand_over(profile); // Only the latest switch is remembered.
+// An event may be older than the latest pause or reset, having waited in a buffer.
+static gboolean is_measured(TtProfile *profile, gint64 time) {
+    if (time < profile->totals.reset.time)
+        return FALSE;
+    if (profile->host.is_paused_at)
+        return !profile->host.is_paused_at(profile->host.data, time / 1000);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->brief_lock);
+    gboolean paused = profile->paused;
+    for (guint i = 0;
+         i < profile->switches->len && g_array_index(profile->switches, gint64, i) <= time; i++)
+        paused = !paused;
+    return !paused;
+}
+
+static GArray *new_bucket_path(const TtProfile *profile, TtCodeBucket bucket) {
+    GArray *path = g_array_new(FALSE, FALSE, sizeof(TtStackFrame));
+    TtStackFrame frame = {.function = tt_symbolizer_bucket(profile->walker.symbolizer, bucket)};
+    return g_array_append_val(path, frame);
+}
+
+static TtAccountEntry unwind(TtProfile *profile, const TtSourceEvent *event) {
+    TtAccountEntry entry = {.expected = event->amount,
+                            .ready = event->times.ready,
+                            .measured = is_measured(profile, event->time),
+                            .count = 1,
+                            .in_kernel = event->state.in_kernel};
+    TtAddressSpace *space = tt_process_set_space(profile->processes, event);
+    TtWalkedStack *stack = &profile->stack;
+    // A wait may last beyond the pause.
+    if (entry.measured == 0 && event->kind == TT_SOURCE_SAMPLE)
+        return entry;
+    tt_stack_walk(&profile->walker, space, event->tid, event->time / 1000, &event->state, stack);
+    if (stack->whole)
+        __atomic_store_n(event->stack_top, stack->top, __ATOMIC_RELAXED);
+    if (stack->frames->len > 0 || stack->is_overhead) {
+        entry.path = tt_call_path_new(&profile->walker, space, stack);
+        entry.cut = !stack->whole;
+    } else if (event->kind == TT_SOURCE_WAIT) {
+        entry.path = new_bucket_path(profile, TT_BUCKET_UNSAMPLED);
+    } else {
+        // While the kernel starts or ends a program, the thread has no code of its own.
+        entry.path =
+            new_bucket_path(profile, entry.in_kernel ? TT_BUCKET_KERNEL : TT_BUCKET_UNMAPPED);
+    }
+    return entry;
+}
+
+static void publish(TtProfile *profile) {
+    const TtSampleTotals *totals = &profile->totals;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->brief_lock);
+    profile->extent = totals->extent;
+    profile->extent.waiting += totals->open_waits * totals->now.measured - totals->open_since;
+    profile->progress = profile->closed ? G_MAXINT64 : totals->now.time / 1000;
+    while (profile->switches->len > 0 &&
+           g_array_index(profile->switches, gint64, 0) < totals->now.time) {
+        g_array_remove_index(profile->switches, 0);
+        profile->paused = !profile->paused;
+    }
+}
+
+static void on_tick(TtProfile *profile, gint64 time) {
+    TtSampleTotals *totals = &profile->totals;
+    gint64 span = time - totals->now.time, slices = CLAMP(span / totals->period, 1, MOST_SLICES);
+    for (gint64 i = 1, start = totals->now.time; i <= slices && span > 0; i++) {
+        gint64 end = start + span * i / slices;
+        totals->is_measuring = is_measured(profile, end);
+        totals->now.measured += totals->is_measuring ? end - totals->now.time : 0;
+        totals->now.time = end;
+    }
+    publish(profile);
+}
+
+void tt_profile_handle(const TtSourceEvent *event, gpointer data) {
+    TtProfile *profile = data;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
-    if (profile->paused != !!paused)
-        profile->switched = g_get_monotonic_time();
-    profile->paused = !!paused;
+    if (event->kind == TT_SOURCE_SAMPLE || event->kind == TT_SOURCE_WAIT) {
+        TtThreadAccount *account = tt_process_set_account(profile->processes, event);
+        TtAccountEntry entry = unwind(profile, event);
+        if (event->kind == TT_SOURCE_SAMPLE)
+            tt_thread_account_add_sample(account, &entry);
+        else
+            tt_thread_account_begin_wait(account, &entry, event->since);
+    } else if (event->kind == TT_SOURCE_TICK) {
+        on_tick(profile, event->time);
+    } else if (event->kind == TT_SOURCE_LOST) {
+        profile->lost += is_measured(profile, event->time) ? event->amount : 0;
+    } else {
+        tt_process_set_handle(profile->processes, event);
+    }
+}
+
+void tt_profile_close(TtProfile *profile) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
+    profile->closed = TRUE;
+    publish(profile);
+}
+
+void tt_profile_set_paused(TtProfile *profile, gboolean paused) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->brief_lock);
+    gint64 now = tt_source_now();
+    if ((profile->paused + profile->switches->len) % 2 != !!paused)
+        g_array_append_val(profile->switches, now);
 }
 
 void tt_profile_reset(TtProfile *profile) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
-    tt_tree_free(profile->tree);
-    profile->tree = tt_tree_new(profile->max_paths);
-    profile->extent = (TtSampleExtent){0};
-    profile->lost = 0;
-    profile->cut_stacks = 0;
-    profile->since = g_get_monotonic_time();
-}
-
-static void warn(TtProfile *profile, TtBuilder *builder) {
-    double cut = (double)profile->cut_stacks / (double)MAX(profile->extent.running_samples, 1);
-    if (cut >= 0.02 && profile->cut_stacks >= 5)
-        tt_builder_warn(builder,
-                        _("In %.0f%% of the samples the stack was too deep to copy or ran through "
-                          "code without unwind tables. They stand under “[unknown callers]”, and "
-                          "the tree times of their outer callers are too low."),
-                        100 * cut);
-    if (profile->refused)
-        tt_builder_warn(builder,
-                        _("The system did not allow sampling “%s”, which is privileged, under a "
-                          "debugger or no longer a descendant. Its time is missing."),
-                        profile->refused);
-    tt_code_warn(profile->code, builder);
-}
-
-void tt_profile_set_rate(TtProfile *profile, guint rate) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
-    profile->period = 1000000000 / rate;
+    TtSampleTotals *totals = &profile->totals;
+    tt_process_set_catch_up(profile->processes);
+    tt_process_set_reset(profile->processes);
+    tt_tree_free(totals->tree);
+    totals->tree = tt_tree_new(totals->symbolizer, profile->max_paths);
+    totals->extent = (TtSampleExtent){0};
+    totals->reset = (TtClockMark){tt_source_now(), totals->now.measured};
+    totals->is_measuring = FALSE;
+    totals->cut = totals->unsampled = profile->lost = 0;
+    publish(profile);
 }
 
 gint64 tt_profile_progress(TtProfile *profile) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
-    return profile->closed ? G_MAXINT64 : profile->progress;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->brief_lock);
+    return profile->progress;
 }
 
 TtSampleExtent tt_profile_extent(TtProfile *profile) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->brief_lock);
     return profile->extent;
+}
+
+// The percentage of the running time; 0 if it is too little to mention.
+static double notable_percentage(const TtSampleTotals *totals, gint64 time, double least) {
+    double share = (double)time / (double)MAX(totals->extent.running, 1);
+    return share >= least && time >= NOTABLE_PERIODS * totals->period ? 100 * share : 0;
+}
+
+static void warn(TtProfile *profile, TtBuilder *builder) {
+    const TtSampleTotals *totals = &profile->totals;
+    double cut = notable_percentage(totals, totals->cut, NOTABLE_CUT);
+    double unsampled = notable_percentage(totals, totals->unsampled, NOTABLE_UNSAMPLED);
+    if (cut > 0)
+        tt_builder_warn(
+            builder,
+            _("For %.0f%% of the running time, the stack could not be followed to its "
+              "start. That time stands under “[unknown callers]”, and the tree times of "
+              "the outer callers are too low."),
+            cut);
+    if (unsampled > 0)
+        tt_builder_warn(builder,
+                        _("%.0f%% of the running time drew no samples, and stands under “[not "
+                          "sampled]”. If its threads or processes are short-lived, a higher --rate "
+                          "finds more of them."),
+                        unsampled);
+    tt_module_set_warn(profile->modules, builder);
+    if (!profile->host.is_paused_at && tt_module_set_uses_api(profile->modules))
+        tt_builder_warn(builder, _("Sampling does not see the program’s own regions and "
+                                   "pauses. The other methods do."));
 }
 
 void tt_profile_build(TtProfile *profile, TtBuilder *builder, int status) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
-    tt_process_table_build(profile->process_table, builder);
-    if (profile->program_row != TT_NO_ID)
-        g_array_index(tt_builder_draft(builder)->processes, TtProcess, profile->program_row)
-            .status = status;
-    tt_tree_build(profile->tree, profile->code, builder);
+    const TtSampleTotals *totals = &profile->totals;
+    const TtSampleExtent *extent = &totals->extent;
+    tt_process_set_catch_up(profile->processes);
+    tt_process_set_build(profile->processes, builder, status);
+    tt_tree_build(totals->tree, builder);
     warn(profile, builder);
     TtInfo *info = &tt_builder_draft(builder)->info;
     info->has_waiting = info->times_sampled = TRUE;
-    info->sampling.count = profile->extent.running_samples;
-    info->sampling.running_period = (double)profile->period;
-    info->overhead = profile->extent.overhead;
+    info->sampling.count = extent->running_samples + extent->waiting_samples;
+    info->sampling.running_period =
+        extent->running_squares / (double)MAX(extent->running - totals->unsampled, 1);
+    info->sampling.waiting_period = extent->waiting_squares / (double)MAX(extent->waiting, 1);
+    info->overhead = MAX(extent->overhead, 0);
     info->lost = profile->lost;
     info->elapsed =
-        profile->closed ? profile->elapsed : (g_get_monotonic_time() - profile->since) * 1000;
+        MAX((profile->closed ? totals->now.time : tt_source_now()) - totals->reset.time, 0);
 }

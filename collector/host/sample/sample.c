@@ -45,9 +45,14 @@ static TtSession *snapshot(TtRecording *recording) {
     if (self->note)
         tt_builder_warn(builder, "%s", self->note);
     tt_sampler_build(self->sampler, builder, tt_recording_get_status(recording));
+    TtSession *draft = tt_builder_draft(builder);
+    for (guint i = 0; i < draft->sites->len; i++)
+        g_array_index(draft->sites, TtSite, i).calls = TT_UNKNOWN;
+    for (guint i = 0; i < draft->modules->len; i++)
+        g_array_index(draft->modules, TtModule, i).method = tt_builder_intern(builder, "sample");
     tt_builder_derive_from_nodes(builder);
     tt_recording_describe(recording, builder);
-    TtInfo *info = &tt_builder_draft(builder)->info;
+    TtInfo *info = &draft->info;
     if (recording->finished && self->refusal)
         tt_builder_warn(builder, "%s", self->refusal);
     gboolean cpu = g_strcmp0(recording->options.clock, "cpu") == 0;

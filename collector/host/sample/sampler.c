@@ -2,17 +2,32 @@
 
 #include "collector/host/process/inspect.h"
 #include "collector/host/process/task.h"
-#include "collector/host/sample/source.h"
+#include "collector/host/sample/profile.h"
+#include "collector/host/sample/sources/source.h"
+#include "collector/library/cycles.h"
 #include "data/error.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-enum { MAX_RATE = 10000 };
+enum {
+    MAX_RATE = 10000,
+    SECOND = 1000000000,
+    LONGEST_TICK = SECOND / 100, // So that short processes and the end are noticed at any rate.
+    SHORTEST_SLICE = 100000,     // The least that the scheduler grants.
+};
+
+// Ticks are uneven by this share of a period, so that they keep step with no timer of the program.
+#define JITTER 0.3
 
 struct TtSampler {
     TtProfile *profile;
-    TtSource *source; // It belongs to `thread` while that runs.
+    TtEventQueue *queue; // NULL once it has stopped.
+    TtSource *source;    // These two belong to `thread` while that runs.
     const char *source_name;
     GThread *thread;
     gboolean running, stopping; // Atomic.
@@ -26,8 +41,13 @@ TtSampler *tt_sampler_new(const TtRecordOptions *options, const TtSamplerHost *h
                     MAX_RATE);
         return NULL;
     }
-    TtProfile *profile = tt_profile_new(options, host ? host : &(TtSamplerHost){0}, error);
-    return profile ? g_memdup2(&(TtSampler){.profile = profile}, sizeof(TtSampler)) : NULL;
+    TtSchedule schedule = tt_schedule_new(options->sample_rate, FALSE);
+    TtProfile *profile = tt_profile_new(options, host ? host : &(TtSamplerHost){0},
+                                        tt_schedule_period(&schedule, 0), error);
+    if (!profile)
+        return NULL;
+    return g_memdup2(&(TtSampler){profile, .queue = tt_event_queue_new(tt_profile_handle, profile)},
+                     sizeof(TtSampler));
 }
 
 void tt_sampler_free(TtSampler *sampler) {
@@ -65,30 +85,91 @@ static void explain_refusal(GPid pid, int perf_number, int ptrace_number, GError
 
 gboolean tt_sampler_open(TtSampler *sampler, TtRecording *recording, gboolean launching,
                          GError **error) {
-    g_return_val_if_fail(!sampler->source_name && recording->pid > 0, FALSE);
-    sampler->source = tt_perf_open(recording, launching, sampler->profile);
+    g_return_val_if_fail(sampler->queue && !sampler->source_name && recording->pid > 0, FALSE);
+    sampler->source = tt_perf_open(recording, launching, sampler->queue);
     int perf_number = errno;
-    const char *name = sampler->source ? "perf" : "ptrace";
     if (!sampler->source) {
         g_debug("Perf events are refused: %s", g_strerror(perf_number));
-        sampler->source = tt_tracer_open(recording, launching, sampler->profile);
+        sampler->source = tt_tracer_open(recording, launching, sampler->queue);
     }
     if (!sampler->source) {
         explain_refusal(recording->pid, perf_number, errno, error);
         return FALSE;
     }
-    sampler->source_name = name;
-    tt_profile_set_rate(sampler->profile, sampler->source->rate);
+    sampler->source_name = sampler->source->name;
     return TRUE;
+}
+
+// A tick that waited for the program to give way would find it only where it does so. Since Linux
+// 6.12, a thread that asks for short slices gets a processor at once.
+static void ask_for_punctuality(void) {
+    struct {
+        guint32 size, policy;
+        guint64 flags;
+        gint32 nice;
+        guint32 priority;
+        guint64 runtime, deadline, period;
+    } attributes = {0};
+    prctl(PR_SET_TIMERSLACK, 1UL);
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.runtime = SHORTEST_SLICE;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+static void sleep_until(TtSource *source, gint64 time) {
+    if (source->prober)
+        tt_prober_wait(source->prober, time);
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+                           &(struct timespec){time / SECOND, time % SECOND}, NULL) == EINTR)
+        continue;
+}
+
+static void submit_tick(TtSampler *sampler, gint64 time) {
+    tt_event_queue_push(sampler->queue, &(TtSourceEvent){TT_SOURCE_TICK, .time = time});
+}
+
+// However many threads there are, the sampler rests for as long as it works.
+static void run_ticks(TtSampler *sampler) {
+    TtSource *source = sampler->source;
+    g_autoptr(GRand) random = g_rand_new();
+    gint64 next_sample = 0;
+    for (guint64 ticks = 0; !g_atomic_int_get(&sampler->stopping); ticks++) {
+        guint64 taken = source->threads->samples;
+        gint64 period =
+            tt_schedule_period(&source->schedule, source->is_probing ? taken : MAX(taken, ticks));
+        gint64 now = source->woken = tt_source_now(),
+               tick = source->threads->tick = MIN(period, LONGEST_TICK);
+        source->is_sampling = period == tick || now >= next_sample;
+        if (source->is_sampling)
+            next_sample = MAX(next_sample, now - period) + period;
+        guint64 cpu_time = tt_read_system_clock(CLOCK_THREAD_CPUTIME_ID);
+        if (!source->tick(source, now))
+            return;
+        submit_tick(sampler, now);
+        gint64 work = (gint64)(tt_read_system_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_time);
+        gint64 uneven =
+            (gint64)((double)tick * g_rand_double_range(random, 1 - JITTER, 1 + JITTER));
+        sleep_until(source, now + MAX(uneven, 2 * work));
+    }
+}
+
+static void close_source(TtSampler *sampler) {
+    TtSource *source = g_steal_pointer(&sampler->source);
+    if (source) {
+        source->close(source);
+        submit_tick(sampler, tt_source_now());
+    }
+    g_clear_pointer(&sampler->queue, tt_event_queue_free);
+    tt_profile_close(sampler->profile);
 }
 
 static gpointer follow(gpointer data) {
     TtSampler *sampler = data;
-    while (!g_atomic_int_get(&sampler->stopping) && sampler->source->step(sampler->source))
-        continue;
-    TtSource *source = g_steal_pointer(&sampler->source);
-    source->close(source);
-    tt_profile_close(sampler->profile);
+    ask_for_punctuality();
+    run_ticks(sampler);
+    close_source(sampler);
     g_atomic_int_set(&sampler->running, FALSE);
     return NULL;
 }
@@ -103,10 +184,7 @@ void tt_sampler_stop(TtSampler *sampler) {
     g_atomic_int_set(&sampler->stopping, TRUE);
     if (sampler->thread)
         g_thread_join(g_steal_pointer(&sampler->thread));
-    TtSource *source = g_steal_pointer(&sampler->source);
-    if (source)
-        source->close(source);
-    tt_profile_close(sampler->profile);
+    close_source(sampler);
 }
 
 gboolean tt_sampler_is_running(TtSampler *sampler) {

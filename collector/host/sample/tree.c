@@ -3,7 +3,7 @@
 #include <string.h>
 
 // The key of a node is its parent, function and thread. That of a link is its two nodes, and that
-// of a site its TtPoint and callee.
+// of a site its TtCodePoint, caller and callee.
 typedef struct {
     guint64 first;
     TtId second, third;
@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
     Key key;
     TtId id;
-    gint64 samples;
+    gint64 time, waiting;
 } Row;
 
 typedef struct {
@@ -25,12 +25,18 @@ typedef struct {
     TtId function, node;
 } Step;
 
+typedef struct {
+    const TtCodeFunction *function;
+    guint64 sample; // The latest that it was in.
+} Seen;
+
 struct TtTree {
     Table nodes, links, sites;
     guint max_paths;
     gboolean capped;
     GArray *path;
-    GArray *last_seen; // guint64 for each function: the latest sample that it was in.
+    GArray *functions; // Seen, by id.
+    const TtCodeFunction *other_paths;
     guint64 samples;
 };
 
@@ -58,20 +64,21 @@ static Row *find_row(Table *table, Key key, guint limit) {
     Row *row = g_hash_table_lookup(table->index, &key);
     if (row || table->rows->len >= limit)
         return row;
-    row = g_memdup2(&(Row){key, table->rows->len, 0}, sizeof *row);
+    row = g_memdup2(&(Row){key, .id = table->rows->len}, sizeof *row);
     g_hash_table_add(table->index, row);
     g_ptr_array_add(table->rows, row);
     return row;
 }
 
-TtTree *tt_tree_new(guint max_paths) {
+TtTree *tt_tree_new(const TtSymbolizer *symbolizer, guint max_paths) {
     TtTree *tree = g_new(TtTree, 1);
     *tree = (TtTree){new_table(),
                      new_table(),
                      new_table(),
                      .max_paths = max_paths,
                      .path = g_array_new(FALSE, FALSE, sizeof(Step)),
-                     .last_seen = g_array_new(FALSE, TRUE, sizeof(guint64))};
+                     .functions = g_array_new(FALSE, TRUE, sizeof(Seen)),
+                     .other_paths = tt_symbolizer_bucket(symbolizer, TT_BUCKET_OTHER_PATHS)};
     return tree;
 }
 
@@ -80,17 +87,23 @@ void tt_tree_free(TtTree *tree) {
     clear_table(&tree->links);
     clear_table(&tree->sites);
     g_array_unref(tree->path);
-    g_array_unref(tree->last_seen);
+    g_array_unref(tree->functions);
     g_free(tree);
 }
 
+static Seen *note_function(TtTree *tree, const TtCodeFunction *function) {
+    if (function->id >= tree->functions->len)
+        g_array_set_size(tree->functions, function->id + 1);
+    Seen *seen = &g_array_index(tree->functions, Seen, function->id);
+    seen->function = function;
+    return seen;
+}
+
 // Whether this is the function's first frame in the current sample.
-static gboolean mark_seen(TtTree *tree, TtId function) {
-    if (function >= tree->last_seen->len)
-        g_array_set_size(tree->last_seen, function + 1);
-    guint64 *last = &g_array_index(tree->last_seen, guint64, function);
-    gboolean first = *last != tree->samples;
-    *last = tree->samples;
+static gboolean mark_seen(TtTree *tree, const TtCodeFunction *function) {
+    Seen *seen = note_function(tree, function);
+    gboolean first = seen->sample != tree->samples;
+    seen->sample = tree->samples;
     return first;
 }
 
@@ -124,49 +137,56 @@ static void extend(TtTree *tree, TtId function, TtId thread) {
 // Beyond the cap, a sample keeps only its innermost function.
 static Row *find_overflow_node(TtTree *tree, TtId function, TtId thread) {
     tree->capped = TRUE;
-    Row *root = find_row(&tree->nodes, (Key){TT_NO_ID, TT_BUCKET_OTHER_PATHS, thread}, G_MAXUINT);
+    note_function(tree, tree->other_paths);
+    Row *root = find_row(&tree->nodes, (Key){TT_NO_ID, tree->other_paths->id, thread}, G_MAXUINT);
     return find_row(&tree->nodes, (Key){root->id, function, thread}, G_MAXUINT);
+}
+
+static void add_time(Row *row, gint64 running, gint64 waiting) {
+    row->time += running + waiting;
+    row->waiting += waiting;
 }
 
 // A recursive call goes back to its function's earlier step, unless that would drop a function
 // from the path. So each function on the stack is on the path, and each step is a real call.
-void tt_tree_add(TtTree *tree, TtId thread, const GArray *frames, gint64 weight) {
-    const TtFrame *frame = (const TtFrame *)frames->data;
+void tt_tree_add(TtTree *tree, TtId thread, const GArray *frames, gint64 running, gint64 waiting) {
+    g_assert(frames->len > 0);
+    const TtStackFrame *frame = (const TtStackFrame *)frames->data;
     guint newest = 0;
     tree->samples++;
     g_array_set_size(tree->path, 0);
     for (guint i = frames->len; i-- > 0;) {
+        TtId function = frame[i].function->id;
         gboolean first = mark_seen(tree, frame[i].function);
-        const TtPoint *site = i + 1 < frames->len ? frame[i + 1].point : NULL;
-        if (site && frame[i].point)
-            find_row(&tree->sites, (Key){(guintptr)site, frame[i].function, 0}, G_MAXUINT)
-                ->samples += first ? weight : 0;
+        const TtStackFrame *caller = i + 1 < frames->len ? &frame[i + 1] : NULL;
+        if (caller && caller->point) {
+            Key site = {(guintptr)caller->point, caller->function->id, function};
+            add_time(find_row(&tree->sites, site, G_MAXUINT), first ? running : 0,
+                     first ? waiting : 0);
+        }
         if (first)
             newest = tree->path->len;
-        if (first || !fold(tree, frame[i].function, newest))
-            extend(tree, frame[i].function, thread);
+        if (first || !fold(tree, function, newest))
+            extend(tree, function, thread);
     }
-    Row *leaf = path_end(tree) == TT_NO_ID ? find_overflow_node(tree, frame[0].function, thread)
-                                           : tree->nodes.rows->pdata[path_end(tree)];
-    leaf->samples += weight;
+    add_time(path_end(tree) == TT_NO_ID ? find_overflow_node(tree, frame[0].function->id, thread)
+                                        : tree->nodes.rows->pdata[path_end(tree)],
+             running, waiting);
 }
 
-// `ids` remembers the session's id of each function, plus 1.
-static TtId function_id(TtCode *code, TtId function, TtId *ids, TtBuilder *builder) {
-    if (!ids[function])
-        ids[function] = tt_code_add_function(code, function, builder) + 1;
-    return ids[function] - 1;
-}
-
-void tt_tree_build(const TtTree *tree, TtCode *code, TtBuilder *builder) {
-    g_autofree TtId *functions = g_new0(TtId, tree->last_seen->len + TT_BUCKET_OTHER_PATHS + 1);
+void tt_tree_build(const TtTree *tree, TtBuilder *builder) {
+    g_autofree TtId *functions = tt_ids_new_absent(tree->functions->len);
     g_autofree TtId *nodes = g_new(TtId, tree->nodes.rows->len + 1);
     for (guint i = 0; i < tree->nodes.rows->len; i++) {
         const Row *row = tree->nodes.rows->pdata[i];
         TtId parent = row->key.first == TT_NO_ID ? TT_NO_ID : nodes[row->key.first];
-        TtId function = function_id(code, row->key.second, functions, builder);
-        nodes[i] = tt_builder_add_node(builder, parent, function, row->key.third, TT_UNKNOWN,
-                                       row->samples);
+        TtId *function = &functions[row->key.second];
+        if (*function == TT_NO_ID)
+            *function = tt_code_function_add(
+                g_array_index(tree->functions, Seen, row->key.second).function, builder);
+        nodes[i] =
+            tt_builder_add_node(builder, parent, *function, row->key.third, TT_UNKNOWN, row->time);
+        tt_builder_add_waiting(builder, nodes[i], row->waiting);
     }
     for (guint i = 0; i < tree->links.rows->len; i++) {
         const Row *row = tree->links.rows->pdata[i];
@@ -174,11 +194,11 @@ void tt_tree_build(const TtTree *tree, TtCode *code, TtBuilder *builder) {
     }
     for (guint i = 0; i < tree->sites.rows->len; i++) {
         const Row *row = tree->sites.rows->pdata[i];
-        const TtPoint *point = (const TtPoint *)(guintptr)row->key.first;
-        TtSite site = {functions[point->function] - 1, functions[row->key.second] - 1,
-                       .calls = TT_UNKNOWN, .time = row->samples};
+        TtSite site = {functions[row->key.second], functions[row->key.third], .time = row->time,
+                       .waiting = row->waiting};
         if (site.caller != TT_NO_ID && site.callee != TT_NO_ID &&
-            tt_code_line(point, &site.file, &site.line))
+            tt_code_point_line((const TtCodePoint *)(guintptr)row->key.first, &site.file,
+                               &site.line))
             tt_builder_add_site(builder, &site);
     }
     if (tree->capped)

@@ -27,3 +27,13 @@ void tt_registers_load(TtThreadState *state, const guint64 *values, gboolean nar
 #else
 void tt_registers_load(TtThreadState *state, const guint64 *values, gboolean narrow) {}
 #endif
+
+void tt_registers_load_place(TtThreadState *state, guint64 pc, guint64 sp, gboolean narrow) {
+    const guint64 zeros[TT_MAX_REGISTERS + 1] = {0};
+    tt_registers_load(state, zeros, narrow);
+    state->pc = pc;
+    if (!state->architecture)
+        return;
+    state->registers[state->architecture->stack_pointer] = sp;
+    state->unknown = ~(1U << state->architecture->stack_pointer);
+}

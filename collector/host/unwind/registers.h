@@ -13,3 +13,6 @@
 
 // `values` has one entry for each bit of TT_PERF_REGISTERS. `narrow` is for a 32-bit program.
 void tt_registers_load(TtThreadState *state, const guint64 *values, gboolean narrow);
+
+// For a thread of which only these two registers are known. The stack is left as it is.
+void tt_registers_load_place(TtThreadState *state, guint64 pc, guint64 sp, gboolean narrow);

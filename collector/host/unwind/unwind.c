@@ -17,6 +17,9 @@ typedef struct {
 
 enum { MAX_DEPTH = 16 };
 
+// What lay this near below the stack pointer has been overwritten since the stack was copied.
+enum { RED_ZONE = 128 };
+
 typedef struct {
     guint64 values[MAX_DEPTH];
     guint depth;
@@ -79,18 +82,20 @@ GBytes *tt_unwind_rule_for_size(guint32 size, const TtArchitecture *architecture
 }
 
 void tt_unwinder_init(TtUnwinder *unwinder, const TtThreadState *state) {
-    unwinder->state = state;
-    unwinder->pc = state->pc;
+    *unwinder = (TtUnwinder){state, state->pc, .unknown = state->unknown};
     memcpy(unwinder->registers, state->registers, sizeof state->registers);
 }
 
-static gboolean read_word(const TtThreadState *state, guint64 address, guint64 *value) {
-    const TtArchitecture *architecture = state->architecture;
-    guint64 offset = address - state->registers[architecture->stack_pointer];
-    if (offset >= state->stack_size || state->stack_size - offset < architecture->word)
+gboolean tt_unwinder_read(const TtUnwinder *unwinder, guint64 address, guint64 *value) {
+    const TtThreadState *state = unwinder->state;
+    guint64 start = tt_thread_state_sp(state), offset = address - start, word = 0;
+    gsize size = state->architecture->word;
+    if (offset < state->stack_size && state->stack_size - offset >= size)
+        memcpy(&word, state->stack + offset, size);
+    else if (start - address - 1 < RED_ZONE || !unwinder->read_beyond ||
+             !unwinder->read_beyond(unwinder->data, address, &word, size))
         return FALSE;
-    *value = 0;
-    memcpy(value, state->stack + offset, architecture->word);
+    *value = word;
     return TRUE;
 }
 
@@ -110,7 +115,7 @@ static guint64 pop(Machine *machine) {
 
 static void push_register(Machine *machine, const TtUnwinder *unwinder, guint64 number,
                           guint64 offset) {
-    if (number < unwinder->state->architecture->count)
+    if (number < unwinder->state->architecture->count && !(unwinder->unknown >> number & 1))
         push(machine, unwinder->registers[number] + offset);
     else
         machine->failed = TRUE;
@@ -151,7 +156,7 @@ static void execute(Machine *machine, const TtUnwinder *unwinder, const Operatio
     } else if (code == DW_OP_plus_uconst) {
         push(machine, pop(machine) + step->a);
     } else if (code == DW_OP_deref) {
-        machine->failed |= !read_word(unwinder->state, pop(machine), &value);
+        machine->failed |= !tt_unwinder_read(unwinder, pop(machine), &value);
         push(machine, value);
     } else if (code == DW_OP_bregx) {
         push_register(machine, unwinder, step->a, step->b);
@@ -171,7 +176,7 @@ static void execute(Machine *machine, const TtUnwinder *unwinder, const Operatio
 // A register whose saved value is out of reach keeps its own. That is right in an epilogue, where
 // the rule still names the slot below the stack pointer from which it was just restored.
 static TtUnwindResult apply_rule(TtUnwinder *unwinder, const Operation *step) {
-    guint64 caller[TT_MAX_REGISTERS], cfa = 0, unknown = 0;
+    guint64 caller[TT_MAX_REGISTERS], cfa = 0, unknown = 0, found = 0;
     memcpy(caller, unwinder->registers, sizeof caller);
     Machine machine = {0};
     for (; step->code < RETURN; step++) {
@@ -188,13 +193,16 @@ static TtUnwindResult apply_rule(TtUnwinder *unwinder, const Operation *step) {
             unknown |= 1ULL << step->a;
         else
             caller[step->a] = value;
+        if (step->code == SET_REGISTER && !machine.failed)
+            found |= 1ULL << step->a;
         machine.depth = 0;
         machine.failed = FALSE;
     }
     if (step->code == OUTERMOST)
         return TT_UNWIND_OUTERMOST;
-    if (unknown >> step->a & 1)
+    if ((unknown | (unwinder->unknown & ~found)) >> step->a & 1)
         return TT_UNWIND_FAILED;
+    unwinder->unknown &= ~found;
     memcpy(unwinder->registers, caller, sizeof caller);
     unwinder->pc = caller[step->a];
     return step->b ? TT_UNWIND_INTERRUPTED : TT_UNWIND_CALLER;
@@ -204,8 +212,9 @@ static TtUnwindResult apply_rule(TtUnwinder *unwinder, const Operation *step) {
 static TtUnwindResult follow_frame_pointer(TtUnwinder *unwinder) {
     const TtArchitecture *architecture = unwinder->state->architecture;
     guint64 *frame = &unwinder->registers[architecture->frame_pointer], record = *frame;
-    if (!read_word(unwinder->state, record + architecture->word, &unwinder->pc) ||
-        !read_word(unwinder->state, record, frame))
+    if (unwinder->unknown >> architecture->frame_pointer & 1 ||
+        !tt_unwinder_read(unwinder, record + architecture->word, &unwinder->pc) ||
+        !tt_unwinder_read(unwinder, record, frame))
         return TT_UNWIND_FAILED;
     unwinder->registers[architecture->stack_pointer] = record + 2ULL * architecture->word;
     return TT_UNWIND_CALLER;
@@ -224,4 +233,29 @@ TtUnwindResult tt_unwinder_step(TtUnwinder *unwinder, GBytes *rule) {
     guint64 above = unwinder->registers[architecture->stack_pointer];
     gboolean stuck = above < stack || (above == stack && unwinder->pc == pc);
     return stuck && result == TT_UNWIND_CALLER ? TT_UNWIND_FAILED : result;
+}
+
+gboolean tt_unwinder_lacks_frame(const TtUnwinder *unwinder, GBytes *rule) {
+    const Operation *first = g_bytes_get_data(rule, NULL);
+    guint64 base = first->code == DW_OP_bregx ? first->a : first->code - DW_OP_breg0;
+    return base < TT_MAX_REGISTERS && unwinder->unknown >> base & 1;
+}
+
+// A frame pointer points just below the return address. With it, the rule restores the rest.
+TtUnwindResult tt_unwinder_return_through(TtUnwinder *unwinder, GBytes *rule, guint64 slot) {
+    const TtArchitecture *architecture = unwinder->state->architecture;
+    guint64 pc;
+    if (!tt_unwinder_read(unwinder, slot, &pc))
+        return TT_UNWIND_FAILED;
+    TtUnwinder framed = *unwinder;
+    framed.registers[architecture->frame_pointer] = slot - architecture->word;
+    framed.unknown &= ~(1U << architecture->frame_pointer);
+    if (rule && tt_unwinder_step(&framed, rule) == TT_UNWIND_CALLER && framed.pc == pc) {
+        *unwinder = framed;
+        return TT_UNWIND_CALLER;
+    }
+    unwinder->pc = pc;
+    unwinder->registers[architecture->stack_pointer] = slot + architecture->word;
+    unwinder->unknown = ~(1U << architecture->stack_pointer);
+    return TT_UNWIND_CALLER;
 }

@@ -15,9 +15,15 @@ typedef enum {
     TT_UNWIND_FAILED,
 } TtUnwindResult;
 
+// Reads a word of the stack that the copy lacks.
+typedef gboolean (*TtUnwindRead)(gpointer data, guint64 address, void *to, gsize size);
+
 typedef struct {
     const TtThreadState *state;
     guint64 pc, registers[TT_MAX_REGISTERS];
+    guint32 unknown;          // As in the state.
+    TtUnwindRead read_beyond; // May be NULL.
+    gpointer data;
 } TtUnwinder;
 
 // The rule for one instruction. Equal rules have equal bytes.
@@ -27,6 +33,14 @@ GBytes *tt_unwind_rule(Dwarf_Frame *frame, const TtArchitecture *architecture);
 GBytes *tt_unwind_rule_for_size(guint32 size, const TtArchitecture *architecture);
 
 void tt_unwinder_init(TtUnwinder *unwinder, const TtThreadState *state);
+
+gboolean tt_unwinder_read(const TtUnwinder *unwinder, guint64 address, guint64 *value);
+
+// Whether the rule cannot be followed, because the frame's address is in an unknown register.
+gboolean tt_unwinder_lacks_frame(const TtUnwinder *unwinder, GBytes *rule);
+
+// Goes to the caller whose return address was found in the word at `slot`. `rule` may be NULL.
+TtUnwindResult tt_unwinder_return_through(TtUnwinder *unwinder, GBytes *rule, guint64 slot);
 
 // With no `rule`, it follows the frame pointer.
 TtUnwindResult tt_unwinder_step(TtUnwinder *unwinder, GBytes *rule);

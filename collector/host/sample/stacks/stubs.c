@@ -1,4 +1,4 @@
-#include "collector/host/sample/stubs.h"
+#include "collector/host/sample/stacks/stubs.h"
 
 #include "collector/host/process/task.h"
 #include "collector/protocol/attachment.h"
@@ -11,17 +11,13 @@ struct TtStubs {
     guint64 originals[];
 };
 
-static gboolean read_memory(GPid pid, guint64 address, void *to, gsize size) {
-    return tt_task_read_memory(pid, address, to, size) == (gssize)size;
-}
-
 static gboolean read_attachment(GPid pid, const TtMapping *mapping, TtAttachment *attachment) {
     g_autofree char *path = tt_mapping_find_file(pid, mapping, NULL);
     g_autoptr(TtElf) runtime = path ? tt_elf_open(path, NULL) : NULL;
     guint64 code, record;
     return runtime && tt_elf_address_of_offset(runtime, mapping->offset, &code) &&
            tt_elf_defines(runtime, TT_ATTACHMENT_SYMBOL, &record) &&
-           read_memory(pid, mapping->start - code + record, attachment, sizeof *attachment) &&
+           tt_task_peek(pid, mapping->start - code + record, attachment, sizeof *attachment) &&
            attachment->magic == TT_ATTACHMENT_MAGIC && attachment->stub_size;
 }
 
@@ -34,8 +30,8 @@ TtStubs *tt_stubs_read(GPid pid, const TtMapping *mapping) {
     g_autoptr(GArray) originals = g_array_new(FALSE, FALSE, sizeof(guint64));
     guint64 batch[BATCH];
     while (originals->len < MOST_STUBS &&
-           read_memory(pid, attachment.return_addresses + originals->len * sizeof *batch, batch,
-                       sizeof batch) &&
+           tt_task_peek(pid, attachment.return_addresses + originals->len * sizeof *batch, batch,
+                        sizeof batch) &&
            batch[0])
         g_array_append_vals(originals, batch, BATCH);
     TtStubs *stubs = g_rc_box_alloc(sizeof *stubs + originals->len * sizeof *batch);

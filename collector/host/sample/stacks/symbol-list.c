@@ -1,4 +1,4 @@
-#include "collector/host/sample/symbol-list.h"
+#include "collector/host/sample/stacks/symbol-list.h"
 
 #include "data/error.h"
 #include "data/hash.h"

@@ -1,0 +1,21 @@
+// Notices through /proc when a process maps code or executes a program, and reports that.
+#pragma once
+
+#include "collector/host/sample/sources/thread-list.h"
+
+// It starts as all zeros.
+typedef struct {
+    GArray *mappings;
+    guint code_hash, image_hash;
+    gint64 checked, fresh_until;
+} TtImageWatch;
+
+void tt_image_watch_clear(TtImageWatch *watch);
+
+// For a thread of the process that has run lately. It reads the mappings only now and then.
+void tt_image_watch_refresh(TtImageWatch *watch, TtThreadList *list, TtFollowedThread *thread,
+                            gint64 now);
+
+// Reads them at once if the state shows that they are out of date.
+void tt_image_watch_check_sample(TtImageWatch *watch, TtThreadList *list, TtFollowedThread *thread,
+                                 const TtThreadState *state);

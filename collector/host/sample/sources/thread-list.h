@@ -1,0 +1,107 @@
+// The threads that a source follows: keeps their clocks, and samples the blocked ones.
+//
+// A blocked thread is not woken. /proc tells where it entered the kernel, and its stack holds
+// still. It then costs nothing more until it has run.
+#pragma once
+
+#include "collector/host/process/task-files.h"
+#include "collector/host/sample/event-queue.h"
+
+typedef enum { TT_THREAD_RUNNING, TT_THREAD_READY, TT_THREAD_BLOCKED } TtThreadActivity;
+
+typedef enum {
+    TT_TRACING_UNKNOWN,
+    TT_TRACING_NONE,
+    TT_TRACING_PARENT, // It may trace the process that made it.
+    TT_TRACING_ANY,
+} TtTracingHabit;
+
+// A source's own struct for a process or a thread begins with one of these two.
+typedef struct {
+    GPid pid, parent;
+    guint threads;
+    gint64 cpu_time;        // Of its threads, as far as it has been reported.
+    gboolean has_executed;  // A program, since it was forked.
+    gboolean lacks_command; // It has executed a program whose arguments were not in place yet.
+    TtTracingHabit habit;
+    gboolean is_spared; // From stops, as of this generation of the list:
+    guint spared_generation;
+} TtFollowedProcess;
+
+enum { TT_KNOWN_WAITS = 4 };
+
+typedef struct {
+    GPid tid;
+    TtFollowedProcess *process;
+    TtTaskFiles files;
+    TtStackTop *stack_top;
+    TtThreadActivity activity;
+    TtThreadTimes times; // Those up to `accounted` that have not been reported.
+    gint64 accounted, reported;
+    gint64 blocked_since;
+    gboolean wait_is_sampled;
+    guint64 wait_places[TT_KNOWN_WAITS]; // The pcs of its latest waits.
+    gint64 interrupted;                  // When it was asked to stop, until it has; or 0.
+    gboolean is_resuming;                // It is blocked only by a stop that is over.
+    guint refusals;                      // Of stops, in a row.
+    gboolean stops_slowly;               // It shared the sampler's processor, or had none.
+    gint64 unread_cpu_time;              // Since the kernel's split of it was last read.
+    double system_share;
+    guint index, active_index; // The latter is G_MAXUINT for a thread that is not active.
+} TtFollowedThread;
+
+typedef struct {
+    TtEventQueue *queue;
+    GPtrArray *all;
+    GPtrArray *active;     // Those that have run or begun to wait lately.
+    GHashTable *processes; // By id.
+    guint generation;      // Changes when a process begins, ends or executes a program.
+    guint64 samples;       // Of running threads, so far.
+    gint64 cpu_time;       // Of all threads, as far as it has been reported.
+    gint64 tick;           // The time that is meant to pass between ticks just now.
+
+    // Private.
+    GHashTable *threads;
+    gsize thread_size, process_size;
+    GRand *random;
+} TtThreadList;
+
+// `free_process` frees a source's own struct.
+TtThreadList *tt_thread_list_new(TtEventQueue *queue, gsize thread_size, gsize process_size,
+                                 GDestroyNotify free_process);
+
+// Ends the threads that are left.
+void tt_thread_list_free(TtThreadList *list, gint64 now);
+
+// Each is NULL if there is none.
+gpointer tt_thread_list_find(const TtThreadList *list, GPid tid);
+gpointer tt_thread_list_find_process(const TtThreadList *list, GPid pid);
+
+// Adds the thread of a TT_SOURCE_START, which must be new, and reports it.
+gpointer tt_thread_list_add(TtThreadList *list, const TtSourceEvent *start,
+                            TtThreadActivity activity);
+
+// Reports the thread's last times, up to `accounted`, and frees it.
+void tt_thread_list_end(TtThreadList *list, TtFollowedThread *thread);
+
+// Reports an event of the thread, and takes what that points to. Its ids need not be set.
+void tt_thread_list_submit(TtThreadList *list, const TtFollowedThread *thread, TtSourceEvent event);
+
+// Reports that the thread's process has executed a program, and takes `name`.
+void tt_thread_list_exec(TtThreadList *list, TtFollowedThread *thread, char *name);
+
+// Reports the thread's name, as /proc has it.
+void tt_thread_list_read_name(TtThreadList *list, TtFollowedThread *thread);
+
+// Counts the time up to `time` as spent on the thread's activity.
+void tt_followed_thread_advance(TtFollowedThread *thread, gint64 time);
+
+// Whether one of its latest waits was at `pc`.
+gboolean tt_followed_thread_waits_at(const TtFollowedThread *thread, guint64 pc);
+
+// From `time` on. It ends the wait that a blocked thread is in, even if it is blocked again.
+void tt_thread_list_set_activity(TtThreadList *list, TtFollowedThread *thread,
+                                 TtThreadActivity activity, gint64 time);
+
+// Samples the waits that have begun, and reports the clocks that are due.
+void tt_thread_list_tick(TtThreadList *list, gint64 now);

@@ -1,0 +1,264 @@
+#include "collector/host/sample/stacks/stack-walker.h"
+
+#include "collector/host/unwind/calls.h"
+#include "collector/host/unwind/registers.h"
+#include "collector/host/unwind/unwind.h"
+
+enum {
+    // Only a damaged stack, which leads in a circle through signal frames, gets this far.
+    MAX_FRAMES = 1 << 16,
+    // The dynamic loader's entry point has neither a symbol nor an unwind rule, and is this short.
+    ENTRY_STUB_SIZE = 128,
+    SCANNED_BYTES = 64 << 10,
+    // After this many microseconds, the process's memory says nothing about a sample.
+    STALE = G_USEC_PER_SEC,
+};
+
+// What instrumented code calls at each entry and exit.
+static const char *const hooks[] = {"__cyg_profile_func_enter",
+                                    "__cyg_profile_func_exit",
+                                    "mcount",
+                                    "__fentry__",
+                                    "trace_pro",
+                                    "_c_trace_pro",
+                                    "_c_trace_epi",
+                                    "_trace_pro_n",
+                                    "_trace_epi_n",
+                                    NULL};
+
+typedef struct {
+    const TtStackWalker *walker;
+    TtAddressSpace *space;
+    GPid tid;
+    gint64 time;
+    TtWalkedStack *stack;
+    TtUnwinder unwinder;
+    gboolean is_return; // The unwinder's pc is a return address.
+    gboolean read_late; // The last step needed more than the copy.
+    gboolean may_read_late;
+} Walk;
+
+static gboolean read_beyond(gpointer data, guint64 address, void *to, gsize size) {
+    Walk *walk = data;
+    walk->read_late = TRUE;
+    return walk->may_read_late &&
+           tt_stack_pages_read(walk->walker->pages, walk->tid, walk->time, address, to, size);
+}
+
+static guint64 *stack_pointer(Walk *walk) {
+    return &walk->unwinder.registers[walk->unwinder.state->architecture->stack_pointer];
+}
+
+static gboolean find_origin(const Walk *walk, guint64 address, TtCodeOrigin *origin) {
+    const TtSamplerHost *host = walk->walker->host;
+    TtCodePlace place;
+    return host->find_origin &&
+           (!tt_address_space_locate(walk->space, address, &place) || !place.in_file ||
+            place.module->role == TT_ROLE_RUNTIME) &&
+           host->find_origin(host->data, tt_address_space_pid(walk->space), walk->time, address,
+                             origin);
+}
+
+static const TtCodePoint *find_point(const Walk *walk, guint64 address) {
+    TtCodePlace place;
+    if (!tt_address_space_locate(walk->space, address, &place))
+        return NULL;
+    if (!place.in_file)
+        place.name = tt_address_space_generated_name(walk->space, &place);
+    return tt_symbolizer_point(walk->walker->symbolizer, &place);
+}
+
+static void add_frame(Walk *walk, const TtCodeFunction *function, const TtCodePoint *point) {
+    TtWalkedFrame frame = {{function, point}, walk->is_return};
+    g_array_append_val(walk->stack->frames, frame);
+}
+
+static const TtCodeFunction *last_function(const Walk *walk, guint back) {
+    const GArray *frames = walk->stack->frames;
+    return frames->len > back
+               ? g_array_index(frames, TtWalkedFrame, frames->len - 1 - back).frame.function
+               : NULL;
+}
+
+// A thread on its way to a library counts as being there.
+static void add_import(Walk *walk, TtCodeModule *importer, const char *symbol) {
+    if (g_strv_contains(hooks, symbol))
+        walk->stack->is_overhead = TRUE;
+    else
+        add_frame(walk,
+                  tt_call_links_import(walk->walker->links, walk->space, importer, symbol, NULL),
+                  NULL);
+}
+
+// Moves the unwinder from code that Ticktree generated to the program's own.
+static gboolean leave_generated_code(Walk *walk) {
+    TtUnwinder *unwinder = &walk->unwinder;
+    TtCodeOrigin origin;
+    for (int hops = 0; hops < MAX_FRAMES; hops++) {
+        if (walk->is_return)
+            unwinder->pc = tt_address_space_look_through(walk->space, unwinder->pc);
+        if (!find_origin(walk, unwinder->pc, &origin))
+            return TRUE;
+        walk->stack->is_overhead |= origin.kind == TT_ORIGIN_RETURN_STUB && !walk->is_return;
+        *stack_pointer(walk) += origin.pushed;
+        unwinder->pc = origin.address;
+        if (origin.kind == TT_ORIGIN_LIBRARY_CALL) {
+            TtCodeModule *importer;
+            const char *symbol = tt_address_space_import_at(walk->space, origin.address, &importer);
+            if (symbol)
+                add_import(walk, importer, symbol);
+            if (!tt_unwinder_read(unwinder, *stack_pointer(walk), &unwinder->pc))
+                return FALSE;
+            *stack_pointer(walk) += unwinder->state->architecture->word;
+        }
+        walk->is_return = origin.kind != TT_ORIGIN_TRAMPOLINE;
+    }
+    return FALSE;
+}
+
+// Whether `address` follows a call that may have led to `callee`, or any call if that is NULL.
+// Generated code cannot be read, and passes if `framed`.
+static gboolean may_return_to(const Walk *walk, guint64 address, const TtCodeFunction *callee,
+                              gboolean framed) {
+    TtCodeOrigin origin;
+    TtCodePlace place;
+    address = tt_address_space_look_through(walk->space, address);
+    if (!tt_address_space_locate(walk->space, address - 1, &place))
+        return FALSE;
+    if (find_origin(walk, address, &origin))
+        return origin.kind != TT_ORIGIN_LIBRARY_CALL;
+    TtBranchKind kind = place.in_file
+                            ? tt_branch_before(place.module->elf, place.file_address + 1).kind
+                            : TT_BRANCH_UNKNOWN;
+    if (kind == TT_BRANCH_UNKNOWN || kind == TT_BRANCH_NONE)
+        return kind == TT_BRANCH_UNKNOWN && framed;
+    return !callee || callee->module->role == TT_ROLE_RUNTIME ||
+           tt_call_links_find(walk->walker->links, walk->space,
+                              tt_symbolizer_point(walk->walker->symbolizer, &place), callee)
+               ->plausible;
+}
+
+// Whether the word below `slot` could be a saved frame pointer.
+static gboolean is_framed(const Walk *walk, guint64 slot) {
+    guint64 saved;
+    return tt_unwinder_read(&walk->unwinder, slot - walk->unwinder.state->architecture->word,
+                            &saved) &&
+           saved > slot && saved - slot < SCANNED_BYTES;
+}
+
+// Finds the return address of a frame whose size is unknown: it has no unwind rule, or one that
+// needs the frame pointer, which the kernel does not tell for a waiting thread. Locals may hold the
+// return addresses of earlier calls, so the search skips what the prologue set aside for them, and
+// wants a call that leads to this very function. Returns 0 if there is none.
+static guint64 search_for_return(Walk *walk, const TtCodePoint *point, gboolean has_frame) {
+    const TtCodeFunction *function = point->function;
+    const TtArchitecture *architecture = walk->unwinder.state->architecture;
+    guint32 least = has_frame && function->code
+                        ? tt_least_frame_size(function->module->elf, function->code)
+                        : 0;
+    guint64 start = *stack_pointer(walk) + least, value;
+    for (guint64 slot = start; architecture->pushes_return && slot - start < SCANNED_BYTES &&
+                               tt_unwinder_read(&walk->unwinder, slot, &value);
+         slot += architecture->word)
+        if (may_return_to(walk, value, function, is_framed(walk, slot)))
+            return slot;
+    return 0;
+}
+
+// Nothing marks the outermost frame of musl's threads, nor that of the dynamic loader.
+static gboolean may_be_outermost(const Walk *walk, const TtCodePoint *point) {
+    const TtCodeModule *module = point->function->module;
+    return module->elf && walk->is_return &&
+           (module->role != TT_ROLE_ORDINARY || tt_elf_info(module->elf)->is_static);
+}
+
+static TtUnwindResult step_without_rule(Walk *walk, const TtCodePoint *point) {
+    const TtCodeFunction *function = point->function, *callee = last_function(walk, 1);
+    guint64 entry = function->module->elf ? tt_elf_info(function->module->elf)->entry : 0;
+    if ((entry && function->flags & TT_CODE_BUCKET && point->address - entry < ENTRY_STUB_SIZE) ||
+        (callee && g_str_equal(callee->symbol, "main")))
+        return TT_UNWIND_OUTERMOST;
+    TtUnwinder framed = walk->unwinder;
+    if (tt_unwinder_step(&framed, NULL) == TT_UNWIND_CALLER &&
+        may_return_to(walk, framed.pc, function, TRUE)) {
+        walk->unwinder = framed;
+        return TT_UNWIND_CALLER;
+    }
+    guint64 slot = search_for_return(walk, point, walk->is_return);
+    if (!slot)
+        return may_be_outermost(walk, point) ? TT_UNWIND_OUTERMOST : TT_UNWIND_FAILED;
+    return tt_unwinder_return_through(&walk->unwinder, NULL, slot);
+}
+
+static TtUnwindResult step(Walk *walk, const TtCodePoint *point) {
+    TtUnwinder *unwinder = &walk->unwinder;
+    if (point->function->flags & TT_CODE_OUTERMOST)
+        return TT_UNWIND_OUTERMOST;
+    GBytes *rule =
+        tt_symbolizer_rule(walk->walker->symbolizer, point, unwinder->state->architecture);
+    if (!rule)
+        return step_without_rule(walk, point);
+    if (tt_unwinder_lacks_frame(unwinder, rule)) {
+        guint64 slot = search_for_return(walk, point, TRUE);
+        return slot ? tt_unwinder_return_through(unwinder, rule, slot) : TT_UNWIND_FAILED;
+    }
+    walk->read_late = FALSE;
+    TtUnwindResult result = tt_unwinder_step(unwinder, rule);
+    // The thread may have returned from this frame since, and called something else.
+    if (result == TT_UNWIND_CALLER && walk->read_late &&
+        !may_return_to(walk, unwinder->pc, point->function, TRUE))
+        return TT_UNWIND_FAILED;
+    return result;
+}
+
+static void add_point(Walk *walk, const TtCodePoint *point) {
+    const TtCodeFunction *function = point->function;
+    const char *import = function->code && function->code->flags & TT_ELF_PLT
+                             ? tt_elf_import_at(function->module->elf, function->code->address)
+                             : NULL;
+    if (import && function->module->role != TT_ROLE_RUNTIME)
+        add_import(walk, function->module, import);
+    else
+        add_frame(walk, function, point);
+}
+
+static gboolean walk_frames(Walk *walk) {
+    const gboolean has_stack = walk->unwinder.state->architecture != NULL;
+    for (int depth = 0; depth < MAX_FRAMES; depth++) {
+        if (has_stack && (!leave_generated_code(walk) || walk->stack->is_overhead))
+            return FALSE;
+        // A call that never returns may be the last instruction of its function.
+        const TtCodePoint *point = find_point(walk, walk->unwinder.pc - walk->is_return);
+        if (!point)
+            return FALSE;
+        add_point(walk, point);
+        if (!has_stack)
+            return FALSE;
+        walk->stack->top = *stack_pointer(walk);
+        TtUnwindResult result = step(walk, point);
+        if (result == TT_UNWIND_OUTERMOST || result == TT_UNWIND_FAILED)
+            return result == TT_UNWIND_OUTERMOST;
+        walk->is_return = result == TT_UNWIND_CALLER;
+    }
+    return FALSE;
+}
+
+// The kernel does not say whether a waiting thread runs 32-bit code.
+static gboolean is_narrow(TtAddressSpace *space, const TtThreadState *state) {
+    const TtCodeModule *program = state->pc <= G_MAXUINT32 ? tt_address_space_program(space) : NULL;
+    return program && tt_elf_info(program->elf)->bits == 32;
+}
+
+void tt_stack_walk(const TtStackWalker *walker, TtAddressSpace *space, GPid tid, gint64 time,
+                   const TtThreadState *state, TtWalkedStack *stack) {
+    TtThreadState own = *state;
+    if (state->unknown && is_narrow(space, state))
+        tt_registers_load_place(&own, state->pc, tt_thread_state_sp(state), TRUE);
+    *stack = (TtWalkedStack){.frames = g_array_set_size(stack->frames, 0)};
+    Walk walk = {walker, space, tid,
+                 time,   stack, .may_read_late = g_get_monotonic_time() - time < STALE};
+    tt_unwinder_init(&walk.unwinder, &own);
+    walk.unwinder.read_beyond = read_beyond;
+    walk.unwinder.data = &walk;
+    stack->whole = walk_frames(&walk);
+}

@@ -1,0 +1,30 @@
+// Finds the frames in a sample's copy of a stack.
+#pragma once
+
+#include "collector/host/sample/sampler.h"
+#include "collector/host/sample/stacks/call-links.h"
+#include "collector/host/sample/stacks/stack-pages.h"
+
+// What walks share. All of it is borrowed.
+typedef struct {
+    TtSymbolizer *symbolizer;
+    TtCallLinks *links;
+    TtStackPages *pages;
+    const TtSamplerHost *host;
+} TtStackWalker;
+
+typedef struct {
+    TtStackFrame frame;
+    gboolean is_call; // Its point is the call that led to the frame before it.
+} TtWalkedFrame;
+
+typedef struct {
+    GArray *frames;       // TtWalkedFrame, innermost first.
+    gboolean whole;       // The outermost frame was reached.
+    gboolean is_overhead; // The thread was in a stub or on its way to a hook.
+    guint64 top;          // The stack pointer of the last frame.
+} TtWalkedStack;
+
+// Replaces what `stack` holds. `time` is in microseconds.
+void tt_stack_walk(const TtStackWalker *walker, TtAddressSpace *space, GPid tid, gint64 time,
+                   const TtThreadState *state, TtWalkedStack *stack);

@@ -1,0 +1,27 @@
+// Reads from a module's machine code what a stack does not show: where its calls and jumps lead.
+#pragma once
+
+#include "data/symbols/elf.h"
+
+typedef enum {
+    TT_BRANCH_UNKNOWN,  // Ticktree cannot read this processor's code.
+    TT_BRANCH_NONE,     // There is no such instruction.
+    TT_BRANCH_INDIRECT, // Through a pointer.
+    TT_BRANCH_DIRECT,   // To `target`.
+    TT_BRANCH_IMPORT,   // To `import`, through the PLT or the GOT.
+} TtBranchKind;
+
+typedef struct {
+    TtBranchKind kind;
+    guint64 address, target; // In the module's file.
+    const char *import;
+} TtBranch;
+
+// The call that returns to `address`.
+TtBranch tt_branch_before(TtElf *elf, guint64 address);
+
+// The jumps that may leave the function, as TtBranch.
+GArray *tt_branches_out_of(TtElf *elf, const TtElfFunction *function);
+
+// The bytes that the function's prologue puts on the stack, which its frame has at least.
+guint32 tt_least_frame_size(TtElf *elf, const TtElfFunction *function);
