@@ -1,4 +1,4 @@
-#include "data/builder.h"
+#include "data/builder-private.h"
 
 #include "data/hash.h"
 #include "data/symbols/demangle.h"
@@ -247,7 +247,7 @@ static gboolean same_pair(gconstpointer row, gconstpointer wanted) {
     return memcmp(row, wanted, 2 * sizeof(TtId)) == 0;
 }
 
-static TtId add_edge(TtBuilder *builder, const TtEdge *more) {
+TtId tt_builder_sum_edge(TtBuilder *builder, const TtEdge *more) {
     GArray *edges = builder->session->edges;
     TtId id = find_or_add(&builder->edges, edges, mix(more->caller, more->callee), same_pair,
                           &(TtEdge){.caller = more->caller, .callee = more->callee});
@@ -259,7 +259,7 @@ static TtId add_edge(TtBuilder *builder, const TtEdge *more) {
 }
 
 TtId tt_builder_add_edge(TtBuilder *builder, TtId caller, TtId callee, gint64 calls, gint64 time) {
-    return add_edge(builder, &(TtEdge){caller, callee, calls, time, 0});
+    return tt_builder_sum_edge(builder, &(TtEdge){caller, callee, calls, time, 0});
 }
 
 void tt_builder_add_edges(TtBuilder *builder, const TtEdge *edges, guint count) {
@@ -268,7 +268,7 @@ void tt_builder_add_edges(TtBuilder *builder, const TtEdge *edges, guint count) 
         hashes[i] = mix(edges[i].caller, edges[i].callee);
     fetch(&builder->edges, builder->session->edges, hashes, count);
     for (guint i = 0; i < count; i++)
-        add_edge(builder, &edges[i]);
+        tt_builder_sum_edge(builder, &edges[i]);
 }
 
 static gboolean same_count(gconstpointer row, gconstpointer wanted) {
@@ -353,7 +353,7 @@ static void build_index(TtIndex *index, GArray *table, gsize key_offset, guint32
     }
 }
 
-static void complete_nodes(TtSession *session) {
+void tt_builder_complete_nodes(TtSession *session) {
     TtNode *nodes = (TtNode *)session->nodes->data;
     for (TtId id = 0; id < session->nodes->len; id++) {
         nodes[id].tree = nodes[id].func;
@@ -367,106 +367,6 @@ static void complete_nodes(TtSession *session) {
         parent->waiting_tree = tt_figure_add(parent->waiting_tree, nodes[id].waiting_tree);
     }
     build_index(&session->children, session->nodes, offsetof(TtNode, parent), session->nodes->len);
-}
-
-// For each node, whether its function is absent from the path above it.
-static guint8 *find_outermost(const TtSession *session) {
-    guint8 *outermost = g_new0(guint8, session->nodes->len + 1);
-    g_autofree guint32 *running = g_new0(guint32, session->functions->len + 1);
-    g_autofree guint32 *visited = g_new0(guint32, session->nodes->len + 1);
-    for (TtId at = TT_NO_ID;;) {
-        TtIds children = tt_session_children(session, at);
-        guint32 *next = &visited[MIN(at, session->nodes->len)];
-        if (*next < children.count) {
-            at = children.ids[(*next)++];
-            outermost[at] = running[tt_session_node(session, at)->function]++ == 0;
-        } else if (at == TT_NO_ID) {
-            return outermost;
-        } else {
-            running[tt_session_node(session, at)->function]--;
-            at = tt_session_node(session, at)->parent;
-        }
-    }
-}
-
-static TtEdge *edge_between(TtBuilder *builder, TtId caller, TtId callee) {
-    TtId id = tt_builder_add_edge(builder, caller, callee, 0, 0);
-    return &g_array_index(builder->session->edges, TtEdge, id);
-}
-
-static gboolean has_edge(const TtCount *count) {
-    return count->caller != TT_NO_ID && count->calls != 0;
-}
-
-static void derive_calls_from_counts(TtBuilder *builder) {
-    TtSession *session = builder->session;
-    const TtCount *counts = (const TtCount *)session->counts->data;
-    for (TtId id = 0; id < session->functions->len; id++)
-        tt_builder_edit_function(builder, id)->calls = TT_UNKNOWN;
-    for (TtId id = 0; id < session->edges->len; id++)
-        g_array_index(session->edges, TtEdge, id).calls = TT_UNKNOWN;
-    for (const TtCount *count = counts; count < counts + session->counts->len; count++) {
-        tt_builder_edit_function(builder, count->callee)->calls = 0;
-        if (has_edge(count))
-            edge_between(builder, count->caller, count->callee)->calls = 0;
-    }
-    for (const TtCount *count = counts; count < counts + session->counts->len; count++) {
-        TtFunction *callee = tt_builder_edit_function(builder, count->callee);
-        callee->calls = tt_figure_add(callee->calls, count->calls);
-        if (has_edge(count))
-            tt_builder_add_edge(builder, count->caller, count->callee, count->calls, 0);
-    }
-}
-
-static void mark_unknown_sites(TtBuilder *builder) {
-    TtSession *session = builder->session;
-    g_autofree guint8 *bypassed = g_new0(guint8, session->functions->len + 1);
-    for (TtId id = 0; id < session->edges->len; id++) {
-        const TtEdge *edge = tt_session_edge(session, id);
-        bypassed[edge->callee] |= edge->calls == TT_UNKNOWN && edge->time > 0;
-    }
-    for (guint i = 0; i < session->sites->len; i++) {
-        TtSite *site = &g_array_index(session->sites, TtSite, i);
-        guint known = session->edges->len;
-        TtEdge *edge = edge_between(builder, site->caller, site->callee);
-        if (session->edges->len > known || edge->calls == TT_UNKNOWN)
-            site->calls = edge->calls = TT_UNKNOWN;
-        else if (site->time == 0 && bypassed[site->callee] && site->caller != site->callee)
-            site->time = TT_UNKNOWN;
-    }
-}
-
-void tt_builder_derive_from_nodes(TtBuilder *builder) {
-    TtSession *session = builder->session;
-    complete_nodes(session);
-    g_autofree guint8 *outermost = find_outermost(session);
-    g_autofree gint64 *linked = g_new0(gint64, session->nodes->len + 1);
-    for (guint i = 0; i < session->links->len; i++) {
-        const TtLink *link = &g_array_index(session->links, TtLink, i);
-        linked[link->callee] = tt_figure_add(linked[link->callee], link->calls);
-        tt_builder_add_edge(builder, tt_session_node(session, link->caller)->function,
-                            tt_session_node(session, link->callee)->function, link->calls, 0);
-    }
-    for (TtId id = 0; id < session->nodes->len; id++) {
-        const TtNode *node = tt_session_node(session, id);
-        TtFunction *function = tt_builder_edit_function(builder, node->function);
-        gint64 time = outermost[id] ? node->tree : 0;
-        gint64 waiting = outermost[id] ? node->waiting_tree : 0;
-        function->calls = tt_figure_add(function->calls, node->calls);
-        function->func = tt_figure_add(function->func, node->func);
-        function->tree = tt_figure_add(function->tree, time);
-        function->waiting_func = tt_figure_add(function->waiting_func, node->waiting_func);
-        function->waiting_tree = tt_figure_add(function->waiting_tree, waiting);
-        gint64 direct =
-            linked[id] == TT_UNKNOWN ? TT_UNKNOWN : tt_figure_add(node->calls, -linked[id]);
-        if (node->parent != TT_NO_ID && (direct != 0 || linked[id] == 0))
-            add_edge(builder, &(TtEdge){tt_session_node(session, node->parent)->function,
-                                        node->function, direct, time, waiting});
-    }
-    if (session->counts->len > 0) {
-        derive_calls_from_counts(builder);
-        mark_unknown_sites(builder);
-    }
 }
 
 static int compare_durations(gconstpointer a, gconstpointer b) {
@@ -489,7 +389,7 @@ TtSession *tt_builder_finish(TtBuilder *builder) {
             session->total = tt_figure_add(session->total, function->func);
         session->waiting = tt_figure_add(session->waiting, function->waiting_func);
     }
-    complete_nodes(session);
+    tt_builder_complete_nodes(session);
     g_array_sort(session->durations, compare_durations);
     build_index(&session->callers, session->edges, offsetof(TtEdge, callee),
                 session->functions->len);

@@ -40,8 +40,8 @@ TtSession *tt_event_select(const TtSession *session, TtEventId event);
 gboolean tt_event_shows_waiting(const TtSession *session);
 
 // The effective nanoseconds per sample behind `time` of `event`, where the same calls
-// waited for `waiting`. Its variance is `time` times this. 0 unless the times are sampled.
-double tt_event_period(const TtInfo *info, TtEventId event, gint64 time, gint64 waiting);
+// waited for `waited`. Its variance is `time` times this. 0 unless the times are sampled.
+double tt_event_period(const TtInfo *info, TtEventId event, gint64 time, gint64 waited);
 
 // A time of `event` that no sample hit is below this, with 95% confidence. 0 unless the times are
 // sampled.

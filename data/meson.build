@@ -1,4 +1,5 @@
 data_sources = files(
+  'builder-derive.c',
   'builder.c',
   'columns.c',
   'error.c',

@@ -7,8 +7,10 @@
 #define ID(row, field, table) {offsetof(row, field), TT_CELL_ID, TRUE, offsetof(TtSession, table)}
 #define OPTIONAL_ID(row, field, table) \
     {offsetof(row, field), TT_CELL_ID, FALSE, offsetof(TtSession, table)}
+// NOLINTBEGIN(bugprone-macro-parentheses): `range` names a field.
 #define RANGE(row, range) CELL(row, range.min, FIGURE), CELL(row, range.max, FIGURE), \
     CELL(row, range.squares, DOUBLE), CELL(row, range.products, DOUBLE)
+// NOLINTEND(bugprone-macro-parentheses)
 #define TABLE(name, least) {#name, offsetof(TtSession, name), name, G_N_ELEMENTS(name), least}
 
 // A file holds all events, so `event` is not in it.

@@ -8,7 +8,9 @@
 #include "data/analysis/narrow.h"
 #include "data/analysis/prune.h"
 #include "data/analysis/search.h"
+#include "data/analysis/waits.h"
 #include "data/columns.h"
+#include "data/events.h"
 #include "data/formats/formats.h"
 #include "data/trust.h"
 
@@ -51,7 +53,7 @@ static void write_as(const TtSession *session, const TtFormat *format) {
     if (g_str_equal(format->name, "ticktree")) {
         g_autoptr(TtSession) copy = tt_formats_read(as_file(bytes, size), NULL, &error);
         g_assert_no_error(error);
-        g_assert_cmpint(copy->total, ==, session->total);
+        g_assert_cmpint(copy->total, ==, tt_session_origin(session)->total);
     }
     free(bytes);
 }
@@ -74,6 +76,7 @@ static void show_top_down(const TtSession *session) {
     g_autoptr(GArray) path = tt_hot_path(tree, TT_NO_ID);
     tt_hot_path_wrappers(tree, path);
     g_array_unref(tt_top_functions(session, 2));
+    g_array_unref(tt_top_waits(session, 2));
     tt_flame_free(tt_flame_new(tree, TT_NO_ID, 0.001, NULL, NULL));
 }
 
@@ -115,11 +118,13 @@ static void merge_and_compare(const TtSession *session) {
     g_autoptr(TtMerger) merger = tt_merger_new();
     for (int run = 0; run < 2; run++)
         g_assert_true(tt_merger_add(merger, session, NULL));
-    g_autoptr(TtSession) sum = tt_merger_take(merger);
+    g_autoptr(TtSession) whole = tt_merger_take(merger);
+    g_autoptr(TtSession) sum = tt_event_select(whole, session->info.event);
     g_autoptr(TtComparison) comparison = tt_compare(session, sum, NULL);
     g_assert_nonnull(comparison);
     for (TtId row = 0; row < comparison->differences->len; row++) {
         tt_comparison_regressed(comparison, row, 0);
+        tt_comparison_row_waits_longer(comparison, row, 0);
         g_free(tt_change_text(&tt_comparison_row(comparison, row)->func, &sum->info));
     }
     g_autoptr(TtCallTree) before = tt_call_tree_new(session, TT_CALL_TREE_TOP_DOWN, NULL, NULL);
@@ -160,9 +165,10 @@ static gboolean take_step(const TtSession *session, gsize step) {
     return TRUE;
 }
 
-void exercise(const TtSession *session, uint8_t choice) {
+void exercise(const TtSession *whole, uint8_t choice) {
+    g_autoptr(TtSession) session = tt_event_select(whole, choice % TT_EVENT_COUNT);
     if (!g_getenv("FUZZ_THOROUGH"))
-        take_step(session, choice);
+        take_step(session, choice / TT_EVENT_COUNT);
     else
         for (gsize step = 0; take_step(session, step); step++)
             continue;
