@@ -9,7 +9,7 @@ enum { FIRST = 150000, INTERVAL = 500000, LIVELY = 1500000 };
 
 // The pause after an update is at least this many times what it cost: while the program works,
 // while it only stirs now and then, and while it does not run at all.
-enum { REST_FACTOR = 4, STIRRING_REST_FACTOR = 50, STILL_REST_FACTOR = 150 };
+enum { REST_FACTOR = 4, STIRRING_REST_FACTOR = 75, STILL_REST_FACTOR = 150 };
 
 // What the user does after an update counts as drawing, so that cost has an upper bound.
 enum { LEAST_DRAWING = 20000, MOST_DRAWING = 200000 };

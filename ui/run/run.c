@@ -6,7 +6,7 @@
 
 #include <sys/ttydefaults.h>
 
-enum { POLL_MS = 100 };
+enum { POLL_MS = 100, IDLE_POLL_MS = 250 };
 
 typedef enum {
     TASK_PAUSE = 1 << 0, // Or resume.
@@ -151,8 +151,9 @@ static gboolean take_step(gpointer data) {
 
 static void schedule(TtRun *self) {
     g_clear_handle_id(&self->timer, g_source_remove);
+    guint pause = self->pace.idle || self->info.runs_on ? IDLE_POLL_MS : POLL_MS;
     if (self->recording)
-        self->timer = g_timeout_add(self->tasks ? 0 : POLL_MS, take_step, self);
+        self->timer = g_timeout_add(self->tasks ? 0 : pause, take_step, self);
 }
 
 static void request(TtRun *self, Tasks tasks) {
