@@ -42,6 +42,9 @@ static void on_startup(GApplication *application) {
     g_signal_connect(tt_settings_get(), "changed::style", G_CALLBACK(apply_style), NULL);
     apply_style(tt_settings_get());
     gtk_source_init(); // Later it would have the icon theme read a second time.
+    // A caret that fades in and out has the window drawn all the time, which takes half a core from
+    // a recorded program where there is no graphics card.
+    g_object_set(gtk_settings_get_default(), "gtk-cursor-blink", FALSE, NULL);
     tt_clicks_protect();
     gtk_window_set_default_icon_name(TT_APP_ID);
 }

@@ -44,6 +44,7 @@ def rows_for(renderer):
             window = Window(desktop, environment=environment)
             window.profile(subject)
             window.shows("ready", within="terminal")
+            window.click("search")
             yield renderer, "1", *measure(window)
             for title in "subject 2", "subject 3":
                 window.click("terminal")

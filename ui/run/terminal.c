@@ -63,8 +63,6 @@ static void constructed(GObject *object) {
     G_OBJECT_CLASS(tt_terminal_parent_class)->constructed(object);
     vte_terminal_set_scrollback_lines(self, SCROLLBACK_LINES);
     vte_terminal_set_audible_bell(self, FALSE);
-    // Each blink is a frame, which takes processor time from the program.
-    vte_terminal_set_cursor_blink_mode(self, VTE_CURSOR_BLINK_OFF);
     // The kernel's erase character, which VTE cannot look up without the pseudo-terminal.
     vte_terminal_set_backspace_binding(self, VTE_ERASE_ASCII_DELETE);
     follow_style(self);
