@@ -38,8 +38,11 @@ gint64 tt_cpu_time_of_program(GPid pid, const TtSession *session) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     Walk walk = {seen, G_QUEUE_INIT};
     add(&walk, pid);
-    for (guint i = 0; i < session->processes->len; i++)
-        add(&walk, g_array_index(session->processes, TtProcess, i).pid);
+    for (guint i = 0; i < session->processes->len; i++) {
+        const TtProcess *process = &g_array_index(session->processes, TtProcess, i);
+        if (process->status < 0) // The id of one that has ended may be another's by now.
+            add(&walk, process->pid);
+    }
     gint64 sum = 0;
     for (GPid next; (next = GPOINTER_TO_INT(g_queue_pop_head(&walk.waiting)));) {
         sum += tt_cpu_time_of_process(next);
