@@ -44,13 +44,13 @@ class Live(ViewsCase):
         window.gone(name="histogram-caption", text=caption)
 
         window.show_view("source")
-        self.expect_announced("source-text", "13: right")
+        self.expect_announced("source-text", "14: right")
         window.click("source-text")
-        window.key("ctrl+Home", *["Down"] * 13)
-        self.expect_announced("source-text", "14: → nap")
+        window.key("ctrl+Home", *["Down"] * 14)
+        self.expect_announced("source-text", "15: → step")
         first = window.find(name="source-text").description
         window.wait(lambda: first not in window.find(name="source-text").description, "new figures")
-        self.expect_announced("source-text", "14: → nap")
+        self.expect_announced("source-text", "15: → step")
 
 
 if __name__ == "__main__":
