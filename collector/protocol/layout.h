@@ -25,6 +25,7 @@ enum {
     TT_PAUSE_HISTORY = 8192,
     TT_REQUESTS = 32,
     TT_TEXT_SIZE = 4096,
+    TT_PLAN_PIECE = TT_TEXT_SIZE - 1,
     TT_BLOCK_BUCKETS = 32,
     TT_BLOCKS = 8,
 };
@@ -252,8 +253,10 @@ typedef struct {
 
 typedef enum {
     TT_REQUEST_START,     // address: the process; value: the header.
-    TT_REQUEST_MODULE,    // address: one within it; text: its name. Gives an id, `module`, and
-                          // a plan in `value`.
+    TT_REQUEST_MODULE,    // address: one within it; text: its name; value: whether it is in a
+                          // namespace of dlmopen. Gives an id, `module`, and a plan in `value`.
+    TT_REQUEST_PLAN,      // value: a plan's segment; address: an offset. Gives the plan's size, and
+                          // in `text` TT_PLAN_PIECE bytes from there on.
     TT_REQUEST_UNPATCHED, // address: a module's id; value: why its plan was not applied.
     TT_REQUEST_FILTER,    // address: a function's place. Gives TT_FILTER_* flags.
     TT_REQUEST_NAME,      // text: a region's name. Gives its id.
@@ -275,6 +278,8 @@ typedef enum {
     TT_OMISSION_NO_RUNTIME,    // A child could not reach the runtime's file or the segment.
     TT_OMISSION_ADDRESS_LIMIT, // A child would have no room for the segment.
     TT_OMISSION_SECCOMP,       // A child inherits a filter that forbids the runtime to start.
+    TT_OMISSION_WORDEXP,       // The C library may start a shell unseen.
+    TT_OMISSION_NAMESPACE,     // The loader is not watched, and dlmopen was used.
     TT_OMISSION_SHARED_STATE,  // A clone shares a thread's local storage.
     TT_OMISSION_GMON,          // A pause left the counts for gmon.out incomplete.
     TT_OMISSION_PREEMPTED,     // A signal handler left a hook for another coroutine.

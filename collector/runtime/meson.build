@@ -60,6 +60,7 @@ if host_machine.cpu_family() == 'x86_64'
     'x86_64/patched.c',
     'x86_64/patches.S',
     'x86_64/pool.S',
+    'x86_64/system-call.S',
   )
 else
   runtime_sources += files('generic/entry.c')

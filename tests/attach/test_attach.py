@@ -455,6 +455,7 @@ class Refusals(AttachCase):
         self.assertIn(b"seccomp filter", attach.process.communicate(timeout=PATIENCE)[1])
         self.assertEqual(self.report("a.ticktree").calls["handle"], 2000)
         subject.ask()
+        self.assertEqual(subject.end(), 0)
 
     @unittest.skipUnless(os.geteuid() == 0, "needs two users")
     def test_another_user_s_process(self):

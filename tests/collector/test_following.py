@@ -1,8 +1,13 @@
 """The recording follows every module and child, and never makes the program wait for good."""
 
+import os
+import shutil
 import unittest
 
 from recorded import Recorded
+
+WAYS = ("syscall", "syscall-at", "inline", "wrapper", "system", "popen-and-leave", "wordexp",
+        "namespace-system", "namespace-execv")
 
 
 class Following(Recorded):
@@ -14,11 +19,48 @@ class Following(Recorded):
         self.assert_calls(profile, alpha_run=1)
 
     def test_modules_in_other_link_namespaces(self):
-        for build in ["plain"]:
+        for build in "plain", "hooks":
             with self.subTest(build):
                 self.plugin("alpha", build)
                 self.assert_calls(self.profile(self.subject("loader.c", build), "namespaces"),
                                   alpha_run=4)
+
+    def test_every_way_of_starting_a_program(self):
+        for build in "plain", "hooks":
+            program = self.subject("starter.c", build)
+            for way in WAYS:
+                with self.subTest(build=build, way=way):
+                    profile = self.profile(program, way)
+                    self.assertEqual((profile.calls["work"], profile.report["warnings"]), (1, []))
+
+    def test_a_module_that_is_not_measured_starts_a_program(self):
+        program = self.subject("starter.c", "plain")
+        shutil.copy(program, self.folder / "left-out")
+        profile = self.profile("./left-out", "inline", program,
+                               options=["--exclude-module", "left-out"])
+        self.assert_calls(profile, work=1)
+
+    def test_a_shell_is_started_with_a_large_environment(self):
+        variables = {f"V{number}": "" for number in range(6000)}
+        self.assert_calls(self.profile(self.subject("starter.c", "plain"), "system",
+                                       env=os.environ | variables), work=1)
+
+    def test_an_intercepted_call_that_fails_keeps_the_registers(self):
+        self.assert_calls(self.profile(self.subject("starter.c", "plain"), "failing"), work=1)
+
+    def test_a_system_call_out_of_reach_is_reported(self):
+        profile = self.profile(self.subject("starter.c", "plain", "-DOUT_OF_REACH"), "system")
+        self.assert_warns(profile, "starter.*cannot intercept")
+
+    def test_where_code_cannot_be_changed_the_stand_ins_serve(self):
+        program = self.subject("starter.c")
+        if self.execute(program, "locked", "true", status=None).returncode:
+            self.skipTest("this kernel cannot forbid writable code")
+        for way, works, warning in ("system", 1, ""), ("syscall", 1, ""), ("wordexp", 0, "wordexp"):
+            with self.subTest(way):
+                profile = self.profile(program, "locked", program, way)
+                self.assert_calls(profile, work=works)
+                self.assertIn(warning, " ".join(profile.report["warnings"]))
 
     def test_a_storm_of_forks(self):
         self.assert_calls(self.profile(self.subject("storm.c", "plain")), work=200)

@@ -22,7 +22,7 @@ class Sandboxes(Recorded):
         return profile
 
     def test_each_way_of_installing_a_filter(self):
-        for way in "prctl", "seccomp", "tsync":
+        for way in "prctl", "seccomp", "tsync", "inline", "wrapper":
             with self.subTest(way):
                 profile = self.check(way, "work", 1)
                 self.assert_calls(profile, descend=20001)
@@ -50,6 +50,10 @@ class Sandboxes(Recorded):
     def test_a_forked_child(self):
         pids = [row["pid"] for row in self.check("prctl", "fork", 2).report["processes"]]
         self.assertEqual(len(set(pids)), 2)
+
+    def test_a_plugin_that_is_loaded_within_the_sandbox(self):
+        self.plugin("alpha", "plain")
+        self.assert_calls(self.check("prctl", "plugin", 1), alpha_run=1, alpha_leaf=1)
 
     def test_programs_that_inherit_a_filter(self):
         self.check("prctl", "exec", 3)

@@ -194,7 +194,7 @@ static Host *host_new(void) {
     tt_ticker_stop(host->ticker);
     host->catalog = tt_module_registry_new(&host->options, geteuid());
     guint32 module =
-        tt_module_registry_introduce(host->catalog, -1, 0, g_getenv("FUZZ_SYMBOLS")).id;
+        tt_module_registry_introduce(host->catalog, -1, 0, g_getenv("FUZZ_SYMBOLS"), FALSE).id;
     guint count;
     const TtElfFunction *functions =
         tt_elf_functions(tt_module_registry_elf(host->catalog, tt_place(module, 0)), &count);

@@ -44,7 +44,7 @@ static TtElf *open_file(TtTarget *target, GPid task, const TtMapping *mapping,
     TtInstrument *instrument = target->instrument;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
     TtIntroduction known =
-        tt_module_registry_introduce(instrument->registry, task, mapping->start, "");
+        tt_module_registry_introduce(instrument->registry, task, mapping->start, "", FALSE);
     TtElf *elf = tt_module_registry_elf(instrument->registry, tt_place(known.id, 0));
     *plan = known.plan;
     return elf ? tt_elf_ref(elf) : NULL;

@@ -29,8 +29,8 @@ static void answer_start(TtInstrument *instrument, TtRequest *request) {
 }
 
 static void answer_module(TtInstrument *instrument, TtRequest *request) {
-    TtIntroduction introduction = tt_module_registry_introduce(instrument->registry, request->pid,
-                                                               request->address, request->text);
+    TtIntroduction introduction = tt_module_registry_introduce(
+        instrument->registry, request->pid, request->address, request->text, request->value != 0);
     request->answer = introduction.id;
     if (introduction.plan_segment >= 0)
         tt_origins_add_plan(instrument->reader.origins, introduction.plan_segment,
@@ -40,6 +40,15 @@ static void answer_module(TtInstrument *instrument, TtRequest *request) {
     if (elf)
         request->module = (TtModuleFacts){tt_elf_info(elf)->start, tt_elf_info(elf)->end,
                                           tt_dlang_linked_hook(elf), introduction.uses_gs};
+}
+
+static void answer_plan(TtInstrument *instrument, TtRequest *request) {
+    const TtPlan *plan = tt_module_registry_shared_plan(instrument->registry, request->value);
+    if (!plan || request->address >= plan->size)
+        return;
+    request->answer = (gint64)plan->size;
+    memcpy(request->text, (const char *)plan + request->address,
+           MIN(plan->size - request->address, TT_PLAN_PIECE));
 }
 
 static void answer_unpatched(TtInstrument *instrument, TtRequest *request) {
@@ -104,6 +113,12 @@ static void answer_omission(TtInstrument *instrument, TtRequest *request) {
                              "seccomp filter that forbids Ticktree’s runtime to start. Allow "
                              "shmat, shmctl, faccessat and geteuid."),
                            name);
+    else if (request->value == TT_OMISSION_WORDEXP)
+        tt_instrument_warn(instrument, _("The calls of programs that wordexp() started were not "
+                                         "counted, because the C library could not be patched."));
+    else if (request->value == TT_OMISSION_NAMESPACE)
+        tt_instrument_warn(instrument, _("The calls of modules that dlmopen() loaded were not "
+                                         "counted, because they could not be patched."));
     else if (request->value == TT_OMISSION_SHARED_STATE)
         tt_instrument_warn(instrument,
                            _("The calls of a thread were not counted after it called clone() in a "
@@ -176,7 +191,8 @@ static const Answer answers[TT_REQUEST_KINDS] = {
     [TT_REQUEST_NAME] = answer_name,           [TT_REQUEST_INLINED] = answer_inlined,
     [TT_REQUEST_EXEC] = answer_exec,           [TT_REQUEST_FOLLOW] = answer_follow,
     [TT_REQUEST_EXTENT] = answer_extent,       [TT_REQUEST_OMISSION] = answer_omission,
-    [TT_REQUEST_CREATOR] = answer_creator,     [TT_REQUEST_THROWS] = answer_throws,
+    [TT_REQUEST_PLAN] = answer_plan,           [TT_REQUEST_CREATOR] = answer_creator,
+    [TT_REQUEST_THROWS] = answer_throws,
 };
 
 void tt_rpc_reply(TtInstrument *instrument, TtRequest *request) {

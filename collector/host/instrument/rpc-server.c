@@ -76,7 +76,7 @@ static void serve(TtRpcServer *service, TtRequest *slot) {
     slot->value = request.value;
     slot->answer = request.answer;
     slot->module = request.module;
-    g_strlcpy(slot->text, request.text, sizeof slot->text);
+    memcpy(slot->text, request.text, sizeof slot->text);
     __atomic_store_n(&slot->stage, TT_REQUEST_ANSWERED, __ATOMIC_RELEASE);
     syscall(SYS_futex, &slot->stage, FUTEX_WAKE, 1);
 }

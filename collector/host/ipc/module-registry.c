@@ -16,6 +16,7 @@ typedef struct {
     guint32 id;
     const TtModulePlan *plan; // The latest; NULL if it was only seen beside others.
     TtPlanResult failure;
+    guint32 isolated; // The id of its twin for dlmopen namespaces, or 0.
 } Module;
 
 typedef struct {
@@ -154,8 +155,23 @@ static int share_plan(TtModuleRegistry *registry, Module *module) {
     return made.id;
 }
 
+// In a namespace of its own a module's hooks are bound to the empty ones of that namespace's C
+// library. The same file may be in the program's namespace too, so it is opened once more.
+static Module *isolate(TtModuleRegistry *registry, Module *module, GPid pid,
+                       const TtMapping *mapping, const char *name) {
+    if (!tt_module_has_hooks(module->elf) && !tt_dlang_imports_hooks(module->elf))
+        return module;
+    if (!module->isolated) {
+        g_autofree char *source = tt_mapping_find_file(pid, mapping, name);
+        g_autoptr(TtElf) twin = source ? tt_elf_open_as(source, mapping->path, NULL) : NULL;
+        if (twin && (module->isolated = add_module(registry, twin)))
+            tt_planner_ignore_hooks(registry->planner, twin);
+    }
+    return module->isolated ? module_of(registry, module->isolated) : module;
+}
+
 TtIntroduction tt_module_registry_introduce(TtModuleRegistry *registry, GPid pid, guint64 address,
-                                            const char *name) {
+                                            const char *name, gboolean is_isolated) {
     TtIntroduction introduction = {.plan_segment = -1};
     g_autoptr(GArray) mappings = pid > 0 ? tt_mappings_read(pid) : tt_mappings_new();
     const TtMapping *mapping = tt_mappings_find(mappings, address);
@@ -164,6 +180,8 @@ TtIntroduction tt_module_registry_introduce(TtModuleRegistry *registry, GPid pid
         mapping ? open_mapping(registry, pid, mapping, name) : open_name(registry, name);
     if (!module)
         return introduction;
+    if (mapping && is_isolated)
+        module = isolate(registry, module, pid, mapping, name);
     introduction.id = module->id;
     // Without the mappings, nothing shows that the file is the one that was loaded.
     if (!mapping)
@@ -175,6 +193,15 @@ TtIntroduction tt_module_registry_introduce(TtModuleRegistry *registry, GPid pid
     if (introduction.plan)
         introduction.plan_segment = share_plan(registry, module);
     return introduction;
+}
+
+const TtPlan *tt_module_registry_shared_plan(const TtModuleRegistry *registry, gint64 segment) {
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, registry->shared_plans);
+    for (gpointer plan, shared; g_hash_table_iter_next(&each, &plan, &shared);)
+        if (((const SharedPlan *)shared)->id == segment)
+            return plan;
+    return NULL;
 }
 
 void tt_module_registry_plan_failed(TtModuleRegistry *registry, guint64 id, TtPlanResult result) {
@@ -315,12 +342,18 @@ static void describe_module(const Module *module, TtBuilder *builder) {
     // Hooks count a module's functions even where its library calls could not be patched.
     gboolean uncovered = module->failure && plan->functions_found;
     row->method = uncovered ? NULL : tt_builder_intern(builder, plan->method);
-    row->note = tt_builder_intern(builder, module->failure ? tt_plan_result_text(module->failure)
-                                                           : plan->note);
+    gboolean failed = module->failure && plan->method;
+    row->note =
+        tt_builder_intern(builder, failed ? tt_plan_result_text(module->failure) : plan->note);
     row->functions_found = plan->functions_found;
     row->functions_covered = uncovered ? 0 : plan->functions_covered;
-    if (module->failure)
+    if (failed)
         tt_builder_warn(builder, _("“%s” could not be patched. %s"), name, row->note);
+    if (plan->missed_system_calls)
+        tt_builder_warn(builder,
+                        _("“%s” makes system calls that Ticktree cannot intercept. If one starts a "
+                          "program, that program’s calls are not counted."),
+                        name);
     if (plan->method)
         tt_mapping_warn_if_changed(module->elf, row->path, builder);
     for (guint i = 0; plan->skipped && i < plan->skipped->len && !seen_before; i++) {

@@ -20,8 +20,12 @@ typedef struct {
 } TtIntroduction;
 
 // Opens and plans the module that is mapped at `address` in a process. The loader calls it `name`.
+// `is_isolated` says that it is in a namespace of dlmopen.
 TtIntroduction tt_module_registry_introduce(TtModuleRegistry *registry, GPid pid, guint64 address,
-                                            const char *name);
+                                            const char *name, gboolean is_isolated);
+
+// The plan that an introduction has put into that segment, or NULL.
+const TtPlan *tt_module_registry_shared_plan(const TtModuleRegistry *registry, gint64 segment);
 
 void tt_module_registry_plan_failed(TtModuleRegistry *registry, guint64 id, TtPlanResult result);
 

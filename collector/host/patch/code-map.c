@@ -47,6 +47,7 @@ TtCodeMap *tt_code_map_new(TtElf *elf, GArray *imports) {
         .detours = NEW_TABLE(TtDetour),
         .returns = NEW_TABLE(guint64),
         .exit_sites = NEW_TABLE(TtExitSite),
+        .intercepts = NEW_TABLE(guint64),
     };
 
     guint count;
@@ -70,7 +71,8 @@ TtCodeMap *tt_code_map_new(TtElf *elf, GArray *imports) {
 void tt_code_map_free(TtCodeMap *map) {
     GArray *tables[] = {map->imports,    map->ranges,       map->edges,   map->tables,
                         map->padding,    map->import_sites, map->ways_in, map->indirect,
-                        map->call_sites, map->detours,      map->returns, map->exit_sites};
+                        map->call_sites, map->detours,      map->returns, map->exit_sites,
+                        map->intercepts};
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_array_unref(tables[i]);
     g_clear_pointer(&map->decoder, tt_decoder_free);

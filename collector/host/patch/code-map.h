@@ -4,7 +4,8 @@
 // into it through data, x86_64/loads.c the library calls through registers, x86_64/clones.c the
 // raw clones, entries.c judges each function and placement.c finds room for its jump. Then
 // call-sites.c chooses the calls that get counter stubs or, where every call is timed, returns.c
-// finds room at the returns. Last, x86_64/emit.c writes the code.
+// finds room at the returns, and x86_64/intercepts.c before some system calls. Last, x86_64/emit.c
+// writes the code.
 #pragma once
 
 #include "collector/host/patch/planner.h"
@@ -101,8 +102,8 @@ typedef struct {
     guint64 address, hop;
 } TtDetour;
 
-// Instructions that end in "ret" or a tail jump and are moved, to make room for a jump at
-// `address`.
+// Instructions that end in "ret" or a tail jump, or before a system call, and are moved, to make
+// room for a jump at `address`.
 typedef struct {
     guint64 address, end;
     guint64 hop;          // If not 0, the jump is a short one to a jump here.
@@ -155,6 +156,7 @@ typedef struct {
     GArray *detours;    // TtDetour
     GArray *returns;    // guint64: where each "ret" is.
     GArray *exit_sites; // TtExitSite, by address.
+    GArray *intercepts; // guint64: the system calls that pass the runtime, by address.
     gboolean calls_mcount;
     gboolean times_every_call; // Trampolines lead straight to the timers, and no call has a stub.
 } TtCodeMap;
@@ -211,6 +213,13 @@ void tt_code_map_judge(TtCodeMap *map, TtFunctionFilter filter, gpointer data);
 void tt_code_map_place(TtCodeMap *map);
 void tt_code_map_place_call_sites(TtCodeMap *map);
 void tt_code_map_place_returns(TtCodeMap *map);
+
+// Returns how many system calls it had to leave that may be of interest. With `suspects` it is the
+// only step, and looks only at the functions that hold those addresses.
+guint tt_code_map_place_intercepts(TtCodeMap *map, const GArray *suspects);
+
+// Finds those addresses, as guint64, by a search that is far quicker than a sweep.
+GArray *tt_module_find_intercept_suspects(TtElf *elf);
 
 // NULL if nothing is to be patched. The calls of mcount are removed if `without_mcount` is set.
 TtPlan *tt_code_map_emit(TtCodeMap *map, gboolean without_mcount);

@@ -16,6 +16,8 @@ host_sources += files(
   'x86_64/emit.c',
   'x86_64/emitter.c',
   'x86_64/gs-use.c',
+  'x86_64/intercepts.c',
   'x86_64/loads.c',
+  'x86_64/system-calls.c',
   'x86_64/unwind.c',
 )

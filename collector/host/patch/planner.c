@@ -67,6 +67,10 @@ static Module *module_of(TtPlanner *planner, TtElf *elf) {
     return module;
 }
 
+void tt_planner_ignore_hooks(TtPlanner *planner, TtElf *elf) {
+    module_of(planner, elf)->hooks = NULL;
+}
+
 static const Module *examine(Module *module) {
     if (!module->examined) {
         module->obstacle = tt_patch_obstacle(module->elf);
@@ -194,9 +198,23 @@ static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtM
         mark_kept_timers(planner, map);
         tt_code_map_place_call_sites(map);
     }
+    plan->missed_system_calls = tt_code_map_place_intercepts(map, NULL);
     if (!module->hooks)
         report(map, plan);
     plan->plan = tt_code_map_emit(map, !module->hooks);
+}
+
+// A module that is not measured may still start a program or install a seccomp filter.
+static void plan_intercepts(Module *module, TtModulePlan *plan) {
+    if (tt_elf_info(module->elf)->machine != EM_X86_64)
+        return;
+    g_autoptr(GArray) suspects = tt_module_find_intercept_suspects(module->elf);
+    g_autoptr(TtCodeMap) map =
+        suspects->len > 0 && !examine(module)->obstacle
+            ? tt_code_map_new(module->elf, g_array_sized_new(FALSE, FALSE, sizeof(TtImport), 1))
+            : NULL;
+    plan->missed_system_calls = map ? tt_code_map_place_intercepts(map, suspects) : suspects->len;
+    plan->plan = map ? tt_code_map_emit(map, FALSE) : NULL;
 }
 
 static char *key_of(const char *excluded, GArray *imports) {
@@ -208,14 +226,17 @@ static char *key_of(const char *excluded, GArray *imports) {
 
 typedef struct {
     Module *module;
-    GArray *imports;
+    GArray *imports; // NULL if the module is not measured.
     TtModulePlan *plan;
 } Job;
 
 static void run_job(gpointer data, gpointer planner) {
     g_autofree Job *job = data;
-    plan_module(planner, job->module, job->imports, job->plan);
-    g_array_unref(job->imports);
+    g_autoptr(GArray) imports = job->imports;
+    if (imports)
+        plan_module(planner, job->module, imports, job->plan);
+    else
+        plan_intercepts(job->module, job->plan);
 }
 
 // A new plan is whole only once its job, which this adds to `jobs`, has run.
@@ -233,8 +254,9 @@ static TtModulePlan *find_plan(TtPlanner *planner, Module *module, GPtrArray *lo
     plan->uses_gs = tt_module_uses_gs(module->elf, FALSE);
     plan->note = excluded && *excluded ? excluded : NULL;
     plan->method = excluded ? NULL : module->hooks;
-    if (!excluded && !examine(module)->obstacle)
-        g_ptr_array_add(jobs, g_memdup2(&(Job){module, g_array_ref(imports), plan}, sizeof(Job)));
+    Job job = {module, !excluded && !examine(module)->obstacle ? g_array_ref(imports) : NULL, plan};
+    if (!excluded || *excluded)
+        g_ptr_array_add(jobs, g_memdup2(&job, sizeof job));
     g_hash_table_insert(module->plans, g_steal_pointer(&key), plan);
     return plan;
 }

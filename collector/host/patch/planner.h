@@ -23,9 +23,10 @@ typedef struct {
     const char *method; // As in TtModule: "hooks", "d", "pg", "pads" or "patch"; NULL if none.
     const char *note;   // Why it is not covered, or what to know about it; or NULL.
     guint32 functions_found, functions_covered; // Of those that the user did not leave out.
-    GArray *skipped;                            // TtPlanSkip
-    GArray *counted;                            // TtCountedCode, by address.
-    gboolean uses_gs;                           // No stub in its process may.
+    guint32 missed_system_calls; // Those that may need intercepting and cannot have it.
+    GArray *skipped;             // TtPlanSkip
+    GArray *counted;             // TtCountedCode, by address.
+    gboolean uses_gs;            // No stub in its process may.
 } TtModulePlan;
 
 // Whether the user wants the function of that symbol measured. Several threads may ask at once.
@@ -35,6 +36,9 @@ typedef gboolean (*TtFunctionFilter)(const char *symbol, gpointer data);
 TtPlanner *tt_planner_new(const TtRecordOptions *options, TtFunctionFilter filter, gpointer data);
 void tt_planner_free(TtPlanner *planner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtPlanner, tt_planner_free)
+
+// For a module whose hooks do not reach the runtime: it will be patched as if it had none.
+void tt_planner_ignore_hooks(TtPlanner *planner, TtElf *elf);
 
 // Plans a module, or returns the earlier plan of this TtElf if nothing else differs; never NULL.
 // `loaded` holds a TtElf for every module now mapped in the process, the program first: a call

@@ -15,6 +15,7 @@ static const char *const names[TT_NEXT_COUNT] = {
     [TT_NEXT_POSIX_SPAWNP] = "posix_spawnp",
     [TT_NEXT_SYSTEM] = "system",
     [TT_NEXT_POPEN] = "popen",
+    [TT_NEXT_WORDEXP] = "wordexp",
     [TT_NEXT_CLONE] = "clone",
     [TT_NEXT_SYSCALL] = "syscall",
     [TT_NEXT_PRCTL] = "prctl",

@@ -19,6 +19,11 @@ bool tt_modules_hold(uintptr_t address) {
     return module_at(address);
 }
 
+bool tt_modules_is_patched(uintptr_t address) {
+    const TtLoadedModule *module = module_at(address);
+    return module && module->area;
+}
+
 TtPlace tt_modules_place(uintptr_t address) {
     const TtLoadedModule *module = module_at(address);
     return module ? tt_place(module->id, address - module->bias)

@@ -20,6 +20,9 @@ typedef struct {
 bool tt_modules_hold(uintptr_t address);
 TtPlace tt_modules_place(uintptr_t address);
 
+// Whether the module at this address has had a plan applied.
+bool tt_modules_is_patched(uintptr_t address);
+
 // Whether calls of the functions around a place are counted by patches.
 bool tt_modules_has_patched_functions(TtPlace place);
 

@@ -95,7 +95,9 @@ bool tt_rpc_ask(TtQuestion *question) {
         question->value = request->value;
         question->answer = request->answer;
         question->module = request->module;
-        if (question->reply)
+        if (question->kind == TT_REQUEST_PLAN)
+            __builtin_memcpy(question->reply, request->text, question->reply_size);
+        else if (question->reply)
             tt_append(question->reply, question->reply + question->reply_size, request->text);
         free_slot(header, request);
     }

@@ -129,6 +129,7 @@ static void fill_area(const TtPlan *plan, uintptr_t bias, uint8_t *memory) {
     area->enter = (uintptr_t)tt_patch_enter;
     area->count = (uintptr_t)tt_patch_count;
     area->withdraw = (uintptr_t)tt_patch_withdraw;
+    area->system_call = (uintptr_t)tt_patch_system_call;
     area->by_caller = (uintptr_t)tt_count_by_caller;
     area->by_site = (uintptr_t)tt_count_by_site;
     area->by_target = (uintptr_t)tt_count_by_target;

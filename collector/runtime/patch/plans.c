@@ -32,12 +32,32 @@ static TtPlanResult apply(const TtPlan *plan, long segment, uint32_t module, uin
     return result;
 }
 
+// Where a seccomp filter forbids shmat, the plan comes piece by piece into private memory.
+static TtPlan *fetch(long segment) {
+    TtQuestion question = {.kind = TT_REQUEST_PLAN, .value = segment};
+    size_t size = tt_rpc_ask(&question) ? (size_t)question.answer : 0;
+    char *copy = size ? tt_map(size) : NULL;
+    for (; copy && question.address < size; question.address += TT_PLAN_PIECE) {
+        size_t rest = size - question.address;
+        question.reply = copy + question.address;
+        question.reply_size = rest < TT_PLAN_PIECE ? rest : TT_PLAN_PIECE;
+        if (!tt_rpc_ask(&question)) {
+            TT_SYSCALL(SYS_munmap, copy, size);
+            return NULL;
+        }
+    }
+    return (TtPlan *)copy;
+}
+
 TtArea *tt_plans_apply(long segment, uint32_t module, uintptr_t bias) {
-    const TtPlan *plan = tt_attach_segment(segment, SHM_RDONLY);
+    const TtPlan *shared = tt_attach_segment(segment, SHM_RDONLY);
+    const TtPlan *plan = shared ? shared : fetch(segment);
     TtArea *area = NULL;
     TtPlanResult result = plan ? apply(plan, segment, module, bias, &area) : TT_PLAN_DENIED;
-    if (plan)
-        TT_SYSCALL(SYS_shmdt, plan);
+    if (shared)
+        TT_SYSCALL(SYS_shmdt, shared);
+    else if (plan)
+        TT_SYSCALL(SYS_munmap, plan, plan->size);
     if (result != TT_PLAN_APPLIED) {
         tt_plans_report(module, result);
         return NULL;

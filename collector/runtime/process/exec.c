@@ -3,6 +3,8 @@
 #include "collector/runtime/process/exec.h"
 
 #include "collector/runtime/base/interpose.h"
+#include "collector/runtime/base/modules.h"
+#include "collector/runtime/base/seccomp.h"
 #include "collector/runtime/base/text.h"
 #include "collector/runtime/process/environment.h"
 #include "collector/runtime/timing/rpc-cache.h"
@@ -14,9 +16,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <wordexp.h>
 
 enum {
     PATH_SIZE = 512,
+    // The child that the C library spawns has some 32 kB of stack.
+    MOST_VARIABLES_ON_STACK = 1024,
     // The kernel's limit for one argument.
     COMMAND_SIZE = 128 * 1024,
 };
@@ -94,7 +99,9 @@ static int call_with_handover(const Start *start, TtHandover *handover) {
     size_t count = 0;
     while (start->environment && start->environment[count])
         count++;
-    char *environment[count + 3];
+    size_t size = (count + 3) * sizeof(char *);
+    char **mapped = count > MOST_VARIABLES_ON_STACK ? tt_map(size) : NULL;
+    char *on_stack[mapped ? 1 : count + 3], **environment = mapped ? mapped : on_stack;
     for (size_t i = 0; i < count; i++)
         environment[i] = start->environment[i];
     environment[count] = handover->preload;
@@ -106,6 +113,8 @@ static int call_with_handover(const Start *start, TtHandover *handover) {
     int result = call_next(start, environment);
     if (start->pid && result == 0)
         follow(*start->pid);
+    if (mapped)
+        TT_SYSCALL(SYS_munmap, mapped, size);
     return result;
 }
 
@@ -114,7 +123,8 @@ static int start_program(const Start *start) {
     TtHandover handover;
     bool follows = start->path && tt_environment_hand_over(&handover, program_of(start, buffer),
                                                            start->environment);
-    bool announced = !start->pid && tt_thread_end_announce();
+    // Only getpid tells the child of a vfork from its parent.
+    bool announced = !start->pid && TT_SECCOMP_ALLOWS(SYS_getpid, 0) && tt_thread_end_announce();
     int result =
         follows ? call_with_handover(start, &handover) : call_next(start, start->environment);
     if (announced)
@@ -153,11 +163,16 @@ static int execute_list(TtNext function, const char *path, const char *first, va
     return execute(function, path, argv, has_environment ? va_arg(rest, char **) : environ);
 }
 
-// The C library starts the shell with the visible environment, so that shell is made to start
-// another with the variables. Returns NULL if the command should stay as it is.
+// Then the execve with which it starts a shell by itself is intercepted.
+static bool is_libc_patched(void) {
+    return tt_modules_is_patched((uintptr_t)tt_next(TT_NEXT_SELF));
+}
+
+// Otherwise the shell gets the visible environment, so it is made to start another with the
+// variables. Returns NULL if the command should stay as it is.
 static char *wrap_command(const char *command) {
     TtHandover handover;
-    if (!command || !tt_environment_hand_over(&handover, "/bin/sh", environ))
+    if (!command || is_libc_patched() || !tt_environment_hand_over(&handover, "/bin/sh", environ))
         return NULL;
     char *wrapped = tt_map(COMMAND_SIZE), *at = wrapped;
     if (!wrapped)
@@ -247,5 +262,14 @@ TT_EXPORT FILE *popen(const char *command, const char *mode) {
     if (wrapped)
         TT_SYSCALL(SYS_munmap, wrapped, COMMAND_SIZE);
     return stream;
+}
+
+TT_EXPORT int wordexp(const char *words, wordexp_t *result, int flags) {
+    bool runs_commands = false;
+    for (const char *at = words; *at && !(flags & WRDE_NOCMD); at++)
+        runs_commands |= *at == '`' || (tt_after(at, "$(") && at[2] != '(');
+    if (runs_commands && !is_libc_patched() && tt_runtime_is_recording())
+        tt_rpc_ask_aside(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_WORDEXP});
+    return TT_NEXT(wordexp, WORDEXP)(words, result, flags);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

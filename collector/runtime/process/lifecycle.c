@@ -167,5 +167,6 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
 }
 
 __attribute__((destructor)) static void finish(void) {
+    tt_modules_finish();
     tt_thread_end_announce();
 }

@@ -23,6 +23,7 @@ enum { NAME_SIZE = 1024 };
 typedef struct {
     TtLoadedModule module;
     TtLoadedModule *entry;
+    bool is_isolated; // In a namespace of dlmopen.
     char name[NAME_SIZE];
 } Newcomer;
 
@@ -83,6 +84,7 @@ static bool find_newcomer(Newcomer *newcomer) {
                 .dynamic = (uintptr_t)map->l_ld,
                 .name_hash = tt_hash_text(map->l_name),
             };
+            newcomer->is_isolated = space != tt_link_namespace_first();
             tt_append(newcomer->name, newcomer->name + NAME_SIZE, map->l_name);
             return true;
         }
@@ -138,7 +140,11 @@ static void note_throwers(void) {
 static bool introduce(Newcomer *newcomer) {
     TtLoadedModule *module = &newcomer->module;
     TtQuestion question = {
-        .kind = TT_REQUEST_MODULE, .address = module->dynamic, .text = newcomer->name};
+        .kind = TT_REQUEST_MODULE,
+        .address = module->dynamic,
+        .value = newcomer->is_isolated,
+        .text = newcomer->name,
+    };
     if (!tt_rpc_ask(&question))
         return false;
     module->id = (uint32_t)question.answer;
@@ -187,6 +193,11 @@ static void begin(void) {
 
 void tt_modules_start(void) {
     tt_loader_run_locked(begin);
+}
+
+void tt_modules_finish(void) {
+    if (!watching && tt_gate.open && tt_link_namespace_next(tt_link_namespace_first()))
+        tt_rpc_ask(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_NAMESPACE});
 }
 
 // Unlike dlopen, it does not care who calls it.

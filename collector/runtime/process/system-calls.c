@@ -1,4 +1,5 @@
-// Intercepts the program's system calls that start a program or install a seccomp filter.
+#include "collector/runtime/process/system-calls.h"
+
 #include "collector/runtime/base/interpose.h"
 #include "collector/runtime/process/exec.h"
 #include "collector/runtime/process/sandbox.h"
@@ -12,8 +13,9 @@ typedef int Prctl(int option, long a, long b, long c, long d);
 TT_EXPORT SystemCall stand_in_for_syscall __asm__("syscall");
 TT_EXPORT Prctl stand_in_for_prctl __asm__("prctl");
 
-static long intercept(long number, const long arguments[6]) {
-    if (number == SYS_execve || number == SYS_execveat)
+// A program that the runtime entered at its start could not be detached from.
+long tt_intercept_system_call(long number, const long arguments[6]) {
+    if ((number == SYS_execve || number == SYS_execveat) && !tt_runtime.attached)
         return tt_exec_system_call(number, arguments);
     if (tt_sandbox_is_entered_by(number, arguments))
         return tt_sandbox_enter(number, arguments);
@@ -22,7 +24,7 @@ static long intercept(long number, const long arguments[6]) {
 
 static __attribute__((noinline)) long intercept_call(long number, long a, long b, long c, long d,
                                                      long e, long f) {
-    return tt_with_errno(intercept(number, (long[]){a, b, c, d, e, f}));
+    return tt_with_errno(tt_intercept_system_call(number, (long[]){a, b, c, d, e, f}));
 }
 
 // A vfork or a clone returns twice, so this has to leave by a tail call.

@@ -15,6 +15,9 @@ void tt_patch_count(void);
 void tt_patch_withdraw(void);
 void tt_patch_exit(void);
 
+// What comes before a system call that may be one to intercept; see system-call.S.
+void tt_patch_system_call(void);
+
 typedef struct {
     uintptr_t target; // Where a trampoline goes on: where it resumes, or a stub that calls that.
     uintptr_t trampoline; // Just after its call. This is the function's key.

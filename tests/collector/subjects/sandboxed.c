@@ -1,6 +1,6 @@
 // Usage: sandboxed WAY TASK. Installs, in that way, a seccomp filter that kills it for any system
 // call that the task does not need. Each task calls `leaf` 1,000 times for each call of `work`.
-#include "../programs/common.h"
+#include "any-call.h"
 
 #include <dlfcn.h>
 #include <linux/filter.h>
@@ -36,15 +36,6 @@ COUNTED void *work(void *unused) {
 
 COUNTED long descend(long depth) {
     return depth ? KEEP(descend(depth - 1)) + 1 : 0;
-}
-
-// As a library of system calls has it: the number is not known where the instruction is.
-COUNTED long any_call(long number, long first, long second, long third) {
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(first), "S"(second), "d"(third)
-                     : "rcx", "r11", "memory");
-    return number;
 }
 
 static void install(struct sock_fprog *filter) {

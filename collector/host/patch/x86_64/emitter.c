@@ -101,10 +101,10 @@ static void put_call(TtEmitter *emitter, const TtInstruction *instruction) {
     put_transfer(emitter, instruction);
 }
 
-static gboolean is_import_site(const TtCodeMap *map, guint64 address) {
-    const guint64 *sites = (const guint64 *)map->import_sites->data;
-    guint at = tt_rows_below(sites, map->import_sites->len, sizeof *sites, address);
-    return at < map->import_sites->len && sites[at] == address;
+static gboolean is_among(const GArray *addresses, guint64 address) {
+    const guint64 *rows = (const guint64 *)addresses->data;
+    guint at = tt_rows_below(rows, addresses->len, sizeof *rows, address);
+    return at < addresses->len && rows[at] == address;
 }
 
 // Returns whether the code after it is reached.
@@ -125,7 +125,7 @@ static gboolean put_instruction(TtEmitter *emitter, const TtCodeRange *range,
         put_branch(emitter, opcode, 2,
                    (TtBranch){instruction->address, instruction->target, 0, FALSE});
     } else if (instruction->traits & TT_INSTRUCTION_LOAD &&
-               is_import_site(emitter->map, instruction->address)) {
+               is_among(emitter->map->import_sites, instruction->address)) {
         const guint8 opcode[] = {instruction->bytes[0], LOAD_ADDRESS, instruction->bytes[2]};
         tt_emit_to_area(emitter, (const char *)opcode, 3,
                         tt_emitter_wrapped_import(emitter, instruction)->trampoline);
@@ -149,10 +149,14 @@ void tt_emit_copies(TtEmitter *emitter, const TtCodeRange *range, guint64 from, 
     if (!flows)
         return;
     tt_plan_builder_note_origin(&emitter->builder, from, FALSE);
-    if (from == range->end) // It runs on into the next function.
+    if (from == range->end) { // It runs on into the next function.
         put_branch(emitter, "\xE9", 1, (TtBranch){from - 1, from, 0, FALSE});
-    else
+    } else if (is_among(emitter->map->intercepts, from)) {
+        tt_emit_to_module(emitter, "\x48\x8D\x0D", 3, from); // lea
+        tt_emit_to_area(emitter, "\xFF\x25", 2, offsetof(TtArea, system_call));
+    } else {
         tt_emit_to_module(emitter, "\xE9", 1, from);
+    }
 }
 
 guint32 tt_emitter_destination(const TtEmitter *emitter, TtBranch branch) {

@@ -1,0 +1,118 @@
+// Leads to the runtime the system calls that may start a program or install a seccomp filter.
+//
+// A "syscall" is too short for a jump, and a thread may be asleep in it. So the instructions before
+// it are moved, and their copy goes back to it by way of the runtime:
+//
+//              jmp     copy                copy:   mov     $59, %eax
+//     here:    syscall                             lea     here(%rip), %rcx
+//                                                  jmp     *TtArea.system_call
+#include "collector/host/patch/displaced-range.h"
+#include "collector/host/patch/x86_64/system-calls.h"
+#include "collector/protocol/system-calls.h"
+
+#include <string.h>
+
+#define SYSCALL "\x0F\x05"
+
+// How far before a system call its number is looked for, and instructions are moved.
+enum { REACH = 64 };
+
+static gboolean is_intercepted(gint64 number) {
+    return number == TT_CALL_EXECVE || number == TT_CALL_EXECVEAT || number == TT_CALL_PRCTL ||
+           number == TT_CALL_SECCOMP;
+}
+
+static gboolean take_before(const TtCodeMap *map, const TtCodeRange *range, guint64 address,
+                            TtInstruction *instruction) {
+    if (address == range->address || tt_marks(map, address) & TT_MARK_WAYS_IN)
+        return FALSE;
+    tt_code_map_decode_before(map, range, address, instruction);
+    return instruction->flow <= TT_FLOW_NOP && !(instruction->traits & TT_INSTRUCTION_FIXED) &&
+           !tt_code_map_any(map, instruction->address, address,
+                            TT_MARK_MOVED | TT_MARK_TAKEN | TT_MARK_DATA);
+}
+
+// Without a sweep any instruction may be the target of a jump, so only a single one is overwritten.
+static gboolean place(TtCodeMap *map, TtCodeRange *range, guint64 call, gboolean is_swept) {
+    TtExitSite site = {call, call, 0, FALSE};
+    TtInstruction instruction;
+    guint64 room = 0;
+    while (room < TT_JUMP_BYTES && call - site.address < REACH &&
+           take_before(map, range, site.address, &instruction)) {
+        site.address = instruction.address;
+        room = (is_swept ? call : instruction.end) - site.address;
+    }
+    if (range->way == TT_WAY_JUMP && site.address == range->moved_end &&
+        !(tt_marks(map, site.address) & TT_MARK_WAYS_IN)) {
+        tt_code_map_change(map, site.address, call, TT_MARK_MOVED, 0);
+        range->moved_end = call;
+        return TRUE;
+    }
+    if (room >= TT_SHORT_JUMP_BYTES && room < TT_JUMP_BYTES)
+        site.hop = tt_code_map_take_hop(map, site.address + TT_SHORT_JUMP_BYTES);
+    if (room < TT_JUMP_BYTES && !site.hop)
+        return FALSE;
+    tt_displaced_exit_take(map, &site);
+    return TRUE;
+}
+
+static guint place_in_range(TtCodeMap *map, TtCodeRange *range, gboolean is_swept) {
+    g_autoptr(GArray) calls = tt_code_map_system_calls(map, range);
+    guint missed = 0;
+    for (guint i = 0; i < calls->len; i++) {
+        const TtSystemCall *call = &g_array_index(calls, TtSystemCall, i);
+        gboolean is_likely = call->number == TT_UNKNOWN_VALUE || is_intercepted(call->number);
+        if (call->is_sure && !is_likely)
+            continue;
+        if (!(range->traits & TT_RANGE_UNDECODABLE) && place(map, range, call->address, is_swept))
+            g_array_append_val(map->intercepts, call->address);
+        else
+            missed += is_likely && !(range->traits & TT_RANGE_UNDECODABLE);
+    }
+    return missed;
+}
+
+guint tt_code_map_place_intercepts(TtCodeMap *map, const GArray *suspects) {
+    guint missed = 0, next = 0;
+    for (guint i = 0; i < map->ranges->len; i++) {
+        TtCodeRange *range = tt_code_range(map, i);
+        gboolean makes_calls = (range->traits & TT_RANGE_SYSTEM_CALL) != 0;
+        for (; suspects && next < suspects->len; next++) {
+            guint64 suspect = g_array_index(suspects, guint64, next);
+            if (suspect >= range->end)
+                break;
+            makes_calls |= suspect >= range->address;
+        }
+        missed += makes_calls ? place_in_range(map, range, !suspects) : 0;
+    }
+    g_array_sort(map->exit_sites, tt_compare_addresses);
+    return missed;
+}
+
+static gboolean follows_number(const guint8 *start, const guint8 *call) {
+    for (const guint8 *at = call - MIN(call - start, REACH); at + TT_JUMP_BYTES <= call; at++) {
+        gint32 number;
+        memcpy(&number, at + 1, sizeof number);
+        if (*at == 0xB8 && is_intercepted(number)) // mov $number, %eax
+            return TRUE;
+    }
+    return FALSE;
+}
+
+GArray *tt_module_find_intercept_suspects(TtElf *elf) {
+    GArray *suspects = g_array_new(FALSE, FALSE, sizeof(guint64));
+    guint count;
+    const TtElfSection *sections = tt_elf_sections(elf, &count);
+    for (const TtElfSection *section = sections; section < sections + count; section++) {
+        const guint8 *at = section->bytes, *end = at + section->size;
+        for (; section->executable && (at = memmem(at, end - at, SYSCALL, strlen(SYSCALL))); at++)
+            if (follows_number(section->bytes, at))
+                g_array_append_val(suspects, (guint64){section->address + (at - section->bytes)});
+    }
+    guint64 wrapper;
+    if (suspects->len > 0 && tt_elf_exports(elf, "syscall") &&
+        tt_elf_defines(elf, "syscall", &wrapper))
+        g_array_append_val(suspects, wrapper);
+    g_array_sort(suspects, tt_compare_addresses);
+    return suspects;
+}
