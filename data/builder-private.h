@@ -1,4 +1,4 @@
-// What the builder's two files share.
+// What the builder's files share.
 #pragma once
 
 #include "data/builder.h"
@@ -8,3 +8,18 @@ TtId tt_builder_sum_edge(TtBuilder *builder, const TtEdge *more);
 
 // Sums the nodes' tree times, and indexes their children.
 void tt_builder_complete_nodes(TtSession *session);
+
+// Each returns the table, and leaves an empty one to be filled again.
+GArray *tt_builder_take_nodes(TtBuilder *builder);
+GArray *tt_builder_take_edges(TtBuilder *builder);
+GArray *tt_builder_take_sites(TtBuilder *builder);
+
+// The work of tt_builder_derive_from_nodes().
+void tt_builder_derive(TtBuilder *builder);
+
+// The last step for a draft that has counts beside its sampled paths, once it is derived and its
+// callers are indexed.
+void tt_builder_reconcile(TtBuilder *builder);
+
+// Returns whether it changed any paths, which must then be derived again.
+gboolean tt_builder_restore_tail_calls(TtBuilder *builder);

@@ -25,6 +25,7 @@ struct TtBuilder {
     TtSession *session;
     RowSet functions, edges, counts, nodes, links, sites;
     GHashTable *texts, *modules, *warnings;
+    gboolean has_raw_paths; // Sampled paths and counts are yet to be reconciled.
 };
 
 static guint32 mix(guint64 a, guint64 b) {
@@ -334,6 +335,26 @@ void tt_builder_add_waiting(TtBuilder *builder, TtId node, gint64 waiting) {
     row->waiting_func = tt_figure_add(row->waiting_func, waiting);
 }
 
+static GArray *take_table(GArray **table, RowSet *set) {
+    GArray *rows = *table;
+    *table = g_array_new(FALSE, TRUE, g_array_get_element_size(rows));
+    g_free(set->slots);
+    *set = (RowSet){0};
+    return rows;
+}
+
+GArray *tt_builder_take_nodes(TtBuilder *builder) {
+    return take_table(&builder->session->nodes, &builder->nodes);
+}
+
+GArray *tt_builder_take_edges(TtBuilder *builder) {
+    return take_table(&builder->session->edges, &builder->edges);
+}
+
+GArray *tt_builder_take_sites(TtBuilder *builder) {
+    return take_table(&builder->session->sites, &builder->sites);
+}
+
 // Groups the rows of `table` by the id at `key_offset`. TT_NO_ID becomes the key `key_count`.
 static void build_index(TtIndex *index, GArray *table, gsize key_offset, guint32 key_count) {
     gsize row_size = g_array_get_element_size(table);
@@ -374,8 +395,23 @@ static int compare_durations(gconstpointer a, gconstpointer b) {
     return (left > right) - (left < right);
 }
 
+void tt_builder_derive_from_nodes(TtBuilder *builder) {
+    tt_builder_derive(builder);
+    builder->has_raw_paths = builder->session->counts->len > 0;
+}
+
+void tt_builder_keep_paths(TtBuilder *builder) {
+    builder->has_raw_paths = FALSE;
+}
+
 TtSession *tt_builder_finish(TtBuilder *builder) {
-    TtSession *session = g_steal_pointer(&builder->session);
+    TtSession *session = builder->session;
+    if (builder->has_raw_paths) {
+        build_index(&session->callers, session->edges, offsetof(TtEdge, callee),
+                    session->functions->len);
+        tt_builder_reconcile(builder);
+    }
+    builder->session = NULL;
     tt_builder_free(builder);
     session->total = session->waiting = 0;
     for (TtId id = 0; id < session->functions->len; id++) {

@@ -61,10 +61,14 @@ void tt_builder_add_count(TtBuilder *builder, TtId thread, TtId caller, TtId cal
 // used: then they come from the counts alone, and nodes are added with TT_UNKNOWN calls. A function
 // or an edge that only the nodes show has TT_UNKNOWN calls, and so have that edge's sites, which
 // can therefore be added with 0 calls for each sample. One that only the counts show has time 0.
-// A site that no sample hit has an unknown time if samples reached its callee by an uncounted edge.
 void tt_builder_derive_from_nodes(TtBuilder *builder);
 
+// Says that the nodes come from a finished session, and so lack no frames.
+void tt_builder_keep_paths(TtBuilder *builder);
+
 // Frees the builder. Demangles functions that have no name, and sums the total and nodes' trees.
+// Where counts were derived beside sampled paths, it puts back the frames of tail calls, and makes
+// the time of a site unknown if its calls may have been sampled elsewhere.
 TtSession *tt_builder_finish(TtBuilder *builder);
 
 static inline TtFunction *tt_builder_edit_function(TtBuilder *builder, TtId id) {

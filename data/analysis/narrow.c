@@ -241,6 +241,7 @@ static TtSession *finish(TtNarrower *narrower) {
     carry_links(narrower);
     tt_narrow_counts(narrower);
     tt_builder_derive_from_nodes(narrower->builder);
+    tt_builder_keep_paths(narrower->builder);
     for (TtId id = 0; id < session->functions->len; id++) {
         // Unfolding leaves out what lies beyond the focus, so no node tells of it.
         narrower->partial[id] |= estimated && narrower->selection->focuses->len > 0;

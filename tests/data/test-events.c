@@ -147,6 +147,27 @@ static void a_counted_edge_has_the_time_that_skips_a_library(void) {
     }
 }
 
+static void tail_calls_get_their_frames_back(void) {
+    TtBuilder *builder =
+        sample_recording_draft("a 0 0, a;b 10 0, a;d 50 20", ">a 1, a>b 5, b>c 5, c>d 5", 10);
+    TtId b = sample_function(builder, "b"), c = sample_function(builder, "c");
+    tt_builder_add_site(builder, &(TtSite){0, b, "x.c", 1, 5, 10, 0});
+    tt_builder_add_site(builder, &(TtSite){0, sample_function(builder, "d"), "x.c", 1, 0, 70, 20});
+    tt_builder_add_site(builder, &(TtSite){b, c, "x.c", 2, 5, 0, 0});
+    g_autoptr(TtSession) session = sample_finish(builder);
+    assert_functions(session, "a 1 80 0, b 5 80 10, c 5 70 0, d 5 70 70");
+    assert_edges(session, "a>b 5, b>c 5, c>d 5");
+    g_assert_cmpuint(session->sites->len, ==, 2);
+    g_assert_cmpint(g_array_index(session->sites, TtSite, 0).time, ==, 80);
+    g_assert_cmpint(g_array_index(session->sites, TtSite, 1).time, ==, 70);
+}
+
+static void a_tail_call_with_two_ways_stays_as_sampled(void) {
+    g_autoptr(TtSession) session =
+        sample_recording("a 0 0, a;d 50 0", ">a 1, a>b 5, b>d 5, a>c 4, c>d 4", 10);
+    assert_edges(session, "a>b 5, b>d 5, a>c 4, c>d 4, a>d ?");
+}
+
 static void link_order_follows_counts_and_not_sampled_time(void) {
     g_autoptr(TtSession) session = sample_recording("main 0 0, main;slow 1000000 0",
                                                     ">main 1, main>often 50, main>seldom 2", 1000);
@@ -291,6 +312,8 @@ int main(int argc, char **argv) {
     ADD(folding_moves_counts_to_a_sole_caller);
     ADD(trees_count_the_paths_that_counts_settle);
     ADD(a_counted_edge_has_the_time_that_skips_a_library);
+    ADD(tail_calls_get_their_frames_back);
+    ADD(a_tail_call_with_two_ways_stays_as_sampled);
     ADD(link_order_follows_counts_and_not_sampled_time);
     ADD(waits_are_named_by_the_call_into_the_library);
     ADD(timed_and_sampled_runs_add_up);
