@@ -104,6 +104,10 @@ static void insert_frames(TtBuilder *builder, const Chain *chains) {
                                       node->func);
         tt_builder_add_waiting(builder, ids[id], node->waiting_func);
     }
+    for (guint i = 0; i < session->links->len; i++) {
+        TtLink *link = &g_array_index(session->links, TtLink, i);
+        *link = (TtLink){ids[link->caller], ids[link->callee], link->calls};
+    }
     for (guint i = 0; i < session->slow_calls->len; i++) {
         TtId *node = &g_array_index(session->slow_calls, TtSlowCall, i).node;
         *node = *node == TT_NO_ID ? TT_NO_ID : ids[*node];
@@ -125,8 +129,9 @@ static void redirect_sites(TtBuilder *builder, const Chain *chains, guint edges)
 }
 
 gboolean tt_builder_restore_tail_calls(TtBuilder *builder) {
-    // Links come with timed paths, which lack no frames.
-    g_autofree Chain *chains = tt_builder_draft(builder)->links->len ? NULL : find_chains(builder);
+    // Paths with counts were timed, and lack no frames.
+    g_autofree Chain *chains =
+        tt_session_has_path_counts(tt_builder_draft(builder)) ? NULL : find_chains(builder);
     if (!chains)
         return FALSE;
     insert_frames(builder, chains);
