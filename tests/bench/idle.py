@@ -13,7 +13,7 @@ from driver import Desktop, Window  # noqa: E402
 
 SETTLING, SECONDS = 5, 30  # GTK fades its focus ring out some seconds after the last key.
 # The names of the collector's threads; all others work for the window.
-COLLECTOR = "service", "ticker", "sampler", "tracer"
+COLLECTOR = "service", "ticker", "sampler", "unwinder"
 
 
 def cpu_seconds(process):
