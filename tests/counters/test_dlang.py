@@ -88,6 +88,17 @@ class DPrograms(Case):
         self.assertEqual([self.report(name).calls[LEAF] for name in "abc"], [30, 35, 30])
         self.assert_folder_untouched()
 
+    def test_code_with_dmds_names_in_it_is_never_patched(self):
+        (self.folder / "named.s").write_text(
+            '.globl named\nnamed: call trace_pro; .byte 11; .ascii "_D5namedFZv"; ret\n'
+            '.section .note.GNU-stack, "", @progbits\n')
+        self.execute("gcc", "-c", "named.s")
+        program = self.build(TRACE, *LINKED_IN, "named.o", "-L-u", "-Lnamed")
+        self.assertEqual(self.check(program, works=2).report["unit"], "ticks")
+        modules = self.record("sh", "-c", f"{program}; exit $?", status=5).report["modules"]
+        self.assertIn("dmd -profile", " ".join(module["note"] or "" for module in modules))
+        self.assert_folder_untouched()
+
     def test_an_old_runtimes_names_are_recognised(self):
         program = self.build(TRACE, *LINKED_IN)
         symbols = self.execute("nm", "-j", program).stdout.decode().split()

@@ -80,10 +80,34 @@ static const char *find_announcement(TtElf *module, const TtElfFunction *functio
     return NULL;
 }
 
+// After the call comes a byte with the name's length, and the name.
+static gboolean is_name_after_call(const guint8 *name, const guint8 *end) {
+    guint length = name[-1];
+    if (name[-1 - STEP_SIZE] != CALL || length < strlen("_Dmain") || length > end - name)
+        return FALSE;
+    for (guint i = 0; i < length; i++)
+        if (!g_ascii_isalnum(name[i]) && name[i] != '_')
+            return FALSE;
+    return TRUE;
+}
+
+gboolean tt_dlang_has_names_in_code(TtElf *module) {
+    if (tt_elf_imports(module, "_trace_pro_n"))
+        return TRUE;
+    const TtElfSection *code =
+        lists_d_modules(module) ? tt_elf_section_named(module, ".text") : NULL;
+    if (!code || code->size <= STEP_SIZE)
+        return FALSE;
+    const guint8 *end = code->bytes + code->size;
+    for (const guint8 *at = code->bytes + STEP_SIZE + 1; (at = memmem(at, end - at, "_D", 2)); at++)
+        if (is_name_after_call(at, end))
+            return TRUE;
+    return FALSE;
+}
+
 guint64 tt_dlang_linked_hook(TtElf *module) {
     guint64 hook;
-    if (!tt_dlang_writes_log(module) || tt_elf_imports(module, "_trace_pro_n") ||
-        tt_elf_defines(module, "_trace_pro_n", NULL))
+    if (!tt_dlang_writes_log(module) || tt_dlang_has_names_in_code(module))
         return 0;
     if (tt_elf_defines(module, "trace_pro", &hook))
         return hook;

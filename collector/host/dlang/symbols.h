@@ -7,8 +7,11 @@
 // runtime is linked in, so that the program writes a trace.log of its own.
 gboolean tt_dlang_writes_log(TtElf *program);
 
-// Where such a module has the profiler's entry hook, without which the profiler does nothing. 0 if
-// that is unknown, or if DMD built it: DMD puts each function's name in the middle of its code.
+// Whether DMD built it with -profile, which puts each function's name in the middle of its code.
+gboolean tt_dlang_has_names_in_code(TtElf *module);
+
+// Where a module that writes a log has the profiler's entry hook, without which the profiler does
+// nothing. 0 if that is unknown, or if the module has names in its code.
 guint64 tt_dlang_linked_hook(TtElf *module);
 
 // Whether it calls hooks in a shared D runtime, which Ticktree's runtime takes over.

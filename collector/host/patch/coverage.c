@@ -1,5 +1,6 @@
 #include "collector/host/patch/coverage.h"
 
+#include "collector/host/dlang/symbols.h"
 #include "collector/host/patterns.h"
 #include "data/symbols/image.h"
 
@@ -115,6 +116,9 @@ const char *tt_patch_obstacle(TtElf *module) {
         return _("Ticktree patches only x86-64 code.");
     if (info->go)
         return _("It holds Go code, whose runtime moves its stacks.");
+    if (tt_dlang_has_names_in_code(module))
+        return _("It was built with dmd -profile, which puts names in the middle of its code. "
+                 "Build it without that option.");
     if (walks_stacks(module))
         return _("It holds a language runtime that moves its stacks or looks up the return "
                  "addresses on them, so it cannot be patched safely.");

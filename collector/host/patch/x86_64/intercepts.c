@@ -12,7 +12,8 @@
 
 #include <string.h>
 
-#define SYSCALL "\x0F\x05"
+typedef guint8 Bytes __attribute__((vector_size(16), aligned(1), may_alias));
+typedef guint64 Words __attribute__((vector_size(16)));
 
 // How far before a system call its number is looked for, and instructions are moved.
 enum { REACH = 64 };
@@ -61,13 +62,13 @@ static guint place_in_range(TtCodeMap *map, TtCodeRange *range, gboolean is_swep
     guint missed = 0;
     for (guint i = 0; i < calls->len; i++) {
         const TtSystemCall *call = &g_array_index(calls, TtSystemCall, i);
-        gboolean is_likely = call->number == TT_UNKNOWN_VALUE || is_intercepted(call->number);
-        if (call->is_sure && !is_likely)
+        if (call->is_sure && !is_intercepted(call->number))
             continue;
-        if (!(range->traits & TT_RANGE_UNDECODABLE) && place(map, range, call->address, is_swept))
+        if (place(map, range, call->address, is_swept))
             g_array_append_val(map->intercepts, call->address);
         else
-            missed += is_likely && !(range->traits & TT_RANGE_UNDECODABLE);
+            missed +=
+                call->likely_number == TT_UNKNOWN_VALUE || is_intercepted(call->likely_number);
     }
     return missed;
 }
@@ -83,7 +84,9 @@ guint tt_code_map_place_intercepts(TtCodeMap *map, const GArray *suspects) {
                 break;
             makes_calls |= suspect >= range->address;
         }
-        missed += makes_calls ? place_in_range(map, range, !suspects) : 0;
+        // What looks like a system call there may be data.
+        if (makes_calls && !(range->traits & TT_RANGE_UNDECODABLE))
+            missed += place_in_range(map, range, !suspects);
     }
     g_array_sort(map->exit_sites, tt_compare_addresses);
     return missed;
@@ -99,13 +102,23 @@ static gboolean follows_number(const guint8 *start, const guint8 *call) {
     return FALSE;
 }
 
+// Every system library is searched, and memmem() is slow with a needle of two bytes.
+static const guint8 *find_system_call(const guint8 *at, const guint8 *end) {
+    for (; end - at > (gssize)sizeof(Bytes); at += sizeof(Bytes)) {
+        Words found = (Words)((*(const Bytes *)at == 0x0F) & (*(const Bytes *)(at + 1) == 0x05));
+        if (found[0] | found[1])
+            break;
+    }
+    return memmem(at, end - at, "\x0F\x05", 2);
+}
+
 GArray *tt_module_find_intercept_suspects(TtElf *elf) {
     GArray *suspects = g_array_new(FALSE, FALSE, sizeof(guint64));
     guint count;
     const TtElfSection *sections = tt_elf_sections(elf, &count);
     for (const TtElfSection *section = sections; section < sections + count; section++) {
         const guint8 *at = section->bytes, *end = at + section->size;
-        for (; section->executable && (at = memmem(at, end - at, SYSCALL, strlen(SYSCALL))); at++)
+        for (; section->executable && (at = find_system_call(at, end)); at++)
             if (follows_number(section->bytes, at))
                 g_array_append_val(suspects, (guint64){section->address + (at - section->bytes)});
     }

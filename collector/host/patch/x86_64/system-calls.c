@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { RAX = 0, RDI = 7, REGISTER_OPERAND = 0xC0 };
+enum { RAX = 0, RDI = 7, LOW_REGISTERS = 8, REGISTER_OPERAND = 0xC0 };
 
 static gboolean begins(const TtInstruction *instruction, const guint8 *bytes, gsize size) {
     return instruction->end - instruction->address >= size &&
@@ -36,11 +36,23 @@ static gboolean may_name_rax(const TtInstruction *instruction) {
            ((modrm >> 3 & 7) == RAX || (modrm & 0xC7) == (REGISTER_OPERAND | RAX));
 }
 
+// A loop keeps the number in another register, since a system call overwrites %rax.
+static void follow_copies(const TtInstruction *instruction, gint64 *constants, gint64 *number) {
+    follow(instruction, RAX, TT_UNKNOWN_VALUE, number);
+    for (guint name = RAX + 1; name < LOW_REGISTERS; name++) {
+        follow(instruction, name, TT_UNKNOWN_VALUE, &constants[name]);
+        if (BEGINS(instruction, 0x89, REGISTER_OPERAND + 8 * name + RAX))
+            *number = constants[name];
+    }
+}
+
 GArray *tt_code_map_system_calls(TtCodeMap *map, const TtCodeRange *range) {
-    const TtSystemCall unknown = {0, TT_UNKNOWN_VALUE, TT_UNKNOWN_VALUE, FALSE};
+    const TtSystemCall unknown = {0, TT_UNKNOWN_VALUE, TT_UNKNOWN_VALUE, TT_UNKNOWN_VALUE, FALSE};
     GArray *calls = g_array_new(FALSE, FALSE, sizeof(TtSystemCall));
     TtSystemCall call = unknown;
-    gint64 pushed = TT_UNKNOWN_VALUE;
+    gint64 pushed = TT_UNKNOWN_VALUE, constants[LOW_REGISTERS];
+    for (guint name = 0; name < LOW_REGISTERS; name++)
+        constants[name] = TT_UNKNOWN_VALUE;
     TtInstruction instruction;
     for (guint64 at = range->address; at < range->end && tt_code_map_decode(map, at, &instruction);
          at = instruction.end) {
@@ -53,6 +65,7 @@ GArray *tt_code_map_system_calls(TtCodeMap *map, const TtCodeRange *range) {
             call.is_sure = call.number != TT_UNKNOWN_VALUE;
         else
             call.is_sure &= !may_name_rax(&instruction);
+        follow_copies(&instruction, constants, &call.likely_number);
         follow(&instruction, RDI, pushed, &call.first_argument);
         pushed = BEGINS(&instruction, 0x6A) ? instruction.bytes[1] : TT_UNKNOWN_VALUE;
         if (tt_is_system_call(&instruction) || tt_ends_flow(&instruction) ||

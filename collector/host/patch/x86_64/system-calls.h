@@ -9,7 +9,8 @@ enum { TT_UNKNOWN_VALUE = -1 };
 typedef struct {
     guint64 address;
     gint64 number, first_argument;
-    gboolean is_sure; // No jump and no other instruction can have changed the number.
+    gint64 likely_number; // It also follows a copy from another register.
+    gboolean is_sure;     // No jump and no other instruction can have changed the number.
 } TtSystemCall;
 
 // Returns them in order, as TtSystemCall. It also marks where the range's instructions start.
