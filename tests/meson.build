@@ -20,7 +20,7 @@ test_env = environment({
   'UBSAN_OPTIONS': 'halt_on_error=1:abort_on_error=1:print_stacktrace=1',
 })
 
-foreach folder : ['data', 'symbols', 'formats', 'fuzz', 'cli', 'collector', 'patch', 'attach', 'sample', 'counters', 'project']
+foreach folder : ['data', 'symbols', 'formats', 'fuzz', 'cli', 'collector', 'counting', 'patch', 'attach', 'sample', 'counters', 'project']
   subdir(folder)
 endforeach
 if get_option('gui')

@@ -1,11 +1,17 @@
 #include "collector/host/backend.h"
 
+#include <malloc.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 enum { POLL_MICROSECONDS = 2000 };
 
 gpointer tt_recording_new(gsize size, const TtBackend *backend, const TtRecordOptions *options) {
+    // Each of a recording's threads would reserve 64 MB for a heap of its own.
+    struct rlimit space;
+    if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
+        mallopt(M_ARENA_MAX, 1);
     TtRecording *recording = g_atomic_rc_box_alloc0(size);
     recording->backend = backend;
     recording->paused = options->start_paused;

@@ -1,0 +1,72 @@
+// Threads, children and signal handlers that all run one call site once it is only counted.
+#include "hot.h"
+
+#include <signal.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+
+static volatile long handled;
+
+static void *work(void *unused) {
+    repeat(HOT);
+    return NULL;
+}
+
+static void threads(int count, int at_once) {
+    pthread_t ids[8];
+    for (int done = 0; done < count; done += at_once) {
+        for (int i = 0; i < at_once; i++)
+            ids[i] = start(work);
+        repeat(HOT);
+        for (int i = 0; i < at_once; i++)
+            CHECK(pthread_join(ids[i], NULL) == 0);
+    }
+}
+
+COUNTED long by_instruction(void) {
+    long result = SYS_fork;
+    __asm__ volatile("syscall" : "+a"(result) : : "rcx", "r11", "memory");
+    leaf();
+    return result;
+}
+
+// The child goes on in the middle of counted code, with its parent's counters at hand.
+static void children(void) {
+    for (int way = 0; way < 3; way++) {
+        long child = way == 0 ? fork() : way == 1 ? syscall(SYS_fork) : by_instruction();
+        repeat(10L * HOT);
+        if (child == 0)
+            _exit(0);
+        AWAIT((pid_t)child);
+    }
+}
+
+static void on_alarm(int number) {
+    repeat(50000);
+    handled++;
+}
+
+static void signals(void) {
+    CHECK(signal(SIGALRM, on_alarm) != SIG_ERR);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 3000}, {0, 100}}, NULL);
+    repeat(30L * HOT);
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    printf("%ld\n", handled);
+}
+
+int main(int argc, char **argv) {
+    if (strcmp(argv[1], "signals") == 0) {
+        signals();
+        return 0;
+    }
+    repeat(HOT);
+    if (strcmp(argv[1], "threads") == 0)
+        threads(16, 8);
+    if (strcmp(argv[1], "children") == 0)
+        children();
+    if (strcmp(argv[1], "killed") == 0) {
+        repeat(234567);
+        raise(SIGKILL);
+    }
+    return 0;
+}
