@@ -16,6 +16,7 @@ typedef struct {
     TtElf *elf;
     const char *hooks; // The method, if the compiler instrumented it.
     const char *obstacle;
+    gboolean uses_gs;
     gboolean checks_leaks;
     gboolean examined; // Those two are known.
     GHashTable *plans; // TtModulePlan, by the text of the decisions that it follows from.
@@ -62,6 +63,7 @@ static Module *module_of(TtPlanner *planner, TtElf *elf) {
     module = g_new0(Module, 1);
     module->elf = tt_elf_ref(elf);
     module->hooks = tt_module_has_hooks(elf) ? "hooks" : tt_dlang_imports_hooks(elf) ? "d" : NULL;
+    module->uses_gs = tt_module_uses_gs(elf);
     module->plans = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, free_plan);
     g_hash_table_insert(planner->modules, elf, module);
     return module;
@@ -182,7 +184,6 @@ static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtM
         return;
     }
     map->times_every_call = planner->options->time_every_call;
-    plan->uses_gs = tt_module_uses_gs(module->elf, TRUE);
     tt_code_map_sweep(map);
     tt_code_map_follow_pointers(map);
     tt_code_map_sift_loads(map);
@@ -251,7 +252,7 @@ static TtModulePlan *find_plan(TtPlanner *planner, Module *module, GPtrArray *lo
     plan = g_new0(TtModulePlan, 1);
     plan->skipped = g_array_new(FALSE, FALSE, sizeof(TtPlanSkip));
     plan->counted = g_array_new(FALSE, FALSE, sizeof(TtCountedCode));
-    plan->uses_gs = tt_module_uses_gs(module->elf, FALSE);
+    plan->uses_gs = module->uses_gs;
     plan->note = excluded && *excluded ? excluded : NULL;
     plan->method = excluded ? NULL : module->hooks;
     Job job = {module, !excluded && !examine(module)->obstacle ? g_array_ref(imports) : NULL, plan};

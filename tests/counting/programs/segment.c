@@ -11,9 +11,6 @@ long take_segment(void *base) {
     __asm__ volatile("syscall" : "+a"(result) : "D"(ARCH_SET_GS), "S"(base) : "rcx", "r11");
     return result;
 }
-
-// The search for such code leaves out the very ends of a section.
-__asm__(".text\n .skip 64, 0xCC");
 #endif
 
 #ifndef PLUGIN

@@ -3,5 +3,5 @@
 
 #include "data/symbols/elf.h"
 
-// It errs on the side of TRUE. Only with `thorough` does it search all of the code.
-gboolean tt_module_uses_gs(TtElf *module, gboolean thorough);
+// It errs on the side of TRUE.
+gboolean tt_module_uses_gs(TtElf *module);
