@@ -338,13 +338,17 @@ class Moved(AttachCase):
         self.assertEqual(profile.edges["serve_one", "handle"], 1000, command)
 
     def test_it_goes_on_from_the_copy(self):
-        for place in self.PROLOGUE + self.RETURN + self.WHOLE_FUNCTION + self.UNMOVED:
-            self.stop_at(place)
-            before = self.pc()
-            attach = self.begin(self.subject).ready()
-            await_state(self.subject.pid, "T")
-            self.assertEqual(self.pc() == before, place in self.UNMOVED, place)
-            self.go_on_while_attached(attach, place)
+        # Returns are patched only where every call is timed.
+        for options, moved in (([], self.PROLOGUE + self.WHOLE_FUNCTION[:-1]),
+                               (["--time-every-call"],
+                                self.PROLOGUE + self.RETURN + self.WHOLE_FUNCTION)):
+            for place in self.PROLOGUE + self.RETURN + self.WHOLE_FUNCTION + self.UNMOVED:
+                self.stop_at(place)
+                before = self.pc()
+                attach = self.begin(self.subject, *options).ready()
+                await_state(self.subject.pid, "T")
+                self.assertEqual(self.pc() != before, place in moved, (options, place))
+                self.go_on_while_attached(attach, place)
         self.survives(self.subject, 1)
 
     def test_so_does_one_that_a_signal_interrupted_there(self):

@@ -7,22 +7,26 @@ from recorded import MS, PROGRAMS, SUBJECTS, Recorded
 
 
 class Memory(Recorded):
-    def sizes(self, program, kind, count):
+    def sizes(self, program, options, kind, count):
         """Kilobytes in the program, bytes in the file, and the profile."""
-        output = self.ticktree("record", "-o", "run.ticktree", "--", program, kind, count).stdout
+        output = self.ticktree("record", "-o", "run.ticktree", *options, "--", program, kind,
+                               count).stdout
         size = (self.folder / "run.ticktree").stat().st_size
         return int(output), size, self.checked("run.ticktree")
 
     def assert_constant(self, kind, count, counted, each=1):
-        for build in "hooks", "plain":
-            with self.subTest(build):
+        for build, *options in ["hooks"], ["plain"], ["plain", "--time-every-call"]:
+            with self.subTest(build=build, options=options):
                 program = self.subject("scale.c", build)
-                memory, size, few = self.sizes(program, kind, count)
-                more_memory, more_size, many = self.sizes(program, kind, 10 * count)
+                memory, size, few = self.sizes(program, options, kind, count)
+                more_memory, more_size, many = self.sizes(program, options, kind, 10 * count)
                 self.assertEqual(few.calls[counted], count * each)
                 self.assertEqual(many.calls[counted], 10 * count * each)
-                self.assertLess(len(many.report["nodes"]), len(few.report["nodes"]) + 16)
                 self.assertLess(more_memory, memory + 256)
+                # More samples find more paths, until they have found them all.
+                if not options:
+                    continue
+                self.assertLess(len(many.report["nodes"]), len(few.report["nodes"]) + 16)
                 # The list of slow calls is bounded, but a loaded machine fills it sooner.
                 extra_calls = len(many.report["slow_calls"]) - len(few.report["slow_calls"])
                 self.assertLessEqual(len(many.report["slow_calls"]), 1000 + len(many.functions))
@@ -162,15 +166,6 @@ class Calls(Recorded):
                 self.assertTrue(found >= 2000 if repairs else found < 10, found)
 
 
-class Marks(Recorded):
-    def test_only_func_times_that_rest_on_untimed_calls_are_marked_as_estimated(self):
-        for build in "hooks", "plain":
-            profile = self.record(self.subject("marks.c", build))
-            marked = [name for name in ("step", "driver", "mostly_one_call", "alone")
-                      if "estimated" in profile.function(name)["flags"]]
-            self.assertEqual(marked, ["step", "driver"], build)
-
-
 class EveryCall(Recorded):
     def profiles(self, ending, status=0):
         for build in "hooks", "plain":
@@ -185,7 +180,6 @@ class EveryCall(Recorded):
                 durations = function["durations"]
                 self.assertEqual((function["calls"], durations["timed"]), (calls, calls))
                 self.assertEqual(sum(row["calls"] for row in durations["histogram"]), calls)
-                self.assertNotIn("estimated", function["flags"])
                 least = sum(row["calls"] * row["from"] for row in durations["histogram"])
                 self.assertTrue(least * 0.8 < function["tree"] < least * 1.6, (least, function))
             medians = [profile.function(name)["durations"]["median"] for name in ("light", "heavy")]

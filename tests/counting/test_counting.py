@@ -20,7 +20,7 @@ class Counting(Case):
         output = self.ticktree("record", "-o", "run.ticktree", *options, "--", *command,
                                **keywords).stdout
         profile = self.report("run.ticktree")
-        self.assertEqual(profile.report["info"]["times_from"], "samples")
+        self.assertEqual(profile.report["info"]["times"], "samples")
         return profile, output.split()
 
     def edges_into(self, profile, callee):
@@ -92,7 +92,8 @@ class Counts(Counting):
                 self.assertEqual(self.edges_into(profile, "own"),
                                  {"run": HOT, "forwards": HOT, "leaves_the_module": HOT,
                                   "many": 100 * 20000})
-                module = profile.function("replaced")["module"]
+                [module] = [f["module"] for f in profile.functions
+                            if f["symbol"] == "replaced" and f["calls"]]
                 self.assertEqual(profile.report["modules"][module]["path"], str(program))
                 self.assert_calls(profile, replaced=HOT, leaf=3 * HOT + 1000 * int(rounds))
 
@@ -139,7 +140,7 @@ class Timers(Counting):
 
     def test_a_short_run_has_the_timers_times_and_a_count_for_each_path(self):
         profile = self.record("sort", "/etc/passwd")
-        self.assertEqual(profile.report["info"]["times_from"], "timers")
+        self.assertEqual(profile.report["info"]["times"], "timers")
         timed = [f for f in profile.functions if "untimed" not in f["flags"]]
         self.assertGreater(len(timed), 30)
         self.assertEqual([f["symbol"] for f in timed if not f["tree"] > 0], [])

@@ -65,12 +65,13 @@ class Entries(Patched):
         called = """padded has_epilogue returns_twice branches_to_return moves_whole calls_last
             calls_at_once skips_prefix jumps_by_return joins_at_return has_dead_return
             faults_last""".split()
+        hard = ["calls_last", "skips_prefix", "jumps_by_return", "joins_at_return",
+                "has_dead_return", "faults_last"]
         for options in [], ["--time-every-call"]:
             with self.subTest(options):
                 said = self.ticktree("record", "-o", "run.ticktree", *options, program).stderr
-                self.assertEqual(re.findall(r"stub: (\w+)", said.decode()),
-                                 ["calls_last", "skips_prefix", "jumps_by_return",
-                                  "joins_at_return", "has_dead_return", "faults_last"])
+                if options:
+                    self.assertEqual(re.findall(r"stub: (\w+)", said.decode()), hard)
                 profile = self.report("run.ticktree")
                 for symbol in called:
                     self.assertEqual(profile.edges["main", symbol], 1000, symbol)
@@ -250,7 +251,9 @@ class Unwinding(Patched):
             with self.subTest(command):
                 profile = self.profile(*command)
                 self.assert_calls(profile, recover=caught)
-                self.assertEqual("libunwind" in str(profile.report["warnings"]), warns)
+                self.assertEqual(profile.report["warnings"], [])
+                timed = self.profile(*command, options=["--time-every-call"])
+                self.assertEqual("libunwind" in str(timed.report["warnings"]), warns)
 
     def test_they_work_with_the_system_libraries_patched(self):
         profile = self.profile(self.build(), options=["--include-module", "*"])
@@ -358,7 +361,7 @@ class Languages(Patched):
     def test_a_program_with_dmds_own_exception_tables_is_sampled(self):
         (self.folder / "tables.c").write_text('__attribute__((section(".deh_eh"))) int table;\n')
         report = self.profile(self.compile(PROGRAMS / "clones.c", "tables.c")).report
-        self.assertEqual(report["unit"], "samples")
+        self.assertEqual(report["info"]["method"], "sample")
         self.assertIn("looks up the return addresses", report["warnings"][0])
 
     def test_go_is_refused(self):

@@ -99,7 +99,7 @@ static __attribute__((noinline)) TtCallCounter *add(TtThread *thread, const TtCo
     int64_t start = tt_clock_wall();
     TtCallCounter model = {
         .slot = thread->outer ? 0 : call->slot,
-        .flags = (uint16_t)(call->flags | (thread->outer ? TT_COUNTER_SLOW : 0)),
+        .flags = (uint16_t)call->flags,
         .function = tt_modules_place(call->function),
         .site = tt_modules_place(call->site),
     };
@@ -146,8 +146,6 @@ static void update(uint64_t *word, uint64_t calls, uint32_t grant) {
 }
 
 static uint64_t *slot_of(const TtThread *thread, uint32_t slot) {
-    while (thread->outer)
-        thread = thread->outer;
     return slot && tt_blocks_in_use && thread->shared->block == tt_local.gs_base &&
                    slot <= thread->shared->block_slots
                ? &thread->shared->block[slot - 1]
@@ -155,22 +153,35 @@ static uint64_t *slot_of(const TtThread *thread, uint32_t slot) {
 }
 
 // The words that sent the call here would overflow if they were left as they are.
-TtCallCounter *tt_counters_count(TtThread *thread, const TtCountedCall *call) {
-    uint64_t *slot = slot_of(thread, call->slot);
+static void clear_countdowns(const TtThread *outermost, const TtCountedCall *call) {
+    uint64_t *slot = slot_of(outermost, call->slot);
+    TtCallCounter *counter = find(outermost->counters, call->key);
     if (slot)
         update(slot, 0, 0);
-    for (const TtThread *level = thread->outer; level; level = level->outer) {
-        TtCallCounter *outer = level->outer ? NULL : find(level->counters, call->key);
-        if (outer)
-            update(&outer->own, 0, 0);
+    if (counter)
+        update(&counter->own, 0, 0);
+}
+
+bool tt_counters_count_granted(const TtCountedCall *call) {
+    const TtThread *outermost = tt_local.thread;
+    if (!TT_READ(tt_gate.open) || !tt_thread_has_records(outermost))
+        return false;
+    clear_countdowns(outermost, call);
+    for (const TtThread *level = outermost->nested; level; level = level->nested) {
+        TtCallCounter *counter = find(level->counters, call->key);
+        for (uint64_t word; counter && (int16_t)(uint16_t)(word = TT_READ(counter->own)) < 0;)
+            if (tt_swap_in_thread(&counter->own, word, (word & ~(uint64_t)UINT16_MAX) | (uint16_t)(word + 1)))
+                return true;
     }
+    return false;
+}
+
+TtCallCounter *tt_counters_count(TtThread *thread, const TtCountedCall *call) {
     TtCallCounter *found = find(thread->counters, call->key), *counter = found;
     if (!found)
         counter = add(thread, call);
     else if (found->flags & TT_COUNTER_OUTSIDE)
         counter = for_caller(thread, found, call);
-    if (found && found != counter)
-        update(&found->own, 0, 0);
     if (counter)
         update(&counter->own, 1, 0);
     return counter;

@@ -24,6 +24,10 @@ typedef struct {
     uint32_t slot, flags; // As in TtCallCounter.
 } TtCountedCall;
 
+// Comes first, before the thread is acquired. A signal handler that interrupted the runtime has
+// counters of its own, which no stub finds. This counts the call if one of those has a grant.
+bool tt_counters_count_granted(const TtCountedCall *call);
+
 // Counts the call. NULL when there is no memory for its counter.
 TtCallCounter *tt_counters_count(TtThread *thread, const TtCountedCall *call);
 

@@ -58,6 +58,8 @@ static TtThread *acquire(const TtCountedCall *call) {
 static uintptr_t count(TtPatchEntry *entry, TtCountedCall *call, uintptr_t after, bool is_jump) {
     uint64_t callee = callee_of(after);
     uintptr_t resume = 0;
+    if (tt_counters_count_granted(call))
+        return 0;
     // After a tail call it would see a return stub for its caller, unless the runtime steps in.
     if ((callee & TT_CALLEE_NEVER_TIMED) && is_jump)
         call->flags |= TT_COUNTER_SLOW;
@@ -127,7 +129,7 @@ uintptr_t tt_counting_by_target(TtPatchEntry *entry) {
     entry->target = call.body;
     if (after)
         return count(entry, &call, after, true);
-    TtThread *thread = acquire(&call);
+    TtThread *thread = tt_counters_count_granted(&call) ? NULL : acquire(&call);
     TtCallCounter *counter = thread ? tt_counters_count(thread, &call) : NULL;
     if (counter)
         tt_counters_grant(thread, counter, TT_LARGEST_GRANT);
