@@ -339,7 +339,7 @@ class Moved(AttachCase):
 
     def test_it_goes_on_from_the_copy(self):
         # Returns are patched only where every call is timed.
-        for options, moved in (([], self.PROLOGUE + self.WHOLE_FUNCTION[:-1]),
+        for options, moved in (([], self.PROLOGUE + self.WHOLE_FUNCTION[:1]),
                                (["--time-every-call"],
                                 self.PROLOGUE + self.RETURN + self.WHOLE_FUNCTION)):
             for place in self.PROLOGUE + self.RETURN + self.WHOLE_FUNCTION + self.UNMOVED:

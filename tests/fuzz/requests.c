@@ -42,6 +42,7 @@ static Host *host_new(void) {
     Host *host = g_new(Host, 1);
     TtRecordOptions options = {.clock = "wall",
                                .max_paths = 1,
+                               .time_every_call = TRUE,
                                .exclude = (char *[]){"m*", NULL},
                                .include_modules = (char *[]){"absent", NULL},
                                .exclude_modules = (char *[]){"work", NULL}};
@@ -55,10 +56,10 @@ static Host *host_new(void) {
 
 static void start_afresh(TtInstrument *instrument) {
     tt_ticker_stop(instrument->ticker);
-    tt_snapshot_reader_clear(&instrument->ledger);
-    tt_module_registry_free(instrument->catalog);
-    instrument->catalog = tt_module_registry_new(&instrument->base.options, instrument->user);
-    tt_snapshot_reader_init(&instrument->ledger, &instrument->segment, instrument->catalog);
+    tt_snapshot_reader_clear(&instrument->reader);
+    tt_module_registry_free(instrument->registry);
+    instrument->registry = tt_module_registry_new(&instrument->base.options, instrument->user);
+    tt_snapshot_reader_init(&instrument->reader, &instrument->segment, instrument->registry, TRUE);
     g_ptr_array_set_size(instrument->warnings, 0);
     g_hash_table_remove_all(instrument->programs);
 }
@@ -105,7 +106,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         g_assert_nonnull(memchr(request.text, '\0', sizeof request.text));
         // Any place may also turn up as a function in the records.
         if (request.kind == TT_REQUEST_FILTER)
-            tt_module_registry_add_function(instrument->catalog, names, request.address);
+            tt_module_registry_add_function(instrument->registry, names, request.address);
     }
     g_autoptr(TtSession) session = tt_recording_snapshot(&instrument->base);
     exercise(session, UINT8_MAX);

@@ -2,6 +2,7 @@
 // as a program might make by writing over it. The result has to be a session that can be opened.
 #include "collector/host/ipc/ticker.h"
 #include "collector/host/snapshot/snapshot-reader.h"
+#include "collector/protocol/counter.h"
 #include "data/symbols/image.h"
 #include "tests/fuzz/exercise.h"
 
@@ -14,6 +15,7 @@ enum { MOST_IMAGES = 3 }; // More would only take longer.
 typedef struct {
     TtArc arcs[CONTEXTS];
     TtContext contexts[CONTEXTS];
+    TtCallCounter counters[CONTEXTS];
     TtTimes times[2];
     uint64_t block[TT_BLOCK_BUCKETS];
     TtSharedThread thread;
@@ -29,8 +31,9 @@ typedef struct {
     TtRecordOptions options;
     TtSegment segment;
     TtHeader *sound; // The header's fields before `host`, as the host made them.
-    TtModuleRegistry *catalog;
-    TtTicker *ticker; // Its thread is stopped; the input says when it ticks.
+    TtModuleRegistry *registry;
+    TtTicker *ticker;   // Its thread is stopped; the input says when it ticks.
+    TtSampler *sampler; // It never runs.
     TtPlace places[PLACES];
 } Host;
 
@@ -40,7 +43,7 @@ typedef enum {
     NUDGE,
     PLACE,
     SET_HEADER,
-    SAMPLE,
+    PAUSE,
     TICK,
     RESET,
     FORK,
@@ -69,7 +72,7 @@ static void fill_thread(const Host *host, Records *records) {
             .self = STEP,
             .overhead = STEP / 10,
             .entered = i % 2 * STEP,
-            .longest = STEP / 4,
+            .waiting = STEP / 4,
             .stolen = i == 2 ? STEP / 10 : 0,
             .spill = i == 3 ? STEP : 0,
             .parent = i < CONTEXTS - 1 ? above : NULL,
@@ -82,14 +85,20 @@ static void fill_thread(const Host *host, Records *records) {
                                    .calls = 9,
                                    .timed = 9 - i,
                                    .inclusive = STEP,
-                                   .timed_time = i % 2 * 1000,
-                                   .probed_time = STEP,
-                                   .probed_calls = i % 3,
+                                   .cycles = i % 2 * 1000,
                                    .route = i % TT_ROUTES,
                                    .site = host->places[i] + 1,
-                                   .flags = i > 0 ? TT_ARC_SAMPLED : 0,
+                                   .flags = i % 2 ? TT_ARC_PATCHED : 0,
                                    .older = thread->arcs};
         thread->arcs = address_of(segment, &records->arcs[i]);
+        records->counters[i] = (TtCallCounter){.own = 9 << TT_COUNTER_SHIFT,
+                                               .slot = i,
+                                               .flags = i % TT_COUNTER_IGNORED,
+                                               .older = thread->counters,
+                                               .function = host->places[i + 1],
+                                               .site = host->places[i] + 1,
+                                               .caller = host->places[i]};
+        thread->counters = address_of(segment, &records->counters[i]);
         thread->owner = thread->contexts = context;
         thread->slowest[i] = (TtLongCall){context, STEP, STEP};
     }
@@ -103,37 +112,36 @@ static void fill_thread(const Host *host, Records *records) {
                                       .function = host->places[i + 1]};
         thread->times = address_of(segment, &records->times[i]);
     }
-    thread->epoch = thread->count = thread->has_sampled = 1;
-    thread->gauge_sum = 1000;
-    thread->gauge_readings = 9;
+    thread->epoch = thread->count = 1;
+    thread->block = (void *)(BASE + (uintptr_t)segment->first_block_chunk * TT_CHUNK_SIZE);
+    thread->block_slots = CONTEXTS;
     thread->state = (uintptr_t)thread->arcs + TT_STATE_IDLE;
 }
 
-static void add_image(Host *host, TtSnapshotReader *ledger, Chunk *chunk) {
+static void add_image(Host *host, TtSnapshotReader *reader, Chunk *chunk) {
     TtImage *image = tt_image_new();
-    image->serial = ledger->images->len + 1;
+    image->serial = reader->images->len + 1;
     image->pid = -1;
     image->base = BASE;
-    image->process = address_of(ledger->segment, &chunk->process);
-    g_ptr_array_add(ledger->images, image);
+    image->process = address_of(reader->segment, &chunk->process);
+    tt_snapshot_reader_add_image(reader, image);
     tt_ticker_add_image(host->ticker, image);
 }
 
-// Most of a thread's record is its slowest calls, of which the first few stand for all.
+// Most of a thread's record is its slowest calls, and most of a process's its return addresses. The
+// first few stand for all.
 static uint64_t *word_at(Chunk *chunk, guint64 number) {
     const gsize words = offsetof(Records, thread.slowest[CONTEXTS]) / sizeof(uint64_t);
-    number %= THREADS * words + sizeof chunk->process / sizeof(uint64_t);
+    number %= THREADS * words + offsetof(TtSharedProcess, return_addresses[2]) / sizeof(uint64_t);
     return number < THREADS * words ? (uint64_t *)&chunk->threads[number / words] + number % words
                                     : (uint64_t *)&chunk->process + number - THREADS * words;
 }
 
-static void apply(Host *host, TtSnapshotReader *ledger, Chunk *chunk, Change change) {
-    TtSegment *segment = ledger->segment;
+static void apply(Host *host, TtSnapshotReader *reader, Chunk *chunk, Change change) {
+    TtSegment *segment = reader->segment;
     uint64_t *word = word_at(chunk, change.word);
     uintptr_t target = (uintptr_t)address_of(segment, word_at(chunk, change.value));
-    TtContext *context =
-        &chunk->threads[change.word % THREADS].contexts[change.word / THREADS % CONTEXTS];
-    TtImage *image = ledger->images->pdata[ledger->images->len - 1];
+    TtImage *image = reader->images->pdata[reader->images->len - 1];
     switch (change.action % ACTIONS) {
     case SET:
         *word = change.value;
@@ -151,30 +159,28 @@ static void apply(Host *host, TtSnapshotReader *ledger, Chunk *chunk, Change cha
         ((uint64_t *)segment->header)[change.word % (offsetof(TtHeader, host) / sizeof *word)] =
             change.value;
         break;
-    case SAMPLE:
-        tt_image_add_sample(image, (uintptr_t)address_of(segment, context),
-                            change.value ? target : 0, (gint64)(change.value >> 32));
+    case PAUSE:
+        tt_set_paused(segment->header, change.value % 2, tt_segment_now(segment));
         break;
     case TICK:
         tt_ticker_tick(host->ticker);
         break;
     case FORK:
-        add_image(host, ledger, chunk);
+        add_image(host, reader, chunk);
         break;
     case RESET:
-        tt_snapshot_reader_reset(ledger);
+        tt_snapshot_reader_reset(reader);
         break;
     case SWITCH_TIMING:
-        segment->header->time_every_call = segment->time_every_call = change.value % 3 != 0;
-        segment->header->clock = segment->kind =
-            change.value % 3 == 2 ? TT_CLOCK_CPU : TT_CLOCK_WALL;
+        segment->header->time_every_call = segment->time_every_call = change.value % 3 == 1;
+        segment->header->has_untimed_calls = change.value % 3 == 2;
         break;
     default:
         // Long enough ago to be cleared away. Only the chunk after its records is given back.
         image->ended = 100 * STEP;
         segment->header->chunks[segment->first_chunk + 1].serial = image->serial;
-        tt_snapshot_reader_clear_away(ledger);
-        add_image(host, ledger, chunk);
+        tt_snapshot_reader_clear_away(reader, G_MAXINT64);
+        add_image(host, reader, chunk);
     }
 }
 
@@ -188,24 +194,25 @@ static Host *host_new(void) {
     g_assert_nonnull(header);
     header->fresh_chunk += 2;
     for (int route = 0; route < TT_ROUTES; route++)
-        header->cost[route] = (TtCallCost){160, 160, 40, 100, 20, 20};
+        header->cost[route] = (TtCallCost){160, 160, 20, 20};
     host->sound = g_memdup2(host->segment.header, offsetof(TtHeader, host));
     host->ticker = tt_ticker_new(&host->segment);
     tt_ticker_stop(host->ticker);
-    host->catalog = tt_module_registry_new(&host->options, geteuid());
+    host->sampler = tt_sampler_new(&host->options, NULL, NULL);
+    host->registry = tt_module_registry_new(&host->options, geteuid());
     guint32 module =
-        tt_module_registry_introduce(host->catalog, -1, 0, g_getenv("FUZZ_SYMBOLS"), FALSE).id;
+        tt_module_registry_introduce(host->registry, -1, 0, g_getenv("FUZZ_SYMBOLS"), FALSE).id;
     guint count;
     const TtElfFunction *functions =
-        tt_elf_functions(tt_module_registry_elf(host->catalog, tt_place(module, 0)), &count);
+        tt_elf_functions(tt_module_registry_elf(host->registry, tt_place(module, 0)), &count);
     for (guint i = 0; i < PLACES - 3; i++)
         host->places[i] = tt_place(module, functions[count - 1 - i].address);
     const TtElfRelocation *slots =
-        tt_elf_relocations(tt_module_registry_elf(host->catalog, tt_place(module, 0)), &count);
+        tt_elf_relocations(tt_module_registry_elf(host->registry, tt_place(module, 0)), &count);
     host->places[PLACES - 3] = tt_place(module, slots[count - 1].address);
     host->places[PLACES - 2] = tt_place(TT_MODULE_UNKNOWN, BASE);
     host->places[PLACES - 1] =
-        tt_place(TT_MODULE_NAMED, tt_module_registry_name_region(host->catalog, "region"));
+        tt_place(TT_MODULE_NAMED, tt_module_registry_name_region(host->registry, "region"));
     return host;
 }
 
@@ -218,7 +225,6 @@ static Chunk *begin(Host *host) {
     segment->began = 0;
     segment->epoch = 1;
     segment->time_every_call = FALSE;
-    segment->kind = TT_CLOCK_WALL;
     Chunk *chunk = (Chunk *)((char *)segment->header + (gsize)segment->first_chunk * TT_CHUNK_SIZE);
     memset(chunk, 0, sizeof *chunk);
     for (int i = 0; i < THREADS; i++) {
@@ -236,14 +242,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static Host *host;
     host = host ? host : host_new();
     Chunk *chunk = begin(host);
-    TtSnapshotReader ledger;
-    tt_snapshot_reader_init(&ledger, &host->segment, host->catalog);
-    add_image(host, &ledger, chunk);
-    for (size_t i = 0; i < size / sizeof(Change) && ledger.images->len <= MOST_IMAGES; i++)
-        apply(host, &ledger, chunk, ((const Change *)data)[i]);
-    g_autoptr(TtSession) session = tt_builder_finish(tt_snapshot_reader_read(&ledger));
+    TtSnapshotReader reader;
+    tt_snapshot_reader_init(&reader, &host->segment, host->registry, TRUE);
+    add_image(host, &reader, chunk);
+    for (size_t i = 0; i < size / sizeof(Change) && reader.images->len <= MOST_IMAGES; i++)
+        apply(host, &reader, chunk, ((const Change *)data)[i]);
+    g_autoptr(TtSession) session =
+        tt_builder_finish(tt_snapshot_reader_read(&reader, host->sampler, -1));
+    TtSamplerHost origins = tt_origins_sampler_host(reader.origins);
+    origins.is_paused_at(origins.data, g_get_monotonic_time());
+    origins.find_origin(origins.data, -1, g_get_monotonic_time(), BASE, &(TtCodeOrigin){0});
     exercise(session, UINT8_MAX);
     tt_ticker_stop(host->ticker);
-    tt_snapshot_reader_clear(&ledger);
+    tt_snapshot_reader_clear(&reader);
     return 0;
 }

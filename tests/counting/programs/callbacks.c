@@ -7,7 +7,8 @@ static long items[ITEMS], comparisons;
 
 COUNTED int compare(const void *one, const void *other) {
     comparisons++;
-    return (*(const long *)one > *(const long *)other) - (*(const long *)one < *(const long *)other);
+    return (*(const long *)one > *(const long *)other) -
+           (*(const long *)one < *(const long *)other);
 }
 
 COUNTED void left_out(void) {

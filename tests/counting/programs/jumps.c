@@ -42,7 +42,8 @@ long short_jump(long x), short_branch(long x), long_branch(long x), bare_jump(lo
 FUNCTION(nearby, "nopl 0x100(%rax)\n lea 3(%rdi), %rax\n ret");
 FUNCTION(short_jump, "nopl 0x100(%rax)\n jmp nearby");
 FUNCTION(short_branch, "nopl 0x100(%rax)\n test $1, %dil\n jz nearby\n xor %eax, %eax\n ret");
-FUNCTION(long_branch, "nopl 0x100(%rax)\n test $1, %dil\n {disp32} jz nearby\n xor %eax, %eax\n ret");
+FUNCTION(long_branch,
+         "nopl 0x100(%rax)\n test $1, %dil\n {disp32} jz nearby\n xor %eax, %eax\n ret");
 FUNCTION(bare_jump, "jmp *%rsi");
 
 COUNTED long length(const char *text) {

@@ -3,7 +3,6 @@
 
 #include <signal.h>
 #include <sys/syscall.h>
-#include <sys/time.h>
 
 static volatile long handled;
 
@@ -44,13 +43,14 @@ static void children(void) {
 static void on_alarm(int number) {
     repeat(50000);
     handled++;
+    ualarm(200, 0);
 }
 
 static void signals(void) {
     CHECK(signal(SIGALRM, on_alarm) != SIG_ERR);
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 3000}, {0, 100}}, NULL);
+    ualarm(200, 0);
     repeat(30L * HOT);
-    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    CHECK(signal(SIGALRM, SIG_IGN) != SIG_ERR);
     printf("%ld\n", handled);
 }
 
