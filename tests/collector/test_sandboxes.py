@@ -7,11 +7,19 @@ from recorded import Recorded
 
 
 class Sandboxes(Recorded):
-    def check(self, way, task, works, builds=("plain", "hooks"), options=()):
-        for build in builds:
-            program = self.folder / build
-            if not program.exists():
-                self.subject("sandboxed.c", build).rename(program)
+    binaries = {}
+
+    def program(self, build):
+        if build not in self.binaries:
+            self.binaries[build] = self.subject("sandboxed.c", build).read_bytes()
+        program = self.folder / build
+        program.write_bytes(self.binaries[build])
+        program.chmod(0o755)
+        return program
+
+    def check(self, way, task, works, options=()):
+        for build in "plain", "hooks":
+            program = self.program(build)
             alone = self.execute(program, way, task, status=None)
             if alone.returncode == 77:
                 self.skipTest("a thread that has a filter cannot enter strict mode")
@@ -50,6 +58,10 @@ class Sandboxes(Recorded):
     def test_a_forked_child(self):
         pids = [row["pid"] for row in self.check("prctl", "fork", 2).report["processes"]]
         self.assertEqual(len(set(pids)), 2)
+
+    def test_a_child_that_cannot_learn_its_pid_is_not_taken_for_its_parent(self):
+        pids = [row["pid"] for row in self.check("prctl", "bare-fork", 2).report["processes"]]
+        self.assertEqual(len(set(pids)), len(pids))
 
     def test_a_plugin_that_is_loaded_within_the_sandbox(self):
         self.plugin("alpha", "plain")

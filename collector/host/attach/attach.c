@@ -148,8 +148,8 @@ static void notice_exec(TtInstrument *instrument, const TtImage *image) {
         return;
     tt_image_process(&instrument->segment, image)->ended = tt_segment_now(&instrument->segment);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
-    tt_instrument_warn(instrument, _("The process or a child of it started another program, which "
-                                     "was not measured. Attach to that by itself."));
+    tt_instrument_warn(instrument, _("The process or a child of it started another program, whose "
+                                     "calls were not counted. Attach to that by itself."));
 }
 
 static void look_for_execs(Attached *self) {

@@ -60,8 +60,12 @@ long tt_with_errno(long result) {
     return -1;
 }
 
+// A bare fork leaves the C library with the parent's id, which the host would take for an exec.
 void tt_note_pid(void) {
-    noted_pid = TT_SYSCALL(SYS_gettid);
+    static long inherited_tid;
+    long tid = TT_SYSCALL(SYS_gettid);
+    noted_pid = tid != inherited_tid ? tid : noted_pid > 0 ? -1 : noted_pid - 1;
+    inherited_tid = tid;
     noted_pid = TT_SYSCALL(SYS_getpid);
 }
 

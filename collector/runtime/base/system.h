@@ -41,7 +41,7 @@ static inline long tt_syscall_for_program(long number, const long arguments[6]) 
 // Turns the kernel's result into the C library's.
 long tt_with_errno(long result);
 
-// For the first thread of a process, or of a forked child: its id will serve as getpid's answer.
+// Once for each process, on its first thread: notes getpid's answer, or a negative one of its own.
 void tt_note_pid(void);
 
 bool tt_same_bytes(const void *one, const void *other, size_t size);

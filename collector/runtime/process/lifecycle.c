@@ -107,8 +107,7 @@ bool tt_runtime_reopen(void) {
 // A fork() is followed at once, so that the child's time counts from its birth. This also serves
 // where the kernel does not wipe the gate.
 static void follow_fork(void) {
-    tt_note_pid();
-    if (tt_runtime.pid != TT_SYSCALL(SYS_getpid)) {
+    if (tt_runtime.pid != TT_SYSCALL(SYS_gettid)) {
         tt_gate.seccomp_holds = 0;
         tt_gate.open = 0;
         tt_gate.recovering = 0;

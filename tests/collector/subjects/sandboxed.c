@@ -134,6 +134,12 @@ static void run_task(char *program, const char *task) {
     } else if (!strcmp(task, "fork")) {
         ALLOW(SYS_clone, SYS_wait4, SYS_set_robust_list);
         run_child(program, NULL);
+    } else if (!strcmp(task, "bare-fork")) {
+        ALLOW(SYS_clone, SYS_wait4);
+        pid_t child = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+        if (!child)
+            _exit(work(NULL) != NULL);
+        AWAIT(child);
     } else if (!strcmp(task, "plugin")) {
         ALLOW(LOADING);
         long (*plugin)(long) = dlsym(dlopen("./alpha.so", RTLD_NOW), "alpha_run");
