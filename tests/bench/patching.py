@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Patching beside `uftrace -P .`: the share of functions covered, the slowdown and the delay."""
+"""Patching beside `uftrace -P .`: the share of functions covered, and the delay at the start."""
 
 import json
 import re
@@ -11,15 +11,6 @@ FOLDER = work_folder("patching")
 PROFILE = FOLDER / "run.ticktree"
 OURS = [TICKTREE, "record", "-o", PROFILE, "--"]
 THEIRS = ["uftrace", "record", "-d", FOLDER / "uftrace.data", "--no-event", "--force", "-P", "."]
-
-# uftrace crashes Lua on an error or a coroutine, so this has neither.
-LUA_SCRIPT = """
-    local function fib(n) return n < 2 and n or fib(n - 1) + fib(n - 2) end
-    local words = {}
-    for i = 1, 60000 do words[i] = string.format("%x", i * 7919 % 65521) end
-    table.sort(words)
-    print(fib(27), #table.concat(words, " "))
-"""
 
 # Shapes of ordinary functions: a leaf, a loop, a switch and a caller.
 TEMPLATE = """
@@ -87,19 +78,6 @@ def coverage(lua, wide):
     table("Share of functions covered", ["Program", "Functions", "Ticktree", "uftrace"], rows)
 
 
-def slowdown(lua):
-    command = lua, "-e", LUA_SCRIPT
-    alone = measure(*command, repeat=3).wall
-    rows = [["alone", alone, None]]
-    for label, prefix in [("Ticktree", OURS),
-                          ("Ticktree, no library calls", [*OURS[:-1], "--no-library-calls", "--"]),
-                          ("uftrace", THEIRS),
-                          ("uftrace, no library calls", [*THEIRS, "--no-libcall"])]:
-        seconds = measure(*prefix, *command, repeat=3).wall
-        rows.append([label, seconds, ratio(seconds, alone)])
-    table("Slowdown of a plain Lua build", ["", "Seconds", "Slowdown"], rows)
-
-
 def delay(wide):
     alone, ours, theirs = (measure(*prefix, wide, repeat=5).wall for prefix in ([], OURS, THEIRS))
     table("A whole run of a 50,000-function program that ends at once",
@@ -111,7 +89,6 @@ def delay(wide):
 def main():
     lua, wide = build_lua(), build_wide(50_000)
     coverage(lua, wide)
-    slowdown(lua)
     delay(wide)
     for trace in FOLDER.glob("uftrace.data*"):
         shutil.rmtree(trace)
