@@ -1,9 +1,9 @@
 // What the host and the runtime agree on in order to attach to a running process and detach again.
 //
-// Code is changed only in a "gathering". The host stops all threads, and gives each a seat and an
-// errand, the leader's last. The leader then changes all the code while the others stand still. If
-// the host dies, all threads are let loose at once; `turn` then makes the others either wait for
-// the leader or call it off.
+// To change code, the host stops all threads, and gives each a slot and a remote call, the leader's
+// last. The leader then changes all the code while the others stand still. If the host dies, all
+// threads are let loose at once; `turn` then makes the others either wait for the leader or call
+// it off.
 #pragma once
 
 #include <dlfcn.h>
@@ -26,7 +26,7 @@
 enum {
     TT_MAX_STAND_INS = 8,
     TT_THREAD_SLOT_SIZE =
-        112 << 10, // A TtThreadSlot, and above it the stack of the thread's errand.
+        112 << 10, // A TtThreadSlot, and above it the stack of the thread's remote call.
     TT_THREAD_SLOT_PCS = 64,
     TT_THREAD_SLOT_FRAMES = 1024,
 };
@@ -69,14 +69,14 @@ typedef enum { TT_TURN_OPEN, TT_TURN_CHANGING, TT_TURN_DONE, TT_TURN_CALLED_OFF 
 // The runtime's record, at TT_ATTACHMENT_SYMBOL. The host writes only `turn`.
 typedef struct {
     uint64_t magic, layout_magic;
-    // The errands, which return a TtOutcome. Only the first uses the C library.
+    // The remote calls, which return a TtOutcome. Only the first uses the C library.
     uint64_t join;    // (segment) Maps the trampolines, while the other threads run.
-    uint64_t reserve; // (count) Makes that many seats. It runs on the spare seat.
-    uint64_t lead;    // (TtOrder, the seats in use) For the thread in the first seat.
-    uint64_t follow;  // (its seat) Only to open its frames, while the host lives.
+    uint64_t reserve; // (count) Makes that many slots. It runs on the spare slot.
+    uint64_t lead;    // (TtOrder, the slots in use) For the thread in the first slot.
+    uint64_t follow;  // (its slot) Only to open its frames, while the host lives.
     uint64_t stand_ins[TT_MAX_STAND_INS];
     uint64_t stubs, stubs_end, stub_size, return_addresses; // As in runtime/patch/stubs.h.
-    uint64_t spare_seat, seats, seat_count;
+    uint64_t spare_slot, slots, slot_count;
     uint64_t spare_block; // Of counters, for the GS base of threads that have none; or 0.
     int64_t segment;      // The one that it joined and has yet to leave, or -1.
     uint32_t turn;        // TtTurn, and a futex.

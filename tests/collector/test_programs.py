@@ -9,7 +9,8 @@ A program states what to check in comments:
     // expect edge CALLER CALLEE N
     // expect lasts FUNCTION MS     its tree time is at least this
     // expect processes N
-    // expect warnings N            of a signal handler that switches coroutines; 0 if not stated
+    // expect warnings N            of a signal handler that switches coroutines, where callers come
+                                    from the timers or hooks; otherwise, and if not stated, 0
     // expect exit STATUS           as a shell reports it
 
 Status 77 means that this machine cannot run it.
@@ -45,6 +46,8 @@ def check(case, source, compiler, flags, options):
         case.compile(PROGRAMS / "plugins" / f"{name}.c", "-fPIC", "-shared", *flags,
                      compiler=compiler, name=f"{name}.so")
     expectations = comments(source, "expect")
+    if not options and "-finstrument-functions" not in flags:
+        expectations = [row for row in expectations if row[0] != "warnings"]
     if not any(row[0] == "warnings" for row in expectations):
         expectations.append(["warnings", "0"])
     alone = case.execute(program, status=None)

@@ -9,7 +9,7 @@
 static const char *const names[] = {TT_STAND_INS(NAME_OF)};
 
 typedef struct {
-    const TtThreadStopper *halt;
+    const TtThreadStopper *stopper;
     guint64 from[G_N_ELEMENTS(names)], to[G_N_ELEMENTS(names)];
 } Change;
 
@@ -18,9 +18,9 @@ static void change_word(const Change *change, const char *name, guint64 address,
     for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
         guint64 word, wanted = change->to[i] - bias;
         if (*name == *names[i] && g_str_equal(name, names[i]) &&
-            tt_stopper_read(change->halt, address, &word, sizeof word) &&
+            tt_stopper_read(change->stopper, address, &word, sizeof word) &&
             word + bias == change->from[i])
-            tt_stopper_write(change->halt, address, &wanted, sizeof wanted);
+            tt_stopper_write(change->stopper, address, &wanted, sizeof wanted);
     }
 }
 
@@ -49,9 +49,9 @@ static void change_slots(const Change *change, const TtTargetModule *module) {
 }
 
 // A slot that leads to the program's own hook or longjmp stays as it is.
-void tt_bindings_set(const TtTarget *target, const TtThreadStopper *halt, gboolean bound) {
+void tt_bindings_set(const TtTarget *target, const TtThreadStopper *stopper, gboolean bound) {
     const TtTargetModule *libc = tt_target_libc(target);
-    Change change = {.halt = halt};
+    Change change = {.stopper = stopper};
     if (!libc)
         return;
     for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {

@@ -7,4 +7,4 @@
 #include "collector/host/attach/target.h"
 
 // With `bound` FALSE, binds them to the C library again.
-void tt_bindings_set(const TtTarget *target, const TtThreadStopper *halt, gboolean bound);
+void tt_bindings_set(const TtTarget *target, const TtThreadStopper *stopper, gboolean bound);

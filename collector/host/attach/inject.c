@@ -11,7 +11,7 @@ enum { LONGEST_MESSAGE = 512 };
 
 typedef struct {
     TtTarget *target;
-    TtThreadStopper *halt;
+    TtThreadStopper *stopper;
     guint64 stack; // Its free part ends here.
     gboolean failed;
 } Injection;
@@ -25,17 +25,17 @@ static guint64 libc_function(const Injection *injection, const char *name) {
 static guint64 put_text(Injection *injection, const char *text) {
     injection->stack -= strlen(text) + 1;
     injection->failed |=
-        !tt_stopper_write(injection->halt, injection->stack, text, strlen(text) + 1);
+        !tt_stopper_write(injection->stopper, injection->stack, text, strlen(text) + 1);
     return injection->stack;
 }
 
 static guint64 call(Injection *injection, guint64 function, guint64 first, guint64 second) {
-    TtRemoteCall errand = {
+    TtRemoteCall call = {
         function, {first, second}, injection->stack, libc_function(injection, "__errno_location")};
     guint64 result = 0;
-    injection->failed =
-        injection->failed || !function ||
-        !tt_remote_call(injection->halt, tt_stopper_thread(injection->halt, 0), &errand, &result);
+    injection->failed = injection->failed || !function ||
+                        !tt_remote_call(injection->stopper,
+                                        tt_stopper_thread(injection->stopper, 0), &call, &result);
     return result;
 }
 
@@ -44,7 +44,7 @@ static void explain_dlopen(Injection *injection, GError **error) {
     char text[LONGEST_MESSAGE] = "";
     guint64 message = call(injection, libc_function(injection, "dlerror"), 0, 0);
     for (gsize i = 0; i + 1 < sizeof text && (i == 0 || text[i - 1]); i++)
-        tt_stopper_read(injection->halt, message + i, &text[i], 1);
+        tt_stopper_read(injection->stopper, message + i, &text[i], 1);
     g_autofree char *cause = g_utf8_make_valid(text, -1);
     g_set_error(error, TT_ERROR, TT_ERROR_REFUSED,
                 _("It cannot load Ticktree’s runtime (%s). Install Ticktree where the process’s "
@@ -54,7 +54,7 @@ static void explain_dlopen(Injection *injection, GError **error) {
 
 static gboolean load(Injection *injection, GError **error) {
     TtTarget *target = injection->target;
-    if (tt_target_read_attachment(target, injection->halt))
+    if (tt_target_read_attachment(target, injection->stopper))
         return TRUE;
     g_autofree char *path = tt_preload_find_runtime(error);
     if (!path)
@@ -67,7 +67,7 @@ static gboolean load(Injection *injection, GError **error) {
     }
     target->attachment_at = call(injection, libc_function(injection, "dlsym"), handle,
                                  put_text(injection, TT_ATTACHMENT_SYMBOL));
-    if (injection->failed || tt_target_read_attachment(target, injection->halt))
+    if (injection->failed || tt_target_read_attachment(target, injection->stopper))
         return TRUE;
     g_set_error(error, TT_ERROR, TT_ERROR_UNSUPPORTED,
                 _("It holds the runtime of another version of Ticktree. Start it anew."));
@@ -79,7 +79,7 @@ static TtOutcome join(Injection *injection, GError **error) {
     if (!load(injection, error))
         return TT_OUTCOME_FAILED;
     TtOutcome outcome = call(injection, target->attachment.join, target->instrument->segment.id, 0);
-    if (injection->failed && tt_stopper_thread(injection->halt, 0)->lost)
+    if (injection->failed && tt_stopper_thread(injection->stopper, 0)->lost)
         return TT_OUTCOME_AGAIN;
     if (injection->failed)
         g_set_error(error, TT_ERROR, TT_ERROR_UNSUPPORTED,
@@ -93,22 +93,22 @@ static TtOutcome join(Injection *injection, GError **error) {
 }
 
 TtOutcome tt_inject(TtTarget *target, GError **error) {
-    g_autoptr(TtThreadStopper) halt = tt_target_stop(target, error);
-    if (!halt)
+    g_autoptr(TtThreadStopper) stopper = tt_target_stop(target, error);
+    if (!stopper)
         return TT_OUTCOME_FAILED;
-    g_autoptr(GArray) stacks = tt_target_unwind(target, halt);
-    int chosen = tt_safepoint_choose_thread(halt, stacks);
+    g_autoptr(GArray) stacks = tt_target_unwind(target, stopper);
+    int chosen = tt_safepoint_choose_thread(stopper, stacks);
     // A program that has only just begun may have no C library yet.
     if (chosen < 0 || !tt_target_libc(target))
         return TT_OUTCOME_AGAIN;
-    Injection injection = {target, halt, tt_remote_call_free_stack(tt_stopper_thread(halt, chosen)),
-                           FALSE};
+    Injection injection = {target, stopper,
+                           tt_remote_call_free_stack(tt_stopper_thread(stopper, chosen)), FALSE};
     if (!libc_function(&injection, "dlopen")) {
         g_set_error(error, TT_ERROR, TT_ERROR_UNSUPPORTED,
                     _("Its C library is older than glibc 2.34. Start it with “ticktree record” "
                       "instead."));
         return TT_OUTCOME_FAILED;
     }
-    tt_stopper_keep_only(halt, chosen);
+    tt_stopper_keep_only(stopper, chosen);
     return join(&injection, error);
 }

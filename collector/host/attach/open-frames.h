@@ -6,8 +6,8 @@
 // The addresses of the functions and GOT slots whose calls `plan` times. It may be NULL.
 GHashTable *tt_open_frames_list_timed(const TtPlan *plan);
 
-// Fills in the seat's frames.
-void tt_open_frames_find(const TtTargetStack *stack, TtThreadSlot *seat);
+// Fills in the slot's frames.
+void tt_open_frames_find(const TtTargetStack *stack, TtThreadSlot *slot);
 
 // Whether the frame has yet to run its function's first instruction. Such a call is not open: it
 // is about to be counted.

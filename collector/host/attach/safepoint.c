@@ -76,12 +76,12 @@ static gboolean stands_safely(const TtStoppedThread *thread, const TtTargetStack
 
 // Nothing tells the size of a coroutine's or a signal handler's stack. A thread's own ends in its
 // thread-local data.
-static gboolean has_room(const TtThreadStopper *halt, const TtStoppedThread *thread) {
+static gboolean has_room(const TtThreadStopper *stopper, const TtStoppedThread *thread) {
     guint64 sp = tt_remote_call_free_stack(thread),
-            end = tt_remote_call_thread_pointer(halt, thread);
-    const TtMapping *stack = tt_mappings_find(halt->mappings, sp);
+            end = tt_remote_call_thread_pointer(stopper, thread);
+    const TtMapping *stack = tt_mappings_find(stopper->mappings, sp);
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    prlimit(halt->pid, RLIMIT_STACK, NULL, &limit);
+    prlimit(stopper->pid, RLIMIT_STACK, NULL, &limit);
     if (stack && g_str_equal(stack->path, "[stack]"))
         return end && stack->end - sp + STACK_NEEDED <= limit.rlim_cur;
     return stack && !*stack->path && sp < end && end < stack->end &&
@@ -102,15 +102,15 @@ static gboolean is_on_borrowed_stack(const TtTargetStack *stack) {
 
 // A waiting thread loses least by the delay. The first thread comes last, as signals are meant for
 // it and would go to another meanwhile.
-int tt_safepoint_choose_thread(const TtThreadStopper *halt, const GArray *stacks) {
+int tt_safepoint_choose_thread(const TtThreadStopper *stopper, const GArray *stacks) {
     int chosen = -1, best = -1;
     for (guint i = 0; i < stacks->len; i++) {
         const TtTargetStack *stack = &g_array_index(stacks, TtTargetStack, i);
-        const TtStoppedThread *thread = tt_stopper_thread(halt, i);
-        if (stack->on_errand || is_called_by_loader(stack))
+        const TtStoppedThread *thread = tt_stopper_thread(stopper, i);
+        if (stack->in_remote_call || is_called_by_loader(stack))
             return -1;
-        int merit = 2 * (thread->tid != halt->pid) + tt_remote_call_is_waiting(thread);
-        if (merit > best && stands_safely(thread, stack) && has_room(halt, thread) &&
+        int merit = 2 * (thread->tid != stopper->pid) + tt_remote_call_is_waiting(thread);
+        if (merit > best && stands_safely(thread, stack) && has_room(stopper, thread) &&
             !is_on_borrowed_stack(stack)) {
             chosen = (int)i;
             best = merit;

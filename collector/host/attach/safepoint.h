@@ -4,4 +4,4 @@
 #include "collector/host/attach/target.h"
 
 // Its index, or -1 if there is none just now. `stacks` are those of tt_target_unwind().
-int tt_safepoint_choose_thread(const TtThreadStopper *halt, const GArray *stacks);
+int tt_safepoint_choose_thread(const TtThreadStopper *stopper, const GArray *stacks);

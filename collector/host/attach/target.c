@@ -114,10 +114,10 @@ void tt_target_prepare(TtTarget *target) {
     update(target, target->pid, mappings);
 }
 
-gboolean tt_target_read_attachment(TtTarget *target, const TtThreadStopper *halt) {
+gboolean tt_target_read_attachment(TtTarget *target, const TtThreadStopper *stopper) {
     TtAttachment *attachment = &target->attachment;
     if (target->attachment_at &&
-        tt_stopper_read(halt, target->attachment_at, attachment, sizeof *attachment) &&
+        tt_stopper_read(stopper, target->attachment_at, attachment, sizeof *attachment) &&
         attachment->magic == TT_ATTACHMENT_MAGIC && attachment->layout_magic == TT_LAYOUT_MAGIC)
         return TRUE;
     *attachment = (TtAttachment){.segment = -1};
@@ -126,14 +126,14 @@ gboolean tt_target_read_attachment(TtTarget *target, const TtThreadStopper *halt
 
 TtThreadStopper *tt_target_stop(TtTarget *target, GError **error) {
     tt_target_prepare(target);
-    TtThreadStopper *halt = tt_stopper_new(target->pid, error);
-    if (!halt)
+    TtThreadStopper *stopper = tt_stopper_new(target->pid, error);
+    if (!stopper)
         return NULL;
-    if (!tt_filters_admit(halt, &target->instrument->segment.header->filters, error)) {
-        tt_stopper_free(halt);
+    if (!tt_filters_admit(stopper, &target->instrument->segment.header->filters, error)) {
+        tt_stopper_free(stopper);
         return NULL;
     }
-    update(target, tt_stopper_thread(halt, 0)->tid, halt->mappings);
+    update(target, tt_stopper_thread(stopper, 0)->tid, stopper->mappings);
     // An earlier attach may have left its stubs on the stacks.
     for (guint i = 0; i < target->modules->len && !target->attachment_at; i++) {
         const TtTargetModule *module = target->modules->pdata[i];
@@ -141,8 +141,8 @@ TtThreadStopper *tt_target_stop(TtTarget *target, GError **error) {
         if (module->is_runtime && tt_elf_defines(module->elf, TT_ATTACHMENT_SYMBOL, &address))
             target->attachment_at = module->bias + address;
     }
-    tt_target_read_attachment(target, halt);
-    return halt;
+    tt_target_read_attachment(target, stopper);
+    return stopper;
 }
 
 const TtTargetModule *tt_target_libc(const TtTarget *target) {
@@ -175,23 +175,23 @@ static GBytes *rule_at(const TtTargetModule *module, guint64 address,
 }
 
 // Copies the stack from where `unwinder` stands, which may be on another stack by now.
-static void copy_stack(const TtThreadStopper *halt, const TtUnwinder *unwinder,
+static void copy_stack(const TtThreadStopper *stopper, const TtUnwinder *unwinder,
                        TtThreadState *state) {
     memcpy(state->registers, unwinder->registers, sizeof state->registers);
     guint64 sp = state->registers[state->architecture->stack_pointer];
-    const TtMapping *mapping = tt_mappings_find(halt->mappings, sp);
+    const TtMapping *mapping = tt_mappings_find(stopper->mappings, sp);
     state->stack_size = mapping ? MIN(mapping->end - sp, LONGEST_COPY) : 0;
     state->stack = g_realloc(state->stack, state->stack_size);
-    if (!tt_stopper_read(halt, sp, state->stack, state->stack_size))
+    if (!tt_stopper_read(stopper, sp, state->stack, state->stack_size))
         state->stack_size = 0;
 }
 
-static void look_through_stub(const TtTarget *target, const TtThreadStopper *halt, guint64 *pc) {
+static void look_through_stub(const TtTarget *target, const TtThreadStopper *stopper, guint64 *pc) {
     const TtAttachment *attachment = &target->attachment;
     if (*pc < attachment->stubs || *pc >= attachment->stubs_end || !attachment->stub_size)
         return;
     guint64 index = (*pc - attachment->stubs) / attachment->stub_size;
-    tt_stopper_read(halt, attachment->return_addresses + index * sizeof *pc, pc, sizeof *pc);
+    tt_stopper_read(stopper, attachment->return_addresses + index * sizeof *pc, pc, sizeof *pc);
 }
 
 // Completes `frame`, and moves `unwinder` on to its caller.
@@ -209,36 +209,36 @@ static TtUnwindResult step(TtTarget *target, TtUnwinder *unwinder, TtTargetFrame
     return result;
 }
 
-static TtTargetStack unwind(TtTarget *target, const TtThreadStopper *halt,
+static TtTargetStack unwind(TtTarget *target, const TtThreadStopper *stopper,
                             const TtStoppedThread *thread) {
     TtTargetStack stack = {.frames = g_array_new(FALSE, FALSE, sizeof(TtTargetFrame))};
     TtThreadState state = thread->state;
     TtUnwinder unwinder;
     tt_unwinder_init(&unwinder, &state);
-    copy_stack(halt, &unwinder, &state);
+    copy_stack(stopper, &unwinder, &state);
     TtTargetFrame frame = {0};
     TtUnwindResult result = TT_UNWIND_CALLER;
     while (result < TT_UNWIND_OUTERMOST && stack.frames->len < MAX_FRAMES) {
         if (frame.is_call)
-            look_through_stub(target, halt, &unwinder.pc);
+            look_through_stub(target, stopper, &unwinder.pc);
         frame.pc = unwinder.pc;
         frame.sp = unwinder.registers[state.architecture->stack_pointer];
         result = step(target, &unwinder, &frame);
         stack.in_runtime |= frame.module && frame.module->is_runtime;
-        stack.on_errand |= tt_remote_call_is_at(halt, frame.pc);
+        stack.in_remote_call |= tt_remote_call_is_at(stopper, frame.pc);
         g_array_append_val(stack.frames, frame);
         gboolean interrupted = result == TT_UNWIND_INTERRUPTED;
         frame =
             (TtTargetFrame){.is_call = !interrupted,
                             .pc_word = interrupted ? tt_remote_call_signal_pc_word(frame.sp) : 0};
         if (interrupted)
-            copy_stack(halt, &unwinder, &state);
+            copy_stack(stopper, &unwinder, &state);
     }
     g_free(state.stack);
     guint64 sp = tt_target_frame(&stack, 0)->sp;
     const TtAttachment *attachment = &target->attachment;
-    stack.on_errand |= sp - attachment->seats < attachment->seat_count * TT_THREAD_SLOT_SIZE ||
-                       sp - attachment->spare_seat < TT_THREAD_SLOT_SIZE;
+    stack.in_remote_call |= sp - attachment->slots < attachment->slot_count * TT_THREAD_SLOT_SIZE ||
+                            sp - attachment->spare_slot < TT_THREAD_SLOT_SIZE;
     stack.is_whole = result == TT_UNWIND_OUTERMOST;
     return stack;
 }
@@ -247,11 +247,11 @@ static void clear_stack(gpointer stack) {
     g_array_unref(((TtTargetStack *)stack)->frames);
 }
 
-GArray *tt_target_unwind(TtTarget *target, const TtThreadStopper *halt) {
+GArray *tt_target_unwind(TtTarget *target, const TtThreadStopper *stopper) {
     GArray *stacks = g_array_new(FALSE, FALSE, sizeof(TtTargetStack));
     g_array_set_clear_func(stacks, clear_stack);
-    for (guint i = 0; i < halt->threads->len; i++) {
-        TtTargetStack stack = unwind(target, halt, tt_stopper_thread(halt, i));
+    for (guint i = 0; i < stopper->threads->len; i++) {
+        TtTargetStack stack = unwind(target, stopper, tt_stopper_thread(stopper, i));
         g_array_append_val(stacks, stack);
     }
     return stacks;

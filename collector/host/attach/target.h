@@ -37,7 +37,7 @@ void tt_target_prepare(TtTarget *target);
 TtThreadStopper *tt_target_stop(TtTarget *target, GError **error);
 
 // FALSE if there is no runtime of this version at `attachment_at`, as after an exec.
-gboolean tt_target_read_attachment(TtTarget *target, const TtThreadStopper *halt);
+gboolean tt_target_read_attachment(TtTarget *target, const TtThreadStopper *stopper);
 
 const TtTargetModule *tt_target_libc(const TtTarget *target);
 
@@ -51,15 +51,15 @@ typedef struct {
 } TtTargetFrame;
 
 typedef struct {
-    GArray *frames;      // TtTargetFrame, innermost first, without return stubs.
-    gboolean is_whole;   // The outermost frame was reached.
-    gboolean in_runtime; // It is running the runtime, or will return into it.
-    gboolean on_errand;  // Of a host that died.
+    GArray *frames;          // TtTargetFrame, innermost first, without return stubs.
+    gboolean is_whole;       // The outermost frame was reached.
+    gboolean in_runtime;     // It is running the runtime, or will return into it.
+    gboolean in_remote_call; // Of a host that died.
 } TtTargetStack;
 
 static inline const TtTargetFrame *tt_target_frame(const TtTargetStack *stack, guint index) {
     return &g_array_index(stack->frames, TtTargetFrame, index);
 }
 
-// A TtTargetStack for each thread of the halt.
-GArray *tt_target_unwind(TtTarget *target, const TtThreadStopper *halt);
+// A TtTargetStack for each thread of the stopper.
+GArray *tt_target_unwind(TtTarget *target, const TtThreadStopper *stopper);

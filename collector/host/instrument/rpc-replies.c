@@ -130,8 +130,8 @@ static void answer_omission(TtInstrument *instrument, TtRequest *request) {
     else if (request->value == TT_OMISSION_PREEMPTED)
         tt_instrument_warn(instrument,
                            _("A signal handler switched between coroutines. Calls are counted "
-                             "exactly, but some have the wrong caller, and time can count twice. "
-                             "For times, use --method sample."));
+                             "exactly, but some have the wrong caller. Without hooks and without "
+                             "--time-every-call, all have the right one."));
 }
 
 static char *choose_libraries(TtInstrument *instrument, const char *path, const char *name) {

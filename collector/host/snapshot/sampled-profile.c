@@ -245,5 +245,10 @@ void tt_sampled_profile_complete(TtBuilder *samples, const TtSession *timers,
     add_durations(&joining);
     add_slow_calls(&joining, nodes);
     time_the_unsampled(&joining, framed, nodes);
+    for (TtId id = 0; id < joining.draft->functions->len; id++) {
+        TtFunction *function = tt_builder_edit_function(samples, id);
+        function->raw_tree = function->tree;
+        function->raw_func = function->func;
+    }
     joining.draft->info.lost = tt_figure_add(joining.draft->info.lost, timers->info.lost);
 }

@@ -19,7 +19,7 @@ typedef struct {
     int32_t pid;
     int32_t outer_pid; // If foreign: its pid as the host sees it, or -1.
     bool foreign;      // In another pid namespace than the host.
-    bool attached;     // Errands may have taken its threads out of system calls; see tt_nap().
+    bool attached;     // Remote calls may have taken its threads out of system calls; see tt_nap().
     bool may_write_gs; // The kernel lets a thread set its GS base without a system call.
     bool calibrating;  // Calls go to a scratch tree, and their places do not matter.
     int (*vdso_clock)(clockid_t, struct timespec *);

@@ -1,4 +1,4 @@
-// The errands that the host sends threads on, to attach and to detach. See attachment.h.
+// The functions that the host has stopped threads call, to attach and to detach. See attachment.h.
 #undef _FORTIFY_SOURCE // It would rename longjmp.
 
 #include "collector/protocol/attachment.h"
@@ -22,7 +22,7 @@ void __longjmp_chk(struct __jmp_buf_tag buffer[1], int value);
 TT_EXPORT extern TtAttachment ticktree_attachment;
 static TtAttachment *const attachment = &ticktree_attachment;
 
-static _Alignas(TtThreadSlot) char spare_seat[TT_THREAD_SLOT_SIZE];
+static _Alignas(TtThreadSlot) char spare_slot[TT_THREAD_SLOT_SIZE];
 static bool joining;
 
 // The child has the patches, so the host has to hear of it even if it makes no call.
@@ -47,12 +47,11 @@ static TtOutcome try_joining(long segment) {
         attachment->segment = -1;
         return TT_OUTCOME_FAILED;
     }
-    attachment->spare_block =
-        tt_runtime.header->time_every_call ? 0 : (uintptr_t)tt_blocks_spare();
+    attachment->spare_block = tt_runtime.header->time_every_call ? 0 : (uintptr_t)tt_blocks_spare();
     return TT_OUTCOME_DONE;
 }
 
-// The errand of a host that died may still be under way.
+// The remote call of a host that died may still be under way.
 static long join(long segment) {
     if (__atomic_exchange_n(&joining, true, __ATOMIC_ACQUIRE))
         return TT_OUTCOME_AGAIN;
@@ -64,18 +63,18 @@ static long join(long segment) {
 }
 
 static long reserve(uint64_t count) {
-    void *seats = tt_map(count * TT_THREAD_SLOT_SIZE);
-    if (!seats)
+    void *slots = tt_map(count * TT_THREAD_SLOT_SIZE);
+    if (!slots)
         return TT_OUTCOME_FAILED;
-    if (attachment->seats)
-        TT_SYSCALL(SYS_munmap, attachment->seats, attachment->seat_count * TT_THREAD_SLOT_SIZE);
-    attachment->seats = (uintptr_t)seats;
-    attachment->seat_count = count;
+    if (attachment->slots)
+        TT_SYSCALL(SYS_munmap, attachment->slots, attachment->slot_count * TT_THREAD_SLOT_SIZE);
+    attachment->slots = (uintptr_t)slots;
+    attachment->slot_count = count;
     return TT_OUTCOME_DONE;
 }
 
-static const TtThreadSlot *seat_at(uint64_t index) {
-    return (const TtThreadSlot *)(attachment->seats + index * TT_THREAD_SLOT_SIZE);
+static const TtThreadSlot *slot_at(uint64_t index) {
+    return (const TtThreadSlot *)(attachment->slots + index * TT_THREAD_SLOT_SIZE);
 }
 
 // A patched frame is also given its return stub, as nothing else would tell when it ends.
@@ -102,67 +101,67 @@ static void open_frame(TtThread *thread, const TtOpenFrame *frame) {
     tt_stack_reopen(thread, &call);
 }
 
-static void open_frames(const TtThreadSlot *seat) {
-    if (seat->frame_count == 0)
+static void open_frames(const TtThreadSlot *slot) {
+    if (slot->frame_count == 0)
         return;
-    TtThread *thread = tt_thread_acquire(seat->frames[seat->frame_count - 1].sp, 0);
+    TtThread *thread = tt_thread_acquire(slot->frames[slot->frame_count - 1].sp, 0);
     if (!thread)
         return;
     tt_stack_abandon(thread, thread->base);
-    for (uint32_t i = 0; i < seat->frame_count; i++)
-        open_frame(thread, &seat->frames[i]);
+    for (uint32_t i = 0; i < slot->frame_count; i++)
+        open_frame(thread, &slot->frames[i]);
     tt_thread_release(thread);
 }
 
-static long follow(const TtThreadSlot *seat) {
+static long follow(const TtThreadSlot *slot) {
     uint32_t turn = TT_TURN_OPEN;
     __atomic_compare_exchange_n(&attachment->turn, &turn, TT_TURN_CALLED_OFF, false,
                                 __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE);
     for (; turn == TT_TURN_CHANGING; turn = __atomic_load_n(&attachment->turn, __ATOMIC_ACQUIRE))
         TT_SYSCALL(SYS_futex, &attachment->turn, FUTEX_WAIT_PRIVATE, TT_TURN_CHANGING, NULL);
     if (turn == TT_TURN_DONE)
-        open_frames(seat);
+        open_frames(slot);
     return TT_OUTCOME_DONE;
 }
 
 static bool may_patch(uint64_t count) {
     for (uint64_t i = 0; i < count; i++)
-        for (uint32_t j = 0; j < seat_at(i)->pc_count; j++)
-            if (tt_journal_is_outdated(*(const uintptr_t *)seat_at(i)->pcs[j]))
+        for (uint32_t j = 0; j < slot_at(i)->pc_count; j++)
+            if (tt_journal_is_outdated(*(const uintptr_t *)slot_at(i)->pcs[j]))
                 return false;
     return true;
 }
 
 static void move_threads(uint64_t count) {
     for (uint64_t i = 0; i < count; i++)
-        for (uint32_t j = 0; j < seat_at(i)->pc_count; j++) {
-            uintptr_t *pc = (uintptr_t *)seat_at(i)->pcs[j];
+        for (uint32_t j = 0; j < slot_at(i)->pc_count; j++) {
+            uintptr_t *pc = (uintptr_t *)slot_at(i)->pcs[j];
             *pc = tt_journal_move(*pc);
         }
 }
 
 // The runtime's thread-local data lies at the same distance from every thread's pointer.
-static TtLocal *local_of(const TtThreadSlot *seat) {
+static TtLocal *local_of(const TtThreadSlot *slot) {
     return (TtLocal *)((uintptr_t)&tt_local - (uintptr_t)__builtin_thread_pointer() +
-                       seat->thread_pointer);
+                       slot->thread_pointer);
 }
 
-static bool may_be_in_hook(const TtThreadSlot *seat) {
-    if (seat->is_known || !seat->thread_pointer)
+static bool may_be_in_hook(const TtThreadSlot *slot) {
+    if (slot->is_known || !slot->thread_pointer)
         return false;
-    const TtThread *thread = local_of(seat)->thread;
+    const TtThread *thread = local_of(slot)->thread;
     return tt_thread_has_records(thread) && !thread->is_free;
 }
 
 static TtOutcome leave(uint64_t count) {
     // In a forked child whose gate is shut, the records are its parent's.
     for (uint64_t i = 0; tt_gate.open && i < count; i++)
-        if (may_be_in_hook(seat_at(i)))
+        if (may_be_in_hook(slot_at(i)))
             return TT_OUTCOME_AGAIN;
     tt_runtime_stop();
     for (uint64_t i = 0; i < count; i++)
-        if (seat_at(i)->thread_pointer)
-            tt_thread_forget(local_of(seat_at(i)));
+        if (slot_at(i)->thread_pointer)
+            tt_thread_forget(local_of(slot_at(i)));
     tt_unmap_working();
     attachment->segment = -1;
     return TT_OUTCOME_DONE;
@@ -173,7 +172,8 @@ static TtOutcome carry_out(TtOrder order, uint64_t count) {
     if (TT_READ(joining) || !tt_journal_is_settled() || (patching && !may_patch(count)))
         return TT_OUTCOME_AGAIN;
     // The host has pointed every thread at the spare block, if there is one.
-    bool use_blocks = order == TT_ORDER_PATCH && attachment->spare_block && attachment->spare_block == (uintptr_t)tt_blocks_spare();
+    bool use_blocks = order == TT_ORDER_PATCH && attachment->spare_block &&
+                      attachment->spare_block == (uintptr_t)tt_blocks_spare();
     if (!tt_patch_use_blocks(use_blocks))
         return TT_OUTCOME_FAILED;
     bool restored = tt_journal_set_patched(patching);
@@ -189,7 +189,7 @@ static long lead(TtOrder order, uint64_t count) {
     TtOutcome outcome = carry_out(order, count);
     TT_PUBLISH(attachment->turn, outcome == TT_OUTCOME_DONE ? TT_TURN_DONE : TT_TURN_CALLED_OFF);
     TT_SYSCALL(SYS_futex, &attachment->turn, FUTEX_WAKE_PRIVATE, INT_MAX);
-    follow(seat_at(0));
+    follow(slot_at(0));
     return outcome;
 }
 
@@ -207,6 +207,6 @@ TtAttachment ticktree_attachment = {
     .stubs_end = (uintptr_t)tt_return_stubs_end,
     .stub_size = TT_STUB_SIZE,
     .return_addresses = (uintptr_t)tt_return_addresses,
-    .spare_seat = (uintptr_t)spare_seat,
+    .spare_slot = (uintptr_t)spare_slot,
     .segment = -1,
 };

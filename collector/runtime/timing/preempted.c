@@ -1,11 +1,16 @@
 #include "collector/runtime/timing/preempted.h"
 
+#include "collector/runtime/timing/pacing.h"
 #include "collector/runtime/timing/rpc-cache.h"
 #include "collector/runtime/timing/shadow-stack.h"
 
 enum { SEARCH = 256 };
 
-static void report(TtThread *thread) {
+// The samples and the counters have no use for the frames, but a hook takes its caller from them.
+static void report(TtThread *thread, const TtFrame *frame) {
+    tt_pacing_note_gap();
+    if (tt_pacing_has_gaps() && (frame->arc->flags & TT_ARC_PATCHED))
+        return;
     tt_rpc_cache_get_aside(thread, &(TtQuestion){.kind = TT_REQUEST_OMISSION,
                                                  .address = TT_OMISSION_PREEMPTED,
                                                  .value = TT_OMISSION_PREEMPTED});
@@ -15,9 +20,9 @@ void tt_preempted_park(TtThread *thread, uintptr_t sp) {
     for (TtThread *level = thread->nested; level; level = level->nested) {
         if (level->top == level->base || !tt_thread_take(level, sp))
             continue;
+        report(thread, level->top);
         tt_stack_park(level, level->base);
         tt_thread_release(level);
-        report(thread);
     }
 }
 
@@ -30,7 +35,7 @@ static bool copy_from(TtThread *thread, const TtThread *level, uintptr_t sp) {
     tt_stack_before_switch(thread, last->sp, first->sp + 1);
     for (const TtFrame *frame = first; frame <= last; frame++)
         tt_stack_reopen_like(thread, frame->arc, frame->sp);
-    report(thread);
+    report(thread, last);
     return true;
 }
 

@@ -2,7 +2,7 @@
 //
 // A signal handler that interrupts a hook runs in a nested level. If it switches to another
 // coroutine, as a pre-emptive scheduler does, that one runs there too until the hook is resumed.
-// Each level has a tree and a clock of its own, so the host is told that the figures are rough.
+// Each level has a tree and a clock of its own, so the timers' figures are rough.
 #pragma once
 
 #include "collector/runtime/timing/threads.h"

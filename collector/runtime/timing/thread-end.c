@@ -68,6 +68,7 @@ void tt_thread_end_withdraw(void) {
     if (tt_local.muted)
         return;
     tt_rpc_ask_aside(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_SHARED_STATE});
+    tt_pacing_note_gap();
     close_records(true);
     tt_restore_signals(tt_thread_mute().signals);
 }

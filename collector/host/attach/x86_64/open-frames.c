@@ -125,7 +125,7 @@ static void add(GArray *found, TtOpenFrame frame, gboolean keeps_return) {
         g_array_append_val(found, frame);
 }
 
-void tt_open_frames_find(const TtTargetStack *stack, TtThreadSlot *seat) {
+void tt_open_frames_find(const TtTargetStack *stack, TtThreadSlot *slot) {
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(TtOpenFrame));
     gboolean unwinding = FALSE;
     for (guint i = 0; i + 1 < stack->frames->len && !stack->in_runtime; i++) {
@@ -145,7 +145,7 @@ void tt_open_frames_find(const TtTargetStack *stack, TtThreadSlot *seat) {
     // Of a very deep stack, the middle is left out.
     if (found->len > TT_THREAD_SLOT_FRAMES)
         g_array_remove_range(found, TT_THREAD_SLOT_FRAMES / 2, found->len - TT_THREAD_SLOT_FRAMES);
-    for (seat->frame_count = 0; seat->frame_count < found->len; seat->frame_count++)
-        seat->frames[seat->frame_count] =
-            g_array_index(found, TtOpenFrame, found->len - 1 - seat->frame_count);
+    for (slot->frame_count = 0; slot->frame_count < found->len; slot->frame_count++)
+        slot->frames[slot->frame_count] =
+            g_array_index(found, TtOpenFrame, found->len - 1 - slot->frame_count);
 }
