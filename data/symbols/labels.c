@@ -52,23 +52,33 @@ gboolean tt_elf_imports(TtElf *elf, const char *symbol) {
     return find_symbol(dynamic_table(elf), symbol, FALSE, NULL);
 }
 
+// Of several versions of a name, the first counts.
+static GHashTable *exports_of(TtElf *elf) {
+    if (elf->exports)
+        return elf->exports;
+    elf->exports = g_hash_table_new(tt_hash_text, g_str_equal);
+    Table table = dynamic_table(elf);
+    GElf_Sym row;
+    for (const char *name; (name = next_symbol(&table, &row));)
+        if (row.st_shndx != SHN_UNDEF && GELF_ST_TYPE(row.st_info) != STT_FILE &&
+            !g_hash_table_contains(elf->exports, name))
+            g_hash_table_insert(elf->exports, (gpointer)name, GSIZE_TO_POINTER(row.st_value));
+    return elf->exports;
+}
+
 gboolean tt_elf_defines(TtElf *elf, const char *symbol, guint64 *address) {
     TT_ELF_LOCK(elf);
-    return find_symbol(dynamic_table(elf), symbol, TRUE, address) ||
-           find_symbol(full_table(elf), symbol, TRUE, address);
+    gpointer exported;
+    if (!g_hash_table_lookup_extended(exports_of(elf), symbol, NULL, &exported))
+        return find_symbol(full_table(elf), symbol, TRUE, address);
+    if (address)
+        *address = GPOINTER_TO_SIZE(exported);
+    return TRUE;
 }
 
 gboolean tt_elf_exports(TtElf *elf, const char *symbol) {
     TT_ELF_LOCK(elf);
-    if (!elf->exports) {
-        elf->exports = g_hash_table_new(tt_hash_text, g_str_equal);
-        Table table = dynamic_table(elf);
-        GElf_Sym row;
-        for (const char *name; (name = next_symbol(&table, &row));)
-            if (row.st_shndx != SHN_UNDEF && GELF_ST_TYPE(row.st_info) != STT_FILE)
-                g_hash_table_add(elf->exports, (gpointer)name);
-    }
-    return g_hash_table_contains(elf->exports, symbol);
+    return g_hash_table_contains(exports_of(elf), symbol);
 }
 
 static gboolean in_code(const Table *table, const GElf_Sym *symbol) {

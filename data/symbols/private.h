@@ -26,7 +26,7 @@ struct TtElf {
     gboolean debug_file_sought;
     GStringChunk *strings;
     GHashTable *paths;   // The source files among `strings`.
-    GHashTable *exports; // The names that it defines for other modules.
+    GHashTable *exports; // The addresses of the names that it defines for other modules.
     GPtrArray *needed;
     GArray *segments; // GElf_Phdr, the loadable ones.
     GArray *sections, *relocations, *frames, *labels, *functions;

@@ -101,13 +101,19 @@ static void add_site(TtCodeMap *map, GHashTable *detoured, const TtCodeRange *ra
         g_array_append_vals(map->call_sites, site, 1);
 }
 
+// A stub would only take room: the compiler has set the call aside, or it never returns.
+static gboolean is_rare(const TtCodeRange *range, const TtCallSite *site) {
+    return !site->is_jump && (range->traits & TT_RANGE_FRAGMENT ||
+                              (site->callee && !(site->callee->traits & (TT_RANGE_LEAVES | TT_RANGE_RUNS_ON))));
+}
+
 static void add_direct(TtCodeMap *map, GHashTable *detoured) {
     for (guint i = 0; i < map->edges->len; i++) {
         const TtEdgeOut *edge = &g_array_index(map->edges, TtEdgeOut, i);
         const TtCodeRange *range = tt_code_range(map, edge->range);
         TtCallSite site = {edge->from, .is_jump = edge->flow != TT_FLOW_CALL};
         TtInstruction branch;
-        if (may_hold_stubs(range) && aim_direct(map, edge, &site) &&
+        if (may_hold_stubs(range) && aim_direct(map, edge, &site) && !is_rare(range, &site) &&
             tt_code_map_decode(map, edge->from, &branch))
             add_site(map, detoured, range, &branch, &site);
     }
