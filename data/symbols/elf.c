@@ -22,6 +22,7 @@ static void elf_clear(gpointer data) {
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_clear_pointer(&tables[i], g_array_unref);
     g_clear_pointer(&elf->exports, g_hash_table_unref);
+    g_clear_pointer(&elf->imports, g_hash_table_unref);
     g_clear_pointer(&elf->lines, tt_elf_lines_free);
     g_clear_pointer(&elf->unwind, dwarf_cfi_end);
     tt_elf_file_close(&elf->file);

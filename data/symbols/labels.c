@@ -34,10 +34,10 @@ static const char *next_symbol(Table *table, GElf_Sym *symbol) {
     return name ? name : "";
 }
 
-static gboolean find_symbol(Table table, const char *wanted, gboolean defined, guint64 *address) {
+static gboolean find_symbol(Table table, const char *wanted, guint64 *address) {
     GElf_Sym symbol;
     for (const char *name; (name = next_symbol(&table, &symbol));) {
-        if ((symbol.st_shndx != SHN_UNDEF) != defined || GELF_ST_TYPE(symbol.st_info) == STT_FILE ||
+        if (symbol.st_shndx == SHN_UNDEF || GELF_ST_TYPE(symbol.st_info) == STT_FILE ||
             strcmp(name, wanted) != 0)
             continue;
         if (address)
@@ -47,30 +47,33 @@ static gboolean find_symbol(Table table, const char *wanted, gboolean defined, g
     return FALSE;
 }
 
-gboolean tt_elf_imports(TtElf *elf, const char *symbol) {
-    TT_ELF_LOCK(elf);
-    return find_symbol(dynamic_table(elf), symbol, FALSE, NULL);
-}
-
 // Of several versions of a name, the first counts.
-static GHashTable *exports_of(TtElf *elf) {
+static void index_dynamic_table(TtElf *elf) {
     if (elf->exports)
-        return elf->exports;
+        return;
     elf->exports = g_hash_table_new(tt_hash_text, g_str_equal);
+    elf->imports = g_hash_table_new(tt_hash_text, g_str_equal);
     Table table = dynamic_table(elf);
     GElf_Sym row;
-    for (const char *name; (name = next_symbol(&table, &row));)
-        if (row.st_shndx != SHN_UNDEF && GELF_ST_TYPE(row.st_info) != STT_FILE &&
-            !g_hash_table_contains(elf->exports, name))
-            g_hash_table_insert(elf->exports, (gpointer)name, GSIZE_TO_POINTER(row.st_value));
-    return elf->exports;
+    for (const char *name; (name = next_symbol(&table, &row));) {
+        GHashTable *names = row.st_shndx == SHN_UNDEF ? elf->imports : elf->exports;
+        if (GELF_ST_TYPE(row.st_info) != STT_FILE && !g_hash_table_contains(names, name))
+            g_hash_table_insert(names, (gpointer)name, GSIZE_TO_POINTER(row.st_value));
+    }
+}
+
+gboolean tt_elf_imports(TtElf *elf, const char *symbol) {
+    TT_ELF_LOCK(elf);
+    index_dynamic_table(elf);
+    return g_hash_table_contains(elf->imports, symbol);
 }
 
 gboolean tt_elf_defines(TtElf *elf, const char *symbol, guint64 *address) {
     TT_ELF_LOCK(elf);
     gpointer exported;
-    if (!g_hash_table_lookup_extended(exports_of(elf), symbol, NULL, &exported))
-        return find_symbol(full_table(elf), symbol, TRUE, address);
+    index_dynamic_table(elf);
+    if (!g_hash_table_lookup_extended(elf->exports, symbol, NULL, &exported))
+        return find_symbol(full_table(elf), symbol, address);
     if (address)
         *address = GPOINTER_TO_SIZE(exported);
     return TRUE;
@@ -78,7 +81,8 @@ gboolean tt_elf_defines(TtElf *elf, const char *symbol, guint64 *address) {
 
 gboolean tt_elf_exports(TtElf *elf, const char *symbol) {
     TT_ELF_LOCK(elf);
-    return g_hash_table_contains(exports_of(elf), symbol);
+    index_dynamic_table(elf);
+    return g_hash_table_contains(elf->exports, symbol);
 }
 
 static gboolean in_code(const Table *table, const GElf_Sym *symbol) {

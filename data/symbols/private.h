@@ -27,6 +27,7 @@ struct TtElf {
     GStringChunk *strings;
     GHashTable *paths;   // The source files among `strings`.
     GHashTable *exports; // The addresses of the names that it defines for other modules.
+    GHashTable *imports; // The names that it asks them for.
     GPtrArray *needed;
     GArray *segments; // GElf_Phdr, the loadable ones.
     GArray *sections, *relocations, *frames, *labels, *functions;

@@ -332,13 +332,14 @@ TtId tt_module_registry_add_function(TtModuleRegistry *registry, TtBuilder *buil
     return add_flagged(builder, import, module, TT_FUNCTION_LIBRARY);
 }
 
-static void describe_module(const Module *module, TtBuilder *builder) {
+// `described` is the set of the rows so far. Several files may have had one path in turn.
+static void describe_module(const Module *module, TtBuilder *builder, GHashTable *described) {
     TtSession *draft = tt_builder_draft(builder);
     TtId id = tt_elf_add_module(module->elf, builder);
     TtModule *row = &g_array_index(draft->modules, TtModule, id);
     const TtModulePlan *plan = module->plan;
     g_autofree char *name = g_filename_display_name(row->path);
-    gboolean seen_before = row->method != NULL;
+    gboolean seen_before = !g_hash_table_add(described, GUINT_TO_POINTER(id));
     // Hooks count a module's functions even where its library calls could not be patched.
     gboolean uncovered = module->failure && plan->functions_found;
     row->method = uncovered ? NULL : tt_builder_intern(builder, plan->method);
@@ -385,10 +386,11 @@ void tt_module_registry_describe(const TtModuleRegistry *registry, TtBuilder *bu
                                    "have no names. Record it as root."));
     warn_of_idle_patterns(registry, builder, registry->options->include_modules);
     warn_of_idle_patterns(registry, builder, registry->options->exclude_modules);
+    g_autoptr(GHashTable) described = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < registry->modules->len; i++) {
         const Module *module = registry->modules->pdata[i];
         if (module->plan && g_strcmp0(tt_elf_info(module->elf)->soname, TT_RUNTIME_NAME) != 0)
-            describe_module(module, builder);
+            describe_module(module, builder, described);
     }
 }
 
