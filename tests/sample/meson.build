@@ -1,4 +1,7 @@
-foreach group : ['Sampling', 'SamplingWithoutPerf', 'Symbols', 'Memory']
+foreach group : [
+  'Accuracy', 'AccuracyForAnOrdinaryUser', 'AccuracyWithoutPerf', 'Stops', 'Paths', 'Sampling',
+  'SamplingWithoutPerf', 'Symbols',
+]
   test(group, python, args: [files('test_sampling.py'), group],
     env: test_env, suite: 'sample', timeout: 600)
 endforeach

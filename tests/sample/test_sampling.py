@@ -8,17 +8,34 @@ import signal
 import subprocess
 import time
 import unittest
+from collections import Counter
 from pathlib import Path
 
 from harness import TESTS, TICKTREE, Case
 
 X86_64 = platform.machine() == "x86_64"
+MILLISECOND = 1e6
+NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
-class Sampling(Case):
-    """Through perf events, unless the machine refuses them."""
+class Sampled(Case):
+    """Runs Ticktree with one source of samples, and checks that it used that one."""
 
-    wrapper = ()
+    source = "perf"
+    ordinary_user = False
+
+    def setUp(self):
+        super().setUp()
+        self.wrapper = []
+        if self.source == "ptrace":
+            if not X86_64:
+                self.skipTest("ptrace samples only x86-64")
+            self.wrapper = [self.build("without-perf")]
+        if self.ordinary_user and os.geteuid() == 0:
+            self.folder.chmod(0o777)
+            self.wrapper += NOBODY
+            if self.execute(*NOBODY, TICKTREE, "--version", status=None).returncode != 0:
+                self.skipTest("only root can read the build")
 
     def build(self, source, *flags, **options):
         return self.compile(f"sample/programs/{source}.c", "-D_GNU_SOURCE", "-pthread",
@@ -26,11 +43,18 @@ class Sampling(Case):
 
     def command(self, *words, options=(), method="sample"):
         return [*self.wrapper, TICKTREE, words[0], "-o", "run.ticktree", "--method", method,
-                "--rate", "2000", *options, *map(str, words[1:])]
+                *options, *map(str, words[1:])]
 
     def sample(self, *command, status=0, **options):
+        """Returns the profile of running time."""
         self.result = self.execute(*self.command("record", *command, **options), status=status)
-        return self.report("run.ticktree")
+        profile = self.report("--event", "running", "run.ticktree")
+        used = profile.report["info"]["sampling"]["source"]
+        if used != self.source and self.execute(
+                *self.wrapper, "perf", "stat", "-e", "cpu-clock:u", "true", status=None).returncode:
+            self.skipTest("this machine refuses perf events")
+        self.assertEqual(used, self.source)
+        return profile
 
     def start(self, *command, **options):
         process = subprocess.Popen(command, cwd=self.folder, stdin=subprocess.DEVNULL,
@@ -39,45 +63,205 @@ class Sampling(Case):
         self.addCleanup(process.kill)
         return process
 
-    def assert_share(self, part, whole, expected):
+    def assert_share(self, profile, part, whole, expected):
         """Allows five standard errors, and a little for start-up and for reading the clock."""
-        part, whole = part / 5e5, whole / 5e5
-        self.assertGreater(whole, 15)
+        samples = whole / profile.report["info"]["sampling"]["running_period"]
+        self.assertGreater(samples, 15)
         self.assertAlmostEqual(part / whole, expected,
-                               delta=0.03 + 5 * math.sqrt(expected * (1 - expected) / whole))
+                               delta=0.03 + 5 * math.sqrt(expected * (1 - expected) / samples))
 
     def assert_mostly_below(self, profile, callee, *callers):
         """Checks that `callee` was sampled, nearly always with these callers on the stack."""
-        self.assertGreater(profile.tree[callee], 5)
+        self.assertGreater(profile.tree[callee], 5 * MILLISECOND, callee)
+        below = Counter()
+        for path, time_there in self.paths(profile).items():
+            below.update({symbol: time_there for symbol in path if callee in path})
         for caller in callers:
-            self.assertGreaterEqual(profile.tree[caller], 0.9 * profile.tree[callee], caller)
+            self.assertGreaterEqual(below[caller], 0.9 * below[callee], caller)
+
+    def paths(self, profile):
+        """The func time of each call path, as a tuple of symbols."""
+        paths, times = [], Counter()
+        for node in profile.report["nodes"]:
+            above = () if node["parent"] is None else paths[node["parent"]]
+            paths.append((*above, profile.functions[node["function"]]["symbol"]))
+            times[paths[-1]] += node["func"]
+        return times
 
     def warnings(self, profile):
         return " ".join(profile.report["warnings"])
 
+
+class Accuracy(Sampled):
+    """Times against the program's own clocks in the same run, so the machine's speed is no matter."""
+
+    def measure(self, choice):
+        profile = self.sample(self.build("clocks"), choice)
+        rows = [line.split() for line in self.result.stdout.decode().splitlines()]
+        self.running = {name: int(running) for name, running, _ in rows}
+        self.elapsed = {name: int(elapsed) for name, _, elapsed in rows}
+        return profile
+
+    def assert_split(self, profile, times, first, second):
+        self.assert_share(profile, profile.tree[first], profile.tree[first] + profile.tree[second],
+                          times[first] / (times[first] + times[second]))
+
+    def assert_total(self, profile, share):
+        self.assertAlmostEqual(profile.report["total"] / self.running["process"], 1, delta=share)
+
+    def test_running_time_is_the_threads_cpu_time(self):
+        profile = self.measure("work")
+        self.assert_split(profile, self.running, "heavy", "light")
+        self.assert_total(profile, 0.05)
+        [thread] = [row for row in profile.report["threads"] if row["tid"]]
+        self.assertAlmostEqual((thread["user"] + thread["system"]) / self.running["process"], 1,
+                               delta=0.05)
+        self.assertEqual({path[0] for path in self.paths(profile) if "heavy" in path}, {"main"})
+
+    def test_time_in_the_kernel_is_that_of_the_code_which_caused_it(self):
+        profile = self.measure("kernel")
+        self.assert_split(profile, self.running, "in_kernel", "in_program")
+        self.assert_mostly_below(profile, "read", "in_kernel")
+        self.assert_total(profile, 0.05)
+
+    def test_short_and_long_waits_get_their_own_time(self):
+        self.measure("naps")
+        profile = self.report("run.ticktree")
+        naps = profile.tree["long_nap"] + profile.tree["short_naps"]
+        true = self.elapsed["long_nap"] + self.elapsed["short_naps"]
+        self.assertAlmostEqual(profile.tree["short_naps"] / naps, self.elapsed["short_naps"] / true,
+                               delta=0.2)
+        whole = profile.report["total"] + profile.report["info"]["overhead"]
+        self.assertGreater(whole, 0.98 * true)
+        self.assertLess(whole, 1.02 * profile.report["info"]["elapsed"])
+        self.assert_mostly_below(profile, "usleep", "main")
+        self.assertLessEqual({("main", "alternate", "short_naps", "usleep")},
+                             {path[:4] for path in self.paths(profile)})
+
+    def test_idle_threads_wait_and_hide_no_work(self):
+        profile = self.measure("idle")
+        self.assertGreater(profile.tree["heavy"], 0.6 * self.running["heavy"])
+        waiting = self.report("--event", "waiting", "run.ticktree")
+        self.assertGreater(waiting.tree["idle"], 0.8 * 300 * self.elapsed["heavy"])
+        self.assertLessEqual(len(waiting.report["threads"]), 258)
+        self.assertGreaterEqual(sum(thread["count"] for thread in waiting.report["threads"]), 302)
+
+    def test_short_lived_threads_do_not_vanish(self):
+        self.assertGreater(self.measure("brief").report["total"], 0.6 * self.running["process"])
+
+
+class AccuracyForAnOrdinaryUser(Accuracy):
+    """Perf events then give no samples in the kernel, unless perf_event_paranoid is 1 or less."""
+
+    ordinary_user = True
+
+
+class AccuracyWithoutPerf(Accuracy):
+    source, ordinary_user = "ptrace", True
+
+
+class Stops(Sampled):
+    """What a ptrace stop could spoil."""
+
+    source, ordinary_user = "ptrace", True
+
+    def stress(self, *command):
+        return self.sample(*command, options=["--rate", "10000"])
+
+    def test_no_call_fails_and_sigprof_is_the_programs(self):
+        self.stress(self.build("waits"))
+        self.assertEqual(self.result.stdout, b"interrupted 0\nstray signals 0\nown signals 1\n")
+
+    def test_no_transfer_is_cut_short(self):
+        self.stress(self.build("transfers"), 10)
+        self.assertEqual(self.result.stdout, b"ready\ndamaged 0\n")
+
+    def test_a_sleep_is_resumed_by_no_call_that_a_filter_forbids(self):
+        self.assertGreater(self.stress(self.build("guarded"), "sandbox").tree["main"], 0)
+
+    def test_a_child_is_stopped_and_continued_as_ever(self):
+        self.assertGreater(self.stress(self.build("guarded"), "jobs").tree["main"], 0)
+
+    def test_a_debugger_can_trace_its_children(self):
+        profile = self.stress(self.build("guarded", "-DDEBUGGER"))
+        self.assertGreater(profile.tree["[not sampled]"], 0)
+
+    def test_a_leak_checker_can_trace_its_program(self):
+        program = self.build("shares", "-fsanitize=leak")
+        self.stress("sh", "-c", f"for i in $(seq 10); do {program} 0; [ $? = 7 ] || exit 1; done")
+        self.assertNotIn(b"LeakSanitizer", self.result.stderr)
+
+    @unittest.skipUnless(os.geteuid() == 0, "needs root to make a setuid program")
+    def test_a_setuid_child_gets_its_privileges(self):
+        program, privileged = self.build("guarded"), self.folder / "privileged"
+        shutil.copy(program, privileged)
+        os.chown(privileged, 65533, 65533)
+        privileged.chmod(0o4755)
+        if self.execute(*NOBODY, privileged, "privileged", status=None).returncode != 0:
+            self.skipTest("setuid has no effect here")
+        self.assertGreater(self.stress(program, privileged).report["total"], 0)
+
+
+class Paths(Sampled):
+    """Call paths as the counters see them."""
+
+    def heaviest_below(self, profile, symbol):
+        return next(path for path, _ in self.paths(profile).most_common() if symbol in path)
+
+    @unittest.skipUnless(X86_64, "reads x86-64 code")
+    def test_tail_calls_imports_and_cold_parts(self):
+        for flags in [], ["-fno-plt"]:
+            program = self.build("paths", "-fno-builtin", *flags)
+            self.assertIn(b" has_cold_part.cold", self.execute("nm", program).stdout)
+            profile = self.sample(program)
+            for path in (("main", "first", "middle", "last"), ("main", "copies", "memcpy"),
+                         ("main", "ends_in_memset", "memset"), ("main", "has_cold_part")):
+                self.assertEqual(self.heaviest_below(profile, path[1]), path)
+            memcpy = profile.function("memcpy")
+            self.assertTrue(memcpy["library"])
+            self.assertIn("/libc.so", profile.report["modules"][memcpy["module"]]["path"])
+            self.assertNotIn("inlined", profile.tree)
+
+    def test_inlined_functions_appear_where_hooks_count_them(self):
+        profile = self.sample(self.build("paths", "-finstrument-functions"))
+        self.assertEqual(self.heaviest_below(profile, "host"), ("main", "host", "inlined", "spin"))
+
+    @unittest.skipUnless(X86_64 and shutil.which("musl-gcc"), "needs musl-gcc")
+    def test_musl_programs_have_whole_stacks(self):
+        for flags in [], ["-static"]:
+            program = self.build("stacks", *flags, compiler="musl-gcc")
+            for choice, root in ("gap", "in_thread"), ("recursion", "main"):
+                profile = self.sample(program, choice)
+                self.assertEqual(self.heaviest_below(profile, "bottom")[0], root)
+                self.assertEqual(profile.report["warnings"], [])
+
+
+class Sampling(Sampled):
     def test_shares_and_callers_without_frame_pointers(self):
         profile = self.sample(self.build("shares"), status=7)
         self.assertEqual(self.result.stdout, b"ready\n")
         self.assertEqual(profile.report["unit"], "ns")
         self.assertEqual({f["calls"] for f in profile.functions}, {None})
         self.assertEqual(sum(profile.func.values()), profile.report["total"])
-        self.assert_share(profile.tree["heavy"], profile.tree["outer"], 0.75)
+        self.assert_share(profile, profile.tree["heavy"], profile.tree["outer"], 0.75)
         self.assert_mostly_below(profile, "outer", "main")
         self.assertLessEqual({("main", "outer"), ("outer", "heavy")}, set(profile.edges))
         [line] = [site["line"] for site in profile.report["sites"]
                   if profile.functions[site["callee"]]["symbol"] == "heavy"]
         source = (TESTS / "sample/programs/shares.c").read_text().splitlines()
         self.assertEqual(source[line - 1].strip(), "heavy();")
-        self.assertIn(b"Sampling error", self.ticktree("report", "run.ticktree").stdout)
 
-    def test_the_rate_is_never_exceeded(self):
+    def test_a_given_rate_is_kept(self):
         profile = self.sample(self.build("shares"), status=7, options=["--rate", "50"])
-        self.assertIn(profile.report["total"] // 20000000, range(2, 50))  # 0.4 s are worth 20.
+        info = profile.report["info"]
+        self.assertLess(profile.report["total"] / info["sampling"]["running_period"],
+                        2 + 50 * info["elapsed"] / 1e9)
+        self.assertAlmostEqual(profile.report["total"], 410 * MILLISECOND, delta=40 * MILLISECOND)
 
     def test_threads_children_and_daemons(self):
         profile = self.sample(self.build("family"))
         for function in "in_thread", "in_child", "in_daemon":
-            self.assertGreater(profile.tree[function], 5, function)
+            self.assertGreater(profile.tree[function], 150 * MILLISECOND, function)
         self.assertIn("worker", {thread["name"] for thread in profile.report["threads"]})
         self.assertGreaterEqual(len(profile.report["processes"]), 3)
 
@@ -88,22 +272,23 @@ class Sampling(Case):
         self.assertLessEqual({"./shares 0.2", "./shares 0.4"},
                              {process["command"] for process in profile.report["processes"]})
 
-    def test_waiting_for_a_processor_is_not_time_in_the_kernel(self):
+    def test_time_in_line_for_a_processor_is_waiting(self):
         self.build("shares")
         profile = self.sample("taskset", "-c", min(os.sched_getaffinity(0)), "sh", "-c",
-                              "./shares 0.2 & ./shares 0.2 & ./shares 0.2; wait")
-        self.assertGreater(profile.tree["outer"], 15)
-        self.assertLess(profile.func["[kernel]"], 0.4 * profile.report["total"])
+                              "./shares 0.1 & ./shares 0.1 & ./shares 0.1; wait")
+        self.assertAlmostEqual(profile.tree["outer"], 330 * MILLISECOND, delta=70 * MILLISECOND)
+        waiting = self.report("--event", "waiting", "run.ticktree")
+        self.assertGreater(waiting.tree["outer"], 0.5 * profile.tree["outer"])
 
     def test_recursion_is_folded(self):
         profile = self.sample(self.build("stacks"), "recursion")
         self.assert_mostly_below(profile, "bottom", "ping", "pong", "main")
-        self.assertLessEqual(profile.tree["ping"], profile.tree["main"])
+        self.assertLessEqual(profile.tree["ping"], profile.report["total"])
         self.assertLessEqual({("ping", "pong"), ("pong", "ping"), ("ping", "bottom")},
                              set(profile.edges))
         self.assertNotIn(("pong", "bottom"), profile.edges)
-        symbols = [profile.functions[n["function"]]["symbol"] for n in profile.report["nodes"]]
-        self.assertEqual(symbols.count("pong"), 1)
+        self.assertEqual([path for path in self.paths(profile)
+                          if path[0] == "main" and path[-1] == "pong"], [("main", "ping", "pong")])
 
     def test_stacks_lead_through_signal_handlers_and_libraries(self):
         program = self.build("stacks")
@@ -111,8 +296,13 @@ class Sampling(Case):
         self.assert_mostly_below(self.sample(program, "callback"), "compare", "main")
 
     def test_a_deep_stack_keeps_its_callers(self):
-        profile = self.sample(self.build("stacks"), "deep")
-        self.assert_mostly_below(profile, "bottom", "below_a_megabyte", "main")
+        program = self.build("stacks")
+        for choice, *callers in (("deep", "below_a_megabyte", "main"), ("long", "main"),
+                                 ("gap", "below_a_gap", "in_thread")):
+            self.assert_mostly_below(self.sample(program, choice), "bottom", *callers)
+
+    def test_code_that_is_copied_over_itself_keeps_its_names(self):
+        self.assert_mostly_below(self.sample(self.build("huge-text")), "moved", "main")
 
     def test_the_cap_on_paths_keeps_func_times(self):
         profile = self.sample(self.build("shares"), status=7, options=["--max-paths", "2"])
@@ -122,15 +312,7 @@ class Sampling(Case):
     def test_an_excluded_function_goes_to_its_caller(self):
         profile = self.sample(self.build("shares"), status=7, options=["--exclude", "hea*"])
         self.assertNotIn("heavy", profile.tree)
-        self.assert_share(profile.tree["light"], profile.tree["outer"], 0.25)
-
-    def test_no_call_fails_and_sigprof_is_the_programs(self):
-        self.sample(self.build("waits"), options=["--rate", "10000"])
-        self.assertEqual(self.result.stdout, b"interrupted 0\nstray signals 0\nown signals 1\n")
-
-    def test_no_transfer_is_cut_short(self):
-        self.sample(self.build("transfers"), 15, options=["--rate", "5000"])
-        self.assertEqual(self.result.stdout, b"ready\ndamaged 0\n")
+        self.assert_share(profile, profile.tree["light"], profile.tree["outer"], 0.25)
 
     def test_the_program_survives_ticktree(self):
         script = f"{self.build('shares')} 0.5; echo $?"
@@ -143,7 +325,7 @@ class Sampling(Case):
     def test_death_by_a_signal_is_reported(self):
         self.build("shares")
         profile = self.sample("sh", "-c", "./shares 0.2; kill -KILL $$", status=128 + 9)
-        self.assertGreater(profile.tree["heavy"], 5)
+        self.assertGreater(profile.tree["heavy"], 100 * MILLISECOND)
 
     def test_auto_samples_a_static_program_and_says_so(self):
         profile = self.sample(self.build("shares", "-static"), status=7, method="auto")
@@ -185,7 +367,7 @@ class Sampling(Case):
         for _ in range(300):
             time.sleep(0.1)
             profile = self.snapshot(recorder)
-            if profile.tree[symbol] > 20:
+            if profile.tree[symbol] > 20 * MILLISECOND:
                 return profile
         return self.fail(f"{symbol} was never sampled")
 
@@ -210,21 +392,13 @@ class Sampling(Case):
         self.wait_for_samples(recorder, "heavy")
         recorder.send_signal(signal.SIGINT)
         self.assertEqual(recorder.wait(60), 0)
-        self.assertGreater(self.report("run.ticktree").tree["heavy"], 20)
+        self.assertGreater(self.report("run.ticktree").tree["heavy"], 20 * MILLISECOND)
         self.assertIsNone(target.poll())
         self.assertIn("TracerPid:\t0\n", Path(f"/proc/{target.pid}/status").read_text())
 
 
-@unittest.skipUnless(X86_64, "the fallback needs x86-64")
 class SamplingWithoutPerf(Sampling):
-    def setUp(self):
-        super().setUp()
-        self.wrapper = [self.build("without-perf")]
-
-    def test_it_really_is_the_fallback(self):
-        self.execute(*self.wrapper, TICKTREE, "record", "-o", "run.ticktree", "-m", "sample",
-                     "true")
-        self.assertEqual(self.report("run.ticktree").report["unit"], "ns")
+    source = "ptrace"
 
 
 class Symbols(Case):
@@ -289,15 +463,6 @@ class Symbols(Case):
             result = self.ticktree("record", "-m", "sample", *options, "./bare", status=125)
             self.assertIn(cause, result.stderr)
             self.assertEqual(result.stdout, b"")
-
-
-class Memory(Case):
-    def test_many_threads_share_rows(self):
-        program = self.compile("sample/programs/crowd.c", "-pthread")
-        report = self.record(program, options=["--method", "sample", "--rate", "5000"]).report
-        self.assertLessEqual(len(report["threads"]), 257)
-        if not any("perf_event_paranoid to 2" in warning for warning in report["warnings"]):
-            self.assertGreater(sum(thread["count"] for thread in report["threads"]), 350)
 
 
 if __name__ == "__main__":

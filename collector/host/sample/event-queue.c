@@ -50,9 +50,15 @@ static gpointer work(gpointer data) {
 
 TtEventQueue *tt_event_queue_new(TtEventHandler handler, gpointer data) {
     TtEventQueue *queue = g_new(TtEventQueue, 1);
-    *queue = (TtEventQueue){handler, data, .batches = g_async_queue_new(), .batch = new_batch()};
-    queue->worker = g_thread_new("unwinder", work, queue);
+    *queue = (TtEventQueue){handler, data,
+                            .batches = g_async_queue_new_full((GDestroyNotify)g_array_unref),
+                            .batch = new_batch()};
     return queue;
+}
+
+void tt_event_queue_start(TtEventQueue *queue) {
+    g_return_if_fail(!queue->worker);
+    queue->worker = g_thread_new("unwinder", work, queue);
 }
 
 static void hand_over(TtEventQueue *queue) {
@@ -64,7 +70,8 @@ void tt_event_queue_free(TtEventQueue *queue) {
     if (queue->batch->len > 0)
         hand_over(queue);
     g_async_queue_push(queue->batches, queue->batch);
-    g_thread_join(queue->worker);
+    if (queue->worker)
+        g_thread_join(queue->worker);
     g_async_queue_unref(queue->batches);
     g_free(queue);
 }

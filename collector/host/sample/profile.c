@@ -13,6 +13,8 @@ enum { NOTABLE_PERIODS = 25 };
 // A late tick is cut into at most this many slices, to see which of them were paused.
 enum { MOST_SLICES = 64 };
 
+enum { DEEP_STACK = 16 << 10, BEHIND_NANOSECONDS = 100000000 };
+
 struct TtProfile {
     TtSamplerHost host;
     guint max_paths;
@@ -122,6 +124,28 @@ static TtAccountEntry unwind(TtProfile *profile, const TtSourceEvent *event) {
     return entry;
 }
 
+// While unwinding is behind, only some of the deep stacks are unwound, and stand for the others.
+// Returns for how many this one stands, or 0.
+static gint64 thin_out(const TtSourceEvent *event) {
+    gint64 factor = (gint64)(event->state.stack_size / DEEP_STACK);
+    if (event->kind != TT_SOURCE_SAMPLE || factor <= 1 || tt_source_now() - event->time < BEHIND_NANOSECONDS)
+        return 1;
+    return g_random_int_range(0, (gint32)factor) == 0 ? factor : 0;
+}
+
+static void on_stack(TtProfile *profile, const TtSourceEvent *event) {
+    TtThreadAccount *account = tt_process_set_account(profile->processes, event);
+    gint64 factor = thin_out(event);
+    if (factor == 0)
+        return;
+    TtAccountEntry entry = unwind(profile, event);
+    entry.expected *= factor;
+    if (event->kind == TT_SOURCE_SAMPLE)
+        tt_thread_account_add_sample(account, &entry);
+    else
+        tt_thread_account_begin_wait(account, &entry, event->since);
+}
+
 static void publish(TtProfile *profile) {
     const TtSampleTotals *totals = &profile->totals;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->brief_lock);
@@ -151,12 +175,7 @@ void tt_profile_handle(const TtSourceEvent *event, gpointer data) {
     TtProfile *profile = data;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
     if (event->kind == TT_SOURCE_SAMPLE || event->kind == TT_SOURCE_WAIT) {
-        TtThreadAccount *account = tt_process_set_account(profile->processes, event);
-        TtAccountEntry entry = unwind(profile, event);
-        if (event->kind == TT_SOURCE_SAMPLE)
-            tt_thread_account_add_sample(account, &entry);
-        else
-            tt_thread_account_begin_wait(account, &entry, event->since);
+        on_stack(profile, event);
     } else if (event->kind == TT_SOURCE_TICK) {
         on_tick(profile, event->time);
     } else if (event->kind == TT_SOURCE_LOST) {

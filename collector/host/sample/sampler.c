@@ -17,6 +17,7 @@
 enum {
     MAX_RATE = 10000,
     SECOND = 1000000000,
+    SPACING_TICKS = 16,
     LONGEST_TICK = SECOND / 100, // So that short processes and the end are noticed at any rate.
     SHORTEST_SLICE = 100000,     // The least that the scheduler grants.
 };
@@ -27,10 +28,11 @@ enum {
 struct TtSampler {
     TtProfile *profile;
     TtEventQueue *queue; // NULL once it has stopped.
-    TtSource *source;    // These two belong to `thread` while that runs.
+    TtSource *source;    // It belongs to `thread`, which frees it.
     const char *source_name;
     GThread *thread;
-    gboolean running, stopping; // Atomic.
+    gboolean started;
+    gboolean stopping, has_ended; // Atomic.
 };
 
 TtSampler *tt_sampler_new(const TtRecordOptions *options, const TtSamplerHost *host,
@@ -83,23 +85,6 @@ static void explain_refusal(GPid pid, int perf_number, int ptrace_number, GError
             pid, g_strerror(perf_number), g_strerror(ptrace_number));
 }
 
-gboolean tt_sampler_open(TtSampler *sampler, TtRecording *recording, gboolean launching,
-                         GError **error) {
-    g_return_val_if_fail(sampler->queue && !sampler->source_name && recording->pid > 0, FALSE);
-    sampler->source = tt_perf_open(recording, launching, sampler->queue);
-    int perf_number = errno;
-    if (!sampler->source) {
-        g_debug("Perf events are refused: %s", g_strerror(perf_number));
-        sampler->source = tt_tracer_open(recording, launching, sampler->queue);
-    }
-    if (!sampler->source) {
-        explain_refusal(recording->pid, perf_number, errno, error);
-        return FALSE;
-    }
-    sampler->source_name = sampler->source->name;
-    return TRUE;
-}
-
 // A tick that waited for the program to give way would find it only where it does so. Since Linux
 // 6.12, a thread that asks for short slices gets a processor at once.
 static void ask_for_punctuality(void) {
@@ -118,12 +103,18 @@ static void ask_for_punctuality(void) {
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-static void sleep_until(TtSource *source, gint64 time) {
+static void sleep_until(TtSource *source, TtTaskFiles *own, gint64 time) {
+    TtTaskUsage before = {0}, after = {0};
     if (source->prober)
         tt_prober_wait(source->prober, time);
+    if (source->is_probing)
+        tt_task_files_usage(own, &before);
     while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
                            &(struct timespec){time / SECOND, time % SECOND}, NULL) == EINTR)
         continue;
+    if (source->is_probing)
+        tt_task_files_usage(own, &after);
+    source->is_late = after.delay - before.delay > TT_WAKING_NANOSECONDS / 2;
 }
 
 static void submit_tick(TtSampler *sampler, gint64 time) {
@@ -131,16 +122,19 @@ static void submit_tick(TtSampler *sampler, gint64 time) {
 }
 
 // However many threads there are, the sampler rests for as long as it works.
-static void run_ticks(TtSampler *sampler) {
+static void run_ticks(TtSampler *sampler, TtTaskFiles *own) {
     TtSource *source = sampler->source;
     g_autoptr(GRand) random = g_rand_new();
-    gint64 next_sample = 0;
+    gint64 next_sample = 0, previous = 0;
     for (guint64 ticks = 0; !g_atomic_int_get(&sampler->stopping); ticks++) {
         guint64 taken = source->threads->samples;
         gint64 period =
             tt_schedule_period(&source->schedule, source->is_probing ? taken : MAX(taken, ticks));
         gint64 now = source->woken = tt_source_now(),
                tick = source->threads->tick = MIN(period, LONGEST_TICK);
+        gint64 *spacing = &source->threads->spacing;
+        *spacing = ticks ? *spacing + (now - previous - *spacing) / SPACING_TICKS : tick;
+        previous = now;
         source->is_sampling = period == tick || now >= next_sample;
         if (source->is_sampling)
             next_sample = MAX(next_sample, now - period) + period;
@@ -151,44 +145,59 @@ static void run_ticks(TtSampler *sampler) {
         gint64 work = (gint64)(tt_read_system_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_time);
         gint64 uneven =
             (gint64)((double)tick * g_rand_double_range(random, 1 - JITTER, 1 + JITTER));
-        sleep_until(source, now + MAX(uneven, 2 * work));
+        sleep_until(source, own, now + MAX(uneven, 2 * work));
     }
-}
-
-static void close_source(TtSampler *sampler) {
-    TtSource *source = g_steal_pointer(&sampler->source);
-    if (source) {
-        source->close(source);
-        submit_tick(sampler, tt_source_now());
-    }
-    g_clear_pointer(&sampler->queue, tt_event_queue_free);
-    tt_profile_close(sampler->profile);
 }
 
 static gpointer follow(gpointer data) {
     TtSampler *sampler = data;
     ask_for_punctuality();
-    run_ticks(sampler);
-    close_source(sampler);
-    g_atomic_int_set(&sampler->running, FALSE);
+    TtTaskFiles own;
+    tt_task_files_init(&own, gettid());
+    run_ticks(sampler, &own);
+    tt_task_files_clear(&own);
+    sampler->source->close(sampler->source);
+    submit_tick(sampler, tt_source_now());
+    g_atomic_int_set(&sampler->has_ended, TRUE);
     return NULL;
 }
 
-void tt_sampler_start(TtSampler *sampler) {
-    g_return_if_fail(sampler->source && !sampler->thread);
-    sampler->running = TRUE;
+gboolean tt_sampler_open(TtSampler *sampler, TtRecording *recording, gboolean launching,
+                         GError **error) {
+    g_return_val_if_fail(sampler->queue && !sampler->source_name && recording->pid > 0, FALSE);
+    sampler->source = tt_perf_open(recording, launching, sampler->queue);
+    int perf_number = errno;
+    if (!sampler->source) {
+        g_debug("Perf events are refused: %s", g_strerror(perf_number));
+        sampler->source = tt_tracer_open(recording, launching, sampler->queue);
+    }
+    if (!sampler->source) {
+        explain_refusal(recording->pid, perf_number, errno, error);
+        return FALSE;
+    }
+    sampler->source_name = sampler->source->name;
+    // On a busy machine, a short run might be over before a thread that was made later got its
+    // turn.
     sampler->thread = g_thread_new("sampler", follow, sampler);
+    return TRUE;
+}
+
+void tt_sampler_start(TtSampler *sampler) {
+    g_return_if_fail(sampler->thread && !sampler->started);
+    sampler->started = TRUE;
+    tt_event_queue_start(sampler->queue);
 }
 
 void tt_sampler_stop(TtSampler *sampler) {
     g_atomic_int_set(&sampler->stopping, TRUE);
     if (sampler->thread)
         g_thread_join(g_steal_pointer(&sampler->thread));
-    close_source(sampler);
+    g_clear_pointer(&sampler->queue, tt_event_queue_free);
+    tt_profile_close(sampler->profile);
 }
 
 gboolean tt_sampler_is_running(TtSampler *sampler) {
-    return g_atomic_int_get(&sampler->running);
+    return sampler->started && !g_atomic_int_get(&sampler->has_ended);
 }
 
 void tt_sampler_set_paused(TtSampler *sampler, gboolean paused) {

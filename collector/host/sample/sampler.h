@@ -55,10 +55,11 @@ void tt_sampler_free(TtSampler *sampler);
 gboolean tt_sampler_open(TtSampler *sampler, TtRecording *recording, gboolean launching,
                          GError **error);
 
-// Starts an open sampler. Call it as soon as the program runs.
+// Samples are taken from tt_sampler_open() on, but unwound, and the host asked, only from now on.
 void tt_sampler_start(TtSampler *sampler);
 
-// Lets go of every thread and takes in the last events. It may be called at any time, also twice.
+// Lets go of every thread and takes in the last events, which a build may lack until then. It may
+// be called at any time, also twice.
 void tt_sampler_stop(TtSampler *sampler);
 
 // Whether it was started, and neither has been stopped nor has seen all processes end.

@@ -7,6 +7,7 @@ enum {
     MOST_FACTOR = 4,
     // Time without any sample waits for one, up to this many periods.
     MOST_OWED_PERIODS = 256,
+    ROUNDING_NANOSECONDS = 1000,
 };
 
 // Time that the clocks have shown and no sample has taken, and the part of it that was not paused.
@@ -125,6 +126,7 @@ static TtAccountEntry measure_wait(const TtThreadAccount *account, gint64 end) {
     TtAccountEntry entry = account->wait;
     gint64 length = MAX(end - account->wait_since, 1);
     gint64 after_reset = end - MAX(account->wait_since, totals->reset.time);
+    entry.length = length;
     entry.expected = account->wait_paid ? length : MAX(length, account->wait.expected);
     entry.count =
         (double)entry.expected / (double)MAX(MIN(account->wait.expected, totals->period), 1);
@@ -167,45 +169,70 @@ static double take(Debt *debt) {
     return measured;
 }
 
-// Each entry gets its part of `debt`, and of `beside` as waiting. That is NULL where
-// `debt` is waiting itself. A debt below 0 comes of clocks that were read late, and is kept.
-static void divide(TtThreadAccount *account, GArray *entries, Debt *debt, Debt *beside,
-                   gboolean last) {
-    const gint64 period = account->totals->period;
-    gint64 expected = 0, ready = 0, owed = debt->time,
-           also_owed = beside ? MAX(beside->time, 0) : 0;
-    for (guint i = 0; i < entries->len; i++) {
-        expected += g_array_index(entries, TtAccountEntry, i).expected;
-        ready += g_array_index(entries, TtAccountEntry, i).ready;
+static gint64 most_for(const TtThreadAccount *account, const GArray *entries, gint64 expected) {
+    return MOST_FACTOR * expected + MOST_EXTRA_PERIODS * account->totals->period * entries->len;
+}
+
+// A debt below 0 comes of clocks that were read late, and is kept.
+static void divide_running(TtThreadAccount *account, gboolean last) {
+    GArray *samples = account->samples;
+    gint64 expected = 0, ready = 0, owed = account->running.time,
+           in_line = MAX(account->ready.time, 0);
+    for (guint i = 0; i < samples->len; i++) {
+        expected += g_array_index(samples, TtAccountEntry, i).expected;
+        ready += g_array_index(samples, TtAccountEntry, i).ready;
     }
+    double covered =
+        owed > 0 ? (double)MIN(owed, most_for(account, samples, expected)) / (double)owed : 0;
     // Time in line that no sample followed is shared like the running time.
-    double spread = (double)MAX(also_owed - ready, 0);
-    if (owed <= 0 && !last) {
-        g_array_set_size(entries, 0);
-        return;
+    double spread = (double)MAX(in_line - ready, 0);
+    for (guint i = 0; covered > 0 && i < samples->len; i++) {
+        const TtAccountEntry *entry = &g_array_index(samples, TtAccountEntry, i);
+        double share = (double)entry->expected / (double)MAX(expected, 1);
+        double waited = spread * share +
+                        ((double)in_line - spread) * (double)entry->ready / (double)MAX(ready, 1);
+        pay(account, entry, (gint64)((double)owed * share * covered), (gint64)(waited * covered));
     }
-    gint64 most = MOST_FACTOR * expected + MOST_EXTRA_PERIODS * period * entries->len;
-    double covered = owed > 0 && expected > 0 ? (double)MIN(owed, most) / (double)owed : 0;
-    for (guint i = 0; covered > 0 && i < entries->len; i++) {
-        const TtAccountEntry *entry = &g_array_index(entries, TtAccountEntry, i);
-        double share = covered * (double)entry->expected / (double)expected;
-        gint64 part = (gint64)((double)owed * share);
-        double in_line = spread * share + covered * ((double)also_owed - spread) *
-                                              (double)entry->ready / (double)MAX(ready, 1);
-        pay(account, entry, beside ? part : 0, beside ? (gint64)in_line : part);
-    }
-    if (entries->len == 0 && !last && owed + also_owed < MOST_OWED_PERIODS * period)
+    g_array_set_size(samples, 0);
+    if (covered == 0 && !last && owed + in_line < MOST_OWED_PERIODS * account->totals->period)
         return;
-    g_array_set_size(entries, 0);
-    double left = take(debt) * (1 - covered),
-           also_left = also_owed ? take(beside) * (1 - covered) : 0;
-    if (covered < 1)
-        pay_bucket(account, TT_BUCKET_UNSAMPLED, beside ? left : 0, beside ? also_left : left);
+    double running = take(&account->running), waiting = in_line ? take(&account->ready) : 0;
+    pay_bucket(account, TT_BUCKET_UNSAMPLED, running * (1 - covered), waiting * (1 - covered));
+}
+
+// Each wait gets its own length. The rest is that of the waits which no tick hit, so it goes to
+// those which were short enough to be missed, or else waits for one of them.
+static void divide_waiting(TtThreadAccount *account, gboolean last) {
+    const gint64 period = account->totals->period;
+    GArray *waits = account->waits;
+    Debt *debt = &account->blocked;
+    gint64 lengths = 0, expected = 0;
+    for (guint i = 0; i < waits->len; i++) {
+        lengths += g_array_index(waits, TtAccountEntry, i).length;
+        expected += g_array_index(waits, TtAccountEntry, i).expected;
+    }
+    gint64 rest = debt->time - lengths, missed = expected - lengths;
+    gboolean is_kept = missed == 0 && !last && rest > 0 && rest < MOST_EXTRA_PERIODS * period;
+    gint64 given = is_kept ? 0 : MIN(rest, most_for(account, waits, missed));
+    for (guint i = 0; i < waits->len; i++) {
+        const TtAccountEntry *entry = &g_array_index(waits, TtAccountEntry, i);
+        double share = missed > 0 && given > 0
+                           ? (double)(entry->expected - entry->length) / (double)missed
+                           : (double)entry->length / (double)lengths;
+        gint64 time = MAX(entry->length + (gint64)((double)given * share), 0);
+        pay(account, entry, 0, time);
+        owe(debt, -time, entry->measured);
+    }
+    gint64 most_kept = waits->len ? MOST_EXTRA_PERIODS : MOST_OWED_PERIODS;
+    g_array_set_size(waits, 0);
+    debt->measured = CLAMP(debt->measured, MIN(debt->time, 0), MAX(debt->time, 0));
+    if (debt->time > (last ? ROUNDING_NANOSECONDS : most_kept * period))
+        pay_bucket(account, TT_BUCKET_UNSAMPLED, 0, take(debt));
 }
 
 static void divide_all(TtThreadAccount *account, gboolean last) {
-    divide(account, account->samples, &account->running, &account->ready, last);
-    divide(account, account->waits, &account->blocked, NULL, last);
+    divide_running(account, last);
+    divide_waiting(account, last);
 }
 
 gint64 tt_thread_account_settle(TtThreadAccount *account, const TtThreadTimes *times,

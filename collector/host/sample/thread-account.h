@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     GArray *path;    // As from tt_call_path_new(), so NULL for overhead. The account takes it.
     gint64 expected; // The time that it stands for, before the clocks have their say.
+    gint64 length;   // Of a wait, once it is over.
     gint64 ready;    // For a running thread: how long it waited for a processor since the last.
     double measured; // The share of that which was not paused.
     double count;    // How many samples it is worth: a long wait is seen at each tick.

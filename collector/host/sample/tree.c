@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { RECENT_ROWS = 1024 };
+
 // The key of a node is its parent, function and thread. That of a link is its two nodes, and that
 // of a site its TtCodePoint, caller and callee.
 typedef struct {
@@ -18,6 +20,7 @@ typedef struct {
 typedef struct {
     GHashTable *index; // Of Row.
     GPtrArray *rows;   // In order of id.
+    Row *recent[RECENT_ROWS]; // Some of them, by their hash.
 } Table;
 
 // One step of the path that is being folded.
@@ -51,7 +54,7 @@ static gboolean same_key(gconstpointer a, gconstpointer b) {
 }
 
 static Table new_table(void) {
-    return (Table){g_hash_table_new(hash_key, same_key), g_ptr_array_new_with_free_func(g_free)};
+    return (Table){g_hash_table_new(hash_key, same_key), .rows = g_ptr_array_new_with_free_func(g_free)};
 }
 
 static void clear_table(Table *table) {
@@ -61,7 +64,10 @@ static void clear_table(Table *table) {
 
 // NULL if the row is new and the table has reached `limit`.
 static Row *find_row(Table *table, Key key, guint limit) {
-    Row *row = g_hash_table_lookup(table->index, &key);
+    Row **recent = &table->recent[hash_key(&key) % RECENT_ROWS];
+    if (*recent && same_key(*recent, &key))
+        return *recent;
+    Row *row = *recent = g_hash_table_lookup(table->index, &key);
     if (row || table->rows->len >= limit)
         return row;
     row = g_memdup2(&(Row){key, .id = table->rows->len}, sizeof *row);

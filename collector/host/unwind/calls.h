@@ -25,3 +25,6 @@ GArray *tt_branches_out_of(TtElf *elf, const TtElfFunction *function);
 
 // The bytes that the function's prologue puts on the stack, which its frame has at least.
 guint32 tt_least_frame_size(TtElf *elf, const TtElfFunction *function);
+
+// For a function without a size: how far its code goes, if that shows. Otherwise its whole `size`.
+guint32 tt_reachable_size(TtElf *elf, const TtElfFunction *function);

@@ -22,6 +22,7 @@ typedef struct {
     gboolean in_kernel;
     guint8 *stack; // A copy, from the stack pointer upwards.
     gsize stack_size;
+    gsize late_size; // The last of those bytes, which were copied after the thread had run on.
 } TtThreadState;
 
 static inline guint64 tt_thread_state_sp(const TtThreadState *state) {

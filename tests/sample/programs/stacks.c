@@ -1,6 +1,7 @@
 // Stacks that are hard to walk or to store. The argument chooses one.
 #include "spin.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,12 +41,31 @@ APART static void below_a_megabyte(void) {
     room[1] = room[0];
 }
 
+// Its buffer's pages are never touched.
+APART static void below_a_gap(void) {
+    char line[16384];
+    __asm__ volatile("" : : "r"(line) : "memory");
+    bottom();
+    STAY();
+}
+
+APART static void *in_thread(void *unused) {
+    while (cpu_seconds() < 0.2)
+        below_a_gap();
+    return unused;
+}
+
 int main(int argc, char **argv) {
     int numbers[3] = {0};
     signal(SIGUSR1, handler); // NOLINT(bugprone-signal-handler,cert-sig30-c): it only spins.
+    pthread_t thread;
+    if (argc > 1 && strcmp(argv[1], "gap") == 0)
+        return pthread_create(&thread, NULL, in_thread, NULL) || pthread_join(thread, NULL);
     for (int round = 0; argc > 1 && cpu_seconds() < 0.2; round++) {
         if (strcmp(argv[1], "recursion") == 0)
             ping(1 + round * 37 % 400);
+        else if (strcmp(argv[1], "long") == 0)
+            ping(3000 + round * 37 % 400);
         else if (strcmp(argv[1], "signal") == 0)
             raise(SIGUSR1);
         else if (strcmp(argv[1], "callback") == 0)

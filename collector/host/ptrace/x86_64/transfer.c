@@ -115,8 +115,15 @@ static gboolean receives_all(Register flags) {
     return (flags & (MSG_WAITALL | MSG_PEEK | MSG_DONTWAIT | MSG_OOB)) == MSG_WAITALL;
 }
 
-// recvmmsg() leaves the interruption in the socket, as the error of the next call. Another error
-// would have ended the call anyway.
+// recvmmsg() counts its timeout down in place.
+static gboolean has_time_left(const TtContinuation *call, Register timeout) {
+    struct timespec left;
+    return !timeout ||
+           (tt_task_peek(call->tid, timeout, &left, sizeof left) && (left.tv_sec || left.tv_nsec));
+}
+
+// In most kernels it leaves the interruption in the socket, as the error of the next call. Another
+// error would have ended the call anyway.
 static gboolean take_interruption(const TtContinuation *call, Register descriptor) {
     enum { ERESTARTSYS = 512 };
     TtTaskReport report;
@@ -128,7 +135,7 @@ static gboolean take_interruption(const TtContinuation *call, Register descripto
         close(copy);
     if (process >= 0)
         close(process);
-    return number == ERESTARTSYS || number == EINTR;
+    return number == 0 || number == ERESTARTSYS || number == EINTR;
 }
 
 // Whatever moves data into a pipe without copying it returns once the pipe is full.
@@ -180,7 +187,8 @@ gboolean tt_transfer_describe_rest(TtContinuation *call) {
     case SYS_recvmmsg:
         return !(r->r10 & (MSG_DONTWAIT | MSG_WAITFORONE)) &&
                skip_items(call, &r->rsi, &r->rdx, sizeof(struct mmsghdr)) &&
-               leads_to(call, r->rdi, DATAGRAMS | STREAM) && take_interruption(call, r->rdi);
+               leads_to(call, r->rdi, DATAGRAMS | STREAM) && has_time_left(call, r->r8) &&
+               take_interruption(call, r->rdi);
     case SYS_sendfile:
     case SYS_splice:
     case SYS_copy_file_range:

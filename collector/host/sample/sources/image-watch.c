@@ -24,7 +24,8 @@ static void report_exec(TtImageWatch *watch, TtThreadList *list, TtFollowedThrea
                         guint image) {
     const TtFollowedProcess *parent = tt_thread_list_find_process(list, thread->process->parent);
     TtTaskStatus status;
-    gboolean is_copy = !watch->mappings && parent && image == tt_task_image_hash(parent->pid);
+    gboolean is_copy =
+        !watch->mappings && parent && image && image == tt_task_image_hash(parent->pid);
     watch->image_hash = image;
     watch->code_hash = 0;
     if (!is_copy && tt_task_status(thread->process->pid, thread->process->pid, &status))
@@ -50,10 +51,12 @@ static void read_mappings(TtImageWatch *watch, TtThreadList *list, TtFollowedThr
 static void update(TtImageWatch *watch, TtThreadList *list, TtFollowedThread *thread,
                    gboolean in_any_case) {
     guint image = tt_task_image_hash(thread->tid);
-    gboolean executed = (image && image != watch->image_hash) || !watch->mappings;
+    gboolean executed =
+        image ? image != watch->image_hash
+              : (watch->image_hash || !watch->mappings) && tt_task_is_private(thread->tid);
     if (executed)
         report_exec(watch, list, thread, image);
-    if (executed || in_any_case)
+    if (executed || (image && in_any_case))
         read_mappings(watch, list, thread);
 }
 

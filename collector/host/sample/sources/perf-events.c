@@ -11,7 +11,7 @@ enum {
     // A sample takes this much room in the ring, however little of it is filled. The rest of a
     // deeper stack is read at the next tick.
     STACK_SIZE = 32 << 10,
-    EARLY_STACK_SIZE = 8 << 10,
+    EARLY_STACK_SIZE = 16 << 10,
     LARGEST_RING = 4 << 20,
     SMALLEST_RING = 256 << 10,
     ALL_RINGS = 32 << 20,

@@ -26,8 +26,10 @@ typedef struct {
     gint64 unsampled, in_line; // Its CPU time and its time ready, since its last sample.
     gint64 lead;               // Of its CPU time over its samples, where they miss the kernel.
     gboolean needs_probes;
-    gint64 stopped_at; // When a probe found it stopped, until it runs again; or 0.
-    TtTaskUsage usage; // As of when it was added, plus the CPU time since.
+    gboolean has_blocked;    // Since its own clock was last read.
+    gint64 stopped_at;       // When a probe found it stopped, until it runs again; or 0.
+    gint64 cpu_time;         // What its own clock should show by the records,
+    gboolean knows_cpu_time; // if its start is known.
 } Thread;
 
 typedef struct {
@@ -43,8 +45,27 @@ static void advance(Thread *thread, gint64 time) {
     thread->unsampled += ran;
     thread->in_line += thread->base.activity == TT_THREAD_READY ? time - thread->base.accounted : 0;
     thread->lead += ran;
-    thread->usage.cpu_time += ran;
+    thread->cpu_time += ran;
     tt_followed_thread_advance(&thread->base, time);
+}
+
+// The kernel charges a thread for some microseconds around each switch, and not for time that a
+// hypervisor took. While the thread runs, its clock may be behind.
+static void match_own_clock(Thread *thread) {
+    TtFollowedThread *base = &thread->base;
+    TtTaskUsage usage;
+    if (!tt_task_files_usage(&base->files, &usage))
+        return;
+    gint64 missed = (gint64)usage.cpu_time - thread->cpu_time;
+    if (base->activity == TT_THREAD_RUNNING && (missed < 0 || !thread->knows_cpu_time))
+        return;
+    thread->cpu_time += missed;
+    if (thread->knows_cpu_time) {
+        base->times.running += missed;
+        *(thread->has_blocked ? &base->times.blocked : &base->times.ready) -= missed;
+    }
+    thread->knows_cpu_time = TRUE;
+    thread->has_blocked = FALSE;
 }
 
 static void end_thread(Perf *perf, Thread *thread, gint64 time) {
@@ -59,12 +80,17 @@ static void on_switch(Perf *perf, Thread *thread, TtThreadActivity activity, gin
         base->activity = TT_THREAD_READY;
     advance(thread, time);
     if (activity == TT_THREAD_RUNNING && thread->stopped_at && time >= thread->stopped_at) {
-        gint64 stop = base->activity == TT_THREAD_BLOCKED ? time - base->blocked_since : 0;
-        base->times.blocked -= stop;
-        base->times.stopped += stop;
+        gint64 blocked = base->activity == TT_THREAD_BLOCKED ? time - base->blocked_since : 0;
+        gint64 in_line = CLAMP(time - thread->stopped_at - TT_WAKING_NANOSECONDS, 0, blocked);
+        base->times.blocked -= blocked;
+        base->times.stopped += blocked - in_line;
+        base->times.ready += in_line;
+        thread->in_line += in_line;
         thread->stopped_at = 0;
         base->is_resuming = FALSE;
     }
+    thread->has_blocked |=
+        activity == TT_THREAD_BLOCKED && !base->interrupted && !base->is_resuming;
     tt_thread_list_set_activity(perf->source.threads, base, activity, time);
 }
 
@@ -86,7 +112,9 @@ static void on_sample(Perf *perf, Thread *thread, const TtRing *ring, TtRingReco
     event->times.ready = MAX(thread->in_line, 0);
     thread->in_line = 0;
     tt_ring_copy_stack(ring, record, thread->base.stack_top);
+    gsize timely = event->state.stack_size;
     tt_stack_copy_complete(event->tid, thread->base.stack_top, &event->state);
+    event->state.late_size = event->state.stack_size - timely;
     tt_thread_list_submit(perf->source.threads, &thread->base, *event);
 }
 
@@ -120,7 +148,8 @@ static void take_in(Perf *perf, const TtRing *ring, TtRingRecord *record) {
         perf->has_lost = TRUE;
         tt_event_queue_push(list->queue, event);
     } else if (!thread && event->kind == TT_SOURCE_START) {
-        tt_thread_list_add(list, event, TT_THREAD_READY);
+        thread = tt_thread_list_add(list, event, TT_THREAD_READY);
+        thread->knows_cpu_time = TRUE;
     } else if (!thread) {
         g_free(event->text);
         g_clear_pointer(&event->mappings, g_array_unref);
@@ -157,7 +186,7 @@ static void add_present(GPid tid, const TtTaskReport *report, gpointer data) {
                            .time = tt_source_now()};
     Thread *thread = tt_thread_list_add(
         list, &start, report->state == 'R' ? TT_THREAD_RUNNING : TT_THREAD_BLOCKED);
-    tt_task_files_usage(&thread->base.files, &thread->usage);
+    match_own_clock(thread);
     tt_task_files_clear(&thread->base.files);
     if (is_new) {
         tt_thread_list_exec(list, &thread->base, g_strdup(report->name));
@@ -176,18 +205,16 @@ static void recover(Perf *perf, gint64 now) {
     for (guint i = list->all->len; i-- > 0;) {
         Thread *thread = list->all->pdata[i];
         TtFollowedThread *base = &thread->base;
-        TtTaskUsage usage;
         TtTaskPlace place;
         TtTaskActivity activity = tt_task_files_activity(&base->files, &place);
-        if (activity == TT_TASK_ENDED || !tt_task_files_usage(&base->files, &usage)) {
+        if (activity == TT_TASK_ENDED) {
             tt_thread_list_end(list, base);
             continue;
         }
         advance(thread, now);
-        gint64 missed = (gint64)(usage.cpu_time - thread->usage.cpu_time);
-        base->times.running += missed;
-        base->times.blocked -= missed;
-        thread->usage = usage;
+        tt_thread_list_set_activity(list, base, TT_THREAD_READY, now);
+        thread->has_blocked = TRUE;
+        match_own_clock(thread);
         thread->lead = 0;
         tt_thread_list_set_activity(
             list, base, activity == TT_TASK_BLOCKED ? TT_THREAD_BLOCKED : TT_THREAD_RUNNING, now);
@@ -245,9 +272,13 @@ static gboolean tick(TtSource *source, gint64 now) {
     perf->period = tt_schedule_period(&source->schedule, list->samples);
     source->is_probing = FALSE;
     for (guint i = 0; i < list->active->len; i++) {
-        advance(list->active->pdata[i], now);
+        Thread *thread = list->active->pdata[i];
+        advance(thread, now);
+        if (!thread->knows_cpu_time ? thread->base.activity != TT_THREAD_RUNNING
+                                    : now - thread->base.reported >= TT_REPORT_NANOSECONDS)
+            match_own_clock(thread);
         if (!perf->sees_kernel)
-            source->is_probing |= cover_kernel(perf, list->active->pdata[i], source->is_sampling);
+            source->is_probing |= cover_kernel(perf, thread, source->is_sampling);
     }
     tt_thread_list_tick(list, now);
     if (source->prober)

@@ -24,6 +24,7 @@ struct TtSource {
     // Whether its ticks take the samples of running threads, and so have to keep up with the rate.
     gboolean is_probing;
     gboolean is_sampling; // At a low rate, not every tick is one to take them at.
+    gboolean is_late;     // This tick had to wait for a processor.
     gint64 woken;         // When this tick began.
 };
 

@@ -7,9 +7,6 @@
 #include <string.h>
 
 enum {
-    // Samples are weighed against the clocks over this time. It holds enough of them for chance to
-    // even out, and is short beside a live view's refresh.
-    REPORT_NANOSECONDS = 50000000,
     WAITS_PER_TICK = 8,
     // The kernel splits CPU time into user and system time in steps of a hundredth of a second.
     SPLIT_NANOSECONDS = 10000000,
@@ -241,7 +238,7 @@ static void sample_waits(TtThreadList *list, gint64 now) {
     for (guint i = 0; count > 0 && i < list->active->len; i++)
         if (needs_wait_sample(list, list->active->pdata[i], now) &&
             g_rand_double(list->random) < odds)
-            sample_wait(list, list->active->pdata[i], now, (gint64)((double)list->tick / odds));
+            sample_wait(list, list->active->pdata[i], now, (gint64)((double)list->spacing / odds));
 }
 
 void tt_thread_list_tick(TtThreadList *list, gint64 now) {
@@ -250,10 +247,10 @@ void tt_thread_list_tick(TtThreadList *list, gint64 now) {
         TtFollowedThread *thread = list->active->pdata[i];
         if (thread->process->lacks_command)
             read_command(list, thread);
-        if (thread->accounted - thread->reported < REPORT_NANOSECONDS)
+        if (thread->accounted - thread->reported < TT_REPORT_NANOSECONDS)
             continue;
         report_clocks(list, thread);
-        if (thread->wait_is_sampled && now - thread->blocked_since >= REPORT_NANOSECONDS)
+        if (thread->wait_is_sampled && now - thread->blocked_since >= TT_REPORT_NANOSECONDS)
             set_active(list, thread, FALSE);
     }
 }

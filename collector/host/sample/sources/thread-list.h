@@ -28,7 +28,12 @@ typedef struct {
     guint spared_generation;
 } TtFollowedProcess;
 
-enum { TT_KNOWN_WAITS = 4 };
+enum {
+    TT_KNOWN_WAITS = 4,
+    // Samples are weighed against the clocks over this time. It holds enough of them for chance to
+    // even out, and is short beside a live view's refresh.
+    TT_REPORT_NANOSECONDS = 50000000,
+};
 
 typedef struct {
     GPid tid;
@@ -59,6 +64,7 @@ typedef struct {
     guint64 samples;       // Of running threads, so far.
     gint64 cpu_time;       // Of all threads, as far as it has been reported.
     gint64 tick;           // The time that is meant to pass between ticks just now.
+    gint64 spacing;        // The time that has passed between them lately, on average.
 
     // Private.
     GHashTable *threads;

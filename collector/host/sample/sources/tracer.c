@@ -15,6 +15,7 @@ enum {
     // only if it has not been stopped for this long.
     OVERDUE_NANOSECONDS = 50000000,
     NOTABLE_REFUSALS = 64, // A thread that is ending refuses too.
+    DOUBTFUL_DIVISOR = 8,  // A doubtful sample has a say only where there are few others.
     NAME_SAMPLES = 4,      // A new thread has mostly named itself by this sample.
 };
 
@@ -25,9 +26,10 @@ typedef struct {
 
 typedef struct {
     TtFollowedThread base;
-    TtTaskUsage usage;    // As of `accounted`.
-    TtTaskUsage looked;   // As of the look before its probe,
-    gint64 looked_at;     // which was then.
+    TtTaskUsage usage;  // As of `accounted`.
+    TtTaskUsage looked; // As of the look before its probe,
+    gint64 looked_at;   // which was then.
+    gboolean looked_late;
     gboolean was_stopped; // `accounted` is the time of a stop.
     gint64 stop_cost;     // How long a stop keeps it from running.
     gint64 sampled_cpu_time;
@@ -43,6 +45,7 @@ typedef struct {
     gboolean is_listing; // The threads that are being found may be old.
     TtChildTracker *children;
     gint64 earlier_cpu_time; // Of the process, before it was followed.
+    guint launcher_image;    // That of Ticktree, until the launched process has left it; or 0.
     guint next_look;
     double looks;
 } Tracer;
@@ -78,13 +81,12 @@ static gint64 account(Thread *thread, const TtTaskUsage *usage, gint64 now, guin
     return rest - stop;
 }
 
-// A thread that was in line for a processor before the sampler took one, and stops in a call in
-// which it often waits, has only been woken there.
-static gboolean was_only_woken(const Thread *thread, const TtTaskUsage *usage,
-                               const TtThreadState *state, gint64 time) {
-    return state->in_kernel && tt_followed_thread_waits_at(&thread->base, state->pc) &&
-           (gint64)(usage->delay - thread->looked.delay) >
-               time - thread->looked_at + TT_WAKING_NANOSECONDS;
+// Whether it ran right up to the tick. If the scheduler took its processor earlier, or kept the
+// sampler waiting, then that chose the place, and it favours system calls.
+static gboolean was_caught_running(const Thread *thread, const TtTaskUsage *usage, gint64 time) {
+    gint64 in_line = (gint64)(usage->delay - thread->looked.delay);
+    return usage->turns == thread->looked.turns ||
+           (!thread->looked_late && in_line <= time - thread->looked_at + TT_WAKING_NANOSECONDS);
 }
 
 static void on_stop(TtFollowedThread *base, TtThreadState *state, gint64 time, gpointer data) {
@@ -100,7 +102,9 @@ static void on_stop(TtFollowedThread *base, TtThreadState *state, gint64 time, g
     thread->was_stopped = TRUE;
     if (!state)
         return;
-    if (was_only_woken(thread, &usage, state, time)) {
+    gboolean is_fair = was_caught_running(thread, &usage, time);
+    // It may only have been woken in a call in which it often waits.
+    if (!is_fair && state->in_kernel && tt_followed_thread_waits_at(base, state->pc)) {
         g_free(state->stack);
         return;
     }
@@ -108,8 +112,12 @@ static void on_stop(TtFollowedThread *base, TtThreadState *state, gint64 time, g
     // Chance decides whether a short burst of work is hit, so its sample stands for those missed.
     gint64 amount = thread->has_waited ? tt_schedule_period(&tracer->source.schedule, list->samples)
                                        : MAX((gint64)usage.cpu_time - thread->sampled_cpu_time, 1);
-    thread->has_waited = FALSE;
-    thread->sampled_cpu_time = (gint64)usage.cpu_time;
+    if (is_fair) {
+        thread->has_waited = FALSE;
+        thread->sampled_cpu_time = (gint64)usage.cpu_time;
+    } else {
+        amount = amount / DOUBTFUL_DIVISOR + 1;
+    }
     thread->samples++;
     TtSourceEvent event = {TT_SOURCE_SAMPLE, .time = time, .amount = amount,
                            .times.ready = thread->in_line, .state = *state};
@@ -227,6 +235,7 @@ static gint64 look(Tracer *tracer, Thread *thread) {
         tracer->source.is_sampling) {
         thread->looked = usage;
         thread->looked_at = tracer->source.woken;
+        thread->looked_late = tracer->source.is_late;
         probe(tracer, thread);
     }
     return ran;
@@ -248,14 +257,32 @@ static void look_at_idle_threads(Tracer *tracer) {
 }
 
 static void report_unseen(Tracer *tracer, gint64 cpu_time) {
-    if (cpu_time > tracer->source.threads->tick)
+    g_debug("%" G_GINT64_FORMAT " ns of CPU time were in no thread that was seen", cpu_time);
+    if (cpu_time > tt_schedule_period(&tracer->source.schedule, G_MAXUINT64))
         tt_event_queue_push(tracer->source.threads->queue,
                             &(TtSourceEvent){TT_SOURCE_UNSEEN, .amount = cpu_time});
+}
+
+// Until its exec, the launched process is a copy of Ticktree, whose time counts for nothing.
+static gboolean awaits_exec(Tracer *tracer, gint64 now) {
+    Thread *thread = tt_thread_list_find(tracer->source.threads, tracer->recording->pid);
+    TtTaskUsage usage;
+    if (tracer->launcher_image && thread && tt_task_files_usage(&thread->base.files, &usage) &&
+        tt_task_image_hash(thread->base.tid) == tracer->launcher_image) {
+        tracer->earlier_cpu_time = thread->sampled_cpu_time = (gint64)usage.cpu_time;
+        thread->usage = usage;
+        thread->base.accounted = thread->base.reported = now;
+        return TRUE;
+    }
+    tracer->launcher_image = 0;
+    return FALSE;
 }
 
 static gboolean tick(TtSource *source, gint64 now) {
     Tracer *tracer = (Tracer *)source;
     TtThreadList *list = source->threads;
+    if (awaits_exec(tracer, now))
+        return TRUE;
     tt_child_tracker_scan(tracer->children, FALSE);
     // A thread that ends leaves its place to the last, which has had its look.
     for (guint i = list->active->len; i-- > 0;)
@@ -319,6 +346,7 @@ TtSource *tt_tracer_open(TtRecording *recording, gboolean launching, TtEventQueu
         .recording = recording,
         .launching = launching,
         .children = tt_child_tracker_new(launching ? recording->pid : 0, knows, add_thread, tracer),
+        .launcher_image = launching ? tt_task_image_hash(recording->pid) : 0,
         .looks = LEAST_LOOKS,
     };
     tracer->source.prober =

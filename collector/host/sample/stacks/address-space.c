@@ -3,13 +3,19 @@
 #include "collector/host/process/task.h"
 #include "collector/host/sample/stacks/stubs.h"
 #include "collector/host/sample/stacks/symbol-list.h"
+#include "data/hash.h"
 #include "data/symbols/image.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { COMPARED_BYTES = 256 };
+enum { COMPARED_BYTES = 256, CACHED_POINTS = 1024 };
+
+typedef struct {
+    guint64 address;
+    const TtCodePoint *point;
+} Cached;
 
 typedef struct {
     guint64 start, end, offset, inode;
@@ -23,6 +29,7 @@ struct TtAddressSpace {
     gboolean own;
     GArray *regions; // In order of address, without overlap.
     TtCodeModule *program;
+    Cached *cache; // NULL until it is needed.
     TtSymbolList *perf_map;
     TtStubs *stubs; // May be NULL.
 };
@@ -40,6 +47,7 @@ TtAddressSpace *tt_address_space_new(TtModuleSet *modules, GPid pid, gboolean ow
 
 void tt_address_space_free(TtAddressSpace *space) {
     g_array_unref(space->regions);
+    g_free(space->cache);
     g_clear_pointer(&space->perf_map, tt_symbol_list_free);
     g_clear_pointer(&space->stubs, g_rc_box_release);
     g_free(space);
@@ -179,6 +187,7 @@ static void recognise_copy(TtAddressSpace *space, Region *region, const GArray *
 }
 
 void tt_address_space_map(TtAddressSpace *space, const GArray *mappings) {
+    g_clear_pointer(&space->cache, g_free);
     for (guint i = 0; i < mappings->len; i++) {
         const TtMapping *mapping = &g_array_index(mappings, TtMapping, i);
         if (!mapping->executable)
@@ -214,6 +223,15 @@ gboolean tt_address_space_locate(TtAddressSpace *space, guint64 address, TtCodeP
     *place = (TtCodePlace){region->module, .address = address, .mapping_start = region->start};
     place->in_file = find_file_address(space, region, address, &place->file_address);
     return TRUE;
+}
+
+const TtCodePoint **tt_address_space_cached_point(TtAddressSpace *space, guint64 address) {
+    if (!space->cache)
+        space->cache = g_new0(Cached, CACHED_POINTS);
+    Cached *cached = &space->cache[tt_hash_mix(address, 0) % CACHED_POINTS];
+    if (cached->address != address)
+        *cached = (Cached){.address = address};
+    return &cached->point;
 }
 
 const char *tt_address_space_generated_name(TtAddressSpace *space, const TtCodePlace *place) {

@@ -18,6 +18,10 @@ void tt_address_space_map(TtAddressSpace *space, const GArray *mappings);
 // FALSE if no code is known to be there. The place's module is loaded.
 gboolean tt_address_space_locate(TtAddressSpace *space, guint64 address, TtCodePlace *place);
 
+// A place for the point at `address`, which holds NULL until the caller sets it. It is cleared when
+// the mappings change, and now and then besides.
+const TtCodePoint **tt_address_space_cached_point(TtAddressSpace *space, guint64 address);
+
 // What the process's perf map calls the code there, or NULL.
 const char *tt_address_space_generated_name(TtAddressSpace *space, const TtCodePlace *place);
 

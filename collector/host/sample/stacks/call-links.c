@@ -2,9 +2,11 @@
 
 #include "collector/host/patch/coverage.h"
 #include "collector/host/unwind/calls.h"
+#include "data/hash.h"
 
 // A search for a chain of jumps gives up after this many functions.
 enum { MOST_VISITS = 64 };
+enum { RECENT_ENTRIES = 1024 };
 
 typedef struct {
     const TtCodePoint *site;
@@ -16,8 +18,9 @@ struct TtCallLinks {
     TtSymbolizer *symbolizer;
     const TtRecordOptions *options;
     GHashTable *entries;
+    Entry *recent[RECENT_ENTRIES]; // Some of those, by their hash.
     GHashTable *jumps;       // TtElfFunction → its TtBranch.
-    GHashTable *usual_names; // TtCodeFunction → TtCodeFunction.
+    GPtrArray *usual_names; // TtCodeFunction or NULL, by the id of another.
 };
 
 typedef struct {
@@ -31,7 +34,7 @@ typedef struct {
 
 static guint hash_entry(gconstpointer data) {
     const Entry *entry = data;
-    return g_direct_hash(entry->site) * 31 + entry->callee->id;
+    return (guint)tt_hash_mix((guintptr)entry->site, entry->callee->id);
 }
 
 static gboolean same_entry(gconstpointer first, gconstpointer second) {
@@ -41,17 +44,19 @@ static gboolean same_entry(gconstpointer first, gconstpointer second) {
 
 TtCallLinks *tt_call_links_new(TtSymbolizer *symbolizer, const TtRecordOptions *options) {
     TtCallLinks *links = g_new(TtCallLinks, 1);
-    *links = (TtCallLinks){symbolizer, options,
-                           g_hash_table_new_full(hash_entry, same_entry, g_free, NULL),
-                           g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-                           g_hash_table_new(NULL, NULL)};
+    *links = (TtCallLinks){
+        symbolizer, options,
+        .entries = g_hash_table_new_full(hash_entry, same_entry, g_free, NULL),
+        .jumps = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .usual_names = g_ptr_array_new(),
+    };
     return links;
 }
 
 void tt_call_links_free(TtCallLinks *links) {
     g_hash_table_unref(links->entries);
     g_hash_table_unref(links->jumps);
-    g_hash_table_unref(links->usual_names);
+    g_ptr_array_unref(links->usual_names);
     g_free(links);
 }
 
@@ -75,7 +80,7 @@ const TtCodeFunction *tt_call_links_import(TtCallLinks *links, TtAddressSpace *s
 
 const TtCodeFunction *tt_call_links_usual_name(const TtCallLinks *links,
                                                const TtCodeFunction *function) {
-    const TtCodeFunction *name = g_hash_table_lookup(links->usual_names, function);
+    const TtCodeFunction *name = function->id < links->usual_names->len ? links->usual_names->pdata[function->id] : NULL;
     return name ? name : function;
 }
 
@@ -207,19 +212,23 @@ static TtCallLink make_link(TtCallLinks *links, TtAddressSpace *space, const TtC
     if (vague && search.chains == 0 && call.kind == TT_BRANCH_DIRECT)
         link.count = 0;
     if (link.callee->flags & TT_CODE_INDIRECT && link.count == 0 && link.callee != callee &&
-        !g_hash_table_contains(links->usual_names, callee))
-        g_hash_table_insert(links->usual_names, (gpointer)callee, (gpointer)link.callee);
+        tt_call_links_usual_name(links, callee) == callee) {
+        g_ptr_array_set_size(links->usual_names, (gint)MAX(links->usual_names->len, callee->id + 1));
+        links->usual_names->pdata[callee->id] = (gpointer)link.callee;
+    }
     hide_nameless(&search, &link, module);
     return link;
 }
 
 const TtCallLink *tt_call_links_find(TtCallLinks *links, TtAddressSpace *space,
                                      const TtCodePoint *site, const TtCodeFunction *callee) {
-    Entry wanted = {site, .callee = callee}, *entry = g_hash_table_lookup(links->entries, &wanted);
+    Entry wanted = {site, .callee = callee}, **recent = &links->recent[hash_entry(&wanted) % RECENT_ENTRIES];
+    Entry *entry = *recent && same_entry(*recent, &wanted) ? *recent : g_hash_table_lookup(links->entries, &wanted);
     if (!entry) {
         wanted.link = make_link(links, space, site, callee);
         entry = g_memdup2(&wanted, sizeof wanted);
         g_hash_table_add(links->entries, entry);
     }
+    *recent = entry;
     return &entry->link;
 }

@@ -2,6 +2,7 @@
 
 #include "collector/host/dlang/symbols.h"
 #include "collector/host/patch/coverage.h"
+#include "collector/host/patterns.h"
 #include "collector/host/sample/stacks/symbol-list.h"
 #include "collector/protocol/layout.h"
 #include "data/error.h"
@@ -113,6 +114,8 @@ TtCodeModule *tt_module_set_add(TtModuleSet *set, GPid pid, const TtMapping *map
     module->inode = file.st_ino;
     module->modified = file.st_mtime;
     module->own = own;
+    module->skips_lines = module->role != TT_ROLE_ORDINARY &&
+                          !tt_patterns_match_module(set->options->include_modules, module->path);
     g_ptr_array_add(set->modules, module);
     g_hash_table_insert(set->by_file, g_steal_pointer(&key), module);
     if (set->modules->len > OPEN_FILES)

@@ -19,6 +19,9 @@ typedef enum {
 typedef struct {
     char *path;
     TtModuleRole role;
+    // The C library's debug information is often installed, and takes longer to unpack than many
+    // programs run. So it gives only names, unless the user includes the module.
+    gboolean skips_lines;
     gboolean sampled; // The profile names some of its code.
 
     // Set by tt_module_set_load(), or at once if there is no file.

@@ -34,19 +34,23 @@ typedef struct {
     TtWalkedStack *stack;
     TtUnwinder unwinder;
     gboolean is_return; // The unwinder's pc is a return address.
-    gboolean read_late; // The last step needed more than the copy.
     gboolean may_read_late;
 } Walk;
 
 static gboolean read_beyond(gpointer data, guint64 address, void *to, gsize size) {
     Walk *walk = data;
-    walk->read_late = TRUE;
     return walk->may_read_late &&
            tt_stack_pages_read(walk->walker->pages, walk->tid, walk->time, address, to, size);
 }
 
 static guint64 *stack_pointer(Walk *walk) {
     return &walk->unwinder.registers[walk->unwinder.state->architecture->stack_pointer];
+}
+
+// Whether the return address just below the stack pointer was read after the thread had run on.
+static gboolean was_read_late(Walk *walk) {
+    const TtThreadState *state = walk->unwinder.state;
+    return *stack_pointer(walk) - tt_thread_state_sp(state) > state->stack_size - state->late_size;
 }
 
 static gboolean find_origin(const Walk *walk, guint64 address, TtCodeOrigin *origin) {
@@ -175,7 +179,9 @@ static gboolean may_be_outermost(const Walk *walk, const TtCodePoint *point) {
 static TtUnwindResult step_without_rule(Walk *walk, const TtCodePoint *point) {
     const TtCodeFunction *function = point->function, *callee = last_function(walk, 1);
     guint64 entry = function->module->elf ? tt_elf_info(function->module->elf)->entry : 0;
-    if ((entry && function->flags & TT_CODE_BUCKET && point->address - entry < ENTRY_STUB_SIZE) ||
+    gboolean may_be_entry =
+        function->flags & TT_CODE_BUCKET || function->module->role == TT_ROLE_LOADER;
+    if ((entry && may_be_entry && point->address - entry < ENTRY_STUB_SIZE) ||
         (callee && g_str_equal(callee->symbol, "main")))
         return TT_UNWIND_OUTERMOST;
     TtUnwinder framed = walk->unwinder;
@@ -202,13 +208,15 @@ static TtUnwindResult step(Walk *walk, const TtCodePoint *point) {
         guint64 slot = search_for_return(walk, point, TRUE);
         return slot ? tt_unwinder_return_through(unwinder, rule, slot) : TT_UNWIND_FAILED;
     }
-    walk->read_late = FALSE;
+    guint64 sp = *stack_pointer(walk);
     TtUnwindResult result = tt_unwinder_step(unwinder, rule);
-    // The thread may have returned from this frame since, and called something else.
-    if (result == TT_UNWIND_CALLER && walk->read_late &&
-        !may_return_to(walk, unwinder->pc, point->function, TRUE))
-        return TT_UNWIND_FAILED;
-    return result;
+    if (result != TT_UNWIND_CALLER || !was_read_late(walk) ||
+        may_return_to(walk, unwinder->pc, point->function, TRUE))
+        return result;
+    // The thread has returned from this frame since. Under recursion, one further out is as good.
+    *stack_pointer(walk) = sp;
+    guint64 slot = search_for_return(walk, point, FALSE);
+    return slot ? tt_unwinder_return_through(unwinder, NULL, slot) : TT_UNWIND_FAILED;
 }
 
 static void add_point(Walk *walk, const TtCodePoint *point) {
@@ -222,13 +230,27 @@ static void add_point(Walk *walk, const TtCodePoint *point) {
         add_frame(walk, function, point);
 }
 
+// NULL if the walk cannot go on. Only code that stands for itself, and keeps its name, is cached.
+static const TtCodePoint *find_next_point(Walk *walk) {
+    // A call that never returns may be the last instruction of its function.
+    const TtCodePoint *point =
+        *tt_address_space_cached_point(walk->space, walk->unwinder.pc - walk->is_return);
+    if (point)
+        return point;
+    if (walk->unwinder.state->architecture &&
+        (!leave_generated_code(walk) || walk->stack->is_overhead))
+        return NULL;
+    guint64 address = walk->unwinder.pc - walk->is_return;
+    point = find_point(walk, address);
+    if (point && point->address && point->function->module->role != TT_ROLE_RUNTIME)
+        *tt_address_space_cached_point(walk->space, address) = point;
+    return point;
+}
+
 static gboolean walk_frames(Walk *walk) {
     const gboolean has_stack = walk->unwinder.state->architecture != NULL;
     for (int depth = 0; depth < MAX_FRAMES; depth++) {
-        if (has_stack && (!leave_generated_code(walk) || walk->stack->is_overhead))
-            return FALSE;
-        // A call that never returns may be the last instruction of its function.
-        const TtCodePoint *point = find_point(walk, walk->unwinder.pc - walk->is_return);
+        const TtCodePoint *point = find_next_point(walk);
         if (!point)
             return FALSE;
         add_point(walk, point);

@@ -2,6 +2,7 @@
 
 #include "collector/host/patterns.h"
 #include "collector/host/sample/stacks/fragments.h"
+#include "collector/host/unwind/calls.h"
 #include "collector/host/unwind/unwind.h"
 #include "data/hash.h"
 #include "data/symbols/go.h"
@@ -187,6 +188,10 @@ static const char *find_listed(TtSymbolizer *symbolizer, const TtCodePlace *plac
 
 static const TtCodeFunction *find_function(TtSymbolizer *symbolizer, const TtCodePlace *place) {
     const TtElfFunction *code = tt_elf_function_at(place->module->names, place->file_address);
+    // In a stripped library, an export without a size is followed by other functions' code.
+    if (code && code->flags & TT_ELF_UNSIZED && code->flags & TT_ELF_EXPORTED &&
+        place->file_address - code->address >= tt_reachable_size(place->module->elf, code))
+        code = NULL;
     const char *listed = find_listed(symbolizer, place, code);
     return listed || !code ? &find_labelled(symbolizer, place->module, listed)->base
                            : find_described(symbolizer, place->module, code);
@@ -319,18 +324,26 @@ static TtId add_module(const TtCodeModule *module, TtBuilder *builder) {
 
 TtId tt_code_function_add(const TtCodeFunction *function, TtBuilder *builder) {
     const TtCodeModule *module = function->module;
-    if (module && function->code && !(function->flags & TT_CODE_IMPORT))
-        return tt_elf_add_function(module->names, builder, function->code->address);
+    const TtElfFunction *code =
+        module && !(function->flags & TT_CODE_IMPORT) ? function->code : NULL;
+    if (code && !module->skips_lines)
+        return tt_elf_add_function(module->names, builder, code->address);
     TtId id = tt_builder_function(builder, function->symbol,
-                                  module ? add_module(module, builder) : TT_NO_ID, NULL);
-    tt_builder_edit_function(builder, id)->flags |=
-        (function->flags & TT_CODE_BUCKET ? TT_FUNCTION_SYNTHETIC : 0) |
-        (function->flags & TT_CODE_IMPORT ? TT_FUNCTION_LIBRARY : 0);
+                                  module ? add_module(module, builder) : TT_NO_ID,
+                                  code ? code->local_file : NULL);
+    TtFunction *row = tt_builder_edit_function(builder, id);
+    row->flags |= (function->flags & TT_CODE_BUCKET ? TT_FUNCTION_SYNTHETIC : 0) |
+                  (function->flags & TT_CODE_IMPORT ? TT_FUNCTION_LIBRARY : 0);
+    if (code) {
+        row->address = code->address;
+        row->size = code->size;
+    }
     return id;
 }
 
 gboolean tt_code_point_line(const TtCodePoint *point, const char **file, guint32 *line) {
-    TtElf *names = point->function->module->names;
+    const TtCodeModule *module = point->function->module;
+    TtElf *names = module->skips_lines ? NULL : module->names;
     *file = point->file;
     *line = point->line;
     return point->file || (names && tt_elf_line_at(names, point->address, file, line));

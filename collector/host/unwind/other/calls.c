@@ -12,3 +12,7 @@ GArray *tt_branches_out_of(TtElf *elf, const TtElfFunction *function) {
 guint32 tt_least_frame_size(TtElf *elf, const TtElfFunction *function) {
     return 0;
 }
+
+guint32 tt_reachable_size(TtElf *elf, const TtElfFunction *function) {
+    return function->size;
+}

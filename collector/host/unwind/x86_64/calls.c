@@ -122,3 +122,23 @@ guint32 tt_least_frame_size(TtElf *elf, const TtElfFunction *function) {
     tt_decoder_free(reader.decoder);
     return size;
 }
+
+// The code ends where it cannot go on, and no branch leads further.
+guint32 tt_reachable_size(TtElf *elf, const TtElfFunction *function) {
+    Reader reader = open_reader(elf, function);
+    guint64 furthest = 0;
+    guint32 size = function->size;
+    for (const TtInstruction *at = &reader.instruction; read_next(&reader);) {
+        if (at->flow == TT_FLOW_JUMP && !tt_is_direct(at))
+            break;
+        if (at->flow != TT_FLOW_CALL && tt_is_direct(at) &&
+            at->target - function->address < function->size)
+            furthest = MAX(furthest, at->target);
+        if (tt_ends_flow(at) && at->end > furthest) {
+            size = at->end - function->address;
+            break;
+        }
+    }
+    tt_decoder_free(reader.decoder);
+    return size;
+}

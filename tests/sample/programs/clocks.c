@@ -1,0 +1,123 @@
+// Works and waits in known functions, and prints each one's nanoseconds by its thread's own clocks:
+// "NAME RUNNING ELAPSED". The argument chooses what it does.
+#include "spin.h"
+
+#include <alloca.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *name;
+    void (*run)(void);
+    double running, elapsed;
+} Part;
+
+static int zeros;
+
+static double wall_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static inline __attribute__((always_inline)) void count_to(int steps) {
+    for (volatile int i = 0; i < steps; i++)
+        continue;
+}
+
+APART static void heavy(void) {
+    spin(0.003);
+}
+
+APART static void light(void) {
+    spin(0.001);
+}
+
+APART static void in_program(void) {
+    count_to(100000);
+}
+
+APART static void in_kernel(void) {
+    static char buffer[1 << 20];
+    for (int i = 0; i < 4; i++)
+        if (read(zeros, buffer, sizeof buffer) != sizeof buffer)
+            _exit(1);
+}
+
+APART static void long_nap(void) {
+    usleep(3000);
+    STAY();
+}
+
+// Its frame can be found only through the frame pointer, and holds stale return addresses.
+APART static void short_naps(void) {
+    char *room = alloca(512 + zeros);
+    __asm__ volatile("" : : "r"(room) : "memory");
+    for (int i = 0; i < 10; i++)
+        usleep(100);
+}
+
+static void alternate(Part *parts, int count, double seconds) {
+    for (double used = 0; used < seconds;)
+        for (Part *part = parts; part < parts + count; part++) {
+            double running = cpu_seconds(), elapsed = wall_seconds();
+            part->run();
+            part->elapsed += wall_seconds() - elapsed;
+            part->running += cpu_seconds() - running;
+            used += part->run == long_nap ? 0.005 : cpu_seconds() - running;
+        }
+    for (Part *part = parts; part < parts + count; part++)
+        printf("%s %.0f %.0f\n", part->name, part->running * 1e9, part->elapsed * 1e9);
+}
+
+APART static void *idle(void *unused) {
+    pause();
+    return unused;
+}
+
+APART static void *wakes_late(void *unused) {
+    usleep(150000);
+    alternate((Part[]){{.name = "heavy", heavy}}, 1, 0.15);
+    return unused;
+}
+
+APART static void *brief(void *unused) {
+    count_to(30000);
+    return unused;
+}
+
+static void print_process(const char *name) {
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    printf("%s %.0f 0\n", name, (double)used.tv_sec * 1e9 + (double)used.tv_nsec);
+}
+
+int main(int argc, char **argv) {
+    const char *choice = argc > 1 ? argv[1] : "";
+    pthread_t thread;
+    zeros = open("/dev/zero", O_RDONLY);
+    if (strcmp(choice, "work") == 0) {
+        alternate((Part[]){{.name = "heavy", heavy}, {.name = "light", light}}, 2, 0.3);
+    } else if (strcmp(choice, "kernel") == 0) {
+        alternate((Part[]){{.name = "in_kernel", in_kernel}, {.name = "in_program", in_program}}, 2,
+                  0.3);
+    } else if (strcmp(choice, "naps") == 0) {
+        alternate((Part[]){{.name = "long_nap", long_nap}, {.name = "short_naps", short_naps}}, 2,
+                  0.4);
+    } else if (strcmp(choice, "idle") == 0) {
+        for (int i = 0; i < 300; i++)
+            pthread_create(&thread, NULL, idle, NULL);
+        pthread_create(&thread, NULL, wakes_late, NULL);
+        pthread_join(thread, NULL);
+    } else {
+        for (int i = 0; i < 400; i++) {
+            pthread_create(&thread, NULL, brief, NULL);
+            pthread_join(thread, NULL);
+        }
+    }
+    print_process("process");
+    return 0;
+}
