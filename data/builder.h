@@ -67,8 +67,8 @@ void tt_builder_derive_from_nodes(TtBuilder *builder);
 void tt_builder_keep_paths(TtBuilder *builder);
 
 // Frees the builder. Demangles functions that have no name, and sums the total and nodes' trees.
-// Where counts were derived beside sampled paths, it puts back the frames of tail calls, and makes
-// the time of a site unknown if its calls may have been sampled elsewhere.
+// Where counts were derived beside sampled paths, it puts back the frames of tail calls, finds the
+// paths of slow calls, and makes the time of a site unknown if samples may have missed its line.
 TtSession *tt_builder_finish(TtBuilder *builder);
 
 static inline TtFunction *tt_builder_edit_function(TtBuilder *builder, TtId id) {

@@ -1,5 +1,6 @@
 data_sources = files(
   'builder-derive.c',
+  'builder-reconcile.c',
   'builder-tail-calls.c',
   'builder.c',
   'columns.c',

@@ -120,6 +120,14 @@ gboolean tt_session_has_path_counts(const TtSession *session) {
     return FALSE;
 }
 
+gboolean tt_session_is_counted_elsewhere(const TtSession *session, const TtEdge *edge) {
+    const TtFunction *caller = tt_session_function(session, edge->caller);
+    const TtFunction *callee = tt_session_function(session, edge->callee);
+    gboolean from_library = caller->calls == TT_UNKNOWN || caller->flags & TT_FUNCTION_LIBRARY;
+    return edge->calls == TT_UNKNOWN && callee->calls > 0 &&
+           !(from_library && callee->flags & TT_FUNCTION_LIBRARY);
+}
+
 const char *tt_session_module_name(const TtSession *session, TtId module) {
     const char *path = tt_session_module(session, module)->path;
     const char *slash = path ? strrchr(path, '/') : NULL;

@@ -324,6 +324,10 @@ static inline const TtNode *tt_session_node(const TtSession *session, TtId id) {
     return &g_array_index(session->nodes, TtNode, id);
 }
 
+// Whether only samples show the edge although its calls were counted, and so on some other edge.
+// The calls that libraries make of each other are not counted at all.
+gboolean tt_session_is_counted_elsewhere(const TtSession *session, const TtEdge *edge);
+
 // A sum that is unknown if either part is, and that saturates.
 static inline gint64 tt_figure_add(gint64 a, gint64 b) {
     gint64 sum;

@@ -1,7 +1,7 @@
 // Decides which changes of a comparison are regressions that should fail a build.
 #include "data/analysis/compare.h"
 
-#include <math.h>
+#include "data/units.h"
 
 // Functions with less of the total are too small to fail a build.
 #define LEAST_SHARE 0.01
@@ -19,8 +19,13 @@ static double absorbed_time(const TtComparison *comparison, TtId function) {
         const TtEdge *edge = tt_session_edge(before, edges.ids[i]);
         const TtDifference *callee =
             tt_comparison_row(comparison, comparison->rows[TT_BEFORE][edge->callee]);
-        if (callee->ids[TT_AFTER] == TT_NO_ID)
-            time += fmax(callee->func.before, 0);
+        if (callee->ids[TT_AFTER] != TT_NO_ID)
+            continue;
+        // Timers do not list uncounted code, however deep it goes.
+        gboolean unlisted = before->info.times_sampled && edge->calls == TT_UNKNOWN &&
+                            !comparison->sessions[TT_AFTER]->info.times_sampled;
+        time += fmax(
+            unlisted ? tt_figure_value(edge->time) / before->info.runs : callee->func.before, 0);
     }
     return time;
 }

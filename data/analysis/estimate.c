@@ -45,7 +45,7 @@ static void add_indirect_times(TtCosts *costs, const TtSession *session) {
     g_autofree gint64 *uncounted = g_new0(gint64, (gsize)session->functions->len + 1);
     for (TtId id = 0; id < session->edges->len; id++) {
         const TtEdge *edge = tt_session_edge(session, id);
-        if (edge->calls == TT_UNKNOWN && tt_session_function(session, edge->callee)->calls > 0)
+        if (tt_session_is_counted_elsewhere(session, edge))
             uncounted[edge->callee] = tt_figure_add(uncounted[edge->callee], MAX(edge->time, 0));
     }
     for (TtId id = 0; id < session->nodes->len; id++) {
@@ -58,6 +58,14 @@ static void add_indirect_times(TtCosts *costs, const TtSession *session) {
         costs->indirect[edge] = tt_figure_add(costs->indirect[edge], time);
         costs->edge_times[edge] = tt_figure_add(costs->edge_times[edge], time);
         costs->edge_waiting[edge] = tt_figure_add(costs->edge_waiting[edge], node->waiting_tree);
+    }
+    // What is left belongs to some counted edge, and so does the time of a region.
+    for (TtId id = 0; id < session->edges->len; id++) {
+        const TtEdge *edge = tt_session_edge(session, id);
+        const TtFunction *callee = tt_session_function(session, edge->callee);
+        if (costs->edge_times[id] == 0 && edge->calls > 0 && edge->caller != edge->callee &&
+            (uncounted[edge->callee] > 0 || callee->flags & TT_FUNCTION_REGION))
+            costs->edge_times[id] = costs->edge_waiting[id] = TT_UNKNOWN;
     }
 }
 

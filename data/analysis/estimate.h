@@ -8,7 +8,8 @@
 
 #include <gio/gio.h>
 
-// The source's own figures where it has sound ones, and estimates for the rest. None is unknown.
+// The source's own figures where it has sound ones, and estimates for the rest. Only the time of a
+// counted edge is ever unknown, where samples may have seen its calls on another.
 //
 // A counted edge can skip frames that samples show, as from a function to the comparator that it
 // gives to qsort(). The session has that time on the sampled edges, and here both have it.

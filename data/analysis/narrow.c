@@ -167,6 +167,12 @@ static void settle_function(TtNarrower *narrower, TtId id, gboolean estimated) {
     if (estimated && only_folds(narrower->selection) && !narrower->partial[id] &&
         old->tree != TT_UNKNOWN)
         function->tree = MAX(old->tree, MIN(function->func, function->tree));
+    // No sample shows a region, so its tree time is the timers' and cannot be divided.
+    if (old->flags & TT_FUNCTION_REGION && narrower->session->counts->len > 0) {
+        function->flags |= narrower->partial[id] ? TT_FUNCTION_UNTIMED : 0;
+        function->tree = narrower->partial[id] ? 0 : old->tree;
+        function->waiting_tree = narrower->partial[id] ? 0 : old->waiting_tree;
+    }
     if (function->tree != old->tree)
         function->raw_tree = TT_UNKNOWN;
     if (function->func != old->func)

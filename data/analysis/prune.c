@@ -227,7 +227,7 @@ static void add_placeholder(Pruner *pruner, guint node, Side side) {
             continue;
         more.hidden++;
         sum.calls = tt_figure_add(sum.calls, tt_session_edge(pruner->session, edges.ids[i])->calls);
-        sum.time = tt_figure_add(sum.time, pruner->costs->edge_times[edges.ids[i]]);
+        sum.time = tt_figure_add(sum.time, MAX(pruner->costs->edge_times[edges.ids[i]], 0));
     }
     if (more.hidden > 0) {
         g_array_append_val(pruner->result->nodes, more);

@@ -147,6 +147,28 @@ static void a_counted_edge_has_the_time_that_skips_a_library(void) {
     }
 }
 
+static void calls_within_a_library_are_on_no_counted_edge(void) {
+    TtBuilder *builder = sample_recording_draft("main 0 0, main;fopen 0 0, main;fopen;malloc 50 0",
+                                                ">main 1, main>fopen 1, main>malloc 9", 10);
+    for (TtId id = 1; id <= 2; id++)
+        tt_builder_edit_function(builder, id)->flags |= TT_FUNCTION_LIBRARY;
+    g_autoptr(TtSession) session = sample_finish(builder);
+    g_autoptr(TtCosts) costs = tt_costs_new(session, NULL, NULL);
+    assert_edges(session, "main>fopen 1, fopen>malloc ?, main>malloc 9");
+    g_assert_cmpint(costs->edge_times[2], ==, 0);
+}
+
+static void a_slow_call_takes_the_path_that_has_time_for_it(void) {
+    TtBuilder *builder = sample_recording_draft(
+        "a 0 0, a;lock 0 10, b 0 0, b;lock 0 900, c 0 0 1, c;lock 0 900 1", ">lock 3", 10);
+    g_array_append_vals(
+        tt_builder_draft(builder)->slow_calls,
+        (TtSlowCall[]){{1, 0, TT_NO_ID, 0, 800, FALSE}, {1, 0, TT_NO_ID, 0, 8, FALSE}}, 2);
+    g_autoptr(TtSession) session = sample_finish(builder);
+    g_assert_cmpuint(g_array_index(session->slow_calls, TtSlowCall, 0).node, ==, 3);
+    g_assert_cmpuint(g_array_index(session->slow_calls, TtSlowCall, 1).node, ==, TT_NO_ID);
+}
+
 static void tail_calls_get_their_frames_back(void) {
     TtBuilder *builder =
         sample_recording_draft("a 0 0, a;b 10 0, a;d 50 20", ">a 1, a>b 5, b>c 5, c>d 5", 10);
@@ -312,6 +334,8 @@ int main(int argc, char **argv) {
     ADD(folding_moves_counts_to_a_sole_caller);
     ADD(trees_count_the_paths_that_counts_settle);
     ADD(a_counted_edge_has_the_time_that_skips_a_library);
+    ADD(calls_within_a_library_are_on_no_counted_edge);
+    ADD(a_slow_call_takes_the_path_that_has_time_for_it);
     ADD(tail_calls_get_their_frames_back);
     ADD(a_tail_call_with_two_ways_stays_as_sampled);
     ADD(link_order_follows_counts_and_not_sampled_time);
