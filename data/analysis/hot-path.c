@@ -1,9 +1,14 @@
 #include "data/analysis/hot-path.h"
 
 #include "data/analysis/ranking.h"
+#include "data/events.h"
 
 // A child with less of its parent's time than this is one among many.
 static const double scattered = 0.1;
+
+// Among paths with fewer samples than this, chance picks the heaviest. In a short run, a part of
+// the time at the start stands in.
+static const double few_samples = 20, few_share = 0.2;
 
 // A wrapper passes on at least this much of its time.
 static const double passed_on = 0.95;
@@ -29,6 +34,10 @@ static const char *const runtime_prefixes[] = {
 
 GArray *tt_hot_path(const TtCallTree *tree, TtId from) {
     GArray *path = g_array_new(FALSE, FALSE, sizeof(TtId));
+    const TtInfo *info = &tree->session->info;
+    gint64 start = from == TT_NO_ID ? tree->total : tt_call_tree_node(tree, from)->tree;
+    double least =
+        MIN(few_samples * tt_event_period(info, info->event, 0, 0), few_share * (double)start);
     for (TtId at = from;;) {
         TtCallNodes children = tt_call_tree_children(tree, at);
         gint64 time = children.count ? tt_call_tree_node(tree, children.first)->tree : 0;
@@ -37,7 +46,7 @@ GArray *tt_hot_path(const TtCallTree *tree, TtId from) {
         // The first step is always taken: it was asked for.
         if (at != from) {
             const TtCallNode *node = tt_call_tree_node(tree, at);
-            if (time < node->func || (double)time < scattered * (double)node->tree)
+            if (time < node->func || (double)time < MAX(scattered * (double)node->tree, least))
                 return path;
         }
         at = children.first;

@@ -4,7 +4,8 @@
 #include "data/analysis/call-tree.h"
 
 // Node ids (TtId) below `from`, or from the heaviest root for TT_NO_ID. It follows the heaviest
-// child until a node's func time outweighs that child or the time has scattered.
+// child until a node's func time outweighs that child or the time has scattered, or rests on too
+// few samples.
 GArray *tt_hot_path(const TtCallTree *tree, TtId from);
 
 // How many steps at the start of `path` are start-up wrappers, which only pass their time on.

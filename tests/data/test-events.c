@@ -1,6 +1,7 @@
 // Running and waiting, and exact counts beside sampled paths, through every analysis.
 #include "data/analysis/compare.h"
 #include "data/analysis/estimate.h"
+#include "data/analysis/hot-path.h"
 #include "data/analysis/link-order.h"
 #include "data/analysis/merge.h"
 #include "data/analysis/narrow.h"
@@ -167,6 +168,14 @@ static void a_slow_call_takes_the_path_that_has_time_for_it(void) {
     g_autoptr(TtSession) session = sample_finish(builder);
     g_assert_cmpuint(g_array_index(session->slow_calls, TtSlowCall, 0).node, ==, 3);
     g_assert_cmpuint(g_array_index(session->slow_calls, TtSlowCall, 1).node, ==, TT_NO_ID);
+}
+
+static void the_hot_path_ends_where_samples_are_few(void) {
+    g_autoptr(TtSession) session = sample_recording(
+        "a 10 0, a;b 1 0, a;b;c 1 0, a;b;c;d 15 0, a;b;e 14 0, a;f 30 0, a;g 30 0", "", 1);
+    g_autoptr(TtCallTree) tree = tt_call_tree_new(session, TT_CALL_TREE_TOP_DOWN, NULL, NULL);
+    g_autoptr(GArray) path = tt_hot_path(tree, TT_NO_ID);
+    g_assert_cmpuint(path->len, ==, 2);
 }
 
 static void tail_calls_get_their_frames_back(void) {
@@ -336,6 +345,7 @@ int main(int argc, char **argv) {
     ADD(a_counted_edge_has_the_time_that_skips_a_library);
     ADD(calls_within_a_library_are_on_no_counted_edge);
     ADD(a_slow_call_takes_the_path_that_has_time_for_it);
+    ADD(the_hot_path_ends_where_samples_are_few);
     ADD(tail_calls_get_their_frames_back);
     ADD(a_tail_call_with_two_ways_stays_as_sampled);
     ADD(link_order_follows_counts_and_not_sampled_time);

@@ -50,7 +50,9 @@ static char *margin_text(TtSourceText *self, const TtSourceLine *line) {
     double share = tt_units_share(self->lines->session, line->time);
     append_column(row, calls_text(line), self->calls_width);
     append_column(row, time_text(self, line), self->time_width);
-    append_column(row, isnan(share) ? g_strdup("") : tt_units_percent(share), self->share_width);
+    append_column(
+        row, isnan(share) ? g_strdup("") : tt_units_spent_share(self->lines->session, line->time),
+        self->share_width);
     return g_string_free(row, FALSE);
 }
 
