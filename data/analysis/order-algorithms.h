@@ -12,9 +12,13 @@ void tt_order_cluster(GArray *order, const TtSession *session, GCancellable *can
 // By function: its share of the calls plus its share of the func time, among those with code.
 double *tt_order_heat(const TtSession *session);
 
-static inline gboolean tt_order_has_code(const TtSession *session, TtId function) {
-    return !(tt_session_function(session, function)->flags &
-             (TT_FUNCTION_LIBRARY | TT_FUNCTION_SYNTHETIC | TT_FUNCTION_REGION));
+// Samples also show the inside of the libraries that were not counted, which are not being linked.
+static inline gboolean tt_order_has_code(const TtSession *session, TtId id) {
+    const TtFunction *function = tt_session_function(session, id);
+    const TtModule *module = tt_session_module_of(session, function);
+    if (session->counts->len > 0 && function->calls == TT_UNKNOWN && module && !module->method)
+        return FALSE;
+    return !(function->flags & (TT_FUNCTION_LIBRARY | TT_FUNCTION_SYNTHETIC | TT_FUNCTION_REGION));
 }
 
 // How often something is called. Time stands in only where nothing was `counted`, since a time in

@@ -108,6 +108,6 @@ gboolean tt_chrome_write(const TtSession *session, FILE *out, const TtWriteOptio
                            "is not idle time.",
                            calls->len),
                   calls->len);
-    tt_note_left_out(session, TT_PART_SLOW_CALLS | TT_PART_THREADS, options);
+    tt_note_left_out(session, TT_PART_SLOW_CALLS | TT_PART_THREADS | TT_PART_WAITING, options);
     return TRUE;
 }
