@@ -200,8 +200,9 @@ static void a_tail_call_with_two_ways_stays_as_sampled(void) {
 }
 
 static void link_order_follows_counts_and_not_sampled_time(void) {
-    g_autoptr(TtSession) session = sample_recording("main 0 0, main;slow 1000000 0, main;brk@libc.so.6 9000 0",
-                                                    ">main 1, main>often 50, main>seldom 2", 1000);
+    g_autoptr(TtSession) session =
+        sample_recording("main 0 0, main;slow 1000000 0, main;brk@libc.so.6 9000 0",
+                         ">main 1, main>often 50, main>seldom 2", 1000);
     g_autoptr(GArray) order = tt_link_order(session, TT_ORDER_CLASSIC, NULL, NULL);
     assert_names(session, order, "often main seldom slow");
 }
