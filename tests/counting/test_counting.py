@@ -47,6 +47,12 @@ class Counts(Counting):
                 }.items():
                     self.assertEqual(self.edges_into(profile, callee), callers, callee)
 
+    def test_a_frequent_direct_call_is_counted_by_its_stub_alone(self):
+        for options in [], ["--include-module", "*"]:
+            profile, [calls] = self.counted(self.build("tasks.c"), "slots", options=options)
+            self.assert_calls(profile, leaf=10 * HOT)
+            self.assertGreater(int(calls), 9 * HOT, options)
+
     def test_each_thread_has_its_own_counts(self):
         for build in "plain", "hooks":
             profile, _ = self.counted(self.build("tasks.c", *BUILDS[build]), "threads")

@@ -6,6 +6,7 @@
 #include "collector/host/patch/special.h"
 #include "collector/host/patch/x86_64/gs-use.h"
 #include "collector/host/patterns.h"
+#include "collector/protocol/layout.h"
 #include "data/hash.h"
 
 #include <elf.h>
@@ -63,7 +64,8 @@ static Module *module_of(TtPlanner *planner, TtElf *elf) {
     module = g_new0(Module, 1);
     module->elf = tt_elf_ref(elf);
     module->hooks = tt_module_has_hooks(elf) ? "hooks" : tt_dlang_imports_hooks(elf) ? "d" : NULL;
-    module->uses_gs = tt_module_uses_gs(elf);
+    module->uses_gs =
+        g_strcmp0(tt_elf_info(elf)->soname, TT_RUNTIME_NAME) != 0 && tt_module_uses_gs(elf);
     module->plans = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, free_plan);
     g_hash_table_insert(planner->modules, elf, module);
     return module;

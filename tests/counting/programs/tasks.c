@@ -54,6 +54,17 @@ static void signals(void) {
     printf("%ld\n", handled);
 }
 
+// The calls in the first slots of the thread's block. See protocol/counter.h.
+static long calls_in_slots(void) {
+    long calls = 0;
+    for (long offset = 0; offset < 4096; offset += 8) {
+        unsigned long word;
+        __asm__ volatile("mov %%gs:(%1), %0" : "=r"(word) : "r"(offset));
+        calls += (long)(word >> 16);
+    }
+    return calls;
+}
+
 int main(int argc, char **argv) {
     if (strcmp(argv[1], "signals") == 0) {
         signals();
@@ -64,6 +75,10 @@ int main(int argc, char **argv) {
         threads(16, 8);
     if (strcmp(argv[1], "children") == 0)
         children();
+    if (strcmp(argv[1], "slots") == 0) {
+        repeat(9L * HOT);
+        printf("%ld\n", calls_in_slots());
+    }
     if (strcmp(argv[1], "killed") == 0) {
         repeat(234567);
         raise(SIGKILL);
