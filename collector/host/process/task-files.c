@@ -55,13 +55,16 @@ TtTaskActivity tt_task_files_activity(TtTaskFiles *files, TtTaskPlace *place) {
     char text[256];
     *place = (TtTaskPlace){0};
     if (read_file(files->tid, &files->syscall, "syscall", text, sizeof text)) {
-        char *last = strrchr(text, ' ');
-        if (!last)
+        guint64 numbers[G_N_ELEMENTS(place->arguments) + 2];
+        gsize count = 0;
+        for (char *at = strchr(text, ' '); at && *at == ' ' && count < G_N_ELEMENTS(numbers);)
+            numbers[count++] = g_ascii_strtoull(at, &at, 16);
+        if (count < 2)
             return TT_TASK_RUNNABLE;
-        *last = '\0';
-        const char *before = strrchr(text, ' ');
-        *place = (TtTaskPlace){g_ascii_strtoull(last + 1, NULL, 16),
-                               before ? g_ascii_strtoull(before, NULL, 16) : 0};
+        *place = (TtTaskPlace){numbers[count - 1], numbers[count - 2],
+                               .in_call = count == G_N_ELEMENTS(numbers)};
+        if (place->in_call)
+            memcpy(place->arguments, numbers, sizeof place->arguments);
         if (place->pc)
             return TT_TASK_BLOCKED;
     }

@@ -17,9 +17,11 @@ typedef enum {
     TT_TASK_ENDED,
 } TtTaskActivity;
 
-// Where a blocked thread entered the kernel. Both are 0 if Ticktree may not know.
+// Where a blocked thread entered the kernel. All is 0 if Ticktree may not know.
 typedef struct {
     guint64 pc, sp;
+    gboolean in_call; // In a system call, and not in a page fault.
+    guint64 arguments[6];
 } TtTaskPlace;
 
 void tt_task_files_init(TtTaskFiles *files, GPid tid);

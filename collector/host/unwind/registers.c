@@ -37,3 +37,15 @@ void tt_registers_load_place(TtThreadState *state, guint64 pc, guint64 sp, gbool
     state->registers[state->architecture->stack_pointer] = sp;
     state->unknown = ~(1U << state->architecture->stack_pointer);
 }
+
+void tt_registers_add_arguments(TtThreadState *state, const guint64 *arguments) {
+#if defined(__x86_64__)
+    static const guint8 numbers[] = {5, 4, 1, 10, 8, 9}; // rdi, rsi, rdx, r10, r8 and r9.
+#else
+    static const guint8 numbers[] = {0, 1, 2, 3, 4, 5};
+#endif
+    for (gsize i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        state->registers[numbers[i]] = arguments[i];
+        state->unknown &= ~(1U << numbers[i]);
+    }
+}

@@ -16,3 +16,7 @@ void tt_registers_load(TtThreadState *state, const guint64 *values, gboolean nar
 
 // For a thread of which only these two registers are known. The stack is left as it is.
 void tt_registers_load_place(TtThreadState *state, guint64 pc, guint64 sp, gboolean narrow);
+
+// Adds the registers that hold the six arguments of its system call. That is where vfork() keeps
+// its return address.
+void tt_registers_add_arguments(TtThreadState *state, const guint64 *arguments);

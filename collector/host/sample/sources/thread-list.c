@@ -196,6 +196,8 @@ static void sample_wait(TtThreadList *list, TtFollowedThread *thread, gint64 now
     if (place.pc)
         tt_registers_load_place(&event.state, place.pc, place.sp, FALSE);
     if (event.state.architecture) {
+        if (place.in_call)
+            tt_registers_add_arguments(&event.state, place.arguments);
         tt_stopped_find_own_call(thread->tid, &event.state);
         tt_stack_copy_complete(thread->tid, thread->stack_top, &event.state);
         if (tt_task_files_activity(&thread->files, &after) != TT_TASK_BLOCKED ||
