@@ -35,7 +35,7 @@ typedef struct {
     gint64 sampled_cpu_time;
     gint64 in_line;      // Its time ready, since its last sample.
     gboolean has_waited; // Since its last sample.
-    guint samples;
+    guint samples, quiet_looks;
 } Thread;
 
 typedef struct {
@@ -195,6 +195,13 @@ static void probe(Tracer *tracer, Thread *thread) {
         tt_thread_list_submit(list, base, (TtSourceEvent){.kind = TT_SOURCE_REFUSED});
 }
 
+// A thread that has just ended looks blocked for a moment, and gets no further turn.
+static gboolean has_died_quietly(Thread *thread) {
+    TtTaskPlace place;
+    guint looks = ++thread->quiet_looks;
+    return (looks & (looks - 1)) == 0 && tt_task_files_activity(&thread->base.files, &place) == TT_TASK_ENDED;
+}
+
 // Returns the CPU time that the thread has used since its clocks were last read.
 static gint64 look(Tracer *tracer, Thread *thread) {
     TtFollowedThread *base = &thread->base;
@@ -205,16 +212,20 @@ static gint64 look(Tracer *tracer, Thread *thread) {
     if (base->interrupted && now - base->interrupted < tracer->source.threads->tick)
         return 0;
     gboolean exists = tt_task_files_usage(&base->files, &usage);
-    if (exists && usage.turns == thread->usage.turns && (was_blocked || thread->was_stopped)) {
+    if (exists && usage.turns == thread->usage.turns && (was_blocked || thread->was_stopped) && !has_died_quietly(thread)) {
         if (was_blocked)
             tt_followed_thread_advance(base, now);
         return 0;
     }
     TtTaskActivity activity = exists ? tt_task_files_activity(&base->files, &place) : TT_TASK_ENDED;
     if (activity != TT_TASK_RUNNABLE && exists) {
+        guint64 turns = usage.turns;
         tt_task_files_usage(&base->files, &usage);
         now = tt_source_now();
+        if (activity == TT_TASK_BLOCKED && usage.turns != turns)
+            activity = TT_TASK_RUNNABLE;
     }
+    thread->quiet_looks = 0;
     gint64 ran = (gint64)(usage.cpu_time - thread->usage.cpu_time);
     // Such clocks are another thread's, which has executed a program.
     if (ran < 0 || ran > now - base->accounted + OVERDUE_NANOSECONDS)
