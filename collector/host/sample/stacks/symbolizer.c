@@ -206,8 +206,10 @@ static GBytes *find_rule(TtSymbolizer *symbolizer, TtCodeModule *module, guint64
     gboolean after_call = function && earlier >= function->address &&
                           !tt_elf_frame_at(module->elf, address) &&
                           tt_elf_frame_at(module->elf, earlier);
-    g_autofree Dwarf_Frame *frame =
-        tt_elf_unwind_frame(module->elf, after_call ? earlier : address);
+    guint64 described = after_call ? earlier : address;
+    if (module->skips_lines && !tt_elf_frame_at(module->elf, described))
+        return NULL;
+    g_autofree Dwarf_Frame *frame = tt_elf_unwind_frame(module->elf, described);
     if (!frame && module->names != module->elf)
         frame = tt_elf_unwind_frame(module->names, address);
     g_autoptr(GBytes) rule = frame ? tt_unwind_rule(frame, architecture) : NULL;
