@@ -222,6 +222,15 @@ class Paths(Sampled):
             self.assertIn("/libc.so", profile.report["modules"][memcpy["module"]]["path"])
             self.assertNotIn("inlined", profile.tree)
 
+    @unittest.skipUnless(X86_64, "patches x86-64 code")
+    def test_stacks_lead_through_the_stubs_of_timers_and_counters(self):
+        profile = self.sample(self.build("paths", "-fno-builtin"), "busy", method="auto")
+        self.assertEqual(profile.report["info"]["times"], "samples")
+        self.assertEqual(self.heaviest_below(profile, "first"), ("main", "first", "middle", "last"))
+        self.assert_mostly_below(profile, "complain", "main")
+        self.assert_mostly_below(profile, "memcpy", "copies", "main")
+        self.assertEqual(profile.function("memcpy")["calls"], 40 * profile.calls["copies"])
+
     def test_inlined_functions_appear_where_hooks_count_them(self):
         profile = self.sample(self.build("paths", "-finstrument-functions"))
         self.assertEqual(self.heaviest_below(profile, "host"), ("main", "host", "inlined", "spin"))

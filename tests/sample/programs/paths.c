@@ -1,4 +1,5 @@
-// Spends its time where a stack alone does not show the calls that were made.
+// Spends its time where a stack alone does not show the calls that were made. With an argument
+// it also makes more calls than could be timed.
 #include "spin.h"
 
 #include <stdlib.h>
@@ -53,7 +54,7 @@ APART static void host(void) {
     inlined();
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     while (cpu_seconds() < 0.25) {
         first();
         copies();
@@ -61,6 +62,8 @@ int main(void) {
             ends_in_memset();
         has_cold_part();
         host();
+        for (int i = 0; argc > 1 && i < 1000000; i++)
+            complain();
     }
     return to[0] != 1;
 }

@@ -197,7 +197,7 @@ void tt_address_space_map(TtAddressSpace *space, const GArray *mappings) {
             recognise_copy(space, &region, mappings, i);
         if (!space->program && *region.module->path == '/')
             space->program = region.module;
-        if (!space->stubs)
+        if (!space->stubs && space->own)
             space->stubs = tt_stubs_read(space->pid, mapping);
         guint index = cut_out(space, region.start, region.end);
         g_array_insert_val(space->regions, index, region);
