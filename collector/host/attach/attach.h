@@ -1,4 +1,12 @@
 // Counts the calls of a process that is already running, and leaves it as it was.
+//
+// docs/patching.md gives the steps. The sampler starts after the patches are written, and stops
+// before they are removed. In between, the process is not traced. The runtime gives up the shared
+// memory once no thread is inside it, but keeps its trampolines and return stubs, since open frames
+// still return through them.
+//
+// tests/attach/soak.py attaches 1,000 times to a busy program. With TICKTREE_KILL_MOMENTS=1000, the
+// attach suite kills Ticktree after each of its ptrace steps in turn.
 #pragma once
 
 #include "collector/host/recording.h"

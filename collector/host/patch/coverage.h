@@ -1,4 +1,9 @@
 // Decides which of a process's modules are measured, and by what means.
+//
+// System libraries are left out, unless the file or one of its folders is named like the program:
+// /usr/lib/python3.11/ belongs to python3, and libtcl8.6.so to tclsh. The runtimes of C, C++, D,
+// Fortran, OpenMP and Rust are left out wherever they are. Of a sanitizer that is linked in, only
+// the functions that the program calls are covered, unless the program is stripped.
 #pragma once
 
 #include "collector/host/options.h"

@@ -1,4 +1,16 @@
 // Finds a way from each function's entry to its trampoline.
+//
+// It takes the first of these that is safe:
+//
+// 1. A five-byte jump at the entry, after endbr64 if there is room.
+// 2. A two-byte jump to a five-byte one in nearby padding.
+// 3. Either, moving a whole loop that branches back into the first bytes, or more of a neighbour.
+// 4. Either, moving a call too. The callee still gets the original return address.
+// 5. Redirecting every call of the function, if its address is never taken.
+// 6. A jump at the entry, with each branch into the first bytes redirected to their copy.
+//
+// Branches, jump tables, exception tables, relocations and addresses in data all count as ways
+// into the code. No signal handler or breakpoint is involved.
 #include "collector/host/patch/displaced-range.h"
 
 #include <glib/gi18n.h>

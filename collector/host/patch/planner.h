@@ -1,5 +1,8 @@
 // Decides which modules to cover and plans their patches, once for all the processes of a
 // recording.
+//
+// Modules that are loaded together are planned side by side. The runtime maps a plan's trampolines
+// within 2 GB of the module, and checks the bytes that it is about to replace.
 #pragma once
 
 #include "collector/host/options.h"

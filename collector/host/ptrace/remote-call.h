@@ -1,6 +1,9 @@
 // Has a stopped thread call a function, and then be exactly as it was.
 //
 // A remote call brings its own way back, so it ends well even if Ticktree is killed in the middle.
+//
+// The thread gets back its registers, vector state, errno, signal mask and red zone. Its system
+// call goes on without EINTR, and signals wait until it is back.
 #pragma once
 
 #include "collector/host/ptrace/thread-stopper.h"

@@ -1,4 +1,4 @@
-// Gives functions the time of their brief calls; see runtime/brief.h.
+// Gives functions the time of their brief calls; see runtime/timing/brief.h.
 #pragma once
 
 #include "collector/host/snapshot/thread-copy.h"

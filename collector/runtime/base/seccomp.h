@@ -3,6 +3,15 @@
 // A filter binds the thread that installs it and the threads that this starts, or with TSYNC all.
 // The runtime does not see who starts a thread, so it holds every thread to a filter unless it knew
 // that thread before.
+//
+// The runtime runs the filters before each call of its own, and does without what they forbid:
+//
+//     mmap            It uses 256 MB of address space, set aside before the first filter.
+//     futex           It spins while it waits for the host, for up to 20 ms.
+//     shmat           It gets a new module's patches through the memory that it already shares.
+//     getpid, gettid  It takes the ids from the C library. A bare clone's child has no known pid.
+//     clock_gettime   With the wall clock, it times calls by the kernel's tick.
+//     mprotect        It cannot patch modules that are loaded later, and warns of each.
 #pragma once
 
 #include <linux/filter.h>

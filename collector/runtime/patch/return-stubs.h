@@ -2,6 +2,9 @@
 //
 // Each return address has one stub, for good. Nothing else remembers the address, so longjmp,
 // coroutines, fork and detaching need no care.
+//
+// The stub calls the function and the runtime returns from it, so the processor still predicts
+// returns.
 #pragma once
 
 #define TT_STUB_SIZE 32

@@ -1,4 +1,6 @@
 // Hides from the program the two variables that load the runtime, and hands them on to children.
+//
+// They are LD_PRELOAD and TICKTREE_SEGMENT, and are taken out before any constructor runs.
 #pragma once
 
 #include "collector/runtime/base/state.h"

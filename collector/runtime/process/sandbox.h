@@ -1,4 +1,7 @@
 // Learns of the seccomp filters that the program installs, and hands them on across exec.
+//
+// Strict mode on x86-64 also forbids reading the cycle counter. So a filter that allows the same
+// four system calls is installed in its place.
 #pragma once
 
 #include "collector/runtime/base/state.h"

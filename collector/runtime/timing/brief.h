@@ -1,9 +1,9 @@
 // Brief calls: the cheap way to time every call, where the hooks read the cycle counter themselves.
 //
 // A call that begins and ends within one tick adds its cycles to its arc and to the histogram, and
-// does no more. To timing.c it is an untimed call, part of its owner's time; the host moves that
+// does no more. To timers.c it is an untimed call, part of its owner's time; the host moves that
 // time from the arc's caller to its callee. At the first hook after a tick, and before any timed
-// event, timing.c settles them: the brief calls that are still open become timed ones.
+// event, timers.c settles them: the brief calls that are still open become timed ones.
 #pragma once
 
 #include "collector/runtime/timing/threads.h"
