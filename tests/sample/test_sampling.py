@@ -274,6 +274,10 @@ class Sampling(Sampled):
         self.assertIn("worker", {thread["name"] for thread in profile.report["threads"]})
         self.assertGreaterEqual(len(profile.report["processes"]), 3)
 
+    def test_a_program_that_a_second_thread_executes(self):
+        profile = self.sample(self.build("family"), self.build("shares"), status=7)
+        self.assert_mostly_below(profile, "heavy", "main")
+
     def test_programs_that_a_shell_runs(self):
         self.build("shares")
         profile = self.sample("sh", "-c", "./shares 0.2; exec ./shares 0.4", status=7)

@@ -20,7 +20,8 @@ struct TtChildTracker {
     gpointer data;
     rlim_t mark; // 0 if there is none.
     GPid limit, newest;
-    int loadavg; // It ends with the newest id.
+    int loadavg; // It ends with "RUNNABLE/ALL NEWEST".
+    guint runnable;
     GArray *absent;
     guint scans;
 };
@@ -42,10 +43,14 @@ static gboolean has_mark(const TtChildTracker *tracker, GPid pid) {
            limit.rlim_cur == tracker->mark;
 }
 
-static GPid read_newest(const TtChildTracker *tracker) {
+static GPid read_newest(TtChildTracker *tracker) {
     char text[128] = "";
     const char *last =
         pread(tracker->loadavg, text, sizeof text - 1, 0) > 0 ? strrchr(text, ' ') : NULL;
+    const char *slash = strchr(text, '/');
+    while (slash && slash > text && slash[-1] != ' ')
+        slash--;
+    tracker->runnable = slash ? (guint)g_ascii_strtoull(slash, NULL, 10) : G_MAXUINT;
     return last ? (GPid)g_ascii_strtoll(last, NULL, 10) : tracker->newest;
 }
 
@@ -112,4 +117,8 @@ void tt_child_tracker_list(TtChildTracker *tracker, GPid pid) {
         if (tt_task_report(tid, &report) && is_alive(&report))
             tracker->found(tid, &report, tracker->data);
     }
+}
+
+guint tt_child_tracker_runnable(const TtChildTracker *tracker) {
+    return tracker->runnable;
 }

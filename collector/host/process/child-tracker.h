@@ -23,3 +23,6 @@ void tt_child_tracker_scan(TtChildTracker *tracker, gboolean thorough);
 
 // Finds the threads that a process has now, however old they are.
 void tt_child_tracker_list(TtChildTracker *tracker, GPid pid);
+
+// How many threads of the whole system were running or ready at the last scan, the caller included.
+guint tt_child_tracker_runnable(const TtChildTracker *tracker);

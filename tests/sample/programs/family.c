@@ -1,5 +1,5 @@
 // Works in a thread that blocks every signal, in a forked child, and in a daemon that outlives it.
-// The first thread only waits.
+// The first thread only waits. Given a program, a second thread executes that instead.
 #include "spin.h"
 
 #include <pthread.h>
@@ -27,8 +27,16 @@ APART static void in_daemon(void) {
     _exit(0);
 }
 
-int main(void) {
+static void *execute(void *program) {
+    spin(0.01);
+    execl(program, program, "0.1", NULL);
+    return NULL;
+}
+
+int main(int argc, char **argv) {
     pthread_t thread;
+    if (argc > 1)
+        return pthread_create(&thread, NULL, execute, argv[1]) || pthread_join(thread, NULL);
     if (fork() == 0)
         in_child();
     pthread_create(&thread, NULL, in_thread, NULL);

@@ -151,9 +151,14 @@ gboolean tt_perf_events_see_kernel(const TtPerfEvents *events) {
     return !events->exclude_kernel;
 }
 
+// Between threads that have inherited the same events, the kernel switches without setting the
+// timers anew. Closing an event would end that, and disabling it does not.
 void tt_perf_events_slow_down(TtPerfEvents *events, guint64 samples) {
-    while (samples >= events->schedule.stages[events->schedule.count - 1].until)
-        close_stage(events, --events->schedule.count);
+    while (samples >= events->schedule.stages[events->schedule.count - 1].until) {
+        const GArray *descriptors = events->descriptors[--events->schedule.count];
+        for (guint i = 0; i < descriptors->len; i++)
+            ioctl(g_array_index(descriptors, struct pollfd, i).fd, PERF_EVENT_IOC_DISABLE, 0);
+    }
 }
 
 TtRing *tt_perf_events_oldest(TtPerfEvents *events, gint64 horizon) {

@@ -2,7 +2,7 @@
 //
 // Threads and children inherit the events. An inherited event can have a buffer only if it is bound
 // to one processor, so each thread that exists at the start gets events on each processor. Its
-// period cannot be changed either, so each stage of the schedule has its own, closed when it ends.
+// period cannot be changed either, so each stage of the schedule has its own.
 #pragma once
 
 #include "collector/host/sample/sources/ring.h"

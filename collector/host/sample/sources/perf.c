@@ -19,6 +19,7 @@ enum {
     MOST_LEAD = 8,
     // Kernel time up to this fraction of the user time is spread over the samples.
     TOLERANCE_DIVISOR = 32,
+    SWITCH_RECORDS_PER_SAMPLE = 8,
 };
 
 typedef struct {
@@ -38,6 +39,8 @@ typedef struct {
     TtChildTracker *children; // To find those whose records were lost.
     gboolean sees_kernel, has_lost;
     gint64 period;
+    guint switches;
+    gint64 checked; // When it last asked whether all threads have ended.
 } Perf;
 
 static void advance(Thread *thread, gint64 time) {
@@ -140,6 +143,8 @@ static void take_in(Perf *perf, const TtRing *ring, TtRingRecord *record) {
     TtSourceEvent *event = &record->event;
     Thread *thread = tt_thread_list_find(list, event->tid);
     if (record->is_switch) {
+        // The timers are set anew at each switch, which makes a high rate dear.
+        list->samples += ++perf->switches % SWITCH_RECORDS_PER_SAMPLE == 0;
         if (thread)
             on_switch(perf, thread, record->activity, event->time);
     } else if (event->kind == TT_SOURCE_EXEC) {
@@ -283,7 +288,11 @@ static gboolean tick(TtSource *source, gint64 now) {
     tt_thread_list_tick(list, now);
     if (source->prober)
         tt_prober_reap(source->prober);
-    return list->all->len > 0 || !tt_perf_events_are_over(perf->events) ||
+    // The record of a thread's end may be lost, with none after it to say so.
+    if (list->all->len > 0 && now - perf->checked < TT_REPORT_NANOSECONDS)
+        return TRUE;
+    perf->checked = now;
+    return !tt_perf_events_are_over(perf->events) ||
            tt_perf_events_oldest(perf->events, G_MAXINT64);
 }
 

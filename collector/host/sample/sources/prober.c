@@ -88,6 +88,12 @@ static gboolean serve(TtProber *prober, int flags) {
     int event = status >> 16, signal = WSTOPSIG(status);
     if (!WIFSTOPPED(status) && prober->launching && tid == prober->recording->pid)
         note_end(prober, status, &usage);
+    // A thread that takes over the first one's id in an exec may miss the request to stop.
+    if (WIFSTOPPED(status) && event == PTRACE_EVENT_EXEC) {
+        ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+        ptrace(PTRACE_CONT, tid, NULL, NULL);
+        return TRUE;
+    }
     if (WIFSTOPPED(status) && event != PTRACE_EVENT_EXIT)
         inspect(prober, tid, thread, event == PTRACE_EVENT_STOP && signal == SIGTRAP);
     // This fails if the thread was killed meanwhile, and then its end has to be awaited.
@@ -109,8 +115,9 @@ gboolean tt_prober_may_stop(TtProber *prober, TtFollowedThread *thread) {
 void tt_prober_probe(TtProber *prober, TtFollowedThread *thread) {
     g_assert(!thread->interrupted);
     // Without a stop at its exit, a first thread would not be reported until all others had ended.
-    if (ptrace(PTRACE_SEIZE, thread->tid, NULL, PTRACE_O_TRACEEXIT) != 0) {
-        thread->refusals++;
+    if (ptrace(PTRACE_SEIZE, thread->tid, NULL, PTRACE_O_TRACEEXIT | PTRACE_O_TRACEEXEC) != 0) {
+        if (thread->refusals++ == 0)
+            g_debug("Thread %d cannot be traced: %s", thread->tid, g_strerror(errno));
         return;
     }
     ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);

@@ -61,7 +61,7 @@ typedef struct {
     GPtrArray *active;     // Those that have run or begun to wait lately.
     GHashTable *processes; // By id.
     guint generation;      // Changes when a process begins, ends or executes a program.
-    guint64 samples;       // Of running threads, so far.
+    guint64 samples;       // Of running threads so far, and whatever else has cost as much.
     gint64 cpu_time;       // Of all threads, as far as it has been reported.
     gint64 tick;           // The time that is meant to pass between ticks just now.
     gint64 spacing;        // The time that has passed between them lately, on average.

@@ -11,6 +11,8 @@ enum {
     // Threads that have been blocked for long are looked at in turn, this many at a tick; and more
     // for as long as that finds CPU time which was missed.
     LEAST_LOOKS = 16,
+    MOST_LOOKS = 128,
+    FORGETTING_TICKS = 256,
     // The clocks of a running thread are behind by up to a tick of the scheduler, so they are read
     // only if it has not been stopped for this long.
     OVERDUE_NANOSECONDS = 50000000,
@@ -199,7 +201,8 @@ static void probe(Tracer *tracer, Thread *thread) {
 static gboolean has_died_quietly(Thread *thread) {
     TtTaskPlace place;
     guint looks = ++thread->quiet_looks;
-    return (looks & (looks - 1)) == 0 && tt_task_files_activity(&thread->base.files, &place) == TT_TASK_ENDED;
+    return (looks & (looks - 1)) == 0 &&
+           tt_task_files_activity(&thread->base.files, &place) == TT_TASK_ENDED;
 }
 
 // Returns the CPU time that the thread has used since its clocks were last read.
@@ -212,7 +215,8 @@ static gint64 look(Tracer *tracer, Thread *thread) {
     if (base->interrupted && now - base->interrupted < tracer->source.threads->tick)
         return 0;
     gboolean exists = tt_task_files_usage(&base->files, &usage);
-    if (exists && usage.turns == thread->usage.turns && (was_blocked || thread->was_stopped) && !has_died_quietly(thread)) {
+    if (exists && usage.turns == thread->usage.turns && (was_blocked || thread->was_stopped) &&
+        !has_died_quietly(thread)) {
         if (was_blocked)
             tt_followed_thread_advance(base, now);
         return 0;
@@ -228,7 +232,8 @@ static gint64 look(Tracer *tracer, Thread *thread) {
     thread->quiet_looks = 0;
     gint64 ran = (gint64)(usage.cpu_time - thread->usage.cpu_time);
     // Such clocks are another thread's, which has executed a program.
-    if (ran < 0 || ran > now - base->accounted + OVERDUE_NANOSECONDS)
+    if (ran < 0 || ran > now - base->accounted +
+                             (was_blocked ? tracer->source.threads->tick : OVERDUE_NANOSECONDS))
         thread->usage = usage;
     if (activity == TT_TASK_ENDED) {
         account(thread, &usage,
@@ -252,19 +257,27 @@ static gint64 look(Tracer *tracer, Thread *thread) {
     return ran;
 }
 
+// The system's count of runnable threads tells whether one of the idle ones may be among them.
 static void look_at_idle_threads(Tracer *tracer) {
     TtThreadList *list = tracer->source.threads;
-    gint64 missed = 0;
-    guint looks = (guint)tracer->looks;
-    for (guint left = list->all->len; left > 0 && looks > 0 && list->all->len > 0; left--) {
-        Thread *thread = list->all->pdata[tracer->next_look++ % list->all->len];
-        if (thread->base.active_index == G_MAXUINT) {
-            missed += look(tracer, thread) / list->tick;
-            looks--;
-        }
+    guint known = 1, runnable = tt_child_tracker_runnable(tracer->children);
+    for (guint i = 0; i < list->active->len; i++)
+        known += ((TtFollowedThread *)list->active->pdata[i])->activity != TT_THREAD_BLOCKED;
+    double missed = 0;
+    for (guint left = list->all->len, looks = 0; left > 0 && list->all->len > 0; left--) {
+        if (looks >= (known < runnable ? (guint)tracer->looks : LEAST_LOOKS))
+            break;
+        TtFollowedThread *thread = list->all->pdata[tracer->next_look++ % list->all->len];
+        GPid tid = thread->tid;
+        if (thread->active_index != G_MAXUINT)
+            continue;
+        looks++;
+        missed += (double)look(tracer, (Thread *)thread) / (double)list->tick;
+        thread = tt_thread_list_find(list, tid);
+        known += thread && thread->activity != TT_THREAD_BLOCKED;
     }
-    tracer->looks = CLAMP(tracer->looks * (1 - 1.0 / LEAST_LOOKS) + (double)(missed * LEAST_LOOKS),
-                          LEAST_LOOKS, MAX(list->all->len, LEAST_LOOKS));
+    tracer->looks =
+        CLAMP(tracer->looks * (1 - 1.0 / FORGETTING_TICKS + missed), LEAST_LOOKS, MOST_LOOKS);
 }
 
 static void report_unseen(Tracer *tracer, gint64 cpu_time) {
