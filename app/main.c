@@ -1,11 +1,11 @@
 // The `ticktree` command: runs a subcommand, or hands over to the window's program.
 
-#include "app/commands.h"
-#include "app/terminal.h"
+#include "app/cli/command.h"
+#include "app/cli/terminal.h"
 #include "config.h"
-#include "data/error.h"
-#include "data/i18n.h"
-#include "data/paths.h"
+#include "data/util/error.h"
+#include "data/util/i18n.h"
+#include "data/util/install-paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -67,7 +67,7 @@ static int open_window(char **argv, GError **error) {
         return TT_EXIT_ERROR;
     }
     g_autofree char *window =
-        tt_paths_find("ui/ticktree-window", TT_BINDIR "/ticktree-window", NULL);
+        tt_install_paths_find("ui/ticktree-window", TT_BINDIR "/ticktree-window", NULL);
     if (!window) {
         g_set_error(error, TT_ERROR, TT_ERROR_NOT_FOUND,
                     _("This Ticktree has no window: “ticktree-window” is not installed beside it. "

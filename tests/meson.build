@@ -20,9 +20,9 @@ test_env = environment({
   'UBSAN_OPTIONS': 'halt_on_error=1:abort_on_error=1:print_stacktrace=1',
 })
 
-foreach folder : ['data', 'symbols', 'formats', 'fuzz', 'cli', 'collector', 'counting', 'patch', 'attach', 'sample', 'counters', 'project']
+foreach folder : ['data', 'collector', 'app', 'fuzz', 'project']
   subdir(folder)
 endforeach
 if get_option('gui')
-  subdir('window')
+  subdir('ui')
 endif

@@ -1,9 +1,9 @@
 #include "ui/application.h"
 
 #include "config.h"
-#include "ui/clicks.h"
-#include "ui/settings.h"
-#include "ui/window.h"
+#include "ui/util/clicks.h"
+#include "ui/util/settings.h"
+#include "ui/window/window.h"
 
 #include <glib/gi18n.h>
 #include <gtksourceview/gtksource.h>
@@ -52,7 +52,7 @@ static void on_startup(GApplication *application) {
 static int on_command_line(GApplication *application, GApplicationCommandLine *command_line) {
     GVariantDict *options = g_application_command_line_get_options_dict(command_line);
     g_autofree char **files = NULL;
-    TtSource source = {0};
+    TtInputFiles source = {0};
     g_variant_dict_lookup(options, G_OPTION_REMAINING, "^a&ay", &files);
     g_variant_dict_lookup(options, "symbols", "^&ay", &source.symbols);
     g_variant_dict_lookup(options, "event", "&s", &source.event);

@@ -1,7 +1,7 @@
 // The window's program, which `ticktree` executes when it is given no command.
-#include "data/i18n.h"
+#include "data/util/i18n.h"
 #include "ui/application.h"
-#include "ui/settings.h"
+#include "ui/util/settings.h"
 
 #include <malloc.h>
 

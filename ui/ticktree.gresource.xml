@@ -1,18 +1,26 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/org/ticktree/Ticktree">
-    <file>browser.ui</file>
+    <file>browser/browser.ui</file>
     <file>dialogs/chooser.ui</file>
-    <file>dialogs/export.ui</file>
-    <file>dialogs/options.ui</file>
-    <file>dialogs/order-preview.ui</file>
-    <file>dialogs/profile.ui</file>
-    <file>page.ui</file>
-    <file>run/panel.ui</file>
-    <file>shortcuts.ui</file>
-    <file>start-page.ui</file>
+    <file>document/export-dialog.ui</file>
+    <file>document/link-order-preview.ui</file>
+    <file>document/page.ui</file>
+    <file>recording/options-group.ui</file>
+    <file>recording/profile-dialog.ui</file>
+    <file>recording/run-panel.ui</file>
     <file>table/table.ui</file>
-    <file>window.ui</file>
+    <file>views/callers/callers-view.ui</file>
+    <file>views/callgraph/graph-view.ui</file>
+    <file>views/calltree/tree-view.ui</file>
+    <file>views/compare/compare-view.ui</file>
+    <file>views/durations/durations-view.ui</file>
+    <file>views/flamegraph/flame-view.ui</file>
+    <file>views/overview/overview-view.ui</file>
+    <file>views/source/source-view.ui</file>
+    <file>window/shortcuts.ui</file>
+    <file>window/start-page.ui</file>
+    <file>window/window.ui</file>
     <file>style.css</file>
     <file>views/style.css</file>
   </gresource>
@@ -24,7 +32,7 @@
     <file>ticktree-estimated-symbolic.svg</file>
     <file>ticktree-graph-symbolic.svg</file>
     <file>ticktree-library-symbolic.svg</file>
-    <file>ticktree-narrow-symbolic.svg</file>
+    <file>ticktree-filter-symbolic.svg</file>
     <file>ticktree-too-short-symbolic.svg</file>
     <file>ticktree-untimed-symbolic.svg</file>
   </gresource>

@@ -1,6 +1,6 @@
 #include "app/report/report.h"
 
-#include "app/terminal.h"
+#include "app/cli/terminal.h"
 
 #include <string.h>
 

@@ -2,10 +2,10 @@
 
 #include "app/report/text.h"
 
-#include "data/analysis/estimate.h"
-#include "data/sort.h"
-#include "data/trust.h"
-#include "data/units.h"
+#include "data/analysis/callgraph/estimate.h"
+#include "data/model/sort.h"
+#include "data/presentation/diagnostics.h"
+#include "data/presentation/units.h"
 
 #include <glib/gi18n.h>
 
@@ -13,9 +13,9 @@ static void print_figures(const TtReport *report, TtId id) {
     const TtSession *session = report->session;
     const TtFunction *function = tt_session_function(session, id);
     tt_text_title(report, function->name);
-    g_autoptr(TtTable) table = tt_table_new();
-    tt_table_add_texts(table, NULL);
-    tt_table_add_texts(table, NULL);
+    g_autoptr(TtTextTable) table = tt_text_table_new();
+    tt_text_table_add_texts(table, NULL);
+    tt_text_table_add_texts(table, NULL);
     gsize count;
     const TtColumn *columns = tt_columns_list(&count);
     for (const TtColumn *column = columns; column < columns + count; column++) {
@@ -26,17 +26,18 @@ static void print_figures(const TtReport *report, TtId id) {
             continue;
         g_autofree char *text = tt_column_text(column, session, id);
         g_autofree char *percent = tt_column_share_text(column, session, id);
-        tt_table_cell(table, _(column->title));
-        tt_table_take(table, percent ? g_strdup_printf("%s (%s)", text, percent) : g_strdup(text));
+        tt_text_table_cell(table, _(column->title));
+        tt_text_table_take(table,
+                           percent ? g_strdup_printf("%s (%s)", text, percent) : g_strdup(text));
     }
-    const TtMark *marks = tt_trust_marks(&count);
+    const TtBadge *marks = tt_diagnostics_badges(&count);
     for (gsize i = 0; i < count; i++) {
         if (function->flags & marks[i].flag) {
-            tt_table_cell(table, _(marks[i].label));
-            tt_table_cell(table, _(marks[i].explanation));
+            tt_text_table_cell(table, _(marks[i].label));
+            tt_text_table_cell(table, _(marks[i].explanation));
         }
     }
-    tt_table_print(table, report->out);
+    tt_text_table_print(table, report->out);
 }
 
 static double edge_time(TtId edge, gconstpointer costs) {
@@ -49,11 +50,11 @@ static void print_neighbours(const TtReport *report, const TtCosts *costs, TtId 
     TtIds edges = callers ? tt_session_callers(session, id) : tt_session_callees(session, id);
     g_autofree TtId *order = g_memdup2(edges.ids, edges.count * sizeof *order);
     tt_sort_by_value(order, edges.count, edge_time, costs, TRUE);
-    g_autoptr(TtTable) table = tt_table_new();
-    tt_table_add_figures(table, _("Calls"));
+    g_autoptr(TtTextTable) table = tt_text_table_new();
+    tt_text_table_add_figures(table, _("Calls"));
     tt_text_add_time_columns(table, costs->estimated ? _("Estimated time") : _("Time"));
     tt_text_add_waiting_column(table, session);
-    tt_table_add_texts(table, _("Function"));
+    tt_text_table_add_texts(table, _("Function"));
     for (guint i = 0; i < MIN(edges.count, report->limit); i++) {
         const TtEdge *edge = tt_session_edge(session, order[i]);
         g_autofree char *name = tt_text_function(report, callers ? edge->caller : edge->callee);
@@ -62,10 +63,10 @@ static void print_neighbours(const TtReport *report, const TtCosts *costs, TtId 
                          tt_session_shown_time(session, edge->callee, costs->edge_times[order[i]]));
         gboolean indirect = costs->indirect[order[i]] > 0;
         tt_text_add_waiting(table, session, costs->edge_waiting[order[i]]);
-        tt_table_take(table, edge->caller == edge->callee
-                                 ? g_strdup_printf(_("%s (recursion)"), name)
-                             : indirect ? g_strdup_printf(_("%s (through other functions)"), name)
-                                        : g_strdup(name));
+        tt_text_table_take(table,
+                           edge->caller == edge->callee ? g_strdup_printf(_("%s (recursion)"), name)
+                           : indirect ? g_strdup_printf(_("%s (through other functions)"), name)
+                                      : g_strdup(name));
     }
     tt_text_title(report, callers ? _("Callers") : _("Callees"));
     tt_text_print(report, table, edges.count);
@@ -78,23 +79,24 @@ static double site_time(TtId id, gconstpointer sites) {
 static void print_sites(const TtReport *report, GArray *ids) {
     const TtSession *session = report->session;
     tt_sort_by_value((TtId *)ids->data, ids->len, site_time, session->sites, TRUE);
-    g_autoptr(TtTable) table = tt_table_new();
-    tt_table_add_figures(table, _("Calls"));
+    g_autoptr(TtTextTable) table = tt_text_table_new();
+    tt_text_table_add_figures(table, _("Calls"));
     tt_text_add_time_columns(table, _("Time"));
     tt_text_add_waiting_column(table, session);
-    tt_table_add_texts(table, _("Place"));
-    tt_table_add_texts(table, _("Call"));
+    tt_text_table_add_texts(table, _("Place"));
+    tt_text_table_add_texts(table, _("Call"));
     for (guint i = 0; i < MIN(ids->len, report->limit); i++) {
         const TtSite *site = &g_array_index(session->sites, TtSite, g_array_index(ids, TtId, i));
         g_autofree char *file = site->file ? g_path_get_basename(site->file) : NULL;
         tt_text_add_count(table, site->calls);
         tt_text_add_time(table, session, tt_session_shown_time(session, site->callee, site->time));
         tt_text_add_waiting(table, session, site->time == TT_UNKNOWN ? TT_UNKNOWN : site->waiting);
-        tt_table_take(table, site->line ? g_strdup_printf("%s:%u", file ? file : "", site->line)
-                                        : g_strdup(file));
+        tt_text_table_take(table, site->line
+                                      ? g_strdup_printf("%s:%u", file ? file : "", site->line)
+                                      : g_strdup(file));
         g_autofree char *caller = tt_text_function(report, site->caller);
         g_autofree char *callee = tt_text_function(report, site->callee);
-        tt_table_take(table, g_strconcat(caller, " → ", callee, NULL));
+        tt_text_table_take(table, g_strconcat(caller, " → ", callee, NULL));
     }
     tt_text_title(report, _("Call sites"));
     tt_text_print(report, table, ids->len);

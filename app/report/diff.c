@@ -1,10 +1,10 @@
 #include "app/report/diff.h"
 
+#include "app/cli/terminal.h"
 #include "app/report/text.h"
-#include "app/terminal.h"
-#include "data/events.h"
-#include "data/json.h"
-#include "data/units.h"
+#include "data/formats/io/json.h"
+#include "data/model/events.h"
+#include "data/presentation/units.h"
 
 #include <glib/gi18n.h>
 
@@ -46,29 +46,29 @@ static void print_change(const TtDiff *diff, const char *format, const TtChange 
 static void print_heading(const TtDiff *diff) {
     const TtComparison *comparison = diff->comparison;
     gboolean waits = shows_waiting(diff);
-    g_autoptr(TtTable) table = tt_table_new();
-    tt_table_add_texts(table, NULL);
-    tt_table_add_figures(table,
-                         comparison->has_waiting ? _("Running per run") : _("Total per run"));
+    g_autoptr(TtTextTable) table = tt_text_table_new();
+    tt_text_table_add_texts(table, NULL);
+    tt_text_table_add_figures(table,
+                              comparison->has_waiting ? _("Running per run") : _("Total per run"));
     if (waits) {
-        tt_table_add_figures(table, _("Waiting per run"));
-        tt_table_add_figures(table, _("Length of a run"));
+        tt_text_table_add_figures(table, _("Waiting per run"));
+        tt_text_table_add_figures(table, _("Length of a run"));
     }
-    tt_table_add_figures(table, _("Runs"));
-    tt_table_add_texts(table, _("File"));
+    tt_text_table_add_figures(table, _("Runs"));
+    tt_text_table_add_texts(table, _("File"));
     for (TtSide side = TT_BEFORE; side <= TT_AFTER; side++) {
-        tt_table_cell(table, side == TT_BEFORE ? _("Old") : _("New"));
-        tt_table_take(table,
-                      tt_comparison_time_text(comparison, side, side_of(&comparison->total, side)));
+        tt_text_table_cell(table, side == TT_BEFORE ? _("Old") : _("New"));
+        tt_text_table_take(
+            table, tt_comparison_time_text(comparison, side, side_of(&comparison->total, side)));
         if (waits) {
-            tt_table_take(table, tt_comparison_time_text(comparison, side,
-                                                         side_of(&comparison->waiting, side)));
-            tt_table_take(table, tt_units_nanoseconds(side_of(&comparison->elapsed, side)));
+            tt_text_table_take(table, tt_comparison_time_text(comparison, side,
+                                                              side_of(&comparison->waiting, side)));
+            tt_text_table_take(table, tt_units_nanoseconds(side_of(&comparison->elapsed, side)));
         }
-        tt_table_take(table, tt_units_count(comparison->sessions[side]->info.runs));
-        tt_table_cell(table, diff->files[side]);
+        tt_text_table_take(table, tt_units_count(comparison->sessions[side]->info.runs));
+        tt_text_table_cell(table, diff->files[side]);
     }
-    tt_table_print(table, diff->out);
+    tt_text_table_print(table, diff->out);
     print_change(diff,
                  comparison->has_waiting ? _("Change in running time: %s (%s), %s")
                                          : _("Change in the total: %s (%s), %s"),
@@ -80,19 +80,19 @@ static void print_heading(const TtDiff *diff) {
     putc('\n', diff->out);
 }
 
-static void add_change_columns(TtTable *table, const char *title) {
-    tt_table_add_figures(table, title);
-    tt_table_add_figures(table, "%");
-    tt_table_add_texts(table, NULL);
+static void add_change_columns(TtTextTable *table, const char *title) {
+    tt_text_table_add_figures(table, title);
+    tt_text_table_add_figures(table, "%");
+    tt_text_table_add_texts(table, NULL);
 }
 
 // An unchanged figure stays blank, and the notes say once that changes are untested.
-static void add_change(TtTable *table, const TtChange *change, const TtInfo *info) {
+static void add_change(TtTextTable *table, const TtChange *change, const TtInfo *info) {
     gboolean same = change->verdict == TT_VERDICT_SAME;
-    tt_table_take(table, same ? NULL : tt_change_text(change, info));
-    tt_table_take(table, same ? NULL : tt_change_percent(change));
-    tt_table_cell(table,
-                  change->verdict >= TT_VERDICT_NOISE ? tt_verdict_label(change->verdict) : NULL);
+    tt_text_table_take(table, same ? NULL : tt_change_text(change, info));
+    tt_text_table_take(table, same ? NULL : tt_change_percent(change));
+    tt_text_table_cell(
+        table, change->verdict >= TT_VERDICT_NOISE ? tt_verdict_label(change->verdict) : NULL);
 }
 
 static char *name_in_row(const TtDiff *diff, guint row) {
@@ -101,26 +101,26 @@ static char *name_in_row(const TtDiff *diff, guint row) {
 }
 
 static void print_functions(const TtDiff *diff) {
-    g_autoptr(TtTable) table = tt_table_new();
-    tt_table_add_figures(table, _("Old func"));
-    tt_table_add_figures(table, _("New func"));
+    g_autoptr(TtTextTable) table = tt_text_table_new();
+    tt_text_table_add_figures(table, _("Old func"));
+    tt_text_table_add_figures(table, _("New func"));
     add_change_columns(table, _("Func change"));
     add_change_columns(table, _("Tree change"));
     if (shows_waiting(diff))
         add_change_columns(table, _("Waiting change"));
     add_change_columns(table, _("Calls change"));
-    tt_table_add_texts(table, NULL);
-    tt_table_add_texts(table, _("Function"));
+    tt_text_table_add_texts(table, NULL);
+    tt_text_table_add_texts(table, _("Function"));
     guint count = diff->comparison->differences->len;
     for (guint i = 0; i < MIN(count, diff->limit); i++) {
         const TtDifference *row = tt_comparison_row(diff->comparison, diff->rows[i]);
         gboolean unmatched = tt_comparison_is_unmatched(diff->comparison, diff->rows[i]);
         gboolean is_new = unmatched && row->ids[TT_BEFORE] == TT_NO_ID;
         gboolean is_gone = unmatched && row->ids[TT_AFTER] == TT_NO_ID;
-        tt_table_take(
+        tt_text_table_take(
             table,
             is_new ? NULL : tt_comparison_time_text(diff->comparison, TT_BEFORE, row->func.before));
-        tt_table_take(
+        tt_text_table_take(
             table,
             is_gone ? NULL : tt_comparison_time_text(diff->comparison, TT_AFTER, row->func.after));
         add_change(table, &row->func, units_of(diff));
@@ -133,11 +133,11 @@ static void print_functions(const TtDiff *diff) {
                        ? &(TtChange){.verdict = TT_VERDICT_SAME}
                        : &row->calls,
                    NULL);
-        tt_table_cell(table, is_new ? _("new") : is_gone ? _("vanished") : NULL);
-        tt_table_take(table, name_in_row(diff, i));
+        tt_text_table_cell(table, is_new ? _("new") : is_gone ? _("vanished") : NULL);
+        tt_text_table_take(table, name_in_row(diff, i));
     }
-    tt_table_print(table, diff->out);
-    tt_table_print_left_out(count, diff->limit, diff->out);
+    tt_text_table_print(table, diff->out);
+    tt_text_table_print_left_out(count, diff->limit, diff->out);
 }
 
 // Growth from nothing has no percentage, and noise is not what failed the gate.
@@ -155,31 +155,31 @@ static void print_gate(const TtDiff *diff) {
                      diff->failed ? _("Regression: these are slower by more than %s.")
                                   : _("Passed: nothing was shown to be slower by more than %s."),
                      threshold);
-    g_autoptr(TtTable) table = tt_table_new();
-    tt_table_add_figures(table, _("Func time"));
-    tt_table_add_figures(table, _("Tree time"));
+    g_autoptr(TtTextTable) table = tt_text_table_new();
+    tt_text_table_add_figures(table, _("Func time"));
+    tt_text_table_add_figures(table, _("Tree time"));
     gboolean waits = tt_diff_waits_longer(diff);
     if (waits)
-        tt_table_add_figures(table, _("Waiting"));
-    tt_table_add_texts(table, _("Function"));
+        tt_text_table_add_figures(table, _("Waiting"));
+    tt_text_table_add_texts(table, _("Function"));
     if (tt_change_exceeds(&comparison->total, diff->threshold) || waits) {
-        tt_table_cell(table, NULL);
-        tt_table_take(table, growth_text(diff, &comparison->total));
+        tt_text_table_cell(table, NULL);
+        tt_text_table_take(table, growth_text(diff, &comparison->total));
         if (waits)
-            tt_table_take(table, growth_text(diff, &comparison->waiting));
-        tt_table_cell(table, _("(total)"));
+            tt_text_table_take(table, growth_text(diff, &comparison->waiting));
+        tt_text_table_cell(table, _("(total)"));
     }
     for (guint i = 0; i < comparison->differences->len; i++) {
         if (!row_fails(diff, diff->rows[i]))
             continue;
         const TtDifference *row = tt_comparison_row(comparison, diff->rows[i]);
-        tt_table_take(table, growth_text(diff, &row->func));
-        tt_table_take(table, growth_text(diff, &row->tree));
+        tt_text_table_take(table, growth_text(diff, &row->func));
+        tt_text_table_take(table, growth_text(diff, &row->tree));
         if (waits)
-            tt_table_take(table, growth_text(diff, &row->waiting_tree));
-        tt_table_take(table, name_in_row(diff, i));
+            tt_text_table_take(table, growth_text(diff, &row->waiting_tree));
+        tt_text_table_take(table, name_in_row(diff, i));
     }
-    tt_table_print(table, diff->out);
+    tt_text_table_print(table, diff->out);
 }
 
 void tt_diff_text(const TtDiff *diff) {

@@ -1,7 +1,7 @@
 // What `ticktree diff` is to print, and the forms in which it can.
 #pragma once
 
-#include "data/analysis/compare.h"
+#include "data/analysis/compare/compare.h"
 
 #include <stdio.h>
 

@@ -1,16 +1,16 @@
 #include "app/report/report.h"
 
-#include "data/events.h"
-#include "data/units.h"
+#include "data/model/events.h"
+#include "data/presentation/units.h"
 
 #include <sys/wait.h>
 
 typedef struct {
     TtJson *json;
     const TtSession *session;
-    const TtId *order;      // Functions by their place in the report,
-    const TtId *places;     // and the other way round.
-    const TtTimes *threads; // Their times.
+    const TtId *order;            // Functions by their place in the report,
+    const TtId *places;           // and the other way round.
+    const TtReportTimes *threads; // Their times.
     const TtColumn *sampling_error;
 } Writer;
 
@@ -285,7 +285,7 @@ void tt_report_json(const TtReport *report) {
     g_autofree TtId *places = g_new0(TtId, session->functions->len + 1);
     for (TtId place = 0; place < report->functions.count; place++)
         places[report->functions.ids[place]] = place;
-    g_autofree TtTimes *threads = tt_report_thread_times(session);
+    g_autofree TtReportTimes *threads = tt_report_thread_times(session);
     TtJson *json = &(TtJson){.out = report->out};
     const Writer writer = {json,   session, report->functions.ids,
                            places, threads, tt_columns_find("error", NULL)};

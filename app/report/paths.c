@@ -2,11 +2,11 @@
 
 #include "app/report/text.h"
 
-#include "data/analysis/hot-path.h"
-#include "data/analysis/waits.h"
-#include "data/sort.h"
-#include "data/symbols/names.h"
-#include "data/units.h"
+#include "data/analysis/findings/hot-path.h"
+#include "data/analysis/findings/top-waits.h"
+#include "data/demangle/short-names.h"
+#include "data/model/sort.h"
+#include "data/presentation/units.h"
 
 #include <glib/gi18n.h>
 
@@ -26,19 +26,19 @@ guint tt_report_path(const TtSession *session, TtId node, TtId path[TT_REPORT_PA
     return steps;
 }
 
-static TtTable *new_tree_table(const TtCallTree *tree) {
+static TtTextTable *new_tree_table(const TtCallTree *tree) {
     gboolean top_down = tree->direction == TT_CALL_TREE_TOP_DOWN;
-    TtTable *table = tt_table_new();
-    tt_table_add_figures(table, _("Calls"));
+    TtTextTable *table = tt_text_table_new();
+    tt_text_table_add_figures(table, _("Calls"));
     if (top_down)
         tt_text_add_time_columns(table, _("Tree time"));
     tt_text_add_time_columns(table, _("Func time"));
     tt_text_add_waiting_column(table, tree->session);
-    tt_table_add_texts(table, _("Function"));
+    tt_text_table_add_texts(table, _("Function"));
     return table;
 }
 
-static void add_node(const TtReport *report, TtTable *table, const TtCallTree *tree, TtId id) {
+static void add_node(const TtReport *report, TtTextTable *table, const TtCallTree *tree, TtId id) {
     const TtCallNode *node = tt_call_tree_node(tree, id);
     g_autofree char *name = tt_text_function(report, node->function);
     tt_text_add_count(table, node->calls);
@@ -48,10 +48,10 @@ static void add_node(const TtReport *report, TtTable *table, const TtCallTree *t
         tt_text_add_time(table, tree->session,
                          tt_session_shown_time(tree->session, node->function, node->func));
     tt_text_add_waiting(table, tree->session, node->waiting);
-    tt_table_take(table,
-                  node->depth <= MAX_INDENT
-                      ? g_strdup_printf("%*s%s", 2 * (int)node->depth, "", name)
-                      : g_strdup_printf("%*s[%u] %s", 2 * MAX_INDENT, "", node->depth, name));
+    tt_text_table_take(table,
+                       node->depth <= MAX_INDENT
+                           ? g_strdup_printf("%*s%s", 2 * (int)node->depth, "", name)
+                           : g_strdup_printf("%*s[%u] %s", 2 * MAX_INDENT, "", node->depth, name));
 }
 
 // Pushes the children that are large enough, so that the largest is on top. Returns whether it
@@ -72,7 +72,7 @@ static guint64 work_done(const TtCallTree *tree) {
 static void print_tree(const TtReport *report, TtCallTreeDirection direction, const char *title,
                        const char *estimated_title) {
     g_autoptr(TtCallTree) tree = tt_call_tree_new(report->session, direction, NULL, NULL);
-    g_autoptr(TtTable) table = new_tree_table(tree);
+    g_autoptr(TtTextTable) table = new_tree_table(tree);
     g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(TtId));
     double least = report->min_share * (double)tree->total;
     gboolean pruned = push_children(stack, tree, TT_NO_ID, least), cut = FALSE;
@@ -115,7 +115,7 @@ void tt_report_hot_path(const TtReport *report) {
     g_autoptr(TtCallTree) tree =
         tt_call_tree_new(report->session, TT_CALL_TREE_TOP_DOWN, NULL, NULL);
     g_autoptr(GArray) path = tt_hot_path(tree, TT_NO_ID);
-    g_autoptr(TtTable) table = new_tree_table(tree);
+    g_autoptr(TtTextTable) table = new_tree_table(tree);
     // Under a limit the end of the path is what matters.
     for (guint i = path->len - MIN(path->len, report->limit); i < path->len; i++)
         add_node(report, table, tree, g_array_index(path, TtId, i));
@@ -129,21 +129,22 @@ void tt_report_waits(const TtReport *report) {
     if (!tt_waits_are_notable(session))
         return;
     g_autoptr(GArray) waits = tt_top_waits(session, MIN(report->limit, MOST_WAITS));
-    g_autoptr(TtTable) table = tt_table_new();
-    tt_table_add_figures(table, _("Waiting"));
-    tt_table_add_figures(table, "%");
-    tt_table_add_texts(table, _("Function and its caller"));
+    g_autoptr(TtTextTable) table = tt_text_table_new();
+    tt_text_table_add_figures(table, _("Waiting"));
+    tt_text_table_add_figures(table, "%");
+    tt_text_table_add_texts(table, _("Function and its caller"));
     for (guint i = 0; i < waits->len; i++) {
         const TtWait *wait = &g_array_index(waits, TtWait, i);
         g_autofree char *name = tt_text_function(report, wait->function);
         g_autofree char *caller =
             wait->caller == TT_NO_ID ? NULL : tt_text_function(report, wait->caller);
-        tt_table_take(table, tt_units_waiting(session, wait->waiting));
-        tt_table_take(table, tt_units_percent((double)wait->waiting / (double)session->waiting));
-        tt_table_take(table, g_strjoin(" ← ", name, caller, NULL));
+        tt_text_table_take(table, tt_units_waiting(session, wait->waiting));
+        tt_text_table_take(table,
+                           tt_units_percent((double)wait->waiting / (double)session->waiting));
+        tt_text_table_take(table, g_strjoin(" ← ", name, caller, NULL));
     }
     tt_text_title(report, _("Most waiting; --event waiting shows all of it"));
-    tt_table_print(table, report->out);
+    tt_text_table_print(table, report->out);
 }
 
 static char *path_text(const TtSession *session, const TtSlowCall *call) {
@@ -179,19 +180,19 @@ void tt_report_slow_calls(const TtReport *report) {
     guint count = session->slow_calls->len;
     g_autofree TtId *order = tt_sort_new_ids(count);
     tt_sort_by_value(order, count, duration_of, session, TRUE);
-    g_autoptr(TtTable) table = tt_table_new();
-    tt_table_add_figures(table, _("Duration"));
-    tt_table_add_texts(table, NULL);
-    tt_table_add_figures(table, _("Start"));
-    tt_table_add_figures(table, _("Thread"));
-    tt_table_add_texts(table, _("Function and its callers"));
+    g_autoptr(TtTextTable) table = tt_text_table_new();
+    tt_text_table_add_figures(table, _("Duration"));
+    tt_text_table_add_texts(table, NULL);
+    tt_text_table_add_figures(table, _("Start"));
+    tt_text_table_add_figures(table, _("Thread"));
+    tt_text_table_add_texts(table, _("Function and its callers"));
     for (guint i = 0; i < MIN(count, report->limit); i++) {
         const TtSlowCall *call = &g_array_index(session->slow_calls, TtSlowCall, order[i]);
-        tt_table_take(table, tt_units_time(&session->info, tt_figure_value(call->duration)));
-        tt_table_cell(table, call->unfinished ? _("unfinished") : NULL);
-        tt_table_take(table, tt_units_time(&session->info, tt_figure_value(call->start)));
-        tt_table_take(table, thread_text(session, call->thread));
-        tt_table_take(table, path_text(session, call));
+        tt_text_table_take(table, tt_units_time(&session->info, tt_figure_value(call->duration)));
+        tt_text_table_cell(table, call->unfinished ? _("unfinished") : NULL);
+        tt_text_table_take(table, tt_units_time(&session->info, tt_figure_value(call->start)));
+        tt_text_table_take(table, thread_text(session, call->thread));
+        tt_text_table_take(table, path_text(session, call));
     }
     tt_text_title(report, _("Slowest calls"));
     tt_text_print(report, table, count);

@@ -1,8 +1,8 @@
 // What `ticktree report` is to print, and the forms in which it can.
 #pragma once
 
-#include "data/columns.h"
-#include "data/json.h"
+#include "data/formats/io/json.h"
+#include "data/presentation/columns.h"
 
 typedef struct {
     FILE *out;
@@ -22,7 +22,7 @@ TtReportPart tt_report_csv;
 TtReportPart tt_report_json;
 
 // The parts of the text report.
-TtReportPart tt_report_heading, tt_report_functions, tt_report_trust;
+TtReportPart tt_report_heading, tt_report_functions, tt_report_diagnostics;
 TtReportPart tt_report_tree, tt_report_bottom_up, tt_report_hot_path, tt_report_slow_calls;
 TtReportPart tt_report_processes, tt_report_threads, tt_report_modules, tt_report_skipped;
 
@@ -34,10 +34,10 @@ void tt_report_details(const TtReport *report, TtIds functions);
 
 typedef struct {
     gint64 time, waiting;
-} TtTimes;
+} TtReportTimes;
 
 // For each thread, the func time of its call paths; the last entry is for paths of no thread.
-TtTimes *tt_report_thread_times(const TtSession *session);
+TtReportTimes *tt_report_thread_times(const TtSession *session);
 
 // Fills `path` with the nodes from the root down to `node`, and returns their number. Of a longer
 // path it keeps the end, so that many calls on one very deep chain stay cheap.

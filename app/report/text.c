@@ -1,10 +1,10 @@
 #include "app/report/text.h"
 
-#include "data/events.h"
-#include "data/hash.h"
-#include "data/symbols/names.h"
-#include "data/trust.h"
-#include "data/units.h"
+#include "data/demangle/short-names.h"
+#include "data/model/events.h"
+#include "data/presentation/diagnostics.h"
+#include "data/presentation/units.h"
+#include "data/util/hash.h"
 
 #include <glib/gi18n.h>
 
@@ -23,34 +23,34 @@ void tt_text_title(const TtReport *report, const char *title) {
     tt_terminal_line(report->out, "%s", title);
 }
 
-void tt_text_add_time_columns(TtTable *table, const char *title) {
-    tt_table_add_figures(table, title);
-    tt_table_add_figures(table, "%");
+void tt_text_add_time_columns(TtTextTable *table, const char *title) {
+    tt_text_table_add_figures(table, title);
+    tt_text_table_add_figures(table, "%");
 }
 
-void tt_text_add_time(TtTable *table, const TtSession *session, gint64 time) {
-    tt_table_take(table, tt_units_spent(session, tt_figure_value(time), 1));
-    tt_table_take(
+void tt_text_add_time(TtTextTable *table, const TtSession *session, gint64 time) {
+    tt_text_table_take(table, tt_units_spent(session, tt_figure_value(time), 1));
+    tt_text_table_take(
         table, isnan(tt_units_share(session, time)) ? NULL : tt_units_spent_share(session, time));
 }
 
-void tt_text_add_waiting_column(TtTable *table, const TtSession *session) {
+void tt_text_add_waiting_column(TtTextTable *table, const TtSession *session) {
     if (tt_event_shows_waiting(session))
-        tt_table_add_figures(table, _("Waiting"));
+        tt_text_table_add_figures(table, _("Waiting"));
 }
 
-void tt_text_add_waiting(TtTable *table, const TtSession *session, gint64 waiting) {
+void tt_text_add_waiting(TtTextTable *table, const TtSession *session, gint64 waiting) {
     if (tt_event_shows_waiting(session))
-        tt_table_take(table, tt_units_waiting(session, waiting));
+        tt_text_table_take(table, tt_units_waiting(session, waiting));
 }
 
-void tt_text_add_count(TtTable *table, gint64 count) {
-    tt_table_take(table, tt_units_count(tt_figure_value(count)));
+void tt_text_add_count(TtTextTable *table, gint64 count) {
+    tt_text_table_take(table, tt_units_count(tt_figure_value(count)));
 }
 
-void tt_text_print(const TtReport *report, const TtTable *table, guint rows) {
-    tt_table_print(table, report->out);
-    tt_table_print_left_out(rows, report->limit, report->out);
+void tt_text_print(const TtReport *report, const TtTextTable *table, guint rows) {
+    tt_text_table_print(table, report->out);
+    tt_text_table_print_left_out(rows, report->limit, report->out);
     if (rows == 0)
         tt_terminal_line(report->out, "%s", _("None."));
 }
@@ -73,25 +73,25 @@ void tt_report_heading(const TtReport *report) {
                                   "Total %s in %u functions; %s elapsed", count),
                          total, count, elapsed);
     // They come before a table that may be long.
-    g_autoptr(GArray) notes = tt_trust_account(session);
+    g_autoptr(GArray) notes = tt_diagnostics_list(session);
     for (guint i = 0; i < notes->len; i++)
-        if (g_array_index(notes, TtTrustNote, i).level == TT_TRUST_WARNING)
+        if (g_array_index(notes, TtDiagnostic, i).level == TT_DIAGNOSTIC_WARNING)
             tt_terminal_line(report->out, _("Warning: %s"),
-                             g_array_index(notes, TtTrustNote, i).text);
+                             g_array_index(notes, TtDiagnostic, i).text);
 }
 
-void tt_report_trust(const TtReport *report) {
-    g_autoptr(GArray) notes = tt_trust_account(report->session);
+void tt_report_diagnostics(const TtReport *report) {
+    g_autoptr(GArray) notes = tt_diagnostics_list(report->session);
     putc('\n', report->out);
     for (guint i = 0; i < notes->len; i++)
-        if (g_array_index(notes, TtTrustNote, i).level != TT_TRUST_WARNING)
-            tt_terminal_line(report->out, "%s", g_array_index(notes, TtTrustNote, i).text);
+        if (g_array_index(notes, TtDiagnostic, i).level != TT_DIAGNOSTIC_WARNING)
+            tt_terminal_line(report->out, "%s", g_array_index(notes, TtDiagnostic, i).text);
 }
 
 static char *signs_of(guint32 flags) {
     GString *signs = g_string_new(NULL);
     gsize count;
-    const TtMark *marks = tt_trust_marks(&count);
+    const TtBadge *marks = tt_diagnostics_badges(&count);
     for (gsize i = 0; i < count; i++)
         if (flags & marks[i].flag)
             g_string_append(signs, marks[i].sign);
@@ -100,7 +100,7 @@ static char *signs_of(guint32 flags) {
 
 static void print_legend(const TtReport *report, guint32 flags) {
     gsize count;
-    const TtMark *marks = tt_trust_marks(&count);
+    const TtBadge *marks = tt_diagnostics_badges(&count);
     const char *separator = "\n";
     for (gsize i = 0; i < count; i++) {
         if (flags & marks[i].flag) {
@@ -149,18 +149,18 @@ void tt_report_functions(const TtReport *report) {
     const TtSession *session = report->session;
     const TtColumn *const *columns = (const TtColumn *const *)report->columns->pdata;
     const TtColumn *name = tt_columns_find("name", NULL);
-    g_autoptr(TtTable) table = tt_table_new();
+    g_autoptr(TtTextTable) table = tt_text_table_new();
     for (guint i = 0; i < report->columns->len; i++) {
         if (columns[i]->has_share)
             tt_text_add_time_columns(table, _(columns[i]->title));
         else if (columns[i]->kind != TT_COLUMN_TEXT)
-            tt_table_add_figures(table, _(columns[i]->title));
+            tt_text_table_add_figures(table, _(columns[i]->title));
         else if (columns[i] != name)
-            tt_table_add_texts(table, _(columns[i]->title));
+            tt_text_table_add_texts(table, _(columns[i]->title));
     }
     // The name comes last, since it may be very long.
-    tt_table_add_figures(table, NULL);
-    tt_table_add_texts(table, _(name->title));
+    tt_text_table_add_figures(table, NULL);
+    tt_text_table_add_texts(table, _(name->title));
 
     guint count = MIN(report->functions.count, report->limit);
     g_autofree guint8 *details = g_new0(guint8, session->functions->len + 1);
@@ -171,17 +171,17 @@ void tt_report_functions(const TtReport *report) {
         TtId id = tt_report_row(report, row);
         for (guint i = 0; i < report->columns->len; i++) {
             if (columns[i] != name)
-                tt_table_take(table, tt_column_text(columns[i], session, id));
+                tt_text_table_take(table, tt_column_text(columns[i], session, id));
             if (columns[i]->has_share)
-                tt_table_take(table, tt_column_share_text(columns[i], session, id));
+                tt_text_table_take(table, tt_column_share_text(columns[i], session, id));
         }
         const TtFunction *function = tt_session_function(session, id);
         flags |= function->flags;
-        tt_table_take(table, signs_of(function->flags));
-        tt_table_take(table, details[id] == NAME_AND_PLACE
-                                 ? distinct_name(session, id)
-                                 : tt_text_name(function->name,
-                                                report->full_names || details[id] == FULL_NAME));
+        tt_text_table_take(table, signs_of(function->flags));
+        tt_text_table_take(table, details[id] == NAME_AND_PLACE
+                                      ? distinct_name(session, id)
+                                      : tt_text_name(function->name, report->full_names ||
+                                                                         details[id] == FULL_NAME));
     }
     putc('\n', report->out);
     tt_text_print(report, table, report->functions.count);

@@ -1,11 +1,11 @@
 // Cells that several tables of the text report have in common.
 #pragma once
 
+#include "app/cli/terminal.h"
 #include "app/report/report.h"
-#include "app/terminal.h"
 
 // A function's name for a list. Unless `full`, one that would fill the line loses its parameters
-// and template arguments. --function and the narrowing options take either form.
+// and template arguments. --function and the filter options take either form.
 char *tt_text_name(const char *name, gboolean full);
 char *tt_text_function(const TtReport *report, TtId function);
 
@@ -13,14 +13,14 @@ char *tt_text_function(const TtReport *report, TtId function);
 void tt_text_title(const TtReport *report, const char *title);
 
 // Two columns, or two cells: a time, and its percentage of the total.
-void tt_text_add_time_columns(TtTable *table, const char *title);
-void tt_text_add_time(TtTable *table, const TtSession *session, gint64 time);
+void tt_text_add_time_columns(TtTextTable *table, const char *title);
+void tt_text_add_time(TtTextTable *table, const TtSession *session, gint64 time);
 
 // A column, or a cell, for the waiting beside a time; nothing unless tt_event_shows_waiting().
-void tt_text_add_waiting_column(TtTable *table, const TtSession *session);
-void tt_text_add_waiting(TtTable *table, const TtSession *session, gint64 waiting);
+void tt_text_add_waiting_column(TtTextTable *table, const TtSession *session);
+void tt_text_add_waiting(TtTextTable *table, const TtSession *session, gint64 waiting);
 
-void tt_text_add_count(TtTable *table, gint64 count);
+void tt_text_add_count(TtTextTable *table, gint64 count);
 
 // Prints the table, and how many of `rows` the limit left out.
-void tt_text_print(const TtReport *report, const TtTable *table, guint rows);
+void tt_text_print(const TtReport *report, const TtTextTable *table, guint rows);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/host/recording.h"
-#include "data/builder.h"
+#include "data/model/builder.h"
 
 // One lock serialises a recording's calls to its backend.
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "collector/include/ticktree.h"
 #include "collector/library/cycles.h"
-#include "data/error.h"
+#include "data/util/error.h"
 
 #include <glib/gi18n.h>
 

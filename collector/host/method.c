@@ -6,7 +6,7 @@
 #include "collector/host/process/spawn.h"
 #include "collector/host/process/task.h"
 #include "collector/host/sample/sample.h"
-#include "data/error.h"
+#include "data/util/error.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>

@@ -1,7 +1,7 @@
 #include "collector/host/patterns.h"
 
-#include "data/symbols/demangle.h"
-#include "data/symbols/names.h"
+#include "data/demangle/demangle.h"
+#include "data/demangle/short-names.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "collector/host/options.h"
-#include "data/session.h"
+#include "data/model/session.h"
 
 typedef struct TtRecording TtRecording;
 

@@ -50,11 +50,11 @@ typedef struct {
 } TtThreadSlot;
 
 typedef enum {
-    TT_ORDER_PATCH,
-    TT_ORDER_PATCH_WITHOUT_GS, // Some thread has a GS base of its own.
-    TT_ORDER_UNPATCH,
-    TT_ORDER_LEAVE, // Unpatch, and leave the recording. No thread is inside the runtime.
-} TtOrder;
+    TT_ACTION_PATCH,
+    TT_ACTION_PATCH_WITHOUT_GS, // Some thread has a GS base of its own.
+    TT_ACTION_UNPATCH,
+    TT_ACTION_LEAVE, // Unpatch, and leave the recording. No thread is inside the runtime.
+} TtAttachAction;
 
 typedef enum {
     TT_OUTCOME_DONE,
@@ -72,7 +72,7 @@ typedef struct {
     // The remote calls, which return a TtOutcome. Only the first uses the C library.
     uint64_t join;    // (segment) Maps the trampolines, while the other threads run.
     uint64_t reserve; // (count) Makes that many slots. It runs on the spare slot.
-    uint64_t lead;    // (TtOrder, the slots in use) For the thread in the first slot.
+    uint64_t lead;    // (TtAttachAction, the slots in use) For the thread in the first slot.
     uint64_t follow;  // (its slot) Only to open its frames, while the host lives.
     uint64_t stand_ins[TT_MAX_STAND_INS];
     uint64_t stubs, stubs_end, stub_size, return_addresses; // As in runtime/patch/stubs.h.

@@ -98,8 +98,8 @@ struct TtContext {
     TtContext *parent, *older;
     TtPlace function;
     uint64_t flags;
-    int64_t stolen; // Part of `self`, spent in signal handlers that interrupted a hook.
-    int64_t spill;  // Not part of `self`: spent below it, in flat contexts.
+    int64_t stolen;        // Part of `self`, spent in signal handlers that interrupted a hook.
+    int64_t overflow_time; // Not part of `self`: spent below it, in flat contexts.
 };
 
 enum {

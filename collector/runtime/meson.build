@@ -8,7 +8,7 @@ runtime_sources = files(
   'base/modules.c',
   'base/seccomp.c',
   'base/system.c',
-  'base/table.c',
+  'base/hash-table.c',
   'base/text.c',
   'counters/blocks.c',
   'counters/call-counters.c',

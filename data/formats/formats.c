@@ -1,10 +1,10 @@
 #include "data/formats/formats.h"
 
-#include "data/events.h"
-#include "data/formats/codecs.h"
-#include "data/formats/input.h"
-#include "data/formats/output.h"
-#include "data/process.h"
+#include "data/formats/common/codecs.h"
+#include "data/formats/io/input.h"
+#include "data/formats/io/output.h"
+#include "data/model/command-line.h"
+#include "data/model/events.h"
 
 #include <glib/gi18n.h>
 
@@ -301,20 +301,4 @@ gboolean tt_formats_write(const TtSession *session, const char *format, const ch
 
 gboolean tt_formats_check_output(const char *path, GError **error) {
     return tt_output_check(path, error);
-}
-
-char *tt_write_title(const TtSession *session, const TtWriteOptions *options) {
-    if (!session->info.title)
-        return g_strdup("");
-    return options->with_arguments ? g_strdup(session->info.title)
-                                   : tt_process_public_title(&session->info);
-}
-
-void tt_write_note(const TtWriteOptions *options, const char *format, ...) {
-    if (!options->notes)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(options->notes, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
 }

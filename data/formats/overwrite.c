@@ -1,7 +1,7 @@
 #include "data/formats/overwrite.h"
 
-#include "data/error.h"
-#include "data/formats/output.h"
+#include "data/formats/io/output.h"
+#include "data/util/error.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>

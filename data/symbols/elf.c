@@ -1,4 +1,4 @@
-#include "data/symbols/private.h"
+#include "data/symbols/elf-private.h"
 
 #include <string.h>
 #include <sys/xattr.h>

@@ -5,7 +5,7 @@
 // open, and nothing here uses the network.
 #pragma once
 
-#include "data/builder.h"
+#include "data/model/builder.h"
 
 typedef struct TtElf TtElf;
 

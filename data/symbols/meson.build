@@ -1,20 +1,15 @@
 data_sources += files(
-  'decode.c',
-  'demangle.c',
+  'dwarf-lines.c',
+  'eh-frame.c',
+  'elf-contents.c',
+  'elf-file.c',
+  'elf-functions.c',
   'elf.c',
-  'file.c',
-  'frames.c',
-  'functions.c',
-  'go.c',
-  'image.c',
-  'labels.c',
-  'lines.c',
-  'names.c',
+  'go-table.c',
+  'symbol-table.c',
 )
 data_deps += [
   dependency('libelf'),
   dependency('libdw'),
-  dependency('threads'),
   dependency('zlib'),
-  cc.find_library('iberty'),
 ]

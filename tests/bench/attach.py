@@ -8,7 +8,7 @@ import time
 
 from support import ROOT, TICKTREE, ratio, run, table, work_folder
 
-sys.path.append(str(ROOT / "tests" / "attach"))
+sys.path.append(str(ROOT / "tests" / "collector/attach"))
 
 from subject import Attach, Subject, await_text  # noqa: E402
 
@@ -31,7 +31,7 @@ def build(folder, functions):
     extra.write_text(".text\n" + "".join(map(FUNCTION.format, range(functions)))
                      + '.section .note.GNU-stack, "", @progbits\n')
     program = folder / f"gaps-{functions}"
-    run("gcc", "-O2", "-D_GNU_SOURCE", "-pthread", ROOT / "tests/attach/programs/gaps.c", extra,
+    run("gcc", "-O2", "-D_GNU_SOURCE", "-pthread", ROOT / "tests/collector/attach/programs/gaps.c", extra,
         "-o", program)
     return program
 

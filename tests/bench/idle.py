@@ -8,7 +8,7 @@ from pathlib import Path
 
 from support import ROOT, run, table
 
-sys.path += [str(ROOT / "tests" / "support"), str(ROOT / "tests" / "window")]
+sys.path += [str(ROOT / "tests" / "support"), str(ROOT / "tests" / "ui")]
 from driver import Desktop, Window  # noqa: E402
 
 SETTLING, SECONDS = 5, 30  # GTK fades its focus ring out some seconds after the last key.
@@ -35,7 +35,7 @@ def measure(window):
 def rows_for(renderer):
     with tempfile.TemporaryDirectory() as scratch:
         subject = Path(scratch) / "subject"
-        run("gcc", "-g", ROOT / "tests/window/subject.c", "-o", subject)
+        run("gcc", "-g", ROOT / "tests/ui/subject.c", "-o", subject)
         desktop = Desktop(scratch)
         try:
             desktop.use_gtk_defaults()

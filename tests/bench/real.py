@@ -108,7 +108,7 @@ class Recording:
 
 def main():
     os.chdir(work_folder("real"))
-    run("gcc", "-O2", ROOT / "tests/sample/programs/without-perf.c", "-o", "without-perf")
+    run("gcc", "-O2", ROOT / "tests/collector/sample/programs/without-perf.c", "-o", "without-perf")
     costs, errors = [], []
     for label, module, options, command in programs():
         module = str(Path(module).resolve())

@@ -7,7 +7,7 @@ import time
 
 from support import ROOT, build_lua, mebibytes, ratio, table
 
-sys.path += [str(ROOT / "tests" / "support"), str(ROOT / "tests" / "window")]
+sys.path += [str(ROOT / "tests" / "support"), str(ROOT / "tests" / "ui")]
 from driver import VIEWS, Desktop, Window, process_memory  # noqa: E402
 
 BUSY_SCRIPT = "while true do local t = {} for i = 1, 1e4 do t[i] = i .. '' end table.sort(t) end"

@@ -14,7 +14,7 @@ from pathlib import Path
 from formats import write_log
 from support import BUILD, CACHE, ROOT, TICKTREE, mebibytes, ratio, run, table
 
-sys.path += [str(ROOT / "tests" / "support"), str(ROOT / "tests" / "window")]
+sys.path += [str(ROOT / "tests" / "support"), str(ROOT / "tests" / "ui")]
 from driver import PROGRAM, Desktop, Window, process_memory  # noqa: E402
 
 PEER_LIMIT = 40  # Seconds.
@@ -35,7 +35,7 @@ def generate(part):
     elif part == "paths":
         source = CACHE / "viewer.c"
         source.write_text("".join(f"int step{n}(void) {{ return {n}; }}\n" for n in range(3000)))
-        run(BUILD / "tests/window/views/make-huge-profile", path, source, 100_000, 1_000_000)
+        run(BUILD / "tests/ui/views/make-huge-profile", path, source, 100_000, 1_000_000)
     else:
         write_log(draft, 100_000 if part == "small" else 1_000_000)
         draft.rename(path)

@@ -1,7 +1,7 @@
 // Sessions for the tests, written as text or generated, and the checks that all must pass.
 #pragma once
 
-#include "data/builder.h"
+#include "data/model/builder.h"
 
 // From call paths, separated by commas: "main;work CALLS FUNC [THREAD]". A path's parent comes
 // first. Functions are as for sample_function(). There are threads 101 "first" and 102 "second" of

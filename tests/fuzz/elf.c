@@ -3,8 +3,8 @@
 #include "collector/host/patch/planner.h"
 #include "collector/host/unwind/registers.h"
 #include "collector/host/unwind/unwind.h"
-#include "data/symbols/go.h"
-#include "data/symbols/image.h"
+#include "data/symbols/elf-contents.h"
+#include "data/symbols/go-table.h"
 #include "tests/fuzz/exercise.h"
 
 enum { MOST_FUNCTIONS = 8 };

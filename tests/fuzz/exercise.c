@@ -1,18 +1,18 @@
 #include "tests/fuzz/exercise.h"
 
-#include "data/analysis/compare.h"
-#include "data/analysis/flame.h"
-#include "data/analysis/hot-path.h"
-#include "data/analysis/link-order.h"
-#include "data/analysis/merge.h"
-#include "data/analysis/narrow.h"
-#include "data/analysis/prune.h"
-#include "data/analysis/search.h"
-#include "data/analysis/waits.h"
-#include "data/columns.h"
-#include "data/events.h"
+#include "data/analysis/callgraph/prune.h"
+#include "data/analysis/calltree/flame-layout.h"
+#include "data/analysis/compare/compare.h"
+#include "data/analysis/filter/apply.h"
+#include "data/analysis/findings/hot-path.h"
+#include "data/analysis/findings/top-waits.h"
+#include "data/analysis/link-order/link-order.h"
+#include "data/analysis/merge/merge.h"
 #include "data/formats/formats.h"
-#include "data/trust.h"
+#include "data/model/events.h"
+#include "data/model/search.h"
+#include "data/presentation/columns.h"
+#include "data/presentation/diagnostics.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -68,7 +68,7 @@ static void show_list(const TtSession *session) {
             g_assert_true(!text || g_utf8_validate(text, -1, NULL));
         }
     }
-    g_array_unref(tt_trust_account(session));
+    g_array_unref(tt_diagnostics_list(session));
 }
 
 static void show_top_down(const TtSession *session) {
@@ -134,17 +134,17 @@ static void merge_and_compare(const TtSession *session) {
     write_as(sum, tt_formats_find_writer("ticktree", NULL));
 }
 
-enum { RULES = TT_NARROW_MODULE + 1, NARROWINGS = RULES + TT_GROUP_NAMESPACE };
+enum { RULES = TT_FILTER_BY_MODULE + 1, NARROWINGS = RULES + TT_GROUP_NAMESPACE };
 
-static void narrow(const TtSession *session, gsize way) {
-    g_autoptr(TtNarrowing) narrowing = tt_narrowing_new();
+static void apply_filter(const TtSession *session, gsize way) {
+    g_autoptr(TtFilter) filter = tt_filter_new();
     if (way < RULES)
-        tt_narrowing_add(narrowing, (TtNarrowKind)way, "*a*");
+        tt_filter_add(filter, (TtFilterKind)way, "*a*");
     else
-        narrowing->grouping = (TtGrouping)(way - RULES + 1);
-    g_autoptr(TtSession) narrowed = tt_narrow(session, narrowing, NULL, NULL);
-    if (narrowed)
-        g_array_unref(tt_trust_account(narrowed));
+        filter->grouping = (TtGrouping)(way - RULES + 1);
+    g_autoptr(TtSession) filtered = tt_filter_apply(session, filter, NULL, NULL);
+    if (filtered)
+        g_array_unref(tt_diagnostics_list(filtered));
 }
 
 // FALSE beyond the last step.
@@ -159,7 +159,7 @@ static gboolean take_step(const TtSession *session, gsize step) {
     else if (step < count + G_N_ELEMENTS(analyses))
         analyses[step - count](session);
     else if (step < count + G_N_ELEMENTS(analyses) + NARROWINGS)
-        narrow(session, step - count - G_N_ELEMENTS(analyses));
+        apply_filter(session, step - count - G_N_ELEMENTS(analyses));
     else
         return FALSE;
     return TRUE;

@@ -1,7 +1,7 @@
 // What the fuzz targets share: reading bytes as a file, and using the session as the product does.
 #pragma once
 
-#include "data/session.h"
+#include "data/model/session.h"
 
 #include <stdint.h>
 

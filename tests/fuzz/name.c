@@ -1,6 +1,6 @@
 // Fuzzes what is done with a symbol from a profile: demangling, shortening and grouping.
-#include "data/symbols/demangle.h"
-#include "data/symbols/names.h"
+#include "data/demangle/demangle.h"
+#include "data/demangle/short-names.h"
 #include "tests/fuzz/exercise.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

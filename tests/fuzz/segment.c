@@ -3,7 +3,7 @@
 #include "collector/host/ipc/ticker.h"
 #include "collector/host/snapshot/snapshot-reader.h"
 #include "collector/protocol/counter.h"
-#include "data/symbols/image.h"
+#include "data/symbols/elf-contents.h"
 #include "tests/fuzz/exercise.h"
 
 #include <unistd.h>
@@ -74,7 +74,7 @@ static void fill_thread(const Host *host, Records *records) {
             .entered = i % 2 * STEP,
             .waiting = STEP / 4,
             .stolen = i == 2 ? STEP / 10 : 0,
-            .spill = i == 3 ? STEP : 0,
+            .overflow_time = i == 3 ? STEP : 0,
             .parent = i < CONTEXTS - 1 ? above : NULL,
             .older = above,
             .function = i == 0 ? 0 : host->places[i == CONTEXTS - 2 ? 1 : i],
@@ -201,7 +201,7 @@ static Host *host_new(void) {
     host->sampler = tt_sampler_new(&host->options, NULL, NULL);
     host->registry = tt_module_registry_new(&host->options, geteuid());
     guint32 module =
-        tt_module_registry_introduce(host->registry, -1, 0, g_getenv("FUZZ_SYMBOLS"), FALSE).id;
+        tt_module_registry_register(host->registry, -1, 0, g_getenv("FUZZ_SYMBOLS"), FALSE).id;
     guint count;
     const TtElfFunction *functions =
         tt_elf_functions(tt_module_registry_elf(host->registry, tt_place(module, 0)), &count);

@@ -1,7 +1,7 @@
 // Fuzzes the body of a .ticktree file, behind the checksum that would stop any mutation. Such a
 // file can hold any session, so this target also fuzzes the analyses and the writers: the input's
 // first byte chooses one.
-#include "data/formats/ticktree-layout.h"
+#include "data/formats/native/layout.h"
 #include "tests/fuzz/exercise.h"
 
 #include <zlib.h>

@@ -13,8 +13,8 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
 ELSEWHERE = re.compile(r"^(\./dev |meson |export |LANGUAGE=|ticktree (--tabs|\S+\.\w+))")
 # The files that the examples speak of.
 FILES = """
-cp "$TESTS/formats/programs/work.c" program.c
-cp "$TESTS/formats/samples/recursion-ldc130.log" trace.log
+cp "$TESTS/data/formats/programs/work.c" program.c
+cp "$TESTS/data/formats/samples/recursion-ldc130.log" trace.log
 mkdir old new
 cc -O1 -g program.c -o app
 for copy in old/app new/app program program-unstripped; do cp app $copy; done
@@ -28,7 +28,7 @@ ticktree export --format symbol-order -o order.txt app.ticktree
 PROLOGUE = """
 set -e
 trap 'jobs -p | xargs -r kill; wait' EXIT
-perf() { cat "$TESTS/formats/samples/work.perf"; }
+perf() { cat "$TESTS/data/formats/samples/work.perf"; }
 """
 
 

@@ -6,7 +6,7 @@ import unittest
 
 from harness import TESTS, TICKTREE, Case
 
-SAMPLES = TESTS / "formats" / "samples"
+SAMPLES = TESTS / "data/formats" / "samples"
 
 
 class Isolation(Case):
@@ -20,7 +20,7 @@ class Isolation(Case):
         return re.findall(r"^\d+ +(\w+)\(", (self.folder / "calls").read_text(), re.M)
 
     def test_no_reader_or_picture_runs_a_program_or_uses_the_network(self):
-        program = self.compile("formats/programs/work.c", "-pg", "-g0")
+        program = self.compile("data/formats/programs/work.c", "-pg", "-g0")
         self.execute(program)
         self.ticktree("export", "--format", "pprof", "-o", "pprof", SAMPLES / "work.perf")
         for source in [["--symbols", program, "gmon.out"], ["pprof"],

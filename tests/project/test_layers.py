@@ -1,6 +1,8 @@
 """Includes point one way, and GTK stays in the window."""
 
+import graphlib
 import json
+import os
 import re
 import unittest
 
@@ -24,6 +26,29 @@ LAYERS = {
 # Within these layers, each part may include those before it. A part is named by the beginnings of
 # its files' paths, and the longest that fits decides. "" stands for whatever is not named.
 PARTS = {
+    "app/": [["cli/", "demo/"], ["recording/", "report/"], ["commands/"], [""]],
+    "ui/": [
+        ["util/", "presentation/"],
+        ["state/", "canvas/"],
+        ["widgets/"],
+        ["table/"],
+        ["dialogs/"],
+        ["views/", "recording/"],
+        ["browser/"],
+        ["document/"],
+        ["window/"],
+        [""],
+    ],
+    "data/": [
+        ["util/"],
+        ["demangle/"],
+        ["model/"],
+        ["symbols/", "presentation/"],
+        ["analysis/"],
+        ["formats/io/"],
+        ["formats/common/"],
+        ["formats/"],
+    ],
     "collector/runtime/": [
         ["base/", "x86_64/machine.h", "generic/machine.h"],
         ["ipc/"],
@@ -37,7 +62,9 @@ PARTS = {
         ["dlang/"],
         ["patch/"],
         ["process/"],
-        ["ptrace/", "unwind/", "sample/", "attach/preflight."],
+        ["unwind/"],
+        ["ptrace/"],
+        ["sample/"],
         ["ipc/"],
         ["snapshot/"],
         ["instrument/"],
@@ -45,6 +72,20 @@ PARTS = {
         ["method.", "standalone.", "dlang/own-log.", "dlang/log-names."],
     ],
 }
+# Modules that make up one mechanism and call each other, by the beginnings of their paths. No other
+# modules may include each other in a circle.
+MUTUAL = [
+    ("ui/table/table", "ui/table/cell."),
+    ("collector/host/recording.", "collector/host/backend."),
+    ("collector/host/patch/planner.", "collector/host/patch/code-map."),
+    ("collector/host/ptrace/thread-stopper.", "collector/host/ptrace/remote-call."),
+    ("collector/host/attach/target.", "collector/host/attach/open-frames."),
+    ("collector/host/instrument/",),
+    ("collector/runtime/base/state.", "collector/runtime/base/system."),
+    ("collector/runtime/timing/",),
+    ("collector/runtime/patch/", "collector/runtime/x86_64/code.",
+     "collector/runtime/x86_64/counting.", "collector/runtime/x86_64/patched."),
+]
 TOOLKIT = r"gtk|gdk|gsk|adwaita|vte|cairo|pango"
 LIBRARIES = r"glib|gio|gobject|json-glib|elfutils|libelf|gelf|Zydis|libiberty|protobuf"
 
@@ -88,21 +129,58 @@ def includes():
                 yield str(path.relative_to(ROOT)), header
 
 
+def module_of(path):
+    """A source file, its header and its private header are one module."""
+    group = next((starts[0] for starts in MUTUAL if path.startswith(starts)), None)
+    return group or os.path.splitext(path)[0].removesuffix("-private")
+
+
+def folder_of(path):
+    """The collector's folders have an exact order in PARTS, and count as one here."""
+    return "collector" if path.startswith("collector/") else os.path.dirname(path)
+
+
+def circle(pairs, node_of):
+    """Returns nodes that include each other in a circle, or None."""
+    sorter = graphlib.TopologicalSorter()
+    for source, header in pairs:
+        if layer_of(header) and node_of(source) != node_of(header):
+            sorter.add(node_of(source), node_of(header))
+    try:
+        sorter.prepare()
+    except graphlib.CycleError as error:
+        return error.args[1][::-1]
+    return None
+
+
 class Layers(Case):
     def test_includes_point_one_way(self):
         self.maxDiff = None
         found = list(includes())
-        self.assertIn(("data/session.c", "data/session.h"), found)
+        self.assertIn(("data/model/session.c", "data/model/session.h"), found)
         self.assertEqual([f"{source}: {header}: {why}" for source, header in found
                           if (why := objection(source, header))], [])
 
+    def test_no_headers_modules_or_folders_include_each_other_in_a_circle(self):
+        for node_of in str, module_of, folder_of:
+            self.assertIsNone(circle(includes(), node_of))
+
+    def test_a_circle_is_found(self):
+        pairs = [("ui/a/x.c", "ui/b/y.h"), ("ui/b/z.c", "ui/a/x.h")]
+        self.assertIsNotNone(circle(pairs, folder_of))
+        self.assertIsNone(circle(pairs, module_of))
+        self.assertIsNotNone(circle([*pairs, ("ui/b/y.c", "ui/b/z.h")], module_of))
+
     def test_the_rule_objects_to_each_kind_of_wrong_include(self):
-        for source, header in [("data/a.c", "collector/host/b.h"), ("ui/a.c", "app/b.h"),
-                               ("collector/host/a.c", "ui/b.h"), ("data/a.c", "../ui/b.h"),
+        for source, header in [("data/util/a.c", "collector/host/b.h"), ("ui/a.c", "app/b.h"),
+                               ("collector/host/a.c", "ui/b.h"), ("data/util/a.c", "../ui/b.h"),
                                ("collector/host/a.c", "collector/runtime/b.h"),
                                ("collector/runtime/base/a.c", "data/b.h"),
-                               ("data/a.c", "gtk/gtk.h"),
+                               ("data/util/a.c", "gtk/gtk.h"),
                                ("collector/runtime/base/a.c", "glib.h"),
+                               ("data/model/a.c", "data/analysis/merge/b.h"),
+                               ("ui/views/source/a.c", "ui/document/b.h"),
+                               ("app/cli/a.c", "app/commands/b.h"),
                                ("collector/a.c", "stdio.h")]:
             self.assertIsNotNone(objection(source, header), (source, header))
 

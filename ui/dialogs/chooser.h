@@ -4,7 +4,7 @@
 // then.
 #pragma once
 
-#include "ui/table.h"
+#include "ui/table/table.h"
 
 #define TT_TYPE_CHOOSER (tt_chooser_get_type())
 G_DECLARE_FINAL_TYPE(TtChooser, tt_chooser, TT, CHOOSER, AdwWindow)

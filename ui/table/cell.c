@@ -1,8 +1,8 @@
 #include "ui/table/cell.h"
 
-#include "ui/elide.h"
-#include "ui/marks.h"
-#include "ui/table/private.h"
+#include "ui/presentation/badges.h"
+#include "ui/presentation/elide.h"
+#include "ui/table/table-private.h"
 
 #include <glib/gi18n.h>
 
@@ -61,8 +61,8 @@ TtExpander tt_table_cell_expander_at(TtTableCell *self, double x) {
 }
 
 static gboolean fill(TtTableCell *self, TtCell *cell) {
-    const TtOrder *order = self->table->order;
-    guint row = tt_order_row(order, tt_table_cell_get_position(self));
+    const TtRowOrder *order = self->table->order;
+    guint row = tt_row_order_row(order, tt_table_cell_get_position(self));
     if (row != TT_NO_ID)
         order->rows->spec->cell(order->rows->data, row, self->column, cell);
     return row != TT_NO_ID;
@@ -159,11 +159,11 @@ static int draw_indent(TtTableCell *self, GtkSnapshot *snapshot, guint depth) {
 static int draw_marks(GtkWidget *widget, GtkSnapshot *snapshot, guint32 flags, int left,
                       gboolean worded) {
     int x = left;
-    for (const TtMark *mark = NULL; (mark = tt_marks_next(flags, mark));) {
+    for (const TtBadge *mark = NULL; (mark = tt_badges_next(flags, mark));) {
         x += worded || x == left ? GAP : MARK_GAP;
         if (snapshot)
-            draw_icon(widget, snapshot, tt_mark_icon(mark), x, TT_MARK_ICON_SIZE, TT_TONE_DIM);
-        x += TT_MARK_ICON_SIZE;
+            draw_icon(widget, snapshot, tt_badge_icon(mark), x, TT_BADGE_ICON_SIZE, TT_TONE_DIM);
+        x += TT_BADGE_ICON_SIZE;
         // Most frequent functions are estimated, and ≈ says so well enough.
         if (!worded || mark->flag == TT_FUNCTION_ESTIMATED)
             continue;
@@ -218,7 +218,7 @@ static void describe(TtTableCell *self, const TtCell *cell) {
     g_autoptr(GString) label = g_string_new(text);
     if (cell->note)
         g_string_append_printf(label, " %s", cell->note);
-    for (const TtMark *mark = NULL; (mark = tt_marks_next(cell->marks, mark));)
+    for (const TtBadge *mark = NULL; (mark = tt_badges_next(cell->marks, mark));)
         g_string_append_printf(label, " (%s)", _(mark->label));
     gtk_accessible_update_property(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_LABEL, label->str,
                                    -1);
@@ -253,8 +253,8 @@ static gboolean query_tooltip(GtkWidget *widget, int x, int y, gboolean keyboard
     if (!fill(self, &cell) || !(cell.tooltip || (self->cut && cell.text)))
         return FALSE;
     g_autofree char *text = tt_elide_text(cell.tooltip ? cell.tooltip : cell.text, MAX_TOOLTIP);
-    if (tt_marks_next(cell.marks, NULL))
-        gtk_tooltip_set_custom(tooltip, tt_marks_new_legend(text, cell.marks));
+    if (tt_badges_next(cell.marks, NULL))
+        gtk_tooltip_set_custom(tooltip, tt_badges_new_legend(text, cell.marks));
     else
         gtk_tooltip_set_text(tooltip, text);
     return TRUE;

@@ -3,7 +3,7 @@
 // GTK keeps some 200 rows of widgets, so a cell is formatted only when it comes into sight.
 #pragma once
 
-#include "ui/table.h"
+#include "ui/table/table.h"
 
 #define TT_TYPE_TABLE_CELL (tt_table_cell_get_type())
 G_DECLARE_FINAL_TYPE(TtTableCell, tt_table_cell, TT, TABLE_CELL, GtkWidget)

@@ -1,7 +1,7 @@
 // The table's columns: their headers, sorting, the chooser, and what is remembered of them.
-#include "ui/settings.h"
 #include "ui/table/cell.h"
-#include "ui/table/private.h"
+#include "ui/table/table-private.h"
+#include "ui/util/settings.h"
 
 #include <glib/gi18n.h>
 

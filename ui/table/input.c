@@ -1,11 +1,11 @@
 // The table's keys, clicks, context menu and copying.
 #include "ui/table/cell.h"
-#include "ui/table/private.h"
+#include "ui/table/table-private.h"
 
 #include <glib/gi18n.h>
 
 typedef struct {
-    TtOrder *order;
+    TtRowOrder *order;
     guint first, count;
     guint64 columns;
 } Copy;
@@ -51,13 +51,13 @@ void tt_table_enter(TtTable *self) {
 
 static void free_copy(gpointer data) {
     g_autofree Copy *copy = data;
-    tt_order_unref(copy->order);
+    tt_row_order_unref(copy->order);
 }
 
 static gpointer write_copy(gpointer input, GCancellable *cancellable, GError **error) {
     Copy *copy = input;
     g_autofree char *text =
-        tt_order_to_text(copy->order, copy->first, copy->count, copy->columns, cancellable);
+        tt_row_order_to_text(copy->order, copy->first, copy->count, copy->columns, cancellable);
     return g_utf8_make_valid(text, -1);
 }
 
@@ -69,9 +69,9 @@ static void offer_copy(gpointer owner, gpointer result, const GError *error) {
 
 static void copy_rows(TtTable *self, guint first, guint count) {
     static const TtJob job = {write_copy, offer_copy, free_copy, g_free};
-    if (first >= tt_order_count(self->order))
+    if (first >= tt_row_order_count(self->order))
         return;
-    Copy copy = {tt_order_ref(self->order), first, count, self->chosen & ~self->unavailable};
+    Copy copy = {tt_row_order_ref(self->order), first, count, self->chosen & ~self->unavailable};
     tt_state_run(tt_view_get_state(TT_VIEW(self)), &job, g_memdup2(&copy, sizeof copy), self,
                  &self->copying);
 }
@@ -135,7 +135,7 @@ static void on_pressed(GtkGestureClick *click, int presses, double x, double y, 
         gtk_widget_grab_focus(row_widget(self, position));
         gtk_widget_activate_action(self->list, "list.select-item", "(ubb)", position, TRUE, FALSE);
     } else if (cell) {
-        guint row = tt_order_row(self->order, tt_table_cell_get_position(cell));
+        guint row = tt_row_order_row(self->order, tt_table_cell_get_position(cell));
         gtk_widget_translate_coordinates(GTK_WIDGET(self), GTK_WIDGET(cell), x, y, &x, &y);
         TtExpander expander = tt_table_cell_expander_at(cell, x);
         if (expander < TT_EXPANDER_CLOSED)
@@ -176,7 +176,7 @@ static gboolean on_key(GtkEventControllerKey *keys, guint key, guint code, GdkMo
 
 static gboolean move(GtkWidget *widget, GVariant *arguments, gpointer data) {
     TtTable *self = data;
-    gint64 count = tt_order_count(self->order), step = g_variant_get_int32(arguments);
+    gint64 count = tt_row_order_count(self->order), step = g_variant_get_int32(arguments);
     GtkAdjustment *scroll = gtk_scrolled_window_get_vadjustment(self->scroller);
     if (ABS(step) == 2)
         step = step / 2 *

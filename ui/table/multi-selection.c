@@ -2,7 +2,7 @@
 //
 // The view shows `several`. The table's own selection stays what keys move and what a menu acts on,
 // and is the row that was added last.
-#include "ui/table/private.h"
+#include "ui/table/table-private.h"
 
 static void on_several_changed(TtTable *self, guint first, guint count) {
     if (self->quiet)
@@ -16,8 +16,8 @@ static void on_several_changed(TtTable *self, guint first, guint count) {
     guint each;
     for (gtk_bitset_iter_init_first(&at, positions, &each); gtk_bitset_iter_is_valid(&at);
          gtk_bitset_iter_next(&at, &each))
-        gtk_bitset_add(self->several_rows, tt_order_row(self->order, each));
-    tt_table_mark(self, tt_order_row(self->order, position));
+        gtk_bitset_add(self->several_rows, tt_row_order_row(self->order, each));
+    tt_table_mark(self, tt_row_order_row(self->order, position));
     g_signal_emit_by_name(self, "row-selected", self->selected);
 }
 
@@ -43,22 +43,22 @@ void tt_table_allow_several(TtTable *self) {
 
 void tt_table_restore_several(TtTable *self) {
     g_autoptr(GtkBitset) positions = gtk_bitset_new_empty();
-    g_autoptr(GtkBitset) all = gtk_bitset_new_range(0, tt_order_count(self->order));
-    for (guint position = 0; position < tt_order_count(self->order); position++)
-        if (gtk_bitset_contains(self->several_rows, tt_order_row(self->order, position)))
+    g_autoptr(GtkBitset) all = gtk_bitset_new_range(0, tt_row_order_count(self->order));
+    for (guint position = 0; position < tt_row_order_count(self->order); position++)
+        if (gtk_bitset_contains(self->several_rows, tt_row_order_row(self->order, position)))
             gtk_bitset_add(positions, position);
     self->quiet = TRUE;
     gtk_selection_model_set_selection(self->several, positions, all);
     self->quiet = FALSE;
     if (!tt_table_has_selection(self))
-        tt_table_mark(self, tt_order_row(self->order, gtk_bitset_get_minimum(positions)));
+        tt_table_mark(self, tt_row_order_row(self->order, gtk_bitset_get_minimum(positions)));
 }
 
 GArray *tt_table_list_selected(TtTable *self) {
     GtkSelectionModel *model = gtk_column_view_get_model(self->view);
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(guint));
-    for (guint position = 0; position < tt_order_count(self->order); position++)
+    for (guint position = 0; position < tt_row_order_count(self->order); position++)
         if (gtk_selection_model_is_selected(model, position))
-            g_array_append_vals(rows, &(guint){tt_order_row(self->order, position)}, 1);
+            g_array_append_vals(rows, &(guint){tt_row_order_row(self->order, position)}, 1);
     return rows;
 }

@@ -1,6 +1,6 @@
 #include "ui/table/rows.h"
 
-#include "data/sort.h"
+#include "data/model/sort.h"
 
 #include <glib/gi18n.h>
 
@@ -30,9 +30,9 @@ void tt_rows_unref(TtRows *rows) {
     g_atomic_rc_box_release_full(rows, clear_rows);
 }
 
-TtOrder *tt_order_new(TtRows *rows, guint column, gboolean descending, const char *search,
-                      const TtOrder *earlier) {
-    TtOrder *order = g_atomic_rc_box_new0(TtOrder);
+TtRowOrder *tt_row_order_new(TtRows *rows, guint column, gboolean descending, const char *search,
+                             const TtRowOrder *earlier) {
+    TtRowOrder *order = g_atomic_rc_box_new0(TtRowOrder);
     order->rows = g_atomic_rc_box_acquire(rows);
     order->column = column;
     order->descending = descending;
@@ -43,38 +43,38 @@ TtOrder *tt_order_new(TtRows *rows, guint column, gboolean descending, const cha
     return order;
 }
 
-TtOrder *tt_order_ref(TtOrder *order) {
+TtRowOrder *tt_row_order_ref(TtRowOrder *order) {
     return g_atomic_rc_box_acquire(order);
 }
 
 static void clear_order(gpointer data) {
-    TtOrder *order = data;
+    TtRowOrder *order = data;
     tt_rows_unref(order->rows);
     g_free(order->search);
     g_clear_pointer(&order->sorted, g_array_unref);
     g_clear_pointer(&order->shown, g_array_unref);
 }
 
-void tt_order_unref(TtOrder *order) {
+void tt_row_order_unref(TtRowOrder *order) {
     g_atomic_rc_box_release_full(order, clear_order);
 }
 
-gboolean tt_order_is_quick(const TtOrder *order) {
+gboolean tt_row_order_is_quick(const TtRowOrder *order) {
     gboolean is_sorted = order->sorted || order->rows->spec->presorted;
     return order->rows->count <= QUICK_ROWS || (is_sorted && !*order->search);
 }
 
 static double number_of(TtId row, gconstpointer data) {
-    const TtOrder *order = data;
+    const TtRowOrder *order = data;
     return order->rows->spec->number(order->rows->data, row, order->column);
 }
 
 static const char *text_of(TtId row, gconstpointer data) {
-    const TtOrder *order = data;
+    const TtRowOrder *order = data;
     return order->rows->spec->text(order->rows->data, row, order->column);
 }
 
-static GArray *sort(const TtOrder *order) {
+static GArray *sort(const TtRowOrder *order) {
     guint count = order->rows->count;
     GArray *sorted = g_array_sized_new(FALSE, FALSE, sizeof(TtId), count);
     for (TtId row = 0; row < count; row++)
@@ -86,7 +86,7 @@ static GArray *sort(const TtOrder *order) {
     return sorted;
 }
 
-static GArray *filter(const TtOrder *order, GCancellable *cancellable) {
+static GArray *filter(const TtRowOrder *order, GCancellable *cancellable) {
     const TtRows *rows = order->rows;
     g_autofree guint8 *found = rows->spec->search(rows->data, order->search, cancellable);
     GArray *shown = g_array_new(FALSE, FALSE, sizeof(TtId));
@@ -98,7 +98,7 @@ static GArray *filter(const TtOrder *order, GCancellable *cancellable) {
     return shown;
 }
 
-void tt_order_compute(TtOrder *order, GCancellable *cancellable) {
+void tt_row_order_compute(TtRowOrder *order, GCancellable *cancellable) {
     if (!order->sorted && !order->rows->spec->presorted)
         order->sorted = sort(order);
     if (*order->search)
@@ -107,27 +107,27 @@ void tt_order_compute(TtOrder *order, GCancellable *cancellable) {
         order->shown = g_array_ref(order->sorted);
 }
 
-guint tt_order_count(const TtOrder *order) {
+guint tt_row_order_count(const TtRowOrder *order) {
     if (!order)
         return 0;
     return order->shown ? order->shown->len : order->rows->count;
 }
 
-guint tt_order_row(const TtOrder *order, guint position) {
-    if (position >= tt_order_count(order))
+guint tt_row_order_row(const TtRowOrder *order, guint position) {
+    if (position >= tt_row_order_count(order))
         return TT_NO_ID;
     return order->shown ? g_array_index(order->shown, guint, position) : position;
 }
 
-guint tt_order_position(const TtOrder *order, guint row) {
-    guint count = row == TT_NO_ID ? 0 : tt_order_count(order);
+guint tt_row_order_position(const TtRowOrder *order, guint row) {
+    guint count = row == TT_NO_ID ? 0 : tt_row_order_count(order);
     for (guint position = 0; position < count; position++)
-        if (tt_order_row(order, position) == row)
+        if (tt_row_order_row(order, position) == row)
             return position;
     return TT_NO_ID;
 }
 
-guint tt_order_find_function(const TtOrder *order, TtId function) {
+guint tt_row_order_find_function(const TtRowOrder *order, TtId function) {
     guint count = order && function != TT_NO_ID ? order->rows->count : 0;
     for (guint row = 0; row < count; row++)
         if (order->rows->spec->function(order->rows->data, row) == function)
@@ -151,8 +151,8 @@ static void append_cell(GString *text, const TtRows *rows, guint row, guint colu
     append_field(text, cell.text ? cell.text : "");
 }
 
-char *tt_order_to_text(const TtOrder *order, guint first, guint count, guint64 columns,
-                       GCancellable *cancellable) {
+char *tt_row_order_to_text(const TtRowOrder *order, guint first, guint count, guint64 columns,
+                           GCancellable *cancellable) {
     const TtTableSpec *spec = order->rows->spec;
     GString *text = g_string_new(NULL);
     for (guint line = 0; line <= count && !g_cancellable_is_cancelled(cancellable); line++) {
@@ -162,7 +162,7 @@ char *tt_order_to_text(const TtOrder *order, guint first, guint count, guint64 c
             if (line == 0)
                 append_field(text, _(spec->columns[column].title));
             else
-                append_cell(text, order->rows, tt_order_row(order, first + line - 1), column);
+                append_cell(text, order->rows, tt_row_order_row(order, first + line - 1), column);
         }
         text->str[text->len - 1] = '\n';
     }

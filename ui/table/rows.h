@@ -1,7 +1,7 @@
 // A table's rows, and the order in which they are shown after sorting and searching.
 #pragma once
 
-#include "ui/table.h"
+#include "ui/table/table.h"
 
 // Immutable, and shared with workers.
 typedef struct {
@@ -20,30 +20,30 @@ typedef struct {
     char *search;
     GArray *sorted; // Every row; NULL for presorted ones.
     GArray *shown;  // Those that the search finds; NULL for all presorted ones.
-} TtOrder;
+} TtRowOrder;
 
 TtRows *tt_rows_new(const TtRows *fields);
 void tt_rows_unref(TtRows *rows);
 
 // An order that is yet to be computed. It borrows the sorting of `earlier`, if that is the same.
-TtOrder *tt_order_new(TtRows *rows, guint column, gboolean descending, const char *search,
-                      const TtOrder *earlier);
-TtOrder *tt_order_ref(TtOrder *order);
-void tt_order_unref(TtOrder *order);
+TtRowOrder *tt_row_order_new(TtRows *rows, guint column, gboolean descending, const char *search,
+                             const TtRowOrder *earlier);
+TtRowOrder *tt_row_order_ref(TtRowOrder *order);
+void tt_row_order_unref(TtRowOrder *order);
 
-// Whether tt_order_compute() is quick enough for the main thread.
-gboolean tt_order_is_quick(const TtOrder *order);
-void tt_order_compute(TtOrder *order, GCancellable *cancellable);
+// Whether tt_row_order_compute() is quick enough for the main thread.
+gboolean tt_row_order_is_quick(const TtRowOrder *order);
+void tt_row_order_compute(TtRowOrder *order, GCancellable *cancellable);
 
 // These take a NULL order as an empty one, and give TT_NO_ID for what is not shown.
-guint tt_order_count(const TtOrder *order);
-guint tt_order_row(const TtOrder *order, guint position);
-guint tt_order_position(const TtOrder *order, guint row);
-guint tt_order_find_function(const TtOrder *order, TtId function);
+guint tt_row_order_count(const TtRowOrder *order);
+guint tt_row_order_row(const TtRowOrder *order, guint position);
+guint tt_row_order_position(const TtRowOrder *order, guint row);
+guint tt_row_order_find_function(const TtRowOrder *order, TtId function);
 
 // Rows as tab-separated text under a heading line. `columns` has a bit for each one to include.
-char *tt_order_to_text(const TtOrder *order, guint first, guint count, guint64 columns,
-                       GCancellable *cancellable);
+char *tt_row_order_to_text(const TtRowOrder *order, guint first, guint count, guint64 columns,
+                           GCancellable *cancellable);
 
 void tt_cell_clear(TtCell *cell);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TtCell, tt_cell_clear)

@@ -1,9 +1,9 @@
 // The table's rows and its selection.
-#include "data/analysis/search.h"
+#include "data/model/search.h"
 
-#include "data/events.h"
+#include "data/model/events.h"
 #include "ui/table/cell.h"
-#include "ui/table/private.h"
+#include "ui/table/table-private.h"
 
 #include <glib/gi18n.h>
 
@@ -33,7 +33,7 @@ static guint row_of(TtTable *self, TtId function) {
     if (!self->order || function == TT_NO_ID)
         return TT_NO_ID;
     const TtSession *session = tt_state_get_session(state_of(self));
-    return tt_order_find_function(
+    return tt_row_order_find_function(
         self->order, tt_search_counterpart(self->order->rows->session, session, function));
 }
 
@@ -44,12 +44,12 @@ gboolean tt_table_is_laid_out(TtTable *self) {
 }
 
 void tt_table_scroll_to(TtTable *self, guint position) {
-    if (position < tt_order_count(self->order) && tt_table_is_laid_out(self))
+    if (position < tt_row_order_count(self->order) && tt_table_is_laid_out(self))
         gtk_widget_activate_action(self->list, "list.scroll-to-item", "u", position);
 }
 
 void tt_table_mark(TtTable *self, guint row) {
-    guint position = tt_order_position(self->order, row);
+    guint position = tt_row_order_position(self->order, row);
     self->selected = row;
     self->quiet = TRUE;
     // Only the table may unselect: Ctrl+click would hide a selection that still counts.
@@ -62,7 +62,7 @@ void tt_table_mark(TtTable *self, guint row) {
 static void center(TtTable *self, guint position) {
     GtkAdjustment *scroll = gtk_scrolled_window_get_vadjustment(self->scroller);
     double page = gtk_adjustment_get_page_size(scroll), top = gtk_adjustment_get_value(scroll);
-    double height = gtk_adjustment_get_upper(scroll) / tt_order_count(self->order);
+    double height = gtk_adjustment_get_upper(scroll) / tt_row_order_count(self->order);
     double middle = (position + .5) * height;
     if (middle - height / 2 < top || middle + height / 2 > top + page)
         gtk_adjustment_set_value(scroll, middle - page / 2);
@@ -101,7 +101,7 @@ guint tt_table_get_selected(TtTable *self) {
 
 static void show_order(gpointer owner, gpointer result, const GError *error) {
     TtTable *self = owner;
-    TtOrder *order = result;
+    TtRowOrder *order = result;
     gboolean same_rows = self->order && self->order->rows == order->rows;
     gboolean search_ended = same_rows && *self->order->search && !*order->search;
     TtId function = TT_NO_ID;
@@ -112,17 +112,17 @@ static void show_order(gpointer owner, gpointer result, const GError *error) {
     GtkWidget *focused = gtk_widget_get_focus_child(GTK_WIDGET(self));
     gboolean had_focus = focused && !GTK_IS_POPOVER(focused); // An open menu keeps it.
 
-    g_clear_pointer(&self->order, tt_order_unref);
-    self->order = tt_order_ref(order);
+    g_clear_pointer(&self->order, tt_row_order_unref);
+    self->order = tt_row_order_ref(order);
     tt_table_sample_widths(self);
     if (self->fit_idle)
         tt_table_fit_columns(self);
     if (!self->keep_place)
         tt_table_scroll_to(self, 0);
     self->quiet = TRUE;
-    tt_positions_set_count(self->positions, tt_order_count(order));
+    tt_positions_set_count(self->positions, tt_row_order_count(order));
     each_cell(self, tt_table_cell_invalidate);
-    gtk_widget_set_visible(GTK_WIDGET(self->placeholder), tt_order_count(order) == 0);
+    gtk_widget_set_visible(GTK_WIDGET(self->placeholder), tt_row_order_count(order) == 0);
 
     gboolean keeps_row = same_rows || (self->keep_place && !self->spec->function &&
                                        self->selected < order->rows->count);
@@ -140,24 +140,24 @@ static void show_order(gpointer owner, gpointer result, const GError *error) {
 }
 
 static gpointer compute_order(gpointer order, GCancellable *cancellable, GError **error) {
-    tt_order_compute(order, cancellable);
+    tt_row_order_compute(order, cancellable);
     return order;
 }
 
 void tt_table_reorder(TtTable *self, gboolean keep_place) {
-    static const TtJob job = {compute_order, show_order, (GDestroyNotify)tt_order_unref, NULL};
+    static const TtJob job = {compute_order, show_order, (GDestroyNotify)tt_row_order_unref, NULL};
     if (!self->rows)
         return;
     self->keep_place &= keep_place;
-    TtOrder *order = tt_order_new(self->rows, self->sort_column, self->descending,
-                                  tt_state_get_search(state_of(self)), self->order);
-    if (!tt_order_is_quick(order)) {
+    TtRowOrder *order = tt_row_order_new(self->rows, self->sort_column, self->descending,
+                                         tt_state_get_search(state_of(self)), self->order);
+    if (!tt_row_order_is_quick(order)) {
         tt_state_run(state_of(self), &job, order, self, &self->ordering);
         return;
     }
     tt_job_cancel(&self->ordering);
     show_order(self, compute_order(order, NULL, NULL), NULL);
-    tt_order_unref(order);
+    tt_row_order_unref(order);
 }
 
 void tt_table_set_rows(TtTable *self, const TtSession *session, gpointer data,
@@ -175,7 +175,7 @@ gconstpointer tt_table_get_data(TtTable *self) {
 }
 
 guint tt_table_get_count(TtTable *self) {
-    return tt_order_count(self->order);
+    return tt_row_order_count(self->order);
 }
 
 void tt_table_set_placeholder(TtTable *self, const char *text) {
@@ -195,7 +195,7 @@ static void update(TtView *view, TtChanges changes) {
 }
 
 static void on_selected(TtTable *self) {
-    guint row = tt_order_row(self->order, gtk_single_selection_get_selected(self->selection));
+    guint row = tt_row_order_row(self->order, gtk_single_selection_get_selected(self->selection));
     if (self->quiet || row == TT_NO_ID)
         return;
     self->selected = row;
@@ -205,7 +205,7 @@ static void on_selected(TtTable *self) {
 }
 
 static void on_activated(TtTable *self, guint position) {
-    guint row = tt_order_row(self->order, position);
+    guint row = tt_row_order_row(self->order, position);
     if (row == TT_NO_ID)
         return;
     tt_state_select(state_of(self), tt_table_function_of(self, row));
@@ -259,7 +259,7 @@ static void dispose(GObject *object) {
 static void finalize(GObject *object) {
     TtTable *self = TT_TABLE(object);
     g_clear_pointer(&self->rows, tt_rows_unref);
-    g_clear_pointer(&self->order, tt_order_unref);
+    g_clear_pointer(&self->order, tt_row_order_unref);
     g_clear_object(&self->several);
     g_clear_pointer(&self->several_rows, gtk_bitset_unref);
     g_object_unref(self->selection);

@@ -1,7 +1,7 @@
 // Fits a table's columns of figures to what they show, and leaves the rest to the names.
 //
 // A figure is never cut. Its note is given room only while the names have enough.
-#include "ui/table/private.h"
+#include "ui/table/table-private.h"
 
 #include <glib/gi18n.h>
 
@@ -86,14 +86,14 @@ void tt_table_make_room(TtTable *self, guint column, int figure, int note) {
 }
 
 void tt_table_sample_widths(TtTable *self) {
-    guint count = MIN(tt_order_count(self->order), SAMPLED_ROWS);
+    guint count = MIN(tt_row_order_count(self->order), SAMPLED_ROWS);
     for (guint column = 0; column < self->spec->column_count; column++) {
         if (!is_shown(self, column) || self->spec->columns[column].flags & TT_TABLE_COLUMN_TEXT)
             continue;
         for (guint position = 0; position < count; position++) {
             g_auto(TtCell) cell = {0};
-            self->spec->cell(self->order->rows->data, tt_order_row(self->order, position), column,
-                             &cell);
+            self->spec->cell(self->order->rows->data, tt_row_order_row(self->order, position),
+                             column, &cell);
             tt_table_make_room(self, column, text_width(self, cell.text),
                                cell.note ? text_width(self, cell.note) : 0);
         }

@@ -1,13 +1,13 @@
 #include "ui/views/views.h"
 
-#include "ui/views/callers-view.h"
-#include "ui/views/calls-view.h"
-#include "ui/views/compare-view.h"
-#include "ui/views/flame-view.h"
-#include "ui/views/graph-view.h"
-#include "ui/views/overview-view.h"
-#include "ui/views/source-view.h"
-#include "ui/views/tree-view.h"
+#include "ui/views/callers/callers-view.h"
+#include "ui/views/callgraph/graph-view.h"
+#include "ui/views/calltree/tree-view.h"
+#include "ui/views/compare/compare-view.h"
+#include "ui/views/durations/durations-view.h"
+#include "ui/views/flamegraph/flame-view.h"
+#include "ui/views/overview/overview-view.h"
+#include "ui/views/source/source-view.h"
 
 #include <glib/gi18n.h>
 
@@ -18,7 +18,7 @@ const TtViewInfo *tt_views_list(guint *count) {
         {"graph", N_("Graph"), N_("Call Graph"), tt_graph_view_get_type},
         {"flame", N_("Flame"), N_("Flame Graph"), tt_flame_view_get_type},
         {"tree", N_("Tree"), N_("Call Tree"), tt_tree_view_get_type},
-        {"calls", N_("Per Call"), N_("Durations of Single Calls"), tt_calls_view_get_type},
+        {"calls", N_("Per Call"), N_("Durations of Single Calls"), tt_durations_view_get_type},
         {"source", N_("Source"), N_("Source Code"), tt_source_view_get_type},
         {"compare", N_("Compare"), N_("Changes from a Baseline"), tt_compare_view_get_type},
     };

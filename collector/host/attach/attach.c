@@ -5,7 +5,7 @@
 #include "collector/host/attach/stop-the-world.h"
 #include "collector/host/patch/coverage.h"
 #include "collector/host/process/task.h"
-#include "data/error.h"
+#include "data/util/error.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>

@@ -1,6 +1,6 @@
 #include "collector/host/attach/bindings.h"
 
-#include "data/symbols/image.h"
+#include "data/symbols/elf-contents.h"
 
 #include <elf.h>
 #include <string.h>

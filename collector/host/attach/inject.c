@@ -2,7 +2,7 @@
 
 #include "collector/host/attach/safepoint.h"
 #include "collector/host/ptrace/remote-call.h"
-#include "data/error.h"
+#include "data/util/error.h"
 
 #include <glib/gi18n.h>
 #include <string.h>

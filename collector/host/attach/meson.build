@@ -2,7 +2,7 @@ if host_machine.cpu_family() == 'x86_64'
   host_sources += files(
     'attach.c',
     'bindings.c',
-    'filters.c',
+    'seccomp-check.c',
     'inject.c',
     'preflight.c',
     'safepoint.c',

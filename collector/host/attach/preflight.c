@@ -7,7 +7,7 @@
 #include "collector/host/process/preload.h"
 #include "collector/host/process/task.h"
 #include "collector/host/ptrace/permission.h"
-#include "data/error.h"
+#include "data/util/error.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
@@ -30,39 +30,6 @@ static char *read_status(GPid pid, const char *label) {
 static guint64 read_number(GPid pid, const char *label) {
     g_autofree char *line = read_status(pid, label);
     return g_ascii_strtoull(line, NULL, 10);
-}
-
-const char *tt_preflight_explain_yama(const char *scope) {
-    if (*scope == '3')
-        return _(
-            "The system forbids all tracing until it is restarted, as "
-            "kernel.yama.ptrace_scope is 3. Start the program with “ticktree record” instead.");
-    if (*scope == '1' || *scope == '2')
-        return _("Yama keeps ordinary users from attaching. Run “sudo sysctl "
-                 "kernel.yama.ptrace_scope=0”, attach as root, or start the program with “ticktree "
-                 "record”.");
-    return NULL;
-}
-
-gboolean tt_preflight_explain_ptrace(GPid tid, int number, GError **error) {
-    GPid tracer = (GPid)read_number(tid, "TracerPid");
-    TtTaskStatus status;
-    if (tracer && tt_task_status(tracer, 0, &status)) {
-        g_autofree char *name = g_utf8_make_valid(status.name, -1);
-        return REFUSE(error, _("It is already traced by “%s” (process %d). Detach that first."),
-                      name, tracer);
-    }
-    const char *obstacle = tt_inspect_process_obstacle(tid);
-    if (obstacle)
-        return REFUSE(error, "%s", obstacle);
-    g_autofree char *scope = NULL;
-    if (g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &scope, NULL, NULL) &&
-        tt_preflight_explain_yama(scope))
-        return REFUSE(error, "%s", tt_preflight_explain_yama(scope));
-    return REFUSE(error,
-                  _("The system does not allow tracing it (%s). In a container, add the capability "
-                    "SYS_PTRACE; or start the program with “ticktree record”."),
-                  g_strerror(number));
 }
 
 // Whether `own`, a path of Ticktree's, is the same file as `path` under the process's /proc folder.
@@ -127,7 +94,7 @@ gboolean tt_preflight_check(GPid pid, TtMethod method, GError **error) {
     if (pid == getpid())
         return REFUSE(error, _("It is this very Ticktree. Attach from another one."));
     if (!tt_task_has_ended(pid) && !tt_ptrace_is_allowed(pid))
-        return tt_preflight_explain_ptrace(pid, errno, error);
+        return tt_ptrace_explain_error(pid, errno, error);
     return check_program(pid, method, error) && check_namespaces(pid, error) &&
            check_protections(pid, error);
 }

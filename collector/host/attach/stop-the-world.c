@@ -3,7 +3,7 @@
 #include "collector/host/attach/bindings.h"
 #include "collector/host/attach/open-frames.h"
 #include "collector/host/ptrace/remote-call.h"
-#include "data/error.h"
+#include "data/util/error.h"
 
 #include <glib/gi18n.h>
 
@@ -11,7 +11,7 @@ typedef struct {
     TtTarget *target;
     TtThreadStopper *stopper;
     GArray *stacks;
-    TtOrder order;
+    TtAttachAction order;
     GPtrArray *with_frames; // The followers that have some to open.
 } Stop;
 
@@ -20,7 +20,7 @@ static const TtTargetStack *stack_of(const Stop *stop, guint index) {
 }
 
 static gboolean is_patching(const Stop *stop) {
-    return stop->order == TT_ORDER_PATCH || stop->order == TT_ORDER_PATCH_WITHOUT_GS;
+    return stop->order == TT_ACTION_PATCH || stop->order == TT_ACTION_PATCH_WITHOUT_GS;
 }
 
 // It takes effect with the thread's next remote call, or when that is taken back.
@@ -106,9 +106,9 @@ static TtOutcome carry_out(Stop *stop, GError **error) {
     TtOutcome outcome = TT_OUTCOME_FAILED;
     // A thread may stand in counted code, and needs a block of counters before its next call.
     gboolean owns_gs = owns_gs_bases(stop);
-    if (stop->order == TT_ORDER_PATCH && !owns_gs)
-        stop->order = TT_ORDER_PATCH_WITHOUT_GS;
-    if (stop->order == TT_ORDER_PATCH && stop->target->attachment.spare_block)
+    if (stop->order == TT_ACTION_PATCH && !owns_gs)
+        stop->order = TT_ACTION_PATCH_WITHOUT_GS;
+    if (stop->order == TT_ACTION_PATCH && stop->target->attachment.spare_block)
         set_gs_bases(stop, stop->target->attachment.spare_block);
     if (prepare_all(stop)) {
         tt_remote_call_run(stopper, &leader, 1);
@@ -146,7 +146,7 @@ TtOutcome tt_stop_the_world_to_attach(TtTarget *target, GError **error) {
         return TT_OUTCOME_FAILED;
     }
     g_autoptr(GArray) stacks = tt_target_unwind(target, stopper);
-    Stop stop = {target, stopper, stacks, TT_ORDER_PATCH, NULL};
+    Stop stop = {target, stopper, stacks, TT_ACTION_PATCH, NULL};
     for (guint i = 0; i < stacks->len; i++)
         if (is_in_the_way(&stop, i))
             return TT_OUTCOME_AGAIN;
@@ -167,18 +167,18 @@ TtOutcome tt_stop_the_world_to_detach(TtTarget *target, gint64 segment, gboolean
     if (segment < 0 || target->attachment.segment != segment)
         return TT_OUTCOME_DONE;
     g_autoptr(GArray) stacks = tt_target_unwind(target, stopper);
-    Stop stop = {target, stopper, stacks, TT_ORDER_LEAVE, NULL};
+    Stop stop = {target, stopper, stacks, TT_ACTION_LEAVE, NULL};
     for (guint i = 0; i < stacks->len; i++) {
         if (stack_of(&stop, i)->in_remote_call)
             return TT_OUTCOME_AGAIN;
         if (stack_of(&stop, i)->in_runtime)
-            stop.order = TT_ORDER_UNPATCH;
+            stop.order = TT_ACTION_UNPATCH;
     }
-    if (*restored && stop.order == TT_ORDER_UNPATCH)
+    if (*restored && stop.order == TT_ACTION_UNPATCH)
         return TT_OUTCOME_AGAIN;
     tt_bindings_set(target, stopper, FALSE);
     TtOutcome outcome = carry_out(&stop, error);
     *restored |= outcome == TT_OUTCOME_DONE;
-    return outcome == TT_OUTCOME_DONE && stop.order == TT_ORDER_UNPATCH ? TT_OUTCOME_AGAIN
-                                                                        : outcome;
+    return outcome == TT_OUTCOME_DONE && stop.order == TT_ACTION_UNPATCH ? TT_OUTCOME_AGAIN
+                                                                         : outcome;
 }

@@ -1,13 +1,13 @@
 #include "collector/host/attach/target.h"
 
 #include "collector/host/attach/allocator.h"
-#include "collector/host/attach/filters.h"
 #include "collector/host/attach/open-frames.h"
+#include "collector/host/attach/seccomp-check.h"
 #include "collector/host/patch/coverage.h"
 #include "collector/host/ptrace/remote-call.h"
 #include "collector/host/unwind/unwind.h"
-#include "data/hash.h"
-#include "data/symbols/image.h"
+#include "data/symbols/elf-contents.h"
+#include "data/util/hash.h"
 
 #include <string.h>
 
@@ -43,8 +43,8 @@ static TtElf *open_file(TtTarget *target, GPid task, const TtMapping *mapping,
                         const TtPlan **plan) {
     TtInstrument *instrument = target->instrument;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
-    TtIntroduction known =
-        tt_module_registry_introduce(instrument->registry, task, mapping->start, "", FALSE);
+    TtModuleRegistration known =
+        tt_module_registry_register(instrument->registry, task, mapping->start, "", FALSE);
     TtElf *elf = tt_module_registry_elf(instrument->registry, tt_place(known.id, 0));
     *plan = known.plan;
     return elf ? tt_elf_ref(elf) : NULL;
@@ -129,7 +129,7 @@ TtThreadStopper *tt_target_stop(TtTarget *target, GError **error) {
     TtThreadStopper *stopper = tt_stopper_new(target->pid, error);
     if (!stopper)
         return NULL;
-    if (!tt_filters_admit(stopper, &target->instrument->segment.header->filters, error)) {
+    if (!tt_seccomp_check_attach(stopper, &target->instrument->segment.header->filters, error)) {
         tt_stopper_free(stopper);
         return NULL;
     }

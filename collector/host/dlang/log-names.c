@@ -1,8 +1,8 @@
 #include "collector/host/dlang/log-names.h"
 
 #include "collector/host/process/spawn.h"
-#include "data/error.h"
-#include "data/symbols/image.h"
+#include "data/symbols/elf-contents.h"
+#include "data/util/error.h"
 
 #include <elf.h>
 #include <errno.h>

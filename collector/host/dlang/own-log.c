@@ -8,9 +8,9 @@
 #include "collector/host/process/spawn.h"
 #include "collector/host/sample/sample.h"
 #include "collector/library/dlang.h"
-#include "data/analysis/copy.h"
-#include "data/error.h"
 #include "data/formats/formats.h"
+#include "data/model/copy.h"
+#include "data/util/error.h"
 
 #include <fcntl.h>
 #include <glib/gi18n.h>

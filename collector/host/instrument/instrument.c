@@ -4,7 +4,7 @@
 #include "collector/host/instrument/rpc-server.h"
 #include "collector/host/process/inspect.h"
 #include "collector/host/process/spawn.h"
-#include "data/hash.h"
+#include "data/util/hash.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>

@@ -29,7 +29,7 @@ static void answer_start(TtInstrument *instrument, TtRequest *request) {
 }
 
 static void answer_module(TtInstrument *instrument, TtRequest *request) {
-    TtIntroduction introduction = tt_module_registry_introduce(
+    TtModuleRegistration introduction = tt_module_registry_register(
         instrument->registry, request->pid, request->address, request->text, request->value != 0);
     request->answer = introduction.id;
     if (introduction.plan_segment >= 0)

@@ -1,5 +1,6 @@
 #include "collector/host/ipc/image.h"
 
+#include "collector/host/process/task-files.h"
 #include "collector/host/process/task.h"
 #include "collector/protocol/counter.h"
 

@@ -6,7 +6,7 @@
 #include "collector/host/patterns.h"
 #include "collector/host/process/mappings.h"
 #include "collector/host/process/task.h"
-#include "data/hash.h"
+#include "data/util/hash.h"
 
 #include <glib/gi18n.h>
 #include <sys/shm.h>
@@ -170,9 +170,10 @@ static Module *isolate(TtModuleRegistry *registry, Module *module, GPid pid,
     return module->isolated ? module_of(registry, module->isolated) : module;
 }
 
-TtIntroduction tt_module_registry_introduce(TtModuleRegistry *registry, GPid pid, guint64 address,
-                                            const char *name, gboolean is_isolated) {
-    TtIntroduction introduction = {.plan_segment = -1};
+TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPid pid,
+                                                 guint64 address, const char *name,
+                                                 gboolean is_isolated) {
+    TtModuleRegistration introduction = {.plan_segment = -1};
     g_autoptr(GArray) mappings = pid > 0 ? tt_mappings_read(pid) : tt_mappings_new();
     const TtMapping *mapping = tt_mappings_find(mappings, address);
     registry->met_private |= !mapping && pid > 0 && tt_task_is_private(pid);

@@ -4,7 +4,7 @@
 #include "collector/host/options.h"
 #include "collector/host/patch/planner.h"
 #include "collector/protocol/layout.h"
-#include "data/builder.h"
+#include "data/model/builder.h"
 
 typedef struct TtModuleRegistry TtModuleRegistry;
 
@@ -17,12 +17,13 @@ typedef struct {
     const TtPlan *plan;
     int plan_segment; // A copy of the plan for the runtime; -1 if there is none.
     gboolean uses_gs;
-} TtIntroduction;
+} TtModuleRegistration;
 
 // Opens and plans the module that is mapped at `address` in a process. The loader calls it `name`.
 // `is_isolated` says that it is in a namespace of dlmopen.
-TtIntroduction tt_module_registry_introduce(TtModuleRegistry *registry, GPid pid, guint64 address,
-                                            const char *name, gboolean is_isolated);
+TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPid pid,
+                                                 guint64 address, const char *name,
+                                                 gboolean is_isolated);
 
 // The plan that an introduction has put into that segment, or NULL.
 const TtPlan *tt_module_registry_shared_plan(const TtModuleRegistry *registry, gint64 segment);

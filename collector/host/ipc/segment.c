@@ -1,7 +1,7 @@
 #include "collector/host/ipc/segment.h"
 
 #include "collector/host/patterns.h"
-#include "data/error.h"
+#include "data/util/error.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -10,7 +10,7 @@
 
 #include "collector/host/patch/planner.h"
 #include "collector/host/patch/x86_64/decode.h"
-#include "data/symbols/image.h"
+#include "data/symbols/elf-contents.h"
 
 // The section that lists the compiler's pads. Nothing jumps through it.
 #define TT_PAD_LIST "__patchable_function_entries"

@@ -2,7 +2,7 @@
 
 #include "collector/host/dlang/symbols.h"
 #include "collector/host/patterns.h"
-#include "data/symbols/image.h"
+#include "data/symbols/elf-contents.h"
 
 #include <elf.h>
 #include <glib/gi18n.h>

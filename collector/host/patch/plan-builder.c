@@ -1,6 +1,6 @@
 #include "collector/host/patch/plan-builder.h"
 
-#include "data/symbols/image.h"
+#include "data/symbols/elf-contents.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -7,7 +7,7 @@
 #include "collector/host/patch/x86_64/gs-use.h"
 #include "collector/host/patterns.h"
 #include "collector/protocol/layout.h"
-#include "data/hash.h"
+#include "data/util/hash.h"
 
 #include <elf.h>
 #include <glib/gi18n.h>

@@ -4,7 +4,7 @@
 #include "collector/host/patch/coverage.h"
 #include "collector/host/process/spawn.h"
 #include "collector/host/process/task.h"
-#include "data/error.h"
+#include "data/util/error.h"
 
 #include <elf.h>
 #include <glib/gi18n.h>

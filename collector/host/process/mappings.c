@@ -67,13 +67,14 @@ const TtMapping *tt_mappings_find(const GArray *mappings, guint64 address) {
 }
 
 // A stacked file system reports another inode than the mapping's, so its word has to be taken.
-static gboolean is_mapped_file(const char *name, const TtMapping *mapping, gboolean on_trust) {
+static gboolean is_mapped_file(const char *name, const TtMapping *mapping,
+                               gboolean on_diagnostics) {
     struct stat file;
     struct statfs system;
     if (stat(name, &file) != 0 || !S_ISREG(file.st_mode))
         return FALSE;
     return file.st_ino == mapping->inode ||
-           (on_trust && statfs(name, &system) == 0 &&
+           (on_diagnostics && statfs(name, &system) == 0 &&
             (system.f_type == OVERLAYFS_SUPER_MAGIC || system.f_type == FUSE_SUPER_MAGIC));
 }
 

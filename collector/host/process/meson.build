@@ -4,7 +4,7 @@ host_sources += files(
   'mappings.c',
   'preload.c',
   'process-table.c',
-  'processes.c',
+  'running-processes.c',
   'spawn.c',
   'task-files.c',
   'task.c',

@@ -4,8 +4,8 @@
 #include "collector/library/dlang.h"
 #include "collector/protocol/layout.h"
 #include "config.h"
-#include "data/error.h"
-#include "data/paths.h"
+#include "data/util/error.h"
+#include "data/util/install-paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 char *tt_preload_find_runtime(GError **error) {
-    return tt_paths_find("collector/runtime/" TT_RUNTIME_NAME,
-                         TT_PRIVATE_LIBDIR "/" TT_RUNTIME_NAME, error);
+    return tt_install_paths_find("collector/runtime/" TT_RUNTIME_NAME,
+                                 TT_PRIVATE_LIBDIR "/" TT_RUNTIME_NAME, error);
 }
 
 // The loader splits LD_PRELOAD at spaces and colons and expands dollars, with no escape.
@@ -36,8 +36,8 @@ static gboolean make_preloadable(TtPreloadFile *file, char *path, GError **error
 }
 
 static char *find_dlang_library(GError **error) {
-    return tt_paths_find("collector/library/" TT_DLANG_LIBRARY,
-                         TT_PRIVATE_LIBDIR "/" TT_DLANG_LIBRARY, error);
+    return tt_install_paths_find("collector/library/" TT_DLANG_LIBRARY,
+                                 TT_PRIVATE_LIBDIR "/" TT_DLANG_LIBRARY, error);
 }
 
 static void clear_file(TtPreloadFile *file) {

@@ -1,6 +1,6 @@
 #include "collector/host/process/process-table.h"
 
-#include "data/hash.h"
+#include "data/util/hash.h"
 
 enum { NAMED_ROWS = 1024 };
 

@@ -1,7 +1,7 @@
 // The rows of processes and threads that a recording's figures are filed under, in bounded number.
 #pragma once
 
-#include "data/builder.h"
+#include "data/model/builder.h"
 
 typedef struct TtProcessTable TtProcessTable;
 

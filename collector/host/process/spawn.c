@@ -1,7 +1,7 @@
 #include "collector/host/process/spawn.h"
 
-#include "data/error.h"
-#include "data/process.h"
+#include "data/model/command-line.h"
+#include "data/util/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -73,3 +73,11 @@ TtTaskActivity tt_task_files_activity(TtTaskFiles *files, TtTaskPlace *place) {
         return TT_TASK_ENDED;
     return report.state == 'R' ? TT_TASK_RUNNABLE : TT_TASK_BLOCKED;
 }
+
+gboolean tt_task_usage(GPid tid, TtTaskUsage *usage) {
+    TtTaskFiles files;
+    tt_task_files_init(&files, tid);
+    gboolean found = tt_task_files_usage(&files, usage);
+    tt_task_files_clear(&files);
+    return found;
+}

@@ -31,3 +31,5 @@ void tt_task_files_clear(TtTaskFiles *files);
 gboolean tt_task_files_usage(TtTaskFiles *files, TtTaskUsage *usage);
 
 TtTaskActivity tt_task_files_activity(TtTaskFiles *files, TtTaskPlace *place);
+
+gboolean tt_task_usage(GPid tid, TtTaskUsage *usage);

@@ -1,7 +1,5 @@
 #include "collector/host/process/task.h"
 
-#include "collector/host/process/task-files.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -59,14 +57,6 @@ gboolean tt_task_report(GPid tid, TtTaskReport *report) {
     const char *name = field(text, "Name:\t");
     g_strlcpy(report->name, name, MIN(sizeof report->name, strcspn(name, "\n") + 1));
     return TRUE;
-}
-
-gboolean tt_task_usage(GPid tid, TtTaskUsage *usage) {
-    TtTaskFiles files;
-    tt_task_files_init(&files, tid);
-    gboolean found = tt_task_files_usage(&files, usage);
-    tt_task_files_clear(&files);
-    return found;
 }
 
 gboolean tt_task_has_ended(GPid tid) {

@@ -32,7 +32,6 @@ typedef struct {
 
 // These two are cheap enough to ask for every sample.
 gboolean tt_task_report(GPid tid, TtTaskReport *report);
-gboolean tt_task_usage(GPid tid, TtTaskUsage *usage);
 
 // Reads the status of thread `tid`, or of the whole process if that is 0.
 gboolean tt_task_status(GPid pid, GPid tid, TtTaskStatus *status);
@@ -48,8 +47,8 @@ gboolean tt_task_is_private(GPid tid);
 // positive `pid` it is `path` itself.
 char *tt_task_path(GPid pid, const char *path);
 
-// The command line of a process as valid UTF-8, in the form of data/process.h. NULL if it has none
-// or is gone.
+// The command line of a process as valid UTF-8, in the form of data/model/command-line.h. NULL if
+// it has none or is gone.
 char *tt_task_command(GPid pid);
 
 // The threads of a process, as GPid.

@@ -1,9 +1,9 @@
 #include "collector/host/ptrace/thread-stopper.h"
 
-#include "collector/host/attach/preflight.h"
 #include "collector/host/process/task.h"
+#include "collector/host/ptrace/permission.h"
 #include "collector/host/ptrace/remote-call.h"
-#include "data/error.h"
+#include "data/util/error.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -75,7 +75,7 @@ static gboolean seize(TtThreadStopper *stopper, GPid tid, GError **error) {
     int number = errno;
     if (tt_task_has_ended(tid))
         return TRUE;
-    return tt_preflight_explain_ptrace(tid, number, error);
+    return tt_ptrace_explain_error(tid, number, error);
 }
 
 static gboolean stop_from(TtThreadStopper *stopper, guint first, GError **error) {
@@ -130,7 +130,7 @@ static gboolean open_memory(TtThreadStopper *stopper, GError **error) {
     g_autofree char *path = g_strdup_printf("/proc/%d/mem", tid);
     stopper->memory = open(path, O_RDWR | O_CLOEXEC);
     if (stopper->memory < 0)
-        return tt_preflight_explain_ptrace(tid, errno, error);
+        return tt_ptrace_explain_error(tid, errno, error);
     g_array_unref(stopper->mappings);
     stopper->mappings = tt_mappings_read(tid);
     return TRUE;

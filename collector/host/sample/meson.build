@@ -25,5 +25,5 @@ host_sources += files(
   'stacks/symbol-list.c',
   'stacks/symbolizer.c',
   'thread-account.c',
-  'tree.c',
+  'sample-tree.c',
 )

@@ -56,7 +56,7 @@ TtProfile *tt_profile_new(const TtRecordOptions *options, const TtSamplerHost *h
                                        now,
                                        now,
                                        !options->start_paused,
-                                       .tree = tt_tree_new(symbolizer, profile->max_paths)};
+                                       .tree = tt_sample_tree_new(symbolizer, profile->max_paths)};
     profile->processes = tt_process_set_new(modules, &profile->totals);
     profile->paused = options->start_paused;
     profile->switches = g_array_new(FALSE, FALSE, sizeof(gint64));
@@ -65,7 +65,7 @@ TtProfile *tt_profile_new(const TtRecordOptions *options, const TtSamplerHost *h
 
 void tt_profile_free(TtProfile *profile) {
     tt_process_set_free(profile->processes);
-    tt_tree_free(profile->totals.tree);
+    tt_sample_tree_free(profile->totals.tree);
     tt_stack_pages_free(profile->walker.pages);
     tt_call_links_free(profile->walker.links);
     tt_symbolizer_free(profile->walker.symbolizer);
@@ -128,7 +128,8 @@ static TtAccountEntry unwind(TtProfile *profile, const TtSourceEvent *event) {
 // Returns for how many this one stands, or 0.
 static gint64 thin_out(const TtSourceEvent *event) {
     gint64 factor = (gint64)(event->state.stack_size / DEEP_STACK);
-    if (event->kind != TT_SOURCE_SAMPLE || factor <= 1 || tt_source_now() - event->time < BEHIND_NANOSECONDS)
+    if (event->kind != TT_SOURCE_SAMPLE || factor <= 1 ||
+        tt_source_now() - event->time < BEHIND_NANOSECONDS)
         return 1;
     return g_random_int_range(0, (gint32)factor) == 0 ? factor : 0;
 }
@@ -203,8 +204,8 @@ void tt_profile_reset(TtProfile *profile) {
     TtSampleTotals *totals = &profile->totals;
     tt_process_set_catch_up(profile->processes);
     tt_process_set_reset(profile->processes);
-    tt_tree_free(totals->tree);
-    totals->tree = tt_tree_new(totals->symbolizer, profile->max_paths);
+    tt_sample_tree_free(totals->tree);
+    totals->tree = tt_sample_tree_new(totals->symbolizer, profile->max_paths);
     totals->extent = (TtSampleExtent){0};
     totals->reset = (TtClockMark){tt_source_now(), totals->now.measured};
     totals->is_measuring = FALSE;
@@ -257,7 +258,7 @@ void tt_profile_build(TtProfile *profile, TtBuilder *builder, int status) {
     const TtSampleExtent *extent = &totals->extent;
     tt_process_set_catch_up(profile->processes);
     tt_process_set_build(profile->processes, builder, status);
-    tt_tree_build(totals->tree, builder);
+    tt_sample_tree_build(totals->tree, builder);
     warn(profile, builder);
     TtInfo *info = &tt_builder_draft(builder)->info;
     info->has_waiting = info->times_sampled = TRUE;

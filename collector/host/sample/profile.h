@@ -3,8 +3,10 @@
 // Every function may be called from any thread.
 #pragma once
 
+#include "collector/host/options.h"
 #include "collector/host/sample/event.h"
-#include "collector/host/sample/sampler.h"
+#include "collector/host/sample/sampler-types.h"
+#include "data/model/builder.h"
 
 typedef struct TtProfile TtProfile;
 

@@ -4,7 +4,7 @@
 #include "collector/host/process/spawn.h"
 #include "collector/host/process/task.h"
 #include "collector/host/sample/sampler.h"
-#include "data/error.h"
+#include "data/util/error.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>

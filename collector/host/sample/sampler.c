@@ -5,7 +5,7 @@
 #include "collector/host/sample/profile.h"
 #include "collector/host/sample/sources/source.h"
 #include "collector/library/cycles.h"
-#include "data/error.h"
+#include "data/util/error.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
@@ -27,8 +27,8 @@ enum {
 
 struct TtSampler {
     TtProfile *profile;
-    TtEventQueue *queue; // NULL once it has stopped.
-    TtSource *source;    // It belongs to `thread`, which frees it.
+    TtEventQueue *queue;    // NULL once it has stopped.
+    TtSampleSource *source; // It belongs to `thread`, which frees it.
     const char *source_name;
     GThread *thread;
     gboolean started;
@@ -103,7 +103,7 @@ static void ask_for_punctuality(void) {
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-static void sleep_until(TtSource *source, TtTaskFiles *own, gint64 time) {
+static void sleep_until(TtSampleSource *source, TtTaskFiles *own, gint64 time) {
     TtTaskUsage before = {0}, after = {0};
     if (source->prober)
         tt_prober_wait(source->prober, time);
@@ -123,7 +123,7 @@ static void submit_tick(TtSampler *sampler, gint64 time) {
 
 // However many threads there are, the sampler rests for as long as it works.
 static void run_ticks(TtSampler *sampler, TtTaskFiles *own) {
-    TtSource *source = sampler->source;
+    TtSampleSource *source = sampler->source;
     g_autoptr(GRand) random = g_rand_new();
     gint64 next_sample = 0, previous = 0;
     for (guint64 ticks = 0; !g_atomic_int_get(&sampler->stopping); ticks++) {

@@ -86,7 +86,8 @@ static void pay(TtThreadAccount *account, const TtAccountEntry *entry, gint64 ru
         extent->overhead += running + waiting;
     if (!entry->path || running + waiting == 0)
         return;
-    tt_tree_add(totals->tree, account->find_row(account->data), entry->path, running, waiting);
+    tt_sample_tree_add(totals->tree, account->find_row(account->data), entry->path, running,
+                       waiting);
     extent->running += running;
     extent->waiting += waiting;
     totals->cut += entry->cut ? running : 0;

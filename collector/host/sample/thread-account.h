@@ -13,8 +13,8 @@
 #pragma once
 
 #include "collector/host/sample/event.h"
-#include "collector/host/sample/sampler.h"
-#include "collector/host/sample/tree.h"
+#include "collector/host/sample/sample-tree.h"
+#include "collector/host/sample/sampler-types.h"
 
 // A moment, and how much of the time before it was not paused.
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
     gint64 period; // Between samples, once the rate has fallen.
     TtClockMark now, reset;
     gboolean is_measuring; // As of `now`.
-    TtTree *tree;
+    TtSampleTree *tree;
     TtSampleExtent extent;
     gint64 unsampled, cut;         // Running time under "[not sampled]" and "[unknown callers]".
     gint64 open_waits, open_since; // Their number, and the sum of their marks' measured times.

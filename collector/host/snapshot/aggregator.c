@@ -4,7 +4,7 @@
 #include "collector/host/snapshot/call-counts.h"
 #include "collector/host/snapshot/call-times.h"
 #include "collector/host/snapshot/draft-copy.h"
-#include "data/process.h"
+#include "data/model/command-line.h"
 
 #include <math.h>
 
@@ -30,7 +30,7 @@ typedef struct {
     TtId node, function; // TT_NO_ID if the context is left out.
     gboolean used;
     gboolean bare, framed;   // Some of its calls were only counted; some were not.
-    double spill;            // In it and below it.
+    double overflow_time;    // In it and below it.
     double inclusive, calls; // Over the arcs that lead to it from outside its function.
 } Notes;
 
@@ -117,7 +117,7 @@ static gboolean is_outermost(const TtArcCopy *arc) {
 
 // Contexts with nothing in them, as after a reset or in a pause, are left out. Returns whether
 // any remains.
-static gboolean survey(Adding *adding) {
+static gboolean scan(Adding *adding) {
     for (guint i = 0; i < adding->copy->arcs->len; i++) {
         const TtArcCopy *arc = &g_array_index(adding->copy->arcs, TtArcCopy, i);
         adding->of[arc->from].used |= arc->calls > 0 && !(arc->flags & TT_ARC_EXCLUDED);
@@ -132,10 +132,10 @@ static gboolean survey(Adding *adding) {
     for (TtId id = adding->copy->contexts->len; id-- > 1;) {
         const TtContextCopy *context = &adding->contexts[id];
         adding->of[id].used |= context->calls > 0 || context->tree > 0;
-        adding->of[id].spill += context->spill;
+        adding->of[id].overflow_time += context->overflow_time;
         if (context->parent != TT_NO_ID) {
             adding->of[context->parent].used |= adding->of[id].used;
-            adding->of[context->parent].spill += adding->of[id].spill;
+            adding->of[context->parent].overflow_time += adding->of[id].overflow_time;
         }
         any |= adding->of[id].used;
     }
@@ -171,7 +171,7 @@ static void add_context(Adding *adding, TtId id) {
             tt_figure_add(function->tree, llround(MIN(tree_of(adding, id), 0x1p60)) - func);
         add_time(&function->raw_tree, tree_of(adding, id) + context->overhead);
     } else if (!context->recursive) {
-        add_time(&function->tree, adding->of[id].spill);
+        add_time(&function->tree, adding->of[id].overflow_time);
         add_time(&function->raw_tree, context->raw_tree);
     }
 }
@@ -294,7 +294,7 @@ void tt_aggregator_add_image(TtAggregator *aggregator, const TtImage *image,
         g_autofree Notes *notes = g_new0(Notes, copy->contexts->len);
         Adding adding = {aggregator, copy, (const TtContextCopy *)copy->contexts->data,
                          TT_NO_ID,   end,  notes};
-        if (!survey(&adding))
+        if (!scan(&adding))
             continue;
         if (process == TT_NO_ID)
             process = add_process(aggregator, image, ended);

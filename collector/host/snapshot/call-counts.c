@@ -1,6 +1,6 @@
 #include "collector/host/snapshot/call-counts.h"
 
-#include "data/symbols/image.h"
+#include "data/symbols/elf-contents.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // Gathers the durations of single calls, over all threads, in bounded memory.
 #pragma once
 
-#include "data/builder.h"
+#include "data/model/builder.h"
 
 typedef struct TtCallTimes TtCallTimes;
 

@@ -3,5 +3,6 @@
 
 #include "collector/host/snapshot/thread-copy.h"
 
-// Completes the contexts' `spill`, and sets `open` in the flat ones. `end` is in nanoseconds.
+// Completes the contexts' `overflow_time`, and sets `open` in the flat ones. `end` is in
+// nanoseconds.
 void tt_path_overflow_settle(TtThreadCopy *thread, double end);

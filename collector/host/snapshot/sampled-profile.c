@@ -1,7 +1,7 @@
 #include "collector/host/snapshot/sampled-profile.h"
 
 #include "collector/host/snapshot/call-counts.h"
-#include "data/process.h"
+#include "data/model/command-line.h"
 
 #include <string.h>
 

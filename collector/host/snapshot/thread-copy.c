@@ -161,7 +161,7 @@ static void copy_contexts(Reader *reader, const TtSharedThread *thread) {
         TtBaseline change =
             since_reset(reader, address,
                         (TtBaseline){{context.self, plausible(reader, context.overhead),
-                                      plausible(reader, context.spill), context.waiting}});
+                                      plausible(reader, context.overflow_time), context.waiting}});
         TtContextCopy copy = {
             .parent = id_of(reader, reader->copy, context.parent),
             .function = context.function,
@@ -170,7 +170,7 @@ static void copy_contexts(Reader *reader, const TtSharedThread *thread) {
             .measured = nanoseconds(change.values[0]),
             .waiting = MAX(nanoseconds(change.values[3]), 0),
             .overhead = MAX(nanoseconds(change.values[1]), 0),
-            .spill = MAX(nanoseconds(change.values[2]), 0),
+            .overflow_time = MAX(nanoseconds(change.values[2]), 0),
             .entered = moment(reader, context.entered),
         };
         if (context.parent && copy.parent == TT_NO_ID) {
@@ -311,7 +311,8 @@ static void describe(Reader *reader, const TtSharedThread *thread) {
                       plausible_count(reader, (guint64)thread->lost)}});
     copy->user = thread->ended || usage ? MAX(change.values[0], 0) : TT_UNKNOWN;
     copy->system = thread->ended || usage ? MAX(change.values[1], 0) : TT_UNKNOWN;
-    // A coroutine may be parked by one thread and resumed by another, so only the sum is a count.
+    // A coroutine may be suspended by one thread and resumed by another, so only the sum is a
+    // count.
     copy->repairs = CLAMP(change.values[2], -LARGEST_COUNT, LARGEST_COUNT);
     copy->lost = count_of(change.values[3]);
 }

@@ -3,7 +3,7 @@
 
 #include "collector/host/ipc/image.h"
 #include "collector/host/ipc/segment.h"
-#include "data/session.h"
+#include "data/model/session.h"
 
 typedef struct {
     TtId parent; // TT_NO_ID for the root, which is first, and for flat contexts.
@@ -13,7 +13,7 @@ typedef struct {
     double measured; // While it was the owner.
     double waiting;  // The part of that spent off a processor.
     double overhead; // Taken off already.
-    double spill;
+    double overflow_time;
     double entered; // When its open call began, or 0.
     double open; // For a flat one, the time of that call. Filled in by tt_path_overflow_settle().
 

@@ -13,8 +13,8 @@ static void finish(TtContextCopy *context) {
     context->func = round(MAX(context->measured, least));
     context->waiting = round(MIN(context->waiting, context->func));
     context->overhead = MAX(raw - context->func, 0);
-    context->tree += context->func + context->spill;
-    context->raw_tree += context->func + context->overhead + context->spill;
+    context->tree += context->func + context->overflow_time;
+    context->raw_tree += context->func + context->overhead + context->overflow_time;
     context->waiting_tree += context->waiting;
 }
 

@@ -15,12 +15,12 @@ typedef struct {
     TtBranchKind kind;
     guint64 address, target; // In the module's file.
     const char *import;
-} TtBranch;
+} TtBranchInfo;
 
 // The call that returns to `address`.
-TtBranch tt_branch_before(TtElf *elf, guint64 address);
+TtBranchInfo tt_branch_before(TtElf *elf, guint64 address);
 
-// The jumps that may leave the function, as TtBranch.
+// The jumps that may leave the function, as TtBranchInfo.
 GArray *tt_branches_out_of(TtElf *elf, const TtElfFunction *function);
 
 // The bytes that the function's prologue puts on the stack, which its frame has at least.

@@ -9,12 +9,12 @@
 // Lets the compiler reach these without the global offset table.
 #pragma GCC visibility push(hidden)
 
-typedef struct TtThread TtThread;
+typedef struct TtRuntimeThread TtRuntimeThread;
 
 typedef struct {
     TtHeader *header; // NULL while there is no recording.
     TtSharedProcess *process;
-    TtThread *threads;
+    TtRuntimeThread *threads;
     uint32_t serial;
     int32_t pid;
     int32_t outer_pid; // If foreign: its pid as the host sees it, or -1.
@@ -41,7 +41,8 @@ enum { TT_GATE_OPEN = 1, TT_GATE_BRIEF = 2 };
 // parent's records.
 typedef struct {
     // Cache lines at one offset in their pages can evict each other at every access, by the luck of
-    // their addresses. So this, a TtThread and a TtSharedThread each have an offset of their own.
+    // their addresses. So this, a TtRuntimeThread and a TtSharedThread each have an offset of their
+    // own.
     _Alignas(TT_PAGE_SIZE) int32_t seccomp_holds; // See seccomp.h.
     char before[4028];
     uintptr_t open;

@@ -80,7 +80,7 @@ bool tt_blocks_use_spare(uint32_t slot) {
 }
 
 // Only the slots that have a counter were ever touched, and reading others would take memory.
-static bool grow(TtThread *thread) {
+static bool grow(TtRuntimeThread *thread) {
     TtSharedThread *shared = thread->shared;
     uint32_t chunks = chunks_wanted();
     uint64_t *block = tt_chunks_take_run(chunks);
@@ -94,7 +94,7 @@ static bool grow(TtThread *thread) {
     return true;
 }
 
-bool tt_blocks_use_own(TtThread *thread) {
+bool tt_blocks_use_own(TtRuntimeThread *thread) {
     while (thread->outer)
         thread = thread->outer;
     const TtSharedThread *shared = thread->shared;

@@ -24,7 +24,7 @@ void *tt_blocks_spare(void);
 
 // These point the calling thread at a block with all slots, or return false. `slot` is as in
 // TtCallCounter, and is cleared, so that a stub that leads to the runtime goes on doing so.
-bool tt_blocks_use_own(TtThread *thread);
+bool tt_blocks_use_own(TtRuntimeThread *thread);
 bool tt_blocks_use_spare(uint32_t slot);
 
 #pragma GCC visibility pop

@@ -35,7 +35,7 @@ static size_t bytes_for(size_t entries) {
 }
 
 // Sized by the counters that are alive, so loading and unloading modules does not make it grow.
-static bool rebuild(TtThread *thread) {
+static bool rebuild(TtRuntimeThread *thread) {
     TtCounterTable *table = thread->counters;
     size_t alive = 0, entries = table ? table->mask + 1 : 0;
     for (const TtCallCounter *counter = thread->shared->counters; counter; counter = counter->older)
@@ -59,10 +59,10 @@ static bool rebuild(TtThread *thread) {
 }
 
 // A counter outlives a module's stay in memory; its key, which is made of addresses, does not.
-static TtCallCounter *find_or_add(TtThread *thread, const TtCallCounter *model) {
+static TtCallCounter *find_or_add(TtRuntimeThread *thread, const TtCallCounter *model) {
     TtKey key = {model->function | TT_KEY_COUNTER, model->site ^ model->caller << 16,
                  model->caller ^ (uint64_t)model->slot << 32 ^ model->flags % TT_COUNTER_OUTSIDE};
-    TtCallCounter *counter = (TtCallCounter *)tt_table_get(thread->records, key);
+    TtCallCounter *counter = (TtCallCounter *)tt_hash_table_get(thread->records, key);
     if (counter || !(counter = tt_arena_take(&thread->arena, sizeof *counter)))
         return counter;
     *counter = (TtCallCounter){.slot = model->slot,
@@ -72,13 +72,14 @@ static TtCallCounter *find_or_add(TtThread *thread, const TtCallCounter *model) 
                                .site = model->site,
                                .caller = model->caller};
     TT_PUBLISH(thread->shared->counters, counter);
-    return tt_table_put(&thread->records, key, (uintptr_t)counter) ? counter : NULL;
+    return tt_hash_table_put(&thread->records, key, (uintptr_t)counter) ? counter : NULL;
 }
 
 // The function that is taken to have made a call from code that is not counted: the innermost open
 // call, or 0 if there is none. Once calls go untimed, that is known only where it is a library
 // call, or a function with hooks, or has just jumped here; otherwise this gives `unknown`.
-static TtPlace find_caller(const TtThread *thread, const TtCountedCall *call, TtPlace unknown) {
+static TtPlace find_caller(const TtRuntimeThread *thread, const TtCountedCall *call,
+                           TtPlace unknown) {
     bool is_tail = call->flags & TT_COUNTER_TAIL;
     if (!is_tail && tt_callers_is_kernel(call->site))
         return 0;
@@ -95,7 +96,8 @@ static TtPlace find_caller(const TtThread *thread, const TtCountedCall *call, Tt
     return is_certain ? frame->arc->to->function : unknown;
 }
 
-static __attribute__((noinline)) TtCallCounter *add(TtThread *thread, const TtCountedCall *call) {
+static __attribute__((noinline)) TtCallCounter *add(TtRuntimeThread *thread,
+                                                    const TtCountedCall *call) {
     int64_t start = tt_clock_wall();
     TtCallCounter model = {
         .slot = thread->outer ? 0 : call->slot,
@@ -122,7 +124,7 @@ static __attribute__((noinline)) TtCallCounter *add(TtThread *thread, const TtCo
 
 // The look-up cannot tell two callers apart that come through the same uncounted code, so from
 // then on the runtime does, at each call.
-static TtCallCounter *for_caller(TtThread *thread, TtCallCounter *counter,
+static TtCallCounter *for_caller(TtRuntimeThread *thread, TtCallCounter *counter,
                                  const TtCountedCall *call) {
     TtCallCounter model = *counter;
     model.caller =
@@ -145,7 +147,7 @@ static void update(uint64_t *word, uint64_t calls, uint32_t grant) {
     } while (TT_UNLIKELY(!tt_swap_in_thread(word, old, new)));
 }
 
-static uint64_t *slot_of(const TtThread *thread, uint32_t slot) {
+static uint64_t *slot_of(const TtRuntimeThread *thread, uint32_t slot) {
     return slot && tt_blocks_in_use && thread->shared->block == tt_local.gs_base &&
                    slot <= thread->shared->block_slots
                ? &thread->shared->block[slot - 1]
@@ -153,7 +155,7 @@ static uint64_t *slot_of(const TtThread *thread, uint32_t slot) {
 }
 
 // The words that sent the call here would overflow if they were left as they are.
-static void clear_countdowns(const TtThread *outermost, const TtCountedCall *call) {
+static void clear_countdowns(const TtRuntimeThread *outermost, const TtCountedCall *call) {
     uint64_t *slot = slot_of(outermost, call->slot);
     TtCallCounter *counter = find(outermost->counters, call->key);
     if (slot)
@@ -163,20 +165,21 @@ static void clear_countdowns(const TtThread *outermost, const TtCountedCall *cal
 }
 
 bool tt_counters_count_granted(const TtCountedCall *call) {
-    const TtThread *outermost = tt_local.thread;
+    const TtRuntimeThread *outermost = tt_local.thread;
     if (!TT_READ(tt_gate.open) || !tt_thread_has_records(outermost))
         return false;
     clear_countdowns(outermost, call);
-    for (const TtThread *level = outermost->nested; level; level = level->nested) {
+    for (const TtRuntimeThread *level = outermost->nested; level; level = level->nested) {
         TtCallCounter *counter = find(level->counters, call->key);
         for (uint64_t word; counter && (int16_t)(uint16_t)(word = TT_READ(counter->own)) < 0;)
-            if (tt_swap_in_thread(&counter->own, word, (word & ~(uint64_t)UINT16_MAX) | (uint16_t)(word + 1)))
+            if (tt_swap_in_thread(&counter->own, word,
+                                  (word & ~(uint64_t)UINT16_MAX) | (uint16_t)(word + 1)))
                 return true;
     }
     return false;
 }
 
-TtCallCounter *tt_counters_count(TtThread *thread, const TtCountedCall *call) {
+TtCallCounter *tt_counters_count(TtRuntimeThread *thread, const TtCountedCall *call) {
     TtCallCounter *found = find(thread->counters, call->key), *counter = found;
     if (!found)
         counter = add(thread, call);
@@ -187,7 +190,7 @@ TtCallCounter *tt_counters_count(TtThread *thread, const TtCountedCall *call) {
     return counter;
 }
 
-void tt_counters_grant(TtThread *thread, TtCallCounter *counter, uint32_t calls) {
+void tt_counters_grant(TtRuntimeThread *thread, TtCallCounter *counter, uint32_t calls) {
     uint64_t *slot = slot_of(thread, counter->slot);
     if (counter->flags & TT_COUNTER_SLOW)
         counter->granted = (uint16_t)calls;
@@ -197,7 +200,8 @@ void tt_counters_grant(TtThread *thread, TtCallCounter *counter, uint32_t calls)
 
 void tt_counters_visit(void (*visit)(TtCallCounter *counter, int64_t calls, void *data),
                        void *data) {
-    for (const TtThread *thread = TT_READ(tt_runtime.threads); thread; thread = thread->older) {
+    for (const TtRuntimeThread *thread = TT_READ(tt_runtime.threads); thread;
+         thread = thread->older) {
         const TtSharedThread *shared = thread->shared;
         for (TtCallCounter *counter = __atomic_load_n(&shared->counters, __ATOMIC_ACQUIRE); counter;
              counter = counter->older) {

@@ -29,10 +29,10 @@ typedef struct {
 bool tt_counters_count_granted(const TtCountedCall *call);
 
 // Counts the call. NULL when there is no memory for its counter.
-TtCallCounter *tt_counters_count(TtThread *thread, const TtCountedCall *call);
+TtCallCounter *tt_counters_count(TtRuntimeThread *thread, const TtCountedCall *call);
 
 // Lets the next `calls` calls, at most TT_LARGEST_GRANT, be counted without a timer.
-void tt_counters_grant(TtThread *thread, TtCallCounter *counter, uint32_t calls);
+void tt_counters_grant(TtRuntimeThread *thread, TtCallCounter *counter, uint32_t calls);
 
 // Whether this call is one of those, and came to the runtime only because of TT_COUNTER_SLOW.
 TT_INLINE bool tt_counters_use_grant(TtCallCounter *counter) {

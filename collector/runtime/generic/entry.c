@@ -7,7 +7,7 @@ __attribute__((aligned(TT_CACHE_LINE))) void __cyg_profile_func_enter(void *func
                                                                       void *return_address) {
     uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa();
     uintptr_t hook = (uintptr_t)__builtin_return_address(0);
-    TtThread *thread = tt_local.thread;
+    TtRuntimeThread *thread = tt_local.thread;
     TtSharedThread *shared = TT_READ(tt_gate.open) ? thread->shared : &tt_no_thread;
     if (!tt_fast_acquire(thread, sp)) {
         tt_hook_enter_slowly((uintptr_t)function, (uintptr_t)return_address, hook, sp, NULL);
@@ -26,7 +26,7 @@ __attribute__((aligned(TT_CACHE_LINE))) void __cyg_profile_func_exit(void *funct
                                                                      void *return_address) {
     uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa();
     bool frame_gone = __builtin_return_address(0) == return_address;
-    TtThread *thread = tt_local.thread;
+    TtRuntimeThread *thread = tt_local.thread;
     TtSharedThread *shared = TT_READ(tt_gate.open) ? thread->shared : &tt_no_thread;
     if (!tt_fast_acquire(thread, sp)) {
         tt_hook_leave_slowly((uintptr_t)function, frame_gone, sp, NULL);

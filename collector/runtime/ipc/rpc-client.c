@@ -74,7 +74,7 @@ static bool await_answer(TtHeader *header, TtRequest *request) {
     return true;
 }
 
-bool tt_rpc_ask(TtQuestion *question) {
+bool tt_rpc_ask(TtRpcRequest *question) {
     TtHeader *header = tt_runtime.header;
     if (!header)
         return false;

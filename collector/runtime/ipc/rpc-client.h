@@ -12,7 +12,7 @@ typedef struct {
     const char *text; // May be NULL.
     char *reply;      // Room for `reply_size` bytes, or NULL.
     size_t reply_size;
-} TtQuestion;
+} TtRpcRequest;
 
 // Waits for the answer. Returns false if the host is gone. Async-signal-safe.
-bool tt_rpc_ask(TtQuestion *question);
+bool tt_rpc_ask(TtRpcRequest *question);

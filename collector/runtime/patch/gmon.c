@@ -69,7 +69,7 @@ static bool put_all(long file) {
     writer.file = file;
     writer.count = writer.any = 0;
     tt_counters_visit(put_counter, &writer);
-    for (const TtThread *thread = TT_READ(tt_runtime.threads);
+    for (const TtRuntimeThread *thread = TT_READ(tt_runtime.threads);
          thread && tt_runtime.header->time_every_call; thread = thread->older)
         for (const TtArc *arc = __atomic_load_n(&thread->shared->arcs, __ATOMIC_ACQUIRE); arc;
              arc = arc->older)
@@ -117,7 +117,7 @@ TT_EXPORT void _mcleanup(void) {
     bool counted = tt_runtime_is_recording() && put_all(-1);
     if (counted && TT_READ(tt_runtime.header->pause)) {
         moncontrol(0);
-        tt_rpc_ask_aside(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_GMON});
+        tt_rpc_ask_aside(&(TtRpcRequest){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_GMON});
         return;
     }
     int64_t start = tt_thread_begin_aside();

@@ -14,7 +14,7 @@ void tt_plans_stubbed_subject(void);
 void tt_plans_counted_subject(void);
 
 void tt_plans_report(uint32_t module, TtPlanResult result) {
-    tt_rpc_ask(&(TtQuestion){.kind = TT_REQUEST_UNPATCHED, .address = module, .value = result});
+    tt_rpc_ask(&(TtRpcRequest){.kind = TT_REQUEST_UNPATCHED, .address = module, .value = result});
 }
 
 static TtPlanResult apply(const TtPlan *plan, long segment, uint32_t module, uintptr_t bias,
@@ -34,7 +34,7 @@ static TtPlanResult apply(const TtPlan *plan, long segment, uint32_t module, uin
 
 // Where a seccomp filter forbids shmat, the plan comes piece by piece into private memory.
 static TtPlan *fetch(long segment) {
-    TtQuestion question = {.kind = TT_REQUEST_PLAN, .value = segment};
+    TtRpcRequest question = {.kind = TT_REQUEST_PLAN, .value = segment};
     size_t size = tt_rpc_ask(&question) ? (size_t)question.answer : 0;
     char *copy = size ? tt_map(size) : NULL;
     for (; copy && question.address < size; question.address += TT_PLAN_PIECE) {

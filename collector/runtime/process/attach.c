@@ -78,7 +78,7 @@ static const TtThreadSlot *slot_at(uint64_t index) {
 }
 
 // A patched frame is also given its return stub, as nothing else would tell when it ends.
-static void open_frame(TtThread *thread, const TtOpenFrame *frame) {
+static void open_frame(TtRuntimeThread *thread, const TtOpenFrame *frame) {
     TtCall call = {
         .key_function = frame->function,
         .key_site = tt_site_key(frame->return_address, frame->hook),
@@ -104,7 +104,7 @@ static void open_frame(TtThread *thread, const TtOpenFrame *frame) {
 static void open_frames(const TtThreadSlot *slot) {
     if (slot->frame_count == 0)
         return;
-    TtThread *thread = tt_thread_acquire(slot->frames[slot->frame_count - 1].sp, 0);
+    TtRuntimeThread *thread = tt_thread_acquire(slot->frames[slot->frame_count - 1].sp, 0);
     if (!thread)
         return;
     tt_stack_abandon(thread, thread->base);
@@ -149,7 +149,7 @@ static TtLocal *local_of(const TtThreadSlot *slot) {
 static bool may_be_in_hook(const TtThreadSlot *slot) {
     if (slot->is_known || !slot->thread_pointer)
         return false;
-    const TtThread *thread = local_of(slot)->thread;
+    const TtRuntimeThread *thread = local_of(slot)->thread;
     return tt_thread_has_records(thread) && !thread->is_free;
 }
 
@@ -167,12 +167,12 @@ static TtOutcome leave(uint64_t count) {
     return TT_OUTCOME_DONE;
 }
 
-static TtOutcome carry_out(TtOrder order, uint64_t count) {
-    bool patching = order == TT_ORDER_PATCH || order == TT_ORDER_PATCH_WITHOUT_GS;
+static TtOutcome carry_out(TtAttachAction order, uint64_t count) {
+    bool patching = order == TT_ACTION_PATCH || order == TT_ACTION_PATCH_WITHOUT_GS;
     if (TT_READ(joining) || !tt_journal_is_settled() || (patching && !may_patch(count)))
         return TT_OUTCOME_AGAIN;
     // The host has pointed every thread at the spare block, if there is one.
-    bool use_blocks = order == TT_ORDER_PATCH && attachment->spare_block &&
+    bool use_blocks = order == TT_ACTION_PATCH && attachment->spare_block &&
                       attachment->spare_block == (uintptr_t)tt_blocks_spare();
     if (!tt_patch_use_blocks(use_blocks))
         return TT_OUTCOME_FAILED;
@@ -180,10 +180,10 @@ static TtOutcome carry_out(TtOrder order, uint64_t count) {
     move_threads(count);
     if (!patching && !(tt_loader_unwatch() && restored))
         return TT_OUTCOME_FAILED;
-    return order == TT_ORDER_LEAVE ? leave(count) : TT_OUTCOME_DONE;
+    return order == TT_ACTION_LEAVE ? leave(count) : TT_OUTCOME_DONE;
 }
 
-static long lead(TtOrder order, uint64_t count) {
+static long lead(TtAttachAction order, uint64_t count) {
     if (!__sync_bool_compare_and_swap(&attachment->turn, TT_TURN_OPEN, TT_TURN_CHANGING))
         return TT_OUTCOME_AGAIN;
     TtOutcome outcome = carry_out(order, count);

@@ -88,7 +88,8 @@ static bool filters_allow_start(const TtHeader *header) {
 }
 
 static bool give_up(TtOmission reason, const char *program) {
-    tt_rpc_ask_aside(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = reason, .text = program});
+    tt_rpc_ask_aside(
+        &(TtRpcRequest){.kind = TT_REQUEST_OMISSION, .value = reason, .text = program});
     return false;
 }
 
@@ -105,7 +106,7 @@ bool tt_environment_hand_over(TtHandover *handover, const char *program, char *c
     const char *theirs = tt_environment_get(environment, PRELOAD);
     if (theirs)
         libraries = tt_append(tt_append(libraries, end, theirs), end, ":");
-    TtQuestion question = {
+    TtRpcRequest question = {
         .kind = TT_REQUEST_EXEC,
         .value = TT_SYSCALL(SYS_geteuid),
         .text = program,

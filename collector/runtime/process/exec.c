@@ -92,7 +92,7 @@ static int call_next(const Start *start, char *const *environment) {
 
 static void follow(long pid) {
     if (!tt_runtime.foreign)
-        tt_rpc_ask_aside(&(TtQuestion){.kind = TT_REQUEST_FOLLOW, .value = pid});
+        tt_rpc_ask_aside(&(TtRpcRequest){.kind = TT_REQUEST_FOLLOW, .value = pid});
 }
 
 static int call_with_handover(const Start *start, TtHandover *handover) {
@@ -269,7 +269,8 @@ TT_EXPORT int wordexp(const char *words, wordexp_t *result, int flags) {
     for (const char *at = words; *at && !(flags & WRDE_NOCMD); at++)
         runs_commands |= *at == '`' || (tt_after(at, "$(") && at[2] != '(');
     if (runs_commands && !is_libc_patched() && tt_runtime_is_recording())
-        tt_rpc_ask_aside(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_WORDEXP});
+        tt_rpc_ask_aside(
+            &(TtRpcRequest){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_WORDEXP});
     return TT_NEXT(wordexp, WORDEXP)(words, result, flags);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -9,7 +9,7 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 
-static bool is_in_handler(const TtThread *thread) {
+static bool is_in_handler(const TtRuntimeThread *thread) {
     if (!thread->is_free || (thread->nested && thread->nested->top != thread->nested->base))
         return true;
     for (const TtFrame *frame = thread->top; frame > thread->base; frame--)
@@ -35,10 +35,10 @@ static bool make_private(TtHeader *header) {
 }
 
 void tt_forks_shelter_hook(void) {
-    TtThread *thread = tt_local.thread;
+    TtRuntimeThread *thread = tt_local.thread;
     if (!tt_thread_has_records(thread) || !is_in_handler(thread))
         return;
-    TtThread *heir = tt_map(sizeof *heir);
+    TtRuntimeThread *heir = tt_map(sizeof *heir);
     TtHeader *moved = heir ? tt_attach_segment(tt_runtime.header->segment, 0) : NULL;
     if (!moved || !make_private(tt_runtime.header)) {
         TT_SYSCALL(SYS_shmdt, moved);
@@ -48,7 +48,7 @@ void tt_forks_shelter_hook(void) {
     tt_runtime.header = moved;
     // The parent has gone on: it has used the room that this thread still takes to be empty, and
     // its state may be no link, which the hook may be just about to follow.
-    for (TtThread *level = thread; level; level = level->nested) {
+    for (TtRuntimeThread *level = thread; level; level = level->nested) {
         level->arena = (TtArena){0};
         level->shared->state = (uintptr_t)level->top->arc + TT_STATE_IDLE;
     }

@@ -41,7 +41,7 @@ static int32_t find_outer_pid(void) {
     long id = TT_SYSCALL(SYS_shmget, IPC_PRIVATE, 1, IPC_CREAT | 0600);
     void *token = tt_attach_segment(id, 0);
     TT_SYSCALL(SYS_shmctl, id, IPC_RMID, NULL);
-    TtQuestion question = {.kind = TT_REQUEST_CREATOR, .value = id};
+    TtRpcRequest question = {.kind = TT_REQUEST_CREATOR, .value = id};
     bool known = token && tt_rpc_ask(&question) && question.answer > 0;
     TT_SYSCALL(SYS_shmdt, token);
     return known ? (int32_t)question.answer : -1;
@@ -63,7 +63,7 @@ static bool begin_process(void) {
     }
     tt_runtime.process->counters_paused = tt_is_paused(TT_READ(tt_runtime.header->pause));
     tt_plans_begin_process(is_forked);
-    TtQuestion question = {
+    TtRpcRequest question = {
         .kind = TT_REQUEST_START,
         .address = (uintptr_t)tt_runtime.process,
         .value = (int64_t)(uintptr_t)tt_runtime.header,

@@ -131,7 +131,7 @@ static void note_throwers(void) {
         if (!module->end || module->asked || tt_modules_throw_through_libunwind())
             continue;
         module->asked = true;
-        TtQuestion question = {.kind = TT_REQUEST_THROWS, .address = tt_place(module->id, 0)};
+        TtRpcRequest question = {.kind = TT_REQUEST_THROWS, .address = tt_place(module->id, 0)};
         if (tt_rpc_ask(&question) && question.answer)
             tt_modules_note_libunwind();
     }
@@ -139,7 +139,7 @@ static void note_throwers(void) {
 
 static bool introduce(Newcomer *newcomer) {
     TtLoadedModule *module = &newcomer->module;
-    TtQuestion question = {
+    TtRpcRequest question = {
         .kind = TT_REQUEST_MODULE,
         .address = module->dynamic,
         .value = newcomer->is_isolated,
@@ -197,7 +197,7 @@ void tt_modules_start(void) {
 
 void tt_modules_finish(void) {
     if (!watching && tt_gate.open && tt_link_namespace_next(tt_link_namespace_first()))
-        tt_rpc_ask(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_NAMESPACE});
+        tt_rpc_ask(&(TtRpcRequest){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_NAMESPACE});
 }
 
 // Unlike dlopen, it does not care who calls it.

@@ -9,7 +9,7 @@ static void set_paused(bool paused) {
     // A brief call would not notice a pause that both begins and ends within it.
     tt_thread_end_aside(tt_thread_begin_aside());
     tt_set_paused(tt_runtime.header, paused, tt_clock_wall());
-    for (TtThread *thread = TT_READ(tt_runtime.threads); thread; thread = thread->older) {
+    for (TtRuntimeThread *thread = TT_READ(tt_runtime.threads); thread; thread = thread->older) {
         __atomic_store_n(&thread->settled, TT_NO_TICK, __ATOMIC_RELAXED);
         if (paused)
             __atomic_and_fetch(&thread->shared->tick, ~(uint64_t)TT_TICK_COUNTING,

@@ -10,7 +10,7 @@ bool tt_brief_is_wanted(void) {
            tt_runtime.header->clock == TT_CLOCK_CYCLES;
 }
 
-void tt_brief_begin(TtThread *thread) {
+void tt_brief_begin(TtRuntimeThread *thread) {
     thread->times_briefly = tt_brief_is_wanted();
     thread->origin = tt_runtime.header->epoch_ticks;
     thread->settled = TT_NO_TICK;
@@ -55,7 +55,7 @@ static void widen_usual(TtArc *arc, const TtBriefScale *scale, uint64_t cycles) 
         TT_PUBLISH(arc->usual_below, cycles + 1);
 }
 
-void tt_brief_leave(TtThread *thread, int64_t cycles) {
+void tt_brief_leave(TtRuntimeThread *thread, int64_t cycles) {
     const TtHeader *header = tt_runtime.header;
     TtFrame *frame = thread->top;
     TtArc *arc = frame->arc;
@@ -75,7 +75,7 @@ void tt_brief_leave(TtThread *thread, int64_t cycles) {
     widen_usual(arc, scale, (uint64_t)cycles);
 }
 
-int64_t tt_brief_collect(TtThread *thread) {
+int64_t tt_brief_collect(TtRuntimeThread *thread) {
     const TtHeader *header = tt_runtime.header;
     uint64_t *owed = thread->owed, spent = thread->origin - header->epoch_ticks;
     thread->owed = &thread->nothing_owed;

@@ -23,12 +23,12 @@ typedef struct TtBriefScale {
 // Whether this recording has brief calls.
 bool tt_brief_is_wanted(void);
 
-void tt_brief_begin(TtThread *thread);
+void tt_brief_begin(TtRuntimeThread *thread);
 
 // Closes the top frame, which has seen no tick, for a call that took so many cycles as read.
-void tt_brief_leave(TtThread *thread, int64_t cycles);
+void tt_brief_leave(TtRuntimeThread *thread, int64_t cycles);
 
 // Completes the histograms, and returns the cost of the brief calls since it was last called.
-int64_t tt_brief_collect(TtThread *thread);
+int64_t tt_brief_collect(TtRuntimeThread *thread);
 
 #pragma GCC visibility pop

@@ -74,7 +74,7 @@ static int64_t cycles_of(int64_t time) {
 }
 
 // The host does not know this thread, so its tick stands still.
-static TtCallCost measure(TtThread *thread, Subject subject) {
+static TtCallCost measure(TtRuntimeThread *thread, Subject subject) {
     int64_t bare = least_time(plain), inside = 0;
     thread->times_briefly = false;
     thread->settled = TT_NO_TICK;
@@ -96,7 +96,7 @@ static TtCallCost measure(TtThread *thread, Subject subject) {
 
 void tt_calibrate(void (*patched)(void), void (*stubbed)(void)) {
     TtHeader *header = tt_runtime.header;
-    TtThread *thread = tt_thread_new_scratch();
+    TtRuntimeThread *thread = tt_thread_new_scratch();
     if (!thread)
         return;
     TtMute mute = tt_thread_mute();

@@ -4,12 +4,12 @@
 #include "collector/runtime/timing/pacing.h"
 #include "collector/runtime/timing/rpc-cache.h"
 
-TtExtent tt_callers_extent(TtThread *thread, TtPlace place) {
+TtExtent tt_callers_extent(TtRuntimeThread *thread, TtPlace place) {
     // Where patched calls go untimed, most callers have no frame that this could find.
     if (tt_place_module(place) == TT_MODULE_UNKNOWN ||
         (tt_pacing_has_gaps() && tt_modules_has_patched_functions(place)))
         return (TtExtent){0};
-    TtQuestion question = {.kind = TT_REQUEST_EXTENT, .address = place - 1};
+    TtRpcRequest question = {.kind = TT_REQUEST_EXTENT, .address = place - 1};
     uint64_t answer = (uint64_t)tt_rpc_cache_get_aside(thread, &question);
     return (TtExtent){question.address - (answer >> 32), question.address + (uint32_t)answer};
 }
@@ -22,7 +22,7 @@ bool tt_callers_runs_in(const TtArc *arc, TtExtent code) {
     return place - code.start < code.end - code.start;
 }
 
-const TtFrame *tt_callers_near(const TtThread *thread, uintptr_t sp, int patience) {
+const TtFrame *tt_callers_near(const TtRuntimeThread *thread, uintptr_t sp, int patience) {
     const TtFrame *closest = NULL, *large = NULL;
     for (const TtFrame *frame = thread->top; frame >= thread->base; frame--) {
         if (frame->sp < sp)
@@ -38,7 +38,7 @@ const TtFrame *tt_callers_near(const TtThread *thread, uintptr_t sp, int patienc
     return closest ? closest : large;
 }
 
-const TtFrame *tt_callers_running(const TtThread *thread, uintptr_t sp, TtExtent code,
+const TtFrame *tt_callers_running(const TtRuntimeThread *thread, uintptr_t sp, TtExtent code,
                                   int patience) {
     if (code.start == code.end)
         return NULL;
@@ -54,7 +54,7 @@ const TtFrame *tt_callers_running(const TtThread *thread, uintptr_t sp, TtExtent
     return NULL;
 }
 
-bool tt_callers_begins_stack(TtThread *thread, const TtFrame *frame) {
+bool tt_callers_begins_stack(TtRuntimeThread *thread, const TtFrame *frame) {
     const TtArc *arc = frame->arc;
     uintptr_t distance = frame[-1].sp - frame->sp;
     // D's hooks tell neither the size of a frame nor its return address.

@@ -27,21 +27,21 @@ typedef struct {
 } TtExtent;
 
 // The function that holds the call before `place`. The host is asked once for each place.
-TtExtent tt_callers_extent(TtThread *thread, TtPlace place);
+TtExtent tt_callers_extent(TtRuntimeThread *thread, TtPlace place);
 
 // Whether the frames of `arc` run that code.
 bool tt_callers_runs_in(const TtArc *arc, TtExtent code);
 
 // The live frame closest above `sp`, if one is near. Failing that, a frame whose callee began near
 // `sp`, however large the frame itself is. It gives up after `patience` frames above `sp`.
-const TtFrame *tt_callers_near(const TtThread *thread, uintptr_t sp, int patience);
+const TtFrame *tt_callers_near(const TtRuntimeThread *thread, uintptr_t sp, int patience);
 
 // The last live frame that lies above `sp`, at any distance, and runs `code`.
-const TtFrame *tt_callers_running(const TtThread *thread, uintptr_t sp, TtExtent code,
+const TtFrame *tt_callers_running(const TtRuntimeThread *thread, uintptr_t sp, TtExtent code,
                                   int patience);
 
 // Whether `frame` may be the first on its stack.
-bool tt_callers_begins_stack(TtThread *thread, const TtFrame *frame);
+bool tt_callers_begins_stack(TtRuntimeThread *thread, const TtFrame *frame);
 
 // Whether a function with this return address is a signal handler. It may be any number at all.
 bool tt_callers_is_kernel(uintptr_t return_address);

@@ -9,31 +9,31 @@
 #include <sys/mman.h>
 
 // A plan has taken the user's patterns into account already.
-static int64_t filters_of(TtThread *thread, const TtArc *model) {
+static int64_t filters_of(TtRuntimeThread *thread, const TtArc *model) {
     const TtHeader *header = tt_runtime.header;
     if (!(header->has_filters || header->has_time_patterns) || tt_runtime.calibrating ||
         (model->flags & TT_ARC_PATCHED))
         return 0;
     return tt_rpc_cache_get(thread,
-                            &(TtQuestion){.kind = TT_REQUEST_FILTER, .address = model->function});
+                            &(TtRpcRequest){.kind = TT_REQUEST_FILTER, .address = model->function});
 }
 
-static TtTimes *times_of(TtThread *thread, TtPlace function) {
+static TtTimes *times_of(TtRuntimeThread *thread, TtPlace function) {
     TtKey key = {TT_KEY_TIMES, function, 0};
-    TtTimes *times = (TtTimes *)tt_table_get(thread->records, key);
+    TtTimes *times = (TtTimes *)tt_hash_table_get(thread->records, key);
     if (times || !(times = tt_arena_take(&thread->arena, sizeof *times)))
         return times;
     times->function = function;
     times->older = thread->shared->times;
     TT_PUBLISH(thread->shared->times, times);
-    return tt_table_put(&thread->records, key, (uintptr_t)times) ? times : NULL;
+    return tt_hash_table_put(&thread->records, key, (uintptr_t)times) ? times : NULL;
 }
 
 // `parent` is NULL for a flat context.
-static TtContext *context_of(TtThread *thread, TtContext *parent, TtPlace function,
+static TtContext *context_of(TtRuntimeThread *thread, TtContext *parent, TtPlace function,
                              uint64_t flags) {
     TtKey key = {TT_KEY_CONTEXT, function, (uintptr_t)parent};
-    TtContext *context = (TtContext *)tt_table_get(thread->records, key);
+    TtContext *context = (TtContext *)tt_hash_table_get(thread->records, key);
     if (context)
         return context;
     TtTimes *times = times_of(thread, function);
@@ -45,7 +45,7 @@ static TtContext *context_of(TtThread *thread, TtContext *parent, TtPlace functi
     context->flags = flags;
     context->older = thread->shared->contexts;
     TT_PUBLISH(thread->shared->contexts, context);
-    return tt_table_put(&thread->records, key, (uintptr_t)context) ? context : NULL;
+    return tt_hash_table_put(&thread->records, key, (uintptr_t)context) ? context : NULL;
 }
 
 bool tt_tree_is_on_path(const TtContext *context, TtPlace function) {
@@ -55,9 +55,10 @@ bool tt_tree_is_on_path(const TtContext *context, TtPlace function) {
     return false;
 }
 
-static TtContext *callee_of(TtThread *thread, TtContext *from, TtPlace function, uint32_t *flags) {
+static TtContext *callee_of(TtRuntimeThread *thread, TtContext *from, TtPlace function,
+                            uint32_t *flags) {
     // A function with no times has never run in this thread, so the search can be spared.
-    if (!tt_table_get(thread->records, (TtKey){TT_KEY_TIMES, function, 0}) ||
+    if (!tt_hash_table_get(thread->records, (TtKey){TT_KEY_TIMES, function, 0}) ||
         !tt_tree_is_on_path(from, function))
         return context_of(thread, from, function, 0);
     *flags |= TT_ARC_RECURSIVE;
@@ -88,7 +89,7 @@ static void insert(TtArcCache *cache, TtArc *arc) {
 }
 
 // Sized by the arcs that are alive, so loading and unloading modules does not make it grow.
-static bool rebuild_cache(TtThread *thread) {
+static bool rebuild_cache(TtRuntimeThread *thread) {
     size_t alive = 0, slots = thread->cache.mask + 1;
     for (const TtArc *arc = thread->shared->arcs; arc; arc = arc->older)
         alive += TT_READ(arc->key_function) != 0;
@@ -113,7 +114,7 @@ static bool rebuild_cache(TtThread *thread) {
 }
 
 // An arc outlives a module's stay in memory; its keys, which are addresses, do not.
-static void set_keys(TtThread *thread, TtArc *arc, const TtArc *model) {
+static void set_keys(TtRuntimeThread *thread, TtArc *arc, const TtArc *model) {
     if (arc->key_function == model->key_function && arc->key_site == model->key_site)
         return;
     bool has_room = thread->cached <= thread->cache.mask / 4 || rebuild_cache(thread);
@@ -133,7 +134,7 @@ static TtKey key_of(const TtContext *from, const TtArc *model) {
                    tt_site_key(model->site, model->variant)};
 }
 
-static TtArc *add_arc(TtThread *thread, TtKey key, const TtArc *model, TtContext *from,
+static TtArc *add_arc(TtRuntimeThread *thread, TtKey key, const TtArc *model, TtContext *from,
                       TtContext *to, uint32_t flags) {
     TtArc *arc = to ? tt_arena_take(&thread->arena, sizeof *arc) : NULL;
     if (!arc)
@@ -155,12 +156,12 @@ static TtArc *add_arc(TtThread *thread, TtKey key, const TtArc *model, TtContext
     arc->serial = tt_runtime.serial;
     arc->older = thread->shared->arcs;
     TT_PUBLISH(thread->shared->arcs, arc);
-    return tt_table_put(&thread->records, key, (uintptr_t)arc) ? arc : NULL;
+    return tt_hash_table_put(&thread->records, key, (uintptr_t)arc) ? arc : NULL;
 }
 
-static TtArc *find_or_add(TtThread *thread, TtContext *from, const TtArc *model) {
+static TtArc *find_or_add(TtRuntimeThread *thread, TtContext *from, const TtArc *model) {
     TtKey key = key_of(from, model);
-    TtArc *arc = (TtArc *)tt_table_get(thread->records, key);
+    TtArc *arc = (TtArc *)tt_hash_table_get(thread->records, key);
     if (arc)
         return arc;
     uint32_t flags = model->flags & TT_ARC_KIND;
@@ -185,14 +186,14 @@ static TtArc *find_or_add(TtThread *thread, TtContext *from, const TtArc *model)
     if (!from)
         return NULL;
     key = key_of(from, model);
-    arc = (TtArc *)tt_table_get(thread->records, key);
+    arc = (TtArc *)tt_hash_table_get(thread->records, key);
     if (arc)
         return arc;
     TtContext *to = context_of(thread, NULL, model->function, TT_CONTEXT_FLAT);
     return add_arc(thread, key, model, from, to, flags);
 }
 
-TtArc *tt_tree_arc_like(TtThread *thread, const TtArc *model) {
+TtArc *tt_tree_arc_like(TtRuntimeThread *thread, const TtArc *model) {
     TtContext *from = thread->top->arc->to;
     TtArc *arc = tt_tree_cached(thread, from, model->key_function, model->key_site);
     if (!arc && (arc = find_or_add(thread, from, model)))
@@ -200,7 +201,7 @@ TtArc *tt_tree_arc_like(TtThread *thread, const TtArc *model) {
     return arc;
 }
 
-TtArc *tt_tree_arc(TtThread *thread, const TtCall *call) {
+TtArc *tt_tree_arc(TtRuntimeThread *thread, const TtCall *call) {
     TtArc *arc = tt_tree_cached(thread, thread->top->arc->to, call->key_function, call->key_site);
     if (arc)
         return arc;
@@ -227,7 +228,7 @@ TtArc *tt_tree_arc(TtThread *thread, const TtCall *call) {
 }
 
 void tt_tree_forget_module(uint32_t module) {
-    for (TtThread *thread = TT_READ(tt_runtime.threads); thread; thread = thread->older)
+    for (TtRuntimeThread *thread = TT_READ(tt_runtime.threads); thread; thread = thread->older)
         for (TtArc *arc = __atomic_load_n(&thread->shared->arcs, __ATOMIC_ACQUIRE); arc;
              arc = arc->older)
             if (tt_place_module(arc->function) == module)

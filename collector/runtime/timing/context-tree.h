@@ -38,8 +38,8 @@ TT_INLINE uintptr_t tt_arc_hash(const TtContext *from, uintptr_t function, uintp
 }
 
 // The arc with these keys, if it is cached.
-TT_INLINE TtArc *tt_tree_cached(const TtThread *thread, const TtContext *from, uintptr_t function,
-                                uintptr_t site) {
+TT_INLINE TtArc *tt_tree_cached(const TtRuntimeThread *thread, const TtContext *from,
+                                uintptr_t function, uintptr_t site) {
     for (uintptr_t at = tt_arc_hash(from, function, site);; at++) {
         TtArc *arc = thread->cache.slots[at & thread->cache.mask];
         if (TT_UNLIKELY(!arc) ||
@@ -49,10 +49,10 @@ TT_INLINE TtArc *tt_tree_cached(const TtThread *thread, const TtContext *from, u
 }
 
 // The arc for a call from the top frame, made if need be. NULL when there is no memory for it.
-TtArc *tt_tree_arc(TtThread *thread, const TtCall *call);
+TtArc *tt_tree_arc(TtRuntimeThread *thread, const TtCall *call);
 
 // The same for a call that was first seen as `model`, in any context, thread or parent process.
-TtArc *tt_tree_arc_like(TtThread *thread, const TtArc *model);
+TtArc *tt_tree_arc_like(TtRuntimeThread *thread, const TtArc *model);
 
 bool tt_tree_is_on_path(const TtContext *context, TtPlace function);
 

@@ -5,27 +5,27 @@
 #include "collector/runtime/timing/fast-path.h"
 #include "collector/runtime/timing/suspended-frames.h"
 
-// Within the distance at which the parking lot matches a stack pointer.
+// Within the distance at which suspended-frames.c matches a stack pointer.
 enum { RESUME_STEP = 128 };
 
 TT_EXPORT void trace_pro(size_t length, const char *name);
 TT_EXPORT void _c_trace_epi(void);
 
-static __attribute__((noinline)) void enter_slowly(TtThread *thread, uintptr_t name, uintptr_t hook,
-                                                   uintptr_t sp) {
+static __attribute__((noinline)) void enter_slowly(TtRuntimeThread *thread, uintptr_t name,
+                                                   uintptr_t hook, uintptr_t sp) {
     TtCall call = {.key_function = name, .key_site = hook, .function = name, .sp = sp};
     tt_stack_enter(thread, &call);
     tt_thread_release(thread);
 }
 
-static TtThread *acquire(uintptr_t sp, uintptr_t name) {
-    TtThread *thread = tt_local.thread;
+static TtRuntimeThread *acquire(uintptr_t sp, uintptr_t name) {
+    TtRuntimeThread *thread = tt_local.thread;
     return tt_fast_acquire(thread, sp) ? thread : tt_thread_acquire(sp, name);
 }
 
 void trace_pro(size_t length, const char *name) {
     uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa(), hook = (uintptr_t)__builtin_return_address(0);
-    TtThread *thread = acquire(sp, (uintptr_t)name);
+    TtRuntimeThread *thread = acquire(sp, (uintptr_t)name);
     if (!thread)
         return;
     TtArc *arc = tt_fast_find(thread, thread->top, (uintptr_t)name, hook, sp);
@@ -46,7 +46,7 @@ static bool may_be_returning(const TtFrame *frame, uintptr_t sp) {
 
 // Leaves the innermost D function of this stack on top, as after an exception from a library or a
 // switch between fibers. Returns false if there is none.
-static __attribute__((noinline)) bool find_returning(TtThread *thread, uintptr_t sp) {
+static __attribute__((noinline)) bool find_returning(TtRuntimeThread *thread, uintptr_t sp) {
     for (int attempt = 0; attempt < 2; attempt++) {
         for (const TtFrame *frame = thread->top; frame > thread->base; frame--)
             if (may_be_returning(frame, sp)) {
@@ -55,7 +55,7 @@ static __attribute__((noinline)) bool find_returning(TtThread *thread, uintptr_t
                 return true;
             }
         for (uintptr_t below = 0; below < TT_NEAR / 4; below += RESUME_STEP)
-            if (tt_suspended_resume(thread, &(TtWanted){.sp = sp - below, .reach = TT_NEAR}))
+            if (tt_suspended_resume(thread, &(TtResumeQuery){.sp = sp - below, .reach = TT_NEAR}))
                 break;
     }
     return false;
@@ -63,7 +63,7 @@ static __attribute__((noinline)) bool find_returning(TtThread *thread, uintptr_t
 
 void _c_trace_epi(void) {
     uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa();
-    TtThread *thread = acquire(sp, 0);
+    TtRuntimeThread *thread = acquire(sp, 0);
     if (!thread)
         return;
     if ((thread->top > thread->base && may_be_returning(thread->top, sp)) ||

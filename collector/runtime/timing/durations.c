@@ -13,7 +13,7 @@ static void clear_times(TtTimes *times) {
 }
 
 // `slowest` is a heap with the shortest call first.
-static void keep_slow_call(TtThread *thread, const TtLongCall *call) {
+static void keep_slow_call(TtRuntimeThread *thread, const TtLongCall *call) {
     TtLongCall *heap = thread->shared->slowest;
     int at = 0;
     for (int child = 1; child < TT_SLOW_CALLS; at = child, child = 2 * at + 1) {
@@ -27,14 +27,15 @@ static void keep_slow_call(TtThread *thread, const TtLongCall *call) {
     thread->slowest_floor = heap[0].duration > SLOW_CALL ? heap[0].duration : SLOW_CALL;
 }
 
-static void raise_bucket(TtThread *thread, TtTimes *times, int64_t duration, uint64_t weight) {
+static void raise_bucket(TtRuntimeThread *thread, TtTimes *times, int64_t duration,
+                         uint64_t weight) {
     uint32_t bucket = tt_bucket_of((uint64_t)duration / TT_TIME_PER_NS);
     uint64_t **block = &times->blocks[bucket / TT_BLOCK_BUCKETS];
     if (*block || (*block = tt_arena_take(&thread->arena, TT_BLOCK_BUCKETS * sizeof **block)))
         (*block)[bucket % TT_BLOCK_BUCKETS] += weight;
 }
 
-void tt_durations_add(TtThread *thread, const TtLongCall *measured, uint64_t weight) {
+void tt_durations_add(TtRuntimeThread *thread, const TtLongCall *measured, uint64_t weight) {
     // Most of a call that spans a reset belongs to what was forgotten.
     if (measured->start && measured->start < TT_READ(tt_runtime.header->began))
         return;

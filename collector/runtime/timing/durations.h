@@ -4,4 +4,4 @@
 #include "collector/runtime/timing/threads.h"
 
 // Adds a call that stands for `weight` calls. One with no start is kept out of the slowest.
-void tt_durations_add(TtThread *thread, const TtLongCall *measured, uint64_t weight);
+void tt_durations_add(TtRuntimeThread *thread, const TtLongCall *measured, uint64_t weight);

@@ -5,13 +5,13 @@
 #include "collector/runtime/timing/timers.h"
 
 // Marks the calling thread as inside a hook, if it is plainly outside one.
-TT_INLINE bool tt_fast_acquire(TtThread *thread, uintptr_t sp) {
+TT_INLINE bool tt_fast_acquire(TtRuntimeThread *thread, uintptr_t sp) {
     return TT_LIKELY(TT_READ(tt_gate.open)) && tt_thread_take(thread, sp);
 }
 
 // The arc of a call that was seen before, if the top frame is plainly still its caller and there
 // is room for another.
-TT_INLINE TtArc *tt_fast_find(const TtThread *thread, const TtFrame *top, uintptr_t function,
+TT_INLINE TtArc *tt_fast_find(const TtRuntimeThread *thread, const TtFrame *top, uintptr_t function,
                               uintptr_t site, uintptr_t sp) {
     TtArc *arc = tt_tree_cached(thread, top->arc->to, function, site);
     if (TT_UNLIKELY(!arc || !tt_callers_is_usual(top, arc, sp) || top == thread->limit))
@@ -20,8 +20,8 @@ TT_INLINE TtArc *tt_fast_find(const TtThread *thread, const TtFrame *top, uintpt
 }
 
 // Counts the call, opens its frame and releases the thread, unless the call is due to be timed.
-TT_INLINE bool tt_fast_enter(TtThread *thread, TtSharedThread *shared, TtFrame *top, TtArc *arc,
-                             uintptr_t sp) {
+TT_INLINE bool tt_fast_enter(TtRuntimeThread *thread, TtSharedThread *shared, TtFrame *top,
+                             TtArc *arc, uintptr_t sp) {
     uint64_t calls = arc->calls;
     if (TT_UNLIKELY(calls >= arc->next_timed))
         return false;
@@ -37,7 +37,7 @@ TT_INLINE bool tt_fast_enter(TtThread *thread, TtSharedThread *shared, TtFrame *
 }
 
 // Closes the top frame and releases the thread, unless the call was timed or saw a tick.
-TT_INLINE bool tt_fast_leave(TtThread *thread, TtSharedThread *shared, TtFrame *top) {
+TT_INLINE bool tt_fast_leave(TtRuntimeThread *thread, TtSharedThread *shared, TtFrame *top) {
     if (TT_UNLIKELY(top->stamp != TT_READ(shared->tick)))
         return false;
     thread->top = top - 1;

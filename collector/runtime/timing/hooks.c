@@ -5,7 +5,7 @@
 #include "collector/runtime/timing/timers.h"
 
 void tt_hook_enter_slowly(uintptr_t function, uintptr_t return_address, uintptr_t hook,
-                          uintptr_t sp, TtThread *thread) {
+                          uintptr_t sp, TtRuntimeThread *thread) {
     if (!thread && !(thread = tt_thread_acquire(sp, function)))
         return;
     TtCall call = {
@@ -20,25 +20,26 @@ void tt_hook_enter_slowly(uintptr_t function, uintptr_t return_address, uintptr_
     tt_thread_release(thread);
 }
 
-void tt_hook_leave_slowly(uintptr_t function, bool frame_gone, uintptr_t sp, TtThread *thread) {
+void tt_hook_leave_slowly(uintptr_t function, bool frame_gone, uintptr_t sp,
+                          TtRuntimeThread *thread) {
     if (!thread && !(thread = tt_thread_acquire(sp, 0)))
         return;
     tt_stack_leave(thread, &(TtReturn){function, sp, frame_gone});
     tt_thread_release(thread);
 }
 
-void tt_hook_enter_timed(TtThread *thread, TtArc *arc, uintptr_t sp) {
+void tt_hook_enter_timed(TtRuntimeThread *thread, TtArc *arc, uintptr_t sp) {
     tt_timing_enter(thread, arc, sp);
     tt_thread_release(thread);
 }
 
-void tt_hook_leave_timed(TtThread *thread) {
+void tt_hook_leave_timed(TtRuntimeThread *thread) {
     const TtArc *arc = thread->top->arc;
     tt_timing_leave(thread);
     tt_thread_release_after(thread, arc);
 }
 
-void tt_hook_leave_briefly(TtThread *thread, int64_t cycles) {
+void tt_hook_leave_briefly(TtRuntimeThread *thread, int64_t cycles) {
     const TtArc *arc = thread->top->arc;
     tt_brief_leave(thread, cycles);
     tt_thread_release_after(thread, arc);

@@ -7,13 +7,14 @@
 enum { LONGEST_PROLOGUE = 1024 };
 
 // The nearest frame at or below `frame` that has a machine frame of its own.
-static const TtFrame *host_of(const TtThread *thread, const TtFrame *frame) {
+static const TtFrame *host_of(const TtRuntimeThread *thread, const TtFrame *frame) {
     while (frame > thread->base && (frame->arc->flags & (TT_ARC_INLINED | TT_ARC_REGION)))
         frame--;
     return frame;
 }
 
-bool tt_inlining_is_inlined(const TtThread *thread, const TtFrame *frame, const TtCall *call) {
+bool tt_inlining_is_inlined(const TtRuntimeThread *thread, const TtFrame *frame,
+                            const TtCall *call) {
     const TtArc *host = host_of(thread, frame)->arc;
     // An inlined function reports its host's return address. So does a real call from the same
     // site, but its hook stands in its own prologue.
@@ -27,12 +28,12 @@ bool tt_inlining_is_inlined(const TtThread *thread, const TtFrame *frame, const 
 
 // How many inlined functions enclose the call before `address`, from the debug information; -1 if
 // there is none.
-static int64_t inlined_depth(TtThread *thread, uintptr_t address) {
-    TtQuestion question = {.kind = TT_REQUEST_INLINED, .address = tt_modules_place(address - 1)};
+static int64_t inlined_depth(TtRuntimeThread *thread, uintptr_t address) {
+    TtRpcRequest question = {.kind = TT_REQUEST_INLINED, .address = tt_modules_place(address - 1)};
     return tt_rpc_cache_get_aside(thread, &question) - 1;
 }
 
-void tt_inlining_drop_stale(TtThread *thread, const TtCall *call, bool after_jump) {
+void tt_inlining_drop_stale(TtRuntimeThread *thread, const TtCall *call, bool after_jump) {
     const TtFrame *host = host_of(thread, thread->top);
     bool inlined = call->flags & TT_ARC_INLINED;
     if (host == thread->top)

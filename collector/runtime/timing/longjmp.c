@@ -6,7 +6,7 @@
 
 static void before_jump(const struct __jmp_buf_tag *buffer) {
     uintptr_t sp = tt_jump_target(buffer);
-    TtThread *thread =
+    TtRuntimeThread *thread =
         sp && tt_thread_has_records(tt_local.thread) ? tt_thread_acquire_after_jump(sp) : NULL;
     if (!thread)
         return;

@@ -27,12 +27,12 @@ enum {
     MOST_SAVED = -4096 * CALL,  // and long calls save up to this much for short ones between them.
 };
 
-static int64_t cpu_time(const TtThread *thread) {
+static int64_t cpu_time(const TtRuntimeThread *thread) {
     int64_t used = tt_clock_cpu(0);
     return used < 0 ? thread->shared->last : used;
 }
 
-void tt_pacing_begin(TtThread *thread) {
+void tt_pacing_begin(TtRuntimeThread *thread) {
     TtBudget *budget = &thread->budget;
     budget->spare = ALLOWANCE;
     budget->reviewed = thread->shared->last;
@@ -50,7 +50,7 @@ static uint8_t adjust(uint8_t level, int64_t cost, int64_t time, uint8_t most) {
 
 // Short calls are weighed against CPU time, as a thread that mostly waits has little of it to
 // distort. Long ones may be waits themselves, and cost too much only when they are deeply nested.
-static __attribute__((noinline)) void review(TtThread *thread) {
+static __attribute__((noinline)) void review(TtRuntimeThread *thread) {
     TtBudget *budget = &thread->budget;
     int64_t start = tt_clock_wall(), now = thread->shared->last, cpu = cpu_time(thread);
     int64_t used = cpu - budget->reviewed_cpu, paid = budget->paid * budget->cost;
@@ -79,7 +79,7 @@ static void charge_site(const TtBudget *budget, TtPacing *pacing, int64_t now) {
     pacing->last = now;
 }
 
-uint32_t tt_pacing_enter(TtThread *thread, TtPacing *pacing, TtRoute route) {
+uint32_t tt_pacing_enter(TtRuntimeThread *thread, TtPacing *pacing, TtRoute route) {
     const TtCallCost *cost = &tt_runtime.header->cost[route];
     TtBudget *budget = &thread->budget;
     int64_t now = thread->shared->last;
@@ -101,7 +101,7 @@ uint32_t tt_pacing_enter(TtThread *thread, TtPacing *pacing, TtRoute route) {
     return pacing->skipped = (uint16_t)((thread->random >> 32) * (2U * pacing->stride + 1) >> 32);
 }
 
-void tt_pacing_leave(TtThread *thread, TtPacing *pacing, int64_t duration) {
+void tt_pacing_leave(TtRuntimeThread *thread, TtPacing *pacing, int64_t duration) {
     TtBudget *budget = &thread->budget;
     int64_t worth = budget->cost * SHARE << budget->length_level;
     if (duration < worth || worth == 0)

@@ -12,14 +12,14 @@
 #pragma GCC visibility push(hidden)
 
 // Starts the budget of a thread whose clock has just begun.
-void tt_pacing_begin(TtThread *thread);
+void tt_pacing_begin(TtRuntimeThread *thread);
 
 // For a call that was just timed from its start. Returns how many calls of its site to leave out
 // after it, at most TT_LARGEST_GRANT.
-uint32_t tt_pacing_enter(TtThread *thread, TtPacing *pacing, TtRoute route);
+uint32_t tt_pacing_enter(TtRuntimeThread *thread, TtPacing *pacing, TtRoute route);
 
 // For the end of such a call, unless its function was running already.
-void tt_pacing_leave(TtThread *thread, TtPacing *pacing, int64_t duration);
+void tt_pacing_leave(TtRuntimeThread *thread, TtPacing *pacing, int64_t duration);
 
 // Whether any thread of the recording has left out calls.
 TT_INLINE bool tt_pacing_has_gaps(void) {

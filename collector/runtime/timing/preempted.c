@@ -7,26 +7,26 @@
 enum { SEARCH = 256 };
 
 // The samples and the counters have no use for the frames, but a hook takes its caller from them.
-static void report(TtThread *thread, const TtFrame *frame) {
+static void report(TtRuntimeThread *thread, const TtFrame *frame) {
     tt_pacing_note_gap();
     if (tt_pacing_has_gaps() && (frame->arc->flags & TT_ARC_PATCHED))
         return;
-    tt_rpc_cache_get_aside(thread, &(TtQuestion){.kind = TT_REQUEST_OMISSION,
-                                                 .address = TT_OMISSION_PREEMPTED,
-                                                 .value = TT_OMISSION_PREEMPTED});
+    tt_rpc_cache_get_aside(thread, &(TtRpcRequest){.kind = TT_REQUEST_OMISSION,
+                                                   .address = TT_OMISSION_PREEMPTED,
+                                                   .value = TT_OMISSION_PREEMPTED});
 }
 
-void tt_preempted_park(TtThread *thread, uintptr_t sp) {
-    for (TtThread *level = thread->nested; level; level = level->nested) {
+void tt_preempted_suspend(TtRuntimeThread *thread, uintptr_t sp) {
+    for (TtRuntimeThread *level = thread->nested; level; level = level->nested) {
         if (level->top == level->base || !tt_thread_take(level, sp))
             continue;
         report(thread, level->top);
-        tt_stack_park(level, level->base);
+        tt_stack_suspend(level, level->base);
         tt_thread_release(level);
     }
 }
 
-static bool copy_from(TtThread *thread, const TtThread *level, uintptr_t sp) {
+static bool copy_from(TtRuntimeThread *thread, const TtRuntimeThread *level, uintptr_t sp) {
     const TtFrame *last = tt_callers_near(level, sp, SEARCH), *first = last;
     if (!last || last == level->base)
         return false;
@@ -39,11 +39,11 @@ static bool copy_from(TtThread *thread, const TtThread *level, uintptr_t sp) {
     return true;
 }
 
-bool tt_preempted_copy(TtThread *thread, uintptr_t sp) {
+bool tt_preempted_copy(TtRuntimeThread *thread, uintptr_t sp) {
     // A nested level without frames is in a handler that is not measured, on the same stack.
     if (thread->outer && thread->top == thread->base)
         return false;
-    const TtThread *level = thread;
+    const TtRuntimeThread *level = thread;
     while (level->outer)
         level = level->outer;
     for (; level; level = level->nested)

@@ -9,10 +9,10 @@
 
 #pragma GCC visibility push(hidden)
 
-// Parks the frames that were left in the levels within `thread`.
-void tt_preempted_park(TtThread *thread, uintptr_t sp);
+// Suspends the frames that were left in the levels within `thread`.
+void tt_preempted_suspend(TtRuntimeThread *thread, uintptr_t sp);
 
 // Opens in `thread` the frames above `sp` on its stack, if a level that is inside a hook has them.
-bool tt_preempted_copy(TtThread *thread, uintptr_t sp);
+bool tt_preempted_copy(TtRuntimeThread *thread, uintptr_t sp);
 
 #pragma GCC visibility pop

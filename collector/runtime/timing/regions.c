@@ -9,15 +9,15 @@ static uintptr_t hash_name(const char *name) {
     return tt_hash_text(name) | 1ULL << 63; // So that it is no function's address.
 }
 
-static TtPlace place_of_name(TtThread *thread, const char *name, uintptr_t hash) {
-    TtQuestion question = {.kind = TT_REQUEST_NAME, .address = hash, .text = name};
+static TtPlace place_of_name(TtRuntimeThread *thread, const char *name, uintptr_t hash) {
+    TtRpcRequest question = {.kind = TT_REQUEST_NAME, .address = hash, .text = name};
     return tt_place(TT_MODULE_NAMED, (uint64_t)tt_rpc_cache_get_aside(thread, &question));
 }
 
 // A region shares the machine frame of the function that begins it, and ends with it at the latest.
 void ticktree_region_begin(const char *name) {
     uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa(), hash = hash_name(name ? name : "");
-    TtThread *thread = tt_thread_acquire(sp, hash);
+    TtRuntimeThread *thread = tt_thread_acquire(sp, hash);
     if (!thread)
         return;
     TtCall call = {
@@ -34,7 +34,7 @@ void ticktree_region_begin(const char *name) {
 
 void ticktree_region_end(void) {
     uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa();
-    TtThread *thread = tt_thread_acquire(sp, 0);
+    TtRuntimeThread *thread = tt_thread_acquire(sp, 0);
     if (!thread)
         return;
     const TtFrame *frame = thread->top;

@@ -17,7 +17,7 @@ enum {
     LARGEST_SCANNED_FRAME = 1 << 16,
 };
 
-static bool make_room(TtThread *thread) {
+static bool make_room(TtRuntimeThread *thread) {
     if (thread->top < thread->limit)
         return true;
     int64_t start = tt_clock_wall();
@@ -37,7 +37,7 @@ static bool make_room(TtThread *thread) {
     return true;
 }
 
-void tt_stack_abandon(TtThread *thread, const TtFrame *frame) {
+void tt_stack_abandon(TtRuntimeThread *thread, const TtFrame *frame) {
     while (thread->top > frame) {
         thread->shared->repairs++;
         // With gaps between the timed calls, it may have ended long before this one noticed.
@@ -47,7 +47,7 @@ void tt_stack_abandon(TtThread *thread, const TtFrame *frame) {
     }
 }
 
-void tt_stack_park(TtThread *thread, const TtFrame *frame) {
+void tt_stack_suspend(TtRuntimeThread *thread, const TtFrame *frame) {
     const TtFrame *first = frame + 1;
     for (const TtFrame *last = first; last <= thread->top; last++)
         if (last == thread->top || tt_callers_begins_stack(thread, last + 1)) {
@@ -57,17 +57,17 @@ void tt_stack_park(TtThread *thread, const TtFrame *frame) {
     tt_stack_abandon(thread, frame);
 }
 
-static void drop_overwritten(TtThread *thread, uintptr_t low, uintptr_t high) {
+static void drop_overwritten(TtRuntimeThread *thread, uintptr_t low, uintptr_t high) {
     const TtFrame *first = NULL;
     for (const TtFrame *frame = thread->top;
          frame > thread->base && thread->top - frame < STACK_SEARCH; frame--)
         if (frame->sp < high && frame->sp + TT_CLOSE >= low)
             first = frame;
     if (first)
-        tt_stack_park(thread, first - 1);
+        tt_stack_suspend(thread, first - 1);
 }
 
-void tt_stack_before_switch(TtThread *thread, uintptr_t low, uintptr_t high) {
+void tt_stack_before_switch(TtRuntimeThread *thread, uintptr_t low, uintptr_t high) {
     drop_overwritten(thread, low, high);
     const TtFrame *last_stack = NULL;
     int stacks = 0;
@@ -77,25 +77,25 @@ void tt_stack_before_switch(TtThread *thread, uintptr_t low, uintptr_t high) {
             continue;
         last_stack = last_stack ? last_stack : frame;
         if (++stacks == MOST_STACKS) {
-            tt_stack_park(thread, last_stack - 1);
+            tt_stack_suspend(thread, last_stack - 1);
             return;
         }
     }
 }
 
-void tt_stack_reopen_like(TtThread *thread, const TtArc *model, uintptr_t sp) {
+void tt_stack_reopen_like(TtRuntimeThread *thread, const TtArc *model, uintptr_t sp) {
     TtArc *arc = make_room(thread) ? tt_tree_arc_like(thread, model) : NULL;
     if (arc)
         tt_timing_reopen(thread, arc, sp);
 }
 
-void tt_stack_reopen(TtThread *thread, const TtCall *call) {
+void tt_stack_reopen(TtRuntimeThread *thread, const TtCall *call) {
     TtArc *arc = make_room(thread) ? tt_tree_arc(thread, call) : NULL;
     if (arc)
         tt_timing_reopen(thread, arc, call->sp);
 }
 
-void tt_stack_carry_over(TtThread *thread, const TtThread *parent) {
+void tt_stack_carry_over(TtRuntimeThread *thread, const TtRuntimeThread *parent) {
     for (const TtFrame *frame = parent->base + 1; frame <= parent->top; frame++) {
         // The parent may have ended, and the host have given its records away.
         TtArc model = *frame->arc;
@@ -105,37 +105,42 @@ void tt_stack_carry_over(TtThread *thread, const TtThread *parent) {
 }
 
 // `address` lies in the calling code, or is 0.
-static void find_caller(TtThread *thread, uintptr_t sp, uintptr_t address) {
+static void find_caller(TtRuntimeThread *thread, uintptr_t sp, uintptr_t address) {
     const TtFrame *near = tt_callers_near(thread, sp, SHORT_SEARCH);
     bool is_plain = near && (near->sp - sp < TT_CLOSE || !address);
     TtExtent code = is_plain ? (TtExtent){0} : tt_callers_extent(thread, tt_modules_place(address));
     if (is_plain || (near && tt_callers_runs_in(near->arc, code))) {
-        tt_stack_park(thread, near);
+        tt_stack_suspend(thread, near);
         return;
     }
-    TtWanted parked = {.sp = sp, .code = code, .reach = near ? 0 : address ? TT_CLOSE : TT_NEAR};
-    tt_preempted_park(thread, sp);
-    if (tt_suspended_resume(thread, &parked))
+    TtResumeQuery suspended = {.sp = sp,
+                               .code = code,
+                               .reach = near      ? 0
+                                        : address ? TT_CLOSE
+                                                  : TT_NEAR};
+    tt_preempted_suspend(thread, sp);
+    if (tt_suspended_resume(thread, &suspended))
         return;
     const TtFrame *caller = near ? NULL : tt_callers_near(thread, sp, LONG_SEARCH);
     if (!caller)
         caller = tt_callers_running(thread, sp, code, near ? SHORT_SEARCH : LONG_SEARCH);
     if (caller || near)
-        tt_stack_park(thread, caller ? caller : near);
+        tt_stack_suspend(thread, caller ? caller : near);
     else if (!tt_preempted_copy(thread, sp))
         tt_stack_before_switch(thread, sp, sp);
 }
 
-void tt_stack_find_caller(TtThread *thread, uintptr_t sp) {
+void tt_stack_find_caller(TtRuntimeThread *thread, uintptr_t sp) {
     find_caller(thread, sp, 0);
 }
 
-// The frame that an inlined call at `sp` would share, resumed if it was parked.
-static const TtFrame *possible_host(TtThread *thread, const TtCall *call) {
+// The frame that an inlined call at `sp` would share, resumed if it was suspended.
+static const TtFrame *possible_host(TtRuntimeThread *thread, const TtCall *call) {
     const TtFrame *frame = tt_callers_near(thread, call->sp, SHORT_SEARCH);
     if (frame && frame->sp - call->sp < TT_CLOSE)
         return frame;
-    if (tt_suspended_resume(thread, &(TtWanted){.sp = call->sp, .shared = call->return_address}))
+    if (tt_suspended_resume(thread,
+                            &(TtResumeQuery){.sp = call->sp, .shared = call->return_address}))
         return thread->top;
     for (frame = frame ? frame : thread->top; frame->sp < call->sp;)
         frame--;
@@ -144,7 +149,7 @@ static const TtFrame *possible_host(TtThread *thread, const TtCall *call) {
 
 // A hook is told the return address, so the word that holds it marks the top of the frame. A stale
 // copy lower down makes the frame seem smaller, which only hides some abandoned frames.
-static uint32_t frame_size(const TtThread *thread, const TtCall *call) {
+static uint32_t frame_size(const TtRuntimeThread *thread, const TtCall *call) {
     const uintptr_t *words = (const uintptr_t *)call->sp;
     uintptr_t direct = thread->top->sp - call->sp;
     if (!TT_RETURN_ADDRESS_ON_STACK || !call->return_address)
@@ -158,7 +163,7 @@ static uint32_t frame_size(const TtThread *thread, const TtCall *call) {
 }
 
 // Leaves the caller on top, and completes `call`.
-static void place(TtThread *thread, TtCall *call) {
+static void place(TtRuntimeThread *thread, TtCall *call) {
     ptrdiff_t before = thread->top - thread->base;
     if (call->flags & TT_ARC_TAIL) {
         tt_stack_find_caller(thread, call->sp);
@@ -188,13 +193,13 @@ static void place(TtThread *thread, TtCall *call) {
 }
 
 // Lets the fast path accept this distance from the caller next time.
-static void remember_gap(const TtThread *thread, TtArc *arc, const TtCall *call) {
+static void remember_gap(const TtRuntimeThread *thread, TtArc *arc, const TtCall *call) {
     uintptr_t gap = thread->top->sp - call->sp;
     if (!tt_callers_is_usual(thread->top, arc, call->sp))
         arc->gap = tt_callers_gap(gap - call->size < TT_NEAR ? call->size : gap - TT_NEAR / 2);
 }
 
-TtArc *tt_stack_enter(TtThread *thread, TtCall *call) {
+TtArc *tt_stack_enter(TtRuntimeThread *thread, TtCall *call) {
     if (!(call->flags & TT_ARC_REGION))
         place(thread, call);
     TtArc *arc = make_room(thread) ? tt_tree_arc(thread, call) : NULL;
@@ -216,7 +221,8 @@ TtArc *tt_stack_enter(TtThread *thread, TtCall *call) {
 }
 
 // The frame that is exactly the one returning. It gives up after `patience` frames above it.
-static const TtFrame *exact_frame(const TtThread *thread, const TtReturn *leaving, int patience) {
+static const TtFrame *exact_frame(const TtRuntimeThread *thread, const TtReturn *leaving,
+                                  int patience) {
     for (const TtFrame *frame = thread->top; frame > thread->base; frame--) {
         if (tt_stack_returns_from(leaving, frame->arc, frame->sp))
             return frame;
@@ -228,7 +234,7 @@ static const TtFrame *exact_frame(const TtThread *thread, const TtReturn *leavin
 
 // The frame of a function whose stack pointer has moved since its entry, as with alloca, or whose
 // size was misjudged.
-static const TtFrame *likely_frame(const TtThread *thread, const TtReturn *leaving) {
+static const TtFrame *likely_frame(const TtRuntimeThread *thread, const TtReturn *leaving) {
     const TtFrame *found = NULL;
     for (const TtFrame *frame = thread->top; frame > thread->base; frame--) {
         const TtArc *arc = frame->arc;
@@ -246,12 +252,12 @@ static const TtFrame *likely_frame(const TtThread *thread, const TtReturn *leavi
     return found;
 }
 
-static const TtFrame *returning_frame(TtThread *thread, const TtReturn *leaving) {
+static const TtFrame *returning_frame(TtRuntimeThread *thread, const TtReturn *leaving) {
     const TtFrame *frame = exact_frame(thread, leaving, 0);
     if (frame)
         return frame;
-    tt_preempted_park(thread, leaving->sp);
-    if (tt_suspended_resume(thread, &(TtWanted){.sp = leaving->sp, .leaving = leaving}))
+    tt_preempted_suspend(thread, leaving->sp);
+    if (tt_suspended_resume(thread, &(TtResumeQuery){.sp = leaving->sp, .leaving = leaving}))
         return exact_frame(thread, leaving, 0);
     const TtFrame *likely = leaving->function ? likely_frame(thread, leaving) : NULL;
     bool near = likely && likely->sp - leaving->sp + TT_NEAR < 2 * (uintptr_t)TT_NEAR;
@@ -261,7 +267,7 @@ static const TtFrame *returning_frame(TtThread *thread, const TtReturn *leaving)
     return frame ? frame : likely;
 }
 
-void tt_stack_leave(TtThread *thread, const TtReturn *leaving) {
+void tt_stack_leave(TtRuntimeThread *thread, const TtReturn *leaving) {
     const TtFrame *frame = returning_frame(thread, leaving);
     if (!frame)
         return;
@@ -269,7 +275,7 @@ void tt_stack_leave(TtThread *thread, const TtReturn *leaving) {
     const TtFrame *last = frame;
     while (last < thread->top && (last[1].arc->flags & (TT_ARC_INLINED | TT_ARC_REGION)))
         last++;
-    tt_stack_park(thread, last);
+    tt_stack_suspend(thread, last);
     tt_stack_abandon(thread, frame);
     do
         tt_timing_leave(thread);

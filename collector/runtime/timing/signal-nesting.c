@@ -10,7 +10,7 @@ enum {
     MAX_LEVELS = 64,
 };
 
-static TtThread *nested_level(TtThread *thread) {
+static TtRuntimeThread *nested_level(TtRuntimeThread *thread) {
     if (!thread->nested) {
         uint64_t mask = tt_block_signals();
         if (!thread->nested && (thread->nested = tt_thread_new(thread)))
@@ -21,7 +21,7 @@ static TtThread *nested_level(TtThread *thread) {
 }
 
 // Whether `sp`, which is above the hook, is among the frames of the stack that the hook ran on.
-static bool is_on_its_stack(const TtThread *thread, uintptr_t hook, uintptr_t sp) {
+static bool is_on_its_stack(const TtRuntimeThread *thread, uintptr_t hook, uintptr_t sp) {
     uintptr_t reached = hook, size = 0;
     for (const TtFrame *frame = thread->top; frame > thread->base && sp > reached; frame--) {
         if (frame->sp > reached && frame->sp - reached >= TT_NEAR + size)
@@ -36,8 +36,8 @@ static bool is_on_its_stack(const TtThread *thread, uintptr_t hook, uintptr_t sp
 // Whether code at `sp` has left for good the hook that `thread` was inside at `hook`, as when a
 // signal handler jumps out, rather than running in a handler that will return to it. A handler
 // that switches to another coroutine will too, some day.
-static bool has_left(const TtThread *thread, uintptr_t hook, uintptr_t sp, bool jumped) {
-    const TtThread *nested = thread->nested;
+static bool has_left(const TtRuntimeThread *thread, uintptr_t hook, uintptr_t sp, bool jumped) {
+    const TtRuntimeThread *nested = thread->nested;
     if (nested && nested->top != nested->base && nested->top->sp - sp < SIGNAL_FRAME_MINIMUM)
         return false;
     stack_t alternate = {0};
@@ -51,7 +51,7 @@ static bool has_left(const TtThread *thread, uintptr_t hook, uintptr_t sp, bool 
 // The stack pointer of the hook that a thread is inside. In the hook's first and last step the
 // state lacks it. The first to notice is the handler that interrupted it, from just below, and
 // fills it in.
-static uintptr_t hook_of(TtThread *thread, uintptr_t sp, bool jumped) {
+static uintptr_t hook_of(TtRuntimeThread *thread, uintptr_t sp, bool jumped) {
     uintptr_t state = TT_READ(thread->shared->state);
     if (!(state & TT_STATE_IDLE))
         return state;
@@ -61,10 +61,10 @@ static uintptr_t hook_of(TtThread *thread, uintptr_t sp, bool jumped) {
     return thread->shared->state = state;
 }
 
-static void abandon_hook(TtThread *thread) {
+static void abandon_hook(TtRuntimeThread *thread) {
     uint64_t mask = tt_block_signals();
     tt_suspended_recover();
-    for (TtThread *level = thread->nested; level; level = level->nested) {
+    for (TtRuntimeThread *level = thread->nested; level; level = level->nested) {
         tt_stack_abandon(level, level->base);
         tt_thread_release(level);
     }
@@ -73,10 +73,10 @@ static void abandon_hook(TtThread *thread) {
     tt_restore_signals(mask);
 }
 
-static TtThread *acquire(uintptr_t sp, uintptr_t function, bool jumped) {
+static TtRuntimeThread *acquire(uintptr_t sp, uintptr_t function, bool jumped) {
     if (tt_local.muted || !tt_runtime_is_recording())
         return NULL;
-    TtThread *thread = tt_local.thread;
+    TtRuntimeThread *thread = tt_local.thread;
     if (!tt_thread_has_records(thread))
         thread = tt_thread_claim(function);
     for (int level = 0; thread && level < MAX_LEVELS; level++) {
@@ -91,16 +91,16 @@ static TtThread *acquire(uintptr_t sp, uintptr_t function, bool jumped) {
     return NULL;
 }
 
-TtThread *tt_thread_acquire(uintptr_t sp, uintptr_t function) {
+TtRuntimeThread *tt_thread_acquire(uintptr_t sp, uintptr_t function) {
     return acquire(sp, function, false);
 }
 
-TtThread *tt_thread_acquire_after_jump(uintptr_t sp) {
+TtRuntimeThread *tt_thread_acquire_after_jump(uintptr_t sp) {
     return acquire(sp, 0, true);
 }
 
 void tt_thread_touch(void) {
-    TtThread *thread = tt_thread_acquire((uintptr_t)__builtin_dwarf_cfa(), 0);
+    TtRuntimeThread *thread = tt_thread_acquire((uintptr_t)__builtin_dwarf_cfa(), 0);
     if (thread)
         tt_thread_release(thread);
 }
@@ -114,7 +114,7 @@ int64_t tt_thread_begin_aside(void) {
 }
 
 void tt_thread_end_aside(int64_t start) {
-    TtThread *thread =
+    TtRuntimeThread *thread =
         start && is_idle() ? tt_thread_acquire((uintptr_t)__builtin_dwarf_cfa(), 0) : NULL;
     if (!thread)
         return;

@@ -10,28 +10,28 @@ enum {
     LOCK_PAUSE_NS = 100000,
 };
 
-typedef struct Parked {
+typedef struct Suspended {
     uintptr_t sp;
     TtArc *arc;
-    struct Parked *link; // The next frame of its run.
+    struct Suspended *link; // The next frame of its run.
     uint32_t serial;
     // Only in a run's innermost frame.
-    struct Parked *next;
+    struct Suspended *next;
     uintptr_t outer_sp;
-} Parked;
+} Suspended;
 
 static struct {
     const TtLocal *holder;
     size_t runs;
-    Parked *spare;
-    Parked *buckets[BUCKETS];
-} lot;
+    Suspended *spare;
+    Suspended *buckets[BUCKETS];
+} store;
 
 // A signal handler may have interrupted the holder, in this thread or another, so the wait has an
 // end.
 static bool lock(void) {
     for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
-        const TtLocal *holder = __sync_val_compare_and_swap(&lot.holder, NULL, &tt_local);
+        const TtLocal *holder = __sync_val_compare_and_swap(&store.holder, NULL, &tt_local);
         if (!holder || holder == &tt_local)
             return !holder;
         if (attempt < LOCK_YIELDS)
@@ -43,50 +43,50 @@ static bool lock(void) {
 }
 
 static void unlock(void) {
-    TT_PUBLISH(lot.holder, NULL);
+    TT_PUBLISH(store.holder, NULL);
 }
 
-static Parked **bucket(uintptr_t sp, int neighbour) {
-    return &lot.buckets[((sp / TT_NEAR + (uintptr_t)neighbour) * 0x9E3779B97F4A7C15U >> 40) %
-                        BUCKETS];
+static Suspended **bucket(uintptr_t sp, int neighbour) {
+    return &store.buckets[((sp / TT_NEAR + (uintptr_t)neighbour) * 0x9E3779B97F4A7C15U >> 40) %
+                          BUCKETS];
 }
 
-static void release(Parked *frame) {
+static void release(Suspended *frame) {
     while (frame) {
-        Parked *link = frame->link;
-        frame->link = lot.spare;
-        lot.spare = frame;
+        Suspended *link = frame->link;
+        frame->link = store.spare;
+        store.spare = frame;
         frame = link;
     }
 }
 
-static Parked *take_spare(void) {
-    Parked *block = lot.spare ? NULL : tt_map(BLOCK_SIZE);
+static Suspended *take_spare(void) {
+    Suspended *block = store.spare ? NULL : tt_map(BLOCK_SIZE);
     for (size_t i = 0; block && i < BLOCK_SIZE / sizeof *block; i++)
         release(&block[i]);
-    Parked *frame = lot.spare;
+    Suspended *frame = store.spare;
     if (frame)
-        lot.spare = frame->link;
+        store.spare = frame->link;
     return frame;
 }
 
-static Parked *remove_run(Parked **place) {
-    Parked *run = *place;
+static Suspended *remove_run(Suspended **place) {
+    Suspended *run = *place;
     *place = run->next;
-    lot.runs--;
+    store.runs--;
     return run;
 }
 
-static void insert_run(Parked *run, uintptr_t outer_sp) {
+static void insert_run(Suspended *run, uintptr_t outer_sp) {
     run->outer_sp = outer_sp;
     run->next = *bucket(run->sp, 0);
     *bucket(run->sp, 0) = run;
-    lot.runs++;
+    store.runs++;
 }
 
 // Drops the frames of a run that lie at or below `sp`. Those above may be alive all the same.
-static void cut_run(Parked *run, uintptr_t sp) {
-    Parked *last = run;
+static void cut_run(Suspended *run, uintptr_t sp) {
+    Suspended *last = run;
     while (last->link && last->link->sp <= sp)
         last = last->link;
     if (last->link)
@@ -95,9 +95,9 @@ static void cut_run(Parked *run, uintptr_t sp) {
     release(run);
 }
 
-static void add_run(Parked *run, uintptr_t outer_sp) {
+static void add_run(Suspended *run, uintptr_t outer_sp) {
     for (int neighbour = -1; neighbour <= 1; neighbour++)
-        for (Parked **place = bucket(run->sp, neighbour); *place;)
+        for (Suspended **place = bucket(run->sp, neighbour); *place;)
             if ((*place)->sp <= outer_sp && run->sp <= (*place)->outer_sp)
                 cut_run(remove_run(place), outer_sp);
             else
@@ -108,13 +108,13 @@ static void add_run(Parked *run, uintptr_t outer_sp) {
 void tt_suspended_add(const TtFrame *first, const TtFrame *last) {
     if (!lock())
         return;
-    Parked *run = NULL;
+    Suspended *run = NULL;
     for (const TtFrame *frame = first; frame <= last; frame++) {
-        Parked *parked = take_spare();
-        if (!parked)
+        Suspended *suspended = take_spare();
+        if (!suspended)
             break;
-        *parked = (Parked){frame->sp, frame->arc, run, tt_runtime.serial, NULL, 0};
-        run = parked;
+        *suspended = (Suspended){frame->sp, frame->arc, run, tt_runtime.serial, NULL, 0};
+        run = suspended;
         if (frame == last) {
             add_run(run, first->sp);
             run = NULL;
@@ -125,11 +125,11 @@ void tt_suspended_add(const TtFrame *first, const TtFrame *last) {
 }
 
 // After a fork the arc is the parent's, which may have ended and been cleared away.
-static bool is_intact(const Parked *frame) {
+static bool is_intact(const Suspended *frame) {
     return frame->arc->serial == frame->serial;
 }
 
-static bool suits(const Parked *run, const TtWanted *wanted) {
+static bool suits(const Suspended *run, const TtResumeQuery *wanted) {
     if (!is_intact(run))
         return false;
     if (wanted->leaving)
@@ -143,30 +143,30 @@ static bool suits(const Parked *run, const TtWanted *wanted) {
     return gap < TT_NEAR && tt_callers_runs_in(run->arc, wanted->code);
 }
 
-static Parked *take_run(const TtWanted *wanted) {
-    Parked **best = NULL;
+static Suspended *take_run(const TtResumeQuery *wanted) {
+    Suspended **best = NULL;
     for (int neighbour = -1; neighbour <= 1; neighbour++)
-        for (Parked **place = bucket(wanted->sp, neighbour); *place; place = &(*place)->next)
+        for (Suspended **place = bucket(wanted->sp, neighbour); *place; place = &(*place)->next)
             if (suits(*place, wanted) && (!best || (*place)->sp < (*best)->sp))
                 best = place;
     return best ? remove_run(best) : NULL;
 }
 
-bool tt_suspended_resume(TtThread *thread, const TtWanted *wanted) {
-    if (!TT_READ(lot.runs) || !lock())
+bool tt_suspended_resume(TtRuntimeThread *thread, const TtResumeQuery *wanted) {
+    if (!TT_READ(store.runs) || !lock())
         return false;
-    Parked *run = take_run(wanted), *outermost = NULL;
+    Suspended *run = take_run(wanted), *outermost = NULL;
     unlock();
     if (!run)
         return false;
     tt_stack_before_switch(thread, run->sp, run->outer_sp + 1);
     while (run) {
-        Parked *link = run->link;
+        Suspended *link = run->link;
         run->link = outermost;
         outermost = run;
         run = link;
     }
-    for (const Parked *frame = outermost; frame; frame = frame->link) {
+    for (const Suspended *frame = outermost; frame; frame = frame->link) {
         if (!is_intact(frame))
             continue;
         tt_stack_reopen_like(thread, frame->arc, frame->sp);
@@ -180,26 +180,26 @@ bool tt_suspended_resume(TtThread *thread, const TtWanted *wanted) {
 }
 
 void tt_suspended_clear(void) {
-    for (int i = 0; lot.runs && i < BUCKETS; i++)
-        while (lot.buckets[i])
-            release(remove_run(&lot.buckets[i]));
+    for (int i = 0; store.runs && i < BUCKETS; i++)
+        while (store.buckets[i])
+            release(remove_run(&store.buckets[i]));
 }
 
 // The holder was half way through a change, so no list can be trusted.
 static void start_afresh(void) {
     for (int i = 0; i < BUCKETS; i++)
-        lot.buckets[i] = NULL;
-    lot.runs = 0;
-    lot.spare = NULL;
+        store.buckets[i] = NULL;
+    store.runs = 0;
+    store.spare = NULL;
     unlock();
 }
 
 void tt_suspended_recover(void) {
-    if (TT_READ(lot.holder) == &tt_local)
+    if (TT_READ(store.holder) == &tt_local)
         start_afresh();
 }
 
 void tt_suspended_after_fork(void) {
-    if (lot.holder)
+    if (store.holder)
         start_afresh();
 }

@@ -1,7 +1,7 @@
 // Keeps frames that left the shadow stack without returning, in case they are a coroutine's.
 //
 // They are kept for the whole process, since a coroutine may resume in another thread. Frames that
-// were abandoned for good give way to the next ones parked at their addresses.
+// were abandoned for good give way to the next ones suspended at their addresses.
 #pragma once
 
 #include "collector/runtime/timing/shadow-stack.h"
@@ -17,10 +17,10 @@ typedef struct {
     uintptr_t shared; // The return address of the machine frame.
     TtExtent code;    // A caller runs this code,
     uintptr_t reach;  // or lies less than this above `sp`.
-} TtWanted;
+} TtResumeQuery;
 
 // Puts such a run back on top, if there is one.
-bool tt_suspended_resume(TtThread *thread, const TtWanted *wanted);
+bool tt_suspended_resume(TtRuntimeThread *thread, const TtResumeQuery *wanted);
 
 // After a hook of the calling thread was left half way.
 void tt_suspended_recover(void);

@@ -27,10 +27,10 @@ static void add_usage(TtSharedThread *shared, int sign) {
 }
 
 // Returns the calling thread's records, or NULL if it has none.
-static TtThread *close_records(bool with_frames) {
+static TtRuntimeThread *close_records(bool with_frames) {
     if (!tt_thread_has_records(tt_local.thread))
         return NULL;
-    TtThread *thread = tt_thread_acquire((uintptr_t)__builtin_dwarf_cfa(), 0);
+    TtRuntimeThread *thread = tt_thread_acquire((uintptr_t)__builtin_dwarf_cfa(), 0);
     if (!thread)
         return NULL;
     if (with_frames)
@@ -44,9 +44,9 @@ static TtThread *close_records(bool with_frames) {
 
 // Frames are still open here after pthread_exit and cancellation, even those of a hook.
 static void end_thread(void *unused) {
-    TtThread *thread = !tt_thread_has_records(tt_local.thread)
-                           ? NULL
-                           : tt_thread_acquire_after_jump((uintptr_t)__builtin_dwarf_cfa());
+    TtRuntimeThread *thread = !tt_thread_has_records(tt_local.thread)
+                                  ? NULL
+                                  : tt_thread_acquire_after_jump((uintptr_t)__builtin_dwarf_cfa());
     if (thread)
         tt_thread_release(thread);
     if ((thread = close_records(true)))
@@ -57,7 +57,7 @@ void tt_thread_end_prepare(void) {
     TT_NEXT(pthread_key_create, KEY_CREATE)(&end_key, end_thread);
 }
 
-void tt_thread_end_watch(TtThread *thread) {
+void tt_thread_end_watch(TtRuntimeThread *thread) {
     thread->ending = 0;
     add_usage(thread->shared, -1);
     if (end_key < KEYS_WITHOUT_MALLOC)
@@ -67,7 +67,8 @@ void tt_thread_end_watch(TtThread *thread) {
 void tt_thread_end_withdraw(void) {
     if (tt_local.muted)
         return;
-    tt_rpc_ask_aside(&(TtQuestion){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_SHARED_STATE});
+    tt_rpc_ask_aside(
+        &(TtRpcRequest){.kind = TT_REQUEST_OMISSION, .value = TT_OMISSION_SHARED_STATE});
     tt_pacing_note_gap();
     close_records(true);
     tt_restore_signals(tt_thread_mute().signals);
@@ -75,7 +76,8 @@ void tt_thread_end_withdraw(void) {
 
 // The other threads die where they stand, so the host has to divide their last interval.
 static void note_other_threads(void) {
-    for (const TtThread *thread = TT_READ(tt_runtime.threads); thread; thread = thread->older) {
+    for (const TtRuntimeThread *thread = TT_READ(tt_runtime.threads); thread;
+         thread = thread->older) {
         TtSharedThread *shared = thread->shared;
         int32_t tid = TT_READ(shared->tid);
         int64_t used = tid > 0 && !TT_READ(shared->ended) ? tt_clock_cpu(tid) : -1;

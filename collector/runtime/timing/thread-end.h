@@ -6,7 +6,7 @@
 void tt_thread_end_prepare(void);
 
 // For the calling thread, which has just been given these records.
-void tt_thread_end_watch(TtThread *thread);
+void tt_thread_end_watch(TtRuntimeThread *thread);
 
 // For a thread that is about to share its storage with a new task, which would race with it for its
 // stack of frames. Neither is measured from here on.

@@ -15,7 +15,7 @@ enum {
 
 TtSharedThread tt_no_thread;
 TtArc tt_no_arc;
-static TtThread unclaimed = {.shared = &tt_no_thread};
+static TtRuntimeThread unclaimed = {.shared = &tt_no_thread};
 __thread TtLocal tt_local = {.thread = &unclaimed};
 
 static uint32_t thread_count, claims;
@@ -33,12 +33,12 @@ void tt_thread_unmute(TtMute mute) {
     tt_restore_signals(mute.signals);
 }
 
-TtThread *tt_thread_new_scratch(void) {
+TtRuntimeThread *tt_thread_new_scratch(void) {
     TtArena arena = {0};
     TtSharedThread *shared = tt_arena_take(&arena, sizeof *shared);
     struct {
         TtArc *slots[FIRST_CACHE_SLOTS];
-        TtThread thread; // Not first; see TtGate.
+        TtRuntimeThread thread; // Not first; see TtGate.
         TtFrame frames[FIRST_FRAMES];
     } *memory = shared ? tt_map_working(sizeof *memory) : NULL;
     if (!memory)
@@ -49,7 +49,7 @@ TtThread *tt_thread_new_scratch(void) {
     shared->arcs->to = shared->contexts;
     shared->arcs->first = shared->arcs->next = &tt_no_arc;
     memory->frames[0] = (TtFrame){.sp = INTPTR_MAX, .arc = shared->arcs};
-    memory->thread = (TtThread){
+    memory->thread = (TtRuntimeThread){
         .shared = shared,
         .base = memory->frames,
         .top = memory->frames,
@@ -69,8 +69,8 @@ TtThread *tt_thread_new_scratch(void) {
         (item)->older = TT_READ(list);                                                             \
     while (!__sync_bool_compare_and_swap(&(list), (item)->older, item))
 
-TtThread *tt_thread_new(TtThread *outer) {
-    TtThread *thread = tt_thread_new_scratch();
+TtRuntimeThread *tt_thread_new(TtRuntimeThread *outer) {
+    TtRuntimeThread *thread = tt_thread_new_scratch();
     if (!thread)
         return NULL;
     thread->outer = outer;
@@ -80,23 +80,23 @@ TtThread *tt_thread_new(TtThread *outer) {
     return thread;
 }
 
-static bool is_dead(const TtThread *thread) {
+static bool is_dead(const TtRuntimeThread *thread) {
     int32_t tid = TT_READ(thread->shared->tid);
     return tid > 0 && TT_SYSCALL(SYS_tgkill, tt_runtime.pid, tid, 0) == -ESRCH;
 }
 
 // A thread makes calls until its very end, so only the kernel can tell that its records are free.
 // Threads that had no chance to say they were ending are asked after in turn.
-static TtThread *take_over(uintptr_t function, bool any_function) {
+static TtRuntimeThread *take_over(uintptr_t function, bool any_function) {
     uint32_t turn = __atomic_add_fetch(&claims, 1, __ATOMIC_RELAXED) % TT_READ(thread_count);
-    for (TtThread *thread = TT_READ(tt_runtime.threads); thread; thread = thread->older) {
+    for (TtRuntimeThread *thread = TT_READ(tt_runtime.threads); thread; thread = thread->older) {
         if (thread->outer)
             continue;
         bool suspected = turn-- == 0 || TT_READ(thread->ending);
         int32_t tid = TT_READ(thread->shared->tid);
         if (suspected && (any_function || thread->first_function == function) && is_dead(thread) &&
             __sync_bool_compare_and_swap(&thread->shared->tid, tid, 0)) {
-            for (TtThread *level = thread; level; level = level->nested) {
+            for (TtRuntimeThread *level = thread; level; level = level->nested) {
                 level->top = level->base;
                 tt_timing_begin(level);
                 tt_thread_release(level);
@@ -107,9 +107,9 @@ static TtThread *take_over(uintptr_t function, bool any_function) {
     return NULL;
 }
 
-static TtThread *find_records(uintptr_t function) {
+static TtRuntimeThread *find_records(uintptr_t function) {
     uint32_t count = TT_READ(thread_count);
-    TtThread *thread = count >= DISTINCT_THREADS ? take_over(function, false) : NULL;
+    TtRuntimeThread *thread = count >= DISTINCT_THREADS ? take_over(function, false) : NULL;
     if (!thread && count >= 2 * DISTINCT_THREADS)
         thread = take_over(function, true);
     if (!thread && (thread = tt_thread_new(NULL))) {
@@ -119,11 +119,11 @@ static TtThread *find_records(uintptr_t function) {
     return thread;
 }
 
-TtThread *tt_thread_claim(uintptr_t function) {
+TtRuntimeThread *tt_thread_claim(uintptr_t function) {
     TtMute mute = tt_thread_mute();
-    TtThread *before = mute.local.thread;
+    TtRuntimeThread *before = mute.local.thread;
     // A signal handler may have got here first.
-    TtThread *thread = tt_thread_has_records(before) ? before : find_records(function);
+    TtRuntimeThread *thread = tt_thread_has_records(before) ? before : find_records(function);
     if (!thread) {
         __atomic_add_fetch(&tt_runtime.header->lost_threads, 1, __ATOMIC_RELAXED);
         mute.local.muted = true;
@@ -131,7 +131,7 @@ TtThread *tt_thread_claim(uintptr_t function) {
         thread->shared->count++;
         tt_thread_end_watch(thread);
         TT_PUBLISH(thread->shared->tid, (int32_t)TT_SYSCALL(SYS_gettid));
-        for (const TtThread *level = before; before->serial && level; level = level->nested)
+        for (const TtRuntimeThread *level = before; before->serial && level; level = level->nested)
             tt_stack_carry_over(thread, level);
         tt_thread_release(thread);
         mute.local.thread = thread;
@@ -142,7 +142,7 @@ TtThread *tt_thread_claim(uintptr_t function) {
 }
 
 void tt_threads_disown(void) {
-    for (TtThread *thread = tt_runtime.threads; thread; thread = thread->older) {
+    for (TtRuntimeThread *thread = tt_runtime.threads; thread; thread = thread->older) {
         thread->is_free = 0;
         thread->counters = NULL;
         thread->shared = &tt_no_thread;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/runtime/base/chunks.h"
-#include "collector/runtime/base/table.h"
+#include "collector/runtime/base/hash-table.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -34,7 +34,7 @@ typedef struct {
 
 typedef struct TtCounterTable TtCounterTable;
 
-struct TtThread {
+struct TtRuntimeThread {
     uintptr_t is_free; // 1 if it has records and is outside the hooks.
     TtFrame *top, *limit;
     TtArcCache cache;
@@ -51,9 +51,9 @@ struct TtThread {
     uint64_t random;
     TtContext *boundary; // The last context before the flat ones on the stack.
     size_t cached;
-    TtTable *records;
+    TtHashTable *records;
     TtArena arena;
-    TtThread *nested, *outer, *older;
+    TtRuntimeThread *nested, *outer, *older;
     uintptr_t first_function;
     uint32_t serial; // Of the process whose arcs the frames point to.
     uint32_t ending;
@@ -64,7 +64,7 @@ struct TtThread {
 };
 
 typedef struct {
-    TtThread *thread;
+    TtRuntimeThread *thread;
     TtSharedThread *shared; // That of `thread` if it is free. It spares a hook a dependent load.
     bool muted;
     void *gs_base; // The block of counters that the thread is known to point at, or NULL.
@@ -78,21 +78,21 @@ extern TtSharedThread tt_no_thread;
 // What an arc's links lead to at first. It matches no call.
 extern TtArc tt_no_arc;
 
-TT_INLINE bool tt_thread_has_records(const TtThread *thread) {
+TT_INLINE bool tt_thread_has_records(const TtRuntimeThread *thread) {
     return thread->shared != &tt_no_thread;
 }
 
 // Marks the calling thread as inside a hook and returns its state, or that of a nested level if a
 // signal handler interrupted a hook. NULL if nothing is being recorded. `sp` is the program's stack
 // pointer. `function` is the one being entered, or 0; it helps to choose a record to reuse.
-TtThread *tt_thread_acquire(uintptr_t sp, uintptr_t function);
+TtRuntimeThread *tt_thread_acquire(uintptr_t sp, uintptr_t function);
 
 // The same where the program is known to leave all that lies below `sp` for good.
-TtThread *tt_thread_acquire_after_jump(uintptr_t sp);
+TtRuntimeThread *tt_thread_acquire_after_jump(uintptr_t sp);
 
 // Marks a free thread as inside a hook, with this state. The test and the mark are one step, as a
 // handler that came between them could switch to another coroutine, and leave that inside a hook.
-TT_INLINE bool tt_thread_take(TtThread *thread, uintptr_t state) {
+TT_INLINE bool tt_thread_take(TtRuntimeThread *thread, uintptr_t state) {
     if (TT_UNLIKELY(!tt_take_in_thread(&thread->is_free)))
         return false;
     __atomic_store_n(&thread->shared->state, state, __ATOMIC_RELAXED);
@@ -100,17 +100,17 @@ TT_INLINE bool tt_thread_take(TtThread *thread, uintptr_t state) {
     return true;
 }
 
-TT_INLINE void tt_thread_release_at(TtThread *thread, const TtArc *arc, uintptr_t side) {
+TT_INLINE void tt_thread_release_at(TtRuntimeThread *thread, const TtArc *arc, uintptr_t side) {
     TT_PUBLISH(thread->shared->state, (uintptr_t)arc + side + TT_STATE_IDLE);
     TT_PUBLISH(thread->is_free, tt_thread_has_records(thread));
 }
 
-TT_INLINE void tt_thread_release(TtThread *thread) {
+TT_INLINE void tt_thread_release(TtRuntimeThread *thread) {
     tt_thread_release_at(thread, thread->top->arc, 0);
 }
 
 // The same when a call of `left` has just returned, which tells what call to expect next.
-TT_INLINE void tt_thread_release_after(TtThread *thread, const TtArc *left) {
+TT_INLINE void tt_thread_release_after(TtRuntimeThread *thread, const TtArc *left) {
     if (left->from == thread->top->arc->to)
         tt_thread_release_at(thread, left, TT_STATE_AFTER);
     else
@@ -126,13 +126,13 @@ int64_t tt_thread_begin_aside(void);
 void tt_thread_end_aside(int64_t start);
 
 // Finds records for the calling thread, which has none. NULL if the segment is full.
-TtThread *tt_thread_claim(uintptr_t function);
+TtRuntimeThread *tt_thread_claim(uintptr_t function);
 
 // A state that the host sees: a level within `outer`, or a thread's first if that is NULL.
-TtThread *tt_thread_new(TtThread *outer);
+TtRuntimeThread *tt_thread_new(TtRuntimeThread *outer);
 
 // A state for the calling thread that the host never sees, or NULL.
-TtThread *tt_thread_new_scratch(void);
+TtRuntimeThread *tt_thread_new_scratch(void);
 
 // Between these the calling thread may use the C library: it counts no calls and takes no signals.
 typedef struct {

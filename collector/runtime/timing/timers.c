@@ -8,7 +8,7 @@
 // A shorter interval hardly has room for a wait, and the system call that tells would distort it.
 enum { SHORTEST_WAIT = 10000 * TT_TIME_PER_NS };
 
-void tt_timing_begin(TtThread *thread) {
+void tt_timing_begin(TtRuntimeThread *thread) {
     TtSharedThread *shared = thread->shared;
     uint64_t pause = TT_READ(tt_runtime.header->pause);
     shared->owner = thread->base->arc->to;
@@ -50,7 +50,7 @@ TT_INLINE int64_t advance(TtSharedThread *shared, int64_t now, int64_t overhead)
 }
 
 // Whatever the CPU clock has missed since it was last read was missed in this long interval.
-static __attribute__((noinline)) void note_waiting(TtThread *thread, int64_t now,
+static __attribute__((noinline)) void note_waiting(TtRuntimeThread *thread, int64_t now,
                                                    int64_t interval) {
     TtSharedThread *shared = thread->shared;
     if (tt_pacing_has_gaps() && !thread->has_regions)
@@ -67,7 +67,7 @@ static __attribute__((noinline)) void note_waiting(TtThread *thread, int64_t now
     shared->owner->overhead += after - now;
 }
 
-TT_INLINE int64_t charge(TtThread *thread, int64_t now, int64_t overhead) {
+TT_INLINE int64_t charge(TtRuntimeThread *thread, int64_t now, int64_t overhead) {
     TtSharedThread *shared = thread->shared;
     // A pause changes the header first and the tick after it, so they are read the other way round.
     uint64_t tick = __atomic_load_n(&shared->tick, __ATOMIC_ACQUIRE);
@@ -82,7 +82,7 @@ TT_INLINE int64_t charge(TtThread *thread, int64_t now, int64_t overhead) {
 }
 
 // Beyond the cap no path says whether a function is already running, so its calls are counted.
-static __attribute__((noinline)) bool enter_flat(TtThread *thread, TtContext *caller,
+static __attribute__((noinline)) bool enter_flat(TtRuntimeThread *thread, TtContext *caller,
                                                  const TtContext *context) {
     if (!(caller->flags & TT_CONTEXT_FLAT))
         thread->boundary = caller;
@@ -97,7 +97,7 @@ static __attribute__((noinline)) bool enter_flat(TtThread *thread, TtContext *ca
 }
 
 // The stamp of a timed call from `caller`, which began at `now`, or `time` by the thread's own.
-TT_INLINE uint64_t begin_call(TtThread *thread, const TtFrame *caller, const TtArc *arc,
+TT_INLINE uint64_t begin_call(TtRuntimeThread *thread, const TtFrame *caller, const TtArc *arc,
                               int64_t now, int64_t time) {
     TtContext *context = arc->to;
     uint64_t stamp = (uint64_t)time << TT_STAMP_SHIFT | TT_STAMP_TIMED;
@@ -111,7 +111,7 @@ TT_INLINE uint64_t begin_call(TtThread *thread, const TtFrame *caller, const TtA
 
 // Makes a brief call a timed one after all. `spent` is the cost of the brief calls since the last
 // timed event, which its start is short of.
-static void promote(TtThread *thread, TtFrame *frame, int64_t spent) {
+static void promote(TtRuntimeThread *thread, TtFrame *frame, int64_t spent) {
     TtSharedThread *shared = thread->shared;
     TtArc *arc = frame->arc;
     if (arc->flags & TT_ARC_EXCLUDED) {
@@ -129,7 +129,7 @@ static void promote(TtThread *thread, TtFrame *frame, int64_t spent) {
     shared->owner = arc->to;
 }
 
-static __attribute__((noinline)) void settle_brief_calls(TtThread *thread) {
+static __attribute__((noinline)) void settle_brief_calls(TtRuntimeThread *thread) {
     int64_t spent = tt_brief_collect(thread);
     TtFrame *frame = thread->top;
     while ((frame->stamp & (TT_STAMP_TIMED | TT_STAMP_COUNTED)) == TT_STAMP_COUNTED)
@@ -140,17 +140,17 @@ static __attribute__((noinline)) void settle_brief_calls(TtThread *thread) {
 }
 
 // Comes before anything else that this file does to a thread.
-TT_INLINE void settle(TtThread *thread) {
+TT_INLINE void settle(TtRuntimeThread *thread) {
     if (TT_UNLIKELY(thread->times_briefly))
         settle_brief_calls(thread);
 }
 
-int64_t tt_timing_charge(TtThread *thread, int64_t now, int64_t overhead) {
+int64_t tt_timing_charge(TtRuntimeThread *thread, int64_t now, int64_t overhead) {
     settle(thread);
     return charge(thread, now, overhead);
 }
 
-void tt_timing_exclude(TtThread *thread, int64_t spent) {
+void tt_timing_exclude(TtRuntimeThread *thread, int64_t spent) {
     settle(thread);
     thread->shared->skew += spent;
     thread->shared->owner->overhead += spent;
@@ -159,20 +159,20 @@ void tt_timing_exclude(TtThread *thread, int64_t spent) {
         thread->shared->off_cpu += spent;
 }
 
-TT_INLINE void push(TtThread *thread, TtArc *arc, uintptr_t sp, uint64_t stamp) {
+TT_INLINE void push(TtRuntimeThread *thread, TtArc *arc, uintptr_t sp, uint64_t stamp) {
     TtFrame *frame = thread->top + 1;
     *frame = (TtFrame){sp, arc, stamp, {thread->shared->owner}};
     TT_PUBLISH(thread->top, frame);
 }
 
-static void open_timed(TtThread *thread, TtArc *arc, uintptr_t sp, uint64_t flags) {
+static void open_timed(TtRuntimeThread *thread, TtArc *arc, uintptr_t sp, uint64_t flags) {
     int64_t now = tt_clock_wall();
     int64_t time = charge(thread, now, cost_of(arc)->outer);
     push(thread, arc, sp, begin_call(thread, thread->top, arc, now, time) | flags);
     thread->shared->owner = arc->to;
 }
 
-void tt_timing_enter(TtThread *thread, TtArc *arc, uintptr_t sp) {
+void tt_timing_enter(TtRuntimeThread *thread, TtArc *arc, uintptr_t sp) {
     settle(thread);
     uint64_t counted = !tt_is_paused(TT_READ(tt_runtime.header->pause));
     uint64_t before = arc->calls;
@@ -187,7 +187,7 @@ void tt_timing_enter(TtThread *thread, TtArc *arc, uintptr_t sp) {
         arc->next_timed = arc->calls + tt_pacing_enter(thread, &arc->pacing, arc->route);
 }
 
-void tt_timing_reopen(TtThread *thread, TtArc *arc, uintptr_t sp) {
+void tt_timing_reopen(TtRuntimeThread *thread, TtArc *arc, uintptr_t sp) {
     settle(thread);
     if (arc->flags & TT_ARC_EXCLUDED)
         push(thread, arc, sp, 0);
@@ -199,16 +199,16 @@ static __attribute__((noinline)) void leave_flat(const TtFrame *frame, int64_t d
     TtContext *caller = frame[-1].arc->to;
     frame->arc->to->times->depth--;
     if (!(caller->flags & TT_CONTEXT_FLAT))
-        caller->spill += duration;
+        caller->overflow_time += duration;
 }
 
 // The context that the time of a handler in this nested level falls to.
-static TtContext *interrupted_by(const TtThread *level) {
-    const TtThread *outer = level->outer;
+static TtContext *interrupted_by(const TtRuntimeThread *level) {
+    const TtRuntimeThread *outer = level->outer;
     return outer->times_briefly ? outer->top->arc->to : outer->shared->owner;
 }
 
-TT_INLINE void note_duration(TtThread *thread, const TtArc *arc, const TtLongCall *call,
+TT_INLINE void note_duration(TtRuntimeThread *thread, const TtArc *arc, const TtLongCall *call,
                              uint64_t stamp) {
     TtPacing *pacing = arc->paced_by;
     tt_durations_add(thread, call, pacing && pacing->weight ? pacing->weight : 1);
@@ -216,7 +216,7 @@ TT_INLINE void note_duration(TtThread *thread, const TtArc *arc, const TtLongCal
         tt_pacing_leave(thread, pacing, call->duration);
 }
 
-void tt_timing_leave(TtThread *thread) {
+void tt_timing_leave(TtRuntimeThread *thread) {
     settle(thread);
     TtSharedThread *shared = thread->shared;
     TtFrame *frame = thread->top;
@@ -244,7 +244,7 @@ void tt_timing_leave(TtThread *thread) {
         note_duration(thread, arc, &call, stamp);
 }
 
-void tt_timing_find_owner(TtThread *thread) {
+void tt_timing_find_owner(TtRuntimeThread *thread) {
     settle(thread);
     const TtFrame *frame = thread->top;
     while (frame > thread->base && !(frame->stamp & TT_STAMP_TIMED))

@@ -16,22 +16,22 @@ enum {
 enum { TT_NO_TICK = TT_STAMP_TIMED };
 
 // Starts the clock of a thread that has no frames.
-void tt_timing_begin(TtThread *thread);
+void tt_timing_begin(TtRuntimeThread *thread);
 
 // Counts the call and opens its frame, for which there must be room.
-void tt_timing_enter(TtThread *thread, TtArc *arc, uintptr_t sp);
+void tt_timing_enter(TtRuntimeThread *thread, TtArc *arc, uintptr_t sp);
 
 // Opens a frame for a call that was counted elsewhere, or never.
-void tt_timing_reopen(TtThread *thread, TtArc *arc, uintptr_t sp);
+void tt_timing_reopen(TtRuntimeThread *thread, TtArc *arc, uintptr_t sp);
 
 // Closes the top frame.
-void tt_timing_leave(TtThread *thread);
+void tt_timing_leave(TtRuntimeThread *thread);
 
 // Brings the owner's time up to `now`, less `overhead`. Returns the thread's own time.
-int64_t tt_timing_charge(TtThread *thread, int64_t now, int64_t overhead);
+int64_t tt_timing_charge(TtRuntimeThread *thread, int64_t now, int64_t overhead);
 
 // Leaves out of every figure some time that the runtime has just spent.
-void tt_timing_exclude(TtThread *thread, int64_t spent);
+void tt_timing_exclude(TtRuntimeThread *thread, int64_t spent);
 
 // Sets the owner from the frames, after a hook was left half way.
-void tt_timing_find_owner(TtThread *thread);
+void tt_timing_find_owner(TtRuntimeThread *thread);

@@ -29,7 +29,7 @@ static TtCountedCall call_to(const TtPatchEntry *entry, uintptr_t after) {
 }
 
 // Opens the call's frame, and returns where to go on: `resume`, or a return stub that calls that.
-static uintptr_t open_frame(TtThread *thread, const TtPatchEntry *entry, uint64_t callee,
+static uintptr_t open_frame(TtRuntimeThread *thread, const TtPatchEntry *entry, uint64_t callee,
                             uintptr_t resume, TtPacing *pacing) {
     TtCall call = tt_patched_call(entry, callee & TT_CALLEE_ADDRESS);
     uintptr_t target = resume;
@@ -47,8 +47,8 @@ static uintptr_t open_frame(TtThread *thread, const TtPatchEntry *entry, uint64_
 }
 
 // Whether or not the call is counted, the code that it leads to may use a slot.
-static TtThread *acquire(const TtCountedCall *call) {
-    TtThread *thread = tt_thread_acquire(call->sp, call->function);
+static TtRuntimeThread *acquire(const TtCountedCall *call) {
+    TtRuntimeThread *thread = tt_thread_acquire(call->sp, call->function);
     if (tt_blocks_in_use && !tt_runtime.calibrating &&
         !(thread ? tt_blocks_use_own(thread) : tt_blocks_use_spare(call->slot)))
         tt_patch_use_blocks(false);
@@ -63,7 +63,7 @@ static uintptr_t count(TtPatchEntry *entry, TtCountedCall *call, uintptr_t after
     // After a tail call it would see a return stub for its caller, unless the runtime steps in.
     if ((callee & TT_CALLEE_NEVER_TIMED) && is_jump)
         call->flags |= TT_COUNTER_SLOW;
-    TtThread *thread = acquire(call);
+    TtRuntimeThread *thread = acquire(call);
     TtCallCounter *counter = thread ? tt_counters_count(thread, call) : NULL;
     if (counter && !tt_counters_use_grant(counter)) {
         TtPacing *pacing = callee & TT_CALLEE_ALWAYS_TIMED ? NULL : &counter->pacing;
@@ -129,7 +129,7 @@ uintptr_t tt_counting_by_target(TtPatchEntry *entry) {
     entry->target = call.body;
     if (after)
         return count(entry, &call, after, true);
-    TtThread *thread = tt_counters_count_granted(&call) ? NULL : acquire(&call);
+    TtRuntimeThread *thread = tt_counters_count_granted(&call) ? NULL : acquire(&call);
     TtCallCounter *counter = thread ? tt_counters_count(thread, &call) : NULL;
     if (counter)
         tt_counters_grant(thread, counter, TT_LARGEST_GRANT);

@@ -12,16 +12,16 @@ AT(TtGate, open, TT_GATE_AT);
 SAME(TT_GATE_OPEN, TT_GATE_OPEN_BYTE);
 AT(TtLocal, shared, TT_LOCAL_SHARED);
 
-AT(TtThread, is_free, TT_THREAD_IS_FREE);
-AT(TtThread, shared, TT_THREAD_SHARED);
-AT(TtThread, top, TT_THREAD_TOP);
-AT(TtThread, limit, TT_THREAD_LIMIT);
-AT(TtThread, cache.slots, TT_THREAD_SLOTS);
-AT(TtThread, cache.mask, TT_THREAD_MASK);
-AT(TtThread, origin, TT_THREAD_ORIGIN);
-AT(TtThread, settled, TT_THREAD_SETTLED);
-AT(TtThread, owed, TT_THREAD_OWED);
-AT(TtThread, counters, TT_THREAD_COUNTERS);
+AT(TtRuntimeThread, is_free, TT_THREAD_IS_FREE);
+AT(TtRuntimeThread, shared, TT_THREAD_SHARED);
+AT(TtRuntimeThread, top, TT_THREAD_TOP);
+AT(TtRuntimeThread, limit, TT_THREAD_LIMIT);
+AT(TtRuntimeThread, cache.slots, TT_THREAD_SLOTS);
+AT(TtRuntimeThread, cache.mask, TT_THREAD_MASK);
+AT(TtRuntimeThread, origin, TT_THREAD_ORIGIN);
+AT(TtRuntimeThread, settled, TT_THREAD_SETTLED);
+AT(TtRuntimeThread, owed, TT_THREAD_OWED);
+AT(TtRuntimeThread, counters, TT_THREAD_COUNTERS);
 
 AT(TtRuntime, header, TT_RUNTIME_HEADER);
 AT(TtCounterTable, mask, TT_TABLE_MASK);

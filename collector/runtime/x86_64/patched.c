@@ -20,7 +20,7 @@ TT_INLINE TtCall call_of(const TtPatchEntry *entry) {
     return call;
 }
 
-void tt_patched_open(TtThread *thread, TtArc *arc, TtPatchEntry *entry) {
+void tt_patched_open(TtRuntimeThread *thread, TtArc *arc, TtPatchEntry *entry) {
     if (!thread && !(thread = tt_thread_acquire(sp_of(entry), entry->trampoline)))
         return;
     TtCall call = call_of(entry);
@@ -36,7 +36,7 @@ static bool may_repeat(const TtArc *arc) {
 }
 
 // `thread` is NULL if it has yet to be acquired.
-static void enter_slowly(TtPatchEntry *entry, uint32_t flags, TtThread *thread) {
+static void enter_slowly(TtPatchEntry *entry, uint32_t flags, TtRuntimeThread *thread) {
     uintptr_t stub = entry->target = entry->trampoline + TT_RESUME_BYTES;
     if (!thread && !(thread = tt_thread_acquire(sp_of(entry), entry->trampoline)))
         return;
@@ -51,7 +51,7 @@ static void enter_slowly(TtPatchEntry *entry, uint32_t flags, TtThread *thread) 
     tt_thread_release(thread);
 }
 
-void tt_patched_enter(TtThread *thread, TtArc *arc, TtPatchEntry *entry) {
+void tt_patched_enter(TtRuntimeThread *thread, TtArc *arc, TtPatchEntry *entry) {
     uintptr_t sp = sp_of(entry);
     if (!arc || (arc->flags & (TT_ARC_TAIL | TT_ARC_BARE)) != TT_ARC_TAIL ||
         thread->top->sp != sp || (arc->to->flags & TT_CONTEXT_FLAT) || !tt_stack_repeats(arc, 0)) {
@@ -83,7 +83,7 @@ void tt_patched_withdraw(TtPatchEntry *entry) {
 
 // Tail calls leave several frames with one stack pointer. They all end with `left`, unless that
 // returns to a stub, which sees to the rest.
-static void leave_rest(TtThread *thread, uintptr_t sp, const TtArc *left) {
+static void leave_rest(TtRuntimeThread *thread, uintptr_t sp, const TtArc *left) {
     while (thread->top->sp == sp && !tt_is_return_stub(*(const uintptr_t *)sp)) {
         left = thread->top->arc;
         tt_timing_leave(thread);
@@ -91,7 +91,7 @@ static void leave_rest(TtThread *thread, uintptr_t sp, const TtArc *left) {
     tt_thread_release_after(thread, left);
 }
 
-void tt_patched_leave(TtThread *thread, uintptr_t sp) {
+void tt_patched_leave(TtRuntimeThread *thread, uintptr_t sp) {
     if (!thread && !(thread = tt_thread_acquire(sp, 0)))
         return;
     const TtArc *arc = thread->top->arc;
@@ -102,7 +102,7 @@ void tt_patched_leave(TtThread *thread, uintptr_t sp) {
     leave_rest(thread, sp, arc);
 }
 
-void tt_patched_leave_briefly(TtThread *thread, uintptr_t sp, int64_t cycles) {
+void tt_patched_leave_briefly(TtRuntimeThread *thread, uintptr_t sp, int64_t cycles) {
     const TtArc *arc = thread->top->arc;
     tt_brief_leave(thread, cycles);
     leave_rest(thread, sp, arc);

@@ -45,11 +45,11 @@ void tt_patched_restore_return(TtPatchEntry *entry);
 
 // Where patches.S gives up. `thread` is NULL if it has yet to be acquired; they release it. `arc`
 // is NULL, or a known one that has no stub.
-void tt_patched_open(TtThread *thread, TtArc *arc, TtPatchEntry *entry);
-void tt_patched_enter(TtThread *thread, TtArc *arc, TtPatchEntry *entry);
+void tt_patched_open(TtRuntimeThread *thread, TtArc *arc, TtPatchEntry *entry);
+void tt_patched_enter(TtRuntimeThread *thread, TtArc *arc, TtPatchEntry *entry);
 void tt_patched_count(TtPatchEntry *entry);
 void tt_patched_withdraw(TtPatchEntry *entry);
-void tt_patched_leave(TtThread *thread, uintptr_t sp);
-void tt_patched_leave_briefly(TtThread *thread, uintptr_t sp, int64_t cycles);
+void tt_patched_leave(TtRuntimeThread *thread, uintptr_t sp);
+void tt_patched_leave_briefly(TtRuntimeThread *thread, uintptr_t sp, int64_t cycles);
 
 #pragma GCC visibility pop

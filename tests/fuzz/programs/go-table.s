@@ -1,4 +1,4 @@
-# Go's table for one function, as data/symbols/go.c reads it. Go's own programs take a megabyte.
+# Go's table for one function, as data/symbols/go-table.c reads it. Go's own programs take a megabyte.
     .text
 code:
     sub $24, %rsp

@@ -1,6 +1,6 @@
 #include "collector/host/attach/attach.h"
 
-#include "data/error.h"
+#include "data/util/error.h"
 
 #include <glib/gi18n.h>
 

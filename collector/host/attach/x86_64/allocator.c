@@ -1,7 +1,7 @@
 #include "collector/host/attach/allocator.h"
 
 #include "collector/host/patch/x86_64/decode.h"
-#include "data/symbols/image.h"
+#include "data/symbols/elf-contents.h"
 
 enum { USUAL_CODE_SIZE = 1 << 18 };
 

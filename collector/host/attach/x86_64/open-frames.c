@@ -1,7 +1,7 @@
 #include "collector/host/attach/open-frames.h"
 
 #include "collector/protocol/stubs.h"
-#include "data/symbols/image.h"
+#include "data/symbols/elf-contents.h"
 
 #include <string.h>
 

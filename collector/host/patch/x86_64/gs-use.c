@@ -1,6 +1,6 @@
 #include "collector/host/patch/x86_64/gs-use.h"
 
-#include "data/symbols/image.h"
+#include "data/symbols/elf-contents.h"
 
 #include <elf.h>
 #include <string.h>
@@ -39,7 +39,8 @@ gboolean tt_module_uses_gs(TtElf *module) {
     guint count;
     const TtElfSection *sections = tt_elf_sections(module, &count);
     for (const TtElfSection *section = sections; section < sections + count; section++)
-        if (section->executable && (search(section, 0xAE, writes_base) || search(section, 0x9E, sets_base)))
+        if (section->executable &&
+            (search(section, 0xAE, writes_base) || search(section, 0x9E, sets_base)))
             return TRUE;
     return tt_elf_imports(module, "arch_prctl");
 }

@@ -1,6 +1,6 @@
 #include "collector/host/sample/sources/debuggers.h"
 
-#include "data/hash.h"
+#include "data/util/hash.h"
 
 #include <fcntl.h>
 #include <gelf.h>

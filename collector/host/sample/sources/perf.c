@@ -34,7 +34,7 @@ typedef struct {
 } Thread;
 
 typedef struct {
-    TtSource source;
+    TtSampleSource source;
     TtPerfEvents *events;
     TtChildTracker *children; // To find those whose records were lost.
     gboolean sees_kernel, has_lost;
@@ -267,7 +267,7 @@ static gboolean cover_kernel(Perf *perf, Thread *thread, gboolean is_due) {
     return is_probed(thread);
 }
 
-static gboolean tick(TtSource *source, gint64 now) {
+static gboolean tick(TtSampleSource *source, gint64 now) {
     Perf *perf = (Perf *)source;
     TtThreadList *list = source->threads;
     drain(perf, now);
@@ -296,7 +296,7 @@ static gboolean tick(TtSource *source, gint64 now) {
            tt_perf_events_oldest(perf->events, G_MAXINT64);
 }
 
-static void close_perf(TtSource *source) {
+static void close_perf(TtSampleSource *source) {
     Perf *perf = (Perf *)source;
     g_clear_pointer(&source->prober, tt_prober_free);
     gint64 now = tt_source_now();
@@ -307,7 +307,7 @@ static void close_perf(TtSource *source) {
     g_free(perf);
 }
 
-TtSource *tt_perf_open(TtRecording *recording, gboolean launching, TtEventQueue *queue) {
+TtSampleSource *tt_perf_open(TtRecording *recording, gboolean launching, TtEventQueue *queue) {
     TtSchedule schedule = tt_schedule_new(recording->options.sample_rate, launching);
     TtPerfEvents *events = tt_perf_events_open(recording->pid, launching, &schedule);
     if (!events)

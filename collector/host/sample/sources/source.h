@@ -6,18 +6,18 @@
 #include "collector/host/sample/sources/prober.h"
 #include "collector/host/sample/sources/schedule.h"
 
-typedef struct TtSource TtSource;
+typedef struct TtSampleSource TtSampleSource;
 
 // A thread that lost its processor this long before a tick lost it to the sampler.
 enum { TT_WAKING_NANOSECONDS = 50000 };
 
 // A source's own struct begins with this one.
-struct TtSource {
+struct TtSampleSource {
     const char *name;
     // Looks at the program and reports what happened. FALSE once all processes have ended.
-    gboolean (*tick)(TtSource *source, gint64 now);
+    gboolean (*tick)(TtSampleSource *source, gint64 now);
     // Lets go of the program, reports the last events and frees the source.
-    void (*close)(TtSource *source);
+    void (*close)(TtSampleSource *source);
     TtSchedule schedule;
     TtThreadList *threads;
     TtProber *prober; // NULL if it stops no thread.
@@ -30,5 +30,5 @@ struct TtSource {
 
 // `launching` is TRUE if the recording's process has yet to execute the program. Both return NULL
 // and set errno if the system refuses.
-TtSource *tt_perf_open(TtRecording *recording, gboolean launching, TtEventQueue *queue);
-TtSource *tt_tracer_open(TtRecording *recording, gboolean launching, TtEventQueue *queue);
+TtSampleSource *tt_perf_open(TtRecording *recording, gboolean launching, TtEventQueue *queue);
+TtSampleSource *tt_tracer_open(TtRecording *recording, gboolean launching, TtEventQueue *queue);

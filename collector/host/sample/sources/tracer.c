@@ -3,6 +3,7 @@
 // At each tick it asks /proc what each active thread is doing, and stops only those that are
 // running. A thread's clocks come from its schedstat, which is exact whenever it has no processor.
 #include "collector/host/process/child-tracker.h"
+#include "collector/host/process/task-files.h"
 #include "collector/host/ptrace/permission.h"
 #include "collector/host/sample/sources/image-watch.h"
 #include "collector/host/sample/sources/source.h"
@@ -41,7 +42,7 @@ typedef struct {
 } Thread;
 
 typedef struct {
-    TtSource source;
+    TtSampleSource source;
     TtRecording *recording;
     gboolean launching;
     gboolean is_listing; // The threads that are being found may be old.
@@ -302,7 +303,7 @@ static gboolean awaits_exec(Tracer *tracer, gint64 now) {
     return FALSE;
 }
 
-static gboolean tick(TtSource *source, gint64 now) {
+static gboolean tick(TtSampleSource *source, gint64 now) {
     Tracer *tracer = (Tracer *)source;
     TtThreadList *list = source->threads;
     if (awaits_exec(tracer, now))
@@ -335,7 +336,7 @@ static gint64 read_cpu_time(GPid pid) {
     return time.tv_sec * G_GINT64_CONSTANT(1000000000) + time.tv_nsec;
 }
 
-static void close_tracer(TtSource *source) {
+static void close_tracer(TtSampleSource *source) {
     Tracer *tracer = (Tracer *)source;
     TtThreadList *list = source->threads;
     tt_prober_free(source->prober);
@@ -356,7 +357,7 @@ static void close_tracer(TtSource *source) {
     g_free(tracer);
 }
 
-TtSource *tt_tracer_open(TtRecording *recording, gboolean launching, TtEventQueue *queue) {
+TtSampleSource *tt_tracer_open(TtRecording *recording, gboolean launching, TtEventQueue *queue) {
     // The first thread may have ended, and then cannot be traced.
     g_autoptr(GArray) threads = tt_task_list_threads(recording->pid);
     gboolean ended = threads->len > 1 && tt_task_has_ended(recording->pid);

@@ -3,8 +3,8 @@
 #include "collector/host/process/task.h"
 #include "collector/host/sample/stacks/stubs.h"
 #include "collector/host/sample/stacks/symbol-list.h"
-#include "data/hash.h"
-#include "data/symbols/image.h"
+#include "data/symbols/elf-contents.h"
+#include "data/util/hash.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 
 #include "collector/host/patch/coverage.h"
 #include "collector/host/unwind/calls.h"
-#include "data/hash.h"
+#include "data/util/hash.h"
 
 // A search for a chain of jumps gives up after this many functions.
 enum { MOST_VISITS = 64 };
@@ -19,8 +19,8 @@ struct TtCallLinks {
     const TtRecordOptions *options;
     GHashTable *entries;
     Entry *recent[RECENT_ENTRIES]; // Some of those, by their hash.
-    GHashTable *jumps;       // TtElfFunction → its TtBranch.
-    GPtrArray *usual_names; // TtCodeFunction or NULL, by the id of another.
+    GHashTable *jumps;             // TtElfFunction → its TtBranchInfo.
+    GPtrArray *usual_names;        // TtCodeFunction or NULL, by the id of another.
 };
 
 typedef struct {
@@ -45,7 +45,8 @@ static gboolean same_entry(gconstpointer first, gconstpointer second) {
 TtCallLinks *tt_call_links_new(TtSymbolizer *symbolizer, const TtRecordOptions *options) {
     TtCallLinks *links = g_new(TtCallLinks, 1);
     *links = (TtCallLinks){
-        symbolizer, options,
+        symbolizer,
+        options,
         .entries = g_hash_table_new_full(hash_entry, same_entry, g_free, NULL),
         .jumps = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
         .usual_names = g_ptr_array_new(),
@@ -80,7 +81,8 @@ const TtCodeFunction *tt_call_links_import(TtCallLinks *links, TtAddressSpace *s
 
 const TtCodeFunction *tt_call_links_usual_name(const TtCallLinks *links,
                                                const TtCodeFunction *function) {
-    const TtCodeFunction *name = function->id < links->usual_names->len ? links->usual_names->pdata[function->id] : NULL;
+    const TtCodeFunction *name =
+        function->id < links->usual_names->len ? links->usual_names->pdata[function->id] : NULL;
     return name ? name : function;
 }
 
@@ -91,7 +93,7 @@ static const TtCodePoint *point_at(const Search *search, TtCodeModule *module, g
 
 // NULL if it leads to no known function.
 static const TtCodeFunction *follow(const Search *search, TtCodeModule *module,
-                                    const TtBranch *branch) {
+                                    const TtBranchInfo *branch) {
     if (branch->kind == TT_BRANCH_IMPORT)
         return tt_call_links_import(search->links, search->space, module, branch->import,
                                     search->callee->module);
@@ -169,7 +171,7 @@ static void enter(Search *search, const TtCodeFunction *function) {
     const GArray *jumps = jumps_of(search->links, function);
     TtStackFrame *frame = &search->path.between[search->path.count++];
     for (guint i = 0; i < jumps->len; i++) {
-        const TtBranch *jump = &g_array_index(jumps, TtBranch, i);
+        const TtBranchInfo *jump = &g_array_index(jumps, TtBranchInfo, i);
         *frame = (TtStackFrame){function, point_at(search, function->module, jump->address)};
         enter(search, follow(search, function->module, jump));
     }
@@ -194,8 +196,8 @@ static TtCallLink make_link(TtCallLinks *links, TtAddressSpace *space, const TtC
                             const TtCodeFunction *callee) {
     TtCodeModule *module = site->function->module;
     Search search = {links, space, .callee = callee};
-    TtBranch call = module->elf ? tt_branch_before(module->elf, site->address + 1)
-                                : (TtBranch){.kind = TT_BRANCH_UNKNOWN};
+    TtBranchInfo call = module->elf ? tt_branch_before(module->elf, site->address + 1)
+                                    : (TtBranchInfo){.kind = TT_BRANCH_UNKNOWN};
     const TtCodeFunction *entered = follow(&search, module, &call);
     if (!entered)
         return (TtCallLink){call.kind != TT_BRANCH_NONE &&
@@ -213,7 +215,8 @@ static TtCallLink make_link(TtCallLinks *links, TtAddressSpace *space, const TtC
         link.count = 0;
     if (link.callee->flags & TT_CODE_INDIRECT && link.count == 0 && link.callee != callee &&
         tt_call_links_usual_name(links, callee) == callee) {
-        g_ptr_array_set_size(links->usual_names, (gint)MAX(links->usual_names->len, callee->id + 1));
+        g_ptr_array_set_size(links->usual_names,
+                             (gint)MAX(links->usual_names->len, callee->id + 1));
         links->usual_names->pdata[callee->id] = (gpointer)link.callee;
     }
     hide_nameless(&search, &link, module);
@@ -222,8 +225,11 @@ static TtCallLink make_link(TtCallLinks *links, TtAddressSpace *space, const TtC
 
 const TtCallLink *tt_call_links_find(TtCallLinks *links, TtAddressSpace *space,
                                      const TtCodePoint *site, const TtCodeFunction *callee) {
-    Entry wanted = {site, .callee = callee}, **recent = &links->recent[hash_entry(&wanted) % RECENT_ENTRIES];
-    Entry *entry = *recent && same_entry(*recent, &wanted) ? *recent : g_hash_table_lookup(links->entries, &wanted);
+    Entry wanted = {site, .callee = callee},
+          **recent = &links->recent[hash_entry(&wanted) % RECENT_ENTRIES];
+    Entry *entry = *recent && same_entry(*recent, &wanted)
+                       ? *recent
+                       : g_hash_table_lookup(links->entries, &wanted);
     if (!entry) {
         wanted.link = make_link(links, space, site, callee);
         entry = g_memdup2(&wanted, sizeof wanted);

@@ -1,7 +1,7 @@
 #include "collector/host/sample/stacks/fragments.h"
 
 #include "collector/host/unwind/calls.h"
-#include "data/symbols/image.h"
+#include "data/symbols/elf-contents.h"
 
 #include <string.h>
 
@@ -33,7 +33,7 @@ static gboolean begins_with_frame(TtElf *elf, const TtElfFunction *function) {
 static const TtElfFunction *find_by_jumps(TtElf *elf, TtElf *names, const TtElfFunction *piece) {
     g_autoptr(GArray) jumps = tt_branches_out_of(elf, piece);
     for (guint i = 0; i < jumps->len; i++) {
-        const TtBranch *jump = &g_array_index(jumps, TtBranch, i);
+        const TtBranchInfo *jump = &g_array_index(jumps, TtBranchInfo, i);
         const TtElfFunction *other =
             jump->kind == TT_BRANCH_DIRECT ? tt_elf_function_at(names, jump->target) : NULL;
         if (other && other->address != jump->target && !begins_with_frame(elf, other))

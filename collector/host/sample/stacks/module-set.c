@@ -5,8 +5,8 @@
 #include "collector/host/patterns.h"
 #include "collector/host/sample/stacks/symbol-list.h"
 #include "collector/protocol/layout.h"
-#include "data/error.h"
-#include "data/hash.h"
+#include "data/util/error.h"
+#include "data/util/hash.h"
 
 #include <fcntl.h>
 #include <glib/gi18n.h>

@@ -1,7 +1,7 @@
 // Finds the frames in a sample's copy of a stack.
 #pragma once
 
-#include "collector/host/sample/sampler.h"
+#include "collector/host/sample/sampler-types.h"
 #include "collector/host/sample/stacks/call-links.h"
 #include "collector/host/sample/stacks/stack-pages.h"
 

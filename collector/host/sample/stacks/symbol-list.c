@@ -1,7 +1,7 @@
 #include "collector/host/sample/stacks/symbol-list.h"
 
-#include "data/error.h"
-#include "data/hash.h"
+#include "data/util/error.h"
+#include "data/util/hash.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>

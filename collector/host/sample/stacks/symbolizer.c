@@ -4,9 +4,9 @@
 #include "collector/host/sample/stacks/fragments.h"
 #include "collector/host/unwind/calls.h"
 #include "collector/host/unwind/unwind.h"
-#include "data/hash.h"
-#include "data/symbols/go.h"
-#include "data/symbols/image.h"
+#include "data/symbols/elf-contents.h"
+#include "data/symbols/go-table.h"
+#include "data/util/hash.h"
 
 #include <elf.h>
 #include <string.h>

@@ -1,12 +1,12 @@
 // On this processor, stacks are taken as the unwind tables give them.
 #include "collector/host/unwind/calls.h"
 
-TtBranch tt_branch_before(TtElf *elf, guint64 address) {
-    return (TtBranch){TT_BRANCH_UNKNOWN};
+TtBranchInfo tt_branch_before(TtElf *elf, guint64 address) {
+    return (TtBranchInfo){TT_BRANCH_UNKNOWN};
 }
 
 GArray *tt_branches_out_of(TtElf *elf, const TtElfFunction *function) {
-    return g_array_new(FALSE, FALSE, sizeof(TtBranch));
+    return g_array_new(FALSE, FALSE, sizeof(TtBranchInfo));
 }
 
 guint32 tt_least_frame_size(TtElf *elf, const TtElfFunction *function) {

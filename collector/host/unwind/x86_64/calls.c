@@ -1,7 +1,7 @@
 #include "collector/host/unwind/calls.h"
 
 #include "collector/host/patch/x86_64/decode.h"
-#include "data/symbols/image.h"
+#include "data/symbols/elf-contents.h"
 
 #include <elf.h>
 #include <string.h>
@@ -14,23 +14,23 @@ enum {
     PROLOGUE_INSTRUCTIONS = 48,
 };
 
-static TtBranch to_target(TtElf *elf, guint64 address, guint64 target) {
+static TtBranchInfo to_target(TtElf *elf, guint64 address, guint64 target) {
     const TtElfSection *section = tt_elf_section_at(elf, target);
     if (!section || !section->executable)
-        return (TtBranch){.kind = TT_BRANCH_NONE};
+        return (TtBranchInfo){.kind = TT_BRANCH_NONE};
     if (!tt_elf_is_plt(section))
-        return (TtBranch){TT_BRANCH_DIRECT, address, .target = target};
+        return (TtBranchInfo){TT_BRANCH_DIRECT, address, .target = target};
     const char *import = tt_elf_import_at(elf, target);
-    return (TtBranch){import ? TT_BRANCH_IMPORT : TT_BRANCH_INDIRECT, address, target, import};
+    return (TtBranchInfo){import ? TT_BRANCH_IMPORT : TT_BRANCH_INDIRECT, address, target, import};
 }
 
 // A variable that points to an import at first may point elsewhere later.
-static TtBranch through_slot(TtElf *elf, guint64 address, guint64 slot) {
+static TtBranchInfo through_slot(TtElf *elf, guint64 address, guint64 slot) {
     const TtElfRelocation *relocation = tt_elf_relocation_at(elf, slot);
     gboolean fixed = relocation && (relocation->type == R_X86_64_GLOB_DAT ||
                                     relocation->type == R_X86_64_JUMP_SLOT);
     const char *import = fixed ? tt_elf_import_at(elf, slot) : NULL;
-    return (TtBranch){import ? TT_BRANCH_IMPORT : TT_BRANCH_INDIRECT, address, slot, import};
+    return (TtBranchInfo){import ? TT_BRANCH_IMPORT : TT_BRANCH_INDIRECT, address, slot, import};
 }
 
 static guint indirect_call_size(const guint8 *bytes, guint room) {
@@ -43,29 +43,29 @@ static guint indirect_call_size(const guint8 *bytes, guint room) {
 }
 
 // Code cannot be decoded backwards, so this tries each form that a call can take.
-TtBranch tt_branch_before(TtElf *elf, guint64 address) {
+TtBranchInfo tt_branch_before(TtElf *elf, guint64 address) {
     guint machine = tt_elf_info(elf)->machine, count;
     const TtElfSection *section = tt_elf_section_at(elf, address - 1);
     tt_elf_sections(elf, &count);
     if ((machine != EM_X86_64 && machine != EM_386) || count == 0)
-        return (TtBranch){.kind = TT_BRANCH_UNKNOWN};
+        return (TtBranchInfo){.kind = TT_BRANCH_UNKNOWN};
     if (!section || !section->executable)
-        return (TtBranch){.kind = TT_BRANCH_NONE};
+        return (TtBranchInfo){.kind = TT_BRANCH_NONE};
     const guint8 *end = section->bytes + (address - section->address);
     guint room = MIN(address - section->address, LONGEST_CALL);
     gint32 distance = 0;
     if (room >= 5)
         memcpy(&distance, end - sizeof distance, sizeof distance);
-    TtBranch direct = room >= 5 && end[-5] == CALL_RELATIVE
-                          ? to_target(elf, address - 5, address + distance)
-                          : (TtBranch){.kind = TT_BRANCH_NONE};
+    TtBranchInfo direct = room >= 5 && end[-5] == CALL_RELATIVE
+                              ? to_target(elf, address - 5, address + distance)
+                              : (TtBranchInfo){.kind = TT_BRANCH_NONE};
     if (direct.kind != TT_BRANCH_NONE)
         return direct;
     if (room >= 6 && end[-6] == CALL_OR_JUMP && end[-5] == CALL_THROUGH_SLOT)
         return through_slot(elf, address - 6, address + distance);
     for (guint size = 2; size <= room; size++)
         if (indirect_call_size(end - size, size) == size)
-            return (TtBranch){TT_BRANCH_INDIRECT, .address = address - size};
+            return (TtBranchInfo){TT_BRANCH_INDIRECT, .address = address - size};
     return direct;
 }
 
@@ -92,13 +92,13 @@ static gboolean read_next(Reader *reader) {
 }
 
 GArray *tt_branches_out_of(TtElf *elf, const TtElfFunction *function) {
-    GArray *branches = g_array_new(FALSE, FALSE, sizeof(TtBranch));
+    GArray *branches = g_array_new(FALSE, FALSE, sizeof(TtBranchInfo));
     Reader reader = open_reader(elf, function);
     for (const TtInstruction *at = &reader.instruction; read_next(&reader);) {
         if ((at->flow != TT_FLOW_JUMP && at->flow != TT_FLOW_BRANCH) ||
             (tt_is_direct(at) && at->target - function->address < function->size))
             continue;
-        TtBranch branch = {TT_BRANCH_INDIRECT, .address = at->address};
+        TtBranchInfo branch = {TT_BRANCH_INDIRECT, .address = at->address};
         if (tt_is_direct(at))
             branch = to_target(elf, at->address, at->target);
         else if (at->traits & TT_INSTRUCTION_RELATIVE)

@@ -1,0 +1,87 @@
+#include "app/cli/input.h"
+
+#include "data/analysis/filter/apply.h"
+#include "data/formats/merge-files.h"
+#include "data/model/events.h"
+
+#include <glib/gi18n.h>
+
+#define NOT_GIVEN (-G_MAXDOUBLE)
+
+void tt_input_options_clear(TtInputOptions *options) {
+    g_free(options->symbols);
+    g_free(options->event);
+    g_free(options->group);
+    for (gsize kind = 0; kind < G_N_ELEMENTS(options->patterns); kind++)
+        g_strfreev(options->patterns[kind]);
+}
+
+void tt_input_options_add(TtInputOptions *options, const TtInvocation *invocation) {
+    options->ticks_per_second = NOT_GIVEN;
+    const GOptionEntry entries[] = {
+        {"ticks-per-second", 0, 0, G_OPTION_ARG_DOUBLE, &options->ticks_per_second,
+         N_("The frequency of a trace.log’s timer, such as 2.4e9"), N_("HZ")},
+        {"symbols", 0, 0, G_OPTION_ARG_FILENAME, &options->symbols,
+         N_("The program that a gmon.out belongs to"), N_("PROGRAM")},
+        {"event", 0, 0, G_OPTION_ARG_FILENAME, &options->event,
+         N_("The event to show: running, waiting, elapsed, or one of an imported file"),
+         N_("NAME")},
+        G_OPTION_ENTRY_NULL,
+    };
+    tt_command_add_options(invocation, entries);
+}
+
+void tt_input_options_add_filter(TtInputOptions *options, const TtInvocation *invocation) {
+    GStrv *patterns = options->patterns;
+    const GOptionEntry entries[] = {
+        {"thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns[TT_FILTER_BY_THREAD],
+         N_("Keep the threads with this id or name"), N_("THREAD")},
+        {"process", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns[TT_FILTER_BY_PROCESS],
+         N_("Keep the processes with this id or program name"), N_("PROCESS")},
+        {"module", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns[TT_FILTER_BY_MODULE],
+         N_("Keep the functions of this program or library"), N_("MODULE")},
+        {"focus", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns[TT_FILTER_BY_FOCUS],
+         N_("Keep a function and what it calls"), N_("FUNCTION")},
+        {"fold", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns[TT_FILTER_BY_FOLD],
+         N_("Give a function’s time to its callers"), N_("FUNCTION")},
+        {"fold-module", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns[TT_FILTER_BY_FOLD_MODULE],
+         N_("Give a library’s time to its callers"), N_("MODULE")},
+        {"group", 0, 0, G_OPTION_ARG_FILENAME, &options->group,
+         N_("Sum functions by module, file or namespace"), N_("KIND")},
+        G_OPTION_ENTRY_NULL,
+    };
+    tt_command_add_options(invocation, entries);
+}
+
+TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, gboolean ranks,
+                                 GError **error) {
+    TtReadOptions reading = {.symbols = options->symbols, .event = options->event};
+    if (options->ticks_per_second != NOT_GIVEN) {
+        if (!(options->ticks_per_second >= 1 && options->ticks_per_second <= 1e15)) {
+            tt_command_misuse(error, _("--ticks-per-second takes a frequency from 1 to 1e15."));
+            return NULL;
+        }
+        reading.ticks_per_second = options->ticks_per_second;
+    }
+    g_autoptr(TtFilter) filter = tt_filter_new();
+    if (options->group && !tt_grouping_parse(options->group, &filter->grouping, error))
+        return NULL;
+    for (TtFilterKind kind = 0; kind < G_N_ELEMENTS(options->patterns); kind++)
+        for (char **pattern = options->patterns[kind]; pattern && *pattern; pattern++)
+            tt_filter_add(filter, kind, *pattern);
+
+    g_autoptr(TtSession) whole = tt_merge_files((const char *const *)paths, &reading, error);
+    if (!whole)
+        return NULL;
+    if (reading.ticks_per_second > 0 && !g_str_equal(whole->info.unit, TT_UNIT_TICKS))
+        tt_say(_("--ticks-per-second has no effect on a profile in “%s”."), whole->info.unit);
+    g_autoptr(TtSession) filtered = tt_filter_apply(whole, filter, NULL, error);
+    return filtered
+               ? tt_event_select(filtered, tt_event_choose(&filtered->info, options->event, ranks))
+               : NULL;
+}
+
+void tt_input_say_warnings(const TtSession *session) {
+    for (guint i = 0; i < session->warnings->len; i++)
+        tt_say(_("Warning: %s"), (const char *)session->warnings->pdata[i]);
+}

@@ -1,0 +1,155 @@
+// The text report's tables of where the time was spent: processes, threads and modules.
+
+#include "app/report/text.h"
+
+#include "data/demangle/demangle.h"
+#include "data/presentation/units.h"
+
+#include <glib/gi18n.h>
+#include <sys/wait.h>
+
+static void add_times(TtReportTimes *sum, gint64 time, gint64 waiting) {
+    *sum = (TtReportTimes){tt_figure_add(sum->time, time), tt_figure_add(sum->waiting, waiting)};
+}
+
+TtReportTimes *tt_report_thread_times(const TtSession *session) {
+    guint count = session->threads->len;
+    TtReportTimes *times = g_new0(TtReportTimes, count + 1);
+    for (guint i = 0; i <= count && session->nodes->len == 0 && session->total != 0; i++)
+        times[i] = (TtReportTimes){TT_UNKNOWN, TT_UNKNOWN};
+    for (TtId id = 0; id < session->nodes->len; id++) {
+        const TtNode *node = tt_session_node(session, id);
+        add_times(&times[MIN(node->thread, count)], node->func, node->waiting_func);
+    }
+    return times;
+}
+
+static TtTextTable *new_table(const TtSession *session, const char *title) {
+    TtTextTable *table = tt_text_table_new();
+    tt_text_add_time_columns(table, title);
+    tt_text_add_waiting_column(table, session);
+    return table;
+}
+
+static void begin_row(TtTextTable *table, const TtSession *session, TtReportTimes times) {
+    tt_text_add_time(table, session, times.time);
+    tt_text_add_waiting(table, session, times.waiting);
+}
+
+static char *id_text(gint32 id) {
+    return id > 0 ? g_strdup_printf("%d", id) : NULL;
+}
+
+static char *summed_text(guint32 count) {
+    return count > 1 ? tt_units_count(count) : NULL;
+}
+
+static char *pid_text(const TtSession *session, TtId process) {
+    return process == TT_NO_ID ? NULL
+                               : id_text(g_array_index(session->processes, TtProcess, process).pid);
+}
+
+static char *status_text(int status) {
+    if (status == -1)
+        return NULL;
+    return WIFSIGNALED(status) ? g_strdup_printf(_("signal %d"), WTERMSIG(status))
+                               : g_strdup_printf("%d", WEXITSTATUS(status));
+}
+
+void tt_report_processes(const TtReport *report) {
+    const TtSession *session = report->session;
+    guint count = session->processes->len;
+    g_autofree TtReportTimes *threads = tt_report_thread_times(session);
+    g_autofree TtReportTimes *times = g_new0(TtReportTimes, count + 1);
+    for (TtId id = 0; id < session->threads->len; id++)
+        add_times(&times[MIN(g_array_index(session->threads, TtThread, id).process, count)],
+                  threads[id].time, threads[id].waiting);
+    g_autoptr(TtTextTable) table = new_table(session, _("Time"));
+    tt_text_table_add_figures(table, _("Process"));
+    tt_text_table_add_figures(table, _("Parent"));
+    tt_text_table_add_figures(table, _("Summed"));
+    tt_text_table_add_figures(table, _("Status"));
+    tt_text_table_add_texts(table, _("Command"));
+    for (TtId id = 0; id < MIN(count, report->limit); id++) {
+        const TtProcess *process = &g_array_index(session->processes, TtProcess, id);
+        begin_row(table, session, times[id]);
+        tt_text_table_take(table, id_text(process->pid));
+        tt_text_table_take(table, pid_text(session, process->parent));
+        tt_text_table_take(table, summed_text(process->count));
+        tt_text_table_take(table, status_text(process->status));
+        tt_text_table_cell(table, process->command);
+    }
+    tt_text_title(report, _("Processes"));
+    tt_text_print(report, table, count);
+}
+
+void tt_report_threads(const TtReport *report) {
+    const TtSession *session = report->session;
+    g_autofree TtReportTimes *times = tt_report_thread_times(session);
+    g_autoptr(TtTextTable) table = new_table(session, _("Time"));
+    tt_text_table_add_figures(table, _("User CPU"));
+    tt_text_table_add_figures(table, _("System CPU"));
+    tt_text_table_add_figures(table, _("Process"));
+    tt_text_table_add_figures(table, _("Thread"));
+    tt_text_table_add_figures(table, _("Summed"));
+    tt_text_table_add_texts(table, _("Name"));
+    for (TtId id = 0; id < MIN(session->threads->len, report->limit); id++) {
+        const TtThread *thread = &g_array_index(session->threads, TtThread, id);
+        begin_row(table, session, times[id]);
+        tt_text_table_take(table, tt_units_nanoseconds(tt_figure_value(thread->user)));
+        tt_text_table_take(table, tt_units_nanoseconds(tt_figure_value(thread->system)));
+        tt_text_table_take(table, pid_text(session, thread->process));
+        tt_text_table_take(table, id_text(thread->tid));
+        tt_text_table_take(table, summed_text(thread->count));
+        tt_text_table_cell(table, thread->name);
+    }
+    tt_text_title(report, _("Threads"));
+    tt_text_print(report, table, session->threads->len);
+}
+
+void tt_report_modules(const TtReport *report) {
+    const TtSession *session = report->session;
+    guint count = session->modules->len;
+    g_autofree TtReportTimes *times = g_new0(TtReportTimes, count + 1);
+    for (TtId id = 0; id < session->functions->len; id++) {
+        const TtFunction *function = tt_session_function(session, id);
+        add_times(&times[MIN(function->module, count)], function->func, function->waiting_func);
+    }
+    g_autoptr(TtTextTable) table = new_table(session, _("Func time"));
+    tt_text_table_add_texts(table, _("Method"));
+    tt_text_table_add_figures(table, _("Covered"));
+    tt_text_table_add_texts(table, _("Module"));
+    tt_text_table_add_texts(table, _("Note"));
+    for (TtId id = 0; id < MIN(count, report->limit); id++) {
+        const TtModule *module = tt_session_module(session, id);
+        begin_row(table, session, times[id]);
+        tt_text_table_cell(table, module->method);
+        tt_text_table_take(table, module->functions_found
+                                      ? g_strdup_printf("%u/%u", module->functions_covered,
+                                                        module->functions_found)
+                                      : NULL);
+        tt_text_table_cell(table, module->path);
+        tt_text_table_cell(table, module->note);
+    }
+    tt_text_title(report, _("Modules"));
+    tt_text_print(report, table, count);
+}
+
+void tt_report_skipped(const TtReport *report) {
+    const TtSession *session = report->session;
+    g_autoptr(TtTextTable) table = tt_text_table_new();
+    tt_text_table_add_texts(table, _("Module"));
+    tt_text_table_add_texts(table, _("Function"));
+    tt_text_table_add_texts(table, _("Reason"));
+    for (TtId id = 0; id < MIN(session->skipped->len, report->limit); id++) {
+        const TtSkipped *skipped = &g_array_index(session->skipped, TtSkipped, id);
+        g_autofree char *name = skipped->symbol ? tt_demangle(skipped->symbol) : NULL;
+        tt_text_table_cell(table, skipped->module == TT_NO_ID
+                                      ? NULL
+                                      : tt_session_module_name(session, skipped->module));
+        tt_text_table_cell(table, name ? name : skipped->symbol);
+        tt_text_table_cell(table, skipped->reason);
+    }
+    tt_text_title(report, _("Functions that could not be counted"));
+    tt_text_print(report, table, session->skipped->len);
+}

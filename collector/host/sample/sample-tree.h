@@ -1,0 +1,16 @@
+// Sums stacks into a tree of call paths whose size does not grow with the depth of recursion.
+#pragma once
+
+#include "collector/host/sample/stacks/symbolizer.h"
+
+typedef struct TtSampleTree TtSampleTree;
+
+TtSampleTree *tt_sample_tree_new(const TtSymbolizer *symbolizer, guint max_paths);
+void tt_sample_tree_free(TtSampleTree *tree);
+
+// `frames` is as from tt_call_path_new(), and `thread` is a row of the session.
+void tt_sample_tree_add(TtSampleTree *tree, TtId thread, const GArray *frames, gint64 running,
+                        gint64 waiting);
+
+// Adds the nodes, links and call sites, with their functions. The sites have 0 calls.
+void tt_sample_tree_build(const TtSampleTree *tree, TtBuilder *builder);

@@ -1,0 +1,22 @@
+// Tests whether a figure differs between two series of runs by more than it varies within them.
+#pragma once
+
+#include "data/analysis/compare/change.h"
+
+// One figure over the runs of one side. The variances are NAN where no spread is known.
+typedef struct {
+    double runs;
+    double mean, variance;
+    double total, total_variance; // Of the runs' totals.
+    double covariance;            // Between the figure and the total.
+    double period; // What one sample counts for, or 0 if the figure has no sampling error.
+} TtSeries;
+
+typedef enum {
+    TT_NOISE_OF_COUNTS, // Calls, instructions: only the program makes them vary.
+    TT_NOISE_OF_TIMES,  // The machine's speed does too.
+} TtNoise;
+
+// `weight` is this figure's part of the risk of a false alarm; those of one kind add up to 1.
+TtVerdict tt_compare_judge(const TtSeries *before, const TtSeries *after, TtNoise noise,
+                           double weight);

@@ -1,0 +1,255 @@
+#include "data/analysis/filter/selection.h"
+
+#include "data/demangle/short-names.h"
+#include "data/model/command-line.h"
+#include "data/util/error.h"
+#include "data/util/hash.h"
+
+#include <glib/gi18n.h>
+#include <string.h>
+
+typedef struct {
+    const TtSession *session;
+    const TtSelection *selection;
+    const TtFilterRule *rule;
+    GPatternSpec *glob; // NULL while the pattern is tried as a whole name.
+} Matcher;
+
+typedef gboolean (*Matches)(const Matcher *matcher, TtId id);
+
+static gboolean fits(const Matcher *matcher, const char *text) {
+    if (!text)
+        return FALSE;
+    if (!matcher->glob)
+        return g_str_equal(matcher->rule->pattern, text);
+    // GLib steps through the text as UTF-8, and could pass its end otherwise.
+    return g_utf8_validate(text, -1, NULL) && g_pattern_spec_match_string(matcher->glob, text);
+}
+
+static gboolean fits_path(const Matcher *matcher, const char *path) {
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    return fits(matcher, path) || (slash && fits(matcher, slash + 1));
+}
+
+static gboolean fits_number(const Matcher *matcher, gint32 number) {
+    char digits[16];
+    g_snprintf(digits, sizeof digits, "%d", number);
+    return fits(matcher, digits);
+}
+
+static gboolean thread_matches(const Matcher *matcher, TtId id) {
+    const TtThread *thread = &g_array_index(matcher->session->threads, TtThread, id);
+    return fits_number(matcher, thread->tid) || fits(matcher, thread->name);
+}
+
+static gboolean process_matches(const Matcher *matcher, TtId thread) {
+    TtId id = g_array_index(matcher->session->threads, TtThread, thread).process;
+    if (id == TT_NO_ID)
+        return FALSE;
+    const TtProcess *process = &g_array_index(matcher->session->processes, TtProcess, id);
+    g_autofree char *program = tt_process_program(process->command);
+    return fits_number(matcher, process->pid) || fits(matcher, process->command) ||
+           fits_path(matcher, program);
+}
+
+// "libc" and "libc.so" also name libc.so.6.
+static gboolean module_matches(const Matcher *matcher, TtId id) {
+    const TtFunction *function = tt_session_function(matcher->session, id);
+    const char *path = tt_session_module_path(matcher->session, function);
+    const char *pattern = matcher->rule->pattern;
+    if (!path || fits_path(matcher, path))
+        return path != NULL;
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    return strstr(name, ".so") && g_str_has_prefix(name, pattern) && name[strlen(pattern)] == '.';
+}
+
+static gboolean fits_bare_name(const Matcher *matcher, const char *name) {
+    // Shortening is slow, and a name that could fit holds the pattern's last word.
+    const char *pattern = matcher->rule->pattern, *word = pattern + strlen(pattern);
+    while (word > pattern && (g_ascii_isalnum(word[-1]) || word[-1] == '_'))
+        word--;
+    if (!strpbrk(name, "(<! ") || !strstr(name, word))
+        return FALSE;
+    g_autofree char *bare = tt_short_name(name);
+    return fits(matcher, bare);
+}
+
+static gboolean function_matches(const Matcher *matcher, TtId id) {
+    const TtFunction *function = tt_session_function(matcher->session, id);
+    const TtFilterRule *rule = matcher->rule;
+    if ((rule->module &&
+         g_strcmp0(rule->module, tt_session_module_path(matcher->session, function)) != 0) ||
+        (rule->file && g_strcmp0(rule->file, function->file) != 0) ||
+        (rule->compile_unit && g_strcmp0(rule->compile_unit, function->compile_unit) != 0))
+        return FALSE;
+    return fits(matcher, function->symbol) || fits(matcher, function->name) ||
+           (matcher->selection->groups && fits_path(matcher, matcher->selection->groups[id])) ||
+           fits_bare_name(matcher, function->name);
+}
+
+static gboolean mark(const Matcher *matcher, Matches matches, guint count, guint8 *mask) {
+    gboolean any = FALSE;
+    for (TtId id = 0; id < count; id++)
+        if (matches(matcher, id))
+            any = mask[id] = TRUE;
+    return any;
+}
+
+// Adds what the rule matches to `*mask`, which is made if it is NULL.
+static gboolean apply(Matcher *matcher, Matches matches, const GArray *rows, guint8 **mask) {
+    if (!*mask)
+        *mask = g_new0(guint8, (gsize)rows->len + 1);
+    if (mark(matcher, matches, rows->len, *mask))
+        return TRUE;
+    const char *pattern = matcher->rule->pattern;
+    if (!strpbrk(pattern, "*?") || !g_utf8_validate(pattern, -1, NULL))
+        return FALSE;
+    g_autoptr(GPatternSpec) glob = g_pattern_spec_new(pattern);
+    Matcher loose = *matcher;
+    loose.glob = glob;
+    return mark(&loose, matches, rows->len, *mask);
+}
+
+static gboolean apply_rule(TtSelection *selection, Matcher *matcher, guint8 **in_processes) {
+    const TtSession *session = matcher->session;
+    switch (matcher->rule->kind) {
+    case TT_FILTER_BY_THREAD:
+        return apply(matcher, thread_matches, session->threads, &selection->threads);
+    case TT_FILTER_BY_PROCESS:
+        return apply(matcher, process_matches, session->threads, in_processes);
+    case TT_FILTER_BY_FOLD:
+        return apply(matcher, function_matches, session->functions, &selection->folded);
+    case TT_FILTER_BY_FOLD_MODULE:
+        return apply(matcher, module_matches, session->functions, &selection->folded);
+    case TT_FILTER_BY_MODULE:
+        return apply(matcher, module_matches, session->functions, &selection->visible);
+    default: {
+        guint8 *focus = NULL;
+        gboolean any = apply(matcher, function_matches, session->functions, &focus);
+        g_ptr_array_add(selection->focuses, focus);
+        return any;
+    }
+    }
+}
+
+enum { LISTED_CHOICES = 12, LISTED_FUNCTIONS = 5 };
+
+static char *name_choice(const TtSession *session, TtFilterKind kind, TtId id) {
+    g_autoptr(TtFilter) one = tt_filter_new();
+    tt_filter_add_id(one, kind, session, id);
+    return g_strdup(one->rules->len ? g_array_index(one->rules, TtFilterRule, 0).label : "?");
+}
+
+static char *list_choices(const TtSession *session, TtFilterKind kind, guint count) {
+    GString *list = g_string_new(NULL);
+    for (TtId id = 0; id < MIN(count, LISTED_CHOICES); id++) {
+        g_autofree char *choice = name_choice(session, kind, id);
+        g_string_append_printf(list, "%s%s", id ? ", " : "", choice);
+    }
+    return g_string_free(g_string_append(list, count > LISTED_CHOICES ? ", …" : ""), FALSE);
+}
+
+static char *explain_missing_function(const TtSession *session, const TtFilterRule *rule) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+    for (TtId id = 0; id < session->functions->len && names->len < LISTED_FUNCTIONS; id++) {
+        const char *whole = tt_session_function(session, id)->name;
+        g_autofree char *name = strstr(whole, rule->pattern) ? tt_short_name(whole) : NULL;
+        if (name && strstr(name, rule->pattern) &&
+            !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+            g_ptr_array_add(names, g_steal_pointer(&name));
+    }
+    if (names->len == 0)
+        return g_strdup_printf(_("No function of this profile is called “%s”. Give a whole name, "
+                                 "or a pattern with * for the parts left out."),
+                               rule->label);
+    g_autofree char *list = g_strjoinv(", ", (GStrv)names->pdata);
+    return g_strdup_printf(_("No function of this profile is called “%s”. Names that hold it "
+                             "include: %s"),
+                           rule->label, list);
+}
+
+static char *explain_miss(const TtSession *session, const TtFilterRule *rule) {
+    if (rule->kind == TT_FILTER_BY_FOCUS || rule->kind == TT_FILTER_BY_FOLD)
+        return explain_missing_function(session, rule);
+    const GArray *rows = rule->kind == TT_FILTER_BY_THREAD    ? session->threads
+                         : rule->kind == TT_FILTER_BY_PROCESS ? session->processes
+                                                              : session->modules;
+    if (rows->len == 0)
+        return g_strdup(rows == session->modules
+                            ? _("This profile does not say which module a function is in.")
+                            : _("This profile does not tell threads or processes apart."));
+    g_autofree char *choices = list_choices(session, rule->kind, rows->len);
+    if (rule->kind == TT_FILTER_BY_THREAD)
+        return g_strdup_printf(_("No thread matches “%s”. The profile has: %s"), rule->label,
+                               choices);
+    if (rule->kind == TT_FILTER_BY_PROCESS)
+        return g_strdup_printf(_("No process matches “%s”. The profile has: %s"), rule->label,
+                               choices);
+    return g_strdup_printf(
+        _("No module with a profiled function matches “%s”. The profile has: %s"), rule->label,
+        choices);
+}
+
+static const char *name_group(TtSelection *selection, GHashTable *known, const TtSession *session,
+                              TtGrouping grouping, TtId id) {
+    const TtFunction *function = tt_session_function(session, id);
+    g_autofree char *space =
+        grouping == TT_GROUP_NAMESPACE ? tt_name_namespace(function->name) : NULL;
+    // These stand as symbols in machine-readable output, so they are not translated.
+    const char *name = space ? space : "(no namespace)";
+    const char *module = tt_session_module_path(session, function);
+    if (grouping == TT_GROUP_MODULE)
+        name = module ? module : "(unknown module)";
+    else if (grouping == TT_GROUP_FILE)
+        name = function->file ? function->file : "(unknown file)";
+    return tt_hash_intern(known, selection->names, name);
+}
+
+static void name_groups(TtSelection *selection, const TtSession *session, TtGrouping grouping,
+                        GCancellable *cancellable) {
+    g_autoptr(GHashTable) known = g_hash_table_new(tt_hash_text, g_str_equal);
+    selection->groups = g_new0(const char *, (gsize)session->functions->len + 1);
+    for (TtId id = 0; id < session->functions->len && !g_cancellable_is_cancelled(cancellable);
+         id++)
+        selection->groups[id] = name_group(selection, known, session, grouping, id);
+}
+
+TtSelection *tt_selection_new(const TtSession *session, const TtFilter *filter,
+                              GCancellable *cancellable, GError **error) {
+    g_autoptr(TtSelection) selection = g_new0(TtSelection, 1);
+    selection->focuses = g_ptr_array_new_with_free_func(g_free);
+    selection->names = g_string_chunk_new(4096);
+    if (filter->grouping != TT_GROUP_NONE)
+        name_groups(selection, session, filter->grouping, cancellable);
+    g_autofree guint8 *in_processes = NULL;
+    for (guint i = 0; i < filter->rules->len && !g_cancellable_is_cancelled(cancellable); i++) {
+        const TtFilterRule *rule = &g_array_index(filter->rules, TtFilterRule, i);
+        if (!apply_rule(selection, &(Matcher){session, selection, rule, NULL}, &in_processes) &&
+            !filter->lenient) {
+            g_autofree char *message = explain_miss(session, rule);
+            g_set_error_literal(error, TT_ERROR, TT_ERROR_USAGE, message);
+            return NULL;
+        }
+    }
+    if (g_cancellable_set_error_if_cancelled(cancellable, error))
+        return NULL;
+    if (filter->only_counted && !selection->folded)
+        selection->folded = g_new0(guint8, (gsize)session->functions->len + 1);
+    for (TtId id = 0; filter->only_counted && id < session->functions->len; id++)
+        selection->folded[id] |= tt_session_function(session, id)->calls == TT_UNKNOWN;
+    if (!selection->threads)
+        selection->threads = g_steal_pointer(&in_processes);
+    for (TtId id = 0; in_processes && id < session->threads->len; id++)
+        selection->threads[id] &= in_processes[id];
+    return g_steal_pointer(&selection);
+}
+
+void tt_selection_free(TtSelection *selection) {
+    g_free(selection->threads);
+    g_ptr_array_unref(selection->focuses);
+    g_free(selection->folded);
+    g_free(selection->visible);
+    g_free((gpointer)selection->groups);
+    g_string_chunk_free(selection->names);
+    g_free(selection);
+}

@@ -1,5 +1,0 @@
-#include "data/error.h"
-
-GQuark tt_error_quark(void) {
-    return g_quark_from_static_string("ticktree-error");
-}

@@ -1,0 +1,96 @@
+// Writes speedscope's JSON: a "sampled" profile for each thread, with a weight for each stack.
+#include "config.h"
+#include "data/formats/common/codecs.h"
+#include "data/formats/common/export-notes.h"
+#include "data/formats/common/stacks.h"
+#include "data/formats/common/unique-names.h"
+#include "data/formats/io/json.h"
+
+#include <glib/gi18n.h>
+
+static const char *unit_of(const TtSession *session) {
+    if (g_str_equal(session->info.unit, TT_UNIT_NS))
+        return "nanoseconds";
+    return g_str_equal(session->info.unit, "bytes") ? "bytes" : "none";
+}
+
+static void put_frame(TtJson *json, const TtFunction *function) {
+    tt_json_open(json, NULL, '{');
+    tt_json_string(json, "name", function->name);
+    if (function->file)
+        tt_json_string(json, "file", function->file);
+    if (function->line)
+        tt_json_int(json, "line", function->line);
+    tt_json_close(json, '}');
+}
+
+// Writes `stack` and those after it in the same thread, and leaves the next thread's first in it.
+static gboolean put_profile(TtJson *json, const TtSession *session, const char *title,
+                            TtStacks *stacks, TtStack *stack, gboolean *cut) {
+    TtId thread = stack->thread;
+    g_autofree char *name = thread == TT_NO_ID ? NULL : tt_label_thread(session, thread);
+    g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(gint64));
+    gboolean more = stack->depth > 0;
+    gint64 total = 0;
+    tt_json_open(json, NULL, '{');
+    tt_json_string(json, "type", "sampled");
+    tt_json_string(json, "name", name ? name : title);
+    tt_json_string(json, "unit", unit_of(session));
+    tt_json_open(json, "samples", '[');
+    for (; more && stack->thread == thread; more = tt_stacks_next(stacks, stack)) {
+        tt_json_open(json, NULL, '[');
+        for (guint i = 0; i < stack->depth; i++)
+            tt_json_int(json, NULL, MIN(stack->functions[i], session->functions->len));
+        tt_json_close(json, ']');
+        *cut |= stack->functions[stack->depth - 1] == TT_NO_ID;
+        g_array_append_val(weights, stack->time);
+        total = tt_figure_add(total, stack->time);
+    }
+    tt_json_close(json, ']');
+    tt_json_open(json, "weights", '[');
+    for (guint i = 0; i < weights->len; i++)
+        tt_json_int(json, NULL, g_array_index(weights, gint64, i));
+    tt_json_close(json, ']');
+    tt_json_int(json, "startValue", 0);
+    tt_json_int(json, "endValue", total);
+    tt_json_close(json, '}');
+    return more;
+}
+
+gboolean tt_speedscope_write(const TtSession *session, FILE *out, const TtWriteOptions *options,
+                             GError **error) {
+    g_autoptr(TtStacks) stacks = tt_stacks_new(session, TT_STACKS_BY_THREAD, options, error);
+    if (!stacks)
+        return FALSE;
+    g_autofree char *given = tt_write_title(session, options);
+    const char *title = *given ? given : "profile";
+    TtJson json = {.out = out};
+    tt_json_open(&json, NULL, '{');
+    tt_json_string(&json, "$schema", "https://www.speedscope.app/file-format-schema.json");
+    tt_json_string(&json, "exporter", "ticktree@" TT_VERSION);
+    tt_json_string(&json, "name", title);
+    tt_json_open(&json, "profiles", '[');
+    TtStack stack;
+    gboolean cut = FALSE;
+    if (!tt_stacks_next(stacks, &stack))
+        stack = (TtStack){.thread = TT_NO_ID}; // speedscope needs a profile, even an empty one.
+    while (put_profile(&json, session, title, stacks, &stack, &cut))
+        continue;
+    tt_json_close(&json, ']');
+    tt_json_open(&json, "shared", '{');
+    tt_json_open(&json, "frames", '[');
+    for (TtId id = 0; id < session->functions->len; id++)
+        put_frame(&json, tt_session_function(session, id));
+    if (cut)
+        put_frame(&json, &(TtFunction){.name = TT_STACKS_DEEPER});
+    tt_json_close(&json, ']');
+    tt_json_close(&json, '}');
+    tt_json_close(&json, '}');
+    tt_note_left_out(session, TT_PART_PATHS | TT_PART_THREADS, options);
+    tt_write_note(options, _("Stacks are summed over the run, so speedscope’s Time Order view is "
+                             "not an order in time. Use its Left Heavy view."));
+    if (g_str_equal(unit_of(session), "none"))
+        tt_write_note(options, _("The format does not name its unit, which here is “%s”."),
+                      session->info.unit);
+    return TRUE;
+}

@@ -1,0 +1,25 @@
+// What the builder's files share.
+#pragma once
+
+#include "data/model/builder.h"
+
+// Adds all figures of `more` to the edge between its two functions.
+TtId tt_builder_sum_edge(TtBuilder *builder, const TtEdge *more);
+
+// Sums the nodes' tree times, and indexes their children.
+void tt_builder_complete_nodes(TtSession *session);
+
+// Each returns the table, and leaves an empty one to be filled again.
+GArray *tt_builder_take_nodes(TtBuilder *builder);
+GArray *tt_builder_take_edges(TtBuilder *builder);
+GArray *tt_builder_take_sites(TtBuilder *builder);
+
+// The work of tt_builder_derive_from_nodes().
+void tt_builder_derive(TtBuilder *builder);
+
+// The last step for a draft that has counts beside its sampled paths, once it is derived and its
+// callers are indexed.
+void tt_builder_reconcile(TtBuilder *builder);
+
+// Returns whether it changed any paths, which must then be derived again.
+gboolean tt_builder_restore_tail_calls(TtBuilder *builder);

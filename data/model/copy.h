@@ -1,0 +1,14 @@
+// Carries rows over from one session to a new one, each with its own copy of its strings.
+#pragma once
+
+#include "data/model/builder.h"
+
+// A builder with the session's info, warnings, modules and skipped functions. Module ids last.
+TtBuilder *tt_copy_begin(const TtSession *session);
+
+// Appends the function without a look-up, so tt_builder_function() does not find it.
+TtId tt_copy_function(TtBuilder *builder, const TtFunction *function);
+
+// Copies the threads that are set in `keep`, or all for NULL, and their processes. Returns the new
+// id of each thread, or TT_NO_ID, to free with g_free().
+TtId *tt_copy_threads(TtBuilder *builder, const TtSession *session, const guint8 *keep);

@@ -1,9 +1,0 @@
-foreach name : ['events', 'manual', 'outputs', 'record', 'report']
-  test('cli-' + name, python,
-    args: files('test_' + name + '.py'),
-    depends: [ticktree, demo],
-    env: test_env,
-    suite: 'cli',
-    timeout: 400,
-  )
-endforeach

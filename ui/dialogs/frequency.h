@@ -1,6 +1,0 @@
-// Asks how many ticks make a second, and reads the tab's files again with that.
-#pragma once
-
-#include "ui/page.h"
-
-void tt_frequency_dialog_present(TtPage *page);

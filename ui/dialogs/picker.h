@@ -1,8 +1,0 @@
-// Lets the user choose a thread, a process or a module, and narrows the session by it.
-#pragma once
-
-#include "ui/state.h"
-
-#include <gtk/gtk.h>
-
-void tt_picker_present(GtkWidget *parent, TtState *state, TtNarrowKind kind);
