@@ -31,7 +31,8 @@ def build(folder, functions):
     extra.write_text(".text\n" + "".join(map(FUNCTION.format, range(functions)))
                      + '.section .note.GNU-stack, "", @progbits\n')
     program = folder / f"gaps-{functions}"
-    run("gcc", "-O2", "-D_GNU_SOURCE", "-pthread", ROOT / "tests/collector/attach/programs/gaps.c", extra,
+    run("gcc", "-O2", "-D_GNU_SOURCE", "-pthread",
+        ROOT / "tests/collector/attach/programs/gaps.c", extra,
         "-o", program)
     return program
 

@@ -161,7 +161,8 @@ def main():
     script.write_text(SCRIPT)
     lua = build_lua("-Wl,-E", "-Dluai_makeseed(L)=1", "-Dl_randomizePivot()=0")  # The same work.
     workload = [lua, script, build_workload(folder, "lua_clock", "-shared", "-fPIC")]
-    run("gcc", "-O2", ROOT / "tests/collector/sample/programs/without-perf.c", "-o", folder / "without-perf")
+    run("gcc", "-O2", ROOT / "tests/collector/sample/programs/without-perf.c", "-o",
+        folder / "without-perf")
     record = [TICKTREE, "record", "--method", "sample", "-o"]
     samplers = {"Ticktree, perf events": [*record, folder / "events.ticktree", "--"],
                 "Ticktree, ptrace": [folder / "without-perf", *record, folder / "ptrace.ticktree",

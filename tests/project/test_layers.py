@@ -75,7 +75,7 @@ PARTS = {
 # Modules that make up one mechanism and call each other, by the beginnings of their paths. No other
 # modules may include each other in a circle.
 MUTUAL = [
-    ("ui/table/table", "ui/table/cell."),
+    ("ui/table/table", "ui/table/cell.", "ui/table/rows."),
     ("collector/host/recording.", "collector/host/backend."),
     ("collector/host/patch/planner.", "collector/host/patch/code-map."),
     ("collector/host/ptrace/thread-stopper.", "collector/host/ptrace/remote-call."),

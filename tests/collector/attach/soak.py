@@ -54,7 +54,8 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["gcc", "-O2", "-D_GNU_SOURCE", "-pthread", *BUILDS[arguments.build],
-                        TESTS / "collector/attach/programs/busy.c", "-o", f"{folder}/busy"], check=True)
+                        TESTS / "collector/attach/programs/busy.c", "-o", f"{folder}/busy"],
+                       check=True)
         subject = Subject(f"{folder}/busy", cwd=folder)
         try:
             return soak(subject, f"{folder}/a.ticktree", arguments.cycles)

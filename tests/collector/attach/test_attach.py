@@ -28,8 +28,8 @@ def await_state(pid, state):
 
 class AttachCase(Case):
     def build(self, source, *flags, build="plain"):
-        return self.compile(f"collector/attach/programs/{source}", "-D_GNU_SOURCE", "-pthread", *flags,
-                            *BUILDS[build], name=f"{Path(source).stem}-{build}")
+        return self.compile(f"collector/attach/programs/{source}", "-D_GNU_SOURCE", "-pthread",
+                            *flags, *BUILDS[build], name=f"{Path(source).stem}-{build}")
 
     def run_subject(self, *command, **options):
         subject = Subject(*command, **options)
@@ -195,7 +195,8 @@ class OrdinaryUser(AttachCase):
         self.assertIn("you cannot read", self.launch(program, method="sample")[1])
 
     def test_a_plugin_of_a_process_that_forbids_tracing_is_not_missed_silently(self):
-        plugin = self.compile("collector/sample/programs/plugin.c", "-shared", "-fPIC", "-DNAME=work")
+        plugin = self.compile("collector/sample/programs/plugin.c", "-shared", "-fPIC",
+                              "-DNAME=work")
         profile, warnings = self.launch(self.build("guarded.c"), "private", plugin)
         self.assertEqual(profile.calls["handle"], 1000)
         self.assertIn("was not patched", warnings)

@@ -48,8 +48,8 @@ class AArch64(Case):
         self.execute("meson", "setup", "--cross-file", "machine.ini", "cross")
         self.execute("ninja", "-C", "cross", timeout=300)
         preload = "LD_PRELOAD=cross/collector/runtime/libticktree-runtime.so"
-        program = self.compile("collector/library/programs/portable.c", "-finstrument-functions", "-pthread",
-                               compiler=GCC)
+        program = self.compile("collector/library/programs/portable.c", "-finstrument-functions",
+                               "-pthread", compiler=GCC)
         result = self.execute(BUILD / "tests/collector/library/foreign-host", "run.ticktree",
                               *self.read_counter()[:3], *QEMU, "-E", preload, program)
         profile = self.report("run.ticktree")

@@ -11,7 +11,8 @@ SOURCES = "/sys/devices/system/clocksource/clocksource0"
 class RecordingClocks(Case):
     def setUp(self):
         super().setUp()
-        self.program = self.compile("collector/library/programs/portable.c", "-pthread", *BUILDS["hooks"])
+        self.program = self.compile("collector/library/programs/portable.c", "-pthread",
+                                    *BUILDS["hooks"])
 
     def test_waiting_counts_by_the_clocks_of_elapsed_time(self):
         for clock in "tsc", "wall":

@@ -93,7 +93,8 @@ class Sampled(Case):
 
 
 class Accuracy(Sampled):
-    """Times against the program's own clocks in the same run, so the machine's speed is no matter."""
+    """Times against the program's own clocks in the same run,
+    so the machine's speed is no matter."""
 
     def measure(self, choice):
         profile = self.sample(self.build("clocks"), choice)
