@@ -75,13 +75,15 @@ PARTS = {
 # Modules that make up one mechanism and call each other, by the beginnings of their paths. No other
 # modules may include each other in a circle.
 MUTUAL = [
+    ("data/symbols/elf.", "data/symbols/elf-private.", "data/symbols/elf-contents."),
     ("ui/table/table", "ui/table/cell.", "ui/table/rows."),
     ("collector/host/recording.", "collector/host/backend."),
     ("collector/host/patch/planner.", "collector/host/patch/code-map."),
     ("collector/host/ptrace/thread-stopper.", "collector/host/ptrace/remote-call."),
     ("collector/host/attach/target.", "collector/host/attach/open-frames."),
     ("collector/host/instrument/",),
-    ("collector/runtime/base/state.", "collector/runtime/base/system."),
+    ("collector/runtime/base/state.", "collector/runtime/base/system.",
+     "collector/runtime/base/seccomp."),
     ("collector/runtime/timing/",),
     ("collector/runtime/patch/", "collector/runtime/x86_64/code.",
      "collector/runtime/x86_64/counting.", "collector/runtime/x86_64/patched."),
