@@ -120,7 +120,9 @@ void tt_prober_probe(TtProber *prober, TtFollowedThread *thread) {
             g_debug("Thread %d cannot be traced: %s", thread->tid, g_strerror(errno));
         return;
     }
-    ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
+    // If it was executing a program, it has taken over the first thread's id by now.
+    if (ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL) != 0)
+        ptrace(PTRACE_INTERRUPT, thread->process->pid, NULL, NULL);
     prober->pending++;
     thread->refusals = 0;
     thread->interrupted = tt_source_now();
