@@ -48,7 +48,7 @@ class Contestant:
                    "taskset", "-c", CORES[0], *workload]
         self.process = subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE,
                                         stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        self.work(200)  # Meanwhile the profiler reads the symbols.
+        self.work(1000)  # Meanwhile the profiler reads the symbols, and its rate falls.
 
     def work(self, rounds):
         os.write(self.process.stdin.fileno(), b"%d\n" % rounds)
@@ -117,15 +117,17 @@ def slowdowns(profilers, workload, duration):
                      round(statistics.mean(rates)) if rates else None,
                      own_share(profiler, workload) if profiler else None])
     os.sched_setaffinity(0, CORES)
-    table(f"Slowdown of Lua at each default rate, over {len(heats)} heats",
+    table(f"Slowdown of Lua once the rate has fallen, over {len(heats)} heats",
           ["Profiler", "Slowdown", "Untrimmed", "Samples a second", "Its own CPU time"], rows)
 
 
 def ticktree_counts(path):
-    report = json.loads(run(TICKTREE, "report", "--format", "json", path).stdout)
+    """Each function's running time, in the number of equal samples that it is worth."""
+    report = json.loads(run(TICKTREE, "report", "--format", "json", "--event", "running",
+                            path).stdout)
     counts = Counter()
     for function in report["functions"]:
-        counts[function["symbol"]] += function["func"]
+        counts[function["symbol"]] += function["func"] / report["info"]["sampling"]["running_period"]
     return counts
 
 
@@ -139,7 +141,6 @@ def compare_shares(samplers, folder, workload):
         theirs = Counter(re.sub(r"^\s*\w+ ", "", line)
                          for line in lines.stdout.decode().splitlines())
         ours = ticktree_counts(prefix[-2])
-        del ours["[kernel]"]
         n, m = ours.total(), theirs.total()
         rows = []
         for symbol, count in [item for item in theirs.most_common() if item[0] in ours][:8]:
@@ -147,7 +148,7 @@ def compare_shares(samplers, folder, workload):
             error = 1.96 * math.sqrt(p * (1 - p) / n + q * (1 - q) / m)
             rows.append([f"`{symbol}`", f"{100 * p:.1f}%", f"{100 * q:.1f}%", f"{100 * error:.1f}",
                          "yes" if abs(p - q) <= error else "no"])
-        table(f"Shares of user time: {name} ({n:,} samples) and perf ({m:,})",
+        table(f"Shares of user time: {name} ({n:,.0f} samples) and perf ({m:,})",
               ["Function", "Ticktree", "perf", "95% error of the difference", "Within it"], rows)
 
 
