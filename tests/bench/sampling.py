@@ -125,9 +125,9 @@ def ticktree_counts(path):
     """Each function's running time, in the number of equal samples that it is worth."""
     report = json.loads(run(TICKTREE, "report", "--format", "json", "--event", "running",
                             path).stdout)
-    counts = Counter()
+    counts, period = Counter(), report["info"]["sampling"]["running_period"]
     for function in report["functions"]:
-        counts[function["symbol"]] += function["func"] / report["info"]["sampling"]["running_period"]
+        counts[function["symbol"]] += function["func"] / period
     return counts
 
 
@@ -143,7 +143,9 @@ def compare_shares(samplers, folder, workload):
         ours = ticktree_counts(prefix[-2])
         n, m = ours.total(), theirs.total()
         rows = []
-        for symbol, count in [item for item in theirs.most_common() if item[0] in ours][:8]:
+        # perf and Ticktree name the inside of the C library differently.
+        for symbol, count in [item for item in theirs.most_common()
+                              if item[0] in ours and not item[0].startswith("_")][:8]:
             p, q = ours[symbol] / n, count / m
             error = 1.96 * math.sqrt(p * (1 - p) / n + q * (1 - q) / m)
             rows.append([f"`{symbol}`", f"{100 * p:.1f}%", f"{100 * q:.1f}%", f"{100 * error:.1f}",

@@ -258,7 +258,7 @@ void tt_profile_build(TtProfile *profile, TtBuilder *builder, int status) {
     const TtSampleExtent *extent = &totals->extent;
     tt_process_set_catch_up(profile->processes);
     tt_process_set_build(profile->processes, builder, status);
-    tt_sample_tree_build(totals->tree, builder);
+    tt_sample_tree_build(totals->tree, profile->walker.links, builder);
     warn(profile, builder);
     TtInfo *info = &tt_builder_draft(builder)->info;
     info->has_waiting = info->times_sampled = TRUE;

@@ -182,7 +182,7 @@ void tt_sample_tree_add(TtSampleTree *tree, TtId thread, const GArray *frames, g
              running, waiting);
 }
 
-void tt_sample_tree_build(const TtSampleTree *tree, TtBuilder *builder) {
+void tt_sample_tree_build(const TtSampleTree *tree, const TtCallLinks *links, TtBuilder *builder) {
     g_autofree TtId *functions = tt_ids_new_absent(tree->functions->len);
     g_autofree TtId *nodes = g_new(TtId, tree->nodes.rows->len + 1);
     for (guint i = 0; i < tree->nodes.rows->len; i++) {
@@ -191,7 +191,9 @@ void tt_sample_tree_build(const TtSampleTree *tree, TtBuilder *builder) {
         TtId *function = &functions[row->key.second];
         if (*function == TT_NO_ID)
             *function = tt_code_function_add(
-                g_array_index(tree->functions, Seen, row->key.second).function, builder);
+                tt_call_links_usual_name(
+                    links, g_array_index(tree->functions, Seen, row->key.second).function),
+                builder);
         nodes[i] =
             tt_builder_add_node(builder, parent, *function, row->key.third, TT_UNKNOWN, row->time);
         tt_builder_add_waiting(builder, nodes[i], row->waiting);

@@ -1,7 +1,7 @@
 // Sums stacks into a tree of call paths whose size does not grow with the depth of recursion.
 #pragma once
 
-#include "collector/host/sample/stacks/symbolizer.h"
+#include "collector/host/sample/stacks/call-links.h"
 
 typedef struct TtSampleTree TtSampleTree;
 
@@ -12,5 +12,6 @@ void tt_sample_tree_free(TtSampleTree *tree);
 void tt_sample_tree_add(TtSampleTree *tree, TtId thread, const GArray *frames, gint64 running,
                         gint64 waiting);
 
-// Adds the nodes, links and call sites, with their functions. The sites have 0 calls.
-void tt_sample_tree_build(const TtSampleTree *tree, TtBuilder *builder);
+// Adds the nodes, links and call sites, with their functions. The sites have 0 calls. A function
+// gets its usual name, even if that was learnt after its samples.
+void tt_sample_tree_build(const TtSampleTree *tree, const TtCallLinks *links, TtBuilder *builder);
