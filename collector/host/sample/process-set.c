@@ -109,12 +109,13 @@ static void add_process_row(TtProcessSet *set, Process *process) {
 
 // Gives the ancestors that still run their rows first, so that the family tree holds together.
 static TtId find_process_row(Process *process) {
+    TtProcessSet *set = process->set;
     g_autoptr(GPtrArray) line = g_ptr_array_new();
     for (Process *at = process; at && at->row == TT_NO_ID && !g_ptr_array_find(line, at, NULL);
-         at = look_up(process->set, at->parent))
+         at = look_up(set, at->parent))
         g_ptr_array_add(line, at);
     for (guint i = line->len; i-- > 0;)
-        add_process_row(process->set, line->pdata[i]);
+        add_process_row(set, line->pdata[i]);
     return process->row;
 }
 

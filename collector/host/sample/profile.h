@@ -16,8 +16,8 @@ TtProfile *tt_profile_new(const TtRecordOptions *options, const TtSamplerHost *h
                           GError **error);
 void tt_profile_free(TtProfile *profile);
 
-// A TtEventHandler.
-void tt_profile_handle(const TtSourceEvent *event, gpointer profile);
+// A TtEventHandler, whose data is the profile.
+void tt_profile_handle(const TtSourceEvent *event, gpointer data);
 
 // No event follows.
 void tt_profile_close(TtProfile *profile);

@@ -5,4 +5,4 @@
 
 // Sets the arguments of the second call. FALSE if the first, whose result must be positive, would
 // have returned at this point anyway.
-gboolean tt_transfer_describe_rest(TtContinuation *continuation);
+gboolean tt_transfer_describe_rest(TtContinuation *call);

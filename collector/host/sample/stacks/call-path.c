@@ -108,9 +108,9 @@ GArray *tt_call_path_new(const TtStackWalker *walker, TtAddressSpace *space, TtW
     GArray *path = g_array_sized_new(FALSE, FALSE, sizeof(TtStackFrame), stack->frames->len + 2);
     for (guint i = 0; i < stack->frames->len; i++) {
         const TtStackFrame *frame = &frame_at(stack, i)->frame;
-        const TtWalkedFrame *caller = i + 1 < stack->frames->len ? frame_at(stack, i + 1) : NULL;
+        const TtWalkedFrame *caller = frame_at(stack, i + 1);
         const TtCallLink *link =
-            caller && caller->is_call && caller->frame.point
+            i + 1 < stack->frames->len && caller->is_call && caller->frame.point
                 ? tt_call_links_find(walker->links, space, caller->frame.point, frame->function)
                 : &(TtCallLink){.callee = frame->function};
         add_with_inlined(path, tt_call_links_usual_name(walker->links, link->callee), frame->point);

@@ -56,10 +56,16 @@ static int run_privileged(const char *path) {
     return 0;
 }
 
-static int stop_and_continue(void) {
+static pid_t start_worker(void) {
     pid_t child = fork();
-    while (child == 0)
+    if (child != 0)
+        return child;
+    for (;;)
         work(0);
+}
+
+static int stop_and_continue(void) {
+    pid_t child = start_worker();
     int failures = 0;
     for (int round = 0, status; round < 100; round++) {
         usleep(500);
@@ -75,9 +81,7 @@ static int stop_and_continue(void) {
 
 #ifdef DEBUGGER
 static int trace_children(void) {
-    pid_t child = fork();
-    while (child == 0)
-        work(0);
+    pid_t child = start_worker();
     int failures = 0;
     for (int round = 0; round < 200; round++) {
         usleep(300);
