@@ -15,6 +15,7 @@ typedef struct {
     gboolean start_paused;
     gboolean no_library_calls;
     gboolean standalone; // For a trace.log, which has rows only for functions.
+    gboolean attached;   // The program was running already. Attaching sets it.
     guint max_paths;
     guint sample_rate; // Hz.
     char *symbols;     // For sampling: an ELF file or a list of addresses and names.

@@ -124,6 +124,7 @@ typedef struct {
     uint16_t stride;  // The calls to leave out between two that are, on average,
     uint16_t skipped; // and after the last.
     uint32_t weight;  // The calls that the last timed one stands for.
+    uint32_t streak;  // About how many it has made since a long one.
 } TtPacing;
 
 // The calls of one function from one site in one context. A call that is only counted touches the
@@ -193,7 +194,8 @@ typedef struct TtCallCounter {
     uintptr_t body; // Where a jump goes on to.
     uint32_t slot;  // Plus one; 0 if it has none.
     uint16_t flags;
-    uint16_t granted; // With TT_COUNTER_SLOW, the calls still to be left untimed.
+    uint32_t granted; // With TT_COUNTER_SLOW, the calls still to be left untimed.
+    uint64_t lately;  // See tt_counter_calls().
     int64_t paused;   // The calls made during pauses; during one, less all calls.
     struct TtCallCounter *older;
     TtPlace function, site;

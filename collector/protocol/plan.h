@@ -31,13 +31,27 @@ typedef struct {
     uint64_t open, enter, count, exit;
     uint64_t by_caller, by_site, by_target;
     uint64_t withdraw, system_call;
+    uint64_t module; // Where the module starts, which the runtime fills in too.
     uint32_t size;
     uint32_t functions;     // Where the code for library calls ends and that for functions begins.
     uint32_t frames;        // Where the area's own .eh_frame_hdr is.
     uint32_t has_functions; // Some of the module's own are patched.
-    TtPlanTable origins;    // TtOrigin, in order. These two count from the start of the area.
-    TtPlanTable counters;   // uint32_t: where each stub raises its counter, in order of slot.
+    TtPlanTable origins;    // TtOrigin, in order. These count from the start of the area.
+    TtPlanTable slot_uses;  // uint32_t: where it holds the offset of a slot in a thread's block.
+    TtPlanTable switches;   // TtStubSwitch, in order.
+    TtPlanTable traces; // TtAreaSpan, in order: copies of instructions that no patch has touched.
+    uint32_t slots;     // How many it has.
 } TtArea;
+
+typedef struct {
+    uint32_t start, end;
+} TtAreaSpan;
+
+// The first two bytes of a stub that uses slots: as they are, and as a jump around all that does.
+typedef struct {
+    uint32_t at;
+    uint16_t on, off;
+} TtStubSwitch;
 
 // The original instruction that a place in the area stands for, and all up to the next such place.
 // Below TtArea.functions it is the GOT slot of a library function instead.

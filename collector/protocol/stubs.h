@@ -2,14 +2,14 @@
 //
 // A direct call, or a direct tail jump, leads to a counter stub of its own:
 //
-//     stub:    incw    %gs:slot            the thread's counter for this site; see counter.h
-//              jg      slow
-//     fast:    the instructions that the callee's entry patch displaced
-//              jmp     the rest of the callee
 //     slow:    call    *by_site(%rip)
 //     after:   jle     fast
 //              jmp     *-16(%rsp)          to `resume`, or to a return stub that calls it
 //              a TtSiteRecord
+//     stub:    incl    %gs:slot            the thread's counter for this site; see counter.h
+//              jg      slow
+//     fast:    the instructions that the callee's entry patch displaced, and some more
+//              jmp     the rest of the callee
 //
 // Any other call passes the callee's entry patch and comes to its trampoline, which looks up the
 // counter by the return address:
@@ -21,6 +21,24 @@
 //     resume:  mov     -96(%rsp), %r11
 //     body:    the displaced instructions
 //              jmp     the rest of the function
+//
+// If its address is taken, the entry patch first leads to a cache of the thread's busy callers.
+// Four bits of the return address choose a pair of slots: a key, and a counter.
+//
+//     miss:    restore %r11 and %rax
+//     around:  jmp     entry
+//     cache:   save %r11 and %rax below the stack pointer
+//     saved:   mov     (%rsp), %rax
+//              mov     %eax, %r11d
+//              and     $mask, %r11d
+//              xor     %fs:0, %rax         so that a new thread misses in its creator's block
+//              cmp     %rax, %gs:keys(,%r11,8)
+//              jne     miss
+//              incl    %gs:counters(,%r11,8)
+//     hit:     restore %r11 and %rax
+//              jg      around
+//              the displaced instructions, and a jump to the rest
+//              .long   the first slot      just before the trampoline's function
 //
 // After an indirect tail jump the return address would name the wrong caller. So the jump looks up
 // its own counter, by its target, and goes on to the target's `body`:
@@ -40,12 +58,22 @@
 enum {
     TT_AFTER_CALL = 6,      // Back to the call.
     TT_AFTER_FUNCTION = 14, // Back to a trampoline's function.
+    TT_AFTER_CACHE_SLOT = 18,
     TT_AFTER_RESUME = 6,
     TT_AFTER_BODY = 11,
     TT_AFTER_SITE_RECORD = 6,
     TT_AFTER_JUMP_END = 4,
-    TT_STUB_SLOT = 5, // The offset in the thread's block.
-    TT_STUB_FAST = 11,
+    TT_STUB_SLOT = 4, // The offset in the thread's block.
+    TT_STUB_FAST = 10,
+};
+
+// Distances from `cache`.
+enum {
+    TT_CACHE_MISS = 15, // Back, like the next.
+    TT_CACHE_AROUND = 5,
+    TT_CACHE_SAVED = 10,
+    TT_CACHE_HIT = 50,
+    TT_CACHE_MASK = 0x1E,
 };
 
 typedef struct __attribute__((packed)) {
@@ -57,4 +85,5 @@ typedef struct __attribute__((packed)) {
 #define TT_CALLEE_NEVER_TIMED (1ULL << 63) // It needs its true return address.
 #define TT_CALLEE_ALWAYS_TIMED (1ULL << 62)
 #define TT_CALLEE_LIBRARY (1ULL << 61)
-#define TT_CALLEE_ADDRESS ((1ULL << 61) - 1)
+#define TT_CALLEE_CACHED (1ULL << 60)
+#define TT_CALLEE_ADDRESS ((1ULL << 60) - 1)

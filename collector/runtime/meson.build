@@ -45,6 +45,7 @@ if host_machine.cpu_family() == 'x86_64'
   runtime_sources += files(
     'patch/backtrace.c',
     'patch/disable.c',
+    'patch/faults.c',
     'patch/gmon.c',
     'patch/journal.c',
     'patch/loader.c',

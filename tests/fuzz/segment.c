@@ -91,7 +91,7 @@ static void fill_thread(const Host *host, Records *records) {
                                    .flags = i % 2 ? TT_ARC_PATCHED : 0,
                                    .older = thread->arcs};
         thread->arcs = address_of(segment, &records->arcs[i]);
-        records->counters[i] = (TtCallCounter){.own = 9 << TT_COUNTER_SHIFT,
+        records->counters[i] = (TtCallCounter){.own = 9ULL << TT_COUNTER_SHIFT,
                                                .slot = i,
                                                .flags = i % TT_COUNTER_IGNORED,
                                                .older = thread->counters,

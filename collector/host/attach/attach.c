@@ -239,7 +239,9 @@ static void warn_of_gmon(const TtTarget *target) {
 TtRecording *tt_attach(GPid pid, uid_t user, const TtRecordOptions *options, GError **error) {
     if (!tt_preflight_check(pid, options->method, error))
         return NULL;
-    Attached *self = (Attached *)tt_instrument_new(sizeof *self, options, user, error);
+    TtRecordOptions chosen = *options;
+    chosen.attached = TRUE;
+    Attached *self = (Attached *)tt_instrument_new(sizeof *self, &chosen, user, error);
     if (!self)
         return NULL;
     g_autoptr(TtRecording) recording = &self->instrument.base;

@@ -68,8 +68,8 @@ gint64 tt_image_counter_calls(const TtSegment *segment, const TtImage *image,
         slot && slot <= __atomic_load_n(&thread->block_slots, __ATOMIC_ACQUIRE)
             ? tt_segment_slot_at(segment, image->base, TT_FETCH(thread->block), slot - 1)
             : NULL;
-    return tt_counter_calls(TT_FETCH(counter->own)) +
-           (word ? tt_counter_calls(TT_FETCH(*word)) : 0);
+    return tt_counter_calls(TT_FETCH(counter->lately), TT_FETCH(counter->own),
+                            word ? TT_FETCH(*word) : 0);
 }
 
 void tt_image_pause_counters(const TtSegment *segment, const TtImage *image, gboolean paused) {

@@ -84,9 +84,11 @@ typedef struct TtCodeRange {
     TtWay way;
     guint64 site, hop;
     guint64 moved_end; // The instructions from `site` to here run in the trampoline.
+    guint64 trace_end; // Those up to here are copied along with them; see traces.h.
     guint32 taken;     // Bytes from `site` on that are overwritten.
     gboolean settled;  // No more may be.
     guint32 trampoline;
+    guint32 way_in; // That, or its cache of callers.
 } TtCodeRange;
 
 // A direct branch out of a range, or a call.
@@ -117,6 +119,7 @@ typedef struct {
     gboolean wanted;    // Its calls are counted here, as library calls.
     gboolean sensitive, keeps_timer, is_mcount;
     guint32 trampoline; // 0 until it has one.
+    guint32 way_in;     // That, or its cache of callers.
 } TtImport;
 
 // A call or a tail jump that is counted where it stands. With only `callee` it is a direct one, and
@@ -158,6 +161,7 @@ typedef struct {
     GArray *exit_sites; // TtExitSite, by address.
     GArray *intercepts; // guint64: the system calls that pass the runtime, by address.
     gboolean calls_mcount;
+    gboolean attached;         // Nothing stands in for the C library's functions then.
     gboolean times_every_call; // Trampolines lead straight to the timers, and no call has a stub.
 } TtCodeMap;
 

@@ -11,6 +11,7 @@ host_sources += files(
   'returns.c',
   'special.c',
   'sweep.c',
+  'traces.c',
   'x86_64/clones.c',
   'x86_64/decode.c',
   'x86_64/emit.c',
@@ -19,5 +20,6 @@ host_sources += files(
   'x86_64/intercepts.c',
   'x86_64/loads.c',
   'x86_64/system-calls.c',
+  'x86_64/stubs.c',
   'x86_64/unwind.c',
 )

@@ -16,7 +16,9 @@ void tt_plan_builder_init(TtPlanBuilder *builder, TtElf *elf) {
         .patches = NEW_TABLE(TtPlanPatch),
         .moves = NEW_TABLE(TtPlanMove),
         .origins = NEW_TABLE(TtOrigin),
-        .counters = NEW_TABLE(guint32),
+        .slot_uses = NEW_TABLE(guint32),
+        .switches = NEW_TABLE(TtStubSwitch),
+        .traces = NEW_TABLE(TtAreaSpan),
     };
     tt_plan_builder_append(builder, &(TtArea){0}, sizeof(TtArea));
 }
@@ -40,6 +42,12 @@ guint32 tt_plan_builder_append_table(TtPlanBuilder *builder, GArray *rows, gsize
     memcpy(builder->area->data + field, &table, sizeof table);
     tt_plan_builder_append(builder, rows->data, (gsize)rows->len * g_array_get_element_size(rows));
     return table.offset;
+}
+
+void tt_plan_builder_append_slot(TtPlanBuilder *builder, guint32 slot) {
+    guint32 offset = slot * sizeof(guint64);
+    g_array_append_val(builder->slot_uses, builder->area->len);
+    tt_plan_builder_append(builder, &offset, sizeof offset);
 }
 
 void tt_plan_builder_append_address(TtPlanBuilder *builder, guint64 address) {
@@ -122,8 +130,8 @@ TtPlan *tt_plan_builder_finish(TtPlanBuilder *builder) {
     tt_plan_builder_set_32(builder, offsetof(TtArea, size), builder->area->len);
     g_array_sort(builder->patches, tt_compare_addresses);
     TtPlan *plan = builder->patches->len ? pack(builder) : NULL;
-    GArray *tables[] = {builder->distances, builder->addresses, builder->patches,
-                        builder->moves,     builder->origins,   builder->counters};
+    GArray *tables[] = {builder->distances, builder->addresses, builder->patches,  builder->moves,
+                        builder->origins,   builder->slot_uses, builder->switches, builder->traces};
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_array_unref(tables[i]);
     g_byte_array_unref(builder->area);

@@ -9,7 +9,8 @@ typedef struct {
     GByteArray *area;
     GArray *distances, *addresses, *patches, *moves; // As in TtPlan.
     GArray *origins;                                 // TtOrigin
-    GArray *counters;                                // As in TtArea.
+    GArray *slot_uses, *switches, *traces;           // As in TtArea.
+    guint32 slots;
 } TtPlanBuilder;
 
 void tt_plan_builder_init(TtPlanBuilder *builder, TtElf *elf);
@@ -23,6 +24,9 @@ void tt_plan_builder_set_32(TtPlanBuilder *builder, guint32 at, guint32 value);
 
 // Appends the rows as the TtPlanTable at `field` in the TtArea, and returns where they are.
 guint32 tt_plan_builder_append_table(TtPlanBuilder *builder, GArray *rows, gsize field);
+
+// Appends the offset that this slot of the module has in a thread's block.
+void tt_plan_builder_append_slot(TtPlanBuilder *builder, guint32 slot);
 
 // Appends the address that `address` has once the module is loaded.
 void tt_plan_builder_append_address(TtPlanBuilder *builder, guint64 address);

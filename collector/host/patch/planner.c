@@ -186,6 +186,7 @@ static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtM
         return;
     }
     map->times_every_call = planner->options->time_every_call;
+    map->attached = planner->options->attached;
     tt_code_map_sweep(map);
     tt_code_map_follow_pointers(map);
     tt_code_map_sift_loads(map);

@@ -19,6 +19,7 @@ static const char *const names[TT_NEXT_COUNT] = {
     [TT_NEXT_CLONE] = "clone",
     [TT_NEXT_SYSCALL] = "syscall",
     [TT_NEXT_PRCTL] = "prctl",
+    [TT_NEXT_SIGACTION] = "sigaction",
     [TT_NEXT_DLCLOSE] = "dlclose",
     [TT_NEXT_FIND_OBJECT] = "_dl_find_object",
     [TT_NEXT_MONSTARTUP] = "__monstartup",
@@ -37,7 +38,8 @@ void *tt_next(TtNext which) {
     if (!functions[which])
         functions[which] = dlsym(RTLD_NEXT, names[which]);
     // The user may have preloaded the C library itself, ahead of the runtime.
-    if (!functions[which] && (which >= TT_NEXT_STAND_INS || which == TT_NEXT_SYSCALL))
+    if (!functions[which] &&
+        (which >= TT_NEXT_STAND_INS || which == TT_NEXT_SYSCALL || which == TT_NEXT_SIGACTION))
         functions[which] = dlsym(RTLD_DEFAULT, names[which]);
     return functions[which];
 }

@@ -1,13 +1,14 @@
 #include "collector/runtime/counters/call-counters.h"
 
 #include "collector/protocol/counter.h"
+#include "collector/protocol/stubs.h"
 #include "collector/runtime/base/modules.h"
 #include "collector/runtime/counters/blocks.h"
 #include "collector/runtime/timing/callers.h"
 #include "collector/runtime/timing/pacing.h"
 #include "collector/runtime/timing/timers.h"
 
-enum { FIRST_ENTRIES = 256, CALLER_SEARCH = 16 };
+enum { FIRST_ENTRIES = 256, CALLER_SEARCH = 16, BUSY_GRANT = 64 };
 
 static uintptr_t hash_of(uintptr_t key) {
     return key * TT_COUNTER_HASH_FACTOR >> TT_COUNTER_HASH_SHIFT;
@@ -140,10 +141,9 @@ static void update(uint64_t *word, uint64_t calls, uint32_t grant) {
     uint64_t old, new;
     do {
         old = TT_READ(*word);
-        new = (int16_t)(uint16_t)old < 0
+        new = tt_counter_countdown(old) < 0
                   ? old + (calls << TT_COUNTER_SHIFT)
-                  : ((old >> TT_COUNTER_SHIFT) + calls + grant) << TT_COUNTER_SHIFT |
-                        (uint16_t)-grant;
+                  : ((old >> TT_COUNTER_SHIFT) + calls + grant) << TT_COUNTER_SHIFT | -grant;
     } while (TT_UNLIKELY(!tt_swap_in_thread(word, old, new)));
 }
 
@@ -156,8 +156,8 @@ static uint64_t *slot_of(const TtRuntimeThread *thread, uint32_t slot) {
 
 // The words that sent the call here would overflow if they were left as they are.
 static void clear_countdowns(const TtRuntimeThread *outermost, const TtCountedCall *call) {
-    uint64_t *slot = slot_of(outermost, call->slot);
     TtCallCounter *counter = find(outermost->counters, call->key);
+    uint64_t *slot = slot_of(outermost, counter ? counter->slot : call->slot);
     if (slot)
         update(slot, 0, 0);
     if (counter)
@@ -171,12 +171,18 @@ bool tt_counters_count_granted(const TtCountedCall *call) {
     clear_countdowns(outermost, call);
     for (const TtRuntimeThread *level = outermost->nested; level; level = level->nested) {
         TtCallCounter *counter = find(level->counters, call->key);
-        for (uint64_t word; counter && (int16_t)(uint16_t)(word = TT_READ(counter->own)) < 0;)
+        for (uint64_t word; counter && tt_counter_countdown(word = TT_READ(counter->own)) < 0;)
             if (tt_swap_in_thread(&counter->own, word,
-                                  (word & ~(uint64_t)UINT16_MAX) | (uint16_t)(word + 1)))
+                                  (word & ~(uint64_t)UINT32_MAX) | (uint32_t)(word + 1)))
                 return true;
     }
     return false;
+}
+
+static int64_t calls_of(const TtSharedThread *shared, const TtCallCounter *counter) {
+    bool has_slot = counter->slot && counter->slot <= TT_READ(shared->block_slots);
+    return tt_counter_calls(TT_READ(counter->lately), TT_READ(counter->own),
+                            has_slot ? TT_READ(TT_READ(shared->block)[counter->slot - 1]) : 0);
 }
 
 TtCallCounter *tt_counters_count(TtRuntimeThread *thread, const TtCountedCall *call) {
@@ -185,17 +191,36 @@ TtCallCounter *tt_counters_count(TtRuntimeThread *thread, const TtCountedCall *c
         counter = add(thread, call);
     else if (found->flags & TT_COUNTER_OUTSIDE)
         counter = for_caller(thread, found, call);
-    if (counter)
+    if (counter) {
         update(&counter->own, 1, 0);
+        TT_PUBLISH(counter->lately, (uint64_t)calls_of(thread->shared, counter));
+    }
     return counter;
 }
 
-void tt_counters_grant(TtRuntimeThread *thread, TtCallCounter *counter, uint32_t calls) {
-    uint64_t *slot = slot_of(thread, counter->slot);
-    if (counter->flags & TT_COUNTER_SLOW)
-        counter->granted = (uint16_t)calls;
-    else if (calls)
+// A caller keeps its place in a cache for good, so only one that has proved busy gets one. Its key
+// is written each time, as another thread may have had this counter before.
+static void enter_in_cache(TtRuntimeThread *thread, const TtCountedCall *call,
+                           TtCallCounter *counter, uint32_t calls) {
+    uint64_t *cache = thread->outer ? NULL : slot_of(thread, call->cache);
+    uintptr_t return_address = cache ? *(const uintptr_t *)call->sp : 0;
+    uint32_t key = return_address & TT_CACHE_MASK, slot = call->cache + key + 1;
+    if (cache &&
+        (counter->slot == slot || (!counter->slot && calls >= BUSY_GRANT && !cache[key + 1]))) {
+        counter->slot = slot;
+        cache[key] = return_address ^ (uintptr_t)__builtin_thread_pointer();
+    }
+}
+
+void tt_counters_grant(TtRuntimeThread *thread, const TtCountedCall *call, TtCallCounter *counter,
+                       uint32_t calls) {
+    if (counter->flags & TT_COUNTER_SLOW) {
+        counter->granted = calls;
+    } else if (calls) {
+        enter_in_cache(thread, call, counter, calls);
+        uint64_t *slot = slot_of(thread, counter->slot);
         update(slot ? slot : &counter->own, 0, calls);
+    }
 }
 
 void tt_counters_visit(void (*visit)(TtCallCounter *counter, int64_t calls, void *data),
@@ -204,12 +229,8 @@ void tt_counters_visit(void (*visit)(TtCallCounter *counter, int64_t calls, void
          thread = thread->older) {
         const TtSharedThread *shared = thread->shared;
         for (TtCallCounter *counter = __atomic_load_n(&shared->counters, __ATOMIC_ACQUIRE); counter;
-             counter = counter->older) {
-            int64_t calls = tt_counter_calls(TT_READ(counter->own));
-            if (counter->slot && counter->slot <= TT_READ(thread->shared->block_slots))
-                calls += tt_counter_calls(TT_READ(TT_READ(shared->block)[counter->slot - 1]));
-            visit(counter, calls, data);
-        }
+             counter = counter->older)
+            visit(counter, calls_of(shared, counter), data);
     }
 }
 
@@ -222,12 +243,16 @@ void tt_counters_set_paused(bool paused) {
         tt_counters_visit(note_pause, &paused);
 }
 
-static void forget_key(TtCallCounter *counter, int64_t calls, void *module) {
-    uint32_t id = *(uint32_t *)module;
-    if (tt_place_module(counter->function) == id || tt_place_module(counter->site) == id)
-        TT_PUBLISH(counter->key, 0);
-}
-
 void tt_counters_forget_module(uint32_t module) {
-    tt_counters_visit(forget_key, &module);
+    for (const TtRuntimeThread *thread = TT_READ(tt_runtime.threads); thread;
+         thread = thread->older)
+        for (TtCallCounter *counter = __atomic_load_n(&thread->shared->counters, __ATOMIC_ACQUIRE);
+             counter; counter = counter->older) {
+            if (tt_place_module(counter->function) != module &&
+                tt_place_module(counter->site) != module)
+                continue;
+            TT_PUBLISH(counter->key, 0);
+            if (counter->slot && (counter->flags & TT_COUNTER_LOOKED_UP))
+                thread->shared->block[counter->slot - 2] = 0;
+        }
 }

@@ -22,6 +22,7 @@ typedef struct {
     uintptr_t body;
     uintptr_t sp;         // The address of its return address.
     uint32_t slot, flags; // As in TtCallCounter.
+    uint32_t cache;       // The first slot of the function's cache of callers, likewise.
 } TtCountedCall;
 
 // Comes first, before the thread is acquired. A signal handler that interrupted the runtime has
@@ -32,7 +33,8 @@ bool tt_counters_count_granted(const TtCountedCall *call);
 TtCallCounter *tt_counters_count(TtRuntimeThread *thread, const TtCountedCall *call);
 
 // Lets the next `calls` calls, at most TT_LARGEST_GRANT, be counted without a timer.
-void tt_counters_grant(TtRuntimeThread *thread, TtCallCounter *counter, uint32_t calls);
+void tt_counters_grant(TtRuntimeThread *thread, const TtCountedCall *call, TtCallCounter *counter,
+                       uint32_t calls);
 
 // Whether this call is one of those, and came to the runtime only because of TT_COUNTER_SLOW.
 TT_INLINE bool tt_counters_use_grant(TtCallCounter *counter) {

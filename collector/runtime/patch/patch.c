@@ -68,10 +68,21 @@ void tt_patch_begin_process(bool is_forked) {
     }
 }
 
-static void write_stub_starts(TtArea *area, bool use_blocks) {
-    const uint32_t *stubs = TT_PLAN_ROWS(area, counters, uint32_t);
-    for (uint32_t i = 0; i < area->counters.count; i++)
-        tt_write_stub_start((uint8_t *)area + stubs[i], use_blocks);
+// Each is one aligned store, so other threads may be running the stub.
+static void switch_stubs(TtArea *area, bool on) {
+    const TtStubSwitch *rows = TT_PLAN_ROWS(area, switches, TtStubSwitch);
+    for (const TtStubSwitch *row = rows; row < rows + area->switches.count; row++)
+        *(volatile uint16_t *)((char *)area + row->at) = on ? row->on : row->off;
+}
+
+uintptr_t tt_patch_leave_cache(uintptr_t pc) {
+    const TtArea *area = tt_patch_area_at(pc);
+    for (uint32_t i = 0; area && i < area->switches.count; i++) {
+        uintptr_t cache = (uintptr_t)area + TT_PLAN_ROWS(area, switches, TtStubSwitch)[i].at;
+        if (pc > cache && pc < cache + TT_CACHE_HIT && tt_is_caller_cache(cache))
+            return cache - (pc < cache + TT_CACHE_SAVED ? TT_CACHE_AROUND : TT_CACHE_MISS);
+    }
+    return pc;
 }
 
 bool tt_patch_use_blocks(bool use) {
@@ -80,11 +91,11 @@ bool tt_patch_use_blocks(bool use) {
         return true;
     for (const Area *entry = areas; entry < areas + TT_READ(area_count); entry++) {
         TtArea *area = (TtArea *)TT_READ(entry->start);
-        if (!TT_READ(entry->end) || area->counters.count == 0)
+        if (!TT_READ(entry->end) || area->slots == 0)
             continue;
         if (!tt_pages_protect(entry->start, area->size, PROT_READ | PROT_WRITE | PROT_EXEC))
             return false;
-        write_stub_starts(area, use);
+        switch_stubs(area, use);
         tt_pages_protect(entry->start, area->size, PROT_READ | PROT_EXEC);
     }
     TT_PUBLISH(tt_blocks_in_use, use);
@@ -124,6 +135,7 @@ static void fill_area(const TtPlan *plan, uintptr_t bias, uint8_t *memory) {
     for (uint32_t i = 0; i < plan->addresses.count; i++)
         *(TtUnaligned64 *)(memory + addresses[i]) += bias;
     TtArea *area = (TtArea *)memory;
+    area->module = bias + plan->start;
     area->open = (uintptr_t)tt_patch_open;
     area->exit = (uintptr_t)tt_patch_exit;
     area->enter = (uintptr_t)tt_patch_enter;
@@ -136,12 +148,12 @@ static void fill_area(const TtPlan *plan, uintptr_t bias, uint8_t *memory) {
 }
 
 static void assign_slots(TtArea *area, long segment) {
-    const uint32_t *stubs = TT_PLAN_ROWS(area, counters, uint32_t);
-    uint32_t first = tt_blocks_reserve(segment, area->counters.count);
-    for (uint32_t i = 0; i < area->counters.count && first > 0; i++)
-        *(TtUnaligned32 *)((char *)area + stubs[i] + TT_STUB_SLOT) += first * sizeof(uint64_t);
+    const uint32_t *uses = TT_PLAN_ROWS(area, slot_uses, uint32_t);
+    uint32_t first = tt_blocks_reserve(segment, area->slots);
+    for (uint32_t i = 0; i < area->slot_uses.count && first > 0; i++)
+        *(TtUnaligned32 *)((char *)area + uses[i]) += first * sizeof(uint64_t);
     if (!tt_blocks_in_use)
-        write_stub_starts(area, false);
+        switch_stubs(area, false);
 }
 
 TtPlanResult tt_patch_map(const TtPlan *plan, long segment, uintptr_t bias, TtArea **area) {

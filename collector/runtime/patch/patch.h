@@ -23,6 +23,9 @@ void tt_patch_begin_process(bool is_forked);
 // them, no thread may be in counted code without a block. False if the system refuses.
 bool tt_patch_use_blocks(bool use);
 
+// Where a thread that stands at `pc` has to go on so as to use no more slots.
+uintptr_t tt_patch_leave_cache(uintptr_t pc);
+
 // Leaves the GS segment to the program from now on.
 void tt_patch_give_up_gs(void);
 

@@ -21,10 +21,6 @@ static TtPlanResult apply(const TtPlan *plan, long segment, uint32_t module, uin
                           TtArea **area) {
     if (tt_journal_is_open())
         return tt_journal_add(plan, segment, module, bias, area);
-    // No thread is in a module with stubs yet, and those that this one starts inherit its base.
-    static bool has_stubs;
-    if (!has_stubs && TT_PLAN_ROWS(plan, area, TtArea)->counters.count > 0)
-        has_stubs = tt_blocks_use_spare(0) && tt_patch_use_blocks(true);
     TtPlanResult result = tt_patch_map(plan, segment, bias, area);
     if (result == TT_PLAN_APPLIED &&
         (result = tt_patch_write(plan, bias, *area)) != TT_PLAN_APPLIED)
@@ -77,13 +73,15 @@ void tt_plans_give_up_gs(void) {
     tt_patch_give_up_gs();
 }
 
-// The thread that forked stands in counted code, and still points at its parent's block.
+// A thread that has forked stands in counted code, and still points at its parent's block. The
+// first thread of a program passes its base on to all others, so none is ever without one.
 void tt_plans_begin_process(bool is_forked) {
     tt_patch_begin_process(is_forked);
     tt_return_stubs_share();
     tt_blocks_begin_process(is_forked);
-    if (tt_blocks_in_use && !tt_blocks_use_spare(0))
-        tt_patch_use_blocks(false);
+    bool wanted =
+        is_forked ? tt_blocks_in_use : !tt_runtime.attached && !tt_runtime.header->time_every_call;
+    tt_patch_use_blocks(wanted && tt_blocks_use_spare(0));
 }
 
 bool tt_plans_leave_recording(void) {

@@ -136,7 +136,7 @@ static void move_threads(uint64_t count) {
     for (uint64_t i = 0; i < count; i++)
         for (uint32_t j = 0; j < slot_at(i)->pc_count; j++) {
             uintptr_t *pc = (uintptr_t *)slot_at(i)->pcs[j];
-            *pc = tt_journal_move(*pc);
+            *pc = tt_patch_leave_cache(tt_journal_move(*pc));
         }
 }
 

@@ -10,15 +10,24 @@
 #define ALLOWANCE (4 * MILLISECOND)
 
 enum {
-    // The timers' share is one part in this many. So a call pays for its timer if it takes this
-    // many
-    // times as long, and no site is timed more often than once in that time.
+    // A call pays for its timer if it takes this many times as long. No site is timed more often
+    // than once in that time.
     SHARE = 100,
+    // Shorter calls get one part in this many of the thread's time for their timers. Timing a call
+    // now and then costs many times the calibrated price, as the caches and predictors are cold.
+    SHORT_CALL_SHARE = 1000,
     // How often those two bounds may be doubled: to about a second, and a tenth of a millisecond.
     MOST_RATE_LEVELS = 17,
     MOST_LENGTH_LEVELS = 4,
     CALLS_PER_REVIEW = 256,
     LONGEST_REVIEW = 20, // Milliseconds.
+
+    LONGEST_STRIDE = INT16_MAX / 2,
+    // After so many short calls in a row a site "rests": one in TIMED_BETWEEN_RESTS of its timed
+    // calls is followed by half as many untimed ones as it has made. Processors keep track of a
+    // branch that was taken lately, and that of a stub then costs as much as its counter.
+    STREAK_TO_REST = 1 << 19,
+    TIMED_BETWEEN_RESTS = 8,
 
     // A site's debt is in these parts of a timed call.
     CALL = 64,
@@ -55,12 +64,13 @@ static __attribute__((noinline)) void review(TtRuntimeThread *thread) {
     int64_t start = tt_clock_wall(), now = thread->shared->last, cpu = cpu_time(thread);
     int64_t used = cpu - budget->reviewed_cpu, paid = budget->paid * budget->cost;
     int64_t unpaid = budget->calls > budget->paid ? budget->calls * budget->cost - paid : 0;
-    budget->spare += used / SHARE - unpaid;
+    budget->spare += used / SHORT_CALL_SHARE - unpaid;
     budget->spare = budget->spare < ALLOWANCE ? budget->spare : ALLOWANCE;
     if (budget->spare < 0 || tt_pacing_has_gaps()) {
         tt_pacing_note_gap();
         budget->spare = 0;
-        budget->rate_level = adjust(budget->rate_level, unpaid, used, MOST_RATE_LEVELS);
+        budget->rate_level =
+            adjust(budget->rate_level, unpaid * (SHORT_CALL_SHARE / SHARE), used, MOST_RATE_LEVELS);
         budget->length_level =
             adjust(budget->length_level, paid / 2, now - budget->reviewed, MOST_LENGTH_LEVELS);
     }
@@ -95,10 +105,19 @@ uint32_t tt_pacing_enter(TtRuntimeThread *thread, TtPacing *pacing, TtRoute rout
         return 0;
     charge_site(budget, pacing, now);
     uint32_t stride = pacing->debt > BURST ? 3U * pacing->stride + 3 : pacing->stride / 2U;
-    pacing->stride = (uint16_t)(stride < TT_LARGEST_GRANT / 2 ? stride : TT_LARGEST_GRANT / 2);
+    pacing->stride = (uint16_t)(stride < LONGEST_STRIDE ? stride : LONGEST_STRIDE);
     // A fixed stride would fall in step with the program's own period.
     thread->random = thread->random * 6364136223846793005U + 1442695040888963407U;
-    return pacing->skipped = (uint16_t)((thread->random >> 32) * (2U * pacing->stride + 1) >> 32);
+    uint32_t skipped = pacing->skipped =
+        (uint16_t)((thread->random >> 32) * (2U * pacing->stride + 1) >> 32);
+    if (pacing->streak >= STREAK_TO_REST) {
+        uint32_t rest = pacing->streak / 2;
+        pacing->weight += rest / TIMED_BETWEEN_RESTS;
+        skipped += (thread->random >> 24) % TIMED_BETWEEN_RESTS == 0 ? rest : 0;
+    }
+    pacing->streak =
+        pacing->streak + skipped < TT_LARGEST_GRANT ? pacing->streak + skipped : TT_LARGEST_GRANT;
+    return skipped;
 }
 
 void tt_pacing_leave(TtRuntimeThread *thread, TtPacing *pacing, int64_t duration) {
@@ -109,5 +128,6 @@ void tt_pacing_leave(TtRuntimeThread *thread, TtPacing *pacing, int64_t duration
     int64_t debt = pacing->debt - duration / worth * CALL;
     pacing->debt = (int32_t)(debt > MOST_SAVED ? debt : MOST_SAVED);
     pacing->stride /= 2;
+    pacing->streak /= 2;
     budget->paid++;
 }

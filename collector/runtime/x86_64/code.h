@@ -63,11 +63,9 @@ static inline bool tt_calls_through(uintptr_t address, const void *slot) {
            address + 6 + (intptr_t)(int32_t) * (const TtUnaligned32 *)(code + 2) == (uintptr_t)slot;
 }
 
-// Has a counter stub raise its slot, or else jump straight to its slow path. It is one aligned
-// store, so other threads may be running the stub.
-static inline void tt_write_stub_start(uint8_t *stub, bool uses_slot) {
-    uint8_t to_slow_path = TT_STUB_FAST - 2 + stub[TT_STUB_FAST - 1];
-    *(volatile uint16_t *)stub = uses_slot ? 0x6665 : (uint16_t)(0xEB | to_slow_path << 8);
+// Whether the code in an area is a cache of callers, whether it is switched on or off.
+static inline bool tt_is_caller_cache(uintptr_t address) {
+    return *(const TtUnaligned64 *)(address + 2) == 0xF024448948F8245CU;
 }
 
 // Whether a function does nothing and has room for a jump: "endbr64; ret", or "ret" and padding.

@@ -55,7 +55,7 @@ FUNCTION \name
     jz 5f
     cmp KEY, TT_COUNTER_KEY(COUNTER)
     jne 2f
-1:  incw TT_COUNTER_OWN(COUNTER)
+1:  incl TT_COUNTER_OWN(COUNTER)
     jg 5f
     .if \jumps
     mov TT_COUNTER_BODY(COUNTER), %rax

@@ -70,7 +70,8 @@ static uintptr_t count(TtPatchEntry *entry, TtCountedCall *call, uintptr_t after
         resume = after + TT_AFTER_RESUME;
         entry->target = open_frame(thread, entry, callee, resume, pacing);
         if (pacing)
-            tt_counters_grant(thread, counter, tt_pacing_enter(thread, pacing, TT_ROUTE_STUB));
+            tt_counters_grant(thread, call, counter,
+                              tt_pacing_enter(thread, pacing, TT_ROUTE_STUB));
     }
     if (thread) {
         thread->shared->lost += !counter;
@@ -87,6 +88,10 @@ uintptr_t tt_counting_by_caller(TtPatchEntry *entry) {
     call.key ^= entry->return_address;
     call.site = tt_original_return(entry->return_address);
     call.flags = TT_COUNTER_LOOKED_UP | (is_tail ? TT_COUNTER_TAIL : 0);
+    if (callee_of(entry->trampoline) & TT_CALLEE_CACHED)
+        call.cache =
+            *(const TtUnaligned32 *)(entry->trampoline - TT_AFTER_CACHE_SLOT) / sizeof(uint64_t) +
+            1;
     return count(entry, &call, entry->trampoline, is_tail);
 }
 
@@ -105,6 +110,8 @@ uintptr_t tt_counting_by_site(TtPatchEntry *entry) {
 static uintptr_t find_trampoline(uintptr_t target) {
     for (int jumps = 0; jumps <= MOST_JUMPS && target; jumps++) {
         const TtArea *area = tt_patch_area_at(target);
+        if (area && tt_is_caller_cache(target))
+            target = tt_jump_destination(target - TT_CACHE_AROUND);
         if (area)
             return tt_calls_through(target, &area->by_caller) ? target + TT_AFTER_CALL : 0;
         target = tt_modules_hold(target) ? tt_jump_destination(target) : 0;
@@ -132,7 +139,7 @@ uintptr_t tt_counting_by_target(TtPatchEntry *entry) {
     TtRuntimeThread *thread = tt_counters_count_granted(&call) ? NULL : acquire(&call);
     TtCallCounter *counter = thread ? tt_counters_count(thread, &call) : NULL;
     if (counter)
-        tt_counters_grant(thread, counter, TT_LARGEST_GRANT);
+        tt_counters_grant(thread, &call, counter, TT_LARGEST_GRANT);
     if (thread)
         tt_thread_release(thread);
     return 0;

@@ -1,175 +1,10 @@
-// Writes the trampolines and the counter stubs, which stubs.h draws, and the patches that lead to
-// them.
-//
-// Where every call is timed there are no stubs, and a trampoline is:
-//
-//              .quad   function
-//     entry:   call    *slot(%rip)         TtArea.open, enter, count or withdraw
-//              jmp     *-16(%rsp)          to `resume`, or to a return stub that calls it
-//     resume:  mov     -96(%rsp), %r11
-//              the displaced instructions
-//              jmp     the rest of the function
-//
-// After TtArea.open the displaced instructions come at once, and "jmp *exit(%rip)" stands for each
-// of the function's returns.
-#include "collector/host/patch/x86_64/emitter.h"
+// Puts a plan together: the code of its area, and the patches that lead there.
+#include "collector/host/patch/x86_64/stubs.h"
 #include "collector/host/patch/x86_64/unwind.h"
-#include "collector/protocol/stubs.h"
 
 #include <string.h>
 
 enum { JUMP = 0xE9, SHORT_JUMP = 0xEB, CALL = 0xE8, LOAD_ADDRESS = 0x8D };
-
-enum {
-    // A stub with its own copy of the displaced instructions spares each call a jump. Copies of
-    // this many bytes stay within the reach of the stub's short branches.
-    LONGEST_OWN_COPY = 16,
-    // In a module with more sites, the time to write the copies outweighs that.
-    MOST_OWN_COPIES = 1 << 17,
-    STUB_ALIGNMENT = 16,
-};
-
-#define TO_RESUME "\xFF\x64\x24\xF0"  // jmp *-16(%rsp)
-#define RESUME "\x4C\x8B\x5C\x24\xA0" // mov -96(%rsp), %r11
-
-static guint32 put_entry(TtEmitter *emitter, guint64 function, guint32 slot) {
-    tt_plan_builder_align(&emitter->builder, 8);
-    tt_plan_builder_append_address(&emitter->builder, function);
-    guint32 entry = tt_emitter_here(emitter);
-    tt_emit_to_area(emitter, "\xFF\x15", 2, slot);
-    if (slot == offsetof(TtArea, by_caller))
-        tt_emit(emitter, (const guint8[]){0x7E, TT_AFTER_BODY - 2}, 2); // jle body
-    if (slot != offsetof(TtArea, open))
-        tt_emit(emitter, TO_RESUME RESUME, 9);
-    return entry;
-}
-
-static guint32 put_callee_entry(TtEmitter *emitter, guint64 function, guint64 flags) {
-    if (!emitter->map->times_every_call)
-        return put_entry(emitter, function | flags, offsetof(TtArea, by_caller));
-    return put_entry(emitter, function,
-                     flags & TT_CALLEE_NEVER_TIMED ? offsetof(TtArea, count)
-                                                   : offsetof(TtArea, enter));
-}
-
-static guint32 put_function_entry(TtEmitter *emitter, const TtCodeRange *range) {
-    if (range->traits & TT_RANGE_CLONES)
-        return put_entry(emitter, range->address, offsetof(TtArea, withdraw));
-    if (range->traits & TT_RANGE_RETURNS_PATCHED)
-        return put_entry(emitter, range->address, offsetof(TtArea, open));
-    // A child has to come to the runtime before it uses a counter, and a timed call's end does.
-    gboolean always = (range->traits & (TT_RANGE_KEEPS_TIMER | TT_RANGE_MAY_FORK)) != 0;
-    gboolean never = (tt_marks(emitter->map, range->address) & TT_MARK_SENSITIVE) != 0;
-    return put_callee_entry(emitter, range->address,
-                            (always ? TT_CALLEE_ALWAYS_TIMED : 0) |
-                                (never ? TT_CALLEE_NEVER_TIMED : 0));
-}
-
-static guint64 body_of(const TtCodeRange *range) {
-    return range->way == TT_WAY_JUMP ? range->site : range->address;
-}
-
-static void put_function(TtEmitter *emitter, TtCodeRange *range) {
-    tt_plan_builder_note_origin(&emitter->builder, body_of(range), FALSE);
-    range->trampoline = put_function_entry(emitter, range);
-    tt_emit_copies(emitter, range, body_of(range), range->moved_end, TRUE);
-}
-
-static void put_imports(TtEmitter *emitter) {
-    const TtCodeMap *map = emitter->map;
-    for (guint i = 0; i < map->import_sites->len; i++) {
-        TtInstruction site;
-        tt_code_map_decode(map, g_array_index(map->import_sites, guint64, i), &site);
-        TtImport *import = tt_is_direct(&site) ? NULL : tt_code_map_import(map, site.target);
-        if (!import || !import->wanted || import->trampoline)
-            continue;
-        tt_plan_builder_note_origin(&emitter->builder, import->slot, FALSE);
-        import->trampoline =
-            put_callee_entry(emitter, import->slot,
-                             TT_CALLEE_LIBRARY | (import->sensitive ? TT_CALLEE_NEVER_TIMED : 0) |
-                                 (import->keeps_timer ? TT_CALLEE_ALWAYS_TIMED : 0));
-        tt_emit_to_module(emitter, "\xFF\x25", 2, import->slot);
-    }
-}
-
-// Appends a short branch to be aimed later, and returns where it ends.
-static guint32 put_forward_branch(TtEmitter *emitter, guint8 opcode) {
-    tt_emit(emitter, (const guint8[]){opcode, 0}, 2);
-    return tt_emitter_here(emitter);
-}
-
-static void aim_branch_here(TtEmitter *emitter, guint32 end) {
-    g_assert(tt_emitter_here(emitter) - end <= TT_SHORT_FORWARD);
-    emitter->builder.area->data[end - 1] = (guint8)(tt_emitter_here(emitter) - end);
-}
-
-static void put_fast_path(TtEmitter *emitter, const TtCallSite *site) {
-    const TtCodeRange *callee = site->callee;
-    if (!callee) {
-        tt_emit_to_module(emitter, "\xFF\x25", 2, site->slot);
-    } else if (callee->moved_end <= body_of(callee) + LONGEST_OWN_COPY &&
-               emitter->map->call_sites->len <= MOST_OWN_COPIES) {
-        tt_emit_copies(emitter, callee, body_of(callee), callee->moved_end, FALSE);
-        tt_plan_builder_note_origin(&emitter->builder, body_of(callee), FALSE);
-    } else {
-        tt_emit_to_area(emitter, "\xE9", 1, callee->trampoline + TT_AFTER_CALL + TT_AFTER_BODY);
-    }
-}
-
-static void put_slow_path(TtEmitter *emitter, const TtCallSite *site, guint32 fast) {
-    guint64 function = site->callee ? site->callee->address : site->slot;
-    guint32 trampoline = site->callee ? site->callee->trampoline : site->import->trampoline;
-    tt_emit_to_area(emitter, "\xFF\x15", 2, offsetof(TtArea, by_site));
-    guint32 after = tt_emitter_here(emitter);
-    g_assert(after + 2 - fast <= TT_SHORT_BACK);
-    tt_emit(emitter, (const guint8[]){0x7E, (guint8)(fast - (after + 2))}, 2); // jle fast
-    tt_emit(emitter, TO_RESUME, 4);
-    TtSiteRecord record = {(gint32)(trampoline + TT_AFTER_CALL - after),
-                           (gint32)(site->address + site->size - function), site->is_jump};
-    tt_emit(emitter, &record, sizeof record);
-}
-
-static void put_counter_stub(TtEmitter *emitter, TtCallSite *site) {
-    TtPlanBuilder *builder = &emitter->builder;
-    tt_plan_builder_align(builder, STUB_ALIGNMENT);
-    site->stub = tt_emitter_here(emitter);
-    tt_plan_builder_note_origin(builder, site->callee ? body_of(site->callee) : site->slot, FALSE);
-    guint32 bound_elsewhere = 0;
-    if (site->callee && site->import) {
-        // The linker's own stubs may use %r11 too.
-        tt_emit_to_module(emitter, "\x4C\x8D\x1D", 3, site->callee->address); // lea
-        tt_emit_to_module(emitter, "\x4C\x39\x1D", 3, site->slot);            // cmp
-        bound_elsewhere = put_forward_branch(emitter, 0x75);                  // jne
-    }
-    guint32 offset = builder->counters->len * sizeof(guint64);
-    g_array_append_val(builder->counters, builder->area->len);
-    tt_emit(emitter, "\x65\x66\xFF\x04\x25", TT_STUB_SLOT); // incw %gs:
-    tt_emit(emitter, &offset, sizeof offset);
-    guint32 fast = put_forward_branch(emitter, 0x7F); // jg slow
-    put_fast_path(emitter, site);
-    aim_branch_here(emitter, fast);
-    put_slow_path(emitter, site, fast);
-    if (bound_elsewhere) {
-        aim_branch_here(emitter, bound_elsewhere);
-        tt_emit_to_module(emitter, "\xFF\x25", 2, site->slot);
-    }
-}
-
-// The jumps with neither a callee nor a GOT slot have been moved, and are counted in their copies.
-static void put_stubs(TtEmitter *emitter, gboolean of_library_calls) {
-    GArray *sites = emitter->map->call_sites;
-    for (guint i = 0; i < sites->len; i++) {
-        TtCallSite *site = &g_array_index(sites, TtCallSite, i);
-        if ((site->import && !site->callee) != of_library_calls)
-            continue;
-        if (site->callee || site->import) {
-            put_counter_stub(emitter, site);
-        } else if (site->slot) {
-            site->stub = tt_emitter_here(emitter);
-            tt_emit_counted_jump(emitter, site);
-        }
-    }
-}
 
 // Makes a patch end in the distance to `target`, in the area.
 static void aim(TtPlanPatch *patch, guint32 target) {
@@ -261,7 +96,7 @@ static void patch_slot_uses(TtEmitter *emitter, const GArray *addresses, gboolea
         const TtImport *import = tt_emitter_wrapped_import(emitter, &use);
         guint size = use.end - address;
         if (site || (import && addresses == map->import_sites))
-            patch_slot_use(emitter, &use, site ? site->stub : import->trampoline);
+            patch_slot_use(emitter, &use, site ? site->stub : import->way_in);
         else if (without_mcount && tt_marks(map, address) & TT_MARK_MCOUNT && size <= sizeof nop)
             memcpy(tt_plan_builder_add_patch(&emitter->builder, address, size)->after,
                    nop + sizeof nop - size, size);
@@ -273,21 +108,24 @@ static void put_area(TtEmitter *emitter) {
     TtPlanBuilder *builder = &emitter->builder;
     guint32 bare_return = tt_emitter_here(emitter);
     tt_emit_exit(emitter);
-    put_imports(emitter);
-    put_stubs(emitter, TRUE);
+    tt_emit_imports(emitter);
+    tt_emit_site_stubs(emitter, TRUE);
     guint32 functions = tt_emitter_here(emitter);
     for (guint i = 0, next_exit = 0; i < map->ranges->len; i++) {
         TtCodeRange *range = tt_code_range(map, i);
         if (range->way != TT_WAY_NONE) {
-            put_function(emitter, range);
+            tt_emit_function(emitter, range);
             tt_plan_builder_set_32(builder, offsetof(TtArea, has_functions), TRUE);
         }
         put_exits(emitter, range, &next_exit, bare_return);
     }
-    put_stubs(emitter, FALSE);
+    tt_emit_site_stubs(emitter, FALSE);
     tt_emitter_link(emitter);
     tt_plan_builder_append_unwind_table(builder, functions);
-    tt_plan_builder_append_table(builder, builder->counters, offsetof(TtArea, counters));
+    tt_plan_builder_append_table(builder, builder->slot_uses, offsetof(TtArea, slot_uses));
+    tt_plan_builder_append_table(builder, builder->switches, offsetof(TtArea, switches));
+    tt_plan_builder_append_table(builder, builder->traces, offsetof(TtArea, traces));
+    tt_plan_builder_set_32(builder, offsetof(TtArea, slots), builder->slots);
 }
 
 TtPlan *tt_code_map_emit(TtCodeMap *map, gboolean without_mcount) {
@@ -301,7 +139,7 @@ TtPlan *tt_code_map_emit(TtCodeMap *map, gboolean without_mcount) {
     for (guint i = 0; i < map->ranges->len; i++) {
         const TtCodeRange *range = tt_code_range(map, i);
         if (range->way == TT_WAY_JUMP)
-            patch_way(&emitter, range->site, range->hop, range->trampoline);
+            patch_way(&emitter, range->site, range->hop, range->way_in);
     }
     for (guint i = 0; i < map->detours->len; i++) {
         const TtDetour *detour = &g_array_index(map->detours, TtDetour, i);

@@ -81,7 +81,7 @@ static void put_transfer(TtEmitter *emitter, const TtInstruction *instruction) {
                    (TtBranch){instruction->address, instruction->target, 0,
                               instruction->flow == TT_FLOW_CALL});
     else if (import)
-        tt_emit_to_area(emitter, "\xE9", 1, import->trampoline);
+        tt_emit_to_area(emitter, "\xE9", 1, import->way_in);
     else
         put_with_operand(emitter, instruction, INDIRECT_JUMP);
 }
@@ -128,26 +128,14 @@ static gboolean put_instruction(TtEmitter *emitter, const TtCodeRange *range,
                is_among(emitter->map->import_sites, instruction->address)) {
         const guint8 opcode[] = {instruction->bytes[0], LOAD_ADDRESS, instruction->bytes[2]};
         tt_emit_to_area(emitter, (const char *)opcode, 3,
-                        tt_emitter_wrapped_import(emitter, instruction)->trampoline);
+                        tt_emitter_wrapped_import(emitter, instruction)->way_in);
     } else {
         put_copy(emitter, instruction, 0);
     }
     return instruction->flow != TT_FLOW_CALL && !tt_ends_flow(instruction);
 }
 
-void tt_emit_copies(TtEmitter *emitter, const TtCodeRange *range, guint64 from, guint64 to,
-                    gboolean is_move) {
-    gboolean flows = TRUE;
-    TtInstruction instruction;
-    for (; from < to; from = instruction.end) {
-        tt_code_map_decode(emitter->map, from, &instruction);
-        if (is_move)
-            g_array_append_vals(emitter->builder.moves,
-                                &(TtPlanMove){from, tt_emitter_here(emitter)}, 1);
-        flows = put_instruction(emitter, range, &instruction);
-    }
-    if (!flows)
-        return;
+static void put_jump_back(TtEmitter *emitter, const TtCodeRange *range, guint64 from) {
     tt_plan_builder_note_origin(&emitter->builder, from, FALSE);
     if (from == range->end) { // It runs on into the next function.
         put_branch(emitter, "\xE9", 1, (TtBranch){from - 1, from, 0, FALSE});
@@ -157,6 +145,25 @@ void tt_emit_copies(TtEmitter *emitter, const TtCodeRange *range, guint64 from, 
     } else {
         tt_emit_to_module(emitter, "\xE9", 1, from);
     }
+}
+
+guint32 tt_emit_copies(TtEmitter *emitter, const TtCodeRange *range, guint64 from, guint64 to,
+                       gboolean is_move) {
+    gboolean flows = TRUE;
+    guint32 moved_end = tt_emitter_here(emitter);
+    TtInstruction instruction;
+    for (; from < to; from = instruction.end) {
+        tt_code_map_decode(emitter->map, from, &instruction);
+        gboolean is_moved = from < range->moved_end || tt_marks(emitter->map, from) & TT_MARK_MOVED;
+        if (is_move && is_moved)
+            g_array_append_vals(emitter->builder.moves,
+                                &(TtPlanMove){from, tt_emitter_here(emitter)}, 1);
+        flows = put_instruction(emitter, range, &instruction);
+        moved_end = is_moved ? tt_emitter_here(emitter) : moved_end;
+    }
+    if (flows)
+        put_jump_back(emitter, range, from);
+    return moved_end;
 }
 
 guint32 tt_emitter_destination(const TtEmitter *emitter, TtBranch branch) {
@@ -170,7 +177,7 @@ guint32 tt_emitter_destination(const TtEmitter *emitter, TtBranch branch) {
     if (!range || range->way == TT_WAY_NONE)
         return 0;
     if (branch.call || !tt_code_map_is_loop(map, range, branch.from, branch.target))
-        return branch.target == range->address ? range->trampoline : 0;
+        return branch.target == range->address ? range->way_in : 0;
     if (!(marks & TT_MARK_MOVED))
         return 0;
     const GArray *moves = emitter->builder.moves;

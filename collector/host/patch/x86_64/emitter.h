@@ -37,8 +37,9 @@ void tt_emit_counted_jump(TtEmitter *emitter, const TtCallSite *site);
 
 // Appends copies of the range's instructions from `from` to `to`, and a jump to what follows them
 // if that is reached. With `is_move` these are the copies that branches and threads are led to.
-void tt_emit_copies(TtEmitter *emitter, const TtCodeRange *range, guint64 from, guint64 to,
-                    gboolean is_move);
+// Returns where the copies of displaced instructions end, and those of a trace begin.
+guint32 tt_emit_copies(TtEmitter *emitter, const TtCodeRange *range, guint64 from, guint64 to,
+                       gboolean is_move);
 
 // The import that an instruction goes through, if it has a trampoline.
 const TtImport *tt_emitter_wrapped_import(const TtEmitter *emitter,

@@ -60,7 +60,7 @@ static long calls_in_slots(void) {
     for (long offset = 0; offset < 4096; offset += 8) {
         unsigned long word;
         __asm__ volatile("mov %%gs:(%1), %0" : "=r"(word) : "r"(offset));
-        calls += (long)(word >> 16);
+        calls += (long)(word >> 32);
     }
     return calls;
 }

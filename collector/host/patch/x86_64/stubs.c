@@ -1,0 +1,228 @@
+#include "collector/host/patch/x86_64/stubs.h"
+
+#include "collector/host/patch/traces.h"
+#include "collector/protocol/stubs.h"
+
+#include <string.h>
+
+enum {
+    // A stub with its own copy of the displaced instructions spares each call a jump. Longer ones
+    // hold a loop, and are not worth the room.
+    LONGEST_OWN_COPY = 16,
+    // In a module with more sites, the time to write the copies outweighs that.
+    MOST_OWN_COPIES = 1 << 17,
+    STUB_ALIGNMENT = 16,
+    SLOW_PATH_BYTES = TT_AFTER_CALL + TT_AFTER_SITE_RECORD + sizeof(TtSiteRecord),
+    GUARD_BYTES = 16,
+    TO_SLOT_BYTES = 6,
+};
+
+enum { IF_UNEQUAL = 0x75, IF_NOT_GREATER = 0x7E, IF_GREATER = 0x7F, SHORT_JUMP = 0xEB };
+
+#define RAISE_SLOT "\x65\xFF\x04\x25"                           // incl %gs:
+#define COMPARE_KEY "\x65\x4A\x39\x04\xDD"                      // cmp %rax, %gs:(,%r11,8)
+#define RAISE_CACHED "\x65\x42\xFF\x04\xDD"                     // incl %gs:(,%r11,8)
+#define SAVE_SCRATCH "\x4C\x89\x5C\x24\xF8\x48\x89\x44\x24\xF0" // %r11 and %rax
+#define RESTORE_SCRATCH "\x4C\x8B\x5C\x24\xF8\x48\x8B\x44\x24\xF0"
+#define TO_RESUME "\xFF\x64\x24\xF0"  // jmp *-16(%rsp)
+#define RESUME "\x4C\x8B\x5C\x24\xA0" // mov -96(%rsp), %r11
+
+#define PUT(emitter, bytes) tt_emit(emitter, bytes, sizeof(bytes) - 1)
+
+// Pads the code so that it is aligned after another `bytes`.
+static void align_after(TtEmitter *emitter, guint32 bytes) {
+    tt_emit(emitter, (const guint8[STUB_ALIGNMENT]){0},
+            -(tt_emitter_here(emitter) + bytes) % STUB_ALIGNMENT);
+}
+
+static void put_backward_branch(TtEmitter *emitter, guint8 opcode, guint32 target) {
+    guint32 end = tt_emitter_here(emitter) + TT_SHORT_JUMP_BYTES;
+    g_assert(end - target <= TT_SHORT_BACK);
+    tt_emit(emitter, (const guint8[]){opcode, (guint8)(target - end)}, TT_SHORT_JUMP_BYTES);
+}
+
+static void put_slot_use(TtEmitter *emitter, const char *opcode, guint32 slot) {
+    tt_emit(emitter, opcode, strlen(opcode));
+    tt_plan_builder_append_slot(&emitter->builder, slot);
+}
+
+// Lets the runtime turn the code at `at` into a jump to `around`.
+static void add_switch(TtEmitter *emitter, guint32 at, guint32 around) {
+    guint8 distance = (guint8)(around - (at + TT_SHORT_JUMP_BYTES));
+    TtStubSwitch row = {at, .off = (guint16)(SHORT_JUMP | distance << 8)};
+    memcpy(&row.on, emitter->builder.area->data + at, sizeof row.on);
+    g_array_append_val(emitter->builder.switches, row);
+}
+
+static guint64 body_of(const TtCodeRange *range) {
+    return range->way == TT_WAY_JUMP ? range->site : range->address;
+}
+
+// Appends a copy of a function's beginning, and a jump to the rest.
+static void put_beginning(TtEmitter *emitter, const TtCodeRange *range, gboolean is_move) {
+    guint32 start = tt_emit_copies(emitter, range, body_of(range), range->trace_end, is_move);
+    if (range->trace_end > range->moved_end)
+        g_array_append_vals(emitter->builder.traces, &(TtAreaSpan){start, tt_emitter_here(emitter)},
+                            1);
+}
+
+// Goes on into a function, past its entry patch; or without one, through a GOT slot.
+static void put_fast_path(TtEmitter *emitter, const TtCodeRange *callee, guint64 slot) {
+    if (!callee) {
+        tt_emit_to_module(emitter, "\xFF\x25", 2, slot);
+    } else if (!callee->trampoline || (callee->moved_end <= body_of(callee) + LONGEST_OWN_COPY &&
+                                       emitter->map->call_sites->len <= MOST_OWN_COPIES)) {
+        put_beginning(emitter, callee, FALSE);
+        tt_plan_builder_note_origin(&emitter->builder, body_of(callee), FALSE);
+    } else {
+        tt_emit_to_area(emitter, "\xE9", 1, callee->trampoline + TT_AFTER_CALL + TT_AFTER_BODY);
+    }
+}
+
+// Returns where the cache begins. The trampoline's function has to follow at once.
+static guint32 put_caller_cache(TtEmitter *emitter, const TtCodeRange *callee, guint64 got_slot) {
+    TtPlanBuilder *builder = &emitter->builder;
+    guint32 slot = builder->slots;
+    builder->slots += TT_CACHE_MASK + 2;
+    align_after(emitter, TT_CACHE_MISS);
+    guint32 miss = tt_emitter_here(emitter), cache = miss + TT_CACHE_MISS;
+    PUT(emitter, RESTORE_SCRATCH "\xE9\0\0\0\0" SAVE_SCRATCH);
+    PUT(emitter, "\x48\x8B\x04\x24\x41\x89\xC3\x41\x83\xE3"); // mov, mov, and
+    tt_emit(emitter, &(guint8){TT_CACHE_MASK}, 1);
+    PUT(emitter, "\x64\x48\x33\x04\x25\0\0\0\0"); // xor
+    put_slot_use(emitter, COMPARE_KEY, slot);
+    put_backward_branch(emitter, IF_UNEQUAL, miss);
+    put_slot_use(emitter, RAISE_CACHED, slot + 1);
+    g_assert(tt_emitter_here(emitter) == cache + TT_CACHE_HIT);
+    PUT(emitter, RESTORE_SCRATCH);
+    put_backward_branch(emitter, IF_GREATER, cache - TT_CACHE_AROUND);
+    add_switch(emitter, cache, cache - TT_CACHE_AROUND);
+    put_fast_path(emitter, callee, got_slot);
+    tt_emit(emitter, (const guint8[8]){0}, (4 - tt_emitter_here(emitter)) % 8);
+    tt_plan_builder_append_slot(builder, slot);
+    tt_plan_builder_set_32(builder, cache - 4, tt_emitter_here(emitter) + sizeof(guint64) - cache);
+    return cache;
+}
+
+static guint32 put_entry(TtEmitter *emitter, guint64 function, guint32 slot) {
+    tt_plan_builder_align(&emitter->builder, 8);
+    tt_plan_builder_append_address(&emitter->builder, function);
+    guint32 entry = tt_emitter_here(emitter);
+    tt_emit_to_area(emitter, "\xFF\x15", 2, slot);
+    if (slot == offsetof(TtArea, by_caller))
+        tt_emit(emitter, (const guint8[]){IF_NOT_GREATER, TT_AFTER_BODY - 2}, 2);
+    if (slot != offsetof(TtArea, open))
+        PUT(emitter, TO_RESUME RESUME);
+    return entry;
+}
+
+static guint32 put_callee_entry(TtEmitter *emitter, guint64 function, guint64 flags) {
+    if (!emitter->map->times_every_call)
+        return put_entry(emitter, function | flags, offsetof(TtArea, by_caller));
+    return put_entry(emitter, function,
+                     flags & TT_CALLEE_NEVER_TIMED ? offsetof(TtArea, count)
+                                                   : offsetof(TtArea, enter));
+}
+
+static guint64 callee_flags(const TtEmitter *emitter, gboolean never, gboolean always,
+                            gboolean may_cache) {
+    gboolean cached = may_cache && !always && !emitter->map->times_every_call;
+    return (never ? TT_CALLEE_NEVER_TIMED : 0) | (always ? TT_CALLEE_ALWAYS_TIMED : 0) |
+           (cached ? TT_CALLEE_CACHED : 0);
+}
+
+static void put_function_entry(TtEmitter *emitter, TtCodeRange *range) {
+    guint marks = tt_marks(emitter->map, range->address);
+    // A child has to come to the runtime before it uses a counter, and a timed call's end does.
+    guint64 flags = callee_flags(
+        emitter, (marks & TT_MARK_SENSITIVE) != 0,
+        (range->traits & (TT_RANGE_KEEPS_TIMER | TT_RANGE_MAY_FORK | TT_RANGE_CLONES)) != 0,
+        marks & TT_MARK_PINNED && range->moved_end <= body_of(range) + LONGEST_OWN_COPY);
+    guint32 cache = flags & TT_CALLEE_CACHED ? put_caller_cache(emitter, range, 0) : 0;
+    if (range->traits & TT_RANGE_CLONES)
+        range->trampoline = put_entry(emitter, range->address, offsetof(TtArea, withdraw));
+    else if (range->traits & TT_RANGE_RETURNS_PATCHED)
+        range->trampoline = put_entry(emitter, range->address, offsetof(TtArea, open));
+    else
+        range->trampoline = put_callee_entry(emitter, range->address, flags);
+    range->way_in = cache ? cache : range->trampoline;
+}
+
+void tt_emit_function(TtEmitter *emitter, TtCodeRange *range) {
+    tt_plan_builder_note_origin(&emitter->builder, body_of(range), FALSE);
+    range->trace_end = tt_trace_end(emitter->map, range, body_of(range));
+    put_function_entry(emitter, range);
+    put_beginning(emitter, range, TRUE);
+}
+
+void tt_emit_imports(TtEmitter *emitter) {
+    const TtCodeMap *map = emitter->map;
+    for (guint i = 0; i < map->import_sites->len; i++) {
+        TtInstruction site;
+        tt_code_map_decode(map, g_array_index(map->import_sites, guint64, i), &site);
+        TtImport *import = tt_is_direct(&site) ? NULL : tt_code_map_import(map, site.target);
+        if (!import || !import->wanted || import->trampoline)
+            continue;
+        tt_plan_builder_note_origin(&emitter->builder, import->slot, FALSE);
+        guint64 flags = callee_flags(emitter, import->sensitive, import->keeps_timer, TRUE);
+        guint32 cache =
+            flags & TT_CALLEE_CACHED ? put_caller_cache(emitter, NULL, import->slot) : 0;
+        import->trampoline = put_callee_entry(emitter, import->slot, flags | TT_CALLEE_LIBRARY);
+        import->way_in = cache ? cache : import->trampoline;
+        put_fast_path(emitter, NULL, import->slot);
+    }
+}
+
+// The stub follows at once.
+static void put_slow_path(TtEmitter *emitter, const TtCallSite *site, guint8 to_fast) {
+    guint64 function = site->callee ? site->callee->address : site->slot;
+    guint32 trampoline = site->callee ? site->callee->trampoline : site->import->trampoline;
+    tt_emit_to_area(emitter, "\xFF\x15", 2, offsetof(TtArea, by_site));
+    guint32 after = tt_emitter_here(emitter);
+    tt_emit(emitter, (const guint8[]){IF_NOT_GREATER, to_fast}, 2);
+    PUT(emitter, TO_RESUME);
+    TtSiteRecord record = {(gint32)(trampoline + TT_AFTER_CALL - after),
+                           (gint32)(site->address + site->size - function), site->is_jump};
+    tt_emit(emitter, &record, sizeof record);
+}
+
+static void put_counter_stub(TtEmitter *emitter, TtCallSite *site) {
+    TtPlanBuilder *builder = &emitter->builder;
+    guint guard = site->callee && site->import ? GUARD_BYTES : 0;
+    align_after(emitter, SLOW_PATH_BYTES + (guard ? TO_SLOT_BYTES : 0));
+    tt_plan_builder_note_origin(builder, site->callee ? body_of(site->callee) : site->slot, FALSE);
+    guint32 bound_elsewhere = tt_emitter_here(emitter);
+    if (guard)
+        tt_emit_to_module(emitter, "\xFF\x25", 2, site->slot);
+    guint32 slow = tt_emitter_here(emitter);
+    put_slow_path(emitter, site,
+                  SLOW_PATH_BYTES + guard + TT_STUB_FAST - TT_AFTER_CALL - TT_SHORT_JUMP_BYTES);
+    site->stub = tt_emitter_here(emitter);
+    if (guard) {
+        // The linker's own stubs may use %r11 too.
+        tt_emit_to_module(emitter, "\x4C\x8D\x1D", 3, site->callee->address); // lea
+        tt_emit_to_module(emitter, "\x4C\x39\x1D", 3, site->slot);            // cmp
+        put_backward_branch(emitter, IF_UNEQUAL, bound_elsewhere);
+    }
+    guint32 start = tt_emitter_here(emitter);
+    put_slot_use(emitter, RAISE_SLOT, builder->slots++);
+    put_backward_branch(emitter, IF_GREATER, slow);
+    add_switch(emitter, start, slow);
+    put_fast_path(emitter, site->callee, site->slot);
+}
+
+// The jumps with neither a callee nor a GOT slot have been moved, and are counted in their copies.
+void tt_emit_site_stubs(TtEmitter *emitter, gboolean of_library_calls) {
+    GArray *sites = emitter->map->call_sites;
+    for (guint i = 0; i < sites->len; i++) {
+        TtCallSite *site = &g_array_index(sites, TtCallSite, i);
+        if ((site->import && !site->callee) != of_library_calls)
+            continue;
+        if (site->callee || site->import) {
+            put_counter_stub(emitter, site);
+        } else if (site->slot) {
+            site->stub = tt_emitter_here(emitter);
+            tt_emit_counted_jump(emitter, site);
+        }
+    }
+}
