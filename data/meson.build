@@ -14,6 +14,7 @@ data_sources = files(
   'model/search.c',
   'model/session.c',
   'model/sort.c',
+  'model/tables.c',
   'presentation/columns.c',
   'presentation/diagnostics.c',
   'presentation/units.c',

@@ -23,3 +23,6 @@ void tt_builder_reconcile(TtBuilder *builder);
 
 // Returns whether it changed any paths, which must then be derived again.
 gboolean tt_builder_restore_tail_calls(TtBuilder *builder);
+
+// Lets `copy`, which has been given the same rows as `original`, find them.
+void tt_builder_copy_lookups(TtBuilder *copy, TtBuilder *original);

@@ -1,6 +1,7 @@
 #include "data/model/builder-private.h"
 
 #include "data/demangle/demangle.h"
+#include "data/model/tables.h"
 #include "data/util/hash.h"
 
 #include <string.h>
@@ -27,6 +28,9 @@ struct TtBuilder {
     GHashTable *texts, *modules, *warnings;
     gboolean has_raw_paths; // Sampled paths and counts are yet to be reconciled.
 };
+
+#define ROW_SETS(b)                                                                                \
+    { &(b)->functions, &(b)->edges, &(b)->counts, &(b)->nodes, &(b)->links, &(b)->sites }
 
 static guint32 mix(guint64 a, guint64 b) {
     return (guint32)tt_hash_mix(a, b);
@@ -106,8 +110,6 @@ static void fetch(const RowSet *set, GArray *table, const guint32 *hashes, guint
         fetch_row(set, table, hashes[i]);
 }
 
-#define NEW_TABLE(type) g_array_new(FALSE, TRUE, sizeof(type))
-
 TtBuilder *tt_builder_new(const char *unit) {
     TtBuilder *builder = g_new0(TtBuilder, 1);
     builder->functions.has_symbols = TRUE;
@@ -121,22 +123,10 @@ TtBuilder *tt_builder_new(const char *unit) {
                  .stack_repairs = TT_UNKNOWN,
                  .runs = 1},
         .warnings = g_ptr_array_new(),
-        .modules = NEW_TABLE(TtModule),
-        .functions = NEW_TABLE(TtFunction),
-        .edges = NEW_TABLE(TtEdge),
-        .counts = NEW_TABLE(TtCount),
-        .processes = NEW_TABLE(TtProcess),
-        .threads = NEW_TABLE(TtThread),
-        .nodes = NEW_TABLE(TtNode),
-        .links = NEW_TABLE(TtLink),
-        .sites = NEW_TABLE(TtSite),
-        .durations = NEW_TABLE(TtDurations),
-        .buckets = NEW_TABLE(TtBucket),
-        .slow_calls = NEW_TABLE(TtSlowCall),
-        .spreads = NEW_TABLE(TtSpread),
-        .skipped = NEW_TABLE(TtSkipped),
         .strings = g_string_chunk_new(1 << 16),
     };
+    for (const TtSessionTable *table = tt_session_tables; table->row_size; table++)
+        *tt_session_rows(builder->session, table) = g_array_new(FALSE, TRUE, table->row_size);
     g_mutex_init(&builder->session->flow.lock);
     builder->session->info.unit = tt_builder_intern(builder, unit);
     return builder;
@@ -147,14 +137,26 @@ void tt_builder_free(TtBuilder *builder) {
     g_hash_table_unref(builder->texts);
     g_hash_table_unref(builder->modules);
     g_hash_table_unref(builder->warnings);
-    g_free(builder->functions.symbols);
-    g_free(builder->functions.slots);
-    g_free(builder->edges.slots);
-    g_free(builder->counts.slots);
-    g_free(builder->nodes.slots);
-    g_free(builder->links.slots);
-    g_free(builder->sites.slots);
+    RowSet *sets[] = ROW_SETS(builder);
+    for (gsize i = 0; i < G_N_ELEMENTS(sets); i++) {
+        g_free(sets[i]->slots);
+        g_free(sets[i]->symbols);
+    }
     g_free(builder);
+}
+
+void tt_builder_copy_lookups(TtBuilder *copy, TtBuilder *original) {
+    RowSet *to[] = ROW_SETS(copy), *from[] = ROW_SETS(original);
+    for (gsize i = 0; i < G_N_ELEMENTS(to); i++) {
+        g_assert(to[i]->size == 0);
+        *to[i] = *from[i];
+        to[i]->slots = g_memdup2(from[i]->slots, from[i]->size * sizeof *from[i]->slots);
+        to[i]->symbols = g_new0(const char *, to[i]->has_symbols ? to[i]->size : 0);
+    }
+    for (TtId id = 0; id < copy->session->modules->len; id++)
+        g_hash_table_insert(copy->modules, (gpointer)tt_session_module(copy->session, id)->path,
+                            GUINT_TO_POINTER(id));
+    copy->has_raw_paths = original->has_raw_paths;
 }
 
 TtSession *tt_builder_draft(TtBuilder *builder) {
@@ -195,8 +197,13 @@ static gboolean same_function(gconstpointer row, gconstpointer wanted) {
            strcmp(a->symbol, b->symbol) == 0;
 }
 
-static guint32 hash_function(const char *symbol, TtId module, const char *interned_file) {
-    return tt_hash_text(symbol) ^ mix(module, (guintptr)interned_file);
+// By its text and not its address, so that the hashes hold in a copy of the builder.
+static guint32 hash_file(const char *file) {
+    return file ? tt_hash_text(file) : 0;
+}
+
+static guint32 hash_function(const char *symbol, TtId module, const char *file) {
+    return tt_hash_text(symbol) ^ mix(module, hash_file(file));
 }
 
 static TtId find_function(TtBuilder *builder, const char *symbol, TtId module,
@@ -305,7 +312,7 @@ void tt_builder_add_site(TtBuilder *builder, const TtSite *site) {
                      .line = site->line};
     GArray *sites = builder->session->sites;
     guint32 hash =
-        mix((guint64)site->caller << 32 | site->callee, mix(site->line, (guintptr)wanted.file));
+        mix((guint64)site->caller << 32 | site->callee, mix(site->line, hash_file(site->file)));
     TtId id = find_or_add(&builder->sites, sites, hash, same_site, &wanted);
     TtSite *row = &g_array_index(sites, TtSite, id);
     row->calls = tt_figure_add(row->calls, site->calls);

@@ -1,7 +1,25 @@
 #include "data/model/copy.h"
 
+#include "data/model/builder-private.h"
+#include "data/model/tables.h"
+
 static void own(TtBuilder *builder, const char **text) {
     *text = tt_builder_intern(builder, *text);
+}
+
+gpointer tt_copy_rows(TtBuilder *builder, GArray *into, gconstpointer rows, guint count) {
+    const TtSessionTable *table = tt_session_tables;
+    while (table->row_size && *tt_session_rows(tt_builder_draft(builder), table) != into)
+        table++;
+    g_return_val_if_fail(table->row_size > 0, NULL);
+    if (count == 0)
+        return NULL;
+    g_array_append_vals(into, rows, count);
+    char *first = into->data + (gsize)(into->len - count) * table->row_size;
+    for (guint text = 0; text < table->text_count; text++)
+        for (gsize i = 0; i < count; i++)
+            own(builder, G_STRUCT_MEMBER_P(first + i * table->row_size, table->texts[text]));
+    return first;
 }
 
 TtBuilder *tt_copy_begin(const TtSession *session) {
@@ -16,34 +34,35 @@ TtBuilder *tt_copy_begin(const TtSession *session) {
         own(builder, texts[i]);
     for (guint i = 0; i < session->warnings->len; i++)
         tt_builder_warn(builder, "%s", (const char *)session->warnings->pdata[i]);
-    for (guint i = 0; i < session->modules->len; i++) {
-        TtModule module = g_array_index(session->modules, TtModule, i);
-        own(builder, &module.path);
-        own(builder, &module.build_id);
-        own(builder, &module.method);
-        own(builder, &module.note);
-        g_array_append_val(draft->modules, module);
-    }
-    for (guint i = 0; i < session->skipped->len; i++) {
-        TtSkipped skipped = g_array_index(session->skipped, TtSkipped, i);
-        own(builder, &skipped.symbol);
-        own(builder, &skipped.reason);
-        g_array_append_val(draft->skipped, skipped);
-    }
+    tt_copy_rows(builder, draft->modules, session->modules->data, session->modules->len);
+    tt_copy_rows(builder, draft->skipped, session->skipped->data, session->skipped->len);
     return builder;
 }
 
 TtId tt_copy_function(TtBuilder *builder, const TtFunction *function) {
     TtSession *draft = tt_builder_draft(builder);
-    TtFunction copy = *function;
-    copy.symbol = g_string_chunk_insert(draft->strings, function->symbol);
-    copy.name = function->name == function->symbol
-                    ? copy.symbol
-                    : g_string_chunk_insert(draft->strings, function->name);
-    own(builder, &copy.file);
-    own(builder, &copy.compile_unit);
-    g_array_append_val(draft->functions, copy);
+    TtFunction *copy = tt_copy_rows(builder, draft->functions, function, 1);
+    copy->symbol = g_string_chunk_insert(draft->strings, function->symbol);
+    if (function->name == function->symbol)
+        copy->name = copy->symbol;
+    else if (function->name)
+        copy->name = g_string_chunk_insert(draft->strings, function->name);
     return draft->functions->len - 1;
+}
+
+TtBuilder *tt_copy_builder(TtBuilder *original) {
+    const TtSession *from = tt_builder_draft(original);
+    TtBuilder *copy = tt_copy_begin(from);
+    for (TtId id = 0; id < from->functions->len; id++)
+        tt_copy_function(copy, tt_session_function(from, id));
+    for (const TtSessionTable *table = tt_session_tables; table->row_size; table++) {
+        const GArray *rows = *tt_session_rows(from, table);
+        GArray *into = *tt_session_rows(tt_builder_draft(copy), table);
+        if (into->len == 0)
+            tt_copy_rows(copy, into, rows->data, rows->len);
+    }
+    tt_builder_copy_lookups(copy, original);
+    return copy;
 }
 
 static TtId *copy_processes(TtBuilder *builder, const TtSession *session, const guint8 *keep) {
@@ -58,9 +77,8 @@ static TtId *copy_processes(TtBuilder *builder, const TtSession *session, const 
         if (ids[id] == TT_NO_ID)
             continue;
         TtProcess process = g_array_index(session->processes, TtProcess, id);
-        own(builder, &process.command);
         process.parent = ids[MIN(process.parent, count)];
-        g_array_append_val(tt_builder_draft(builder)->processes, process);
+        tt_copy_rows(builder, tt_builder_draft(builder)->processes, &process, 1);
     }
     return ids;
 }
@@ -74,9 +92,8 @@ TtId *tt_copy_threads(TtBuilder *builder, const TtSession *session, const guint8
         if (ids[id] == TT_NO_ID)
             continue;
         TtThread thread = g_array_index(session->threads, TtThread, id);
-        own(builder, &thread.name);
         thread.process = processes[MIN(thread.process, session->processes->len)];
-        g_array_append_val(threads, thread);
+        tt_copy_rows(builder, threads, &thread, 1);
     }
     return ids;
 }

@@ -3,6 +3,12 @@
 
 #include "data/model/builder.h"
 
+// A builder with all that `original` holds, so that one can be finished while the other goes on.
+TtBuilder *tt_copy_builder(TtBuilder *original);
+
+// Appends rows to `into`, one of the builder's tables. Returns the first of the copies, or NULL.
+gpointer tt_copy_rows(TtBuilder *builder, GArray *into, gconstpointer rows, guint count);
+
 // A builder with the session's info, warnings, modules and skipped functions. Module ids last.
 TtBuilder *tt_copy_begin(const TtSession *session);
 

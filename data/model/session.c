@@ -1,5 +1,7 @@
 #include "data/model/session.h"
 
+#include "data/model/tables.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,22 +22,15 @@ TtSession *tt_session_new_view(const TtSession *origin) {
     TtSession *view = g_atomic_rc_box_new0(TtSession);
     memcpy(view, origin, offsetof(TtSession, flow));
     view->origin = tt_session_ref(origin);
-    view->functions = g_array_copy(origin->functions);
-    view->edges = g_array_copy(origin->edges);
-    view->nodes = g_array_copy(origin->nodes);
-    view->sites = g_array_copy(origin->sites);
+    for (const TtSessionTable *table = tt_session_tables; table->row_size; table++)
+        if (table->per_event)
+            *tt_session_rows(view, table) = g_array_copy(*tt_session_rows(origin, table));
     g_mutex_init(&view->flow.lock);
     return view;
 }
 
-// What a view shares with its origin.
+// What a view shares with its origin, besides tables.
 static void free_shared(TtSession *session) {
-    GArray *tables[] = {session->modules, session->counts,     session->processes,
-                        session->threads, session->links,      session->durations,
-                        session->buckets, session->slow_calls, session->spreads,
-                        session->skipped};
-    for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
-        g_array_unref(tables[i]);
     TtIndex *indexes[] = {&session->callers, &session->callees, &session->children,
                           &session->sites_to};
     for (gsize i = 0; i < G_N_ELEMENTS(indexes); i++) {
@@ -48,10 +43,9 @@ static void free_shared(TtSession *session) {
 
 static void clear_session(gpointer data) {
     TtSession *session = data;
-    g_array_unref(session->functions);
-    g_array_unref(session->edges);
-    g_array_unref(session->nodes);
-    g_array_unref(session->sites);
+    for (const TtSessionTable *table = tt_session_tables; table->row_size; table++)
+        if (table->per_event || !session->origin)
+            g_array_unref(*tt_session_rows(session, table));
     if (session->flow.value)
         session->flow.free(session->flow.value);
     g_mutex_clear(&session->flow.lock);

@@ -219,6 +219,7 @@ typedef struct TtSession {
     gint64 waiting; // And that of the waiting func times.
     GPtrArray *warnings;
 
+    // Each has a row in tables.c.
     GArray *modules;    // TtModule
     GArray *functions;  // TtFunction
     GArray *edges;      // TtEdge, one for each pair of functions.
@@ -254,7 +255,7 @@ TtSession *tt_session_ref(const TtSession *session);
 void tt_session_unref(TtSession *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtSession, tt_session_unref)
 
-// For events.c: a session that shares all with `origin` but its functions, edges, nodes and sites,
+// For events.c: a session that shares all with `origin` but the tables that are `per_event`,
 // whose figures the caller then changes.
 TtSession *tt_session_new_view(const TtSession *origin);
 

@@ -3,8 +3,8 @@
 #include "collector/host/process/process-table.h"
 #include "collector/host/snapshot/call-counts.h"
 #include "collector/host/snapshot/call-times.h"
-#include "collector/host/snapshot/draft-copy.h"
 #include "data/model/command-line.h"
+#include "data/model/copy.h"
 
 #include <math.h>
 
@@ -69,7 +69,7 @@ TtAggregator *tt_aggregator_copy(const TtAggregator *aggregator) {
     TtAggregator *copy = g_new(TtAggregator, 1);
     *copy = (TtAggregator){
         .registry = aggregator->registry,
-        .builder = tt_draft_copy(aggregator->builder),
+        .builder = tt_copy_builder(aggregator->builder),
         .functions = g_hash_table_new(NULL, NULL),
         .places = g_array_copy(aggregator->places),
         .counts = tt_call_counts_copy(aggregator->counts),

@@ -3,7 +3,6 @@ host_sources += files(
   'brief-calls.c',
   'call-counts.c',
   'call-times.c',
-  'draft-copy.c',
   'path-overflow.c',
   'sampled-profile.c',
   'snapshot-reader.c',

@@ -1,4 +1,6 @@
 // The builder, the session's indexes and the histogram.
+#include "data/model/copy.h"
+#include "data/model/tables.h"
 #include "tests/data/sample.h"
 
 static void recursion_counts_once(void) {
@@ -90,6 +92,30 @@ static void random_sessions_are_consistent(void) {
     }
 }
 
+static void every_table_is_listed(void) {
+    gsize member = offsetof(TtSession, modules), listed = 0;
+    for (const TtSessionTable *table = tt_session_tables; table->row_size; table++)
+        listed++;
+    g_assert_cmpuint(listed, ==, (offsetof(TtSession, origin) - member) / sizeof(GArray *));
+}
+
+static void a_copied_builder_finds_its_rows_and_outlives_the_original(void) {
+    TtBuilder *original = sample_draft("main 1 1, main;work@lib.so@a.c 2 4");
+    TtSite site = {0, 1, "main.c", 7, 2, 4, 0};
+    tt_builder_add_site(original, &site);
+    TtBuilder *copy = tt_copy_builder(original);
+    tt_builder_add_node(original, 0, 1, 0, 100, 100);
+    tt_builder_free(original);
+    g_assert_cmpuint(sample_function(copy, "work@lib.so@a.c"), ==, 1);
+    g_assert_cmpuint(tt_builder_add_node(copy, 0, 1, 0, 3, 6), ==, 1);
+    tt_builder_add_site(copy, &site);
+    g_autoptr(TtSession) session = sample_finish(copy);
+    assert_functions(session, "main 1 11 1, work 5 10 10");
+    g_assert_cmpuint(session->sites->len, ==, 1);
+    g_assert_cmpstr(g_array_index(session->sites, TtSite, 0).file, ==, "main.c");
+    g_assert_cmpstr(g_array_index(session->threads, TtThread, 1).name, ==, "second");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/session/recursion-counts-once", recursion_counts_once);
@@ -102,5 +128,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/session/percentiles-interpolate-within-the-range",
                     percentiles_interpolate_within_the_range);
     g_test_add_func("/session/random-sessions-are-consistent", random_sessions_are_consistent);
+    g_test_add_func("/session/every-table-is-listed", every_table_is_listed);
+    g_test_add_func("/session/a-copied-builder-finds-its-rows-and-outlives-the-original",
+                    a_copied_builder_finds_its_rows_and_outlives_the_original);
     return g_test_run();
 }

@@ -1,0 +1,25 @@
+#include "data/model/tables.h"
+
+#define TABLE(name, type) .member = offsetof(TtSession, name), .row_size = sizeof(type)
+#define TEXTS(...) .text_count = G_N_ELEMENTS(((gsize[]){__VA_ARGS__})), .texts = {__VA_ARGS__}
+
+const TtSessionTable tt_session_tables[] = {
+    {TABLE(modules, TtModule), TEXTS(offsetof(TtModule, path), offsetof(TtModule, build_id),
+                                     offsetof(TtModule, method), offsetof(TtModule, note))},
+    // Symbols and names are too many to intern, so tt_copy_function() copies those itself.
+    {TABLE(functions, TtFunction), .per_event = TRUE,
+     TEXTS(offsetof(TtFunction, file), offsetof(TtFunction, compile_unit))},
+    {TABLE(edges, TtEdge), .per_event = TRUE},
+    {TABLE(counts, TtCount)},
+    {TABLE(processes, TtProcess), TEXTS(offsetof(TtProcess, command))},
+    {TABLE(threads, TtThread), TEXTS(offsetof(TtThread, name))},
+    {TABLE(nodes, TtNode), .per_event = TRUE},
+    {TABLE(links, TtLink)},
+    {TABLE(sites, TtSite), .per_event = TRUE, TEXTS(offsetof(TtSite, file))},
+    {TABLE(durations, TtDurations)},
+    {TABLE(buckets, TtBucket)},
+    {TABLE(slow_calls, TtSlowCall)},
+    {TABLE(spreads, TtSpread)},
+    {TABLE(skipped, TtSkipped), TEXTS(offsetof(TtSkipped, symbol), offsetof(TtSkipped, reason))},
+    {0},
+};
