@@ -17,6 +17,8 @@ data_sources = files(
   'model/tables.c',
   'presentation/columns.c',
   'presentation/diagnostics.c',
+  'presentation/labels.c',
+  'presentation/name-parts.c',
   'presentation/units.c',
   'util/error.c',
   'util/hash.c',

@@ -8,6 +8,7 @@
 typedef struct {
     const char *at;
     GString *text;
+    GArray *omissions;       // TtOmission; NULL if they are not wanted.
     gboolean mark_arguments; // Leave "<…>" where template arguments were.
     gsize word;              // Where the text after the last space begins.
     gsize scope;             // Where the last "::" is; 0 if there is none.
@@ -79,6 +80,13 @@ static char last_copied(const Scan *scan) {
     return scan->text->str[scan->text->len ? scan->text->len - 1 : 0];
 }
 
+// Notes that the name from `start` up to where the scan is now was left out.
+static void omit(Scan *scan, TtOmissionKind kind, const char *start) {
+    TtOmission omission = {kind, scan->text->len, start, (gsize)(scan->at - start)};
+    if (scan->omissions)
+        g_array_append_val(scan->omissions, omission);
+}
+
 static void skip_qualifiers(Scan *scan) {
     static const char *const words[] = {" const",     " volatile", " restrict", " shared",
                                         " immutable", " inout",    " &&",       " &"};
@@ -88,8 +96,22 @@ static void skip_qualifiers(Scan *scan) {
 
 // Only a C++ template's instance has its return type before its name.
 static void drop_return_type(Scan *scan) {
+    if (!scan->word) {
+        scan->dot = 0;
+        return;
+    }
     g_string_erase(scan->text, 0, (gssize)scan->word);
     scan->scope -= MIN(scan->scope, scan->word);
+    guint kept = 0;
+    for (guint i = 0; scan->omissions && i < scan->omissions->len; i++) {
+        TtOmission omission = g_array_index(scan->omissions, TtOmission, i);
+        if (omission.offset <= scan->word)
+            continue;
+        omission.offset -= scan->word;
+        g_array_index(scan->omissions, TtOmission, kept++) = omission;
+    }
+    if (scan->omissions)
+        g_array_set_size(scan->omissions, kept);
     scan->word = scan->dot = 0;
 }
 
@@ -102,7 +124,7 @@ static void skip_eponym(Scan *scan, gsize name_end) {
 }
 
 static gboolean scan_round(Scan *scan, gboolean after_arguments) {
-    const char *end = close_round(scan->at + 1);
+    const char *start = scan->at, *end = close_round(start + 1);
     char before = last_copied(scan);
     if (!end)
         return FALSE;
@@ -111,6 +133,7 @@ static gboolean scan_round(Scan *scan, gboolean after_arguments) {
         g_string_append(g_string_truncate(scan->text, name_end),
                         scan->mark_arguments ? "!(…)" : "");
         scan->at = end;
+        omit(scan, TT_OMITTED_ARGUMENTS, start - (start[-1] == '!'));
         skip_eponym(scan, name_end);
     } else if (!before || (before == ' ' && !after_arguments) || before == '.' ||
                g_str_has_prefix(scan->at, ANONYMOUS)) {
@@ -122,6 +145,7 @@ static gboolean scan_round(Scan *scan, gboolean after_arguments) {
         scan->in_operator = FALSE;
         scan->has_parameters = TRUE;
         skip_qualifiers(scan);
+        omit(scan, TT_OMITTED_PARAMETERS, start);
     }
     return TRUE;
 }
@@ -132,7 +156,7 @@ static gboolean scan_angle(Scan *scan) {
         scan->at++;
         return TRUE;
     }
-    const char *end = close_angle(scan->at + 1);
+    const char *start = scan->at, *end = close_angle(start + 1);
     if (!end)
         return FALSE;
     if (last_copied(scan) == ' ' && !scan->in_operator) {
@@ -149,6 +173,7 @@ static gboolean scan_angle(Scan *scan) {
     if (scan->mark_arguments)
         g_string_append(scan->text, "<…>");
     scan->at = end;
+    omit(scan, TT_OMITTED_ARGUMENTS, start);
     scan->after_arguments = TRUE;
     return TRUE;
 }
@@ -177,7 +202,10 @@ static gboolean scan_step(Scan *scan) {
         return scan_angle(scan);
     if (scan->qualifiers && (*at == '>' || skip(&at, " as "))) {
         scan->qualifiers--;
-        scan->at = *scan->at == '>' ? at + 1 : close_angle(at);
+        gboolean has_trait = *scan->at != '>';
+        scan->at = has_trait ? close_angle(at) : at + 1;
+        if (has_trait && scan->at)
+            omit(scan, TT_OMITTED_TRAIT, at - strlen("as "));
         return scan->at && (*scan->at == ':' || scan->qualifiers);
     }
     if (*at == '[' || (at[0] == ' ' && at[1] == '[')) {
@@ -209,6 +237,16 @@ char *tt_short_name(const char *name) {
     g_autoptr(GString) text = g_string_new(NULL);
     Scan scan = {.at = name, .text = text, .mark_arguments = TRUE};
     return g_strdup(scan_name(&scan) ? text->str : name);
+}
+
+char *tt_bare_name(const char *name, GArray *omissions) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    Scan scan = {.at = name, .text = text, .omissions = omissions};
+    if (scan_name(&scan))
+        return g_string_free(g_steal_pointer(&text), FALSE);
+    if (omissions)
+        g_array_set_size(omissions, 0);
+    return g_strdup(name);
 }
 
 // Whether the dots in a name are those of a C function's clone or of a module's file name.

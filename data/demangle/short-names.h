@@ -8,6 +8,23 @@
 // Never empty unless `name` is.
 char *tt_short_name(const char *name);
 
+typedef enum {
+    TT_OMITTED_ARGUMENTS,  // "<K, V>", or "!(K, V)" in D.
+    TT_OMITTED_PARAMETERS, // "(K const&) const"
+    TT_OMITTED_TRAIT,      // "as Debug>", of Rust's "<Type as Debug>::fmt".
+} TtOmissionKind;
+
+typedef struct {
+    TtOmissionKind kind;
+    gsize offset;     // Where it belongs in the bare name.
+    const char *text; // Within the whole name.
+    gsize length;
+} TtOmission;
+
+// The short name without its marks: "ns::Map::find". `omissions`, an empty array of TtOmission or
+// NULL, gets what was left out, in order, but for the return type.
+char *tt_bare_name(const char *name, GArray *omissions);
+
 // What encloses the function, without template arguments: "ns::Map" for the name above,
 // "std.stdio.File" in D, "net/http.(*Server)" in Go. NULL if nothing does.
 char *tt_name_namespace(const char *name);

@@ -3,6 +3,7 @@
 #include "data/model/events.h"
 
 #include <glib/gi18n.h>
+#include <langinfo.h>
 
 static char *unknown(void) {
     return g_strdup(_("unknown"));
@@ -93,7 +94,18 @@ char *tt_units_total(const TtSession *session) {
 }
 
 char *tt_units_count(double value) {
-    return isnan(value) ? unknown() : g_strdup_printf("%'.*f", value != rint(value), value + 0.0);
+    if (isnan(value))
+        return unknown();
+    g_autofree char *number = g_strdup_printf("%'.*f", value != rint(value), value + 0.0);
+    if (*nl_langinfo(THOUSEP))
+        return g_steal_pointer(&number);
+    // The C locale, which servers and containers have, asks for no grouping.
+    const char *separator = *nl_langinfo(RADIXCHAR) == ',' ? "." : ",";
+    GString *text = g_string_new(number);
+    gssize sign = *number == '-';
+    for (gssize at = (gssize)strspn(number + sign, "0123456789") - 3; at > 0; at -= 3)
+        g_string_insert(text, sign + at, separator);
+    return g_string_free(text, FALSE);
 }
 
 char *tt_units_percent(double fraction) {

@@ -35,7 +35,8 @@ char *tt_units_total(const TtSession *session);
 // time.
 char *tt_units_nanoseconds(double value);
 
-// Every digit, grouped as the locale asks; one decimal for a mean that is not whole.
+// Every digit, grouped as the locale asks or else as in "1,234,567"; one decimal for a mean that is
+// not whole.
 char *tt_units_count(double value);
 
 // "12.3%" for 0.123. A share that would round to nothing is "<0.1%".

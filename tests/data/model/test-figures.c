@@ -26,7 +26,7 @@ static void ticks_are_seconds_only_at_a_known_frequency(void) {
     assert_text(tt_units_time(&(TtInfo){.unit = TT_UNIT_TICKS, .ticks_per_second = 2e9}, 3e9),
                 "1.50 s");
     assert_text(tt_units_time(&(TtInfo){.unit = TT_UNIT_SAMPLES, .ticks_per_second = 1e3}, 1234),
-                "1234 samples");
+                "1,234 samples");
     assert_text(tt_units_time(&(TtInfo){.unit = "Ir"}, 4.5e6), "4.50 M Ir");
 }
 
