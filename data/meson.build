@@ -15,6 +15,7 @@ data_sources = files(
   'model/session.c',
   'model/sort.c',
   'model/tables.c',
+  'model/wait-writer.c',
   'presentation/columns.c',
   'presentation/diagnostics.c',
   'presentation/labels.c',

@@ -18,6 +18,7 @@ data_sources += files(
   'filter/apply-counts.c',
   'filter/apply-details.c',
   'filter/apply-spreads.c',
+  'filter/apply-waits.c',
   'filter/apply.c',
   'filter/filter.c',
   'filter/selection.c',

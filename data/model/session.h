@@ -10,6 +10,7 @@
 #pragma once
 
 #include "data/model/histogram.h"
+#include "data/model/waits.h"
 
 #include <glib.h>
 
@@ -234,6 +235,10 @@ typedef struct TtSession {
     GArray *slow_calls; // TtSlowCall
     GArray *spreads;    // TtSpread, one for each function, or none for a single run.
     GArray *skipped;    // TtSkipped
+
+    GArray *wait_frames; // TtWaitFrame
+    GArray *wait_sites;  // TtWaitSite
+    GArray *wait_spans;  // TtWaitSpan
 
     // Private.
     struct TtSession *origin; // Of a view, which borrows its strings and indexes.

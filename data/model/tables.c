@@ -21,5 +21,9 @@ const TtSessionTable tt_session_tables[] = {
     {TABLE(slow_calls, TtSlowCall)},
     {TABLE(spreads, TtSpread)},
     {TABLE(skipped, TtSkipped), TEXTS(offsetof(TtSkipped, symbol), offsetof(TtSkipped, reason))},
+    {TABLE(wait_frames, TtWaitFrame),
+     TEXTS(offsetof(TtWaitFrame, name), offsetof(TtWaitFrame, file))},
+    {TABLE(wait_sites, TtWaitSite), TEXTS(offsetof(TtWaitSite, target))},
+    {TABLE(wait_spans, TtWaitSpan)},
     {0},
 };

@@ -38,6 +38,9 @@ void tt_filter_apply_spreads(TtFilterPass *pass);
 // Carries over sites, durations and slow calls, once the functions and edges stand.
 void tt_filter_apply_details(TtFilterPass *pass);
 
+// Carries over the waits, once the functions stand.
+void tt_filter_apply_waits(TtFilterPass *pass);
+
 static inline gboolean tt_filter_pass_keeps_thread(const TtFilterPass *pass, TtId thread) {
     return !pass->selection->threads || (thread != TT_NO_ID && pass->selection->threads[thread]);
 }

@@ -263,6 +263,7 @@ static TtSession *finish(TtFilterPass *pass) {
     explain(pass, estimated);
     tt_filter_apply_spreads(pass);
     tt_filter_apply_details(pass);
+    tt_filter_apply_waits(pass);
     return tt_builder_finish(g_steal_pointer(&pass->builder));
 }
 

@@ -1,6 +1,7 @@
 #include "data/analysis/merge/merge-private.h"
 
 #include "data/model/command-line.h"
+#include "data/model/wait-writer.h"
 #include "data/util/hash.h"
 
 #include <glib/gi18n.h>
@@ -131,6 +132,15 @@ static void add_thread_counts(TtMerger *merger, const TtMergeInput *input, const
     }
 }
 
+// The runs follow each other, so that the work of one does not hide the waits of another.
+static void add_waits(TtMerger *merger, const TtMergeInput *input, const TtId *threads) {
+    const TtSession *sum = tt_builder_draft(merger->builder);
+    TtWaitCopy copy = {threads, .functions = input->functions};
+    for (TtId id = 0; id < sum->wait_spans->len; id++)
+        copy.shift = MAX(copy.shift, tt_wait_span(sum, id)->end);
+    tt_waits_copy(merger->builder, input->session, &copy);
+}
+
 void tt_merge_add_paths(TtMerger *merger, const TtMergeInput *input) {
     const TtSession *session = input->session;
     merger->lacks_paths |= session->nodes->len == 0 && session->functions->len > 0;
@@ -144,6 +154,7 @@ void tt_merge_add_paths(TtMerger *merger, const TtMergeInput *input) {
         tt_builder_add_waiting(merger->builder, nodes[id], node->waiting_func);
     }
     add_thread_counts(merger, input, threads);
+    add_waits(merger, input, threads);
     for (guint i = 0; i < session->links->len; i++) {
         const TtLink *link = &g_array_index(session->links, TtLink, i);
         tt_builder_add_link(merger->builder, nodes[link->caller], nodes[link->callee], link->calls);

@@ -178,6 +178,35 @@ static const TtFileColumn counts[] = {
     CELL(TtCount, calls, FIGURE),
 };
 
+static const TtFileColumn wait_frames[] = {
+    OPTIONAL_ID(TtWaitFrame, parent, wait_frames),
+    OPTIONAL_ID(TtWaitFrame, function, functions),
+    CELL(TtWaitFrame, name, TEXT),
+    CELL(TtWaitFrame, file, BYTES),
+    CELL(TtWaitFrame, line, U32),
+    CELL(TtWaitFrame, in_system, BOOLEAN),
+};
+
+static const TtFileColumn wait_sites[] = {
+    OPTIONAL_ID(TtWaitSite, thread, threads),
+    OPTIONAL_ID(TtWaitSite, frame, wait_frames),
+    CELL(TtWaitSite, kind, U32),
+    CELL(TtWaitSite, flags, U32),
+    CELL(TtWaitSite, target, TEXT),
+    OPTIONAL_ID(TtWaitSite, waiter, wait_sites),
+};
+
+static const TtFileColumn wait_spans[] = {
+    ID(TtWaitSpan, site, wait_sites),
+    CELL(TtWaitSpan, estimated, BOOLEAN),
+    CELL(TtWaitSpan, start, I64),
+    CELL(TtWaitSpan, end, I64),
+    CELL(TtWaitSpan, time, I64),
+    CELL(TtWaitSpan, count, DOUBLE),
+    CELL(TtWaitSpan, length, I64),
+    CELL(TtWaitSpan, longest, I64),
+};
+
 static const TtFileTable tables[] = {
     TABLE(info, 22),
     TABLE(warnings, 1),
@@ -195,6 +224,9 @@ static const TtFileTable tables[] = {
     TABLE(spreads, 12),
     TABLE(skipped, 3),
     TABLE(counts, 4),
+    TABLE(wait_frames, 6),
+    TABLE(wait_sites, 6),
+    TABLE(wait_spans, 8),
 };
 // clang-format on
 

@@ -4,6 +4,7 @@
 #include "data/formats/io/limits.h"
 #include "data/formats/io/varint.h"
 #include "data/formats/native/layout.h"
+#include "data/model/wait-writer.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -258,6 +259,8 @@ static const char *find_invalid_table(const TtSession *session) {
         return "processes";
     if (!durations_are_valid(session))
         return "durations";
+    if (!tt_waits_are_valid(session))
+        return "waits";
     if (session->spreads->len != 0 && session->spreads->len != session->functions->len)
         return "spreads";
     return NULL;
