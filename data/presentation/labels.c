@@ -54,7 +54,7 @@ static TtLabels *fill(TtLabels *labels, const TtId *ids, guint count) {
     Member *members = labels->members = g_new0(Member, (gsize)count + 1);
     for (guint i = 0; i < count; i++)
         members[i].id = ids ? ids[i] : i;
-    if (ids)
+    if (ids && count)
         qsort(members, count, sizeof *members, by_id);
     g_autoptr(GHashTable) latest = g_hash_table_new(tt_hash_text, g_str_equal);
     for (guint i = 0; i < count; i++) {

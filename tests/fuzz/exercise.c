@@ -4,6 +4,7 @@
 #include "data/analysis/calltree/flame-layout.h"
 #include "data/analysis/compare/compare.h"
 #include "data/analysis/filter/apply.h"
+#include "data/analysis/findings/findings.h"
 #include "data/analysis/findings/hot-path.h"
 #include "data/analysis/findings/top-waits.h"
 #include "data/analysis/link-order/link-order.h"
@@ -75,6 +76,8 @@ static void show_top_down(const TtSession *session) {
     g_autoptr(TtCallTree) tree = tt_call_tree_new(session, TT_CALL_TREE_TOP_DOWN, NULL, NULL);
     g_autoptr(GArray) path = tt_hot_path(tree, TT_NO_ID);
     tt_hot_path_wrappers(tree, path);
+    g_array_unref(tt_hot_path_outline(tree, 12));
+    g_array_unref(tt_findings_list(tree->session, 5));
     g_array_unref(tt_top_functions(session, 2));
     g_array_unref(tt_top_waits(session, 2));
     tt_flame_free(tt_flame_new(tree, TT_NO_ID, 0.001, NULL, NULL));

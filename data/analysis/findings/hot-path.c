@@ -10,6 +10,9 @@ static const double scattered = 0.1;
 // the time at the start stands in.
 static const double few_samples = 20, few_share = 0.2;
 
+// A part of the whole that no longer matters.
+static const double small_part = 0.05;
+
 // A wrapper passes on at least this much of its time.
 static const double passed_on = 0.95;
 
@@ -32,12 +35,17 @@ static const char *const runtime_prefixes[] = {
     "execute_native_thread_routine",
 };
 
+// The least time that is worth following, of `start`.
+static double least_time(const TtCallTree *tree, gint64 start, double share) {
+    const TtInfo *info = &tree->session->info;
+    double samples = few_samples * tt_event_period(info, info->event, 0, 0);
+    return MAX(share * (double)start, MIN(samples, few_share * (double)start));
+}
+
 GArray *tt_hot_path(const TtCallTree *tree, TtId from) {
     GArray *path = g_array_new(FALSE, FALSE, sizeof(TtId));
-    const TtInfo *info = &tree->session->info;
     gint64 start = from == TT_NO_ID ? tree->total : tt_call_tree_node(tree, from)->tree;
-    double least =
-        MIN(few_samples * tt_event_period(info, info->event, 0, 0), few_share * (double)start);
+    double least = least_time(tree, start, small_part);
     for (TtId at = from;;) {
         TtCallNodes children = tt_call_tree_children(tree, at);
         gint64 time = children.count ? tt_call_tree_node(tree, children.first)->tree : 0;
@@ -79,6 +87,105 @@ guint tt_hot_path_wrappers(const TtCallTree *tree, const GArray *path) {
             count = step + 1;
     }
     return count;
+}
+
+typedef struct {
+    const TtCallTree *tree;
+    double least;
+    GArray *rows;
+    GArray *waiting; // TtHotRow: branches yet to be followed, the next one last.
+} Outline;
+
+static guint count_large(const Outline *outline, TtCallNodes nodes) {
+    guint count = 0;
+    while (count < nodes.count &&
+           (double)tt_call_tree_node(outline->tree, nodes.first + count)->tree >= outline->least)
+        count++;
+    return count;
+}
+
+// Queues the large children, and one row for the others if together they are large too.
+static void divide(Outline *outline, TtCallNodes children, guint level) {
+    guint large = count_large(outline, children);
+    TtHotRow rest = {TT_HOT_REST, children.first + large, 0, level, TRUE, 0};
+    for (guint i = large; i < children.count; i++) {
+        gint64 time = tt_call_tree_node(outline->tree, children.first + i)->tree;
+        rest.time = tt_figure_add(rest.time, time);
+        rest.count += time > 0;
+    }
+    if ((double)rest.time >= outline->least)
+        g_array_append_val(outline->waiting, rest);
+    for (TtId id = children.first + large; id-- > children.first;) {
+        TtHotRow row = {TT_HOT_STEP, id,        1,
+                        level,       level > 0, tt_call_tree_node(outline->tree, id)->tree};
+        g_array_append_val(outline->waiting, row);
+    }
+}
+
+static void add_row(Outline *outline, TtHotRow row, TtHotRow *passed) {
+    if (passed->count == 1)
+        passed->kind = TT_HOT_STEP;
+    if (passed->count)
+        g_array_append_val(outline->rows, *passed);
+    passed->count = 0;
+    g_array_append_val(outline->rows, row);
+}
+
+// Follows a branch for as long as one child holds the bulk of it.
+static void follow(Outline *outline, TtHotRow row) {
+    const TtCallTree *tree = outline->tree;
+    TtHotRow passed = {0};
+    gboolean named = FALSE;
+    for (double shown = (double)row.time;; row.branch = FALSE) {
+        const TtCallNode *node = tt_call_tree_node(tree, row.node);
+        TtCallNodes children = tt_call_tree_children(tree, row.node);
+        guint large = count_large(outline, children);
+        double next = large ? (double)tt_call_tree_node(tree, children.first)->tree : 0;
+        gboolean divides = large > 1 || (double)(node->tree - node->func) - next >= outline->least;
+        // The inside of a small branch is detail.
+        gboolean ends = !large || (double)node->tree < 2 * outline->least;
+        gboolean first =
+            !named && (row.level > 0 ||
+                       !is_runtime(tt_session_function(tree->session, node->function)->name));
+        row.time = node->tree;
+        if (ends || divides || first || (double)node->func >= outline->least ||
+            shown - next >= 4 * outline->least) {
+            add_row(outline, row, &passed);
+            named = TRUE;
+            shown = next;
+        } else if (passed.count++ == 0) {
+            passed = (TtHotRow){TT_HOT_PASSED, row.node, 1, row.level, row.branch, row.time};
+        }
+        if (divides && !ends)
+            divide(outline, children, row.level + 1);
+        if (divides || ends)
+            return;
+        row.node = children.first;
+    }
+}
+
+GArray *tt_hot_path_outline(const TtCallTree *tree, guint count) {
+    g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof(TtHotRow));
+    Outline outline = {tree, least_time(tree, tree->total, small_part),
+                       g_array_new(FALSE, FALSE, sizeof(TtHotRow)), waiting};
+    while (tree->total > 0 && (outline.rows->len == 0 || outline.rows->len > count) &&
+           outline.least <= (double)tree->total) {
+        g_array_set_size(outline.rows, 0);
+        divide(&outline, tt_call_tree_children(tree, TT_NO_ID), 0);
+        // Several roots are parts of the whole like any others.
+        for (guint i = 0; i < waiting->len; i++)
+            g_array_index(waiting, TtHotRow, i).branch = waiting->len > 1;
+        while (waiting->len) {
+            TtHotRow row = g_array_index(waiting, TtHotRow, waiting->len - 1);
+            g_array_set_size(waiting, waiting->len - 1);
+            if (row.kind == TT_HOT_REST && row.count > 1)
+                g_array_append_val(outline.rows, row);
+            else if (row.kind == TT_HOT_STEP)
+                follow(&outline, row);
+        }
+        outline.least *= 1.2;
+    }
+    return g_array_set_size(outline.rows, MIN(outline.rows->len, count));
 }
 
 GArray *tt_top_functions(const TtSession *session, guint count) {

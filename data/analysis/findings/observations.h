@@ -1,0 +1,15 @@
+// Looks through a session for what is worth a finding; findings.c puts it into words.
+#pragma once
+
+#include "data/analysis/findings/findings.h"
+
+typedef struct {
+    TtFinding finding; // Without its words.
+    double part;  // Of it, what is owed to `caller`; or of a function's time, that in slow calls.
+    gint64 calls; // Those that it is about, or TT_UNKNOWN.
+    double time;  // And their time.
+    guint functions; // How many of the largest make up half of the total.
+} TtObservation;
+
+// A new array of TtObservation, the weightiest first.
+GArray *tt_observe(const TtSession *session);
