@@ -209,6 +209,11 @@ static const char *const allocators[] = {
     "__rust_alloc*",
     "__rust_dealloc",
     "__rust_realloc",
+    "__rdl_*",
+    "__rustc::__rust_alloc*",
+    "__rustc::__rust_dealloc",
+    "__rustc::__rust_realloc",
+    "__rustc::__rdl_*",
     "runtime.mallocgc",
     "gc_malloc",
     "gc_qalloc",
@@ -246,7 +251,8 @@ static void observe_service(Observer *observer, TtFindingKind kind, const char *
         const TtEdge *edge = tt_session_edge(session, id);
         if (!serves[edge->callee] || serves[edge->caller])
             continue;
-        double time = edge_time(observer, id);
+        // What passed through other functions is on their edges too.
+        double time = edge_time(observer, id) - (double)observer->costs->indirect[id];
         all += time;
         owed[edge->caller] += time;
         calls = tt_figure_add(calls, MAX(edge->calls, 0));

@@ -54,7 +54,7 @@ static void the_allocator_counts_once_however_it_is_entered(void) {
     g_autofree char *text = findings_of(sample_recording(
         "a 600 0, a;malloc 150 0, a;free 50 0, a;b 0 0, a;b;realloc 0 0, a;b;realloc;malloc 50 0, "
         "a;freeze 150 0",
-        ">a 1, a>malloc 7, a>free 7, b>realloc 1", 1));
+        ">a 1, a>b 1, a>malloc 7, a>free 7, b>realloc 1, a>freeze 1", 1));
     g_assert_nonnull(strstr(text, "Allocating and freeing memory takes 25% of the running time. 15 "
                                   "calls were counted. 80% of it comes from a.\n"));
     g_assert_null(strstr(text, "malloc itself"));
