@@ -3,6 +3,7 @@
 #include "data/analysis/filter/apply.h"
 #include "data/formats/merge-files.h"
 #include "data/model/events.h"
+#include "data/model/timeline.h"
 
 #include <glib/gi18n.h>
 
@@ -12,6 +13,8 @@ void tt_input_options_clear(TtInputOptions *options) {
     g_free(options->symbols);
     g_free(options->event);
     g_free(options->group);
+    g_free(options->from);
+    g_free(options->to);
     for (gsize kind = 0; kind < G_N_ELEMENTS(options->patterns); kind++)
         g_strfreev(options->patterns[kind]);
 }
@@ -26,6 +29,10 @@ void tt_input_options_add(TtInputOptions *options, const TtInvocation *invocatio
         {"event", 0, 0, G_OPTION_ARG_FILENAME, &options->event,
          N_("The event to show: running, waiting, elapsed, or one of an imported file"),
          N_("NAME")},
+        {"from", 0, 0, G_OPTION_ARG_FILENAME, &options->from,
+         N_("Leave out what happened before this moment of the run"), N_("SECONDS")},
+        {"to", 0, 0, G_OPTION_ARG_FILENAME, &options->to,
+         N_("Leave out what happened after this moment of the run"), N_("SECONDS")},
         G_OPTION_ENTRY_NULL,
     };
     tt_command_add_options(invocation, entries);
@@ -53,6 +60,33 @@ void tt_input_options_add_filter(TtInputOptions *options, const TtInvocation *in
     tt_command_add_options(invocation, entries);
 }
 
+// A unit may follow the number, as it does in reports.
+static gboolean parse_moment(const char *text, gint64 *moment, GError **error) {
+    if (!text)
+        return TRUE;
+    char *end;
+    double seconds = g_strtod(text, &end);
+    const char *unit = end + strspn(end, " ");
+    gboolean is_milli = g_str_equal(unit, "ms");
+    if (end == text || !(seconds >= 0) || (*unit && !is_milli && !g_str_equal(unit, "s"))) {
+        g_autofree char *shown = g_utf8_make_valid(text, -1);
+        return tt_command_misuse(error,
+                                 _("“%s” is no moment of a run. Give the seconds since the "
+                                   "recording began, such as 1.5 or 250ms."),
+                                 shown);
+    }
+    *moment = (gint64)MIN(seconds * (is_milli ? 1e6 : 1e9) + 0.5, (double)TT_TIMELINE_LIMIT);
+    return TRUE;
+}
+
+static gboolean parse_range(const TtInputOptions *options, TtInterval *range, GError **error) {
+    *range = TT_WHOLE_RUN;
+    return parse_moment(options->from, &range->from, error) &&
+           parse_moment(options->to, &range->to, error) &&
+           (range->from < range->to ||
+            tt_command_misuse(error, _("A range of time must end later than it begins.")));
+}
+
 TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, gboolean ranks,
                                  GError **error) {
     TtReadOptions reading = {.symbols = options->symbols, .event = options->event};
@@ -63,6 +97,10 @@ TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, gb
         }
         reading.ticks_per_second = options->ticks_per_second;
     }
+    TtInterval range;
+    if (!parse_range(options, &range, error))
+        return NULL;
+    reading.range = options->from || options->to ? &range : NULL;
     g_autoptr(TtFilter) filter = tt_filter_new();
     if (options->group && !tt_grouping_parse(options->group, &filter->grouping, error))
         return NULL;

@@ -9,6 +9,7 @@ typedef struct {
     double ticks_per_second;
     GStrv patterns[TT_FILTER_BY_MODULE + 1];
     char *group;
+    char *from, *to;
 } TtInputOptions;
 
 void tt_input_options_clear(TtInputOptions *options);

@@ -1,5 +1,6 @@
 #include "data/formats/merge-files.h"
 
+#include "data/analysis/filter/time-range.h"
 #include "data/analysis/merge/merge.h"
 #include "data/util/error.h"
 #include "data/util/hash.h"
@@ -47,9 +48,20 @@ static gboolean is_stem(const char *path, const char *const *paths) {
     return FALSE;
 }
 
+static TtSession *read_range(const char *path, const TtReadOptions *options, GError **error) {
+    g_autoptr(TtSession) whole = tt_formats_read(path, options, error);
+    if (!whole || !options || !options->range)
+        return g_steal_pointer(&whole);
+    TtSession *part = tt_time_range_cut(whole, *options->range, error);
+    g_autofree char *name = g_filename_display_name(path);
+    if (!part)
+        g_prefix_error(error, "%s: ", name);
+    return part;
+}
+
 TtSession *tt_merge_files(const char *const *paths, const TtReadOptions *options, GError **error) {
     if (!paths[1])
-        return tt_formats_read(paths[0], options, error);
+        return read_range(paths[0], options, error);
     Progress progress = {options, 0, g_strv_length((GStrv)paths)};
     TtReadOptions each = options ? *options : (TtReadOptions){0};
     each.progress = each.progress ? report_progress : NULL;
@@ -61,7 +73,7 @@ TtSession *tt_merge_files(const char *const *paths, const TtReadOptions *options
     for (; paths[progress.done]; progress.done++) {
         const char *path = paths[progress.done];
         g_autoptr(GError) problem = NULL;
-        g_autoptr(TtSession) session = tt_formats_read(path, &each, &problem);
+        g_autoptr(TtSession) session = read_range(path, &each, &problem);
         // An empty file does not spoil a set that has others.
         if (g_error_matches(problem, TT_ERROR, TT_ERROR_EMPTY) &&
             (first || paths[progress.done + 1])) {

@@ -108,6 +108,10 @@ static void insert_frames(TtBuilder *builder, const Chain *chains) {
         TtLink *link = &g_array_index(session->links, TtLink, i);
         *link = (TtLink){ids[link->caller], ids[link->callee], link->calls};
     }
+    for (guint i = 0; i < session->samples->len; i++) {
+        TtId *node = &g_array_index(session->samples, TtSample, i).node;
+        *node = ids[*node];
+    }
     for (guint i = 0; i < session->slow_calls->len; i++) {
         TtId *node = &g_array_index(session->slow_calls, TtSlowCall, i).node;
         *node = *node == TT_NO_ID ? TT_NO_ID : ids[*node];

@@ -2,6 +2,7 @@
 
 #include "data/demangle/demangle.h"
 #include "data/model/tables.h"
+#include "data/model/timeline.h"
 #include "data/util/hash.h"
 
 #include <string.h>
@@ -433,6 +434,7 @@ TtSession *tt_builder_finish(TtBuilder *builder) {
         session->waiting = tt_figure_add(session->waiting, function->waiting_func);
     }
     tt_builder_complete_nodes(session);
+    tt_timeline_complete(session);
     g_array_sort(session->durations, compare_durations);
     build_index(&session->callers, session->edges, offsetof(TtEdge, callee),
                 session->functions->len);

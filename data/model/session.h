@@ -143,6 +143,47 @@ typedef struct {
     gboolean unfinished;
 } TtSlowCall;
 
+// Nanoseconds since the recording began, from `from` up to but without `to`.
+typedef struct {
+    gint64 from, to;
+} TtInterval;
+
+// Part of a node's func time, spread evenly over `length` nanoseconds from `start`. It is one
+// sample, or the sum of several. Those of one thread may overlap.
+typedef struct {
+    // Ids come first and leave no gap. Samples are summed only if all of them agree.
+    TtId thread, node;
+    gint64 start, length;
+    gint64 time, waiting; // Always elapsed time and its waiting, whatever the session's event.
+} TtSample;
+
+// What counts one thread's calls from one call site.
+typedef struct {
+    TtId thread;
+    TtId caller, callee; // As in TtCount.
+    guint32 line;
+    const char *file;
+} TtCounter;
+
+// A moment at which the counters were read. Each reading's increments follow those of the last.
+typedef struct {
+    gint64 time;
+    guint32 increments;
+} TtReading;
+
+// Calls since the reading before. One reading may have several for the same counter.
+typedef struct {
+    TtId counter;
+    guint32 calls;
+} TtIncrement;
+
+// What is known of when things happened; see timeline.h.
+typedef struct {
+    TtInterval extent; // It holds all samples and readings.
+    gint64 step;       // Samples were summed over this many nanoseconds; 0 if they were not.
+    double period;     // The time of a sample that was drawn to stand for others then, or 0.
+} TtTimeline;
+
 // One figure over the runs that were summed. A run without the function counts as 0.
 typedef struct {
     gint64 min, max; // TT_UNKNOWN where the rest is only an estimate, as after filtering.
@@ -197,6 +238,7 @@ typedef struct {
     gboolean has_waiting;     // Running and waiting are told apart.
     gboolean times_sampled;   // Tree and func times come from the samples, and not from timers.
     TtSampling sampling;
+    TtTimeline timeline;
     TtEventId event;         // What the times are of; only tt_event_select() sets it.
     TtEventId default_event; // What to read unless another is asked for; running for --clock cpu.
 } TtInfo;
@@ -235,6 +277,10 @@ typedef struct TtSession {
     GArray *slow_calls; // TtSlowCall
     GArray *spreads;    // TtSpread, one for each function, or none for a single run.
     GArray *skipped;    // TtSkipped
+    GArray *samples;    // TtSample, by thread and then by start.
+    GArray *counters;   // TtCounter
+    GArray *readings;   // TtReading, in order of time.
+    GArray *increments; // TtIncrement
 
     GArray *wait_frames; // TtWaitFrame
     GArray *wait_sites;  // TtWaitSite

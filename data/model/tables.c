@@ -25,5 +25,9 @@ const TtSessionTable tt_session_tables[] = {
      TEXTS(offsetof(TtWaitFrame, name), offsetof(TtWaitFrame, file))},
     {TABLE(wait_sites, TtWaitSite), TEXTS(offsetof(TtWaitSite, target))},
     {TABLE(wait_spans, TtWaitSpan)},
+    {TABLE(samples, TtSample)},
+    {TABLE(counters, TtCounter), TEXTS(offsetof(TtCounter, file))},
+    {TABLE(readings, TtReading)},
+    {TABLE(increments, TtIncrement)},
     {0},
 };

@@ -102,6 +102,7 @@ static TtAccountEntry unwind(TtProfile *profile, const TtSourceEvent *event) {
                             .ready = event->times.ready,
                             .measured = is_measured(profile, event->time),
                             .count = 1,
+                            .time = event->time,
                             .in_kernel = event->state.in_kernel};
     TtAddressSpace *space = tt_process_set_space(profile->processes, event);
     TtWalkedStack *stack = &profile->stack;
@@ -270,4 +271,5 @@ void tt_profile_build(TtProfile *profile, TtBuilder *builder, int status) {
     info->lost = profile->lost;
     info->elapsed =
         MAX((profile->closed ? totals->now.time : tt_source_now()) - totals->reset.time, 0);
+    info->timeline.extent.to = info->elapsed;
 }

@@ -1,5 +1,7 @@
 #include "collector/host/sample/sample-tree.h"
 
+#include "data/model/sample-log.h"
+
 #include <string.h>
 
 enum { RECENT_ROWS = 1024 };
@@ -41,6 +43,7 @@ struct TtSampleTree {
     GArray *functions; // Seen, by id.
     const TtCodeFunction *other_paths;
     guint64 samples;
+    TtSampleLog *log;
 };
 
 static guint hash_key(gconstpointer data) {
@@ -86,6 +89,7 @@ TtSampleTree *tt_sample_tree_new(const TtSymbolizer *symbolizer, guint max_paths
                            .path = g_array_new(FALSE, FALSE, sizeof(Step)),
                            .functions = g_array_new(FALSE, TRUE, sizeof(Seen)),
                            .other_paths = tt_symbolizer_bucket(symbolizer, TT_BUCKET_OTHER_PATHS)};
+    tree->log = tt_sample_log_new(TT_SAMPLE_LOG_ROWS);
     return tree;
 }
 
@@ -95,6 +99,7 @@ void tt_sample_tree_free(TtSampleTree *tree) {
     clear_table(&tree->sites);
     g_array_unref(tree->path);
     g_array_unref(tree->functions);
+    tt_sample_log_free(tree->log);
     g_free(tree);
 }
 
@@ -157,7 +162,7 @@ static void add_time(Row *row, gint64 running, gint64 waiting) {
 // A recursive call goes back to its function's earlier step, unless that would drop a function
 // from the path. So each function on the stack is on the path, and each step is a real call.
 void tt_sample_tree_add(TtSampleTree *tree, TtId thread, const GArray *frames, gint64 running,
-                        gint64 waiting) {
+                        gint64 waiting, TtInterval when) {
     g_assert(frames->len > 0);
     const TtStackFrame *frame = (const TtStackFrame *)frames->data;
     guint newest = 0;
@@ -177,9 +182,20 @@ void tt_sample_tree_add(TtSampleTree *tree, TtId thread, const GArray *frames, g
         if (first || !fold(tree, function, newest))
             extend(tree, function, thread);
     }
-    add_time(path_end(tree) == TT_NO_ID ? find_overflow_node(tree, frame[0].function->id, thread)
-                                        : tree->nodes.rows->pdata[path_end(tree)],
-             running, waiting);
+    Row *node = path_end(tree) == TT_NO_ID ? find_overflow_node(tree, frame[0].function->id, thread)
+                                           : tree->nodes.rows->pdata[path_end(tree)];
+    add_time(node, running, waiting);
+    tt_sample_log_add(tree->log, &(TtSample){.thread = thread,
+                                             .node = node->id,
+                                             .start = when.from,
+                                             .length = when.to - when.from,
+                                             .time = running + waiting,
+                                             .waiting = waiting});
+}
+
+static gboolean map_sample(TtSample *sample, gconstpointer nodes) {
+    sample->node = ((const TtId *)nodes)[sample->node];
+    return TRUE;
 }
 
 void tt_sample_tree_build(const TtSampleTree *tree, const TtCallLinks *links, TtBuilder *builder) {
@@ -198,6 +214,7 @@ void tt_sample_tree_build(const TtSampleTree *tree, const TtCallLinks *links, Tt
             tt_builder_add_node(builder, parent, *function, row->key.third, TT_UNKNOWN, row->time);
         tt_builder_add_waiting(builder, nodes[i], row->waiting);
     }
+    tt_sample_log_write(tree->log, tt_builder_draft(builder), map_sample, nodes);
     for (guint i = 0; i < tree->links.rows->len; i++) {
         const Row *row = tree->links.rows->pdata[i];
         tt_builder_add_link(builder, nodes[row->key.first], nodes[row->key.second], TT_UNKNOWN);

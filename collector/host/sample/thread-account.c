@@ -86,8 +86,11 @@ static void pay(TtThreadAccount *account, const TtAccountEntry *entry, gint64 ru
         extent->overhead += running + waiting;
     if (!entry->path || running + waiting == 0)
         return;
+    // A sample stands for the time that leads up to it.
+    gint64 end = entry->time - totals->reset.time;
+    TtInterval when = {end - MAX(entry->length, running + waiting), end};
     tt_sample_tree_add(totals->tree, account->find_row(account->data), entry->path, running,
-                       waiting);
+                       waiting, when);
     extent->running += running;
     extent->waiting += waiting;
     totals->cut += entry->cut ? running : 0;
@@ -104,7 +107,10 @@ static void pay_bucket(TtThreadAccount *account, TtCodeBucket bucket, double run
     TtStackFrame frame = {.function = tt_symbolizer_bucket(account->totals->symbolizer, bucket)};
     g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof frame);
     g_array_append_val(path, frame);
-    pay(account, &(TtAccountEntry){path, .measured = 1}, (gint64)running, (gint64)waiting);
+    gint64 now = account->totals->now.time;
+    gint64 length = now - account->settled.time;
+    pay(account, &(TtAccountEntry){path, .length = length, .measured = 1, .time = now},
+        (gint64)running, (gint64)waiting);
     account->totals->unsampled += bucket == TT_BUCKET_UNSAMPLED ? MAX((gint64)running, 0) : 0;
 }
 
@@ -128,6 +134,7 @@ static TtAccountEntry measure_wait(const TtThreadAccount *account, gint64 end) {
     gint64 length = MAX(end - account->wait_since, 1);
     gint64 after_reset = end - MAX(account->wait_since, totals->reset.time);
     entry.length = length;
+    entry.time = end;
     entry.expected = account->wait_paid ? length : MAX(length, account->wait.expected);
     entry.count =
         (double)entry.expected / (double)MAX(MIN(account->wait.expected, totals->period), 1);
@@ -249,7 +256,6 @@ gint64 tt_thread_account_settle(TtThreadAccount *account, const TtThreadTimes *t
     double measured = measured_since(totals, account->settled, totals->is_measuring);
     double active = expected > 0 ? sampled / expected : measured;
     *kernel_share = expected > 0 ? in_kernel / expected : 0;
-    account->settled = totals->now;
     owe(&account->running, times->running, active);
     owe(&account->ready, times->ready, active);
     owe(&account->blocked, times->blocked, measured);
@@ -257,10 +263,12 @@ gint64 tt_thread_account_settle(TtThreadAccount *account, const TtThreadTimes *t
     if (times->kernel > 0)
         pay_bucket(account, TT_BUCKET_KERNEL, (double)times->kernel * active, 0);
     divide_all(account, FALSE);
+    account->settled = totals->now;
     return (gint64)((double)(times->running + times->kernel) * active);
 }
 
 void tt_thread_account_add_unsampled(TtThreadAccount *account, double running) {
+    account->settled = account->totals->reset;
     pay_bucket(account, TT_BUCKET_UNSAMPLED, running, 0);
 }
 

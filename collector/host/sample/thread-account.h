@@ -41,6 +41,7 @@ typedef struct {
     double measured; // The share of that which was not paused.
     double count;    // How many samples it is worth: a long wait is seen at each tick.
     gboolean in_kernel, cut;
+    gint64 time; // When the sample was taken, or the wait was over.
 } TtAccountEntry;
 
 // Returns the thread's row in the session, which is made only once there is time to put in it.
@@ -64,6 +65,7 @@ void tt_thread_account_catch_up(TtThreadAccount *account);
 gint64 tt_thread_account_settle(TtThreadAccount *account, const TtThreadTimes *times,
                                 double *kernel_share);
 
+// It may have been at any time since the last reset.
 void tt_thread_account_add_unsampled(TtThreadAccount *account, double running);
 
 // For a thread that has ended: what is left over gets its row.

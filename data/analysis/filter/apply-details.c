@@ -16,7 +16,7 @@ static gboolean same_edge(gconstpointer left, gconstpointer right) {
     return a->caller == b->caller && a->callee == b->callee;
 }
 
-static GHashTable *index_edges(const TtSession *session) {
+GHashTable *tt_filter_index_edges(const TtSession *session) {
     GHashTable *edges = g_hash_table_new(hash_edge, same_edge);
     for (TtId id = 0; id < session->edges->len; id++)
         g_hash_table_add(edges, (gpointer)tt_session_edge(session, id));
@@ -49,8 +49,8 @@ static void carry_sites(TtFilterPass *pass) {
     const TtSession *session = pass->session;
     if (session->sites->len == 0)
         return;
-    g_autoptr(GHashTable) old_edges = index_edges(session);
-    g_autoptr(GHashTable) new_edges = index_edges(tt_builder_draft(pass->builder));
+    g_autoptr(GHashTable) old_edges = tt_filter_index_edges(session);
+    g_autoptr(GHashTable) new_edges = tt_filter_index_edges(tt_builder_draft(pass->builder));
     for (guint i = 0; i < session->sites->len; i++) {
         const TtSite *old = &g_array_index(session->sites, TtSite, i);
         TtSite site = *old;

@@ -41,6 +41,12 @@ void tt_filter_apply_details(TtFilterPass *pass);
 // Carries over the waits, once the functions stand.
 void tt_filter_apply_waits(TtFilterPass *pass);
 
+// Carries over the samples and the readings of counters, once the functions stand.
+void tt_filter_apply_timeline(TtFilterPass *pass);
+
+// A set of the session's edges, to be searched with a TtEdge that has the same two functions.
+GHashTable *tt_filter_index_edges(const TtSession *session);
+
 static inline gboolean tt_filter_pass_keeps_thread(const TtFilterPass *pass, TtId thread) {
     return !pass->selection->threads || (thread != TT_NO_ID && pass->selection->threads[thread]);
 }

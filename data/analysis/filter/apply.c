@@ -264,12 +264,13 @@ static TtSession *finish(TtFilterPass *pass) {
     tt_filter_apply_spreads(pass);
     tt_filter_apply_details(pass);
     tt_filter_apply_waits(pass);
+    tt_filter_apply_timeline(pass);
     return tt_builder_finish(g_steal_pointer(&pass->builder));
 }
 
-TtSession *tt_filter_apply(const TtSession *session, const TtFilter *filter,
-                           GCancellable *cancellable, GError **error) {
-    if (tt_filter_is_empty(filter))
+static TtSession *apply_rules(const TtSession *session, const TtFilter *filter,
+                              GCancellable *cancellable, GError **error) {
+    if (!tt_filter_has_rules(filter))
         return tt_session_ref(session);
     TtEventId event = session->info.event;
     session = tt_session_origin(session);
@@ -298,4 +299,15 @@ TtSession *tt_filter_apply(const TtSession *session, const TtFilter *filter,
     extend_title(builder, filter);
     g_autoptr(TtSession) filtered = finish(&pass);
     return tt_event_select(filtered, event);
+}
+
+TtSession *tt_filter_apply(const TtSession *session, const TtFilter *filter,
+                           GCancellable *cancellable, GError **error) {
+    if (!tt_filter_has_range(filter))
+        return apply_rules(session, filter, cancellable, error);
+    g_autoptr(TtSession) part =
+        tt_time_range_cut(session, filter->range, filter->lenient ? NULL : error);
+    if (!part && !filter->lenient)
+        return NULL;
+    return apply_rules(part ? part : session, filter, cancellable, error);
 }

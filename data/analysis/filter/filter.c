@@ -1,6 +1,7 @@
 #include "data/analysis/filter/filter.h"
 
 #include "data/demangle/short-names.h"
+#include "data/model/timeline.h"
 #include "data/util/error.h"
 
 #include <glib/gi18n.h>
@@ -23,6 +24,7 @@ static void clear_rule(gpointer data) {
 
 TtFilter *tt_filter_new(void) {
     TtFilter *filter = g_new0(TtFilter, 1);
+    filter->range = TT_WHOLE_RUN;
     filter->rules = g_array_new(FALSE, FALSE, sizeof(TtFilterRule));
     g_array_set_clear_func(filter->rules, clear_rule);
     return filter;
@@ -39,6 +41,7 @@ static TtFilterRule *add_rule(TtFilter *filter, TtFilterKind kind, const char *p
 
 TtFilter *tt_filter_copy(const TtFilter *filter) {
     TtFilter *copy = tt_filter_new();
+    copy->range = filter->range;
     copy->grouping = filter->grouping;
     copy->only_counted = filter->only_counted;
     copy->lenient = filter->lenient;
@@ -90,8 +93,16 @@ void tt_filter_add_id(TtFilter *filter, TtFilterKind kind, const TtSession *sess
     }
 }
 
+gboolean tt_filter_has_range(const TtFilter *filter) {
+    return !tt_interval_equal(filter->range, TT_WHOLE_RUN);
+}
+
 gboolean tt_filter_is_empty(const TtFilter *filter) {
-    return filter->rules->len == 0 && !filter->only_counted && filter->grouping == TT_GROUP_NONE;
+    return !tt_filter_has_rules(filter) && !tt_filter_has_range(filter);
+}
+
+gboolean tt_filter_has_rules(const TtFilter *filter) {
+    return filter->rules->len > 0 || filter->only_counted || filter->grouping != TT_GROUP_NONE;
 }
 
 char *tt_filter_rule_describe(const TtFilterRule *rule) {

@@ -3,7 +3,7 @@
 // It names things by text and not by id, so it applies to the next snapshot of a run as well.
 #pragma once
 
-#include "data/model/session.h"
+#include "data/analysis/filter/time-range.h"
 
 typedef enum {
     TT_FILTER_BY_THREAD,      // Keeps the threads with this id or name.
@@ -30,10 +30,11 @@ typedef struct {
     char *module, *file, *compile_unit; // If not NULL, these tell apart functions with one symbol.
 } TtFilterRule;
 
-// Rules apply in the order of their kinds, and grouping last. Several rules that keep threads,
-// processes or modules add up.
+// The range applies first, then the rules in the order of their kinds, and grouping last. Several
+// rules that keep threads, processes or modules add up.
 typedef struct {
-    GArray *rules; // TtFilterRule; g_array_remove_index() frees one.
+    GArray *rules;    // TtFilterRule; g_array_remove_index() frees one.
+    TtInterval range; // Of time; TT_WHOLE_RUN at first.
     TtGrouping grouping;
     gboolean only_counted; // Folds every function whose calls were not counted.
     gboolean lenient;      // A rule that matches nothing is no error, as suits a live view.
@@ -50,6 +51,10 @@ void tt_filter_add(TtFilter *filter, TtFilterKind kind, const char *pattern);
 void tt_filter_add_id(TtFilter *filter, TtFilterKind kind, const TtSession *session, TtId id);
 
 gboolean tt_filter_is_empty(const TtFilter *filter);
+gboolean tt_filter_has_range(const TtFilter *filter);
+
+// Whether it asks for anything but a range.
+gboolean tt_filter_has_rules(const TtFilter *filter);
 
 // A translated phrase in plain text, such as "Focused on parse".
 char *tt_filter_rule_describe(const TtFilterRule *rule);

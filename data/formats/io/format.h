@@ -13,6 +13,7 @@ typedef struct {
     GCancellable *cancellable;
     void (*progress)(double fraction, gpointer data); // Called on the reading thread.
     gpointer progress_data;
+    const TtInterval *range; // For tt_merge_files(): the part of each run to keep, or NULL.
 } TtReadOptions;
 
 typedef struct {

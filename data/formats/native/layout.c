@@ -46,6 +46,10 @@ static const TtFileColumn info[] = {
     RANGE(TtInfo, totals[TT_EVENT_RUNNING]),
     RANGE(TtInfo, totals[TT_EVENT_WAITING]),
     RANGE(TtInfo, elapsed_range),
+    CELL(TtInfo, timeline.extent.from, I64),
+    CELL(TtInfo, timeline.extent.to, I64),
+    CELL(TtInfo, timeline.step, I64),
+    CELL(TtInfo, timeline.period, DOUBLE),
 };
 
 static const TtFileColumn warnings[] = {
@@ -207,6 +211,33 @@ static const TtFileColumn wait_spans[] = {
     CELL(TtWaitSpan, longest, I64),
 };
 
+static const TtFileColumn samples[] = {
+    OPTIONAL_ID(TtSample, thread, threads),
+    ID(TtSample, node, nodes),
+    CELL(TtSample, start, MOMENT),
+    CELL(TtSample, length, I64),
+    CELL(TtSample, time, I64),
+    CELL(TtSample, waiting, I64),
+};
+
+static const TtFileColumn counters[] = {
+    OPTIONAL_ID(TtCounter, thread, threads),
+    OPTIONAL_ID(TtCounter, caller, functions),
+    ID(TtCounter, callee, functions),
+    CELL(TtCounter, file, BYTES),
+    CELL(TtCounter, line, U32),
+};
+
+static const TtFileColumn readings[] = {
+    CELL(TtReading, time, MOMENT),
+    CELL(TtReading, increments, U32),
+};
+
+static const TtFileColumn increments[] = {
+    ID(TtIncrement, counter, counters),
+    CELL(TtIncrement, calls, U32),
+};
+
 static const TtFileTable tables[] = {
     TABLE(info, 22),
     TABLE(warnings, 1),
@@ -227,6 +258,10 @@ static const TtFileTable tables[] = {
     TABLE(wait_frames, 6),
     TABLE(wait_sites, 6),
     TABLE(wait_spans, 8),
+    TABLE(samples, 6),
+    TABLE(counters, 5),
+    TABLE(readings, 2),
+    TABLE(increments, 2),
 };
 // clang-format on
 

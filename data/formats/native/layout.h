@@ -11,8 +11,8 @@
 // which stands for "unknown" or "none" in every type. So append to the lists in layout.c,
 // never reorder them, and raise the version only for a change that older readers would misread.
 //
-// Version 2 tells running from waiting, and has exact counts beside paths that have none. It only
-// appends to version 1, so one reader serves both.
+// Version 2 tells running from waiting, has exact counts beside paths that have none, and says when
+// things happened. It only appends to version 1, so one reader serves both.
 #pragma once
 
 #include "data/model/session.h"
@@ -34,7 +34,9 @@ typedef enum {
     TT_CELL_I64,    // Zigzag.
     TT_CELL_FIGURE, // Zigzag plus 1, which wraps TT_UNKNOWN to 0.
     TT_CELL_DOUBLE, // Its bits.
-    // The rest are an index plus 1, stored as the zigzag difference from the cell above.
+    // The rest are stored as the zigzag difference from the cell above.
+    TT_CELL_MOMENT, // Nanoseconds.
+    // And these are an index plus 1.
     TT_CELL_ID,
     TT_CELL_TEXT,  // A string that is valid UTF-8.
     TT_CELL_BYTES, // A symbol or a path.

@@ -4,6 +4,7 @@
 #include "data/formats/io/limits.h"
 #include "data/formats/io/varint.h"
 #include "data/formats/native/layout.h"
+#include "data/model/timeline.h"
 #include "data/model/wait-writer.h"
 
 #include <glib/gi18n.h>
@@ -88,6 +89,7 @@ static gboolean decode(Reader *reader, const TtFileColumn *column, guint64 cell,
         *(gboolean *)field = cell != 0;
         return TRUE;
     case TT_CELL_U64:
+    case TT_CELL_MOMENT:
         *(guint64 *)field = cell;
         return TRUE;
     case TT_CELL_I64:
@@ -118,7 +120,7 @@ static gboolean take_column(Reader *reader, const TtFileColumn *column, TtFileRo
         guint64 cell = 0;
         if (stored && !take_number(reader, &cell))
             return FALSE;
-        if (column->type >= TT_CELL_ID)
+        if (column->type >= TT_CELL_MOMENT)
             above = cell = above + tt_unzigzag(cell);
         if (!decode(reader, column, cell, rows.data + row * rows.size + column->offset))
             return FALSE;
@@ -261,6 +263,8 @@ static const char *find_invalid_table(const TtSession *session) {
         return "durations";
     if (!tt_waits_are_valid(session))
         return "waits";
+    if (!tt_timeline_is_valid(session))
+        return "timeline";
     if (session->spreads->len != 0 && session->spreads->len != session->functions->len)
         return "spreads";
     return NULL;

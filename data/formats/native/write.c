@@ -51,6 +51,7 @@ static guint64 encode(Body *body, TtCellType type, gconstpointer field) {
     case TT_CELL_BOOLEAN:
         return *(const gboolean *)field != FALSE;
     case TT_CELL_U64:
+    case TT_CELL_MOMENT:
         return *(const guint64 *)field;
     case TT_CELL_DOUBLE:
         return double_cell(*(const double *)field);
@@ -69,7 +70,7 @@ static void put_column(Body *body, const TtFileColumn *column, TtFileRows rows) 
     guint64 above = 0;
     for (guint row = 0; row < rows.count; row++) {
         guint64 cell = encode(body, column->type, rows.data + row * rows.size + column->offset);
-        put_number(body->tables, column->type >= TT_CELL_ID ? tt_zigzag(cell - above) : cell);
+        put_number(body->tables, column->type >= TT_CELL_MOMENT ? tt_zigzag(cell - above) : cell);
         above = cell;
     }
 }
