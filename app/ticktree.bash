@@ -26,10 +26,10 @@ _ticktree_values() {
         'export -f' | 'export --format') _ticktree_listed "$program" export ;;
         'report -f' | 'report --format') echo text csv json ;;
         'diff -f' | 'diff --format') echo text json ;;
-        'diff -s' | 'diff --sort') echo func tree calls waiting name ;;
+        'diff -s' | 'diff --sort') echo func self tree total calls waiting name ;;
         'report -s' | 'report --sort' | 'report -c' | 'report --columns')
-            echo name calls tree func per-call tree-per-call error raw-tree raw-func min median \
-                p90 p99 max run-min run-mean run-max spread module file line symbol \
+            echo name calls tree total func self per-call tree-per-call error raw-tree raw-func \
+                min median p90 p99 max run-min run-mean run-max spread module file line symbol \
                 waiting-tree waiting-func ;;
     esac
 }

@@ -5,6 +5,7 @@
 #include "app/cli/input.h"
 #include "data/formats/io/plain-locale.h"
 #include "data/model/sort.h"
+#include "data/presentation/columns.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -90,7 +91,8 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
         {"fail-above", 0, 0, G_OPTION_ARG_FILENAME, &threshold,
          N_("Exit with 1 if the total or a function is slower by more than this"), N_("PERCENT")},
         {"sort", 's', 0, G_OPTION_ARG_FILENAME, &key_name,
-         N_("Sort by the change in func, tree, calls or waiting, or by name"), N_("COLUMN")},
+         N_("Sort by the change in func (self), tree (total), calls or waiting, or by name"),
+         N_("COLUMN")},
         {"limit", 'n', 0, G_OPTION_ARG_INT, &limit, N_("Print at most N functions"), N_("N")},
         {"full-names", 0, 0, G_OPTION_ARG_NONE, &full_names,
          N_("Print long names whole, with parameters and template arguments"), NULL},
@@ -102,7 +104,9 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
     tt_input_options_add(&input, invocation);
     g_auto(GStrv) files = tt_command_parse(invocation, NULL, 2, 2, error);
     int format = files ? tt_command_choose("--format", format_name, formats, error) : -1;
-    int key = format >= 0 ? tt_command_choose("--sort", key_name, keys, error) : -1;
+    const TtColumn *column = key_name ? tt_columns_find(key_name, NULL) : NULL;
+    const char *key_id = column ? column->id : key_name;
+    int key = format >= 0 ? tt_command_choose("--sort", key_id, keys, error) : -1;
     TtDiff diff = {.out = stdout, .files = files, .limit = (guint)limit, .full_names = full_names};
     if (key < 0 || !parse_threshold(threshold, &diff.threshold, error) ||
         !tt_command_positive("--limit", limit, error))

@@ -95,7 +95,7 @@ static void print_tree(const TtReport *report, TtCallTreeDirection direction, co
     if (cut)
         tt_terminal_line(report->out, "%s",
                          _("The tree is too large to print whole, so some callers are left out. "
-                           "Narrow the profile, or raise --min-percent."));
+                           "Filter the profile, or raise --min-percent."));
     if (pruned)
         tt_terminal_line(report->out, _("Paths with less than %s are left out; see --min-percent."),
                          percent);

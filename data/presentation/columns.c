@@ -129,12 +129,13 @@ static const TtColumn columns[] = {
     {"calls", N_("Calls"), N_("Entries into the function, including calls that never returned"),
      TT_COLUMN_COUNT, .classic = TRUE, FROM(own, TtFunction, calls)},
     {"tree", N_("Tree time"),
-     N_("Time in the function and all that it calls. Under recursion only the outermost call "
-        "counts"),
-     TT_COLUMN_TIME, .classic = TRUE, .has_share = TRUE, FROM(own, TtFunction, tree),
+     N_("Total time: in the function and all that it calls. Under recursion only the outermost "
+        "call counts"),
+     TT_COLUMN_TIME, .alias = "total", .classic = TRUE, .has_share = TRUE,
+     FROM(own, TtFunction, tree), .format = format_own},
+    {"func", N_("Func time"), N_("Self time: in the function itself"), TT_COLUMN_TIME,
+     .alias = "self", .classic = TRUE, .has_share = TRUE, FROM(own, TtFunction, func),
      .format = format_own},
-    {"func", N_("Func time"), N_("Time in the function itself"), TT_COLUMN_TIME, .classic = TRUE,
-     .has_share = TRUE, FROM(own, TtFunction, func), .format = format_own},
     {"per-call", N_("Per call"), N_("Func time divided by calls"), TT_COLUMN_TIME, .classic = TRUE,
      FROM(per_call, TtFunction, func), .format = format_per_call},
     {"tree-per-call", N_("Tree per call"), N_("Tree time divided by calls"), TT_COLUMN_TIME,
@@ -188,11 +189,14 @@ const TtColumn *tt_columns_list(gsize *count) {
 
 const TtColumn *tt_columns_find(const char *id, GError **error) {
     for (gsize i = 0; i < G_N_ELEMENTS(columns); i++)
-        if (g_str_equal(columns[i].id, id))
+        if (g_str_equal(columns[i].id, id) || g_strcmp0(columns[i].alias, id) == 0)
             return &columns[i];
     g_autoptr(GString) ids = g_string_new(NULL);
-    for (gsize i = 0; i < G_N_ELEMENTS(columns); i++)
+    for (gsize i = 0; i < G_N_ELEMENTS(columns); i++) {
         g_string_append_printf(ids, "%s%s", i ? ", " : "", columns[i].id);
+        if (columns[i].alias)
+            g_string_append_printf(ids, " (%s)", columns[i].alias);
+    }
     g_set_error(error, TT_ERROR, TT_ERROR_USAGE, _("There is no column “%s”. Choose from: %s."), id,
                 ids->str);
     return NULL;

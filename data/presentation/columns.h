@@ -16,6 +16,7 @@ struct TtColumn {
     const char *id;              // For options, settings and CSV; it never changes.
     const char *title, *tooltip; // Translate them with _().
     TtColumnKind kind;
+    const char *alias;  // What other profilers call it, which options take as well; or NULL.
     gboolean classic;   // Shown unless the user chooses otherwise.
     gboolean beside;    // So is this, where tt_event_shows_waiting().
     gboolean has_share; // It is a part of the total, so a percentage and a bar suit it.
@@ -32,7 +33,7 @@ struct TtColumn {
 // "per-call" and "tree-per-call".
 const TtColumn *tt_columns_list(gsize *count);
 
-// NULL, with an error that lists them all, if there is none of that id.
+// NULL, with an error that lists them all, if there is none of that id or alias.
 const TtColumn *tt_columns_find(const char *id, GError **error);
 
 // Whether any function of the session has a known value in it.

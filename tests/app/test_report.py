@@ -125,7 +125,8 @@ class Csv(CommandCase):
         self.log("a.log")
         for key, order in [("func", "lex parse emit main"), ("tree", "main parse lex emit"),
                            ("calls", "lex emit parse main"), ("per-call", "parse main emit lex"),
-                           ("name", "emit lex main parse")]:
+                           ("name", "emit lex main parse"), ("self", "lex parse emit main"),
+                           ("total", "main parse lex emit")]:
             self.assertEqual(self.names("--sort", key), order.split())
             self.assertEqual(self.names("--sort", key, "--reverse"), order.split()[::-1])
         self.assertEqual(self.names("--search", "A"), ["parse", "main"])
@@ -140,7 +141,7 @@ class Csv(CommandCase):
             for row in csv.reader(io.StringIO(text), delimiter=delimiter):
                 self.assertEqual([cell for cell in row if cell.startswith(tuple("=+-@"))], [])
 
-    def test_narrows(self):
+    def test_filters(self):
         self.log("a.log")
 
         def times(*arguments):
@@ -150,7 +151,7 @@ class Csv(CommandCase):
         self.assertEqual(times("--fold", "lex", "--fold", "em*"), {"parse": 7000, "main": 3000})
         self.assertIn("nowhere", self.refusal("report", "--focus", "nowhere", "a.log"))
 
-    def test_narrowing_twice_warns_once(self):
+    def test_filtering_twice_warns_once(self):
         self.ticktree("export", "-f", "ticktree", "-o", "part", "--module", "*",
                       TESTS / "data/formats/samples/work.perf")
         warnings = self.report("--module", "*", "part").report["warnings"]
@@ -301,6 +302,11 @@ class Diff(CommandCase):
     def diff(self, *arguments, status=0):
         report = json.loads(self.text("diff", "--format", "json", *arguments, status=status))
         return report, {function["symbol"]: function for function in report["functions"]}
+
+    def test_self_and_total_sort_as_func_and_tree(self):
+        old, new = self.log("old.log", flat(other=1)), self.log("new.log")
+        for word, order in ("self", "lex parse emit main"), ("total", "main parse lex emit"):
+            self.assertEqual(list(self.diff("--sort", word, old, new)[1])[:4], order.split())
 
     def test_shows_changed_new_and_vanished_functions(self):
         logs = (self.log("old.log", flat(hot=200, gone=30, same=5)),

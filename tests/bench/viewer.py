@@ -136,7 +136,7 @@ def steps(window):
     yield "Compare, graph", click("Call Graph", "compare")
     yield "Compare, flame", click("Flame Graph", "compare")
     window.key("alt+1")
-    window.click("Narrow the Profile")
+    window.click("Filter the Profile")
     yield "Fold a function, in both", click("Fold Selected Function")
     yield "Close the tab", key("ctrl+w")
 

@@ -137,7 +137,7 @@ static void merge_and_compare(const TtSession *session) {
     write_as(sum, tt_formats_find_writer("ticktree", NULL));
 }
 
-enum { RULES = TT_FILTER_BY_MODULE + 1, NARROWINGS = RULES + TT_GROUP_NAMESPACE };
+enum { RULES = TT_FILTER_BY_MODULE + 1, FILTERS = RULES + TT_GROUP_NAMESPACE };
 
 static void apply_filter(const TtSession *session, gsize way) {
     g_autoptr(TtFilter) filter = tt_filter_new();
@@ -161,7 +161,7 @@ static gboolean take_step(const TtSession *session, gsize step) {
         write_as(session, &formats[step]);
     else if (step < count + G_N_ELEMENTS(analyses))
         analyses[step - count](session);
-    else if (step < count + G_N_ELEMENTS(analyses) + NARROWINGS)
+    else if (step < count + G_N_ELEMENTS(analyses) + FILTERS)
         apply_filter(session, step - count - G_N_ELEMENTS(analyses));
     else
         return FALSE;

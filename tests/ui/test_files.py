@@ -204,7 +204,7 @@ class Files(WindowCase):
         window.click("trace.log", within="baselines")
         window.shows("extra", within="compare")
 
-        # The baseline is narrowed too, or all that is out of focus would seem to have vanished.
+        # The baseline is filtered too, or all that is out of focus would seem to have vanished.
         window.click("parse", within="functions", button=3)
         window.click("Focus on Subtree")
         window.shows("2 functions")

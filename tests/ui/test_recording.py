@@ -210,12 +210,12 @@ class Recording(RecordingCase):
         window.click("Close Tab", within="failure")
         window.shows("Exited with status 0")
 
-    def test_the_demo_can_be_narrowed_to_a_thread(self):
+    def test_the_demo_can_be_filtered_to_a_thread(self):
         window = self.open()
         window.click("Try the Demo")
         window.shows("Exited with status 0")
         self.expect_calls(window, "look_up", 540000)
-        window.click("Narrow the Profile")
+        window.click("Filter the Profile")
         window.click("Filter by Thread…")
         window.fill("chooser-search", "ticktree-demo")
         window.expect(lambda: len(window.rows("parts")), 1)

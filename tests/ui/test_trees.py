@@ -1,4 +1,4 @@
-"""The call trees, and narrowing a session."""
+"""The call trees, and filtering a session."""
 
 import unittest
 
@@ -66,19 +66,19 @@ class Trees(WindowCase):
         window.click("Focus on Subtree")
         self.expect_times(window, "functions", ["copy 50", "draw 20"], column=3)
         window.click("copy", within="functions")
-        window.click("Narrow the Profile")
+        window.click("Filter the Profile")
         window.click("Fold Selected Function")
         self.expect_times(window, "functions", ["draw 70"], column=3)
         window.click("Focused on draw")
         self.expect_times(window, "functions", ["draw 70", "load 25", "main 5"], column=3)
-        window.click("Narrow the Profile")
+        window.click("Filter the Profile")
         window.click("Show Everything")
         window.gone("rules")
         window.expect(lambda: window.names("functions", selected=True), ["copy"])
 
     def test_grouping_by_namespace(self):
         window = self.open_text("a::x 1\na::x;a::y 2\na::x;b::z 4\n")
-        window.click("Narrow the Profile")
+        window.click("Filter the Profile")
         window.click("Group by Namespace")
         self.expect_times(window, "functions", ["b 4", "a 3"], column=3)
         window.click("Grouped by namespace")

@@ -41,7 +41,7 @@ static guint8 *search(gconstpointer data, const char *text, GCancellable *cancel
 
 static const TtTableColumn columns[COLUMNS] = {
     {"name", N_("Name"), NULL, 20, TT_TABLE_COLUMN_TEXT | TT_TABLE_COLUMN_EXPAND},
-    {"time", N_("Func time"), N_("The func time of all its functions"), 0, 0},
+    {"time", N_("Func time"), N_("The self time of all its functions"), 0, 0},
 };
 
 static const TtTableSpec spec = {"parts",

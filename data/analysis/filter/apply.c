@@ -196,14 +196,14 @@ static void explain(TtFilterPass *pass, gboolean estimated) {
     TtBuilder *builder = pass->builder;
     if (estimated && (selection->folded || selection->focuses->len > 0))
         tt_builder_warn(builder, "%s",
-                        _("The source has no call paths, so the calls and times of this narrowed "
+                        _("The source has no call paths, so the calls and times of this filtered "
                           "profile are estimated."));
     else if (estimated)
         tt_builder_warn(builder, "%s",
-                        _("The source has no call paths, so the tree times of this narrowed "
+                        _("The source has no call paths, so the tree times of this filtered "
                           "profile are estimated. Calls and func times are exact."));
     if (estimated && has_negative_time(pass->session))
-        tt_builder_warn(builder, "%s", _("Negative func times count as 0 in a narrowed profile."));
+        tt_builder_warn(builder, "%s", _("Negative func times count as 0 in a filtered profile."));
     if (selection->visible)
         tt_builder_warn(builder, "%s",
                         _("Time in other modules is left out, of tree times too. Calls that pass "
@@ -215,7 +215,7 @@ static void explain(TtFilterPass *pass, gboolean estimated) {
     if (pass->session->spreads->len > 0)
         tt_builder_warn(
             builder, "%s",
-            _("Where narrowing has changed a figure, its spread between runs is estimated."));
+            _("Where a filter has changed a figure, its spread between runs is estimated."));
 }
 
 static void append_rule(GString *title, const TtFilterRule *rule) {

@@ -108,7 +108,7 @@ gboolean tt_ticktree_write(const TtSession *session, FILE *out, const TtWriteOpt
     if (body->len > TT_LIMIT_BINARY) {
         g_set_error(error, TT_ERROR, TT_ERROR_LIMIT,
                     _("The session is larger than the limit of %u MiB, and could not be opened "
-                      "again. Narrow it first."),
+                      "again. Filter it first."),
                     (guint)(TT_LIMIT_BINARY / TT_MIB));
         return FALSE;
     }

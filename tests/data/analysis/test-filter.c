@@ -131,7 +131,7 @@ static void details_last_only_where_they_hold(void) {
     g_assert_cmpuint(tt_session_durations(all, 0)->bucket_count, ==, 2);
 }
 
-static void narrow_at_random(const TtSession *session, GRand *random) {
+static void filter_at_random(const TtSession *session, GRand *random) {
     g_autoptr(TtFilter) filter = tt_filter_new();
     filter->lenient = TRUE;
     filter->grouping = g_rand_boolean(random) ? TT_GROUP_MODULE : TT_GROUP_NONE;
@@ -156,8 +156,8 @@ static void random_filters_are_consistent(void) {
     for (guint32 seed = 0; seed < 1500; seed++) {
         g_autoptr(TtSession) session = sample_random(seed);
         g_autoptr(TtSession) log = sample_without_paths(session);
-        narrow_at_random(session, random);
-        narrow_at_random(log, random);
+        filter_at_random(session, random);
+        filter_at_random(log, random);
     }
 }
 

@@ -51,7 +51,7 @@ class Depth(ViewsCase):
         self.expect_announced("source-text", f"1: {window.selection()}\n")
         self.compare(window, file)
         self.export(window)
-        self.narrow(window)
+        self.filter(window)
         return window
 
     def visit_trees(self, window):
@@ -99,8 +99,8 @@ class Depth(ViewsCase):
         window.shows("Saved “flames.svg”")
         window.click("Close", within="AdwMessageDialog")
 
-    def narrow(self, window):
-        """The comparison is on view, so the baseline is narrowed and compared again too."""
+    def filter(self, window):
+        """The comparison is on view, so the baseline is filtered and compared again too."""
         for item, left in ("Fold Into Callers", DEPTH - 1), ("Focus on Subtree", 1):
             window.settle()
             [first, *_] = window.wait(lambda: window.names("functions"), "the list")
@@ -108,7 +108,7 @@ class Depth(ViewsCase):
             window.click(item)
             window.wait(lambda n=left: window.find("totals").text.startswith(f"{n} function"), item)
         window.settle()
-        window.click("Narrow the Profile")
+        window.click("Filter the Profile")
         window.click("Show Everything")
         window.shows(f"{DEPTH} functions")
 

@@ -8,7 +8,7 @@ from views_case import ViewsCase
 class Filters(ViewsCase):
     def open_picker(self):
         window = self.open_profile("overview")
-        window.click("Narrow the Profile")
+        window.click("Filter the Profile")
         window.click("Filter by Thread…")
         return window, window.shows("first", within="parts"), window.shows("second", within="parts")
 

@@ -108,7 +108,8 @@ static void fill_cell(gconstpointer data, guint row, guint column, TtCell *cell)
 static const TtTableColumn caller_columns[COLUMNS] = {
     {"name", N_("Caller"), N_("A function that calls the selected one"), 16, NAME_FLAGS},
     {"calls", N_("Calls"), N_("Calls from this caller"), 0, 0},
-    {"time", N_("Tree time"), N_("Tree time of the selected function when called from here"), 0, 0},
+    {"time", N_("Tree time"), N_("Total time of the selected function when called from here"), 0,
+     0},
     WAITING_COLUMN,
     {"per-call", N_("Tree per call"), N_("Tree time divided by calls"), 0, TT_TABLE_COLUMN_HIDDEN},
 };
@@ -116,8 +117,8 @@ static const TtTableColumn caller_columns[COLUMNS] = {
 static const TtTableColumn callee_columns[COLUMNS] = {
     {"name", N_("Callee"), N_("A function that the selected one calls"), 16, NAME_FLAGS},
     {"calls", N_("Calls"), N_("Calls from the selected function"), 0, 0},
-    {"time", N_("Tree time"), N_("Tree time of this callee when called from the selected function"),
-     0, 0},
+    {"time", N_("Tree time"),
+     N_("Total time of this callee when called from the selected function"), 0, 0},
     WAITING_COLUMN,
     {"per-call", N_("Tree per call"), N_("Tree time divided by calls"), 0, TT_TABLE_COLUMN_HIDDEN},
 };

@@ -72,10 +72,11 @@ static const TtTableColumn top_down_columns[] = {
      N_("Calls along this path. With sampled times they are known only where the counts of callers "
         "settle them"),
      0, 0},
-    {"tree", N_("Tree time"), N_("Time in the function and all it calls, along this path"), 0, 0},
+    {"tree", N_("Tree time"), N_("Total time: in the function and all it calls, along this path"),
+     0, 0},
     {"waiting", N_("Waiting"), N_("Waiting in the function and all it calls, along this path"), 0,
      TT_TABLE_COLUMN_WAITING},
-    {"func", N_("Func time"), N_("Time in the function itself, along this path"), 0, 0},
+    {"func", N_("Func time"), N_("Self time: in the function itself, along this path"), 0, 0},
 };
 
 static const TtTableColumn bottom_up_columns[] = {
@@ -83,7 +84,7 @@ static const TtTableColumn bottom_up_columns[] = {
     {"calls", N_("Calls"), N_("Calls of the topmost function that came through these callers"), 0,
      0},
     {"tree", N_("Func time"),
-     N_("Func time of the topmost function when it was reached through these callers"), 0, 0},
+     N_("Self time of the topmost function when it was reached through these callers"), 0, 0},
     {"waiting", N_("Waiting"),
      N_("Waiting in the topmost function when it was reached through these callers"), 0,
      TT_TABLE_COLUMN_WAITING},

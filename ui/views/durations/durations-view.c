@@ -134,7 +134,7 @@ static const char *lack(TtDurationsView *self) {
     const TtSession *whole = tt_state_get_whole(state_of(self));
     if (whole->durations->len > 0 || whole->slow_calls->len > 0)
         return _("The durations of single calls are kept for whole functions, and do not apply to "
-                 "what is left after narrowing. Remove the narrowing to see them.");
+                 "what is left after filtering. Remove the filter to see them.");
     if (g_str_equal(whole->info.unit, TT_UNIT_SAMPLES) ||
         g_strcmp0(whole->info.method, "sample") == 0)
         return _("Sampling does not see where a call starts and ends. Profile the program with "
