@@ -1,5 +1,6 @@
 data_sources = files(
   'demangle/demangle.c',
+  'demangle/isolated.c',
   'demangle/libiberty.c',
   'demangle/short-names.c',
   'model/builder-derive.c',
@@ -41,7 +42,17 @@ subdir('symbols')
 subdir('analysis')
 subdir('formats')
 
+# It limits its own address space, which leaves no room for a sanitizer.
+demangler = executable('ticktree-demangler', 'demangle/isolated-main.c', 'demangle/libiberty.c',
+  include_directories: root_include,
+  dependencies: [dependency('glib-2.0'), cc.find_library('iberty')],
+  override_options: ['b_sanitize=none'],
+  install: true,
+  install_dir: private_libdir,
+)
+
 data_lib = static_library('ticktree-data', data_sources,
+  link_depends: demangler,
   include_directories: root_include,
   dependencies: data_deps,
 )

@@ -1,8 +1,13 @@
 #include "data/demangle/demangle.h"
 
-#include "data/demangle/libiberty.h"
+#include "data/demangle/isolated.h"
 
 #include <string.h>
+
+static char *decode(const char *symbol, TtMangling mangling) {
+    return tt_libiberty_is_harmless(symbol, mangling) ? tt_libiberty_demangle(symbol, mangling)
+                                                      : tt_isolated_demangle(symbol, mangling);
+}
 
 // Win32's object format could not hold long names, so DMD replaced repeats with back references.
 // Returns NULL if one of them is impossible, unless the name may have been cut short.
@@ -32,7 +37,7 @@ static char *expand_win32(const char *symbol, gboolean keep_start) {
 
 // libiberty knows "scope return" parameters, but not the later "return scope".
 static char *decode_d(const char *symbol) {
-    char *name = tt_decode_symbol(symbol, TT_MANGLING_D);
+    char *name = decode(symbol, TT_MANGLING_D);
     if (name || !strstr(symbol, "NkM"))
         return name;
     g_autofree char *reordered = g_strdup(symbol);
@@ -41,7 +46,7 @@ static char *decode_d(const char *symbol) {
         at[1] = 'N';
         at[2] = 'k';
     }
-    return tt_decode_symbol(reordered, TT_MANGLING_D);
+    return decode(reordered, TT_MANGLING_D);
 }
 
 // Reads a length and that many bytes, or fewer if the symbol ends first. Returns the length, or 0.
@@ -102,12 +107,12 @@ static char *demangle_d(const char *symbol) {
 
 static char *demangle_cxx(const char *symbol) {
     // Rust's first mangling is valid C++ with a hash as its last component.
-    char *name = strstr(symbol, "17h") ? tt_decode_symbol(symbol, TT_MANGLING_RUST) : NULL;
+    char *name = strstr(symbol, "17h") ? decode(symbol, TT_MANGLING_RUST) : NULL;
     if (!name)
-        name = tt_decode_symbol(symbol, TT_MANGLING_CXX);
+        name = decode(symbol, TT_MANGLING_CXX);
     if (name)
         return name;
-    g_autofree char *bare = tt_decode_symbol(symbol, TT_MANGLING_CXX_NO_PARAMETERS);
+    g_autofree char *bare = decode(symbol, TT_MANGLING_CXX_NO_PARAMETERS);
     return bare ? g_strconcat(bare, "(…)", NULL) : NULL;
 }
 
@@ -120,7 +125,7 @@ static char *demangle_any(const char *symbol) {
     if (g_str_has_prefix(symbol, "_Z"))
         return demangle_cxx(symbol);
     if (g_str_has_prefix(symbol, "_R"))
-        return tt_decode_symbol(symbol, TT_MANGLING_RUST);
+        return decode(symbol, TT_MANGLING_RUST);
     return NULL;
 }
 

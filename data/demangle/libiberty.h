@@ -1,4 +1,8 @@
-// Runs libiberty's demanglers within limits on output, stack and time.
+// Calls libiberty's demanglers, and tells for which symbols that is harmless.
+//
+// Back references let a symbol of 200 bytes expand to gigabytes, or take hours to print nothing,
+// and the demanglers for D and C++ recurse once for each level of nesting. None can be told to
+// stop.
 #pragma once
 
 #include <glib.h>
@@ -10,5 +14,8 @@ typedef enum {
     TT_MANGLING_D,
 } TtMangling;
 
-// The decoded name, in any bytes, or NULL if `symbol` is not in that mangling or exceeds a limit.
-char *tt_decode_symbol(const char *symbol, TtMangling mangling);
+// Whether the symbol is so short and plain that it cannot take much time, memory or stack.
+gboolean tt_libiberty_is_harmless(const char *symbol, TtMangling mangling);
+
+// The name, in any bytes; NULL if `symbol` is not in that mangling, or would grow over 256 times.
+char *tt_libiberty_demangle(const char *symbol, TtMangling mangling);

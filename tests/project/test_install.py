@@ -66,6 +66,11 @@ class Installed(Case):
                 order = self.ticktree("export", "--format", "trace-def", "trace.log").stdout.split()
                 self.assertLessEqual({b"FUNCTIONS", b"main", b"branch", b"leaf"}, set(order))
 
+    def test_a_long_name_is_demangled(self):
+        (self.folder / "long.folded").write_text(f"main;_Z2000{'a' * 2000}v 1\n")
+        report = self.ticktree("report", "--format", "json", "long.folded")
+        self.assertIn(b'"' + b"a" * 2000 + b'()"', report.stdout)
+
     def test_the_demo_is_profiled(self):
         profile = self.record(self.in_libdir("ticktree/ticktree-demo"))
         self.assertEqual(profile.calls["main"], 1)

@@ -2,6 +2,7 @@
 #include "data/demangle/demangle.h"
 #include "data/demangle/short-names.h"
 
+#include <pthread.h>
 #include <string.h>
 
 static void assert_name(const char *symbol, const char *expected) {
@@ -101,6 +102,39 @@ static void survives_hostile_names(void) {
     assert_name(g_string_append(arrays, "Zv")->str, "app.f");
 }
 
+static gpointer alternate_hostile_and_long(gpointer letter) {
+    for (int round = 0; round < 3; round++) {
+        g_autoptr(GString) endless = doubling_cxx("_Z1fDp1PI1PIiiE", 1, "E");
+        assert_name(endless->str, "f(…)");
+        g_autofree char *name = g_strnfill(2000, (char)GPOINTER_TO_INT(letter));
+        assert_repeated(repeat("_Z2000", name, 1, "v"), repeat("", name, 1, "()"));
+    }
+    return NULL;
+}
+
+// Each hostile name ends the process that demangles it, and must take no other name with it.
+static void hostile_names_spoil_no_others(void) {
+    GThread *other = g_thread_new("other", alternate_hostile_and_long, GINT_TO_POINTER('a'));
+    alternate_hostile_and_long(GINT_TO_POINTER('b'));
+    g_thread_join(other);
+}
+
+static gpointer demangle_deep_names(gpointer data) {
+    assert_bounded(repeat("_D1fF", "P", 130000, "iZv"));
+    assert_bounded(repeat("_Z1f", "P", 130000, "i"));
+    return NULL;
+}
+
+static void deep_names_take_none_of_the_callers_stack(void) {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 256 * 1024);
+    g_assert_cmpint(pthread_create(&thread, &attributes, demangle_deep_names, NULL), ==, 0);
+    pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
 static void shortens_and_finds_namespaces(void) {
     static const char *const cases[][3] = {
         {"main", "main", NULL},
@@ -162,5 +196,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/names/survives-hostile-names", survives_hostile_names);
     g_test_add_func("/names/shortens-and-finds-namespaces", shortens_and_finds_namespaces);
     g_test_add_func("/names/shortens-any-text", shortens_any_text);
+    g_test_add_func("/names/hostile-names-spoil-no-others", hostile_names_spoil_no_others);
+    g_test_add_func("/names/deep-names-take-none-of-the-callers-stack",
+                    deep_names_take_none_of_the_callers_stack);
     return g_test_run();
 }
