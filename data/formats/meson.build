@@ -11,6 +11,7 @@ data_sources += files(
   'common/stacks.c',
   'common/unique-names.c',
   'dot/dot.c',
+  'dot/writer.c',
   'folded/folded.c',
   'formats.c',
   'gmon/read.c',

@@ -4,31 +4,21 @@
 #include "data/formats/common/codecs.h"
 #include "data/formats/common/export-notes.h"
 #include "data/formats/common/picture.h"
+#include "data/formats/dot/writer.h"
 #include "data/formats/io/plain-locale.h"
 #include "data/model/events.h"
 #include "data/presentation/units.h"
 
 #include <glib/gi18n.h>
 
-// dot takes about a second for a graph of this size, and refuses a string of 16 kB.
+// dot takes about a second for a graph of this size.
 enum { MAX_NODES = 150, MAX_EDGES = 400, MAX_LABEL = 60, MAX_TOOLTIP = 1000 };
 
-// Within quotes dot still reads backslashes, and HTML's entities.
-static void put_text(FILE *out, const char *text, glong max_characters) {
-    g_autofree char *safe = tt_picture_text(text, max_characters);
-    for (const char *at = safe; *at; at++) {
-        if (*at == '"' || *at == '\\')
-            putc('\\', out);
-        if (*at == '&')
-            fputs("&amp;", out);
-        else
-            putc(*at, out);
-    }
-}
+enum { EDGE_COLOUR = 0x555555 };
 
-static void put_line(FILE *out, const char *before, char *owned_text) {
-    fputs(before, out);
-    put_text(out, owned_text, MAX_LABEL);
+static void append_line(GString *label, const char *before, char *owned_text) {
+    g_autofree char *line = tt_picture_text(owned_text, MAX_LABEL);
+    g_string_append_printf(label, "%s%s", before, line);
     g_free(owned_text);
 }
 
@@ -36,66 +26,64 @@ static double share_of(const TtSession *session, gint64 time) {
     return session->total > 0 ? CLAMP((double)time / (double)session->total, 0, 1) : 0;
 }
 
-static void put_function(FILE *out, const TtSession *session, const TtCosts *costs, TtId id) {
+static void put_function(FILE *out, const TtSession *session, const TtCosts *costs, guint node,
+                         TtId id) {
     const TtFunction *function = tt_session_function(session, id);
-    put_line(out, "label=\"", tt_short_name(function->name));
-    put_line(out, function->tree == TT_UNKNOWN ? "\\ntree ≈" : "\\ntree ",
-             tt_picture_time(session, tt_session_shown_time(session, id, costs->trees[id]),
-                             session->total));
-    put_line(out, "\\nfunc ",
-             tt_picture_time(session, tt_session_shown_time(session, id, function->func),
-                             session->total));
+    g_autoptr(GString) label = g_string_new(NULL);
+    append_line(label, "", tt_short_name(function->name));
+    append_line(label, function->tree == TT_UNKNOWN ? "\ntree ≈" : "\ntree ",
+                tt_picture_time(session, tt_session_shown_time(session, id, costs->trees[id]),
+                                session->total));
+    append_line(label, "\nfunc ",
+                tt_picture_time(session, tt_session_shown_time(session, id, function->func),
+                                session->total));
     if (tt_event_shows_waiting(session) && function->waiting_tree > 0)
-        put_line(out, "\\nwaiting ", tt_units_waiting(session, function->waiting_tree));
+        append_line(label, "\nwaiting ", tt_units_waiting(session, function->waiting_tree));
     if (function->calls != TT_UNKNOWN)
-        fprintf(out, "\\n%" G_GINT64_FORMAT "×", function->calls);
-    fputs("\", tooltip=\"", out);
-    put_text(out, function->name, MAX_TOOLTIP);
+        g_string_append_printf(label, "\n%" G_GINT64_FORMAT "×", function->calls);
+    g_autofree char *tooltip = tt_picture_text(function->name, MAX_TOOLTIP);
     // From a pale yellow to a red on which black can still be read.
     double heat = sqrt(share_of(session, function->func));
-    fprintf(out, "\", fillcolor=\"#ff%02x%02x\"", (guint)(248 - 138 * heat),
-            (guint)(225 - 145 * heat));
+    guint32 fill = 0xFF0000 | (guint)(248 - 138 * heat) << 8 | (guint)(225 - 145 * heat);
+    tt_dot_node(out, node, &(TtDotNode){label->str, tooltip, .fill = fill});
 }
 
 static void put_edge(FILE *out, const TtSession *session, const TtCosts *costs,
                      const TtPrunedEdge *edge) {
-    fprintf(out, "  n%u -> n%u [penwidth=%.1f", edge->from, edge->to,
-            1 + 4 * share_of(session, edge->time));
+    g_autoptr(GString) label = g_string_new(NULL);
     if (edge->calls != TT_UNKNOWN)
-        fprintf(out, ", label=\" %" G_GINT64_FORMAT "×", edge->calls);
+        g_string_printf(label, " %" G_GINT64_FORMAT "×", edge->calls);
     else
-        put_line(out, ", label=\" ", tt_picture_time(session, edge->time, 0));
-    fputs(edge->edge == TT_NO_ID            ? "\", style=dashed];\n"
-          : costs->indirect[edge->edge] > 0 ? "\", style=dotted];\n"
-                                            : "\"];\n",
-          out);
+        append_line(label, " ", tt_picture_time(session, edge->time, 0));
+    TtDotStroke stroke = edge->edge == TT_NO_ID            ? TT_DOT_DASHED
+                         : costs->indirect[edge->edge] > 0 ? TT_DOT_DOTTED
+                                                           : TT_DOT_SOLID;
+    tt_dot_edge(out, &(TtDotEdge){edge->from, edge->to, label->str, share_of(session, edge->time),
+                                  EDGE_COLOUR, stroke});
 }
 
 void tt_dot_write_graph(const TtSession *session, const TtCosts *costs, const TtPruned *graph,
                         const TtWriteOptions *options, FILE *out) {
     TT_PLAIN_LOCALE(TRUE);
-    g_autofree char *title = tt_write_title(session, options);
-    fputs("digraph calls {\n  graph [fontname=\"sans-serif\", labelloc=t, label=\"", out);
-    put_text(out, title, MAX_LABEL);
+    g_autoptr(GString) title = g_string_new(NULL);
+    append_line(title, "", tt_write_title(session, options));
     if (session->info.has_waiting)
-        put_line(out, "\\n", tt_units_total(session));
-    fputs(graph->estimated ? "\\nWidths of arrows are estimated from call counts.\"];\n" : "\"];\n",
-          out);
-    fputs("  node [shape=box, style=\"filled,rounded\", fontname=\"sans-serif\", fontsize=11];\n"
-          "  edge [fontname=\"sans-serif\", fontsize=10, color=\"#555555\"];\n",
-          out);
+        append_line(title, "\n", tt_units_total(session));
+    if (graph->estimated)
+        g_string_append(title, "\nWidths of arrows are estimated from call counts.");
+    tt_dot_begin(out, "calls", title->str, FALSE);
     for (guint i = 0; i < graph->nodes->len; i++) {
         const TtPrunedNode *node = &g_array_index(graph->nodes, TtPrunedNode, i);
-        fprintf(out, "  n%u [", i);
-        if (node->kind == TT_PRUNED_FUNCTION)
-            put_function(out, session, costs, node->function);
-        else
-            fprintf(out, "label=\"%u more\", style=\"dashed,rounded\"", node->hidden);
-        fputs("];\n", out);
+        if (node->kind == TT_PRUNED_FUNCTION) {
+            put_function(out, session, costs, i, node->function);
+            continue;
+        }
+        g_autofree char *label = g_strdup_printf("%u more", node->hidden);
+        tt_dot_node(out, i, &(TtDotNode){label, .unfilled = TRUE, .dashed = TRUE});
     }
     for (guint i = 0; i < graph->edges->len; i++)
         put_edge(out, session, costs, &g_array_index(graph->edges, TtPrunedEdge, i));
-    fputs("}\n", out);
+    tt_dot_end(out);
 }
 
 gboolean tt_dot_write(const TtSession *session, FILE *out, const TtWriteOptions *options,

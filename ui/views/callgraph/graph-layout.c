@@ -35,6 +35,7 @@ static guint topmost_caller(const TtGraphModel *model) {
     }
 }
 
+// This is no picture, as data/formats/dot/writer.h makes: dot gets only sizes, and never a name.
 static char *describe(const TtGraphModel *model) {
     GString *text = g_string_new("digraph {\nnode [shape=box fixedsize=true label=\"\"]\n");
     g_string_append(text, model->sideways ? "rankdir=LR nodesep=0.16 ranksep=0.2\n"
