@@ -65,6 +65,7 @@ ui_sources = files(
   'table/table.c',
   'table/widths.c',
   'util/clicks.c',
+  'util/gtk-internals.c',
   'util/job.c',
   'util/labels.c',
   'util/settings.c',

@@ -30,3 +30,16 @@ foreach name : ['main_job', 'files', 'tables', 'trees', 'recording', 'terminal',
     timeout: 600,
   )
 endforeach
+
+test('gtk-internals', python,
+  args: files('test_gtk_internals.py'),
+  env: window_env,
+  depends: executable('gtk-internals', 'gtk-internals.c', '../../ui/util/gtk-internals.c',
+    c_args: ui_args,
+    include_directories: root_include,
+    dependencies: dependency('gtk4'),
+    override_options: ['b_sanitize=none'],
+  ),
+  suite: 'ui',
+  timeout: 120,
+)

@@ -6,6 +6,7 @@
 #include "ui/presentation/badges.h"
 #include "ui/presentation/describe.h"
 #include "ui/presentation/elide.h"
+#include "ui/util/gtk-internals.h"
 #include "ui/util/labels.h"
 #include "ui/util/settings.h"
 #include "ui/views/functions/function-list.h"
@@ -93,8 +94,10 @@ void tt_browser_start_search(TtBrowser *self) {
 }
 
 gboolean tt_browser_drop_hidden_view(TtBrowser *self) {
-    for (GtkWidget *holder = gtk_widget_get_first_child(GTK_WIDGET(self->views)); holder;
-         holder = gtk_widget_get_next_sibling(holder)) {
+    guint count;
+    const TtViewInfo *views = tt_views_list(&count);
+    for (guint i = 0; i < count; i++) {
+        GtkWidget *holder = gtk_stack_get_child_by_name(self->views, views[i].name);
         if (holder != gtk_stack_get_visible_child(self->views) &&
             gtk_scrolled_window_get_child(GTK_SCROLLED_WINDOW(holder))) {
             gtk_scrolled_window_set_child(GTK_SCROLLED_WINDOW(holder), NULL);
@@ -187,9 +190,10 @@ static void add_views(TtBrowser *self) {
         gtk_stack_add_titled(self->views, holder, view->name, _(view->title));
         gtk_string_list_append(titles, _(view->title));
     }
-    GtkWidget *button = gtk_widget_get_first_child(self->switcher);
-    for (guint i = 0; i < count; i++, button = gtk_widget_get_next_sibling(button))
-        gtk_widget_set_tooltip_text(button, views[i].tooltip ? _(views[i].tooltip) : NULL);
+    for (guint i = 0; i < count; i++)
+        gtk_widget_set_tooltip_text(
+            tt_gtk_stack_switcher_button(GTK_STACK_SWITCHER(self->switcher), i),
+            views[i].tooltip ? _(views[i].tooltip) : NULL);
     gtk_widget_remove_css_class(self->switcher, "linked");
     gtk_box_layout_set_homogeneous(GTK_BOX_LAYOUT(gtk_widget_get_layout_manager(self->switcher)),
                                    FALSE);

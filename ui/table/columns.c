@@ -1,6 +1,7 @@
 // The table's columns: their headers, sorting, the chooser, and what is remembered of them.
 #include "ui/table/cell.h"
 #include "ui/table/table-private.h"
+#include "ui/util/gtk-internals.h"
 #include "ui/util/settings.h"
 
 #include <glib/gi18n.h>
@@ -75,8 +76,7 @@ void tt_table_attach_column(TtTable *self, guint column) {
     int place = __builtin_popcountll(self->attached & ((G_GUINT64_CONSTANT(1) << column) - 1));
     self->attached |= G_GUINT64_CONSTANT(1) << column;
     gtk_column_view_append_column(self->view, column_at(self, column));
-    GtkWidget *title =
-        gtk_widget_get_last_child(gtk_widget_get_first_child(GTK_WIDGET(self->view)));
+    GtkWidget *title = tt_gtk_column_view_last_title(self->view);
     // GTK 4.8 puts the widgets in order only for a column that it already has.
     gtk_column_view_insert_column(self->view, place, column_at(self, column));
 
@@ -85,7 +85,7 @@ void tt_table_attach_column(TtTable *self, guint column) {
     if (!starts_ascending(self, column))
         gtk_widget_add_css_class(title, "figure");
     if (!(spec->flags & TT_TABLE_COLUMN_TEXT))
-        gtk_widget_set_halign(gtk_widget_get_first_child(title), GTK_ALIGN_END);
+        gtk_widget_set_halign(tt_gtk_column_title_content(title), GTK_ALIGN_END);
 }
 
 static void sort_by(TtTable *self, guint column, gboolean descending) {

@@ -1,6 +1,7 @@
 // The table's keys, clicks, context menu and copying.
 #include "ui/table/cell.h"
 #include "ui/table/table-private.h"
+#include "ui/util/gtk-internals.h"
 
 #include <glib/gi18n.h>
 
@@ -20,7 +21,7 @@ static GtkWidget *row_widget(TtTable *self, guint position) {
     g_hash_table_iter_init(&cells, self->cells);
     while (g_hash_table_iter_next(&cells, &cell, NULL))
         if (tt_table_cell_get_position(cell) == position && gtk_widget_get_parent(cell))
-            return gtk_widget_get_parent(gtk_widget_get_parent(cell));
+            return tt_gtk_column_view_row_of(cell);
     return NULL;
 }
 

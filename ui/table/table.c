@@ -4,6 +4,7 @@
 #include "data/model/events.h"
 #include "ui/table/cell.h"
 #include "ui/table/table-private.h"
+#include "ui/util/gtk-internals.h"
 
 #include <glib/gi18n.h>
 
@@ -307,7 +308,7 @@ static void tt_table_init(TtTable *self) {
     self->selection = g_object_new(GTK_TYPE_SINGLE_SELECTION, "autoselect", FALSE, "can-unselect",
                                    FALSE, "model", self->positions, NULL);
     gtk_column_view_set_model(self->view, GTK_SELECTION_MODEL(self->selection));
-    self->list = gtk_widget_get_last_child(GTK_WIDGET(self->view));
+    self->list = tt_gtk_column_view_list(self->view);
 
     GtkAdjustment *scroll = gtk_scrolled_window_get_vadjustment(self->scroller);
     g_signal_connect_object(scroll, "changed", G_CALLBACK(on_scrolled), self, G_CONNECT_SWAPPED);

@@ -1,5 +1,7 @@
 #include "ui/util/labels.h"
 
+#include "ui/util/gtk-internals.h"
+
 enum { MENU_CHARACTERS = 60 };
 
 static void label(GtkWidget *widget, const char *text) {
@@ -12,7 +14,7 @@ void tt_labels_from_tooltips(GtkWidget *widget) {
         label(widget, tooltip);
     if (tooltip && (GTK_IS_MENU_BUTTON(widget) || GTK_IS_DROP_DOWN(widget))) {
         label(widget, tooltip);
-        label(gtk_widget_get_first_child(widget), tooltip); // The button that takes the focus.
+        label(tt_gtk_inner_button(widget), tooltip);
     }
     for (GtkWidget *child = gtk_widget_get_first_child(widget); child;
          child = gtk_widget_get_next_sibling(child))

@@ -28,8 +28,8 @@ static GtkWidget *new_row(char *path) {
 
 static void map(GtkWidget *widget) {
     TtStartPage *self = TT_START_PAGE(widget);
-    for (GtkWidget *row; (row = gtk_widget_get_first_child(self->files));)
-        gtk_list_box_remove(GTK_LIST_BOX(self->files), row);
+    for (GtkListBoxRow *row; (row = gtk_list_box_get_row_at_index(GTK_LIST_BOX(self->files), 0));)
+        gtk_list_box_remove(GTK_LIST_BOX(self->files), GTK_WIDGET(row));
     g_auto(GStrv) paths = tt_recent_list(MOST_FILES);
     for (char **path = paths; *path; path++)
         gtk_list_box_append(GTK_LIST_BOX(self->files), new_row(*path));
