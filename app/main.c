@@ -116,6 +116,7 @@ int main(int argc, char **argv) {
     reserve_standard_streams();
     tt_i18n_init();
     g_set_print_handler(print_utf8);
+    g_log_writer_default_set_use_stderr(TRUE); // Standard output is the program's, or a report.
     g_autoptr(GError) error = NULL;
     int status = dispatch(argv, &error);
     if (error) {

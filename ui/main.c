@@ -10,6 +10,7 @@ int main(int argc, char **argv) {
     // where glibc would raise the threshold and keep it in each thread's arena.
     mallopt(M_MMAP_THRESHOLD, 256 * 1024);
     tt_i18n_init();
+    g_log_writer_default_set_use_stderr(TRUE);
     g_autoptr(GError) error = NULL;
     g_autoptr(GSettings) settings = tt_settings_open(&error);
     if (!settings) {

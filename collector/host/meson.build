@@ -21,5 +21,8 @@ subdir('snapshot')
 subdir('instrument')
 subdir('attach')
 
-host_lib = static_library('ticktree-host', host_sources, dependencies: host_deps)
+host_lib = static_library('ticktree-host', host_sources,
+  c_args: '-DG_LOG_DOMAIN="ticktree"',
+  dependencies: host_deps,
+)
 host_dep = declare_dependency(link_with: host_lib, dependencies: host_deps)

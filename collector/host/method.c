@@ -14,13 +14,18 @@
 
 TtRecording *tt_recording_launch(const TtCommand *command, const TtRecordOptions *options,
                                  GError **error) {
+    g_return_val_if_fail(command->argv && command->argv[0], NULL);
     g_autofree char *path = tt_spawn_resolve(command, NULL);
     g_autoptr(TtElf) program = path ? tt_inspect_open(path) : NULL;
-    if (program && tt_dlang_needs_care(program, options))
+    if (program && tt_dlang_needs_care(program, options)) {
+        g_debug("Method: that for D programs, since %s has D's own profiler", path);
         return tt_dlang_launch(command, program, options, error);
+    }
     g_autoptr(TtInspection) inspection = tt_inspect_program(command, options, error);
     if (!inspection)
         return NULL;
+    g_debug("Method for %s: %s", path,
+            inspection->fallback ? inspection->fallback : inspection->summary);
     if (inspection->method == TT_METHOD_SAMPLE)
         return tt_sample_launch(command, options, inspection->fallback, error);
     return tt_instrument_launch(command, options, error);
@@ -47,6 +52,9 @@ TtRecording *tt_recording_attach(GPid pid, const TtRecordOptions *options, GErro
     g_autoptr(GError) obstacle = NULL;
     // `pid` may be a thread's.
     TtRecording *recording = tt_attach(task.pid, task.user, options, &obstacle);
+    g_debug("Method for process %d: %s %s", task.pid,
+            recording ? "It is counted." : "It cannot be counted.",
+            recording ? "The runtime is loaded into it." : obstacle->message);
     if (recording)
         return recording;
     if (obstacle->code == TT_ERROR_USAGE) {

@@ -1,6 +1,7 @@
 """record, attach and control, on real processes."""
 
 import fcntl
+import json
 import os
 import shutil
 import signal
@@ -31,6 +32,35 @@ class Recording(CommandCase):
         errors = process.communicate(timeout=100)[1]
         self.assertEqual(process.returncode, status, errors)
         return errors.decode()
+
+
+class DebugLog(Recording):
+    def log_of(self, *arguments):
+        result = self.ticktree("record", "-o", "run", *arguments, "work", 7,
+                               env=os.environ | {"G_MESSAGES_DEBUG": "ticktree"})
+        self.assertEqual(result.stdout, b"")
+        return result.stderr.decode()
+
+    def test_explains_method_modules_and_times(self):
+        plain = self.compile("app/subject.c", "-D_GNU_SOURCE", name="plain")
+        log = self.log_of(plain)
+        for line in (r"Method for \S+/plain: .*by patching", r"Clock of the timers: (tsc|wall)",
+                     r"Module \S+/plain is patched in [1-9]\d* of \d+ functions",
+                     r"Module \S+/libc\.so\.6 is not counted\. It is a system library"):
+            self.assertRegex(log, line)
+        info = json.loads(self.text("report", "--format", "json", "run"))["info"]
+        self.assertIn(f"Times come from {info['times']}", log)
+
+    def test_follows_the_options(self):
+        self.assertIn("Times come from timers, since no samples are taken",
+                      self.log_of("--time-every-call", self.subject))
+        log = self.log_of("--method", "sample", self.subject)
+        info = json.loads(self.text("report", "--format", "json", "run"))["info"]
+        self.assertIn(f"Sample source: {info['sampling']['source']}\n", log)
+        self.assertNotIn("Module", log)
+
+    def test_is_silent_unless_asked_for(self):
+        self.assertNotIn(b"DEBUG", self.ticktree("record", self.subject, "work", 7).stderr)
 
 
 class Status(Recording):

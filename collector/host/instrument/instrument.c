@@ -150,6 +150,7 @@ TtInstrument *tt_instrument_new(gsize size, const TtRecordOptions *options, uid_
     if (!clock || !tt_preload_init(&self->preload, error) ||
         !tt_segment_init(&self->segment, options, clock, user, error))
         return NULL;
+    g_debug("Clock of the timers: %s", clock->name);
     self->registry = tt_module_registry_new(&recording->options, user);
     tt_snapshot_reader_init(&self->reader, &self->segment, self->registry, !options->standalone);
     self->ticker = tt_ticker_new(&self->segment);
@@ -189,6 +190,7 @@ static gboolean open_sampler_before_exec(TtRecording *recording, GError **error)
         return TRUE;
     g_clear_pointer(&self->idle_sampler, tt_sampler_free);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    g_debug("No sample source, so every call is timed. %s", refusal->message);
     recording->options.time_every_call = TRUE;
     tt_segment_time_every_call(&self->segment);
     tt_instrument_warn(

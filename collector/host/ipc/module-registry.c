@@ -170,6 +170,18 @@ static Module *isolate(TtModuleRegistry *registry, Module *module, GPid pid,
     return module->isolated ? module_of(registry, module->isolated) : module;
 }
 
+static void log_plan(const Module *module, const TtModulePlan *plan) {
+    const char *path = tt_elf_info(module->elf)->path, *note = plan->note ? plan->note : "";
+    if (!plan->method)
+        g_debug("Module %s is not counted. %s", path,
+                *note ? note : "It belongs to the loader, a sanitizer or Ticktree.");
+    else if (plan->functions_found == 0)
+        g_debug("Module %s is counted by the method “%s”. %s", path, plan->method, note);
+    else
+        g_debug("Module %s is patched in %u of %u functions. %s", path, plan->functions_covered,
+                plan->functions_found, note);
+}
+
 TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPid pid,
                                                  guint64 address, const char *name,
                                                  gboolean is_isolated) {
@@ -188,7 +200,10 @@ TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPi
     if (!mapping)
         return introduction;
     g_autoptr(GPtrArray) loaded = list_loaded(registry, pid, mappings, module);
+    const TtModulePlan *earlier = module->plan;
     module->plan = tt_planner_plan(registry->planner, module->elf, loaded);
+    if (module->plan != earlier)
+        log_plan(module, module->plan);
     introduction.plan = module->plan->plan;
     introduction.uses_gs = module->plan->uses_gs;
     if (introduction.plan)
@@ -207,8 +222,11 @@ const TtPlan *tt_module_registry_shared_plan(const TtModuleRegistry *registry, g
 
 void tt_module_registry_plan_failed(TtModuleRegistry *registry, guint64 id, TtPlanResult result) {
     Module *module = module_of(registry, id);
-    if (module)
-        module->failure = result;
+    if (!module)
+        return;
+    module->failure = result;
+    g_debug("Module %s could not be patched after all. %s", tt_elf_info(module->elf)->path,
+            tt_plan_result_text(result));
 }
 
 guint32 tt_module_registry_name_region(TtModuleRegistry *registry, const char *name) {

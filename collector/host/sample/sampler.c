@@ -176,6 +176,7 @@ gboolean tt_sampler_open(TtSampler *sampler, TtRecording *recording, gboolean la
         return FALSE;
     }
     sampler->source_name = sampler->source->name;
+    g_debug("Sample source: %s", sampler->source_name);
     // On a busy machine, a short run might be over before a thread that was made later got its
     // turn.
     sampler->thread = g_thread_new("sampler", follow, sampler);

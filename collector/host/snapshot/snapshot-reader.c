@@ -197,11 +197,15 @@ static gboolean needs_samples(const TtSnapshotReader *reader, const TtSession *t
     gboolean misses = missed > samples.running / MISSED_PARTS &&
                       (double)missed * (double)samples.running_samples >=
                           MISSED_SAMPLES * (double)samples.running;
-    g_debug("%" G_GINT64_FORMAT " running samples; the timers %s, and miss %" G_GINT64_FORMAT
-            " of %" G_GINT64_FORMAT " ns",
-            samples.running_samples, has_gaps ? "left out calls" : "saw every call", missed,
-            samples.running);
-    return has_gaps || misses || (samples.running_samples >= ENOUGH_SAMPLES && !has_regions);
+    gboolean enough = samples.running_samples >= ENOUGH_SAMPLES;
+    g_debug("Times come from %s (%" G_GINT64_FORMAT " running samples)",
+            has_gaps      ? "samples, since the timers left out frequent calls"
+            : misses      ? "samples, since the timers missed much of the running time"
+            : !enough     ? "timers, since they saw every call and the samples are few"
+            : has_regions ? "timers, since they saw every call and no sample shows a region"
+                          : "samples, since there are enough",
+            samples.running_samples);
+    return has_gaps || misses || (enough && !has_regions);
 }
 
 static void describe(TtSnapshotReader *reader, TtBuilder *builder) {
@@ -235,6 +239,8 @@ TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader, TtSampler *sampler,
     TtSession *draft = tt_builder_draft(builder);
     draft->info.call_overhead = cost;
     draft->info.path_cap = reader->segment->header->capped ? reader->segment->max_paths : 0;
+    if (!sampler)
+        g_debug("Times come from timers, since no samples are taken");
     if (sampler && needs_samples(reader, draft, tt_sampler_extent(sampler))) {
         g_autoptr(TtSession) timers = tt_builder_finish(builder);
         builder = tt_builder_new(TT_UNIT_NS);
