@@ -111,7 +111,7 @@ static gpointer make_timeline(gpointer calls, GCancellable *cancellable, GError 
 
 static void show_timeline(gpointer owner, gpointer result, const GError *error) {
     TtDurationsView *self = owner;
-    TtTimeline *timeline = result;
+    TtCallLanes *timeline = result;
     if (timeline->bars->len > 0)
         tt_pane_show_content(self->timeline_pane);
     else

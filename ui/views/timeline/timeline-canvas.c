@@ -10,7 +10,7 @@ enum { SIDE = 12, TICK_SPACING = 100, REACH = 3, SHORTEST_SPAN = 100 };
 
 struct _TtTimelineCanvas {
     TtCanvas parent;
-    TtTimeline *timeline;
+    TtCallLanes *timeline;
     GtkAdjustment *across; // In the session's unit of time.
     GtkAdjustment *down;   // In pixels.
     guint cursor, hovered; // Bars.
@@ -251,7 +251,7 @@ static void drag(TtCanvas *canvas, TtPoint start, TtPoint point, TtPoint step) {
 }
 
 static guint walk(TtTimelineCanvas *self, TtPoint way) {
-    const TtTimeline *timeline = self->timeline;
+    const TtCallLanes *timeline = self->timeline;
     if (self->cursor == TT_NO_ID)
         return 0;
     const TtTimelineBar *bar = tt_timeline_bar(timeline, self->cursor);
@@ -301,8 +301,8 @@ void tt_timeline_canvas_fit(TtTimelineCanvas *self) {
         show_span(self, 0, self->timeline->end);
 }
 
-void tt_timeline_canvas_set(TtTimelineCanvas *self, TtTimeline *timeline, gboolean keep_place) {
-    TtTimeline *old = self->timeline;
+void tt_timeline_canvas_set(TtTimelineCanvas *self, TtCallLanes *timeline, gboolean keep_place) {
+    TtCallLanes *old = self->timeline;
     gboolean zoomed = keep_place && old && span(self) < old->end;
     TtId call = keep_place && old && self->cursor != TT_NO_ID
                     ? tt_slow_calls_follow(old->session, call_at_cursor(self), timeline->session)

@@ -8,7 +8,7 @@
 G_DECLARE_FINAL_TYPE(TtTimelineCanvas, tt_timeline_canvas, TT, TIMELINE_CANVAS, TtCanvas)
 
 // Takes `timeline`. With `keep_place`, a zoom stays on its stretch of time.
-void tt_timeline_canvas_set(TtTimelineCanvas *self, TtTimeline *timeline, gboolean keep_place);
+void tt_timeline_canvas_set(TtTimelineCanvas *self, TtCallLanes *timeline, gboolean keep_place);
 
 // NULL before the first.
 const TtSession *tt_timeline_canvas_get_session(TtTimelineCanvas *self);

@@ -26,7 +26,7 @@ static int by_row(gconstpointer a, gconstpointer b) {
 }
 
 // Puts each bar one row below the deepest that is still open when it starts.
-static void assign_rows(TtTimeline *timeline) {
+static void assign_rows(TtCallLanes *timeline) {
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(double));
     guint title = 0;
     for (guint i = 0; i < timeline->bars->len; i++) {
@@ -46,15 +46,15 @@ static void assign_rows(TtTimeline *timeline) {
     }
 }
 
-TtTimeline *tt_timeline_new(const TtSlowCalls *calls) {
+TtCallLanes *tt_timeline_new(const TtSlowCalls *calls) {
     const TtSession *session = calls->session;
-    TtTimeline *timeline = g_new(TtTimeline, 1);
+    TtCallLanes *timeline = g_new(TtCallLanes, 1);
     guint count = calls->calls->len;
-    *timeline = (TtTimeline){.session = tt_session_ref(session),
-                             .bars = g_array_sized_new(FALSE, FALSE, sizeof(TtTimelineBar), count),
-                             .rows = g_array_new(FALSE, FALSE, sizeof(TtTimelineRow)),
-                             .bar_of_call = g_new(guint, session->slow_calls->len),
-                             .end = 1};
+    *timeline = (TtCallLanes){.session = tt_session_ref(session),
+                              .bars = g_array_sized_new(FALSE, FALSE, sizeof(TtTimelineBar), count),
+                              .rows = g_array_new(FALSE, FALSE, sizeof(TtTimelineRow)),
+                              .bar_of_call = g_new(guint, session->slow_calls->len),
+                              .end = 1};
     for (TtId id = 0; id < session->slow_calls->len; id++)
         timeline->bar_of_call[id] = TT_NO_ID;
     for (guint i = 0; i < count; i++) {
@@ -76,7 +76,7 @@ TtTimeline *tt_timeline_new(const TtSlowCalls *calls) {
     return timeline;
 }
 
-void tt_timeline_free(TtTimeline *timeline) {
+void tt_timeline_free(TtCallLanes *timeline) {
     tt_session_unref(timeline->session);
     g_array_unref(timeline->bars);
     g_array_unref(timeline->rows);
@@ -84,12 +84,12 @@ void tt_timeline_free(TtTimeline *timeline) {
     g_free(timeline);
 }
 
-guint tt_timeline_row_end(const TtTimeline *timeline, guint row) {
+guint tt_timeline_row_end(const TtCallLanes *timeline, guint row) {
     return row + 1 < timeline->rows->len ? tt_timeline_row(timeline, row + 1)->first_bar
                                          : timeline->bars->len;
 }
 
-guint tt_timeline_find(const TtTimeline *timeline, guint row, double time) {
+guint tt_timeline_find(const TtCallLanes *timeline, guint row, double time) {
     guint low = tt_timeline_row(timeline, row)->first_bar,
           high = tt_timeline_row_end(timeline, row);
     while (low < high) {
@@ -102,7 +102,7 @@ guint tt_timeline_find(const TtTimeline *timeline, guint row, double time) {
     return low;
 }
 
-guint tt_timeline_nearest(const TtTimeline *timeline, guint row, double time) {
+guint tt_timeline_nearest(const TtCallLanes *timeline, guint row, double time) {
     guint first = tt_timeline_row(timeline, row)->first_bar,
           end = tt_timeline_row_end(timeline, row);
     guint next = tt_timeline_find(timeline, row, time);

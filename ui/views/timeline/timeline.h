@@ -22,25 +22,25 @@ typedef struct {
     GArray *rows;
     guint *bar_of_call; // TT_NO_ID for a call that was left out.
     double end;
-} TtTimeline;
+} TtCallLanes;
 
 // For a worker thread.
-TtTimeline *tt_timeline_new(const TtSlowCalls *calls);
-void tt_timeline_free(TtTimeline *timeline);
+TtCallLanes *tt_timeline_new(const TtSlowCalls *calls);
+void tt_timeline_free(TtCallLanes *timeline);
 
 // One past the last bar of `row`.
-guint tt_timeline_row_end(const TtTimeline *timeline, guint row);
+guint tt_timeline_row_end(const TtCallLanes *timeline, guint row);
 
 // The first bar of `row` that ends at or after `time`; the row's end if there is none.
-guint tt_timeline_find(const TtTimeline *timeline, guint row, double time);
+guint tt_timeline_find(const TtCallLanes *timeline, guint row, double time);
 
 // The bar of `row` that is closest to `time`, or TT_NO_ID for an empty row.
-guint tt_timeline_nearest(const TtTimeline *timeline, guint row, double time);
+guint tt_timeline_nearest(const TtCallLanes *timeline, guint row, double time);
 
-static inline const TtTimelineBar *tt_timeline_bar(const TtTimeline *timeline, guint index) {
+static inline const TtTimelineBar *tt_timeline_bar(const TtCallLanes *timeline, guint index) {
     return &g_array_index(timeline->bars, TtTimelineBar, index);
 }
 
-static inline const TtTimelineRow *tt_timeline_row(const TtTimeline *timeline, guint index) {
+static inline const TtTimelineRow *tt_timeline_row(const TtCallLanes *timeline, guint index) {
     return &g_array_index(timeline->rows, TtTimelineRow, index);
 }
