@@ -27,7 +27,7 @@ static const Command commands[] = {
     {"control", N_("pause|resume|reset|snapshot PID"),
      N_("Steer a running “ticktree record” or “ticktree attach”"), .run = tt_command_control},
     {"report", N_("FILE…"), N_("Print a profile as text, CSV or JSON"), .run = tt_command_report},
-    {"export", N_("--format FORMAT FILE…"), N_("Write a profile for a linker or another tool"),
+    {"export", N_("FILE…"), N_("Write a profile for a linker or another tool"),
      .run = tt_command_export},
     {"merge", N_("-o FILE FILE…"), N_("Sum several profiles into one"), .run = tt_command_merge},
     {"diff", N_("OLD NEW"), N_("Compare two profiles, and tell real changes from noise"),

@@ -20,9 +20,10 @@ _ticktree_values() {
         *' -m' | *' --method') echo auto hooks patch sample ;;
         *' --clock') echo tsc wall cpu ;;
         *' --event') echo running waiting elapsed ;;
+        *' --color') echo auto always never ;;
         *' --order') echo classic cluster ;;
         *' --group') echo module file namespace ;;
-        *' --show') echo functions tree bottom-up hot-path slow-calls processes threads modules skipped ;;
+        *' --show') echo summary notes functions tree bottom-up hot-path slow-calls processes threads modules skipped ;;
         'export -f' | 'export --format') _ticktree_listed "$program" export ;;
         'report -f' | 'report --format') echo text csv json ;;
         'diff -f' | 'diff --format') echo text json ;;

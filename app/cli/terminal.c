@@ -1,21 +1,14 @@
 #include "app/cli/terminal.h"
 
-#include <glib/gi18n.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
-// A rare long text pushes the rest of its own row aside, and does not widen every other.
-enum { MAX_PADDED_WIDTH = 60, GAP = 2 };
+enum { USUAL_WIDTH = 80, LEAST_WIDTH = 20, LARGEST_SIZE = 10000 };
 
-typedef struct {
-    gboolean right, used;
-    guint width;
-} Column;
-
-struct TtTextTable {
-    GArray *columns;
-    GString *cells; // Each ends with a NUL. The titles come first.
-    guint64 count;
-};
+// A process has one standard output, which every part of a report prints to.
+static TtScreen screen;
 
 static gboolean is_harmless(gunichar character) {
     if (!g_unichar_validate(character))
@@ -23,6 +16,10 @@ static gboolean is_harmless(gunichar character) {
     gboolean moves_text = (character >= 0x2028 && character <= 0x202E) ||
                           (character >= 0x2066 && character <= 0x2069);
     return !g_unichar_iscntrl(character) && !moves_text;
+}
+
+static guint cells_of(gunichar character) {
+    return (guint)(!g_unichar_iszerowidth(character) + g_unichar_iswide(character));
 }
 
 // Returns how many cells of a terminal the text takes. `out` may be NULL.
@@ -38,7 +35,7 @@ static guint append_text(GString *out, const char *text) {
             const char *next = g_utf8_next_char(text);
             if (out)
                 g_string_append_len(out, text, next - text);
-            width += (guint)(!g_unichar_iszerowidth(character) + g_unichar_iswide(character));
+            width += cells_of(character);
             text = next;
         } else {
             if (out)
@@ -56,91 +53,91 @@ char *tt_terminal_text(const char *text) {
     return g_string_free(out, FALSE);
 }
 
+guint tt_terminal_measure(const char *text) {
+    return append_text(NULL, text);
+}
+
+gsize tt_terminal_break(const char *text, guint width) {
+    const char *at = text, *space = NULL;
+    for (guint used = 0; *at; at = g_utf8_next_char(at)) {
+        if (*at == ' ' && at > text && at[-1] != ' ')
+            space = at;
+        used += cells_of(g_utf8_get_char(at));
+        if (used > width && at > text)
+            return (gsize)((space ? space : at) - text);
+    }
+    return (gsize)(at - text);
+}
+
+void tt_terminal_write(FILE *out, TtStyle style, const char *text, gsize length) {
+    static const char *const codes[] = {
+        [TT_STYLE_STRONG] = "1",   [TT_STYLE_FAINT] = "2",   [TT_STYLE_COMMAND] = "36",
+        [TT_STYLE_WARNING] = "33", [TT_STYLE_SLOWER] = "31", [TT_STYLE_FASTER] = "32",
+    };
+    if (screen.colour && style != TT_STYLE_PLAIN && length)
+        fprintf(out, "\033[%sm%.*s\033[m", codes[style], (int)length, text);
+    else
+        fwrite_unlocked(text, 1, length, out);
+}
+
 G_GNUC_PRINTF(3, 0)
-static void print_line(FILE *out, const char *prefix, const char *format, va_list arguments) {
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    g_autofree char *line = tt_terminal_text(text);
-    fprintf(out, "%s%s\n", prefix, line);
+static void print_wrapped(FILE *out, TtStyle style, const char *format, va_list arguments) {
+    g_autofree char *raw = g_strdup_vprintf(format, arguments), *text = tt_terminal_text(raw);
+    guint hanging = g_str_has_prefix(text, "• ") ? 2 : MIN(strspn(text, " "), LEAST_WIDTH / 2);
+    guint indent = 0;
+    const char *at = text;
+    do {
+        gsize length = screen.width ? tt_terminal_break(at, screen.width - indent) : strlen(at);
+        fprintf(out, "%*s", (int)indent, "");
+        tt_terminal_write(out, style, at, length);
+        putc('\n', out);
+        at += length + strspn(at + length, " ");
+        indent = hanging;
+    } while (*at);
 }
 
 void tt_terminal_line(FILE *out, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    print_line(out, "", format, arguments);
+    print_wrapped(out, TT_STYLE_PLAIN, format, arguments);
+    va_end(arguments);
+}
+
+void tt_terminal_styled(FILE *out, TtStyle style, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_wrapped(out, style, format, arguments);
     va_end(arguments);
 }
 
 void tt_say(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    print_line(stderr, "ticktree: ", format, arguments);
+    g_autofree char *text = g_strdup_vprintf(format, arguments), *line = tt_terminal_text(text);
     va_end(arguments);
+    fprintf(stderr, "ticktree: %s\n", line);
 }
 
-TtTextTable *tt_text_table_new(void) {
-    TtTextTable *table = g_new0(TtTextTable, 1);
-    table->columns = g_array_new(FALSE, FALSE, sizeof(Column));
-    table->cells = g_string_new(NULL);
-    return table;
+const TtScreen *tt_terminal_screen(void) {
+    return &screen;
 }
 
-void tt_text_table_free(TtTextTable *table) {
-    g_array_unref(table->columns);
-    g_string_free(table->cells, TRUE);
-    g_free(table);
+static guint size_from(const char *variable, guint measured) {
+    const char *text = g_getenv(variable);
+    guint64 size;
+    return text && g_ascii_string_to_unsigned(text, 10, 1, LARGEST_SIZE, &size, NULL) ? (guint)size
+                                                                                      : measured;
 }
 
-void tt_text_table_add_figures(TtTextTable *table, const char *title) {
-    g_array_append_vals(table->columns, &(Column){.right = TRUE}, 1);
-    tt_text_table_cell(table, title);
-}
-
-void tt_text_table_add_texts(TtTextTable *table, const char *title) {
-    g_array_append_vals(table->columns, &(Column){.right = FALSE}, 1);
-    tt_text_table_cell(table, title);
-}
-
-void tt_text_table_cell(TtTextTable *table, const char *text) {
-    Column *column = &g_array_index(table->columns, Column, table->count % table->columns->len);
-    guint width = append_text(table->cells, text ? text : "");
-    g_string_append_c(table->cells, '\0');
-    column->width = MAX(column->width, MIN(width, MAX_PADDED_WIDTH));
-    column->used |= width > 0 && table->count >= table->columns->len;
-    table->count++;
-}
-
-void tt_text_table_take(TtTextTable *table, char *text) {
-    tt_text_table_cell(table, text);
-    g_free(text);
-}
-
-void tt_text_table_print(const TtTextTable *table, FILE *out) {
-    const char *cell = table->cells->str;
-    for (guint64 row = 0; row < table->count / table->columns->len; row++) {
-        gboolean has_text = FALSE;
-        guint spaces = 0; // Held back until text follows, so that no line ends in them.
-        for (guint i = 0; i < table->columns->len; i++, cell += strlen(cell) + 1) {
-            const Column *column = &g_array_index(table->columns, Column, i);
-            if (!column->used)
-                continue;
-            guint width = append_text(NULL, cell);
-            guint padding = column->width - MIN(width, column->width);
-            spaces += column->right ? padding : 0;
-            for (; *cell && spaces > 0; spaces--)
-                putc_unlocked(' ', out);
-            fputs_unlocked(cell, out);
-            has_text |= *cell != '\0';
-            spaces += GAP + (column->right ? 0 : padding);
-        }
-        if (has_text)
-            putc_unlocked('\n', out);
-    }
-}
-
-void tt_text_table_print_left_out(guint rows, guint limit, FILE *out) {
-    if (rows > limit)
-        tt_terminal_line(out,
-                         ngettext("%u more is left out by --limit.",
-                                  "%u more are left out by --limit.", rows - limit),
-                         rows - limit);
+void tt_terminal_fit(TtColour colour, gboolean always) {
+    struct winsize size = {0};
+    gboolean is_terminal = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0;
+    const char *kind = g_getenv("TERM"), *refusal = g_getenv("NO_COLOR");
+    screen.colour = colour == TT_COLOUR_AUTO ? is_terminal && kind && !g_str_equal(kind, "dumb") &&
+                                                   !(refusal && *refusal)
+                                             : colour == TT_COLOUR_ALWAYS;
+    if (!is_terminal && !always)
+        return;
+    screen.width = MAX(size_from("COLUMNS", size.ws_col ? size.ws_col : USUAL_WIDTH), LEAST_WIDTH);
+    screen.height = size_from("LINES", size.ws_row);
 }

@@ -1,4 +1,4 @@
-// Prints text and aligned tables that no name from a profile can disturb.
+// Prints text that no name from a profile can disturb, and fits it to a terminal.
 #pragma once
 
 #include <glib.h>
@@ -8,28 +8,42 @@
 // not UTF-8 are spelled as \xNN.
 char *tt_terminal_text(const char *text);
 
-// Prints `text` in that form, and ends the line.
-void tt_terminal_line(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// How many cells of a terminal that copy takes.
+guint tt_terminal_measure(const char *text);
 
-// The same on standard error, after "ticktree: ".
+// Of such a copy, the length of the first line that fits in `width`, broken at a space if possible.
+gsize tt_terminal_break(const char *text, guint width);
+
+typedef enum {
+    TT_STYLE_PLAIN,
+    TT_STYLE_STRONG,
+    TT_STYLE_FAINT,
+    TT_STYLE_COMMAND,
+    TT_STYLE_WARNING,
+    TT_STYLE_SLOWER,
+    TT_STYLE_FASTER,
+} TtStyle;
+
+// Writes `length` bytes of such a copy.
+void tt_terminal_write(FILE *out, TtStyle style, const char *text, gsize length);
+
+// Prints `text` in that form, and ends the line. In a terminal, what does not fit goes on in lines
+// that are indented as its first word is.
+void tt_terminal_line(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void tt_terminal_styled(FILE *out, TtStyle style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+// One line on standard error, after "ticktree: ".
 void tt_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-typedef struct TtTextTable TtTextTable;
+// The terminal on standard output. All is 0 until tt_terminal_fit(), and where there is none.
+typedef struct {
+    guint width, height;
+    gboolean colour;
+} TtScreen;
 
-TtTextTable *tt_text_table_new(void);
-void tt_text_table_free(TtTextTable *table);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtTextTable, tt_text_table_free)
+const TtScreen *tt_terminal_screen(void);
 
-// Add every column before the first cell. Figures align right, and texts left.
-void tt_text_table_add_figures(TtTextTable *table, const char *title);
-void tt_text_table_add_texts(TtTextTable *table, const char *title);
+typedef enum { TT_COLOUR_AUTO, TT_COLOUR_ALWAYS, TT_COLOUR_NEVER } TtColour;
 
-// Cells fill rows from left to right. NULL is an empty one.
-void tt_text_table_cell(TtTextTable *table, const char *text);
-void tt_text_table_take(TtTextTable *table, char *text);
-
-// Columns with no text below their title are left out, and so are empty rows.
-void tt_text_table_print(const TtTextTable *table, FILE *out);
-
-// Says how many of `rows` the user's `limit` has left out, if any.
-void tt_text_table_print_left_out(guint rows, guint limit, FILE *out);
+// From now on text is laid out for a person, if standard output is a terminal or if `always`.
+void tt_terminal_fit(TtColour colour, gboolean always);

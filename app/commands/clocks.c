@@ -2,7 +2,7 @@
 
 #include "collector/host/clocks.h"
 #include "app/cli/command.h"
-#include "app/cli/terminal.h"
+#include "app/cli/table.h"
 #include "data/presentation/units.h"
 
 #include <glib/gi18n.h>

@@ -19,10 +19,41 @@ static void describe_formats(GOptionContext *context) {
     g_option_context_set_description(context, text->str);
 }
 
-static const TtFormat *choose_format(const char *name, const char *order, GError **error) {
+// A format's usual file name, or else its ending, where a bare ".txt" or ".json" says too little.
+static const char *guess_format(const char *path) {
+    static const char *const endings[][2] = {
+        {".ticktree", "ticktree"},
+        {".log", "trace-log"},
+        {".def", "trace-def"},
+        {".ld", "linker-script"},
+        {".callgrind", "callgrind"},
+        {".pb.gz", "pprof"},
+        {".pprof", "pprof"},
+        {".folded", "folded"},
+        {".speedscope.json", "speedscope"},
+        {".trace.json", "chrome"},
+        {".dot", "dot"},
+        {".gv", "dot"},
+        {".svg", "svg"},
+    };
+    g_autofree char *base = g_path_get_basename(path), *name = g_ascii_strdown(base, -1);
+    for (gsize i = 0; i < G_N_ELEMENTS(endings); i++)
+        if (g_str_has_suffix(name, endings[i][0]))
+            return endings[i][1];
+    gsize count;
+    const TtFormat *formats = tt_formats_list(&count);
+    for (gsize i = 0; i < count; i++)
+        if (formats[i].write && g_str_has_prefix(name, formats[i].file_name))
+            return formats[i].name;
+    return NULL;
+}
+
+static const TtFormat *choose_format(const char *name, const char *output, const char *order,
+                                     GError **error) {
+    name = name || !output ? name : guess_format(output);
     if (!name) {
-        tt_command_misuse(error, _("Name a format with --format; “ticktree export --help” lists "
-                                   "them."));
+        tt_command_misuse(error, _("Name a format with --format, or an output such as “-o "
+                                   "flame.svg”. “ticktree export --help” lists the formats."));
         return NULL;
     }
     const TtFormat *format = tt_formats_find_writer(name, error);
@@ -51,7 +82,8 @@ int tt_command_export(const TtInvocation *invocation, GError **error) {
     g_autofree char *name = NULL, *output = NULL, *order = NULL, *backup = NULL;
     gboolean force = FALSE, with_arguments = FALSE;
     const GOptionEntry entries[] = {
-        {"format", 'f', 0, G_OPTION_ARG_FILENAME, &name, N_("The format to write"), N_("FORMAT")},
+        {"format", 'f', 0, G_OPTION_ARG_FILENAME, &name,
+         N_("The format to write, unless the output’s name tells it"), N_("FORMAT")},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
          N_("The file to write, instead of standard output"), N_("FILE")},
         {"force", 0, 0, G_OPTION_ARG_NONE, &force,
@@ -68,7 +100,7 @@ int tt_command_export(const TtInvocation *invocation, GError **error) {
     tt_input_options_add(&input, invocation);
     describe_formats(invocation->context);
     g_auto(GStrv) files = tt_command_parse(invocation, NULL, 1, G_MAXUINT, error);
-    const TtFormat *format = files ? choose_format(name, order, error) : NULL;
+    const TtFormat *format = files ? choose_format(name, output, order, error) : NULL;
     const char *path = output ? output : "-";
     if (!format || !check_output(path, format, files, input.symbols, force, &backup, error))
         return TT_EXIT_ERROR;
@@ -81,7 +113,8 @@ int tt_command_export(const TtInvocation *invocation, GError **error) {
     if (!tt_save_as(session, format->name, path, options, error))
         return TT_EXIT_ERROR;
     tt_save_mention_backup(backup);
-    g_autofree char *flags = g_str_equal(path, "-") ? NULL : tt_link_order_flags(name, path);
+    g_autofree char *flags =
+        g_str_equal(path, "-") ? NULL : tt_link_order_flags(format->name, path);
     if (flags)
         tt_say(_("To apply the order, build with: %s"), flags);
     return 0;

@@ -3,6 +3,7 @@
 #include "app/report/report.h"
 #include "app/cli/command.h"
 #include "app/cli/input.h"
+#include "app/cli/pager.h"
 #include "data/analysis/filter/selection.h"
 #include "data/formats/io/plain-locale.h"
 #include "data/model/events.h"
@@ -11,6 +12,7 @@
 
 #include <glib/gi18n.h>
 #include <math.h>
+#include <unistd.h>
 
 typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } Format;
 
@@ -22,7 +24,8 @@ static const struct {
     {"bottom-up", tt_report_bottom_up},   {"hot-path", tt_report_hot_path},
     {"slow-calls", tt_report_slow_calls}, {"processes", tt_report_processes},
     {"threads", tt_report_threads},       {"modules", tt_report_modules},
-    {"skipped", tt_report_skipped},
+    {"skipped", tt_report_skipped},       {"summary", tt_report_summary},
+    {"notes", tt_report_notes},
 };
 
 typedef struct {
@@ -32,6 +35,7 @@ typedef struct {
     int limit;
     double min_percent;
     TtInputOptions input;
+    TtPager pager;
     // As understood.
     Format format;
     const TtColumn *sort;
@@ -47,6 +51,7 @@ static void request_clear(Request *request) {
     g_free(request->search);
     g_free(request->function);
     tt_input_options_clear(&request->input);
+    tt_pager_clear(&request->pager);
     g_clear_pointer(&request->columns, g_ptr_array_unref);
     g_clear_pointer(&request->parts, g_array_unref);
 }
@@ -71,7 +76,10 @@ static gboolean understand_parts(Request *request, GError **error) {
     const char *choices[G_N_ELEMENTS(parts) + 1] = {0};
     for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)
         choices[i] = parts[i].name;
-    const char *usual = request->function ? "" : "functions";
+    // A pipe gets the whole list, for grep and its kin. So does whoever asks about the list.
+    gboolean lists = !isatty(STDOUT_FILENO) || request->sort_name || request->reverse ||
+                     request->column_names || request->search;
+    const char *usual = request->function ? "" : lists ? "functions" : "summary";
     g_auto(GStrv) names = g_strsplit(request->part_names ? request->part_names : usual, ",", -1);
     request->parts = g_array_new(FALSE, FALSE, sizeof(int));
     for (char **name = names; *name; name++) {
@@ -81,6 +89,13 @@ static gboolean understand_parts(Request *request, GError **error) {
         g_array_append_val(request->parts, part);
     }
     return TRUE;
+}
+
+static gboolean shows(const Request *request, TtReportPart *part) {
+    for (guint i = 0; i < request->parts->len; i++)
+        if (parts[g_array_index(request->parts, int, i)].print == part)
+            return TRUE;
+    return FALSE;
 }
 
 // The first option given that has no meaning in the chosen format.
@@ -115,7 +130,9 @@ static gboolean understand(Request *request, GError **error) {
     if (!isfinite(request->min_percent) || request->min_percent < 0)
         return tt_command_misuse(error, _("%s takes a percentage of 0 or more."), "--min-percent");
     return tt_command_positive("--limit", request->limit, error) &&
-           understand_columns(request, error) && understand_parts(request, error);
+           understand_columns(request, error) && understand_parts(request, error) &&
+           (request->format != FORMAT_TEXT ||
+            tt_pager_fit(&request->pager, shows(request, tt_report_summary), error));
 }
 
 static GPtrArray *usual_columns(const Request *request, const TtSession *session) {
@@ -164,22 +181,36 @@ static GArray *find_functions(const char *pattern, const TtSession *session, GEr
     return ids;
 }
 
-static gboolean print_text(const Request *request, const TtReport *report, GError **error) {
+static gboolean print_text(Request *request, TtReport *report, GError **error) {
     g_autoptr(GArray) chosen = find_functions(request->function, report->session, error);
     if (!chosen)
         return FALSE;
+    gboolean summarizes = shows(request, tt_report_summary);
+    if (!summarizes || request->parts->len > 1 || request->limit < G_MAXINT)
+        report->out = tt_pager_open(&request->pager);
     tt_report_heading(report);
     for (guint i = 0; i < request->parts->len; i++)
         parts[g_array_index(request->parts, int, i)].print(report);
-    if (request->parts->len > 0)
+    if (!summarizes && (shows(request, tt_report_functions) || shows(request, tt_report_hot_path)))
         tt_report_waits(report);
     if (chosen->len)
         tt_report_details(report, (TtIds){(const TtId *)chosen->data, chosen->len});
-    tt_report_diagnostics(report);
+    if (!summarizes && !shows(request, tt_report_notes))
+        tt_report_caveats(report);
     return TRUE;
 }
 
-static gboolean print(const Request *request, const TtSession *session, GError **error) {
+// A command that names only this file shows the same profile.
+static const char *find_whole_file(const TtInvocation *invocation, char **files) {
+    for (char **word = invocation->argv + 1; *word; word++)
+        if (**word == '-' && !g_str_has_prefix(*word, "--show"))
+            return NULL;
+    return files[1] ? NULL : files[0];
+}
+
+static gboolean print(Request *request, const TtSession *session, const char *file,
+                      GError **error) {
+    g_autoptr(TtLabels) labels = NULL;
     g_autofree TtId *ids = tt_sort_new_ids(session->functions->len);
     g_autoptr(GPtrArray) columns =
         request->columns ? g_ptr_array_ref(request->columns) : usual_columns(request, session);
@@ -189,7 +220,13 @@ static gboolean print(const Request *request, const TtSession *session, GError *
                        .columns = columns,
                        .limit = (guint)request->limit,
                        .min_share = request->min_percent / 100,
-                       .full_names = request->full_names};
+                       .full_names = request->full_names,
+                       .columns_asked = request->columns != NULL,
+                       .sort = request->sort,
+                       .file = file,
+                       .labels = &labels};
+    if (request->input.group)
+        tt_grouping_parse(request->input.group, &report.grouping, NULL);
     if (request->format == FORMAT_TEXT)
         return print_text(request, &report, error);
     if (request->format == FORMAT_JSON) {
@@ -222,7 +259,8 @@ int tt_command_report(const TtInvocation *invocation, GError **error) {
         {"function", 0, 0, G_OPTION_ARG_FILENAME, &request.function,
          N_("Print a function’s figures, callers, callees and call sites"), N_("FUNCTION")},
         {"show", 0, 0, G_OPTION_ARG_FILENAME, &request.part_names,
-         N_("Any of functions, tree, bottom-up, hot-path, slow-calls, processes, threads, modules "
+         N_("Any of summary, notes, functions, tree, bottom-up, hot-path, slow-calls, processes, "
+            "threads, modules "
             "and skipped, with commas between them"),
          N_("PARTS")},
         {"min-percent", 0, 0, G_OPTION_ARG_DOUBLE, &request.min_percent,
@@ -230,6 +268,7 @@ int tt_command_report(const TtInvocation *invocation, GError **error) {
         G_OPTION_ENTRY_NULL,
     };
     tt_command_add_options(invocation, entries);
+    tt_pager_add_options(&request.pager, invocation);
     tt_input_options_add_filter(&request.input, invocation);
     tt_input_options_add(&request.input, invocation);
     g_auto(GStrv) files = tt_command_parse(invocation, NULL, 1, G_MAXUINT, error);
@@ -238,5 +277,7 @@ int tt_command_report(const TtInvocation *invocation, GError **error) {
     TT_PLAIN_LOCALE(request.format == FORMAT_JSON); // It holds the warnings that reading gives.
     g_autoptr(TtSession) session =
         tt_input_options_load(&request.input, files, request.format == FORMAT_TEXT, error);
-    return session && print(&request, session, error) ? 0 : TT_EXIT_ERROR;
+    return session && print(&request, session, find_whole_file(invocation, files), error)
+               ? 0
+               : TT_EXIT_ERROR;
 }

@@ -54,19 +54,18 @@ static void print_neighbours(const TtReport *report, const TtCosts *costs, TtId 
     tt_text_table_add_figures(table, _("Calls"));
     tt_text_add_time_columns(table, costs->estimated ? _("Estimated time") : _("Time"));
     tt_text_add_waiting_column(table, session);
-    tt_text_table_add_texts(table, _("Function"));
+    tt_text_table_add_texts(table, tt_text_row_title(report));
     for (guint i = 0; i < MIN(edges.count, report->limit); i++) {
         const TtEdge *edge = tt_session_edge(session, order[i]);
-        g_autofree char *name = tt_text_function(report, callers ? edge->caller : edge->callee);
         tt_text_add_count(table, edge->calls);
         tt_text_add_time(table, session,
                          tt_session_shown_time(session, edge->callee, costs->edge_times[order[i]]));
         gboolean indirect = costs->indirect[order[i]] > 0;
         tt_text_add_waiting(table, session, costs->edge_waiting[order[i]]);
-        tt_text_table_take(table,
-                           edge->caller == edge->callee ? g_strdup_printf(_("%s (recursion)"), name)
-                           : indirect ? g_strdup_printf(_("%s (through other functions)"), name)
-                                      : g_strdup(name));
+        const char *remark = edge->caller == edge->callee ? _(" (recursion)")
+                             : indirect                   ? _(" (through other functions)")
+                                                          : NULL;
+        tt_text_table_function(table, NULL, session, callers ? edge->caller : edge->callee, remark);
     }
     tt_text_title(report, callers ? _("Callers") : _("Callees"));
     tt_text_print(report, table, edges.count);

@@ -95,9 +95,8 @@ static void add_change(TtTextTable *table, const TtChange *change, const TtInfo 
         table, change->verdict >= TT_VERDICT_NOISE ? tt_verdict_label(change->verdict) : NULL);
 }
 
-static char *name_in_row(const TtDiff *diff, guint row) {
-    return tt_text_name(tt_comparison_function(diff->comparison, diff->rows[row])->name,
-                        diff->full_names);
+static const char *name_in_row(const TtDiff *diff, guint row) {
+    return tt_comparison_function(diff->comparison, diff->rows[row])->name;
 }
 
 static void print_functions(const TtDiff *diff) {
@@ -134,8 +133,9 @@ static void print_functions(const TtDiff *diff) {
                        : &row->calls,
                    NULL);
         tt_text_table_cell(table, is_new ? _("new") : is_gone ? _("vanished") : NULL);
-        tt_text_table_take(table, name_in_row(diff, i));
+        tt_text_table_name(table, name_in_row(diff, i), NULL);
     }
+    tt_text_table_keep_names(table, diff->full_names);
     tt_text_table_print(table, diff->out);
     tt_text_table_print_left_out(count, diff->limit, diff->out);
 }
@@ -177,7 +177,7 @@ static void print_gate(const TtDiff *diff) {
         tt_text_table_take(table, growth_text(diff, &row->tree));
         if (waits)
             tt_text_table_take(table, growth_text(diff, &row->waiting_tree));
-        tt_text_table_take(table, name_in_row(diff, i));
+        tt_text_table_name(table, name_in_row(diff, i), NULL);
     }
     tt_text_table_print(table, diff->out);
 }

@@ -4,7 +4,7 @@
 
 #include "data/analysis/findings/hot-path.h"
 #include "data/analysis/findings/top-waits.h"
-#include "data/demangle/short-names.h"
+#include "data/model/events.h"
 #include "data/model/sort.h"
 #include "data/presentation/units.h"
 
@@ -26,21 +26,25 @@ guint tt_report_path(const TtSession *session, TtId node, TtId path[TT_REPORT_PA
     return steps;
 }
 
-static TtTextTable *new_tree_table(const TtCallTree *tree) {
+static TtTextTable *new_tree_table(const TtReport *report, const TtCallTree *tree) {
     gboolean top_down = tree->direction == TT_CALL_TREE_TOP_DOWN;
     TtTextTable *table = tt_text_table_new();
     tt_text_table_add_figures(table, _("Calls"));
-    if (top_down)
-        tt_text_add_time_columns(table, _("Tree time"));
-    tt_text_add_time_columns(table, _("Func time"));
+    tt_text_table_set_worth(table, TT_WORTH_USEFUL);
+    tt_text_add_time_columns(table, top_down ? _("Tree time") : _("Func time"));
+    if (top_down) {
+        tt_text_table_add_figures(table, _("Func time"));
+        tt_text_table_set_worth(table, TT_WORTH_USEFUL);
+        tt_text_table_add_figures(table, "%");
+        tt_text_table_set_worth(table, TT_WORTH_SPARE);
+    }
     tt_text_add_waiting_column(table, tree->session);
-    tt_text_table_add_texts(table, _("Function"));
+    tt_text_table_add_texts(table, tt_text_row_title(report));
     return table;
 }
 
-static void add_node(const TtReport *report, TtTextTable *table, const TtCallTree *tree, TtId id) {
+static void add_node(TtTextTable *table, const TtCallTree *tree, TtId id, const char *indent) {
     const TtCallNode *node = tt_call_tree_node(tree, id);
-    g_autofree char *name = tt_text_function(report, node->function);
     tt_text_add_count(table, node->calls);
     tt_text_add_time(table, tree->session,
                      tt_session_shown_time(tree->session, node->function, node->tree));
@@ -48,10 +52,14 @@ static void add_node(const TtReport *report, TtTextTable *table, const TtCallTre
         tt_text_add_time(table, tree->session,
                          tt_session_shown_time(tree->session, node->function, node->func));
     tt_text_add_waiting(table, tree->session, node->waiting);
-    tt_text_table_take(table,
-                       node->depth <= MAX_INDENT
-                           ? g_strdup_printf("%*s%s", 2 * (int)node->depth, "", name)
-                           : g_strdup_printf("%*s[%u] %s", 2 * MAX_INDENT, "", node->depth, name));
+    tt_text_table_function(table, indent, tree->session, node->function, NULL);
+}
+
+static char *indent_of(guint depth) {
+    guint width = tt_terminal_screen()->width;
+    guint step = width ? 1 : 2, deepest = width ? width / 5 : MAX_INDENT;
+    return depth <= deepest ? g_strnfill((gsize)step * depth, ' ')
+                            : g_strdup_printf("%*s[%u] ", (int)(step * deepest), "", depth);
 }
 
 // Pushes the children that are large enough, so that the largest is on top. Returns whether it
@@ -72,7 +80,7 @@ static guint64 work_done(const TtCallTree *tree) {
 static void print_tree(const TtReport *report, TtCallTreeDirection direction, const char *title,
                        const char *estimated_title) {
     g_autoptr(TtCallTree) tree = tt_call_tree_new(report->session, direction, NULL, NULL);
-    g_autoptr(TtTextTable) table = new_tree_table(tree);
+    g_autoptr(TtTextTable) table = new_tree_table(report, tree);
     g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(TtId));
     double least = report->min_share * (double)tree->total;
     gboolean pruned = push_children(stack, tree, TT_NO_ID, least), cut = FALSE;
@@ -81,7 +89,8 @@ static void print_tree(const TtReport *report, TtCallTreeDirection direction, co
     for (; stack->len && rows < report->limit; rows++) {
         TtId id = g_array_index(stack, TtId, stack->len - 1);
         g_array_set_size(stack, stack->len - 1);
-        add_node(report, table, tree, id);
+        g_autofree char *indent = indent_of(tt_call_tree_node(tree, id)->depth);
+        add_node(table, tree, id, indent);
         if (work_done(tree) < most_work)
             tt_call_tree_expand(tree, id);
         cut |= tt_call_tree_node(tree, id)->pending;
@@ -111,16 +120,66 @@ void tt_report_bottom_up(const TtReport *report) {
                _("Functions with their callers below them, estimated from counts"));
 }
 
+// Whether another branch of `level` follows `row`, from the same division.
+static gboolean has_later_branch(const GArray *rows, guint row, guint level) {
+    while (++row < rows->len && g_array_index(rows, TtHotRow, row).level >= level)
+        if (g_array_index(rows, TtHotRow, row).level == level &&
+            g_array_index(rows, TtHotRow, row).branch)
+            return TRUE;
+    return FALSE;
+}
+
+static char *draw_branches(const GArray *rows, guint index) {
+    const TtHotRow *row = &g_array_index(rows, TtHotRow, index);
+    GString *lines = g_string_new(NULL);
+    for (guint level = !g_array_index(rows, TtHotRow, 0).branch; level <= row->level; level++) {
+        gboolean later = has_later_branch(rows, index, level);
+        if (level == row->level && row->branch)
+            g_string_append(lines, later ? "├ " : "└ ");
+        else
+            g_string_append(lines, later ? "│ " : "  ");
+    }
+    return g_string_free(lines, FALSE);
+}
+
+static void add_folded(TtTextTable *table, const TtSession *session, const TtHotRow *row,
+                       const char *indent) {
+    tt_text_table_cell(table, NULL);
+    tt_text_add_time(table, session, row->time);
+    for (int i = 0; i < 2 + tt_event_shows_waiting(session); i++)
+        tt_text_table_cell(table, NULL);
+    g_autofree char *text = g_strdup_printf(
+        row->kind == TT_HOT_REST
+            ? ngettext("%u smaller part", "%u smaller parts", row->count)
+            : ngettext("%u step that passes it on", "%u steps that pass it on", row->count),
+        row->count);
+    tt_text_table_take(table, g_strdup_printf("%s(%s)", indent, text));
+    tt_text_table_set_style(table, TT_STYLE_FAINT);
+}
+
 void tt_report_hot_path(const TtReport *report) {
+    enum { FEWEST_ROWS = 8, MOST_ROWS = 18 };
     g_autoptr(TtCallTree) tree =
         tt_call_tree_new(report->session, TT_CALL_TREE_TOP_DOWN, NULL, NULL);
-    g_autoptr(GArray) path = tt_hot_path(tree, TT_NO_ID);
-    g_autoptr(TtTextTable) table = new_tree_table(tree);
-    // Under a limit the end of the path is what matters.
-    for (guint i = path->len - MIN(path->len, report->limit); i < path->len; i++)
-        add_node(report, table, tree, g_array_index(path, TtId, i));
+    g_autoptr(GArray) rows =
+        tt_hot_path_outline(tree, CLAMP(report->limit, FEWEST_ROWS, MOST_ROWS));
+    g_autoptr(TtTextTable) table = new_tree_table(report, tree);
+    // Under a low limit, the end of the heaviest branch is what matters.
+    guint end = MIN(rows->len, 1);
+    while (end < rows->len && (end < report->limit || !g_array_index(rows, TtHotRow, end).branch ||
+                               g_array_index(rows, TtHotRow, end).level >
+                                   g_array_index(rows, TtHotRow, end - 1).level))
+        end++;
+    for (guint i = end - MIN(end, report->limit); i < end; i++) {
+        const TtHotRow *row = &g_array_index(rows, TtHotRow, i);
+        g_autofree char *indent = draw_branches(rows, i);
+        if (row->kind == TT_HOT_STEP)
+            add_node(table, tree, row->node, indent);
+        else
+            add_folded(table, report->session, row, indent);
+    }
     tt_text_title(report, tree->estimated ? _("Hot path, estimated from counts") : _("Hot path"));
-    tt_text_print(report, table, path->len);
+    tt_text_print(report, table, rows->len);
 }
 
 void tt_report_waits(const TtReport *report) {
@@ -147,15 +206,21 @@ void tt_report_waits(const TtReport *report) {
     tt_text_table_print(table, report->out);
 }
 
-static char *path_text(const TtSession *session, const TtSlowCall *call) {
+// In a terminal, as many callers as take about a line.
+static char *path_text(const TtReport *report, const TtSlowCall *call) {
+    const TtSession *session = report->session;
+    guint width = tt_terminal_screen()->width;
     TtId path[TT_REPORT_PATH_STEPS];
     guint steps = tt_report_path(session, call->node, path);
     if (steps == 0)
-        return tt_short_name(tt_session_function(session, call->function)->name);
+        return tt_text_function(report, call->function);
     GString *text = g_string_new(NULL);
     for (guint i = steps; i-- > 0;) {
         const TtNode *node = tt_session_node(session, path[i]);
-        g_autofree char *name = tt_short_name(tt_session_function(session, node->function)->name);
+        g_autofree char *name = tt_text_function(report, node->function);
+        if (width && text->len &&
+            tt_terminal_measure(text->str) + tt_terminal_measure(name) > width)
+            return g_string_free(g_string_append(text, "…"), FALSE);
         g_string_append(text, name);
         if (node->parent != TT_NO_ID)
             g_string_append(text, i ? " ← " : " ← …");
@@ -192,7 +257,7 @@ void tt_report_slow_calls(const TtReport *report) {
         tt_text_table_cell(table, call->unfinished ? _("unfinished") : NULL);
         tt_text_table_take(table, tt_units_time(&session->info, tt_figure_value(call->start)));
         tt_text_table_take(table, thread_text(session, call->thread));
-        tt_text_table_take(table, path_text(session, call));
+        tt_text_table_take(table, path_text(report, call));
     }
     tt_text_title(report, _("Slowest calls"));
     tt_text_print(report, table, count);

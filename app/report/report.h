@@ -1,8 +1,10 @@
 // What `ticktree report` is to print, and the forms in which it can.
 #pragma once
 
+#include "data/analysis/filter/filter.h"
 #include "data/formats/io/json.h"
 #include "data/presentation/columns.h"
+#include "data/presentation/labels.h"
 
 typedef struct {
     FILE *out;
@@ -12,6 +14,11 @@ typedef struct {
     guint limit;        // On the rows of any list.
     double min_share;   // Call paths with less of the total are left out of trees.
     gboolean full_names;
+    gboolean columns_asked; // The user named them, so none is left out.
+    const TtColumn *sort;
+    TtGrouping grouping;
+    const char *file;  // The one file that was read, if all of it is shown; otherwise NULL.
+    TtLabels **labels; // For all functions, made when a phrase first names one.
 } TtReport;
 
 typedef void TtReportPart(const TtReport *report);
@@ -22,9 +29,15 @@ TtReportPart tt_report_csv;
 TtReportPart tt_report_json;
 
 // The parts of the text report.
-TtReportPart tt_report_heading, tt_report_functions, tt_report_diagnostics;
+TtReportPart tt_report_heading, tt_report_functions;
 TtReportPart tt_report_tree, tt_report_bottom_up, tt_report_hot_path, tt_report_slow_calls;
 TtReportPart tt_report_processes, tt_report_threads, tt_report_modules, tt_report_skipped;
+
+// What follows the heading on the first screen. It has the waits and the caveats in it.
+TtReportPart tt_report_summary;
+
+// All the notes on how the profile was measured, or those that change how to read its figures.
+TtReportPart tt_report_notes, tt_report_caveats;
 
 // The longest waits, where the report ranks by running time and they are worth a mention.
 TtReportPart tt_report_waits;

@@ -1,26 +1,37 @@
 #include "app/report/text.h"
 
-#include "data/demangle/short-names.h"
 #include "data/model/events.h"
 #include "data/presentation/diagnostics.h"
 #include "data/presentation/units.h"
-#include "data/util/hash.h"
 
 #include <glib/gi18n.h>
 
-enum { LONGEST_WHOLE_NAME = 60 };
-
-char *tt_text_name(const char *name, gboolean full) {
-    return full || strlen(name) <= LONGEST_WHOLE_NAME ? g_strdup(name) : tt_short_name(name);
-}
+enum { LONGEST_IN_PHRASE = 60 };
 
 char *tt_text_function(const TtReport *report, TtId function) {
-    return tt_text_name(tt_session_function(report->session, function)->name, report->full_names);
+    if (!*report->labels)
+        *report->labels = tt_labels_new_for_all(report->session);
+    guint width = tt_terminal_screen()->width;
+    gboolean is_short =
+        strlen(tt_session_function(report->session, function)->name) <= LONGEST_IN_PHRASE;
+    TtLabelSpace space = {report->full_names || (is_short && !width) ? TT_LABEL_FULL
+                                                                     : TT_LABEL_BRIEF,
+                          .room = width && !report->full_names ? width / 3.0 + 4 : INFINITY};
+    char *label = tt_labels_fit(*report->labels, function, &space);
+    return label ? label : tt_labels_brief(*report->labels, function);
+}
+
+const char *tt_text_row_title(const TtReport *report) {
+    static const char *const titles[] = {[TT_GROUP_NONE] = N_("Function"),
+                                         [TT_GROUP_MODULE] = N_("Module"),
+                                         [TT_GROUP_FILE] = N_("File"),
+                                         [TT_GROUP_NAMESPACE] = N_("Namespace")};
+    return _(titles[report->grouping]);
 }
 
 void tt_text_title(const TtReport *report, const char *title) {
     putc('\n', report->out);
-    tt_terminal_line(report->out, "%s", title);
+    tt_terminal_styled(report->out, TT_STYLE_STRONG, "%s", title);
 }
 
 void tt_text_add_time_columns(TtTextTable *table, const char *title) {
@@ -28,19 +39,38 @@ void tt_text_add_time_columns(TtTextTable *table, const char *title) {
     tt_text_table_add_figures(table, "%");
 }
 
+static gboolean is_unsampled(const TtSession *session, double time) {
+    return time == 0 && session->info.times_sampled;
+}
+
+void tt_text_add_bare_time(TtTextTable *table, const TtSession *session, gint64 time) {
+    char *text = tt_units_spent(session, tt_figure_value(time), 1);
+    if (is_unsampled(session, (double)time))
+        tt_text_table_unsampled(table, text);
+    else
+        tt_text_table_take(table, text);
+}
+
 void tt_text_add_time(TtTextTable *table, const TtSession *session, gint64 time) {
-    tt_text_table_take(table, tt_units_spent(session, tt_figure_value(time), 1));
-    tt_text_table_take(
-        table, isnan(tt_units_share(session, time)) ? NULL : tt_units_spent_share(session, time));
+    tt_text_add_bare_time(table, session, time);
+    gboolean has_share =
+        !is_unsampled(session, (double)time) && !isnan(tt_units_share(session, time));
+    tt_text_table_take(table, has_share ? tt_units_spent_share(session, time) : NULL);
 }
 
 void tt_text_add_waiting_column(TtTextTable *table, const TtSession *session) {
-    if (tt_event_shows_waiting(session))
-        tt_text_table_add_figures(table, _("Waiting"));
+    if (!tt_event_shows_waiting(session))
+        return;
+    tt_text_table_add_figures(table, _("Waiting"));
+    tt_text_table_set_worth(table, TT_WORTH_USEFUL);
 }
 
 void tt_text_add_waiting(TtTextTable *table, const TtSession *session, gint64 waiting) {
-    if (tt_event_shows_waiting(session))
+    if (!tt_event_shows_waiting(session))
+        return;
+    if (is_unsampled(session, (double)waiting))
+        tt_text_table_unsampled(table, NULL);
+    else
         tt_text_table_take(table, tt_units_waiting(session, waiting));
 }
 
@@ -48,44 +78,92 @@ void tt_text_add_count(TtTextTable *table, gint64 count) {
     tt_text_table_take(table, tt_units_count(tt_figure_value(count)));
 }
 
-void tt_text_print(const TtReport *report, const TtTextTable *table, guint rows) {
+void tt_text_print(const TtReport *report, TtTextTable *table, guint rows) {
+    tt_text_table_keep_names(table, report->full_names);
     tt_text_table_print(table, report->out);
     tt_text_table_print_left_out(rows, report->limit, report->out);
     if (rows == 0)
         tt_terminal_line(report->out, "%s", _("None."));
 }
 
+static char *count_rows(const TtReport *report) {
+    guint count = report->session->functions->len;
+    g_autofree char *number = tt_units_count(count);
+    if (!tt_terminal_screen()->width)
+        tt_units_ungroup(number);
+    switch (report->grouping) {
+    case TT_GROUP_MODULE:
+        return g_strdup_printf(ngettext("%s module", "%s modules", count), number);
+    case TT_GROUP_FILE:
+        return g_strdup_printf(ngettext("%s file", "%s files", count), number);
+    case TT_GROUP_NAMESPACE:
+        return g_strdup_printf(ngettext("%s namespace", "%s namespaces", count), number);
+    default:
+        return g_strdup_printf(ngettext("%s function", "%s functions", count), number);
+    }
+}
+
+// A sum over threads or runs can exceed the elapsed time, so the line says when it is one.
+static void print_total(const TtReport *report) {
+    const TtSession *session = report->session;
+    g_autofree char *total = tt_units_total(session), *rows = count_rows(report);
+    g_autoptr(GString) line = g_string_new(NULL);
+    // Translators: a time, and then as in "44 functions".
+    g_string_printf(line, _("Total %s in %s"), total, rows);
+    guint threads = session->threads->len, runs = session->info.runs;
+    if (threads > 1)
+        g_string_append_printf(line, ngettext(", over %u thread", ", over %u threads", threads),
+                               threads);
+    g_autofree char *elapsed = tt_units_nanoseconds(tt_figure_value(session->info.elapsed));
+    if (session->info.elapsed != TT_UNKNOWN)
+        g_string_append_printf(line, _("; %s elapsed"), elapsed);
+    if (runs > 1)
+        g_string_append_printf(line, ngettext("; the sum of %u run", "; the sum of %u runs", runs),
+                               runs);
+    tt_terminal_line(report->out, "%s", line->str);
+}
+
 void tt_report_heading(const TtReport *report) {
     const TtSession *session = report->session;
-    const TtInfo *info = &session->info;
-    if (info->title)
-        tt_terminal_line(report->out, "%s", info->title);
-    guint count = session->functions->len;
-    g_autofree char *total = tt_units_total(session);
-    g_autofree char *elapsed = tt_units_nanoseconds(tt_figure_value(info->elapsed));
-    if (info->elapsed == TT_UNKNOWN)
-        tt_terminal_line(report->out,
-                         ngettext("Total %s in %u function", "Total %s in %u functions", count),
-                         total, count);
-    else
-        tt_terminal_line(report->out,
-                         ngettext("Total %s in %u function; %s elapsed",
-                                  "Total %s in %u functions; %s elapsed", count),
-                         total, count, elapsed);
+    g_autofree char *title = tt_terminal_text(session->info.title ? session->info.title : "");
+    // A compiler's command line would fill the screen.
+    guint width = tt_terminal_screen()->width;
+    gsize length =
+        width && !report->full_names ? tt_terminal_break(title, 2 * width) : strlen(title);
+    if (*title)
+        tt_terminal_styled(report->out, TT_STYLE_STRONG, "%.*s%s", (int)length, title,
+                           title[length] ? " …" : "");
+    print_total(report);
     // They come before a table that may be long.
     g_autoptr(GArray) notes = tt_diagnostics_list(session);
     for (guint i = 0; i < notes->len; i++)
         if (g_array_index(notes, TtDiagnostic, i).level == TT_DIAGNOSTIC_WARNING)
-            tt_terminal_line(report->out, _("Warning: %s"),
-                             g_array_index(notes, TtDiagnostic, i).text);
+            tt_terminal_styled(report->out, TT_STYLE_WARNING, _("Warning: %s"),
+                               g_array_index(notes, TtDiagnostic, i).text);
 }
 
-void tt_report_diagnostics(const TtReport *report) {
+static void print_notes(const TtReport *report, gboolean all) {
     g_autoptr(GArray) notes = tt_diagnostics_list(report->session);
-    putc('\n', report->out);
-    for (guint i = 0; i < notes->len; i++)
-        if (g_array_index(notes, TtDiagnostic, i).level != TT_DIAGNOSTIC_WARNING)
-            tt_terminal_line(report->out, "%s", g_array_index(notes, TtDiagnostic, i).text);
+    const char *separator = "\n";
+    for (guint i = 0; i < notes->len; i++) {
+        const TtDiagnostic *note = &g_array_index(notes, TtDiagnostic, i);
+        if (note->level == TT_DIAGNOSTIC_WARNING || (!all && !note->remedy))
+            continue;
+        fputs(separator, report->out);
+        separator = "";
+        if (note->remedy)
+            tt_terminal_styled(report->out, TT_STYLE_WARNING, "%s %s", note->text, note->remedy);
+        else
+            tt_terminal_line(report->out, "%s", note->text);
+    }
+}
+
+void tt_report_notes(const TtReport *report) {
+    print_notes(report, TRUE);
+}
+
+void tt_report_caveats(const TtReport *report) {
+    print_notes(report, FALSE);
 }
 
 static char *signs_of(guint32 flags) {
@@ -104,45 +182,47 @@ static void print_legend(const TtReport *report, guint32 flags) {
     const char *separator = "\n";
     for (gsize i = 0; i < count; i++) {
         if (flags & marks[i].flag) {
-            fprintf(report->out, "%s%s %s: %s\n", separator, marks[i].sign, _(marks[i].label),
-                    _(marks[i].explanation));
+            fputs(separator, report->out);
+            tt_terminal_styled(report->out, TT_STYLE_FAINT, "%s %s: %s", marks[i].sign,
+                               _(marks[i].label), _(marks[i].explanation));
             separator = "";
         }
     }
 }
 
-// How much a function's row must say to differ from the other rows.
-typedef enum { USUAL_NAME, FULL_NAME, NAME_AND_PLACE } Detail;
+static TtWorth worth_of(const TtReport *report, const TtColumn *column) {
+    // Scripts that read a pipe count on the first column.
+    gboolean is_calls = g_str_equal(column->id, "calls");
+    if (report->columns_asked || column == report->sort ||
+        (is_calls && !tt_terminal_screen()->width))
+        return TT_WORTH_ASKED;
+    if (is_calls || g_str_equal(column->id, "func"))
+        return TT_WORTH_NEEDED;
+    return column->has_share || column->beside ? TT_WORTH_USEFUL : TT_WORTH_SPARE;
+}
 
-// Of the first `count` rows, raises those that still look like another from `detail` to the next.
-static void tell_apart(const TtReport *report, guint count, Detail detail, guint8 *details) {
-    gboolean full = report->full_names || detail == FULL_NAME;
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL);
-    for (guint row = 0; row < count; row++) {
-        const TtId *id = &report->functions.ids[row];
-        if (details[*id] != detail)
-            continue;
-        char *name = tt_text_name(tt_session_function(report->session, *id)->name, full);
-        const TtId *other = g_hash_table_lookup(seen, name);
-        if (other)
-            details[*other] = details[*id] = (guint8)(detail + 1);
-        g_hash_table_insert(seen, name, (gpointer)id);
+static void add_column(TtTextTable *table, const TtReport *report, const TtColumn *column) {
+    if (column->kind == TT_COLUMN_TEXT)
+        tt_text_table_add_texts(table, _(column->title));
+    else
+        tt_text_table_add_figures(table, _(column->title));
+    tt_text_table_set_worth(table, worth_of(report, column));
+    if (column->has_share) {
+        tt_text_table_add_figures(table, "%");
+        tt_text_table_set_worth(table, worth_of(report, column));
     }
 }
 
-static char *distinct_name(const TtSession *session, TtId id) {
-    const TtFunction *function = tt_session_function(session, id);
-    const char *module =
-        function->module == TT_NO_ID ? NULL : tt_session_module_name(session, function->module);
-    g_autofree char *file = function->file ? g_path_get_basename(function->file) : NULL;
-    if (file && function->compile_unit)
-        return g_strdup_printf("%s (%s, %s)", function->name, file, function->compile_unit);
-    if (file && module)
-        return g_strdup_printf("%s (%s, %s)", function->name, file, module);
-    return g_strdup_printf("%s (%s)", function->name,
-                           file     ? file
-                           : module ? module
-                                    : function->symbol);
+static void add_cell(TtTextTable *table, const TtColumn *column, const TtSession *session,
+                     TtId id) {
+    gboolean unsampled = column->kind == TT_COLUMN_TIME && column->format &&
+                         is_unsampled(session, tt_column_value(column, session, id));
+    if (unsampled)
+        tt_text_table_unsampled(table, column->has_share ? tt_units_spent(session, 0, 1) : NULL);
+    else
+        tt_text_table_take(table, tt_column_text(column, session, id));
+    if (column->has_share)
+        tt_text_table_take(table, unsampled ? NULL : tt_column_share_text(column, session, id));
 }
 
 void tt_report_functions(const TtReport *report) {
@@ -150,38 +230,22 @@ void tt_report_functions(const TtReport *report) {
     const TtColumn *const *columns = (const TtColumn *const *)report->columns->pdata;
     const TtColumn *name = tt_columns_find("name", NULL);
     g_autoptr(TtTextTable) table = tt_text_table_new();
-    for (guint i = 0; i < report->columns->len; i++) {
-        if (columns[i]->has_share)
-            tt_text_add_time_columns(table, _(columns[i]->title));
-        else if (columns[i]->kind != TT_COLUMN_TEXT)
-            tt_text_table_add_figures(table, _(columns[i]->title));
-        else if (columns[i] != name)
-            tt_text_table_add_texts(table, _(columns[i]->title));
-    }
+    for (guint i = 0; i < report->columns->len; i++)
+        if (columns[i] != name)
+            add_column(table, report, columns[i]);
     // The name comes last, since it may be very long.
     tt_text_table_add_figures(table, NULL);
-    tt_text_table_add_texts(table, _(name->title));
+    tt_text_table_add_texts(table, tt_text_row_title(report));
 
-    guint count = MIN(report->functions.count, report->limit);
-    g_autofree guint8 *details = g_new0(guint8, session->functions->len + 1);
-    tell_apart(report, count, USUAL_NAME, details);
-    tell_apart(report, count, FULL_NAME, details);
     guint32 flags = 0;
-    for (guint row = 0; row < count; row++) {
+    for (guint row = 0; row < MIN(report->functions.count, report->limit); row++) {
         TtId id = tt_report_row(report, row);
-        for (guint i = 0; i < report->columns->len; i++) {
+        for (guint i = 0; i < report->columns->len; i++)
             if (columns[i] != name)
-                tt_text_table_take(table, tt_column_text(columns[i], session, id));
-            if (columns[i]->has_share)
-                tt_text_table_take(table, tt_column_share_text(columns[i], session, id));
-        }
-        const TtFunction *function = tt_session_function(session, id);
-        flags |= function->flags;
-        tt_text_table_take(table, signs_of(function->flags));
-        tt_text_table_take(table, details[id] == NAME_AND_PLACE
-                                      ? distinct_name(session, id)
-                                      : tt_text_name(function->name, report->full_names ||
-                                                                         details[id] == FULL_NAME));
+                add_cell(table, columns[i], session, id);
+        flags |= tt_session_function(session, id)->flags;
+        tt_text_table_take(table, signs_of(tt_session_function(session, id)->flags));
+        tt_text_table_function(table, NULL, session, id, NULL);
     }
     putc('\n', report->out);
     tt_text_print(report, table, report->functions.count);

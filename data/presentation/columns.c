@@ -104,6 +104,11 @@ static long double line_of(const TtColumn *column, const TtSession *session, TtI
     return line ? (long double)line : NAN;
 }
 
+static char *format_line(const TtColumn *column, const TtSession *session, TtId id) {
+    guint32 line = tt_session_function(session, id)->line;
+    return line ? g_strdup_printf("%u", line) : tt_units_count(NAN);
+}
+
 static const char *name_of(const TtSession *session, TtId id) {
     return tt_session_function(session, id)->name;
 }
@@ -170,7 +175,7 @@ static const TtColumn columns[] = {
      .text = module_of},
     {"file", N_("File"), N_("The source file of the function"), TT_COLUMN_TEXT, .text = file_of},
     {"line", N_("Line"), N_("The line of the source file on which the function begins"),
-     TT_COLUMN_COUNT, .value = line_of},
+     TT_COLUMN_COUNT, .value = line_of, .format = format_line},
     {"symbol", N_("Symbol"), N_("The name that the linker knows"), TT_COLUMN_TEXT,
      .text = symbol_of},
     {"waiting-tree", N_("Waiting"),

@@ -33,16 +33,22 @@ static void note(GArray *notes, TtDiagnosticLevel level, const char *format, ...
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_array_append_vals(notes, &(TtDiagnostic){level, g_utf8_make_valid(text, -1)}, 1);
+    g_array_append_vals(notes, &(TtDiagnostic){level, g_utf8_make_valid(text, -1), NULL}, 1);
+}
+
+// For the last note, if that is more than a fact.
+static void advise(GArray *notes, const char *remedy) {
+    TtDiagnostic *last = &g_array_index(notes, TtDiagnostic, notes->len - 1);
+    if (last->level != TT_DIAGNOSTIC_FACT)
+        last->remedy = remedy;
 }
 
 // The sampling error is greatest for a function that holds half of the samples.
 static void describe_chance(GArray *notes, double samples) {
     double error = 0.98 / sqrt(samples + 4);
     note(notes, error > 0.05 ? TT_DIAGNOSTIC_CAVEAT : TT_DIAGNOSTIC_FACT,
-         _("By chance alone, a percentage may be off by up to %.1f points. A longer run "
-           "narrows that."),
-         100 * error);
+         _("By chance alone, a percentage may be off by up to %.1f points."), 100 * error);
+    advise(notes, _("Record a longer run, or several with --repeat."));
 }
 
 static void describe_samples(GArray *notes, const TtSession *session) {
@@ -105,6 +111,7 @@ static void describe_unit(GArray *notes, const TtSession *session) {
         note(notes, TT_DIAGNOSTIC_CAVEAT,
              _("The timer’s frequency is unknown, so times are ticks and not seconds. The "
                "percentages hold."));
+        advise(notes, _("For seconds, give --ticks-per-second."));
     } else if (!g_str_equal(info->unit, TT_UNIT_NS)) {
         note(notes, TT_DIAGNOSTIC_FACT, _("The figures count “%s”, as in the file."), info->unit);
     }
@@ -138,6 +145,7 @@ static void describe_waiting(GArray *notes, const TtSession *session) {
          _("The threads used only %s of CPU time. For the rest they waited, or the machine was "
            "busy with other work; this profile does not tell that from running."),
          time);
+    advise(notes, _("Record it again to see the two apart."));
 }
 
 static void describe_counts(GArray *notes, const TtSession *session) {
@@ -180,6 +188,8 @@ static void describe_overhead(GArray *notes, const TtSession *session) {
     note(notes, share > 0.5 ? TT_DIAGNOSTIC_CAVEAT : TT_DIAGNOSTIC_FACT,
          _("Measuring cost %s (%s of the raw time), which was removed from the figures."), removed,
          percent);
+    advise(notes, info->every_call ? _("Times from samples are truer: leave out --time-every-call.")
+                                   : _("Record a longer run, whose times come from samples."));
 }
 
 static void describe_paths(GArray *notes, const TtSession *session) {
@@ -187,8 +197,9 @@ static void describe_paths(GArray *notes, const TtSession *session) {
         g_autofree char *cap = tt_units_count((double)session->info.path_cap);
         note(notes, TT_DIAGNOSTIC_CAVEAT,
              _("The cap of %s call paths was reached. Counts of functions and of their callers "
-               "are exact, but the call tree lacks detail; --max-paths raises the cap."),
+               "are exact, but the call tree lacks detail."),
              cap);
+        advise(notes, _("Raise it with --max-paths."));
     }
     if (session->info.paths_estimated || (session->nodes->len == 0 && session->edges->len > 0))
         note(notes, TT_DIAGNOSTIC_CAVEAT,
@@ -288,6 +299,8 @@ static void describe_coverage(GArray *notes, const TtSession *session) {
                       "%u functions could not be counted; their time goes to their callers.",
                       session->skipped->len),
              session->skipped->len);
+    if (session->skipped->len)
+        advise(notes, _("See them with --show skipped."));
 }
 
 static void describe_sums(GArray *notes, const TtSession *session) {

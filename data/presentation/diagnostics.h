@@ -12,6 +12,9 @@ typedef enum {
 typedef struct {
     TtDiagnosticLevel level;
     char *text; // Translated, valid UTF-8, not markup.
+    // For a note that changes how to read the figures, what to do about it on the command line;
+    // otherwise NULL.
+    const char *remedy;
 } TtDiagnostic;
 
 // A new array of TtDiagnostic, gravest first, which includes the session's own warnings.

@@ -93,19 +93,31 @@ char *tt_units_total(const TtSession *session) {
                            own, waiting);
 }
 
+// For a locale that asks for no grouping, as the C locale of servers and containers does.
+static char own_separator(void) {
+    return *nl_langinfo(THOUSEP) ? '\0' : *nl_langinfo(RADIXCHAR) == ',' ? '.' : ',';
+}
+
 char *tt_units_count(double value) {
     if (isnan(value))
         return unknown();
     g_autofree char *number = g_strdup_printf("%'.*f", value != rint(value), value + 0.0);
-    if (*nl_langinfo(THOUSEP))
+    char separator = own_separator();
+    if (!separator)
         return g_steal_pointer(&number);
-    // The C locale, which servers and containers have, asks for no grouping.
-    const char *separator = *nl_langinfo(RADIXCHAR) == ',' ? "." : ",";
     GString *text = g_string_new(number);
     gssize sign = *number == '-';
     for (gssize at = (gssize)strspn(number + sign, "0123456789") - 3; at > 0; at -= 3)
-        g_string_insert(text, sign + at, separator);
+        g_string_insert_c(text, sign + at, separator);
     return g_string_free(text, FALSE);
+}
+
+void tt_units_ungroup(char *text) {
+    char separator = own_separator(), *kept = text;
+    for (const char *at = text; *at; at++)
+        if (*at != separator || at == text || !g_ascii_isdigit(at[1]))
+            *kept++ = *at;
+    *kept = '\0';
 }
 
 char *tt_units_percent(double fraction) {

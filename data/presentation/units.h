@@ -39,6 +39,9 @@ char *tt_units_nanoseconds(double value);
 // not whole.
 char *tt_units_count(double value);
 
+// Takes the grouping out of a figure's text again, unless it is the locale's.
+void tt_units_ungroup(char *text);
+
 // "12.3%" for 0.123. A share that would round to nothing is "<0.1%".
 char *tt_units_percent(double fraction);
 

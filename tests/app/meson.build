@@ -1,4 +1,4 @@
-foreach name : ['events', 'manual', 'outputs', 'record', 'report']
+foreach name : ['events', 'manual', 'outputs', 'record', 'report', 'terminal']
   test('cli-' + name, python,
     args: files('test_' + name + '.py'),
     depends: [ticktree, demo],

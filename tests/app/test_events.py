@@ -28,12 +28,14 @@ class EventsCase(CommandCase):
 class Report(EventsCase):
     def test_text_ranks_by_running_with_waiting_beside_it(self):
         rows = self.rows("report", "--columns", "calls,func,error,waiting-tree", SAMPLED)
-        self.assertEqual(rows[1], "Total 1.00 s running and 1.40 s waiting in 9 functions; "
-                                  "1.20 s elapsed")
-        self.assertEqual(rows[4:7], ["10 450 ms 45.0% 3.1% <3 ms parse",
-                                     "6000 300 ms 30.0% 2.8% <3 ms compare",
-                                     "unknown 100 ms 10.0% 1.9% <3 ms qsort"])
-        self.assertIn("1 <3 ms <0.3% 0.3% 1.20 s pause", rows)
+        self.assertEqual(rows[1], "Total 1.00 s running and 1.40 s waiting in 9 functions, "
+                                  "over 3 threads; 1.20 s elapsed")
+        self.assertEqual(rows[4:7], ["10 450 ms 45.0% 3.1% - parse",
+                                     "6000 300 ms 30.0% 2.8% - compare",
+                                     "unknown 100 ms 10.0% 1.9% - qsort"])
+        self.assertIn("1 - 0.3% 1.20 s pause", rows)
+        self.assertEqual([row for row in rows if "<" in row],
+                         ["A dash is a time too short to be sampled (<3 ms)."])
 
     def test_a_limit_hides_no_sleep(self):
         self.assertIn("1.20 s 85.7% pause ← idle", self.rows("report", "--limit", "1", SAMPLED))
@@ -58,7 +60,7 @@ class Report(EventsCase):
 
     def test_a_counted_caller_has_the_time_that_passed_through_a_library(self):
         rows = self.rows("report", "--function", "compare", SAMPLED)
-        self.assertIn("6000 300 ms 30.0% <3 ms parse (through other functions)", rows)
+        self.assertIn("6000 300 ms 30.0% - parse (through other functions)", rows)
 
     def test_an_event_that_the_profile_lacks_is_refused(self):
         self.assertIn("Choose one of: elapsed, running, waiting",

@@ -86,8 +86,7 @@ class Text(CommandCase):
         self.log("a.log", flat(**{symbol: 9 - i for i, symbol in enumerate(symbols)}))
         names = [row.split(" ", 1)[1] for row in self.rows("report", "-c", "calls", "a.log")
                  if "geo::" in row]
-        self.assertEqual([name[:21] for name in names],
-                         ["geo::area", *["geo::load(std::vector"] * 2, "geo::size(int)"])
+        self.assertEqual(names, ["geo::area", "geo::load(…)", "geo::load(…, int)", "geo::size(int)"])
         for command in ["report", "--show", "tree"], ["diff", "a.log"]:
             self.assertNotIn("vector", self.text(*command, "a.log"))
             self.assertIn("geo::area(std::vector", self.text(*command, "--full-names", "a.log"))

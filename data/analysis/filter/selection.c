@@ -53,14 +53,21 @@ static gboolean process_matches(const Matcher *matcher, TtId thread) {
 }
 
 // "libc" and "libc.so" also name libc.so.6.
-static gboolean module_matches(const Matcher *matcher, TtId id) {
-    const TtFunction *function = tt_session_function(matcher->session, id);
-    const char *path = tt_session_module_path(matcher->session, function);
+static gboolean fits_module(const Matcher *matcher, const char *path) {
     const char *pattern = matcher->rule->pattern;
     if (!path || fits_path(matcher, path))
         return path != NULL;
     const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     return strstr(name, ".so") && g_str_has_prefix(name, pattern) && name[strlen(pattern)] == '.';
+}
+
+static gboolean module_matches(const Matcher *matcher, TtId id) {
+    const TtFunction *function = tt_session_function(matcher->session, id);
+    return fits_module(matcher, tt_session_module_path(matcher->session, function));
+}
+
+static gboolean module_row_matches(const Matcher *matcher, TtId id) {
+    return fits_module(matcher, tt_session_module(matcher->session, id)->path);
 }
 
 static gboolean fits_bare_name(const Matcher *matcher, const char *name) {
@@ -110,6 +117,33 @@ static gboolean apply(Matcher *matcher, Matches matches, const GArray *rows, gui
     return mark(&loose, matches, rows->len, *mask);
 }
 
+// Whether any sample hits a library is chance, so folding one that has no function is no error.
+static gboolean fold_module(TtSelection *selection, Matcher *matcher) {
+    g_autofree guint8 *modules = NULL;
+    return apply(matcher, module_matches, matcher->session->functions, &selection->folded) ||
+           apply(matcher, module_row_matches, matcher->session->modules, &modules);
+}
+
+// Also takes a name as a report has shortened it, where "…" stands for what is left out.
+static gboolean apply_function(Matcher *matcher, guint8 **mask) {
+    const GArray *functions = matcher->session->functions;
+    if (apply(matcher, function_matches, functions, mask))
+        return TRUE;
+    TtFilterRule loose = *matcher->rule;
+    if (!strpbrk(loose.pattern, "<(") && !strstr(loose.pattern, "…"))
+        return FALSE;
+    g_autoptr(GString) pattern = g_string_new(loose.pattern);
+    g_string_replace(pattern, "…", "*", 0);
+    // The parameters may follow, and a return type may come first.
+    for (int i = 0; i < 2; i++) {
+        g_autofree char *glob = loose.pattern = g_strconcat(i ? "* " : "", pattern->str, "*", NULL);
+        if (apply(&(Matcher){matcher->session, matcher->selection, &loose, NULL}, function_matches,
+                  functions, mask))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static gboolean apply_rule(TtSelection *selection, Matcher *matcher, guint8 **in_processes) {
     const TtSession *session = matcher->session;
     switch (matcher->rule->kind) {
@@ -118,14 +152,14 @@ static gboolean apply_rule(TtSelection *selection, Matcher *matcher, guint8 **in
     case TT_FILTER_BY_PROCESS:
         return apply(matcher, process_matches, session->threads, in_processes);
     case TT_FILTER_BY_FOLD:
-        return apply(matcher, function_matches, session->functions, &selection->folded);
+        return apply_function(matcher, &selection->folded);
     case TT_FILTER_BY_FOLD_MODULE:
-        return apply(matcher, module_matches, session->functions, &selection->folded);
+        return fold_module(selection, matcher);
     case TT_FILTER_BY_MODULE:
         return apply(matcher, module_matches, session->functions, &selection->visible);
     default: {
         guint8 *focus = NULL;
-        gboolean any = apply(matcher, function_matches, session->functions, &focus);
+        gboolean any = apply_function(matcher, &focus);
         g_ptr_array_add(selection->focuses, focus);
         return any;
     }
@@ -185,9 +219,11 @@ static char *explain_miss(const TtSession *session, const TtFilterRule *rule) {
     if (rule->kind == TT_FILTER_BY_PROCESS)
         return g_strdup_printf(_("No process matches “%s”. The profile has: %s"), rule->label,
                                choices);
-    return g_strdup_printf(
-        _("No module with a profiled function matches “%s”. The profile has: %s"), rule->label,
-        choices);
+    g_autofree guint8 *named = NULL;
+    if (apply(&(Matcher){.session = session, .rule = rule}, module_row_matches, rows, &named))
+        return g_strdup_printf(_("“%s” was loaded, but no call or sample of it was recorded."),
+                               rule->label);
+    return g_strdup_printf(_("No module matches “%s”. The profile has: %s"), rule->label, choices);
 }
 
 static const char *name_group(TtSelection *selection, GHashTable *known, const TtSession *session,
