@@ -43,7 +43,7 @@ static gboolean has_program(GPid pid) {
     return FALSE;
 }
 
-// Where neither works, the obstacle to counting is the more exact one.
+// Tries counting, and then sampling. If both fail, the error is counting's, which says more.
 TtRecording *tt_recording_attach(GPid pid, const TtRecordOptions *options, GError **error) {
     TtTaskReport task;
     if (options->method == TT_METHOD_SAMPLE || pid <= 0 || !tt_task_report(pid, &task))

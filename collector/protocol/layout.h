@@ -130,7 +130,8 @@ typedef struct {
 // The calls of one function from one site in one context. A call that is only counted touches the
 // first line, and a brief one the first two.
 typedef struct TtArc {
-    // The calls that came, the last time, first within it and next after it. Never NULL.
+    // Guesses at the next call, from the last time: the first call that this one made, and the call
+    // that followed this one. Never NULL.
     struct TtArc *first, *next;
     uintptr_t key_function, key_site;
     uint64_t calls;
@@ -167,9 +168,9 @@ typedef struct TtArc {
 
 _Static_assert(sizeof(TtArc) == 3 * (uint64_t)TT_CACHE_LINE, "an arc is three cache lines");
 
-// TtSharedThread.state. Outside the hooks it is TT_STATE_IDLE plus the arc of the current call, or
-// plus the arc that it last called and TT_STATE_AFTER: so it points at the link to the next call.
-// Inside, it is the stack pointer.
+// TtSharedThread.state. Inside a hook it is the stack pointer. Outside, it is TT_STATE_IDLE plus
+// the address of the guess at the next call: `first` in the arc of the current call, or with
+// TT_STATE_AFTER `next` in the arc of the call that has just returned.
 enum { TT_STATE_IDLE = 1, TT_STATE_AFTER = sizeof(TtArc *) };
 
 // TtSharedThread.tick, which the host changes often while calls are brief.
@@ -362,8 +363,9 @@ typedef struct {
     } chunks[];
 } TtHeader;
 
-// Room for the whole part of `scale`, taken from the ticks: which still last for months. Only the
-// high half of the product is used, because shifting across the two halves is slow.
+// `scale` is a fixed-point factor from ticks to time, with this many bits before the point. The
+// ticks are shifted left by as many, and still last for months. That way only the high half of the
+// product is needed, and shifting across its two halves would be slow.
 #ifdef __x86_64__
 enum { TT_SCALE_WHOLE_BITS = 6 };
 #else

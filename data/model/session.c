@@ -20,12 +20,12 @@ TtSession *tt_session_ref(const TtSession *session) {
 
 TtSession *tt_session_new_view(const TtSession *origin) {
     TtSession *view = g_atomic_rc_box_new0(TtSession);
-    memcpy(view, origin, offsetof(TtSession, flow));
+    memcpy(view, origin, offsetof(TtSession, time_shares));
     view->origin = tt_session_ref(origin);
     for (const TtSessionTable *table = tt_session_tables; table->row_size; table++)
         if (table->per_event)
             *tt_session_rows(view, table) = g_array_copy(*tt_session_rows(origin, table));
-    g_mutex_init(&view->flow.lock);
+    g_mutex_init(&view->time_shares.lock);
     return view;
 }
 
@@ -46,9 +46,9 @@ static void clear_session(gpointer data) {
     for (const TtSessionTable *table = tt_session_tables; table->row_size; table++)
         if (table->per_event || !session->origin)
             g_array_unref(*tt_session_rows(session, table));
-    if (session->flow.value)
-        session->flow.free(session->flow.value);
-    g_mutex_clear(&session->flow.lock);
+    if (session->time_shares.value)
+        session->time_shares.free(session->time_shares.value);
+    g_mutex_clear(&session->time_shares.lock);
     if (session->origin)
         tt_session_unref(session->origin);
     else

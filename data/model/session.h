@@ -290,7 +290,7 @@ typedef struct TtSession {
     struct TtSession *origin; // Of a view, which borrows its strings and indexes.
     GStringChunk *strings;
     TtIndex callers, callees, children, sites_to;
-    TtMemo flow;
+    TtMemo time_shares;
 } TtSession;
 
 // A borrowed run of ids.

@@ -68,8 +68,6 @@ static gboolean read_dynamic(TtElf *elf) {
             else if (name)
                 g_ptr_array_add(elf->needed, name);
         }
-        if (entry.d_tag == DT_TEXTREL || (entry.d_tag == DT_FLAGS && value & DF_TEXTREL))
-            elf->info.text_relocations = TRUE;
         if (entry.d_tag == DT_FLAGS_1 && value & DF_1_PIE)
             program = TRUE;
     }

@@ -26,7 +26,6 @@ typedef struct {
     gboolean is_static; // A program that runs without the dynamic loader.
     gboolean setuid;    // Or setgid, or with file capabilities: the loader ignores LD_PRELOAD.
     gboolean go;
-    gboolean text_relocations;
 } TtElfInfo;
 
 typedef enum {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-// The loader puts the program at a random address.
+// The loader puts the program at a random address, so a file cannot be made of names that collide.
 #define SEED ((guintptr)tt_hash_text)
 
 guint tt_hash_text(gconstpointer text) {

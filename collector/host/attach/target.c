@@ -146,7 +146,7 @@ TtThreadStopper *tt_target_stop(TtTarget *target, GError **error) {
 }
 
 const TtTargetModule *tt_target_libc(const TtTarget *target) {
-    // Any other is in a namespace of dlmopen, and was mapped later, so further down.
+    // The program's own is the highest. A copy in a dlmopen() namespace was mapped later, so lower.
     for (guint i = target->modules->len; i-- > 0;)
         if (((const TtTargetModule *)target->modules->pdata[i])->is_libc)
             return target->modules->pdata[i];
@@ -203,7 +203,7 @@ static TtUnwindResult step(TtTarget *target, TtUnwinder *unwinder, TtTargetFrame
     GBytes *rule = module ? rule_at(module, address - module->bias, architecture) : NULL;
     frame->function = module ? tt_elf_function_at(module->elf, address - module->bias) : NULL;
     TtUnwindResult result = tt_unwinder_step(unwinder, rule);
-    // A frame pointer is only a guess.
+    // Without an unwind rule the step went by the frame pointer, which is only a guess.
     if (rule && result == TT_UNWIND_CALLER)
         frame->top = unwinder->registers[architecture->stack_pointer];
     return result;

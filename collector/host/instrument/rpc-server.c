@@ -24,8 +24,8 @@ struct TtRpcServer {
     struct robust_list entry;
 };
 
-// It may have been ended in the middle of a question, and its parent may be waiting for a slot
-// rather than reaping it. The first thread of a process also looks ended once only it has.
+// A process that was killed during a request may stay a zombie, as its parent may be waiting for
+// that very slot. But a process also looks like a zombie while only its first thread has ended.
 static gboolean has_ended(GPid pid) {
     TtTaskReport report;
     if (!tt_task_report(pid, &report))

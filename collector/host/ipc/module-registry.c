@@ -116,7 +116,8 @@ static Module *open_mapping(TtModuleRegistry *registry, GPid pid, const TtMappin
     return open_module(registry, source ? source : "", mapping->path, mapping->inode);
 }
 
-// Any other name would mean one thing to the process and another to the host.
+// A relative name, or one below /proc/self, would mean another file to the host than to the
+// process.
 static Module *open_name(TtModuleRegistry *registry, const char *name) {
     gboolean is_common = name[0] == '/' && !g_str_has_prefix(name, "/proc/self/");
     return is_common ? open_module(registry, name, name, 0) : NULL;

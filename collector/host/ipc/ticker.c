@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 enum {
-    // A call that sees no tick is a brief one.
+    // A call that begins and ends between two ticks is a brief one; see runtime/timing/brief.h.
     BRIEF_PERIOD_NS = 500000,
-    // Where none is, ticks only carry a pause from one process to the others.
+    // In a recording without brief calls, ticks only carry a pause from one process to the others.
     RESTING_PERIOD_NS = 20000000,
     // With very many threads the period grows, so that ticking takes at most this part of a core.
     DUTY = 10,

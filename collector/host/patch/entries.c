@@ -22,7 +22,8 @@ static void find_returned_flags(TtCodeMap *map) {
     }
 }
 
-// Such a range without a name is the cold fragment of a function that has a frame.
+// Finds the ranges whose unwind rule does not begin with just a return address on the stack. One
+// without a name is the cold fragment of a function that has a frame.
 static void find_uncallable(TtCodeMap *map) {
     for (guint i = 0; i < map->ranges->len; i++) {
         TtCodeRange *range = tt_code_range(map, i);

@@ -145,7 +145,7 @@ static const Tactic simple_tactics[] = {
     {jump_at_entry, TT_SHORT_JUMP_BYTES, TT_ALLOW_CALL, TRUE},
 };
 
-// These need the ways in.
+// These tactics need the list of the branches into the function, which is slow to make.
 static const Tactic edge_tactics[] = {
     {redirect_callers, 0, 0, FALSE},
     {jump_at_entry, TT_JUMP_BYTES, TT_ALLOW_CALL | TT_ALLOW_DETOURS, TRUE},

@@ -77,7 +77,7 @@ char *tt_task_path(GPid pid, const char *path) {
     return g_strdup_printf("/proc/%d/%s/%s", pid, path[0] == '/' ? "root" : "cwd", path);
 }
 
-// Not so a title that a server has given itself, such as "nginx: worker process".
+// FALSE for a title that a server has given itself, such as "nginx: worker process".
 static gboolean names_a_file(GPid pid, const char *word) {
     g_autofree char *path = tt_task_path(pid, word);
     return g_file_test(path, G_FILE_TEST_IS_REGULAR);

@@ -1,4 +1,7 @@
 // Sums stacks into a tree of call paths whose size does not grow with the depth of recursion.
+//
+// It is not the runtime's tree (runtime/timing/context-tree.h), which sees one call at a time and
+// has no libc. This one sees whole stacks, so it can fold recursion and still show only real calls.
 #pragma once
 
 #include "collector/host/sample/stacks/call-links.h"

@@ -192,7 +192,7 @@ static void divide_running(TtThreadAccount *account, gboolean last) {
     }
     double covered =
         owed > 0 ? (double)MIN(owed, most_for(account, samples, expected)) / (double)owed : 0;
-    // Time in line that no sample followed is shared like the running time.
+    // Time spent waiting for a processor, with no sample after it, is shared like the running time.
     double spread = (double)MAX(in_line - ready, 0);
     for (guint i = 0; covered > 0 && i < samples->len; i++) {
         const TtAccountEntry *entry = &g_array_index(samples, TtAccountEntry, i);

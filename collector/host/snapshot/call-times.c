@@ -6,8 +6,8 @@
 
 enum {
     SLOWEST_CALLS = 1000,
-    // Beside those, each function keeps its longest call if it took this many nanoseconds, so that
-    // a rare stall is not crowded out by calls that are always long.
+    // Beside the slowest calls of all, each function keeps its longest call if it took this many
+    // nanoseconds, so that a rare stall is not crowded out by calls that are always long.
     NOTABLE_CALL = 100000,
 };
 

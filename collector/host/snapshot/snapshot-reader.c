@@ -60,7 +60,8 @@ void tt_snapshot_reader_note_pause(TtSnapshotReader *reader) {
     }
 }
 
-// Tearing down a large process takes time that is no function's, so its own word comes first.
+// Tearing down a large process takes time that is no function's. So the end that the process itself
+// noted counts, where that is before the host saw it end.
 static gint64 end_of(const TtSnapshotReader *reader, const TtImage *image, gint64 now) {
     const TtSharedProcess *process = tt_image_process(reader->segment, image);
     gint64 end = seen_ending(image) ? seen_ending(image) : now;
@@ -181,8 +182,8 @@ static double timer_cost(TtSnapshotReader *reader, gboolean patched) {
                                          : cost_in_ns(cost.inner) + cost_in_ns(cost.outer);
 }
 
-// One profile never mixes the two. The timers' is exact where they saw every call, and the better
-// one while the samples are few.
+// Whether the times have to come from the samples; a profile never mixes them with the timers'. The
+// timers are exact where they saw every call, and better while the samples are few.
 static gboolean needs_samples(const TtSnapshotReader *reader, const TtSession *timers,
                               TtSampleExtent samples) {
     gboolean has_regions = FALSE;

@@ -11,11 +11,11 @@
 #define TT_PERF_REGISTERS 0ULL // Samples have no stacks here.
 #endif
 
-// `values` has one entry for each bit of TT_PERF_REGISTERS. `narrow` is for a 32-bit program.
-void tt_registers_load(TtThreadState *state, const guint64 *values, gboolean narrow);
+// `values` has one entry for each bit of TT_PERF_REGISTERS.
+void tt_registers_load(TtThreadState *state, const guint64 *values, gboolean is_32_bit);
 
 // For a thread of which only these two registers are known. The stack is left as it is.
-void tt_registers_load_place(TtThreadState *state, guint64 pc, guint64 sp, gboolean narrow);
+void tt_registers_load_place(TtThreadState *state, guint64 pc, guint64 sp, gboolean is_32_bit);
 
 // Adds the registers that hold the six arguments of its system call. That is where vfork() keeps
 // its return address.

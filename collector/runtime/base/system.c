@@ -112,7 +112,7 @@ void *tt_map(size_t size) {
     return address == -ENOSYS ? take_from_reserve(size) : address < 0 ? NULL : (void *)address;
 }
 
-// Any beyond these stay mapped.
+// How many mappings tt_unmap_working() can free. Any more stay mapped.
 enum { MAX_WORKING = 1 << 16 };
 
 static struct {
@@ -158,7 +158,7 @@ void tt_nap(long nanoseconds) {
 
 #define SIGNAL_BIT(number) (1ULL << ((number)-1))
 
-// No real mask has this signal.
+// Says that no signals were blocked. SIGKILL is in no real mask, since it cannot be blocked.
 #define NOT_BLOCKED SIGNAL_BIT(SIGKILL)
 
 uint64_t tt_block_signals(void) {

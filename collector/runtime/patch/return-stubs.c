@@ -65,7 +65,7 @@ static uint32_t make_stub(uintptr_t address) {
 }
 
 void *tt_return_stub(void *return_address) {
-    // It takes a stub for the kernel's signal frame, and would resume by sigreturn.
+    // libunwind would mistake a stub for the kernel's signal frame, and resume it by sigreturn.
     if (tt_modules_throw_through_libunwind())
         return NULL;
     uintptr_t address = (uintptr_t)return_address;

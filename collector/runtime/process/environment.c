@@ -72,7 +72,7 @@ TtInheritance tt_environment_take(char **environment) {
     return inheritance;
 }
 
-// Not so from another IPC namespace.
+// From another IPC namespace the segment's id means nothing, or some other segment.
 static bool can_reach_segment(const TtHeader *header) {
     struct shmid_ds status = {0};
     return TT_SYSCALL(SYS_shmctl, header->segment, IPC_STAT, &status) == 0 &&

@@ -163,13 +163,13 @@ static int execute_list(TtNext function, const char *path, const char *first, va
     return execute(function, path, argv, has_environment ? va_arg(rest, char **) : environ);
 }
 
-// Then the execve with which it starts a shell by itself is intercepted.
+// If so, the execve with which the C library starts a shell for system() is intercepted.
 static bool is_libc_patched(void) {
     return tt_modules_is_patched((uintptr_t)tt_next(TT_NEXT_SELF));
 }
 
-// Otherwise the shell gets the visible environment, so it is made to start another with the
-// variables. Returns NULL if the command should stay as it is.
+// Where the C library is not patched, its shell gets an environment without Ticktree's variables.
+// So the command is made to start another shell with them. Returns NULL if it should stay as it is.
 static char *wrap_command(const char *command) {
     TtHandover handover;
     if (!command || is_libc_patched() || !tt_environment_hand_over(&handover, "/bin/sh", environ))

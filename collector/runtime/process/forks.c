@@ -46,15 +46,17 @@ void tt_forks_shelter_hook(void) {
     }
     TT_SYSCALL(SYS_madvise, moved, moved->size, MADV_DONTDUMP);
     tt_runtime.header = moved;
-    // The parent has gone on: it has used the room that this thread still takes to be empty, and
-    // its state may be no link, which the hook may be just about to follow.
+    // The copy is newer than the fork. The parent may have used the rest of each arena, and been
+    // inside a hook, where `state` is a stack pointer. The interrupted hook may be about to read
+    // `state` as the address of an arc, so it has to be one.
     for (TtRuntimeThread *level = thread; level; level = level->nested) {
         level->arena = (TtArena){0};
         level->shared->state = (uintptr_t)level->top->arc + TT_STATE_IDLE;
     }
-    // A hook that has yet to take the thread may hold half of `tt_local`, and has to start afresh.
+    // If the interrupted hook has yet to take the thread, it may have read only half of `tt_local`.
+    // Marking the thread as busy sends it to the slow path, which reads all of it again.
     thread->is_free = 0;
-    // One that has keeps its thread as it is, so a twin is disowned in its place.
+    // If it has taken the thread, that must not change under it. So the child goes on with a copy.
     *heir = *thread;
     heir->older = NULL;
     tt_runtime.threads = tt_local.thread = heir;

@@ -170,8 +170,9 @@ static TtArc *find_or_add(TtRuntimeThread *thread, TtContext *from, const TtArc 
         return add_arc(thread, key, model, from, from, flags | TT_ARC_EXCLUDED);
     flags |= filters & TT_FILTER_ALWAYS_TIMED ? TT_ARC_ALWAYS_TIMED : 0;
     thread->has_regions |= (flags & TT_ARC_REGION) != 0;
-    // With gaps, a path of patched calls means nothing, and each would be a new one. A region still
-    // needs what lies below it, for its own time.
+    // Once calls go untimed, the shadow stack lacks frames, so a path of patched calls means
+    // nothing and nearly each would be a new one. A region still needs what lies below it, for its
+    // own time.
     if (tt_pacing_has_gaps() && !thread->has_regions &&
         ((flags & TT_ARC_PATCHED) || (from->flags & TT_CONTEXT_FLAT)))
         return add_arc(thread, key, model, from,

@@ -1,4 +1,8 @@
-// Finds and makes the arcs and contexts of a thread's calling-context tree.
+// Finds and makes the arcs and contexts of a thread's calling-context tree. A context is a call
+// path, and an arc is the calls of one function from one site in one context.
+//
+// The sampler's tree, host/sample/sample-tree.h, shares no code with this one. This grows by one
+// call at a time, in shared memory, inside any function or signal handler and without libc.
 #pragma once
 
 #include "collector/runtime/timing/threads.h"
@@ -31,7 +35,7 @@ TT_INLINE uintptr_t tt_arc_size(const TtArc *arc) {
 
 enum { TT_ARC_HASH_FACTOR = 0x61C88647, TT_ARC_HASH_SHIFT = 24 };
 
-// A hook learns `from` last, so it stays out of the multiplication.
+// A hook has `from` only after a slow load, so it is added after the multiplication.
 TT_INLINE uintptr_t tt_arc_hash(const TtContext *from, uintptr_t function, uintptr_t site) {
     return (((site + 2 * function) * TT_ARC_HASH_FACTOR >> TT_ARC_HASH_SHIFT) + (uintptr_t)from) >>
            3;

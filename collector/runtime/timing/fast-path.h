@@ -1,4 +1,10 @@
-// A known call from the expected caller, for the hooks that are written in C.
+// The short cut for a call that was seen before, from the expected caller, for the hooks that are
+// written in C: D's, and those of processors without assembly.
+//
+// x86_64/steps.inc takes the same steps, and the two change together. That one cannot be C, as it
+// runs on entry to patched functions, which must keep every register. This one cannot go, as the
+// cost that calibrate.c takes off each call is that of these steps, and not that of the search in
+// shadow-stack.c.
 #pragma once
 
 #include "collector/runtime/timing/shadow-stack.h"

@@ -48,7 +48,8 @@ void tt_pacing_begin(TtRuntimeThread *thread) {
     budget->reviewed_cpu = cpu_time(thread);
 }
 
-// Each level halves what the timers cost.
+// Returns the level at which the timers take at most their share of `time`. Each level up halves
+// their `cost`.
 static uint8_t adjust(uint8_t level, int64_t cost, int64_t time, uint8_t most) {
     if (cost * SHARE > time)
         return level < most ? level + 1 : most;

@@ -40,7 +40,8 @@ static bool make_room(TtRuntimeThread *thread) {
 void tt_stack_abandon(TtRuntimeThread *thread, const TtFrame *frame) {
     while (thread->top > frame) {
         thread->shared->repairs++;
-        // With gaps between the timed calls, it may have ended long before this one noticed.
+        // Once calls go untimed, this one may have ended long ago without a hook to notice. So its
+        // duration is not recorded.
         if ((thread->top->arc->flags & TT_ARC_PATCHED) && tt_pacing_has_gaps())
             thread->top->stamp &= ~(uint64_t)TT_STAMP_COUNTED;
         tt_timing_leave(thread);

@@ -1,4 +1,7 @@
-// Each thread's private state, and how a hook gets hold of it; that part is in levels.c.
+// Each thread's private state, and how a hook gets hold of it.
+//
+// A signal handler may interrupt a hook and make calls of its own. Those go to a second state,
+// called a nested level; see signal-nesting.c.
 #pragma once
 
 #include "collector/runtime/base/chunks.h"
@@ -75,7 +78,7 @@ extern __thread TtLocal tt_local __attribute__((tls_model("initial-exec")));
 // Takes the writes of a thread that has no records.
 extern TtSharedThread tt_no_thread;
 
-// What an arc's links lead to at first. It matches no call.
+// What TtArc.first and TtArc.next point to until a call has come. It matches no call.
 extern TtArc tt_no_arc;
 
 TT_INLINE bool tt_thread_has_records(const TtRuntimeThread *thread) {
@@ -120,8 +123,8 @@ TT_INLINE void tt_thread_release_after(TtRuntimeThread *thread, const TtArc *lef
 // Gives the calling thread its records now.
 void tt_thread_touch(void);
 
-// Leave out of the calling thread's times what lies between them, such as a wait for the host.
-// Inside a hook, which accounts for itself, they do nothing.
+// The time between these two calls, such as a wait for the host, is left out of the calling
+// thread's figures. Inside a hook, which takes off its own cost, they do nothing.
 int64_t tt_thread_begin_aside(void);
 void tt_thread_end_aside(int64_t start);
 

@@ -38,7 +38,8 @@ TT_INLINE const TtCallCost *cost_of(const TtArc *arc) {
     return &tt_runtime.header->cost[arc->route];
 }
 
-// Intervals are summed with their sign, so that errors in `overhead` cancel.
+// An interval comes out negative where `overhead` was too high. It is added all the same, so that
+// it cancels those where `overhead` was too low.
 TT_INLINE int64_t advance(TtSharedThread *shared, int64_t now, int64_t overhead) {
     TtContext *owner = shared->owner;
     int64_t skew = shared->skew + overhead, time = now - skew;
@@ -49,7 +50,8 @@ TT_INLINE int64_t advance(TtSharedThread *shared, int64_t now, int64_t overhead)
     return time;
 }
 
-// Whatever the CPU clock has missed since it was last read was missed in this long interval.
+// The thread has waited for as long as its CPU clock has fallen behind the wall clock. That is read
+// only after a long interval, so the whole wait is put down to this one.
 static __attribute__((noinline)) void note_waiting(TtRuntimeThread *thread, int64_t now,
                                                    int64_t interval) {
     TtSharedThread *shared = thread->shared;
@@ -81,7 +83,8 @@ TT_INLINE int64_t charge(TtRuntimeThread *thread, int64_t now, int64_t overhead)
     return time;
 }
 
-// Beyond the cap no path says whether a function is already running, so its calls are counted.
+// Beyond the cap on paths, no path says whether a function is already running, so its open calls
+// are counted. Returns whether this call is its outermost.
 static __attribute__((noinline)) bool enter_flat(TtRuntimeThread *thread, TtContext *caller,
                                                  const TtContext *context) {
     if (!(caller->flags & TT_CONTEXT_FLAT))
@@ -96,7 +99,8 @@ static __attribute__((noinline)) bool enter_flat(TtRuntimeThread *thread, TtCont
     return !times->on_checked;
 }
 
-// The stamp of a timed call from `caller`, which began at `now`, or `time` by the thread's own.
+// Returns the stamp of a timed call from `caller`. It began at `now` by the wall clock, which is
+// `time` by the thread's own.
 TT_INLINE uint64_t begin_call(TtRuntimeThread *thread, const TtFrame *caller, const TtArc *arc,
                               int64_t now, int64_t time) {
     TtContext *context = arc->to;
@@ -154,7 +158,7 @@ void tt_timing_exclude(TtRuntimeThread *thread, int64_t spent) {
     settle(thread);
     thread->shared->skew += spent;
     thread->shared->owner->overhead += spent;
-    // So long a time was a wait for the host, which the next reading of the CPU clock would find.
+    // So long a time was a wait for the host. note_waiting() must not take it for the program's.
     if (spent > SHORTEST_WAIT)
         thread->shared->off_cpu += spent;
 }

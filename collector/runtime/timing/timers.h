@@ -1,6 +1,9 @@
 // Opens and closes timed calls.
 //
-// At each such event, the time since the last is charged to the innermost timed call, the owner.
+// At each such event, the time since the last is charged to the innermost timed call, the "owner".
+// If main is timed from 0 to 10 and calls f from 2 to 5, main gets 2 as f opens, f gets 3 as it
+// closes, and main gets 5 more. A thread's own time is the clock less its `skew`, which sums the
+// pauses and the runtime's cost so far.
 #pragma once
 
 #include "collector/runtime/base/clock.h"

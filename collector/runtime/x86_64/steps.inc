@@ -1,4 +1,5 @@
-// The steps of a known call from the expected caller, which hooks.S and patches.S put together.
+// The steps of a call that was seen before, from the expected caller, which hooks.S and patches.S
+// put together. timing/fast-path.h has them in C, and says why there are both.
 //
 // Where the processor may not guess that a load is independent of earlier stores, as in most
 // virtual machines, every load waits for all their addresses. So the steps keep the chains of loads
@@ -78,7 +79,7 @@
 // there is room for another, or goes to `unknown`. It tries the call that came next last time, and
 // then the SEARCH with the same id.
 .macro FIND id, function, site, unknown
-    test $1, %r11b // It is no link if a signal handler came between; see levels.c.
+    test $1, %r11b // A signal handler may have left a stack pointer here; see signal-nesting.c.
     jz \unknown
     mov -1(TOP), ARC
     MATCH \site, TT_ARC_KEY_SITE, .Lsearch_\id

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     const TtSession *session;
-    const TtTimeShares *flow;
+    const TtTimeShares *split;
     const guint8 *focus;
     TtContexts *result;
     Run *runs;       // By function.
@@ -48,9 +48,9 @@ static void add_pending(Unfolder *unfolder, TtId parent, gint64 calls, double we
 static double follow_edge(Unfolder *unfolder, TtId id) {
     const TtEdge *edge = tt_session_edge(unfolder->session, id);
     const Run *caller = &unfolder->runs[edge->caller];
-    if (caller->count == 0 || tt_call_order_is_recursive(&unfolder->flow->order, edge))
+    if (caller->count == 0 || tt_call_order_is_recursive(&unfolder->split->order, edge))
         return 0;
-    double time = unfolder->flow->shares[id] * unfolder->flow->trees[edge->callee];
+    double time = unfolder->split->shares[id] * unfolder->split->trees[edge->callee];
     TtApportioner calls = {.whole = tt_time_shares_part(edge->calls, caller->share),
                            .weight = weight_of(unfolder, caller->first)};
     guint32 kept = 1;
@@ -62,7 +62,7 @@ static double follow_edge(Unfolder *unfolder, TtId id) {
         calls.weight += weight;
     }
     unfolder->extra += kept - 1;
-    double share = unfolder->flow->shares[id] * caller->share;
+    double share = unfolder->split->shares[id] * caller->share;
     for (guint32 i = 0; i < kept; i++) {
         double weight = weight_of(unfolder, caller->first + i);
         add_pending(unfolder, caller->first + i, tt_apportion(&calls, weight, i + 1 == kept),
@@ -79,7 +79,7 @@ static void unfold_function(Unfolder *unfolder, TtId function) {
     for (guint i = 0; i < edges.count; i++)
         share += follow_edge(unfolder, edges.ids[i]);
     gboolean whole = !unfolder->focus || unfolder->focus[function];
-    if (whole && (unfolder->flow->root_shares[function] > 0 || share < 1 - 1e-9))
+    if (whole && (unfolder->split->root_shares[function] > 0 || share < 1 - 1e-9))
         add_pending(unfolder, TT_NO_ID, 0, MAX(1 - share, 0));
     Run *run = &unfolder->runs[function];
     *run = (Run){unfolder->result->nodes->len, unfolder->pending_nodes->len,
@@ -90,11 +90,12 @@ static void unfold_function(Unfolder *unfolder, TtId function) {
     TtApportioner time = {.whole = tt_time_shares_part(func, run->share), .weight = run->share};
     for (guint i = 0; i < run->count; i++) {
         const TtWeightedId *ranked = tt_priority_queue_at(unfolder->ranking, i);
-        const PendingNode *draft = &g_array_index(unfolder->pending_nodes, PendingNode, ranked->id);
-        TtNode node = {.parent = draft->parent,
+        const PendingNode *pending =
+            &g_array_index(unfolder->pending_nodes, PendingNode, ranked->id);
+        TtNode node = {.parent = pending->parent,
                        .function = function,
                        .thread = TT_NO_ID,
-                       .calls = draft->calls,
+                       .calls = pending->calls,
                        .func = tt_apportion(&time, ranked->weight, i + 1 == run->count)};
         g_array_append_val(unfolder->result->nodes, node);
         g_array_append_vals(unfolder->weights, &ranked->weight, 1);
@@ -143,9 +144,9 @@ static double time_in_focus(const Unfolder *unfolder) {
     double time = 0;
     for (TtId id = 0; id < unfolder->session->functions->len; id++) {
         if (!unfolder->focus)
-            time += unfolder->flow->root_shares[id] * unfolder->flow->trees[id];
+            time += unfolder->split->root_shares[id] * unfolder->split->trees[id];
         else if (unfolder->focus[id])
-            time = MAX(time, unfolder->flow->trees[id]);
+            time = MAX(time, unfolder->split->trees[id]);
     }
     return time;
 }
@@ -159,7 +160,7 @@ static void unfold(Unfolder *unfolder, GCancellable *cancellable) {
         if (rank % 4096 == 0 && g_cancellable_is_cancelled(cancellable))
             return;
         unfolder->notable = MAX(notable_path * total, unfolder->finest);
-        unfold_function(unfolder, unfolder->flow->order.functions[rank++]);
+        unfold_function(unfolder, unfolder->split->order.functions[rank++]);
         if (unfolder->extra > TT_CONTEXTS_EXTRA) {
             g_array_set_size(unfolder->result->nodes, 0);
             g_array_set_size(unfolder->weights, 0);
@@ -168,7 +169,7 @@ static void unfold(Unfolder *unfolder, GCancellable *cancellable) {
         }
     }
     for (TtId id = 0; id < session->edges->len; id++)
-        if (tt_call_order_is_recursive(&unfolder->flow->order, tt_session_edge(session, id)))
+        if (tt_call_order_is_recursive(&unfolder->split->order, tt_session_edge(session, id)))
             link_edge(unfolder, tt_session_edge(session, id));
     for (TtId id = 0; id < session->functions->len; id++)
         count_root_calls(unfolder, id);
@@ -180,8 +181,8 @@ TtContexts *tt_contexts_new(const TtSession *session, const guint8 *focus,
         TtContexts own = {g_array_ref(session->nodes), g_array_ref(session->links), FALSE};
         return g_memdup2(&own, sizeof own);
     }
-    const TtTimeShares *flow = tt_time_shares_get(session, cancellable, error);
-    if (!flow)
+    const TtTimeShares *split = tt_time_shares_get(session, cancellable, error);
+    if (!split)
         return NULL;
     g_autoptr(TtContexts) result = g_new0(TtContexts, 1);
     result->nodes = g_array_new(FALSE, FALSE, sizeof(TtNode));
@@ -191,7 +192,7 @@ TtContexts *tt_contexts_new(const TtSession *session, const guint8 *focus,
     g_autoptr(GArray) pending_nodes = g_array_new(FALSE, FALSE, sizeof(PendingNode));
     g_autoptr(GArray) ranking = tt_priority_queue_new();
     unfold(
-        &(Unfolder){session, flow, focus, result, runs, weights, pending_nodes, ranking, 0, 0, 0},
+        &(Unfolder){session, split, focus, result, runs, weights, pending_nodes, ranking, 0, 0, 0},
         cancellable);
     if (g_cancellable_set_error_if_cancelled(cancellable, error))
         return NULL;

@@ -1,4 +1,9 @@
 // The nodes and links of any session: its own, or ones unfolded from its call graph.
+//
+// Filters and exports need a list of all paths whose figures add up exactly, so this joins light
+// paths to keep the list short. A view needs only the paths that are opened, each with its own
+// share, and calltree/call-tree-from-graph.c makes those on demand. Both divide time by
+// time-shares.h.
 #pragma once
 
 #include "data/model/session.h"

@@ -70,14 +70,14 @@ static void add_indirect_times(TtCosts *costs, const TtSession *session) {
 }
 
 TtCosts *tt_costs_new(const TtSession *session, GCancellable *cancellable, GError **error) {
-    const TtTimeShares *flow = NULL;
+    const TtTimeShares *split = NULL;
     if (!tt_time_shares_has_edge_times(session) || !has_tree_times(session)) {
-        flow = tt_time_shares_get(session, cancellable, error);
-        if (!flow)
+        split = tt_time_shares_get(session, cancellable, error);
+        if (!split)
             return NULL;
     }
     TtCosts *costs = g_new0(TtCosts, 1);
-    costs->estimated = flow || session->info.paths_estimated;
+    costs->estimated = split || session->info.paths_estimated;
     costs->edge_times = g_new0(gint64, (gsize)session->edges->len + 1);
     costs->indirect = g_new0(gint64, (gsize)session->edges->len + 1);
     costs->edge_waiting = g_new0(gint64, (gsize)session->edges->len + 1);
@@ -85,8 +85,8 @@ TtCosts *tt_costs_new(const TtSession *session, GCancellable *cancellable, GErro
     for (TtId id = 0; id < session->edges->len; id++) {
         const TtEdge *edge = tt_session_edge(session, id);
         costs->edge_times[id] =
-            flow && edge->time == TT_UNKNOWN
-                ? tt_time_shares_round(flow->shares[id] * flow->trees[edge->callee])
+            split && edge->time == TT_UNKNOWN
+                ? tt_time_shares_round(split->shares[id] * split->trees[edge->callee])
                 : edge->time;
         costs->edge_waiting[id] = edge->waiting;
     }
@@ -94,7 +94,8 @@ TtCosts *tt_costs_new(const TtSession *session, GCancellable *cancellable, GErro
         const TtFunction *function = tt_session_function(session, id);
         // A function that exit() left open has no time of its own in the source.
         gboolean usable = function->tree > 0 && !(function->flags & TT_FUNCTION_SUSPECT);
-        costs->trees[id] = flow && !usable ? tt_time_shares_round(flow->trees[id]) : function->tree;
+        costs->trees[id] =
+            split && !usable ? tt_time_shares_round(split->trees[id]) : function->tree;
     }
     if (session->counts->len > 0)
         add_indirect_times(costs, session);

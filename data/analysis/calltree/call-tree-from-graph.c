@@ -11,9 +11,9 @@ enum { EAGER_NODES = 20 * 1000 };
 
 typedef struct {
     TtCallTreeGrowth head;
-    const TtTimeShares *flow; // The tree's session keeps it.
-    GArray *fractions;        // By node: a double. Only top-down does it matter.
-    gint64 *recursive_calls;  // By function; only top-down.
+    const TtTimeShares *split; // The tree's session keeps it.
+    GArray *fractions;         // By node: a double. Only top-down does it matter.
+    gint64 *recursive_calls;   // By function; only top-down.
 } Growth;
 
 static Growth *growth_of(const TtCallTree *tree) {
@@ -31,7 +31,7 @@ static TtIds onward_edges(const TtCallTree *tree, TtId function) {
 static gboolean goes_on(const TtCallTree *tree, TtId function) {
     TtIds edges = onward_edges(tree, function);
     for (guint i = 0; i < edges.count; i++)
-        if (growth_of(tree)->flow->shares[edges.ids[i]] > 0)
+        if (growth_of(tree)->split->shares[edges.ids[i]] > 0)
             return TRUE;
     return FALSE;
 }
@@ -53,11 +53,11 @@ static gint64 calls_as_root(const TtSession *session, TtId function) {
     return tt_time_shares_part(calls, 1);
 }
 
-static gint64 *count_recursion(const TtSession *session, const TtTimeShares *flow) {
+static gint64 *count_recursion(const TtSession *session, const TtTimeShares *split) {
     gint64 *calls = g_new0(gint64, (gsize)session->functions->len + 1);
     for (TtId id = 0; id < session->edges->len; id++) {
         const TtEdge *edge = tt_session_edge(session, id);
-        if (flow->shares[id] == 0)
+        if (split->shares[id] == 0)
             calls[edge->callee] = tt_figure_add(calls[edge->callee], edge->calls);
     }
     return calls;
@@ -65,13 +65,13 @@ static gint64 *count_recursion(const TtSession *session, const TtTimeShares *flo
 
 // Top-down, `entries` are the calls by which the path enters the function. Bottom-up they are all.
 static void add_node(TtCallTree *tree, TtCallNode node, double fraction, gint64 entries) {
-    const TtTimeShares *flow = growth_of(tree)->flow;
+    const TtTimeShares *split = growth_of(tree)->split;
     node.pending = goes_on(tree, node.function);
     node.calls = entries;
-    double own = flow->root_shares[node.function];
+    double own = split->root_shares[node.function];
     if (is_top_down(tree)) {
         double func = tt_weight(tt_session_function(tree->session, node.function)->func);
-        own = func > 0 ? func / flow->trees[node.function] : 0;
+        own = func > 0 ? func / split->trees[node.function] : 0;
         node.calls = tt_figure_add(
             entries,
             tt_time_shares_part(growth_of(tree)->recursive_calls[node.function], fraction));
@@ -98,13 +98,13 @@ static void sort_from(TtCallTree *tree, TtId first) {
 }
 
 static double weight_of(const TtCallTree *tree, TtId edge) {
-    const TtTimeShares *flow = growth_of(tree)->flow;
+    const TtTimeShares *split = growth_of(tree)->split;
     TtId callee = tt_session_edge(tree->session, edge)->callee;
-    return flow->shares[edge] * (is_top_down(tree) ? flow->trees[callee] : 1);
+    return split->shares[edge] * (is_top_down(tree) ? split->trees[callee] : 1);
 }
 
 static void add_children(TtCallTree *tree, TtId id) {
-    const double *shares = growth_of(tree)->flow->shares;
+    const double *shares = growth_of(tree)->split->shares;
     TtCallNode parent = *tt_call_tree_node(tree, id);
     double fraction = g_array_index(growth_of(tree)->fractions, double, id);
     TtIds edges = onward_edges(tree, parent.function);
@@ -132,21 +132,21 @@ static void add_children(TtCallTree *tree, TtId id) {
 }
 
 static void add_top_roots(TtCallTree *tree) {
-    const TtTimeShares *flow = growth_of(tree)->flow;
+    const TtTimeShares *split = growth_of(tree)->split;
     TtApportioner time = {.whole = tree->total};
     TtId last = 0;
     for (TtId id = 0; id < tree->session->functions->len; id++) {
-        time.weight += flow->root_shares[id] * flow->trees[id];
-        last = flow->root_shares[id] > 0 ? id : last;
+        time.weight += split->root_shares[id] * split->trees[id];
+        last = split->root_shares[id] > 0 ? id : last;
     }
     for (TtId id = 0; id < tree->session->functions->len; id++) {
-        if (flow->root_shares[id] == 0)
+        if (split->root_shares[id] == 0)
             continue;
         TtCallNode node = {
             .parent = TT_NO_ID,
             .function = id,
-            .tree = tt_apportion(&time, flow->root_shares[id] * flow->trees[id], id == last)};
-        add_node(tree, node, flow->root_shares[id], calls_as_root(tree->session, id));
+            .tree = tt_apportion(&time, split->root_shares[id] * split->trees[id], id == last)};
+        add_node(tree, node, split->root_shares[id], calls_as_root(tree->session, id));
     }
 }
 
@@ -160,7 +160,7 @@ static void add_bottom_roots(TtCallTree *tree) {
 
 // Dijkstra's search up the callers, for the largest product of shares.
 static GArray *find_way(const TtCallTree *tree, TtId function) {
-    const TtTimeShares *flow = growth_of(tree)->flow;
+    const TtTimeShares *split = growth_of(tree)->split;
     // By function: one more than the callee through which it was reached, or 0.
     g_autofree guint32 *below = g_new0(guint32, (gsize)tree->session->functions->len + 1);
     g_autoptr(GArray) queue = tt_priority_queue_new();
@@ -170,13 +170,13 @@ static GArray *find_way(const TtCallTree *tree, TtId function) {
         if (below[next.id])
             continue;
         below[next.id] = next.extra + 1;
-        if (flow->root_shares[next.id] > 0 &&
-            next.weight * flow->root_shares[next.id] > root.weight)
-            root = (TtWeightedId){next.weight * flow->root_shares[next.id], next.id, 0};
+        if (split->root_shares[next.id] > 0 &&
+            next.weight * split->root_shares[next.id] > root.weight)
+            root = (TtWeightedId){next.weight * split->root_shares[next.id], next.id, 0};
         TtIds edges = tt_session_callers(tree->session, next.id);
         for (guint i = 0; i < edges.count; i++)
-            if (flow->shares[edges.ids[i]] > 0)
-                tt_priority_queue_push(queue, next.weight * flow->shares[edges.ids[i]],
+            if (split->shares[edges.ids[i]] > 0)
+                tt_priority_queue_push(queue, next.weight * split->shares[edges.ids[i]],
                                        tt_session_edge(tree->session, edges.ids[i])->caller,
                                        next.id);
     }
@@ -198,15 +198,15 @@ TtCallTree *tt_call_tree_explore(const TtSession *session, TtCallTreeDirection d
                                  GCancellable *cancellable, GError **error) {
     if (session->nodes->len > 0)
         return tt_call_tree_new(session, direction, cancellable, error);
-    const TtTimeShares *flow = tt_time_shares_get(session, cancellable, error);
-    if (!flow)
+    const TtTimeShares *split = tt_time_shares_get(session, cancellable, error);
+    if (!split)
         return NULL;
     Growth growth = {.head = {.add_children = add_children, .free = free_growth},
-                     .flow = flow,
+                     .split = split,
                      .fractions = g_array_new(FALSE, FALSE, sizeof(double))};
     if (direction == TT_CALL_TREE_TOP_DOWN) {
         growth.head.find_way = find_way;
-        growth.recursive_calls = count_recursion(session, flow);
+        growth.recursive_calls = count_recursion(session, split);
     }
     g_autoptr(TtCallTree) tree =
         tt_call_tree_begin(session, direction, g_memdup2(&growth, sizeof growth));

@@ -109,13 +109,13 @@ static gint64 matched_on_paths(const TtSession *session, const guint8 *matches) 
     return time;
 }
 
-static gint64 matched_in_flow(const TtSession *session, const TtTimeShares *flow,
+static gint64 matched_in_flow(const TtSession *session, const TtTimeShares *split,
                               const guint8 *matches) {
     // By function: the fraction of it that is in or below a match.
     g_autofree double *covered = g_new0(double, (gsize)session->functions->len + 1);
     double time = 0;
     for (guint32 rank = 0; rank < session->functions->len; rank++) {
-        TtId function = flow->order.functions[rank];
+        TtId function = split->order.functions[rank];
         double fraction = matches[function] ? 1 : covered[function];
         if (fraction == 0)
             continue;
@@ -123,7 +123,7 @@ static gint64 matched_in_flow(const TtSession *session, const TtTimeShares *flow
         TtIds edges = tt_session_callees(session, function);
         for (guint i = 0; i < edges.count; i++)
             covered[tt_session_edge(session, edges.ids[i])->callee] +=
-                fraction * flow->shares[edges.ids[i]];
+                fraction * split->shares[edges.ids[i]];
     }
     return tt_time_shares_round(time);
 }
@@ -132,6 +132,6 @@ gint64 tt_flame_matched_time(const TtSession *session, const guint8 *matches,
                              GCancellable *cancellable) {
     if (session->nodes->len > 0)
         return matched_on_paths(session, matches);
-    const TtTimeShares *flow = tt_time_shares_get(session, cancellable, NULL);
-    return flow ? matched_in_flow(session, flow, matches) : TT_UNKNOWN;
+    const TtTimeShares *split = tt_time_shares_get(session, cancellable, NULL);
+    return split ? matched_in_flow(session, split, matches) : TT_UNKNOWN;
 }

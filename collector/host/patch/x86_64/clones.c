@@ -25,7 +25,8 @@ static guint32 find_traits(TtCodeMap *map, const TtCodeRange *range) {
 }
 
 gboolean tt_code_map_find_clones(TtCodeMap *map) {
-    // Its threads get storage of their own, and the runtime stands in for its clone().
+    // The C library gives its threads storage of their own, and the runtime stands in for its
+    // clone().
     if (g_strcmp0(tt_elf_info(map->elf)->soname, "libc.so.6") == 0)
         return FALSE;
     gboolean found = FALSE;

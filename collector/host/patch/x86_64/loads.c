@@ -86,7 +86,7 @@ static gboolean step(Trace *trace, const TtInstruction *instruction) {
 static gboolean is_only_called(Trace *trace, const TtInstruction *load) {
     guint number = (load->bytes[0] & 4) << 1 | (load->bytes[load->modrm_at] >> 3 & 7);
     trace->holder = ZYDIS_REGISTER_RAX + number;
-    // Any other may be an argument of the very call that goes through it.
+    // Any other register may hold an argument of the very call that goes through it.
     if (!survives_calls(trace->holder) && trace->holder != ZYDIS_REGISTER_RAX &&
         trace->holder != ZYDIS_REGISTER_R11)
         return FALSE;

@@ -29,7 +29,7 @@ static gboolean follow(const TtInstruction *instruction, guint8 name, gint64 pus
     return TRUE;
 }
 
-// It errs on the safe side, as with %r8.
+// It also says yes to %r8, which has the same three bits. That errs on the safe side.
 static gboolean may_name_rax(const TtInstruction *instruction) {
     guint8 modrm = instruction->bytes[instruction->modrm_at];
     return instruction->modrm_at &&

@@ -30,7 +30,7 @@ enum {
 // The kernel's own codes for a call that it is going to restart.
 enum { ERESTARTSYS = 512, ERESTARTNOHAND = 514, ERESTART_RESTARTBLOCK = 516 };
 
-// As stub.S draws it.
+// As remote-call-stub.S draws it.
 typedef struct {
     guint64 signal_mask;
     guint64 rax, rbx, rcx, rdx, rsi, rdi, rbp, r8, r9, r10, r11, r12, r13, r14, r15;
@@ -190,8 +190,9 @@ gboolean tt_remote_call_give(TtThreadStopper *stopper, TtStoppedThread *thread,
         ptrace(PTRACE_SETREGS, thread->tid, NULL, &r) != 0)
         return FALSE;
     thread->call_stack = call->stack;
-    // Only now, when the thread is sure to undo it. A fault that is blocked kills, and setuid()
-    // waits for every thread with a lock that dlopen needs.
+    // Signals are blocked only now, when the thread is sure to restore its mask. Faults are not, as
+    // a blocked fault kills. Nor is the signal of setuid(), which waits for every thread while it
+    // holds a lock that dlopen needs.
     guint64 blocked = ~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGSYS) |
                         SIGNAL_BIT(SETXID_SIGNAL));
     ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof blocked, &blocked);

@@ -47,16 +47,16 @@ static gboolean has_own_filter(GPid tid) {
 // those on sockets with timeouts. Returns the result that makes it restart those too, or 0.
 static gint64 choose_restart(const TtStopped *stopped) {
     const struct user_regs_struct *r = &stopped->registers;
-    gboolean narrow = r->cs == IA32_CODE_SEGMENT;
-    gint64 result = narrow ? (gint32)r->rax : (gint64)r->rax;
+    gboolean is_32_bit = r->cs == IA32_CODE_SEGMENT;
+    gint64 result = is_32_bit ? (gint32)r->rax : (gint64)r->rax;
     // close() has released the descriptor even when it fails.
-    if (result == -EINTR && r->orig_rax != (narrow ? IA32_CLOSE : SYS_close))
+    if (result == -EINTR && r->orig_rax != (is_32_bit ? IA32_CLOSE : SYS_close))
         return -ERESTARTNOHAND;
     if (result == -ERESTART_RESTARTBLOCK && stopped->was_running && has_own_filter(stopped->tid))
         return -ERESTARTNOHAND;
     // A thread has only one tracer at a time.
-    if (result == -EPERM && r->orig_rax == (narrow ? IA32_PTRACE : SYS_ptrace) &&
-        (guint32)(narrow ? r->rbx : r->rdi) == PTRACE_TRACEME)
+    if (result == -EPERM && r->orig_rax == (is_32_bit ? IA32_PTRACE : SYS_ptrace) &&
+        (guint32)(is_32_bit ? r->rbx : r->rdi) == PTRACE_TRACEME)
         return -ERESTARTNOINTR;
     return 0;
 }

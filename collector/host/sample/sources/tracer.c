@@ -232,7 +232,8 @@ static gint64 look(Tracer *tracer, Thread *thread) {
     }
     thread->quiet_looks = 0;
     gint64 ran = (gint64)(usage.cpu_time - thread->usage.cpu_time);
-    // Such clocks are another thread's, which has executed a program.
+    // Clocks that went back or too far are those of another thread, which took over this id by
+    // exec.
     if (ran < 0 || ran > now - base->accounted +
                              (was_blocked ? tracer->source.threads->tick : OVERDUE_NANOSECONDS))
         thread->usage = usage;

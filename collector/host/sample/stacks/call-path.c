@@ -70,7 +70,8 @@ static gboolean is_start_up(const TtWalkedStack *stack, guint index) {
             (!g_str_equal(function->symbol, "start") || index + 2 >= stack->frames->len));
 }
 
-// Unless nothing else would be left.
+// Drops the C library's frames above main() or a thread's function, unless they are the whole
+// stack.
 static void drop_start_up(TtWalkedStack *stack) {
     guint count = stack->frames->len;
     while (count > 0 && is_start_up(stack, count - 1))

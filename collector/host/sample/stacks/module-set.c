@@ -103,9 +103,9 @@ TtCodeModule *tt_module_set_add(TtModuleSet *set, GPid pid, const TtMapping *map
     g_autofree char *source = tt_mapping_find_file(pid, mapping, NULL);
     if (source)
         (void)stat(source, &file);
-    gboolean narrow_vdso = g_str_equal(mapping->path, "[vdso]") && mapping->start <= G_MAXUINT32;
+    gboolean is_32_bit_vdso = g_str_equal(mapping->path, "[vdso]") && mapping->start <= G_MAXUINT32;
     g_autofree char *key =
-        g_strdup_printf("%d %ju %jd.%ld %s", narrow_vdso, (uintmax_t)file.st_ino,
+        g_strdup_printf("%d %ju %jd.%ld %s", is_32_bit_vdso, (uintmax_t)file.st_ino,
                         (intmax_t)file.st_mtim.tv_sec, file.st_mtim.tv_nsec, mapping->path);
     TtCodeModule *module = g_hash_table_lookup(set->by_file, key);
     if (module)

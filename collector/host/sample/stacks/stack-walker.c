@@ -266,7 +266,7 @@ static gboolean walk_frames(Walk *walk) {
 }
 
 // The kernel does not say whether a waiting thread runs 32-bit code.
-static gboolean is_narrow(TtAddressSpace *space, const TtThreadState *state) {
+static gboolean runs_32_bit_code(TtAddressSpace *space, const TtThreadState *state) {
     const TtCodeModule *program = state->pc <= G_MAXUINT32 ? tt_address_space_program(space) : NULL;
     return program && tt_elf_info(program->elf)->bits == 32;
 }
@@ -274,7 +274,7 @@ static gboolean is_narrow(TtAddressSpace *space, const TtThreadState *state) {
 void tt_stack_walk(const TtStackWalker *walker, TtAddressSpace *space, GPid tid, gint64 time,
                    const TtThreadState *state, TtWalkedStack *stack) {
     TtThreadState own = *state;
-    if (state->unknown && is_narrow(space, state))
+    if (state->unknown && runs_32_bit_code(space, state))
         tt_registers_load_place(&own, state->pc, tt_thread_state_sp(state), TRUE);
     *stack = (TtWalkedStack){.frames = g_array_set_size(stack->frames, 0)};
     Walk walk = {walker, space, tid,
