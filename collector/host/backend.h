@@ -1,8 +1,10 @@
 // What a collection method implements to stand behind a TtRecording.
 #pragma once
 
-#include "collector/host/recording.h"
+#include "collector/host/options.h"
 #include "data/model/builder.h"
+
+typedef struct TtRecording TtRecording;
 
 // One lock serialises a recording's calls to its backend.
 typedef struct {

@@ -1,6 +1,7 @@
 host_sources = cycles_sources + files(
   '../protocol/bpf.c',
   '../protocol/filter-store.c',
+  'backend.c',
   'clocks.c',
   'method.c',
   'options.c',

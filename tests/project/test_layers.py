@@ -75,15 +75,18 @@ PARTS = {
 # Modules that make up one mechanism and call each other, by the beginnings of their paths. No other
 # modules may include each other in a circle.
 MUTUAL = [
+    # One type, whose tables are made on first use by several files.
     ("data/symbols/elf.", "data/symbols/elf-private.", "data/symbols/elf-contents."),
-    ("ui/table/table", "ui/table/cell.", "ui/table/rows."),
-    ("collector/host/recording.", "collector/host/backend."),
-    ("collector/host/patch/planner.", "collector/host/patch/code-map."),
+    # A widget and its cells.
+    ("ui/table/table", "ui/table/cell."),
+    # A thread is saved for remote calls as it stops, and their code is removed as all go on.
     ("collector/host/ptrace/thread-stopper.", "collector/host/ptrace/remote-call."),
-    ("collector/host/attach/target.", "collector/host/attach/open-frames."),
+    # The recording starts the server, whose replies change the recording.
     ("collector/host/instrument/",),
+    # Each system call is checked against the filters, and keeping those takes system calls.
     ("collector/runtime/base/state.", "collector/runtime/base/system.",
      "collector/runtime/base/seccomp."),
+    # The parts of one hook, and then those of one patched call.
     ("collector/runtime/timing/",),
     ("collector/runtime/patch/", "collector/runtime/x86_64/code.",
      "collector/runtime/x86_64/counting.", "collector/runtime/x86_64/patched."),

@@ -1,7 +1,7 @@
 // A table's rows, and the order in which they are shown after sorting and searching.
 #pragma once
 
-#include "ui/table/table.h"
+#include "ui/table/spec.h"
 
 // Immutable, and shared with workers.
 typedef struct {

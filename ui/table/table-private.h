@@ -3,6 +3,7 @@
 
 #include "ui/table/positions.h"
 #include "ui/table/rows.h"
+#include "ui/table/table.h"
 
 enum { TT_CELL_PADDING = 7, TT_CELL_GAP = 7 };
 

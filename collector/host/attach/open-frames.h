@@ -1,7 +1,8 @@
 // Works out which of a stopped thread's frames are calls that the recording would have seen begin.
 #pragma once
 
-#include "collector/host/attach/target.h"
+#include "collector/host/attach/target-stack.h"
+#include "collector/protocol/attachment.h"
 
 // The addresses of the functions and GOT slots whose calls `plan` times. It may be NULL.
 GHashTable *tt_open_frames_list_timed(const TtPlan *plan);

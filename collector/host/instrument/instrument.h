@@ -5,6 +5,7 @@
 #include "collector/host/backend.h"
 #include "collector/host/ipc/ticker.h"
 #include "collector/host/process/preload.h"
+#include "collector/host/recording.h"
 #include "collector/host/snapshot/snapshot-reader.h"
 
 typedef struct TtRpcServer TtRpcServer;

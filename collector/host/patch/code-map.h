@@ -8,8 +8,9 @@
 // writes the code.
 #pragma once
 
-#include "collector/host/patch/planner.h"
+#include "collector/host/patch/function-filter.h"
 #include "collector/host/patch/x86_64/decode.h"
+#include "collector/protocol/plan.h"
 #include "data/symbols/elf-contents.h"
 
 // The section that lists the compiler's pads. Nothing jumps through it.

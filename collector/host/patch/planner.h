@@ -6,6 +6,7 @@
 #pragma once
 
 #include "collector/host/options.h"
+#include "collector/host/patch/function-filter.h"
 #include "collector/protocol/plan.h"
 #include "data/symbols/elf.h"
 
@@ -31,9 +32,6 @@ typedef struct {
     GArray *counted;             // TtCountedCode, by address.
     gboolean uses_gs;            // No stub in its process may.
 } TtModulePlan;
-
-// Whether the user wants the function of that symbol measured. Several threads may ask at once.
-typedef gboolean (*TtFunctionFilter)(const char *symbol, gpointer data);
 
 // `options` must outlive the planner. `filter` may be NULL. A planner serves one thread at a time.
 TtPlanner *tt_planner_new(const TtRecordOptions *options, TtFunctionFilter filter, gpointer data);
