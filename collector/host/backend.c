@@ -6,6 +6,7 @@
 enum { POLL_MICROSECONDS = 2000 };
 
 gpointer tt_recording_new(gsize size, const TtBackend *backend, const TtRecordOptions *options) {
+    g_return_val_if_fail(size >= sizeof(TtRecording), NULL);
     // Each of a recording's threads would reserve 64 MB for a heap of its own.
     struct rlimit space;
     if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)

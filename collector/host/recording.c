@@ -50,6 +50,8 @@ gboolean tt_recording_wait(TtRecording *recording, gint64 timeout) {
 }
 
 void tt_recording_signal(TtRecording *recording, int number) {
+    g_return_if_fail(!recording->launched ||
+                     recording->pid > 0); // kill() takes 0 for the whole group.
     if (recording->launched && tt_recording_get_status(recording) == -1)
         kill(recording->own_group ? -recording->pid : recording->pid, number);
 }

@@ -328,6 +328,7 @@ static gboolean same_node(gconstpointer row, gconstpointer wanted) {
 
 TtId tt_builder_add_node(TtBuilder *builder, TtId parent, TtId function, TtId thread, gint64 calls,
                          gint64 func) {
+    g_return_val_if_fail(parent == TT_NO_ID || parent < builder->session->nodes->len, TT_NO_ID);
     GArray *nodes = builder->session->nodes;
     TtId id =
         find_or_add(&builder->nodes, nodes, mix((guint64)parent << 32 | function, thread),
@@ -339,6 +340,7 @@ TtId tt_builder_add_node(TtBuilder *builder, TtId parent, TtId function, TtId th
 }
 
 void tt_builder_add_waiting(TtBuilder *builder, TtId node, gint64 waiting) {
+    g_return_if_fail(node < builder->session->nodes->len);
     TtNode *row = &g_array_index(builder->session->nodes, TtNode, node);
     row->waiting_func = tt_figure_add(row->waiting_func, waiting);
 }

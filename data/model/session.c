@@ -19,6 +19,7 @@ TtSession *tt_session_ref(const TtSession *session) {
 }
 
 TtSession *tt_session_new_view(const TtSession *origin) {
+    g_return_val_if_fail(!origin->origin, NULL);
     TtSession *view = g_atomic_rc_box_new0(TtSession);
     memcpy(view, origin, offsetof(TtSession, time_shares));
     view->origin = tt_session_ref(origin);
@@ -60,14 +61,17 @@ void tt_session_unref(TtSession *session) {
 }
 
 static TtIds rows_of(const TtIndex *index, guint32 key) {
+    g_assert(index->first); // Only a finished session has indexes.
     return (TtIds){index->rows + index->first[key], index->first[key + 1] - index->first[key]};
 }
 
 TtIds tt_session_callers(const TtSession *session, TtId function) {
+    g_return_val_if_fail(function < session->functions->len, (TtIds){0});
     return rows_of(&session->callers, function);
 }
 
 TtIds tt_session_callees(const TtSession *session, TtId function) {
+    g_return_val_if_fail(function < session->functions->len, (TtIds){0});
     return rows_of(&session->callees, function);
 }
 
@@ -76,6 +80,7 @@ TtIds tt_session_sites(const TtSession *session, TtId callee) {
 }
 
 TtIds tt_session_children(const TtSession *session, TtId node) {
+    g_return_val_if_fail(node == TT_NO_ID || node < session->nodes->len, (TtIds){0});
     return rows_of(&session->children, node == TT_NO_ID ? session->nodes->len : node);
 }
 

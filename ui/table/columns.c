@@ -134,6 +134,7 @@ GMenuModel *tt_table_columns_menu(TtTable *self) {
 }
 
 void tt_table_set_column_available(TtTable *self, guint column, gboolean available) {
+    g_return_if_fail(column < self->spec->column_count);
     guint64 bit = G_GUINT64_CONSTANT(1) << column;
     if (available == !(self->unavailable & bit))
         return;

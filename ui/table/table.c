@@ -218,6 +218,8 @@ static void on_scrolled(TtTable *self) {
 }
 
 GtkWidget *tt_table_new(TtState *state, const TtTableSpec *spec) {
+    g_return_val_if_fail(spec->column_count <= 64, NULL); // Sets of columns are bit masks.
+    g_return_val_if_fail(spec->sort_column < spec->column_count, NULL);
     TtTable *self = g_object_new(TT_TYPE_TABLE, "state", state, "name", spec->name, NULL);
     self->spec = spec;
     gtk_accessible_update_property(GTK_ACCESSIBLE(self->view), GTK_ACCESSIBLE_PROPERTY_LABEL,

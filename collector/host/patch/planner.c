@@ -280,6 +280,7 @@ static void run_jobs(TtPlanner *planner, GPtrArray *jobs) {
 
 // The modules that came with this one will be asked for next, so all are planned side by side.
 const TtModulePlan *tt_planner_plan(TtPlanner *planner, TtElf *elf, GPtrArray *loaded) {
+    g_return_val_if_fail(loaded->len > 0, NULL);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
     const TtModulePlan *plan = find_plan(planner, module_of(planner, elf), loaded, jobs);
     for (guint i = 0; i < loaded->len && jobs->len > 0; i++) {

@@ -239,6 +239,8 @@ static void add_placeholder(Pruner *pruner, guint node, Side side) {
 
 TtPruned *tt_prune(const TtSession *session, const TtCosts *costs, const TtPruneOptions *options,
                    GCancellable *cancellable, GError **error) {
+    g_return_val_if_fail(options->centre == TT_NO_ID || options->centre < session->functions->len,
+                         NULL);
     g_autoptr(TtPruned) result = g_new0(TtPruned, 1);
     result->nodes = g_array_new(FALSE, FALSE, sizeof(TtPrunedNode));
     result->edges = g_array_new(FALSE, FALSE, sizeof(TtPrunedEdge));

@@ -27,6 +27,7 @@ void tt_call_tree_sort_from(TtCallTree *tree, TtId first) {
 }
 
 void tt_call_tree_expand(TtCallTree *tree, TtId id) {
+    g_return_if_fail(id < tree->nodes->len);
     if (!tt_call_tree_node(tree, id)->pending)
         return;
     TtId first = tree->nodes->len;
@@ -112,6 +113,8 @@ static TtId follow_way(TtCallTree *tree, const GArray *way) {
 }
 
 TtId tt_call_tree_reach(TtCallTree *tree, TtId function) {
+    g_return_val_if_fail(function == TT_NO_ID || function < tree->session->functions->len,
+                         TT_NO_ID);
     if (tree->direction == TT_CALL_TREE_BOTTOM_UP)
         return child_with(tree, TT_NO_ID, function);
     if (tree->growth) {

@@ -43,6 +43,7 @@ static void add_children(TtFlame *flame, TtId parent, double start, double min_w
 
 TtFlame *tt_flame_new(const TtCallTree *tree, TtId zoom, double min_width,
                       GCancellable *cancellable, GError **error) {
+    g_return_val_if_fail(zoom == TT_NO_ID || zoom < tree->nodes->len, NULL);
     g_autoptr(TtFlame) flame = g_new0(TtFlame, 1);
     flame->tree = tt_call_tree_ref(tree);
     flame->boxes = g_array_new(FALSE, FALSE, sizeof(TtFlameBox));
