@@ -1,7 +1,7 @@
 // Looks through a session for what is worth a finding; findings.c puts it into words.
 #pragma once
 
-#include "data/analysis/findings/findings.h"
+#include "data/analysis/findings/finding.h"
 
 typedef struct {
     TtFinding finding; // Without its words.
