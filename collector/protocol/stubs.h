@@ -54,6 +54,8 @@
 
 #include <stdint.h>
 
+#define TT_RAISE_SLOT "\x65\xFF\x04\x25" // incl %gs:
+
 // Distances from `after`, and within a counter stub.
 enum {
     TT_AFTER_CALL = 6,      // Back to the call.

@@ -1,5 +1,9 @@
 #include "collector/host/ipc/origins.h"
 
+#include "collector/protocol/stubs.h"
+
+#include <string.h>
+
 // More than a process can have modules, which bounds a list that the program bent into a loop.
 enum { MOST_AREAS = 8192 };
 
@@ -61,8 +65,16 @@ static gboolean find_return_address(const TtSegment *segment, const TtImage *ima
         segment, image->base, TT_FETCH(process->return_addresses[index / TT_RETURNS_PER_CHUNK]),
         TT_CHUNK_SIZE);
     *origin = (TtCodeOrigin){TT_ORIGIN_RETURN_STUB,
-                             chunk ? TT_FETCH(chunk[index % TT_RETURNS_PER_CHUNK]) : 0, 0};
+                             chunk ? TT_FETCH(chunk[index % TT_RETURNS_PER_CHUNK]) : 0, 0, TRUE};
     return origin->address != 0;
+}
+
+// An interrupt comes after the instruction that took the time. Each copy of one of the program's
+// instructions begins a row, and a counter stub begins just after the program's call.
+static gboolean is_overhead(const TtArea *area, const TtOrigin *row, guint64 offset) {
+    if (offset != row->copy)
+        return memcmp((const char *)area + offset, TT_RAISE_SLOT, TT_STUB_SLOT) != 0;
+    return row->original % 2 || (row > TT_PLAN_ROWS(area, origins, TtOrigin) && row[-1].original % 2);
 }
 
 static gboolean find_in_plan(const TtPlan *plan, guint64 offset, guint64 bias,
@@ -78,7 +90,7 @@ static gboolean find_in_plan(const TtPlan *plan, guint64 offset, guint64 bias,
     }
     *origin = (TtCodeOrigin){
         offset < area->functions ? TT_ORIGIN_LIBRARY_CALL : TT_ORIGIN_TRAMPOLINE,
-        bias + plan->start + rows[low].original / 2, rows[low].original % 2 * sizeof(guint64)};
+        bias + plan->start + rows[low].original / 2, rows[low].original % 2 * sizeof(guint64), is_overhead(area, &rows[low], offset)};
     return TRUE;
 }
 

@@ -64,9 +64,7 @@ void tt_plan_builder_set_distance(TtPlanBuilder *builder, guint32 at, guint32 fr
 void tt_plan_builder_note_origin(TtPlanBuilder *builder, guint64 address, gboolean pushed) {
     TtOrigin origin = {builder->area->len,
                        (address - tt_elf_info(builder->elf)->start) * 2 + pushed};
-    const TtOrigin *all = (const TtOrigin *)builder->origins->data;
-    if (!builder->origins->len || all[builder->origins->len - 1].original != origin.original)
-        g_array_append_val(builder->origins, origin);
+    g_array_append_val(builder->origins, origin);
 }
 
 TtPlanPatch *tt_plan_builder_add_patch(TtPlanBuilder *builder, guint64 address, guint size) {

@@ -10,7 +10,7 @@ typedef enum {
     TT_ORIGIN_TRAMPOLINE,
     // It is as if at the first instruction of the library function whose GOT slot is at `address`.
     TT_ORIGIN_LIBRARY_CALL,
-    // As a return address it stands for the return address `address`. To run it is overhead.
+    // As a return address it stands for the return address `address`.
     TT_ORIGIN_RETURN_STUB,
 } TtCodeOriginKind;
 
@@ -18,6 +18,7 @@ typedef struct {
     TtCodeOriginKind kind;
     guint64 address; // In the process.
     guint pushed;
+    gboolean is_overhead; // A thread that stands here has just run an instruction of Ticktree's.
 } TtCodeOrigin;
 
 // What the backend knows and the sampler cannot. Either function may be NULL. They are called on

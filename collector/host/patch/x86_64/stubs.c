@@ -19,7 +19,6 @@ enum {
 
 enum { IF_UNEQUAL = 0x75, IF_NOT_GREATER = 0x7E, IF_GREATER = 0x7F, SHORT_JUMP = 0xEB };
 
-#define RAISE_SLOT "\x65\xFF\x04\x25"                           // incl %gs:
 #define COMPARE_KEY "\x65\x4A\x39\x04\xDD"                      // cmp %rax, %gs:(,%r11,8)
 #define RAISE_CACHED "\x65\x42\xFF\x04\xDD"                     // incl %gs:(,%r11,8)
 #define SAVE_SCRATCH "\x4C\x89\x5C\x24\xF8\x48\x89\x44\x24\xF0" // %r11 and %rax
@@ -73,7 +72,6 @@ static void put_fast_path(TtEmitter *emitter, const TtCodeRange *callee, guint64
     } else if (!callee->trampoline || (callee->moved_end <= body_of(callee) + LONGEST_OWN_COPY &&
                                        emitter->map->call_sites->len <= MOST_OWN_COPIES)) {
         put_beginning(emitter, callee, FALSE);
-        tt_plan_builder_note_origin(&emitter->builder, body_of(callee), FALSE);
     } else {
         tt_emit_to_area(emitter, "\xE9", 1, callee->trampoline + TT_AFTER_CALL + TT_AFTER_BODY);
     }
@@ -98,6 +96,7 @@ static guint32 put_caller_cache(TtEmitter *emitter, const TtCodeRange *callee, g
     put_backward_branch(emitter, IF_GREATER, cache - TT_CACHE_AROUND);
     add_switch(emitter, cache, cache - TT_CACHE_AROUND);
     put_fast_path(emitter, callee, got_slot);
+    tt_plan_builder_note_origin(builder, callee ? body_of(callee) : got_slot, FALSE);
     tt_emit(emitter, (const guint8[8]){0}, (4 - tt_emitter_here(emitter)) % 8);
     tt_plan_builder_append_slot(builder, slot);
     tt_plan_builder_set_32(builder, cache - 4, tt_emitter_here(emitter) + sizeof(guint64) - cache);
@@ -205,7 +204,7 @@ static void put_counter_stub(TtEmitter *emitter, TtCallSite *site) {
         put_backward_branch(emitter, IF_UNEQUAL, bound_elsewhere);
     }
     guint32 start = tt_emitter_here(emitter);
-    put_slot_use(emitter, RAISE_SLOT, builder->slots++);
+    put_slot_use(emitter, TT_RAISE_SLOT, builder->slots++);
     put_backward_branch(emitter, IF_GREATER, slow);
     add_switch(emitter, start, slow);
     put_fast_path(emitter, site->callee, site->slot);

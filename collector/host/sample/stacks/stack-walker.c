@@ -103,7 +103,7 @@ static gboolean leave_generated_code(Walk *walk) {
             unwinder->pc = tt_address_space_look_through(walk->space, unwinder->pc);
         if (!find_origin(walk, unwinder->pc, &origin))
             return TRUE;
-        walk->stack->is_overhead |= origin.kind == TT_ORIGIN_RETURN_STUB && !walk->is_return;
+        walk->stack->is_overhead |= origin.is_overhead && !walk->is_return && walk->stack->frames->len == 0;
         *stack_pointer(walk) += origin.pushed;
         unwinder->pc = origin.address;
         if (origin.kind == TT_ORIGIN_LIBRARY_CALL) {
