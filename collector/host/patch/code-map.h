@@ -73,6 +73,13 @@ typedef enum {
     TT_WAY_CALLERS, // Every call of it is redirected.
 } TtWay;
 
+// What the stubs of a function copy of it; see traces.h.
+typedef struct {
+    guint64 end;            // Of the first part, which begins with the displaced instructions.
+    guint64 next, next_end; // If not 0, a jump at `end` is left out, and these come in its place.
+    gboolean jumps_back;    // Its last instruction may go on to the next.
+} TtTrace;
+
 // A function, or a fragment of one.
 typedef struct TtCodeRange {
     guint64 address, end;
@@ -85,9 +92,9 @@ typedef struct TtCodeRange {
     TtWay way;
     guint64 site, hop;
     guint64 moved_end; // The instructions from `site` to here run in the trampoline.
-    guint64 trace_end; // Those up to here are copied along with them; see traces.h.
-    guint32 taken;     // Bytes from `site` on that are overwritten.
-    gboolean settled;  // No more may be.
+    TtTrace trace;
+    guint32 taken;    // Bytes from `site` on that are overwritten.
+    gboolean settled; // No more may be.
     guint32 trampoline;
     guint32 way_in; // That, or its cache of callers.
 } TtCodeRange;

@@ -17,20 +17,33 @@ static gboolean may_copy(const TtCodeMap *map, const TtInstruction *instruction)
                             TT_MARK_MOVED | TT_MARK_DATA | TT_MARK_PINNED | TT_MARK_TAKEN);
 }
 
-guint64 tt_trace_end(const TtCodeMap *map, const TtCodeRange *range, guint64 body) {
-    guint64 end = range->moved_end, size = 0;
+// Takes instructions from `at` while `*room` lasts, and leaves the last branch among them in
+// `last`.
+static void take(const TtCodeMap *map, const TtCodeRange *range, guint64 at, int *room,
+                 TtInstruction *last) {
     TtInstruction instruction;
-    for (guint64 at = body; !map->times_every_call && at < range->end; at = instruction.end) {
-        if (!tt_code_map_decode(map, at, &instruction))
-            break;
-        size += tt_is_direct(&instruction) ? BRANCH_COPY : instruction.end - at;
+    for (; at < range->end && tt_code_map_decode(map, at, &instruction); at = instruction.end) {
+        *room -= tt_is_direct(&instruction) ? BRANCH_COPY : (int)(instruction.end - at);
         if (instruction.flow == TT_FLOW_CALL ||
-            (at >= range->moved_end && (size > LONGEST_TRACE || !may_copy(map, &instruction))))
-            break;
+            (at >= range->moved_end && (*room < 0 || !may_copy(map, &instruction))))
+            return;
         if (instruction.flow == TT_FLOW_BRANCH || tt_ends_flow(&instruction))
-            end = MAX(end, instruction.end);
+            *last = instruction;
         if (tt_ends_flow(&instruction))
-            break;
+            return;
     }
-    return end;
+}
+
+TtTrace tt_trace_choose(const TtCodeMap *map, const TtCodeRange *range, guint64 body) {
+    TtInstruction first = {0}, second = {0};
+    int room = LONGEST_TRACE;
+    if (!map->times_every_call)
+        take(map, range, body, &room, &first);
+    // Such as the jump to the test at the bottom of a loop.
+    if (first.flow == TT_FLOW_JUMP && tt_is_direct(&first) && first.address >= range->moved_end &&
+        first.target >= first.end)
+        take(map, range, first.target, &room, &second);
+    if (second.end)
+        return (TtTrace){first.address, first.target, second.end, !tt_ends_flow(&second)};
+    return (TtTrace){MAX(first.end, range->moved_end), .jumps_back = !tt_ends_flow(&first)};
 }

@@ -14,6 +14,5 @@
 
 #include "collector/host/patch/code-map.h"
 
-// Where the trace of a function that begins at `body` ends; never before its displaced
-// instructions.
-guint64 tt_trace_end(const TtCodeMap *map, const TtCodeRange *range, guint64 body);
+// The trace of a function whose displaced instructions begin at `body`.
+TtTrace tt_trace_choose(const TtCodeMap *map, const TtCodeRange *range, guint64 body);

@@ -8,3 +8,8 @@ if host_machine.cpu_family() == 'x86_64'
     )
   endforeach
 endif
+
+test('counter', executable('test-counter', 'test-counter.c', dependencies: host_dep),
+  env: test_env,
+  suite: 'counting',
+)

@@ -161,7 +161,7 @@ guint32 tt_emit_copies(TtEmitter *emitter, const TtCodeRange *range, guint64 fro
         flows = put_instruction(emitter, range, &instruction);
         moved_end = is_moved ? tt_emitter_here(emitter) : moved_end;
     }
-    if (flows)
+    if (flows && !(range->trace.next && to == range->trace.end))
         put_jump_back(emitter, range, from);
     return moved_end;
 }

@@ -12,6 +12,7 @@ enum {
     // In a module with more sites, the time to write the copies outweighs that.
     MOST_OWN_COPIES = 1 << 17,
     STUB_ALIGNMENT = 16,
+    FETCH_BLOCK = 64, // A stub with a copy begins a cache line, so that most fit in one.
     SLOW_PATH_BYTES = TT_AFTER_CALL + TT_AFTER_SITE_RECORD + sizeof(TtSiteRecord),
     GUARD_BYTES = 16,
     TO_SLOT_BYTES = 6,
@@ -28,10 +29,15 @@ enum { IF_UNEQUAL = 0x75, IF_NOT_GREATER = 0x7E, IF_GREATER = 0x7F, SHORT_JUMP =
 
 #define PUT(emitter, bytes) tt_emit(emitter, bytes, sizeof(bytes) - 1)
 
+static gboolean has_own_copies(const TtEmitter *emitter) {
+    return emitter->map->call_sites->len <= MOST_OWN_COPIES;
+}
+
 // Pads the code so that it is aligned after another `bytes`.
 static void align_after(TtEmitter *emitter, guint32 bytes) {
-    tt_emit(emitter, (const guint8[STUB_ALIGNMENT]){0},
-            -(tt_emitter_here(emitter) + bytes) % STUB_ALIGNMENT);
+    tt_emit(emitter, (const guint8[FETCH_BLOCK]){0},
+            -(tt_emitter_here(emitter) + bytes) %
+                (has_own_copies(emitter) ? FETCH_BLOCK : STUB_ALIGNMENT));
 }
 
 static void put_backward_branch(TtEmitter *emitter, guint8 opcode, guint32 target) {
@@ -59,8 +65,10 @@ static guint64 body_of(const TtCodeRange *range) {
 
 // Appends a copy of a function's beginning, and a jump to the rest.
 static void put_beginning(TtEmitter *emitter, const TtCodeRange *range, gboolean is_move) {
-    guint32 start = tt_emit_copies(emitter, range, body_of(range), range->trace_end, is_move);
-    if (range->trace_end > range->moved_end)
+    guint32 start = tt_emit_copies(emitter, range, body_of(range), range->trace.end, is_move);
+    if (range->trace.next)
+        tt_emit_copies(emitter, range, range->trace.next, range->trace.next_end, FALSE);
+    if (range->trace.end > range->moved_end || range->trace.next)
         g_array_append_vals(emitter->builder.traces, &(TtAreaSpan){start, tt_emitter_here(emitter)},
                             1);
 }
@@ -70,7 +78,7 @@ static void put_fast_path(TtEmitter *emitter, const TtCodeRange *callee, guint64
     if (!callee) {
         tt_emit_to_module(emitter, "\xFF\x25", 2, slot);
     } else if (!callee->trampoline || (callee->moved_end <= body_of(callee) + LONGEST_OWN_COPY &&
-                                       emitter->map->call_sites->len <= MOST_OWN_COPIES)) {
+                                       has_own_copies(emitter))) {
         put_beginning(emitter, callee, FALSE);
     } else {
         tt_emit_to_area(emitter, "\xE9", 1, callee->trampoline + TT_AFTER_CALL + TT_AFTER_BODY);
@@ -149,7 +157,7 @@ static void put_function_entry(TtEmitter *emitter, TtCodeRange *range) {
 
 void tt_emit_function(TtEmitter *emitter, TtCodeRange *range) {
     tt_plan_builder_note_origin(&emitter->builder, body_of(range), FALSE);
-    range->trace_end = tt_trace_end(emitter->map, range, body_of(range));
+    range->trace = tt_trace_choose(emitter->map, range, body_of(range));
     put_function_entry(emitter, range);
     put_beginning(emitter, range, TRUE);
 }
@@ -189,7 +197,8 @@ static void put_counter_stub(TtEmitter *emitter, TtCallSite *site) {
     TtPlanBuilder *builder = &emitter->builder;
     guint guard = site->callee && site->import ? GUARD_BYTES : 0;
     align_after(emitter, SLOW_PATH_BYTES + (guard ? TO_SLOT_BYTES : 0));
-    tt_plan_builder_note_origin(builder, site->callee ? body_of(site->callee) : site->slot, FALSE);
+    guint64 origin = site->callee ? body_of(site->callee) : site->slot;
+    tt_plan_builder_note_origin(builder, origin, FALSE);
     guint32 bound_elsewhere = tt_emitter_here(emitter);
     if (guard)
         tt_emit_to_module(emitter, "\xFF\x25", 2, site->slot);
@@ -199,12 +208,19 @@ static void put_counter_stub(TtEmitter *emitter, TtCallSite *site) {
     site->stub = tt_emitter_here(emitter);
     if (guard) {
         // The linker's own stubs may use %r11 too.
+        tt_plan_builder_note_origin(builder, origin, FALSE);
         tt_emit_to_module(emitter, "\x4C\x8D\x1D", 3, site->callee->address); // lea
-        tt_emit_to_module(emitter, "\x4C\x39\x1D", 3, site->slot);            // cmp
+        tt_plan_builder_note_origin(builder, origin, FALSE);
+        tt_emit_to_module(emitter, "\x4C\x39\x1D", 3, site->slot); // cmp
+        tt_plan_builder_note_origin(builder, origin, FALSE);
         put_backward_branch(emitter, IF_UNEQUAL, bound_elsewhere);
     }
     guint32 start = tt_emitter_here(emitter);
     put_slot_use(emitter, TT_RAISE_SLOT, builder->slots++);
+    // Samples here hold the delay of the program's own call. They pass as overhead where a jump
+    // back, whose samples cannot be told from the function's, adds the like.
+    if (site->import || !site->callee->trace.jumps_back)
+        tt_plan_builder_note_origin(builder, origin, FALSE);
     put_backward_branch(emitter, IF_GREATER, slow);
     add_switch(emitter, start, slow);
     put_fast_path(emitter, site->callee, site->slot);

@@ -79,6 +79,8 @@ int main(int argc, char **argv) {
         repeat(9L * HOT);
         printf("%ld\n", calls_in_slots());
     }
+    if (strcmp(argv[1], "long") == 0)
+        repeat(99L * HOT);
     if (strcmp(argv[1], "killed") == 0) {
         repeat(234567);
         raise(SIGKILL);
