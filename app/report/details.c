@@ -88,8 +88,9 @@ static void print_sites(const TtReport *report, GArray *ids) {
         const TtSite *site = &g_array_index(session->sites, TtSite, g_array_index(ids, TtId, i));
         g_autofree char *file = site->file ? g_path_get_basename(site->file) : NULL;
         tt_text_add_count(table, site->calls);
-        tt_text_add_time(table, session, tt_session_shown_time(session, site->callee, site->time));
-        tt_text_add_waiting(table, session, site->time == TT_UNKNOWN ? TT_UNKNOWN : site->waiting);
+        gint64 time = tt_session_shown_time(session, site->callee, site->time);
+        tt_text_add_time(table, session, time);
+        tt_text_add_waiting(table, session, time == TT_UNKNOWN ? TT_UNKNOWN : site->waiting);
         tt_text_table_take(table, site->line
                                       ? g_strdup_printf("%s:%u", file ? file : "", site->line)
                                       : g_strdup(file));

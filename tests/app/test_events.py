@@ -4,8 +4,8 @@ import csv
 import gzip
 import io
 import json
-import unittest
 
+import runner
 from fixtures import CommandCase
 from harness import TESTS
 
@@ -123,4 +123,4 @@ class Diff(EventsCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

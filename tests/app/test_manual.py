@@ -4,8 +4,8 @@ import json
 import os
 import re
 import shutil
-import unittest
 
+import runner
 from fixtures import CommandCase
 from harness import BUILD, TESTS, TICKTREE
 
@@ -96,4 +96,4 @@ class Window(CommandCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -5,8 +5,8 @@ import json
 import os
 import shutil
 import stat
-import unittest
 
+import runner
 from fixtures import CommandCase, flat, trace_log
 
 SOURCE = b"int main;\n"
@@ -199,4 +199,4 @@ class Arguments(OutputCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -6,10 +6,11 @@ import os
 import shutil
 import signal
 import socket
-import subprocess
 import termios
 import unittest
 
+import machine
+import runner
 from fixtures import CommandCase, flat
 from harness import BUILD, TESTS, TICKTREE
 
@@ -215,8 +216,8 @@ class Output(Recording):
     def in_own_namespaces(self, script):
         """Records a program that fills the disk, with mounts and shared memory of its own."""
         unshare = ["unshare", "--map-root-user", "--mount", "--ipc", "sh", "-ec"]
-        if self.execute(*unshare, f"mkdir -p disk; {script}", status=None).returncode != 0:
-            self.skipTest("user namespaces are not allowed here")
+        machine.require("user namespaces")
+        self.execute(*unshare, f"mkdir -p disk; {script}")
         return self.execute(*unshare, f'{script}; exec "$@"', "sh", TICKTREE, "record", "-o",
                             "disk/out", "sh", "-c", FILL_DISK,
                             env=os.environ | {"TMPDIR": str(self.folder)}, status=125).stderr
@@ -312,8 +313,7 @@ class Output(Recording):
 
     def test_an_ordinary_user_records_and_is_refused_a_foreign_folder(self):
         user = {"user": 65534, "group": 65534, "extra_groups": []} if os.getuid() == 0 else {}
-        if subprocess.run(["test", "-x", TICKTREE], check=False, **user).returncode != 0:
-            self.skipTest("the build folder is private")
+        machine.require("a build that all may run")
         self.folder.chmod(0o777)
         (self.folder / "foreign").mkdir(0o555)
         self.assertIn("Permission denied", self.refusal(
@@ -416,4 +416,4 @@ class Demo(CommandCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -6,8 +6,8 @@ import io
 import json
 import os
 import resource
-import unittest
 
+import runner
 from fixtures import CommandCase, flat, trace_log
 from harness import TESTS
 
@@ -347,4 +347,4 @@ class Diff(CommandCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

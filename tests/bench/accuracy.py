@@ -1,12 +1,13 @@
 #!/usr/bin/python3
 """The share of many short calls against the unprofiled run, beside uftrace, gprof and callgrind."""
 
+import json
 import os
 import re
 from collections import Counter
 from statistics import median
 
-from support import TICKTREE, build_workload, figures, run, table, work_folder
+from support import ROOT, TICKTREE, build_workload, figures, ratio, run, table, work_folder
 
 HOOKS = "-finstrument-functions"
 RECORD = TICKTREE, "record", "-o", "run.ticktree"
@@ -76,10 +77,23 @@ def workloads(folder):
            "callgrind"], rows)
 
 
+def medians(folder):
+    program = folder / "brief"
+    run("gcc", "-O2", ROOT / "tests/collector/runtime/subjects/brief.c", "-o", program,
+        "-pthread")
+    run(*RECORD, "--time-every-call", program, "end")
+    report = json.loads(run(TICKTREE, "report", "--format", "json", "run.ticktree").stdout)
+    found = {f["symbol"]: f["durations"]["median"] for f in report["functions"] if f["durations"]}
+    table("Median calls of two short functions, with every call timed",
+          ["Light", "Heavy", "Ratio"],
+          [[f"{found['light']} ns", f"{found['heavy']} ns", ratio(found["heavy"], found["light"])]])
+
+
 def main():
     folder = work_folder("accuracy")
     os.chdir(folder)
     workloads(folder)
+    medians(folder)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
 import os
 import shutil
-import unittest
 
+import runner
 from harness import BUILD, TESTS, Case
 
 APP_ID = "org.ticktree.Ticktree"
@@ -48,4 +48,4 @@ class Desktop(Case):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

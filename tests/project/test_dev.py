@@ -1,9 +1,10 @@
 """./dev installs only what is missing and passes arguments on. The system's tools are stand-ins."""
 
+import json
 import os
-import unittest
 from pathlib import Path
 
+import runner
 from harness import TESTS, Case
 
 DEV = TESTS.parent / "dev"
@@ -68,10 +69,21 @@ class Dev(Case):
             exit 1""")
         self.assertEqual(self.dev("test", status=1).stdout, b"3 passed, 2 failed\n")
 
+    def test_a_skip_is_shown_and_fails_unless_the_machine_is_the_cause(self):
+        # The stand-in for a build has no window.
+        for reason, status in ("needs a build with the window", 0), ("needs rustc", 1):
+            run = {"result": "SKIP", "stdout": f"ok - first\nok 2 /second # SKIP {reason}\n"}
+            (self.folder / "log").write_text(json.dumps(run))
+            self.script("bin/meson",
+                        "mkdir -p build/meson-logs; cp log build/meson-logs/results.json")
+            *_, skip, total = self.dev("test", status=status).stdout.decode().splitlines()
+            self.assertTrue(skip.endswith(f": /second: {reason}"), skip)
+            self.assertEqual(total, "1 passed, 0 failed, 1 skipped")
+
     def test_an_unknown_command_or_benchmark_is_refused(self):
         self.assertIn(b"Usage", self.dev("bulid", status=2).stderr)
         self.assertIn(b"no benchmark", self.dev("bench", "support", status=2).stderr)
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -3,8 +3,8 @@
 import os
 import re
 import shutil
-import unittest
 
+import runner
 from harness import BUILD, TESTS, TICKTREE, Case
 
 PAGES = [TESTS.parent / "README.md", *sorted((TESTS.parent / "docs").glob("*.md"))]
@@ -82,4 +82,4 @@ class Manual(Case):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -9,9 +9,10 @@ import shlex
 import shutil
 import subprocess
 import tempfile
-import unittest
 from pathlib import Path
 
+import machine
+import runner
 from harness import BUILD, BUILDS, Case
 
 APP_ID = "org.ticktree.Ticktree"
@@ -103,8 +104,7 @@ class Installed(Case):
         self.assertTrue((self.prefix / "share/bash-completion/completions/ticktree").exists())
 
     def test_the_window_opens_a_log(self):
-        if not (self.prefix / "share" / "applications" / f"{APP_ID}.desktop").exists():
-            self.skipTest("installed without the window")
+        machine.require("a build with the window")
         self.assertTrue(list(self.prefix.glob("share/man/man1/ticktree-window.1*")))
         self.record(self.compile("project/counted.c", *BUILDS["hooks"]))
         self.ticktree("export", "--format", "trace-log", "-o", "trace.log", "run.ticktree")
@@ -116,4 +116,4 @@ class Installed(Case):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -2,8 +2,8 @@
 
 import os
 import re
-import unittest
 
+import runner
 from harness import TESTS, TICKTREE, Case
 
 SAMPLES = TESTS / "data/formats" / "samples"
@@ -34,4 +34,4 @@ class Isolation(Case):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -4,8 +4,8 @@ import graphlib
 import json
 import os
 import re
-import unittest
 
+import runner
 from harness import BUILD, TESTS, TICKTREE, Case
 
 ROOT = TESTS.parent
@@ -219,4 +219,4 @@ class Layers(Case):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -5,6 +5,7 @@ import json
 import os
 import unittest
 
+import runner
 from harness import BUILD, TESTS
 
 
@@ -25,10 +26,11 @@ class Suites(unittest.TestCase):
                 # The words after a file choose among its classes; with none, all run.
                 chosen = [words[words.index(str(path)) + 1:]
                           for words in commands if str(path) in words]
+                self.assertIn("runner.main()", path.read_text(), "its skips would count as passes")
                 self.assertTrue(chosen, "no meson.build names it")
                 if [] not in chosen:
                     self.assertEqual(cases_in(path).difference(*chosen), set())
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -3,8 +3,8 @@
 import gettext
 import re
 import sys
-import unittest
 
+import runner
 from harness import TESTS, Case
 
 sys.path.insert(0, str(TESTS.parent / "po"))
@@ -45,4 +45,4 @@ class Translations(Case):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -2,8 +2,8 @@
 
 import json
 import sys
-import unittest
 
+import runner
 from driver import VIEWS, WindowCase
 from profiles import trace_log
 
@@ -104,4 +104,4 @@ class Access(WindowCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -1,8 +1,8 @@
 """No way in which a tab or a window goes takes an unsaved recording with it."""
 
 import itertools
-import unittest
 
+import runner
 from recording_case import RecordingCase
 
 
@@ -139,4 +139,4 @@ def is_running(pid):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

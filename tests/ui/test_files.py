@@ -2,8 +2,8 @@
 
 import os
 import shutil
-import unittest
 
+import runner
 from driver import WindowCase
 from harness import BUILD
 from profiles import EDGES, FUNCTIONS, STACKS, trace_log
@@ -232,4 +232,4 @@ class Files(WindowCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -1,7 +1,6 @@
 """The main job from end to end: open a log, sort, follow the graph, profile, and export."""
 
-import unittest
-
+import runner
 from driver import WindowCase
 from harness import BUILD
 from profiles import trace_log
@@ -46,4 +45,4 @@ class MainJob(WindowCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

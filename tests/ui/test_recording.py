@@ -4,8 +4,8 @@ import os
 import shutil
 import signal
 import subprocess
-import unittest
 
+import runner
 from harness import TESTS
 from recording_case import RecordingCase
 
@@ -259,4 +259,4 @@ class Recording(RecordingCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

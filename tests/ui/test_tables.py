@@ -1,7 +1,6 @@
 """The function list, the callers and callees, and the selection that they share."""
 
-import unittest
-
+import runner
 from driver import WindowCase
 from profiles import many_functions, trace_log
 
@@ -136,4 +135,4 @@ class Tables(WindowCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

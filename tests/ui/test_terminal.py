@@ -1,8 +1,8 @@
 """The program's terminal: its output drains whatever the window does, and its input arrives."""
 
 import os
-import unittest
 
+import runner
 from driver import WindowCase
 
 
@@ -71,4 +71,4 @@ class Terminal(WindowCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

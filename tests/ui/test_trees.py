@@ -1,7 +1,6 @@
 """The call trees, and filtering a session."""
 
-import unittest
-
+import runner
 from driver import WindowCase
 from profiles import STACKS, trace_log
 
@@ -86,4 +85,4 @@ class Trees(WindowCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -3,11 +3,12 @@
 import os
 import shutil
 import signal
-import subprocess
 import time
 import unittest
 from pathlib import Path
 
+import machine
+import runner
 from harness import BUILD, BUILDS, TICKTREE, Case
 from subject import PATIENCE, Attach, Subject, await_text
 
@@ -418,8 +419,7 @@ class Refusals(AttachCase):
 
     def unshared(self, *words):
         command = "unshare", "--map-root-user", *words
-        if subprocess.run([*command, "true"], capture_output=True, check=False).returncode:
-            self.skipTest("namespaces cannot be made here")
+        machine.require("user namespaces")
         return command
 
     def test_a_traced_process_names_its_tracer(self):
@@ -448,8 +448,7 @@ class Refusals(AttachCase):
         self.assertIn("seccomp filter", self.refusal(subject))
 
     def test_a_filter_that_allows_attaching_is_obeyed(self):
-        if os.geteuid() != 0 or "Seccomp:\t0" not in Path("/proc/self/status").read_text():
-            self.skipTest("only root outside a sandbox can examine a filter")
+        machine.require("root", "no seccomp filter")
         self.survives(self.run_subject(self.build("guarded.c"), "mildly-filtered"), 2)
 
     def test_a_filter_that_comes_later_is_not_provoked_by_detaching(self):
@@ -462,7 +461,7 @@ class Refusals(AttachCase):
         subject.ask()
         self.assertEqual(subject.end(), 0)
 
-    @unittest.skipUnless(os.geteuid() == 0, "needs two users")
+    @unittest.skipUnless(machine.has("root"), "needs root")
     def test_another_user_s_process(self):
         said = self.refusal(self.start("guarded.c"), self.copy_for_everyone(), **NOBODY)
         self.assertRegex(said, "another user.*as root")
@@ -491,11 +490,9 @@ class Refusals(AttachCase):
         self.assertRegex(" ".join(report["warnings"]), "is sampled.*linked statically")
 
     def test_a_32_bit_program(self):
+        machine.require("32-bit programs")
         program = self.compile("collector/attach/programs/narrow.S", "-m32", "-nostdlib", "-static")
-        try:
-            subject = self.run_subject(program)
-        except OSError:
-            self.skipTest("this kernel runs no 32-bit programs")
+        subject = self.run_subject(program)
         self.assertRegex(self.refusal(subject), "32-bit.*-m32")
 
     def test_hooks_are_not_asked_of_a_plain_build(self):
@@ -504,4 +501,4 @@ class Refusals(AttachCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

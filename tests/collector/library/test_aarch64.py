@@ -3,6 +3,7 @@
 import shutil
 import unittest
 
+import runner
 from harness import BUILD, TESTS, Case
 
 ROOT = TESTS.parent
@@ -61,4 +62,4 @@ class AArch64(Case):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

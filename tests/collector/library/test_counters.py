@@ -4,8 +4,8 @@ import ctypes
 import itertools
 import re
 import time
-import unittest
 
+import runner
 from harness import BUILDS, TESTS
 from library import LIBRARY, LibraryCase
 
@@ -106,4 +106,4 @@ class Regions(LibraryCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -5,6 +5,7 @@ import shutil
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
+import runner
 from harness import TESTS, Case
 
 TRACE = "-fdmd-trace-functions"
@@ -129,4 +130,4 @@ class DPrograms(Case):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

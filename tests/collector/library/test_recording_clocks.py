@@ -1,8 +1,9 @@
 """Recording by each clock, and falling back where the cycle counter cannot be trusted."""
 
-import platform
 import unittest
 
+import machine
+import runner
 from harness import BUILDS, TICKTREE, Case
 
 SOURCES = "/sys/devices/system/clocksource/clocksource0"
@@ -25,18 +26,17 @@ class RecordingClocks(Case):
     def test_cpu_time_leaves_out_waiting_and_is_split_for_each_thread(self):
         profile = self.record(self.program, options=["--clock", "cpu"])
         self.assertEqual((profile.report["info"]["clock"], profile.calls["leaf"]), ("cpu", 100000))
-        self.assertLess(profile.tree["nap"], 100e6)
+        self.assertLess(profile.tree["nap"], profile.report["info"]["elapsed"] - 199e6)
         times = [thread["user"] + thread["system"] for thread in profile.report["threads"]]
         self.assertEqual(len(times), 2)
         self.assertGreaterEqual(max(times), 0.5 * profile.tree["count"])
 
-    @unittest.skipUnless(platform.machine() == "x86_64", "only x86 has such counters")
+    @unittest.skipUnless(machine.has("x86-64"), "needs x86-64")
     def test_a_counter_that_the_kernel_withdrew_gives_way_to_the_wall_clock(self):
         (self.folder / "sources").write_text("hpet acpi_pm \n")
         hidden = ("unshare", "--map-root-user", "--mount", "sh", "-c",
                   f'mount --bind sources {SOURCES}/available_clocksource && exec "$@"', "sh")
-        if self.execute(*hidden, "true", status=None).returncode:
-            self.skipTest("needs a private mount namespace")
+        machine.require("user namespaces")
         self.execute(*hidden, TICKTREE, "record", "-o", "run.ticktree", self.program)
         report = self.report("run.ticktree").report
         self.assertEqual(report["info"]["clock"], "wall")
@@ -44,4 +44,4 @@ class RecordingClocks(Case):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

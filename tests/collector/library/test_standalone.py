@@ -4,8 +4,8 @@ import os
 import shutil
 import subprocess
 import time
-import unittest
 
+import runner
 from library import LIBRARY, LibraryCase
 
 
@@ -95,4 +95,4 @@ class Standalone(LibraryCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -6,6 +6,8 @@ import re
 import shutil
 import unittest
 
+import machine
+import runner
 from harness import TESTS, Case
 
 PROGRAMS = TESTS / "collector/patch" / "programs"
@@ -76,7 +78,7 @@ class Entries(Patched):
                 for symbol in called:
                     self.assertEqual(profile.edges["main", symbol], 1000, symbol)
                 self.assertEqual(profile.edges["calls_last", "has_epilogue"], 1000)
-                self.assertEqual(profile.report["info"]["stack_repairs"], 0)
+        self.assertEqual(profile.report["info"]["stack_repairs"], 0)
 
     def test_cold_fragments_are_no_functions_and_parts_are(self):
         program = self.compile(PROGRAMS / "clones.c")
@@ -169,8 +171,8 @@ class Entries(Patched):
 
     def test_a_program_runs_on_where_code_may_not_be_written(self):
         command = [self.compile(PROGRAMS / "guarded.c", name=name) for name in ("first", "second")]
-        if self.execute(*command, status=None).returncode == 77:
-            self.skipTest("the kernel has no PR_SET_MDWE")
+        machine.require("Linux 6.3")
+        self.execute(*command)
         self.assert_unpatched(self.profile(*command), "second", "does not let the process change")
 
     def test_the_file_is_not_changed(self):
@@ -423,4 +425,4 @@ class DebianPrograms(Patched):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

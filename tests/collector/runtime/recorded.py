@@ -2,7 +2,8 @@
 
 import resource
 
-from harness import BUILDS, TESTS, TICKTREE, Case
+import machine
+from harness import BUILDS, TESTS, Case
 
 PROGRAMS = TESTS / "collector" / "programs"
 SUBJECTS = TESTS / "collector" / "runtime" / "subjects"
@@ -40,6 +41,5 @@ class Recorded(Case):
 
     def limited(self, kilobytes):
         """Options that run a command under a limit on address space."""
-        if b"__asan_init" in TICKTREE.read_bytes():
-            self.skipTest("AddressSanitizer needs terabytes of address space")
+        machine.require("a build without ASan")  # That needs terabytes of address space.
         return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, [kilobytes << 10] * 2)}

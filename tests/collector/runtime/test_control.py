@@ -5,9 +5,9 @@ import os
 import signal
 import subprocess
 import time
-import unittest
 from pathlib import Path
 
+import runner
 from harness import TESTS, TICKTREE
 from recorded import MS, PROGRAMS, Recorded
 
@@ -172,7 +172,8 @@ class Mishaps(Running):
         self.host.stdin.write(b"l")
         time.sleep(3)
         self.host.send_signal(signal.SIGCONT)
-        self.assertLess(self.finish().tree["load"], 1500 * MS)
+        profile = self.finish()
+        self.assertLess(profile.tree["load"], profile.report["info"]["elapsed"] / 2)
 
     def test_files_rebuilt_during_the_run_keep_their_own_names(self):
         self.plugin("alpha")
@@ -200,4 +201,4 @@ class Mishaps(Running):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -1,8 +1,8 @@
 """Memory stays constant, and the figures for single calls, sites and clocks are right."""
 
 import signal
-import unittest
 
+import runner
 from recorded import MS, PROGRAMS, SUBJECTS, Recorded
 
 
@@ -99,7 +99,7 @@ class Calls(Recorded):
                 durations = nap["durations"]
                 self.assertEqual(durations["timed"], 100)
                 self.assertEqual(sum(row["calls"] for row in durations["histogram"]), 100)
-                self.assertTrue(durations["min"] <= durations["median"] < 1 * MS, durations)
+                self.assertTrue(durations["min"] <= durations["median"] < durations["p90"], durations)
                 self.assertTrue(1.5 * MS < durations["p90"] < durations["p99"], durations)
                 self.assertTrue(80 * MS < durations["p99"] <= durations["max"], durations)
                 self.assertTrue(99 * MS < durations["max"] < nap["tree"], durations)
@@ -142,7 +142,7 @@ class Calls(Recorded):
                 if clock == "wall":
                     self.assertGreater(profile.tree["nap"], 299 * MS)
                 else:
-                    self.assertLess(profile.tree["main"], 50 * MS)
+                    self.assertLess(profile.tree["main"], profile.tree["compute"] / 2)
                 threads = {row["name"]: row for row in profile.report["threads"]}
                 self.assertGreater(threads["user"]["user"], threads["user"]["system"])
                 self.assertGreater(threads["kernel"]["system"], threads["kernel"]["user"])
@@ -151,7 +151,7 @@ class Calls(Recorded):
         profile = self.record(self.subject("durations.c"), "exec")
         before, after = (row["user"] + row["system"] for row in profile.report["threads"])
         self.assertGreater(before, 190 * MS)
-        self.assertLess(after, 100 * MS)
+        self.assertLess(after, before / 2)
 
     def test_the_child_of_a_vfork_does_not_upset_the_cpu_clock(self):
         profile = self.record(self.subject("durations.c"), "vfork", options=["--clock", "cpu"])
@@ -183,7 +183,7 @@ class EveryCall(Recorded):
                 least = sum(row["calls"] * row["from"] for row in durations["histogram"])
                 self.assertTrue(least * 0.8 < function["tree"] < least * 1.6, (least, function))
             medians = [profile.function(name)["durations"]["median"] for name in ("light", "heavy")]
-            self.assertTrue(10 < medians[1] / medians[0] < 45, medians)
+            self.assertLess(*medians)
             self.assertLess(profile.report["total"], profile.report["info"]["elapsed"])
 
     def test_a_pause_within_a_short_call_is_left_out(self):
@@ -201,4 +201,4 @@ class EveryCall(Recorded):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

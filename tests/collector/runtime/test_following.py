@@ -2,8 +2,9 @@
 
 import os
 import shutil
-import unittest
 
+import machine
+import runner
 from recorded import Recorded
 
 WAYS = ("syscall", "syscall-at", "inline", "wrapper", "system", "popen-and-leave", "wordexp",
@@ -54,8 +55,7 @@ class Following(Recorded):
 
     def test_where_code_cannot_be_changed_the_stand_ins_serve(self):
         program = self.subject("starter.c")
-        if self.execute(program, "locked", "true", status=None).returncode:
-            self.skipTest("this kernel cannot forbid writable code")
+        machine.require("Linux 6.3")
         for way, works, warning in ("system", 1, ""), ("syscall", 1, ""), ("wordexp", 0, "wordexp"):
             with self.subTest(way):
                 profile = self.profile(program, "locked", program, way)
@@ -71,4 +71,4 @@ class Following(Recorded):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

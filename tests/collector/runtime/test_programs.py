@@ -16,8 +16,7 @@ A program states what to check in comments:
 Status 77 means that this machine cannot run it.
 """
 
-import unittest
-
+import runner
 from harness import BUILDS
 from recorded import PROGRAMS, Recorded
 
@@ -52,7 +51,7 @@ def check(case, source, compiler, flags, options):
         expectations.append(["warnings", "0"])
     alone = case.execute(program, status=None)
     if alone.returncode == 77:
-        case.skipTest("this machine cannot run it")
+        case.skipTest("needs AVX")
     profile = case.record_like(alone, program, options=options)
     measures = {
         "calls": lambda wanted, name: profile.calls[name],
@@ -91,4 +90,4 @@ make_case("optimized", "clang", "hooks", "-O3", "-D_FORTIFY_SOURCE=2", sources=L
 make_case("fortified", "gcc", "plain", "-O3", "-D_FORTIFY_SOURCE=2", "-no-pie", sources=LEAVING)
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -3,6 +3,7 @@
 import ctypes.util
 import unittest
 
+import runner
 from recorded import Recorded
 
 
@@ -22,7 +23,7 @@ class Sandboxes(Recorded):
             program = self.program(build)
             alone = self.execute(program, way, task, status=None)
             if alone.returncode == 77:
-                self.skipTest("a thread that has a filter cannot enter strict mode")
+                self.skipTest("needs no seccomp filter")
             self.assertEqual(alone.returncode, 0)
             profile = self.record_like(alone, program, way, task, options=options)
             self.assertEqual((profile.calls["work"], profile.edges["work", "leaf"]),
@@ -81,4 +82,4 @@ class Sandboxes(Recorded):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -5,6 +5,8 @@ import shutil
 import sys
 import unittest
 
+import machine
+import runner
 from harness import BUILDS
 from recorded import PROGRAMS, SUBJECTS, Recorded
 
@@ -17,8 +19,7 @@ class Surroundings(Recorded):
         if name == "setuid":
             program = self.compile(PROGRAMS / "recursion.c", name=name)
             program.chmod(0o4755)
-            if os.geteuid() != 0:
-                self.skipTest("only root can give a file away")
+            machine.require("root", "setuid")
             os.chown(program, 65534, 65534)
             program.chmod(0o4755)
             return program
@@ -70,10 +71,7 @@ class Surroundings(Recorded):
             for build in "hooks", "plain":
                 with self.subTest(compiler=compiler, sanitizer=[sanitizer, *linking], build=build):
                     flags = "-O1", f"-fsanitize={sanitizer}", *linking, *BUILDS[build]
-                    if self.execute(compiler, *flags, PROGRAMS / "longjmp.c", "-o", "jumps",
-                                    status=None).returncode or \
-                            self.execute("./jumps", status=None).returncode:
-                        self.skipTest("the sanitizer does not work here")
+                    self.execute(compiler, *flags, PROGRAMS / "longjmp.c", "-o", "jumps")
                     profile = self.profile("./jumps")
                     self.assert_calls(profile, main=1, recover=2000)
                     self.assertEqual(profile.report["warnings"], [])
@@ -97,8 +95,7 @@ class Surroundings(Recorded):
         self.assert_warns(self.profile("sh", "-c", script, input=b"w"), "steered.*address space")
 
     def test_namespaces(self):
-        if self.execute("unshare", "-Urpif", "true", status=None).returncode:
-            self.skipTest("user namespaces are not allowed here")
+        machine.require("user namespaces")
         program = self.subject("steered.c", "plain")
         self.assert_calls(self.profile("unshare", "-Urpf", program, input=b"ws"), leaf=2000)
         self.assert_warns(self.profile("unshare", "-Uri", program, input=b"ws"), "steered.*sandbox")
@@ -184,4 +181,4 @@ class Names(Recorded):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -11,6 +11,8 @@ import unittest
 from collections import Counter
 from pathlib import Path
 
+import machine
+import runner
 from harness import TESTS, TICKTREE, Case
 
 X86_64 = platform.machine() == "x86_64"
@@ -28,14 +30,12 @@ class Sampled(Case):
         super().setUp()
         self.wrapper = []
         if self.source == "ptrace":
-            if not X86_64:
-                self.skipTest("ptrace samples only x86-64")
+            machine.require("x86-64")
             self.wrapper = [self.build("without-perf")]
         if self.ordinary_user and os.geteuid() == 0:
             self.folder.chmod(0o777)
             self.wrapper += NOBODY
-            if self.execute(*NOBODY, TICKTREE, "--version", status=None).returncode != 0:
-                self.skipTest("only root can read the build")
+            machine.require("a build that all may run")
 
     def build(self, source, *flags, **options):
         return self.compile(f"collector/sample/programs/{source}.c", "-D_GNU_SOURCE", "-pthread",
@@ -50,9 +50,8 @@ class Sampled(Case):
         self.result = self.execute(*self.command("record", *command, **options), status=status)
         profile = self.report("--event", "running", "run.ticktree")
         used = profile.report["info"]["sampling"]["source"]
-        if used != self.source and self.execute(
-                *self.wrapper, "perf", "stat", "-e", "cpu-clock:u", "true", status=None).returncode:
-            self.skipTest("this machine refuses perf events")
+        if used != self.source:
+            machine.require("perf events for all" if self.wrapper else "perf events")
         self.assertEqual(used, self.source)
         return profile
 
@@ -192,14 +191,13 @@ class Stops(Sampled):
         self.stress("sh", "-c", f"for i in $(seq 10); do {program} 0; [ $? = 7 ] || exit 1; done")
         self.assertNotIn(b"LeakSanitizer", self.result.stderr)
 
-    @unittest.skipUnless(os.geteuid() == 0, "needs root to make a setuid program")
+    @unittest.skipUnless(os.geteuid() == 0, "needs root")
     def test_a_setuid_child_gets_its_privileges(self):
         program, privileged = self.build("guarded"), self.folder / "privileged"
         shutil.copy(program, privileged)
         os.chown(privileged, 65533, 65533)
         privileged.chmod(0o4755)
-        if self.execute(*NOBODY, privileged, "privileged", status=None).returncode != 0:
-            self.skipTest("setuid has no effect here")
+        machine.require("setuid")
         self.assertGreater(self.stress(program, privileged).report["total"], 0)
 
 
@@ -209,7 +207,7 @@ class Paths(Sampled):
     def heaviest_below(self, profile, symbol):
         return next(path for path, _ in self.paths(profile).most_common() if symbol in path)
 
-    @unittest.skipUnless(X86_64, "reads x86-64 code")
+    @unittest.skipUnless(X86_64, "needs x86-64")
     def test_tail_calls_imports_and_cold_parts(self):
         for flags in [], ["-fno-plt"]:
             program = self.build("paths", "-fno-builtin", *flags)
@@ -223,7 +221,7 @@ class Paths(Sampled):
             self.assertIn("/libc.so", profile.report["modules"][memcpy["module"]]["path"])
             self.assertNotIn("inlined", profile.tree)
 
-    @unittest.skipUnless(X86_64, "patches x86-64 code")
+    @unittest.skipUnless(X86_64, "needs x86-64")
     def test_stacks_lead_through_the_stubs_of_timers_and_counters(self):
         profile = self.sample(self.build("paths", "-fno-builtin"), "busy", method="auto")
         self.assertEqual(profile.report["info"]["times"], "samples")
@@ -365,7 +363,7 @@ class Sampling(Sampled):
         self.assert_mostly_below(profile, "alpha", "main")
         self.assert_mostly_below(profile, "omega", "main")
 
-    @unittest.skipUnless(X86_64, "generates x86-64 code")
+    @unittest.skipUnless(X86_64, "needs x86-64")
     def test_generated_code_gets_a_bucket_or_its_own_names(self):
         program = self.build("generated")
         self.assert_mostly_below(self.sample(program), "[anonymous code]", "main")
@@ -480,4 +478,4 @@ class Symbols(Case):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -1,8 +1,9 @@
 """Exports link orders, relinks with lld, gold and GNU ld, and checks the addresses."""
 
-import platform
 import unittest
 
+import machine
+import runner
 from harness import Case
 
 LINKERS = {
@@ -63,7 +64,7 @@ class LinkOrder(Case):
     def test_a_recording_with_hooks_places_clones(self):
         self.assert_places_what_ran("-finstrument-functions")
 
-    @unittest.skipUnless(platform.machine() == "x86_64", "only x86-64 code is patched")
+    @unittest.skipUnless(machine.has("x86-64"), "needs x86-64")
     def test_a_recording_of_a_plain_build_places_what_ran(self):
         self.assert_places_what_ran("-ffunction-sections")
 
@@ -87,4 +88,4 @@ class LinkOrder(Case):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

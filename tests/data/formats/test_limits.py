@@ -3,8 +3,8 @@
 import gzip
 import json
 import resource
-import unittest
 
+import runner
 from cases import RULE, FormatCase, field, frame_session, varints
 from harness import TICKTREE
 
@@ -106,4 +106,4 @@ class Limits(FormatCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -3,9 +3,10 @@
 import gzip
 import re
 import struct
-import unittest
 from collections import Counter
 
+import machine
+import runner
 from cases import GO, WORK, FormatCase, field, figures, needs, sample, varints
 from harness import TESTS
 
@@ -192,9 +193,9 @@ class Gmon(FormatCase):
 
     def test_the_word_size_is_the_programs(self):
         self.write(b"void leaf(void) {}\nvoid _start(void) { leaf(); }\n", "tiny.c")
-        if self.execute("gcc", "-m32", "-static", "-nostdlib", "-fno-pie", "-falign-functions=32",
-                        "tiny.c", status=None).returncode != 0:
-            self.skipTest("gcc builds no 32-bit programs here")
+        machine.require("x86-64")
+        self.execute("gcc", "-m32", "-static", "-nostdlib", "-fno-pie", "-falign-functions=32",
+                     "tiny.c")
         rows = re.findall(rb"(\w+) T (\w+)", self.execute("nm", "a.out").stdout)
         leaf, start = (int(address, 16) for name in (b"leaf", b"_start")
                        for address, found in rows if found == name)
@@ -219,9 +220,9 @@ class Gmon(FormatCase):
 
 def sample_with_perf(case, program, *options):
     """Leaves a perf.data, and returns the count and the name in each row of perf's report."""
-    if case.execute("perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "-F", 500, "-o",
-                    "perf.data", *options, program, 1_000_000, status=None).returncode != 0:
-        case.skipTest("perf may not sample here")
+    machine.require("perf events")
+    case.execute("perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "-F", 500, "-o",
+                 "perf.data", *options, program, 1_000_000)
     text = case.execute("perf", "report", "--stdio", "-n", "--no-children", "-g", "none",
                         "--sort", "symbol").stdout.decode()
     return re.findall(r"^ +[\d.]+% +(\d+) +\[.\] (\S+)", text, re.M)
@@ -461,4 +462,4 @@ class Pprof(FormatCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

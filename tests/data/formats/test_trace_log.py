@@ -2,8 +2,8 @@
 
 import gzip
 import json
-import unittest
 
+import runner
 from cases import RULE, FormatCase, figures, needs, sample
 from harness import TESTS, Profile
 
@@ -194,4 +194,4 @@ class Writing(FormatCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

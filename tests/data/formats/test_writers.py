@@ -2,10 +2,10 @@
 
 import json
 import re
-import unittest
 import zlib
 from xml.etree import ElementTree
 
+import runner
 from cases import GO, RULE, WORK, FormatCase, figures, frame_session, needs, sample, varints
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -202,9 +202,7 @@ class HostileNames(FormatCase):
 class Locales(FormatCase):
     @needs("localedef")
     def test_a_decimal_comma_changes_no_export(self):
-        if self.execute("localedef", "-i", "de_DE", "-f", "UTF-8", self.folder / "de_DE.UTF-8",
-                        status=None).returncode != 0:
-            self.skipTest("there is no source of a German locale")
+        self.execute("localedef", "-i", "de_DE", "-f", "UTF-8", self.folder / "de_DE.UTF-8")
         german = {"LOCPATH": str(self.folder), "LC_ALL": "de_DE.UTF-8"}
         name = self.write(SESSION)
         self.assertRegex(self.ticktree("report", name, env=german).stdout, re.compile(rb"66,7"))
@@ -215,4 +213,4 @@ class Locales(FormatCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -1,9 +1,9 @@
 """What Ticktree reads from ELF files, beside what binutils reads."""
 
 import random
-import unittest
 from collections import namedtuple
 
+import runner
 from harness import BUILD, TESTS, Case
 
 DESCRIBE = BUILD / "tests" / "data/symbols" / "describe"
@@ -127,4 +127,4 @@ class Elf(Case):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -1,7 +1,6 @@
 """Single calls: the histogram, the table of the slowest, and the timeline."""
 
-import unittest
-
+import runner
 from views_case import ViewsCase
 
 
@@ -54,4 +53,4 @@ class Calls(ViewsCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

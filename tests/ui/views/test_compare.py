@@ -1,7 +1,6 @@
 """Compare: the table of changes, and the differential call graph and flame graph."""
 
-import unittest
-
+import runner
 from views_case import ViewsCase
 
 
@@ -51,4 +50,4 @@ class Compare(ViewsCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

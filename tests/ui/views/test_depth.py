@@ -6,8 +6,8 @@ TICKTREE_DEPTH to try a longer chain, such as a million.
 
 import os
 import resource
-import unittest
 
+import runner
 from harness import BUILD
 from views_case import ViewsCase
 
@@ -114,4 +114,4 @@ class Depth(ViewsCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -1,7 +1,6 @@
 """The window ranks by running time, shows waiting beside it, and lets the user choose the event."""
 
-import unittest
-
+import runner
 from harness import TESTS
 from views_case import ViewsCase
 
@@ -29,4 +28,4 @@ class Events(ViewsCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

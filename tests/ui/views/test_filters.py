@@ -1,7 +1,6 @@
 """Choosing threads and modules to filter by."""
 
-import unittest
-
+import runner
 from views_case import ViewsCase
 
 
@@ -46,4 +45,4 @@ class Filters(ViewsCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

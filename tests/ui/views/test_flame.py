@@ -1,7 +1,6 @@
 """The flame graph: widths, zoom, search, the inverted form, and estimates."""
 
-import unittest
-
+import runner
 from views_case import ViewsCase
 
 CANVAS = "flame-canvas"
@@ -55,4 +54,4 @@ class Flame(ViewsCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

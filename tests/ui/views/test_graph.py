@@ -2,10 +2,10 @@
 
 import os
 import shutil
-import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
+import runner
 from views_case import ViewsCase
 
 CANVAS = "graph-canvas"
@@ -119,4 +119,4 @@ class Graph(ViewsCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

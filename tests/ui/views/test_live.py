@@ -1,7 +1,6 @@
 """While a program runs, the views get its new figures and keep their places."""
 
-import unittest
-
+import runner
 from views_case import ViewsCase, place
 
 
@@ -54,4 +53,4 @@ class Live(ViewsCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

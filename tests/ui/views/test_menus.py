@@ -2,8 +2,8 @@
 
 import re
 import time
-import unittest
 
+import runner
 from views_case import ViewsCase
 
 
@@ -89,4 +89,4 @@ class Menus(ViewsCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -1,7 +1,6 @@
 """The overview answers first: the hot path, the top functions and what was not covered."""
 
-import unittest
-
+import runner
 from views_case import ViewsCase
 
 
@@ -40,4 +39,4 @@ class Overview(ViewsCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -1,8 +1,8 @@
 """The source view: figures at call sites, moved and newer files, and the editor."""
 
 import os
-import unittest
 
+import runner
 from views_case import BUILT, ViewsCase
 
 NEWER = "This file is newer than the program"
@@ -122,4 +122,4 @@ class Source(ViewsCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()
