@@ -11,6 +11,9 @@
 //     fast:    the instructions that the callee's entry patch displaced, and some more
 //              jmp     the rest of the callee
 //
+// For a module's call of its own function through the GOT, a guard before `stub` checks that the
+// loader has not bound it to another module's.
+//
 // Any other call passes the callee's entry patch and comes to its trampoline, which looks up the
 // counter by the return address:
 //
@@ -22,8 +25,8 @@
 //     body:    the displaced instructions
 //              jmp     the rest of the function
 //
-// If its address is taken, the entry patch first leads to a cache of the thread's busy callers.
-// Four bits of the return address choose a pair of slots: a key, and a counter.
+// If its address is taken, the entry patch first leads to a cache of the thread's busy callers. A
+// few bits of the return address choose a "way" of two slots: a key, and a counter.
 //
 //     miss:    restore %r11 and %rax
 //     around:  jmp     entry
@@ -38,12 +41,17 @@
 //     hit:     restore %r11 and %rax
 //              jg      around
 //              the displaced instructions, and a jump to the rest
-//              .long   the first slot      just before the trampoline's function
+//              .long   `after` - `cache`   just before the trampoline's function
 //
 // After an indirect tail jump the return address would name the wrong caller. So the jump looks up
-// its own counter, by its target, and goes on to the target's `body`:
+// its own counter, by its target, and goes on to the target's `body`. Its cache has four slots to a
+// way, of which the third holds that address.
 //
 //              push    target
+//              pop     -24(%rsp)
+//     cache:   as above, but by the target, and ending in a jump to its body
+//     miss:    restore %r11 and %rax
+//     around:  push    -24(%rsp)
 //              pop     -16(%rsp)
 //              call    *by_target(%rip)
 //     after:   jmp     *-16(%rsp)
@@ -55,12 +63,14 @@
 #include <stdint.h>
 
 #define TT_RAISE_SLOT "\x65\xFF\x04\x25" // incl %gs:
+#define TT_GUARD_START "\x4C\x8D\x1D"    // lea callee(%rip), %r11
 
 // Distances from `after`, and within a counter stub.
 enum {
     TT_AFTER_CALL = 6,      // Back to the call.
     TT_AFTER_FUNCTION = 14, // Back to a trampoline's function.
-    TT_AFTER_CACHE_SLOT = 18,
+    TT_AFTER_CACHE = 18,    // Back to the distance of its cache.
+    TT_AFTER_TARGETS = 109, // Back to a jump's cache.
     TT_AFTER_RESUME = 6,
     TT_AFTER_BODY = 11,
     TT_AFTER_SITE_RECORD = 6,
@@ -69,13 +79,17 @@ enum {
     TT_STUB_FAST = 10,
 };
 
-// Distances from `cache`.
+// Distances from `cache`, in a cache of callers and in one of targets.
 enum {
     TT_CACHE_MISS = 15, // Back, like the next.
     TT_CACHE_AROUND = 5,
-    TT_CACHE_SAVED = 10,
+    TT_CACHE_SAVED = 10, // Restoring takes as many bytes.
+    TT_CACHE_MASK = 20,
     TT_CACHE_HIT = 50,
-    TT_CACHE_MASK = 0x1E,
+    TT_TARGETS_MASK = 25,
+    TT_TARGETS_HIT = 64,
+    TT_TARGETS_AROUND = 95,
+    TT_MASK_TO_KEYS = 15, // From the mask to the offset of the first key in the thread's block.
 };
 
 typedef struct __attribute__((packed)) {

@@ -64,8 +64,9 @@ static gboolean find_return_address(const TtSegment *segment, const TtImage *ima
     const guint64 *chunk = tt_segment_at(
         segment, image->base, TT_FETCH(process->return_addresses[index / TT_RETURNS_PER_CHUNK]),
         TT_CHUNK_SIZE);
-    *origin = (TtCodeOrigin){TT_ORIGIN_RETURN_STUB,
-                             chunk ? TT_FETCH(chunk[index % TT_RETURNS_PER_CHUNK]) : 0, 0, TRUE};
+    *origin =
+        (TtCodeOrigin){TT_ORIGIN_RETURN_STUB,
+                       chunk ? TT_FETCH(chunk[index % TT_RETURNS_PER_CHUNK]) : 0, 0, TRUE, FALSE};
     return origin->address != 0;
 }
 
@@ -74,7 +75,14 @@ static gboolean find_return_address(const TtSegment *segment, const TtImage *ima
 static gboolean is_overhead(const TtArea *area, const TtOrigin *row, guint64 offset) {
     if (offset != row->copy)
         return memcmp((const char *)area + offset, TT_RAISE_SLOT, TT_STUB_SLOT) != 0;
-    return row->original % 2 || (row > TT_PLAN_ROWS(area, origins, TtOrigin) && row[-1].original % 2);
+    return row->original % 2 ||
+           (row > TT_PLAN_ROWS(area, origins, TtOrigin) && row[-1].original % 2);
+}
+
+// The program may hold the same instruction, but then the next row stands for another.
+static gboolean is_guard(const TtArea *area, const TtOrigin *row) {
+    return row[1].original == row->original &&
+           memcmp((const char *)area + row->copy, TT_GUARD_START, sizeof TT_GUARD_START - 1) == 0;
 }
 
 static gboolean find_in_plan(const TtPlan *plan, guint64 offset, guint64 bias,
@@ -90,7 +98,9 @@ static gboolean find_in_plan(const TtPlan *plan, guint64 offset, guint64 bias,
     }
     *origin = (TtCodeOrigin){
         offset < area->functions ? TT_ORIGIN_LIBRARY_CALL : TT_ORIGIN_TRAMPOLINE,
-        bias + plan->start + rows[low].original / 2, rows[low].original % 2 * sizeof(guint64), is_overhead(area, &rows[low], offset)};
+        bias + plan->start + rows[low].original / 2, rows[low].original % 2 * sizeof(guint64),
+        is_overhead(area, &rows[low], offset),
+        low + 1 < area->origins.count && is_guard(area, &rows[low])};
     return TRUE;
 }
 

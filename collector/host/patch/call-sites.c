@@ -33,6 +33,7 @@ static gboolean aim_direct(const TtCodeMap *map, const TtEdgeOut *edge, TtCallSi
     site->callee = function_at(map, edge->target);
     if (site->callee)
         return !site->is_jump || !tt_code_map_is_loop(map, site->callee, edge->from, edge->target);
+    site->through_plt = TRUE;
     return tt_marks(map, edge->target) & TT_MARK_ENTRY &&
            !tt_code_map_range_at(map, edge->target) &&
            aim_at_import(
@@ -103,8 +104,9 @@ static void add_site(TtCodeMap *map, GHashTable *detoured, const TtCodeRange *ra
 
 // A stub would only take room: the compiler has set the call aside, or it never returns.
 static gboolean is_rare(const TtCodeRange *range, const TtCallSite *site) {
-    return !site->is_jump && (range->traits & TT_RANGE_FRAGMENT ||
-                              (site->callee && !(site->callee->traits & (TT_RANGE_LEAVES | TT_RANGE_RUNS_ON))));
+    return !site->is_jump &&
+           (range->traits & TT_RANGE_FRAGMENT ||
+            (site->callee && !(site->callee->traits & (TT_RANGE_LEAVES | TT_RANGE_RUNS_ON))));
 }
 
 static void add_direct(TtCodeMap *map, GHashTable *detoured) {

@@ -139,7 +139,7 @@ typedef struct {
     const TtImport *import;
     guint64 slot; // If not 0, the GOT slot that holds the target.
     guint32 stub; // 0 until it has one.
-    guint8 size, is_jump;
+    guint8 size, is_jump, through_plt;
 } TtCallSite;
 
 // An address in data that a range uses, where a jump table may be.

@@ -19,6 +19,7 @@ typedef struct {
     guint64 address; // In the process.
     guint pushed;
     gboolean is_overhead; // A thread that stands here has just run an instruction of Ticktree's.
+    gboolean is_plt;      // Alone, it would be in the module's PLT, on its way to `address`.
 } TtCodeOrigin;
 
 // What the backend knows and the sampler cannot. Either function may be NULL. They are called on

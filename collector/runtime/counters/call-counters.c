@@ -1,7 +1,6 @@
 #include "collector/runtime/counters/call-counters.h"
 
 #include "collector/protocol/counter.h"
-#include "collector/protocol/stubs.h"
 #include "collector/runtime/base/modules.h"
 #include "collector/runtime/counters/blocks.h"
 #include "collector/runtime/timing/callers.h"
@@ -60,9 +59,11 @@ static bool rebuild(TtRuntimeThread *thread) {
 }
 
 // A counter outlives a module's stay in memory; its key, which is made of addresses, does not.
-static TtCallCounter *find_or_add(TtRuntimeThread *thread, const TtCallCounter *model) {
+// `stub` tells apart the copies of one jump, each of which has its own cache.
+static TtCallCounter *find_or_add(TtRuntimeThread *thread, const TtCallCounter *model,
+                                  uint32_t stub) {
     TtKey key = {model->function | TT_KEY_COUNTER, model->site ^ model->caller << 16,
-                 model->caller ^ (uint64_t)model->slot << 32 ^ model->flags % TT_COUNTER_OUTSIDE};
+                 model->caller ^ (uint64_t)stub << 32 ^ model->flags % TT_COUNTER_OUTSIDE};
     TtCallCounter *counter = (TtCallCounter *)tt_hash_table_get(thread->records, key);
     if (counter || !(counter = tt_arena_take(&thread->arena, sizeof *counter)))
         return counter;
@@ -112,7 +113,8 @@ static __attribute__((noinline)) TtCallCounter *add(TtRuntimeThread *thread,
             !tt_modules_has_patched_functions(model.site))
             model.flags |= TT_COUNTER_OUTSIDE;
     }
-    TtCallCounter *counter = find_or_add(thread, &model);
+    TtCallCounter *counter = find_or_add(
+        thread, &model, call->flags & TT_COUNTER_LOOKED_UP ? 0 : call->slot + call->way);
     const TtCounterTable *table = thread->counters;
     if (counter && ((table && table->used < table->mask / 4) || rebuild(thread))) {
         counter->body = call->body;
@@ -132,8 +134,10 @@ static TtCallCounter *for_caller(TtRuntimeThread *thread, TtCallCounter *counter
         find_caller(thread, call, counter->flags & TT_COUNTER_SLOW ? 0 : counter->caller);
     if (model.caller == counter->caller)
         return counter;
-    model.flags = counter->flags |= TT_COUNTER_SLOW;
-    return find_or_add(thread, &model);
+    counter->flags |= TT_COUNTER_SLOW;
+    model.flags = counter->flags & ~TT_COUNTER_CACHED;
+    model.slot = 0;
+    return find_or_add(thread, &model, 0);
 }
 
 // Sets the countdown to `-grant` and adds `calls`, unless a signal handler has left a grant there.
@@ -202,14 +206,17 @@ TtCallCounter *tt_counters_count(TtRuntimeThread *thread, const TtCountedCall *c
 // is written each time, as another thread may have had this counter before.
 static void enter_in_cache(TtRuntimeThread *thread, const TtCountedCall *call,
                            TtCallCounter *counter, uint32_t calls) {
-    uint64_t *cache = thread->outer ? NULL : slot_of(thread, call->cache);
-    uintptr_t return_address = cache ? *(const uintptr_t *)call->sp : 0;
-    uint32_t key = return_address & TT_CACHE_MASK, slot = call->cache + key + 1;
-    if (cache &&
-        (counter->slot == slot || (!counter->slot && calls >= BUSY_GRANT && !cache[key + 1]))) {
-        counter->slot = slot;
-        cache[key] = return_address ^ (uintptr_t)__builtin_thread_pointer();
-    }
+    bool is_jump = !(call->flags & TT_COUNTER_LOOKED_UP);
+    if (!call->way || thread->outer || !slot_of(thread, call->way + 1 + is_jump))
+        return;
+    uint64_t *way = slot_of(thread, call->way);
+    if (counter->slot != call->way + 1 && (counter->slot || calls < BUSY_GRANT || way[1]))
+        return;
+    counter->flags |= TT_COUNTER_CACHED;
+    counter->slot = call->way + 1;
+    if (is_jump)
+        way[2] = call->body;
+    TT_PUBLISH(way[0], call->way_key);
 }
 
 void tt_counters_grant(TtRuntimeThread *thread, const TtCountedCall *call, TtCallCounter *counter,
@@ -252,7 +259,7 @@ void tt_counters_forget_module(uint32_t module) {
                 tt_place_module(counter->site) != module)
                 continue;
             TT_PUBLISH(counter->key, 0);
-            if (counter->slot && (counter->flags & TT_COUNTER_LOOKED_UP))
+            if (counter->flags & TT_COUNTER_CACHED)
                 thread->shared->block[counter->slot - 2] = 0;
         }
 }

@@ -22,7 +22,8 @@ typedef struct {
     uintptr_t body;
     uintptr_t sp;         // The address of its return address.
     uint32_t slot, flags; // As in TtCallCounter.
-    uint32_t cache;       // The first slot of the function's cache of callers, likewise.
+    uint32_t way;         // The first slot of its way in a cache, likewise,
+    uintptr_t way_key;    // and what that has to hold.
 } TtCountedCall;
 
 // Comes first, before the thread is acquired. A signal handler that interrupted the runtime has

@@ -78,9 +78,11 @@ static void switch_stubs(TtArea *area, bool on) {
 uintptr_t tt_patch_leave_cache(uintptr_t pc) {
     const TtArea *area = tt_patch_area_at(pc);
     for (uint32_t i = 0; area && i < area->switches.count; i++) {
-        uintptr_t cache = (uintptr_t)area + TT_PLAN_ROWS(area, switches, TtStubSwitch)[i].at;
-        if (pc > cache && pc < cache + TT_CACHE_HIT && tt_is_caller_cache(cache))
-            return cache - (pc < cache + TT_CACHE_SAVED ? TT_CACHE_AROUND : TT_CACHE_MISS);
+        const TtStubSwitch *row = &TT_PLAN_ROWS(area, switches, TtStubSwitch)[i];
+        uintptr_t cache = (uintptr_t)area + row->at, around = cache + 2 + (int8_t)(row->off >> 8);
+        if (pc > cache && pc < cache + (around > cache ? TT_TARGETS_HIT : TT_CACHE_HIT) &&
+            tt_is_cache(cache))
+            return pc < cache + TT_CACHE_SAVED ? around : around - TT_CACHE_SAVED;
     }
     return pc;
 }

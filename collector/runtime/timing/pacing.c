@@ -112,9 +112,10 @@ uint32_t tt_pacing_enter(TtRuntimeThread *thread, TtPacing *pacing, TtRoute rout
     uint32_t skipped = pacing->skipped =
         (uint16_t)((thread->random >> 32) * (2U * pacing->stride + 1) >> 32);
     if (pacing->streak >= STREAK_TO_REST) {
-        uint32_t rest = pacing->streak / 2;
-        pacing->weight += rest / TIMED_BETWEEN_RESTS;
-        skipped += (thread->random >> 24) % TIMED_BETWEEN_RESTS == 0 ? rest : 0;
+        // The last rest was a third of the streak, and the calls timed since then share it.
+        pacing->weight += pacing->streak / 3 / TIMED_BETWEEN_RESTS;
+        pacing->turn = (pacing->turn + 1) % TIMED_BETWEEN_RESTS;
+        skipped += pacing->turn == 0 ? pacing->streak / 2 : 0;
     }
     pacing->streak =
         pacing->streak + skipped < TT_LARGEST_GRANT ? pacing->streak + skipped : TT_LARGEST_GRANT;

@@ -63,8 +63,8 @@ static inline bool tt_calls_through(uintptr_t address, const void *slot) {
            address + 6 + (intptr_t)(int32_t) * (const TtUnaligned32 *)(code + 2) == (uintptr_t)slot;
 }
 
-// Whether the code in an area is a cache of callers, whether it is switched on or off.
-static inline bool tt_is_caller_cache(uintptr_t address) {
+// Whether the code in an area is a cache, whether it is switched on or off.
+static inline bool tt_is_cache(uintptr_t address) {
     return *(const TtUnaligned64 *)(address + 2) == 0xF024448948F8245CU;
 }
 

@@ -82,16 +82,24 @@ static uintptr_t count(TtPatchEntry *entry, TtCountedCall *call, uintptr_t after
     return resume;
 }
 
+// Works out the way as the cache's own code does. `mask` is where that has its mask.
+static void choose_way(TtCountedCall *call, uintptr_t mask, uintptr_t key, uintptr_t bits) {
+    uint32_t keys = *(const TtUnaligned32 *)(mask + TT_MASK_TO_KEYS) / sizeof(uint64_t);
+    call->way = keys + (bits & *(const uint8_t *)mask) + 1;
+    call->way_key = key ^ (uintptr_t)__builtin_thread_pointer();
+}
+
 uintptr_t tt_counting_by_caller(TtPatchEntry *entry) {
     bool is_tail = tt_is_return_stub(entry->return_address);
     TtCountedCall call = call_to(entry, entry->trampoline);
     call.key ^= entry->return_address;
     call.site = tt_original_return(entry->return_address);
     call.flags = TT_COUNTER_LOOKED_UP | (is_tail ? TT_COUNTER_TAIL : 0);
-    if (callee_of(entry->trampoline) & TT_CALLEE_CACHED)
-        call.cache =
-            *(const TtUnaligned32 *)(entry->trampoline - TT_AFTER_CACHE_SLOT) / sizeof(uint64_t) +
-            1;
+    if (callee_of(entry->trampoline) & TT_CALLEE_CACHED) {
+        uintptr_t cache =
+            entry->trampoline - *(const TtUnaligned32 *)(entry->trampoline - TT_AFTER_CACHE);
+        choose_way(&call, cache + TT_CACHE_MASK, entry->return_address, entry->return_address);
+    }
     return count(entry, &call, entry->trampoline, is_tail);
 }
 
@@ -110,7 +118,7 @@ uintptr_t tt_counting_by_site(TtPatchEntry *entry) {
 static uintptr_t find_trampoline(uintptr_t target) {
     for (int jumps = 0; jumps <= MOST_JUMPS && target; jumps++) {
         const TtArea *area = tt_patch_area_at(target);
-        if (area && tt_is_caller_cache(target))
+        if (area && tt_is_cache(target))
             target = tt_jump_destination(target - TT_CACHE_AROUND);
         if (area)
             return tt_calls_through(target, &area->by_caller) ? target + TT_AFTER_CALL : 0;
@@ -133,6 +141,8 @@ uintptr_t tt_counting_by_target(TtPatchEntry *entry) {
     call.site =
         entry->trampoline +
         (intptr_t)(int32_t) * (const TtUnaligned32 *)(entry->trampoline + TT_AFTER_JUMP_END);
+    choose_way(&call, entry->trampoline - TT_AFTER_TARGETS + TT_TARGETS_MASK, entry->target,
+               entry->target >> 2);
     entry->target = call.body;
     if (after)
         return count(entry, &call, after, true);

@@ -36,10 +36,12 @@ class Counts(Counting):
                 program = self.build("jumps.c", *flags, compiler=compiler)
                 profile, output = self.counted(program)
                 self.assertEqual(output, self.execute(program).stdout.split())
+                self.assertEqual(profile.report["warnings"], [])
                 half = HOT // 2
                 for callee, callers in {
-                    "odd": {"by_pointer": HOT, "after_a_frame": half, "alternate": half},
-                    "even": {"by_pointer": half, "after_a_frame": half, "bare_jump": HOT},
+                    "odd": {"by_pointer": HOT, "after_a_frame": half, "alternate": half,
+                            "bare_jump": HOT},
+                    "even": {"by_pointer": half, "after_a_frame": half, "bare_jump": 2 * HOT},
                     "by_pointer": {"direct": HOT, "alternate": half},
                     "nearby": {"short_jump": HOT, "short_branch": half, "long_branch": half},
                     "strlen": {"length": HOT},

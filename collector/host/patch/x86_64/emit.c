@@ -1,4 +1,5 @@
 // Puts a plan together: the code of its area, and the patches that lead there.
+#include "collector/host/patch/x86_64/caches.h"
 #include "collector/host/patch/x86_64/stubs.h"
 #include "collector/host/patch/x86_64/unwind.h"
 
@@ -130,7 +131,7 @@ static void put_area(TtEmitter *emitter) {
 
 TtPlan *tt_code_map_emit(TtCodeMap *map, gboolean without_mcount) {
     g_autoptr(GArray) branches = g_array_new(FALSE, FALSE, sizeof(TtBranch));
-    TtEmitter emitter = {.map = map, .branches = branches};
+    TtEmitter emitter = {.map = map, .branches = branches, .cache_ways = tt_cache_ways(map)};
     tt_plan_builder_init(&emitter.builder, map->elf);
     put_area(&emitter);
     patch_slot_uses(&emitter, map->import_sites, without_mcount);

@@ -1,4 +1,4 @@
-// Appends x86-64 code to a plan's area: single instructions, and copies of the module's own.
+// Appends x86-64 code to a plan's area, an instruction at a time.
 #pragma once
 
 #include "collector/host/patch/code-map.h"
@@ -15,6 +15,7 @@ typedef struct {
     TtCodeMap *map;
     TtPlanBuilder builder;
     GArray *branches; // TtBranch
+    guint cache_ways;
 } TtEmitter;
 
 static inline guint32 tt_emitter_here(const TtEmitter *emitter) {
@@ -25,28 +26,18 @@ static inline void tt_emit(TtEmitter *emitter, const void *bytes, gsize size) {
     tt_plan_builder_append(&emitter->builder, bytes, size);
 }
 
+#define TT_EMIT(emitter, literal) tt_emit(emitter, literal, sizeof(literal) - 1)
+
+enum { TT_IF_UNEQUAL = 0x75, TT_IF_NOT_GREATER = 0x7E, TT_IF_GREATER = 0x7F };
+
+void tt_emit_short_branch(TtEmitter *emitter, guint8 opcode, guint32 target);
+
+// Appends an instruction that ends in the offset of a slot. `opcode` holds no zero.
+void tt_emit_slot_use(TtEmitter *emitter, const char *opcode, guint32 slot);
+
+// Lets the runtime turn the code at `at` into a jump to `around`.
+void tt_emitter_add_switch(TtEmitter *emitter, guint32 at, guint32 around);
+
 // These append an instruction that ends in a 32-bit distance to `target`.
 void tt_emit_to_area(TtEmitter *emitter, const char *opcode, gsize size, guint32 target);
 void tt_emit_to_module(TtEmitter *emitter, const char *opcode, gsize size, guint64 target);
-
-// Appends a jump through TtArea.exit, which stands for "ret" where every call is timed.
-void tt_emit_exit(TtEmitter *emitter);
-
-// Appends the code for a tail jump to wherever `site` leads as it runs.
-void tt_emit_counted_jump(TtEmitter *emitter, const TtCallSite *site);
-
-// Appends copies of the range's instructions from `from` to `to`, and a jump to what follows them
-// if that is reached. With `is_move` these are the copies that branches and threads are led to.
-// Returns where the copies of displaced instructions end, and those of a trace begin.
-guint32 tt_emit_copies(TtEmitter *emitter, const TtCodeRange *range, guint64 from, guint64 to,
-                       gboolean is_move);
-
-// The import that an instruction goes through, if it has a trampoline.
-const TtImport *tt_emitter_wrapped_import(const TtEmitter *emitter,
-                                          const TtInstruction *instruction);
-
-// Where in the area a branch has to go instead of its target; 0 if the target is still right.
-guint32 tt_emitter_destination(const TtEmitter *emitter, TtBranch branch);
-
-// Fills in the branches, once all that they may lead to is written.
-void tt_emitter_link(TtEmitter *emitter);

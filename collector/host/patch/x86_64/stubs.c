@@ -1,9 +1,8 @@
 #include "collector/host/patch/x86_64/stubs.h"
 
 #include "collector/host/patch/traces.h"
+#include "collector/host/patch/x86_64/caches.h"
 #include "collector/protocol/stubs.h"
-
-#include <string.h>
 
 enum {
     // A stub with its own copy of the displaced instructions spares each call a jump. Longer ones
@@ -18,16 +17,8 @@ enum {
     TO_SLOT_BYTES = 6,
 };
 
-enum { IF_UNEQUAL = 0x75, IF_NOT_GREATER = 0x7E, IF_GREATER = 0x7F, SHORT_JUMP = 0xEB };
-
-#define COMPARE_KEY "\x65\x4A\x39\x04\xDD"                      // cmp %rax, %gs:(,%r11,8)
-#define RAISE_CACHED "\x65\x42\xFF\x04\xDD"                     // incl %gs:(,%r11,8)
-#define SAVE_SCRATCH "\x4C\x89\x5C\x24\xF8\x48\x89\x44\x24\xF0" // %r11 and %rax
-#define RESTORE_SCRATCH "\x4C\x8B\x5C\x24\xF8\x48\x8B\x44\x24\xF0"
 #define TO_RESUME "\xFF\x64\x24\xF0"  // jmp *-16(%rsp)
 #define RESUME "\x4C\x8B\x5C\x24\xA0" // mov -96(%rsp), %r11
-
-#define PUT(emitter, bytes) tt_emit(emitter, bytes, sizeof(bytes) - 1)
 
 static gboolean has_own_copies(const TtEmitter *emitter) {
     return emitter->map->call_sites->len <= MOST_OWN_COPIES;
@@ -38,25 +29,6 @@ static void align_after(TtEmitter *emitter, guint32 bytes) {
     tt_emit(emitter, (const guint8[FETCH_BLOCK]){0},
             -(tt_emitter_here(emitter) + bytes) %
                 (has_own_copies(emitter) ? FETCH_BLOCK : STUB_ALIGNMENT));
-}
-
-static void put_backward_branch(TtEmitter *emitter, guint8 opcode, guint32 target) {
-    guint32 end = tt_emitter_here(emitter) + TT_SHORT_JUMP_BYTES;
-    g_assert(end - target <= TT_SHORT_BACK);
-    tt_emit(emitter, (const guint8[]){opcode, (guint8)(target - end)}, TT_SHORT_JUMP_BYTES);
-}
-
-static void put_slot_use(TtEmitter *emitter, const char *opcode, guint32 slot) {
-    tt_emit(emitter, opcode, strlen(opcode));
-    tt_plan_builder_append_slot(&emitter->builder, slot);
-}
-
-// Lets the runtime turn the code at `at` into a jump to `around`.
-static void add_switch(TtEmitter *emitter, guint32 at, guint32 around) {
-    guint8 distance = (guint8)(around - (at + TT_SHORT_JUMP_BYTES));
-    TtStubSwitch row = {at, .off = (guint16)(SHORT_JUMP | distance << 8)};
-    memcpy(&row.on, emitter->builder.area->data + at, sizeof row.on);
-    g_array_append_val(emitter->builder.switches, row);
 }
 
 static guint64 body_of(const TtCodeRange *range) {
@@ -88,25 +60,12 @@ static void put_fast_path(TtEmitter *emitter, const TtCodeRange *callee, guint64
 // Returns where the cache begins. The trampoline's function has to follow at once.
 static guint32 put_caller_cache(TtEmitter *emitter, const TtCodeRange *callee, guint64 got_slot) {
     TtPlanBuilder *builder = &emitter->builder;
-    guint32 slot = builder->slots;
-    builder->slots += TT_CACHE_MASK + 2;
     align_after(emitter, TT_CACHE_MISS);
-    guint32 miss = tt_emitter_here(emitter), cache = miss + TT_CACHE_MISS;
-    PUT(emitter, RESTORE_SCRATCH "\xE9\0\0\0\0" SAVE_SCRATCH);
-    PUT(emitter, "\x48\x8B\x04\x24\x41\x89\xC3\x41\x83\xE3"); // mov, mov, and
-    tt_emit(emitter, &(guint8){TT_CACHE_MASK}, 1);
-    PUT(emitter, "\x64\x48\x33\x04\x25\0\0\0\0"); // xor
-    put_slot_use(emitter, COMPARE_KEY, slot);
-    put_backward_branch(emitter, IF_UNEQUAL, miss);
-    put_slot_use(emitter, RAISE_CACHED, slot + 1);
-    g_assert(tt_emitter_here(emitter) == cache + TT_CACHE_HIT);
-    PUT(emitter, RESTORE_SCRATCH);
-    put_backward_branch(emitter, IF_GREATER, cache - TT_CACHE_AROUND);
-    add_switch(emitter, cache, cache - TT_CACHE_AROUND);
+    guint32 cache = tt_emit_caller_cache(emitter);
     put_fast_path(emitter, callee, got_slot);
     tt_plan_builder_note_origin(builder, callee ? body_of(callee) : got_slot, FALSE);
     tt_emit(emitter, (const guint8[8]){0}, (4 - tt_emitter_here(emitter)) % 8);
-    tt_plan_builder_append_slot(builder, slot);
+    tt_emit(emitter, &(guint32){tt_emitter_here(emitter) + TT_AFTER_CACHE - cache}, 4);
     tt_plan_builder_set_32(builder, cache - 4, tt_emitter_here(emitter) + sizeof(guint64) - cache);
     return cache;
 }
@@ -117,9 +76,9 @@ static guint32 put_entry(TtEmitter *emitter, guint64 function, guint32 slot) {
     guint32 entry = tt_emitter_here(emitter);
     tt_emit_to_area(emitter, "\xFF\x15", 2, slot);
     if (slot == offsetof(TtArea, by_caller))
-        tt_emit(emitter, (const guint8[]){IF_NOT_GREATER, TT_AFTER_BODY - 2}, 2);
+        tt_emit(emitter, (const guint8[]){TT_IF_NOT_GREATER, TT_AFTER_BODY - 2}, 2);
     if (slot != offsetof(TtArea, open))
-        PUT(emitter, TO_RESUME RESUME);
+        TT_EMIT(emitter, TO_RESUME RESUME);
     return entry;
 }
 
@@ -186,8 +145,8 @@ static void put_slow_path(TtEmitter *emitter, const TtCallSite *site, guint8 to_
     guint32 trampoline = site->callee ? site->callee->trampoline : site->import->trampoline;
     tt_emit_to_area(emitter, "\xFF\x15", 2, offsetof(TtArea, by_site));
     guint32 after = tt_emitter_here(emitter);
-    tt_emit(emitter, (const guint8[]){IF_NOT_GREATER, to_fast}, 2);
-    PUT(emitter, TO_RESUME);
+    tt_emit(emitter, (const guint8[]){TT_IF_NOT_GREATER, to_fast}, 2);
+    TT_EMIT(emitter, TO_RESUME);
     TtSiteRecord record = {(gint32)(trampoline + TT_AFTER_CALL - after),
                            (gint32)(site->address + site->size - function), site->is_jump};
     tt_emit(emitter, &record, sizeof record);
@@ -207,22 +166,23 @@ static void put_counter_stub(TtEmitter *emitter, TtCallSite *site) {
                   SLOW_PATH_BYTES + guard + TT_STUB_FAST - TT_AFTER_CALL - TT_SHORT_JUMP_BYTES);
     site->stub = tt_emitter_here(emitter);
     if (guard) {
-        // The linker's own stubs may use %r11 too.
-        tt_plan_builder_note_origin(builder, origin, FALSE);
-        tt_emit_to_module(emitter, "\x4C\x8D\x1D", 3, site->callee->address); // lea
+        // The linker's own stubs may use %r11 too. The guard takes about their time.
+        if (site->through_plt)
+            tt_plan_builder_note_origin(builder, origin, FALSE);
+        tt_emit_to_module(emitter, TT_GUARD_START, 3, site->callee->address);
         tt_plan_builder_note_origin(builder, origin, FALSE);
         tt_emit_to_module(emitter, "\x4C\x39\x1D", 3, site->slot); // cmp
         tt_plan_builder_note_origin(builder, origin, FALSE);
-        put_backward_branch(emitter, IF_UNEQUAL, bound_elsewhere);
+        tt_emit_short_branch(emitter, TT_IF_UNEQUAL, bound_elsewhere);
     }
     guint32 start = tt_emitter_here(emitter);
-    put_slot_use(emitter, TT_RAISE_SLOT, builder->slots++);
+    tt_emit_slot_use(emitter, TT_RAISE_SLOT, builder->slots++);
     // Samples here hold the delay of the program's own call. They pass as overhead where a jump
     // back, whose samples cannot be told from the function's, adds the like.
-    if (site->import || !site->callee->trace.jumps_back)
+    if (!guard && (site->import || !site->callee->trace.jumps_back))
         tt_plan_builder_note_origin(builder, origin, FALSE);
-    put_backward_branch(emitter, IF_GREATER, slow);
-    add_switch(emitter, start, slow);
+    tt_emit_short_branch(emitter, TT_IF_GREATER, slow);
+    tt_emitter_add_switch(emitter, start, slow);
     put_fast_path(emitter, site->callee, site->slot);
 }
 

@@ -13,7 +13,7 @@
 // of the function's returns.
 #pragma once
 
-#include "collector/host/patch/x86_64/emitter.h"
+#include "collector/host/patch/x86_64/copies.h"
 
 // These append trampolines: for the library calls, and for one function.
 void tt_emit_imports(TtEmitter *emitter);

@@ -84,14 +84,23 @@ static const TtCodeFunction *last_function(const Walk *walk, guint back) {
                : NULL;
 }
 
-// A thread on its way to a library counts as being there.
+static void add_plt(Walk *walk) {
+    if (walk->stack->frames->len == 0)
+        add_frame(walk, tt_symbolizer_bucket(walk->walker->symbolizer, TT_BUCKET_PLT), NULL);
+}
+
+// A thread on its way to a library counts as being there. Within a module the way could be avoided,
+// by linking differently, so its time is shown apart.
 static void add_import(Walk *walk, TtCodeModule *importer, const char *symbol) {
-    if (g_strv_contains(hooks, symbol))
+    if (g_strv_contains(hooks, symbol)) {
         walk->stack->is_overhead = TRUE;
-    else
-        add_frame(walk,
-                  tt_call_links_import(walk->walker->links, walk->space, importer, symbol, NULL),
-                  NULL);
+        return;
+    }
+    const TtCodeFunction *function =
+        tt_call_links_import(walk->walker->links, walk->space, importer, symbol, NULL);
+    if (function->module == importer && !tt_elf_info(importer->elf)->is_static)
+        add_plt(walk);
+    add_frame(walk, function, NULL);
 }
 
 // Moves the unwinder from code that Ticktree generated to the program's own.
@@ -103,7 +112,10 @@ static gboolean leave_generated_code(Walk *walk) {
             unwinder->pc = tt_address_space_look_through(walk->space, unwinder->pc);
         if (!find_origin(walk, unwinder->pc, &origin))
             return TRUE;
-        walk->stack->is_overhead |= origin.is_overhead && !walk->is_return && walk->stack->frames->len == 0;
+        walk->stack->is_overhead |=
+            origin.is_overhead && !walk->is_return && walk->stack->frames->len == 0;
+        if (origin.is_plt && !walk->is_return)
+            add_plt(walk);
         *stack_pointer(walk) += origin.pushed;
         unwinder->pc = origin.address;
         if (origin.kind == TT_ORIGIN_LIBRARY_CALL) {

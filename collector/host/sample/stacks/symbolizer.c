@@ -39,6 +39,7 @@ struct TtSymbolizer {
 static const char *const buckets[] = {
     [TT_BUCKET_KERNEL] = "[kernel]",
     [TT_BUCKET_UNMAPPED] = "[unknown code]",
+    [TT_BUCKET_PLT] = "[PLT]",
     [TT_BUCKET_CUT_STACK] = "[unknown callers]",
     [TT_BUCKET_OTHER_PATHS] = "[other paths]",
     [TT_BUCKET_EXCLUDED] = "[excluded]",

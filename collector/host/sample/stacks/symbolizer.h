@@ -12,6 +12,7 @@ typedef struct TtSymbolizer TtSymbolizer;
 typedef enum {
     TT_BUCKET_KERNEL,
     TT_BUCKET_UNMAPPED,
+    TT_BUCKET_PLT,         // The linker's stubs between two functions of one module.
     TT_BUCKET_CUT_STACK,   // Stands in for the callers that could not be found.
     TT_BUCKET_OTHER_PATHS, // Stands in for the callers of paths beyond the cap.
     TT_BUCKET_EXCLUDED,    // A stack of which the options exclude every frame.

@@ -58,11 +58,17 @@ COUNTED long hands_on(long x) {
     return sees_its_caller(KEEP(x));
 }
 
+// Its jump is copied into the stub of each site that calls it.
+COUNTED long twice(long x) {
+    return KEEP(bare_jump(x, steps[0]) + bare_jump(x, steps[1]));
+}
+
 int main(int argc, char **argv) {
     long sum = 0, caller = 0;
     for (long i = 0; i < HOT; i++) {
         sum += direct(i) + after_a_frame(i) + alternate(i) + length(argv[0]);
         sum += short_jump(i) + short_branch(i) + long_branch(i) + bare_jump(i, even);
+        sum += twice(i);
         long seen = hands_on(i);
         CHECK(!caller || seen == caller);
         caller = seen;
