@@ -7,8 +7,8 @@ import re
 import shlex
 import struct
 import termios
-import unittest
 
+import runner
 from fixtures import CommandCase, flat
 from harness import TESTS
 
@@ -118,4 +118,4 @@ class Export(CommandCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -1,7 +1,6 @@
 """Runs gtk-internals.c on a display of its own."""
 
-import unittest
-
+import runner
 from driver import WindowCase
 from harness import BUILD
 
@@ -12,4 +11,4 @@ class GtkInternals(WindowCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -35,7 +35,8 @@ static void raise_bucket(TtRuntimeThread *thread, TtTimes *times, int64_t durati
         (*block)[bucket % TT_BLOCK_BUCKETS] += weight;
 }
 
-void tt_durations_add(TtRuntimeThread *thread, const TtLongCall *measured, uint64_t weight) {
+void tt_durations_add(TtRuntimeThread *thread, const TtLongCall *measured, uint64_t weight,
+                      uint64_t short_calls) {
     // Most of a call that spans a reset belongs to what was forgotten.
     if (measured->start && measured->start < TT_READ(tt_runtime.header->began))
         return;
@@ -59,6 +60,8 @@ void tt_durations_add(TtRuntimeThread *thread, const TtLongCall *measured, uint6
     if (call->duration > times->longest.duration)
         times->longest = *call;
     raise_bucket(thread, times, call->duration, weight);
+    if (short_calls)
+        raise_bucket(thread, times, times->min, short_calls);
     times->timed++;
     if (call->start && call->duration > thread->slowest_floor)
         keep_slow_call(thread, call);

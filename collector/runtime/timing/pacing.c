@@ -112,14 +112,17 @@ uint32_t tt_pacing_enter(TtRuntimeThread *thread, TtPacing *pacing, TtRoute rout
     uint32_t skipped = pacing->skipped =
         (uint16_t)((thread->random >> 32) * (2U * pacing->stride + 1) >> 32);
     if (pacing->streak >= STREAK_TO_REST) {
-        // The last rest was a third of the streak, and the calls timed since then share it.
-        pacing->weight += pacing->streak / 3 / TIMED_BETWEEN_RESTS;
         pacing->turn = (pacing->turn + 1) % TIMED_BETWEEN_RESTS;
         skipped += pacing->turn == 0 ? pacing->streak / 2 : 0;
     }
     pacing->streak =
         pacing->streak + skipped < TT_LARGEST_GRANT ? pacing->streak + skipped : TT_LARGEST_GRANT;
     return skipped;
+}
+
+// The last rest was a third of the streak.
+uint32_t tt_pacing_rested(const TtPacing *pacing) {
+    return pacing->streak >= STREAK_TO_REST ? pacing->streak / 3 / TIMED_BETWEEN_RESTS : 0;
 }
 
 void tt_pacing_leave(TtRuntimeThread *thread, TtPacing *pacing, int64_t duration) {

@@ -18,6 +18,9 @@ void tt_pacing_begin(TtRuntimeThread *thread);
 // after it, at most TT_LARGEST_GRANT.
 uint32_t tt_pacing_enter(TtRuntimeThread *thread, TtPacing *pacing, TtRoute route);
 
+// A timed call's share of the calls that its site left out in its last rest.
+uint32_t tt_pacing_rested(const TtPacing *pacing);
+
 // For the end of such a call, unless its function was running already.
 void tt_pacing_leave(TtRuntimeThread *thread, TtPacing *pacing, int64_t duration);
 

@@ -99,7 +99,7 @@ class Calls(Recorded):
                 durations = nap["durations"]
                 self.assertEqual(durations["timed"], 100)
                 self.assertEqual(sum(row["calls"] for row in durations["histogram"]), 100)
-                self.assertTrue(durations["min"] <= durations["median"] < durations["p90"], durations)
+                self.assertTrue(durations["min"] <= durations["median"] < durations["p90"])
                 self.assertTrue(1.5 * MS < durations["p90"] < durations["p99"], durations)
                 self.assertTrue(80 * MS < durations["p99"] <= durations["max"], durations)
                 self.assertTrue(99 * MS < durations["max"] < nap["tree"], durations)
