@@ -61,7 +61,9 @@ static void print_neighbours(const TtReport *report, const TtCosts *costs, TtId 
         tt_text_add_time(table, session,
                          tt_session_shown_time(session, edge->callee, costs->edge_times[order[i]]));
         gboolean indirect = costs->indirect[order[i]] > 0;
-        tt_text_add_waiting(table, session, costs->edge_waiting[order[i]]);
+        tt_text_add_waiting(
+            table, session,
+            tt_session_shown_time(session, edge->callee, costs->edge_waiting[order[i]]));
         const char *remark = edge->caller == edge->callee ? _(" (recursion)")
                              : indirect                   ? _(" (through other functions)")
                                                           : NULL;

@@ -51,7 +51,8 @@ static void add_node(TtTextTable *table, const TtCallTree *tree, TtId id, const 
     if (tree->direction == TT_CALL_TREE_TOP_DOWN)
         tt_text_add_time(table, tree->session,
                          tt_session_shown_time(tree->session, node->function, node->func));
-    tt_text_add_waiting(table, tree->session, node->waiting);
+    tt_text_add_waiting(table, tree->session,
+                        tt_session_shown_time(tree->session, node->function, node->waiting));
     tt_text_table_function(table, indent, tree->session, node->function, NULL);
 }
 
