@@ -12,6 +12,7 @@ data_sources = files(
   'model/count-log.c',
   'model/events.c',
   'model/histogram.c',
+  'model/locations.c',
   'model/priority-queue.c',
   'model/sample-log.c',
   'model/search.c',

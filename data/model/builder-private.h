@@ -26,3 +26,20 @@ gboolean tt_builder_restore_tail_calls(TtBuilder *builder);
 
 // Lets `copy`, which has been given the same rows as `original`, find them.
 void tt_builder_copy_lookups(TtBuilder *copy, TtBuilder *original);
+
+// The tables whose rows are looked up outside builder.c.
+typedef enum {
+    TT_LOOKUP_INLINED_CALLS,
+    TT_LOOKUP_LOCATIONS,
+    TT_LOOKUP_FRAMES,
+    TT_LOOKUP_LOCATION_COUNTS,
+    TT_LOOKUP_SOURCE_FILES,
+    TT_LOOKUP_COUNT,
+} TtLookup;
+
+// The id of the row equal to `wanted`, which is appended to `table` if there is none.
+TtId tt_builder_find_row(TtBuilder *builder, TtLookup lookup, GArray *table, guint32 hash,
+                         GEqualFunc equal, gconstpointer wanted);
+
+// Returns the table, and leaves an empty one to be filled again.
+GArray *tt_builder_take_rows(TtBuilder *builder, TtLookup lookup, GArray **table);

@@ -4,6 +4,7 @@
 // sees only a → c, an edge that has no count. If the counts offer one way from `a` to `c` whose
 // later edges no sample shows, the calls took that way. Otherwise the path stays as it was sampled.
 #include "data/model/builder-private.h"
+#include "data/model/locations.h"
 
 // The longest chain of tail calls, and the most edges to try for one sampled edge.
 enum { MOST_FRAMES = 4, MOST_STEPS = 4096 };
@@ -86,6 +87,46 @@ static Chain *find_chains(TtBuilder *builder) {
     return chains;
 }
 
+// Gives a frame to each node that was put between `parent`'s and `node`. Returns the innermost.
+static TtId bridge(TtBuilder *builder, TtId parent, TtId node) {
+    const TtSession *session = tt_builder_draft(builder);
+    TtId between[MOST_FRAMES], above = tt_session_frame(session, parent)->node;
+    guint count = 0;
+    while (count < MOST_FRAMES && (node = tt_session_node(session, node)->parent) != above)
+        between[count++] = node;
+    while (count-- > 0) {
+        TtLocation nowhere = {tt_session_node(session, between[count])->function,
+                              .inlined = TT_NO_ID};
+        parent = tt_builder_add_frame(
+            builder,
+            &(TtFrame){parent, between[count], .location = tt_builder_location(builder, &nowhere)});
+    }
+    return parent;
+}
+
+// `nodes` leads from the ids of `old_nodes` to the new ones.
+static void follow_nodes(TtBuilder *builder, const GArray *old_nodes, const TtId *nodes) {
+    g_autoptr(GArray) old =
+        tt_builder_take_rows(builder, TT_LOOKUP_FRAMES, &tt_builder_draft(builder)->frames);
+    g_autofree TtId *ids = tt_ids_new_absent(old->len);
+    for (TtId id = 0; id < old->len; id++) {
+        TtFrame frame = g_array_index(old, TtFrame, id);
+        gboolean direct = frame.parent != TT_NO_ID && frame.node != TT_NO_ID &&
+                          g_array_index(old_nodes, TtNode, frame.node).parent ==
+                              g_array_index(old, TtFrame, frame.parent).node;
+        frame.node = frame.node == TT_NO_ID ? TT_NO_ID : nodes[frame.node];
+        frame.parent = ids[MIN(frame.parent, old->len)];
+        if (direct)
+            frame.parent = bridge(builder, frame.parent, frame.node);
+        ids[id] = tt_builder_add_frame(builder, &frame);
+    }
+    GArray *samples = tt_builder_draft(builder)->samples;
+    for (guint i = 0; i < samples->len; i++) {
+        TtId *frame = &g_array_index(samples, TtSample, i).frame;
+        *frame = ids[MIN(*frame, old->len)];
+    }
+}
+
 static void insert_frames(TtBuilder *builder, const Chain *chains) {
     TtSession *session = tt_builder_draft(builder);
     g_autoptr(GArray) old = tt_builder_take_nodes(builder);
@@ -104,6 +145,7 @@ static void insert_frames(TtBuilder *builder, const Chain *chains) {
                                       node->func);
         tt_builder_add_waiting(builder, ids[id], node->waiting_func);
     }
+    follow_nodes(builder, old, ids);
     for (guint i = 0; i < session->links->len; i++) {
         TtLink *link = &g_array_index(session->links, TtLink, i);
         *link = (TtLink){ids[link->caller], ids[link->callee], link->calls};

@@ -26,12 +26,17 @@ typedef gboolean (*RowEqual)(gconstpointer row, gconstpointer wanted);
 struct TtBuilder {
     TtSession *session;
     RowSet functions, edges, counts, nodes, links, sites;
+    RowSet others[TT_LOOKUP_COUNT];
     GHashTable *texts, *modules, *warnings;
     gboolean has_raw_paths; // Sampled paths and counts are yet to be reconciled.
 };
 
 #define ROW_SETS(b)                                                                                \
-    { &(b)->functions, &(b)->edges, &(b)->counts, &(b)->nodes, &(b)->links, &(b)->sites }
+    {                                                                                              \
+        &(b)->functions, &(b)->edges, &(b)->counts, &(b)->nodes, &(b)->links, &(b)->sites,         \
+            &(b)->others[0], &(b)->others[1], &(b)->others[2], &(b)->others[3], &(b)->others[4]    \
+    }
+G_STATIC_ASSERT(TT_LOOKUP_COUNT == 5);
 
 static guint32 mix(guint64 a, guint64 b) {
     return (guint32)tt_hash_mix(a, b);
@@ -193,7 +198,8 @@ TtId tt_builder_module(TtBuilder *builder, const char *path) {
 static gboolean same_function(gconstpointer row, gconstpointer wanted) {
     const TtFunction *a = row, *b = wanted;
     guint32 local = a->flags & TT_FUNCTION_LOCAL;
-    return a->module == b->module && local == (b->flags & TT_FUNCTION_LOCAL) &&
+    return a->module == b->module &&
+           !((a->flags ^ b->flags) & (TT_FUNCTION_LOCAL | TT_FUNCTION_INLINED)) &&
            (!local || a->file == b->file) && a->compile_unit == b->compile_unit &&
            strcmp(a->symbol, b->symbol) == 0;
 }
@@ -208,13 +214,14 @@ static guint32 hash_function(const char *symbol, TtId module, const char *file) 
 }
 
 static TtId find_function(TtBuilder *builder, const char *symbol, TtId module,
-                          const char *local_file, const char *compile_unit, guint32 hash) {
+                          const char *local_file, const char *compile_unit, guint32 flags,
+                          guint32 hash) {
     TtFunction wanted = {
         .symbol = symbol,
         .file = local_file,
         .compile_unit = compile_unit,
         .module = module,
-        .flags = local_file ? TT_FUNCTION_LOCAL : 0,
+        .flags = flags | (local_file ? TT_FUNCTION_LOCAL : 0),
         .raw_tree = TT_UNKNOWN,
         .raw_func = TT_UNKNOWN,
     };
@@ -231,7 +238,8 @@ static TtId find_function(TtBuilder *builder, const char *symbol, TtId module,
 TtId tt_builder_function(TtBuilder *builder, const char *symbol, TtId module,
                          const char *local_file) {
     const char *file = tt_builder_intern(builder, local_file);
-    return find_function(builder, symbol, module, file, NULL, hash_function(symbol, module, file));
+    return find_function(builder, symbol, module, file, NULL, 0,
+                         hash_function(symbol, module, file));
 }
 
 TtId tt_builder_function_like(TtBuilder *builder, const TtFunction *like, TtId module) {
@@ -239,6 +247,7 @@ TtId tt_builder_function_like(TtBuilder *builder, const TtFunction *like, TtId m
         like->flags & TT_FUNCTION_LOCAL ? tt_builder_intern(builder, like->file) : NULL;
     const char *unit = tt_builder_intern(builder, like->compile_unit);
     return find_function(builder, like->symbol, module, file, unit,
+                         like->flags & TT_FUNCTION_INLINED,
                          hash_function(like->symbol, module, unit ? unit : file));
 }
 
@@ -248,7 +257,7 @@ void tt_builder_functions(TtBuilder *builder, const char *const *symbols, guint 
         hashes[i] = hash_function(symbols[i], TT_NO_ID, NULL);
     fetch(&builder->functions, builder->session->functions, hashes, count);
     for (guint i = 0; i < count; i++)
-        ids[i] = find_function(builder, symbols[i], TT_NO_ID, NULL, NULL, hashes[i]);
+        ids[i] = find_function(builder, symbols[i], TT_NO_ID, NULL, NULL, 0, hashes[i]);
 }
 
 // Edges and links both begin with a caller and a callee.
@@ -351,6 +360,15 @@ static GArray *take_table(GArray **table, RowSet *set) {
     g_free(set->slots);
     *set = (RowSet){0};
     return rows;
+}
+
+TtId tt_builder_find_row(TtBuilder *builder, TtLookup lookup, GArray *table, guint32 hash,
+                         GEqualFunc equal, gconstpointer wanted) {
+    return find_or_add(&builder->others[lookup], table, hash, equal, wanted);
+}
+
+GArray *tt_builder_take_rows(TtBuilder *builder, TtLookup lookup, GArray **table) {
+    return take_table(table, &builder->others[lookup]);
 }
 
 GArray *tt_builder_take_nodes(TtBuilder *builder) {

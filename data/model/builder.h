@@ -26,8 +26,8 @@ TtId tt_builder_module(TtBuilder *builder, const char *path);
 TtId tt_builder_function(TtBuilder *builder, const char *symbol, TtId module,
                          const char *local_file);
 
-// The same for the symbol, the local file and the compile unit of `like`, which may be of another
-// session. Its other fields do not matter.
+// The same for the symbol, the local file and the compile unit of `like`, and for whether it is
+// inlined. It may be of another session. Its other fields do not matter.
 TtId tt_builder_function_like(TtBuilder *builder, const TtFunction *like, TtId module);
 
 // Adds `calls` and `time`, either of which may be TT_UNKNOWN, to the edge between two functions.

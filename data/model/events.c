@@ -131,6 +131,10 @@ TtSession *tt_event_select(const TtSession *session, TtEventId event) {
         convert(row, &node->tree, node->waiting_tree);
         convert(row, &node->func, node->waiting_func);
     }
+    for (TtId id = 0; id < view->frames->len; id++) {
+        TtFrame *frame = &g_array_index(view->frames, TtFrame, id);
+        convert(row, &frame->func, frame->waiting);
+    }
     return view;
 }
 

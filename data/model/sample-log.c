@@ -47,7 +47,7 @@ static gboolean mostly_waits(const TtSample *sample) {
 // Orders samples by their state, and then by their ids.
 static int compare_kinds(const void *a, const void *b) {
     int states = mostly_waits(a) - mostly_waits(b);
-    return states ? states : memcmp(a, b, offsetof(TtSample, start));
+    return states ? states : memcmp(a, b, offsetof(TtSample, frame) + sizeof(TtId));
 }
 
 static int heaviest_first(const void *a, const void *b) {

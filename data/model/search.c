@@ -61,7 +61,8 @@ gboolean tt_search_is_same(const TtSession *session, TtId function, const TtSess
                            TtId other_function) {
     const TtFunction *a = tt_session_function(session, function);
     const TtFunction *b = tt_session_function(other, other_function);
-    return strcmp(a->symbol, b->symbol) == 0 && g_strcmp0(a->compile_unit, b->compile_unit) == 0 &&
+    return strcmp(a->symbol, b->symbol) == 0 && !((a->flags ^ b->flags) & TT_FUNCTION_INLINED) &&
+           g_strcmp0(a->compile_unit, b->compile_unit) == 0 &&
            g_strcmp0(tt_session_module_path(session, a), tt_session_module_path(other, b)) == 0 &&
            (!((a->flags | b->flags) & TT_FUNCTION_LOCAL) || g_strcmp0(a->file, b->file) == 0);
 }

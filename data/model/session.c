@@ -8,7 +8,7 @@
 
 const char *const tt_function_flag_names[] = {"library",   "estimated", "too-short", "suspect",
                                               "synthetic", "region",    "root",      "local",
-                                              "untimed",   NULL};
+                                              "untimed",   "inlined",   NULL};
 
 TtId *tt_ids_new_absent(gsize count) {
     return memset(g_new(TtId, count + 1), 0xFF, (count + 1) * sizeof(TtId));
@@ -82,6 +82,12 @@ TtIds tt_session_sites(const TtSession *session, TtId callee) {
 TtIds tt_session_children(const TtSession *session, TtId node) {
     g_return_val_if_fail(node == TT_NO_ID || node < session->nodes->len, (TtIds){0});
     return rows_of(&session->children, node == TT_NO_ID ? session->nodes->len : node);
+}
+
+TtId tt_session_find_ancestor(const TtSession *session, TtId node, TtId function) {
+    while (node != TT_NO_ID && tt_session_node(session, node)->function != function)
+        node = tt_session_node(session, node)->parent;
+    return node;
 }
 
 static int compare_to_durations(const void *key, const void *row) {

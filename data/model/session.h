@@ -42,6 +42,7 @@ typedef enum {
     TT_FUNCTION_ROOT = 1 << 6,      // Its source counted no calls; `calls` stands in with 1.
     TT_FUNCTION_LOCAL = 1 << 7,     // Static: `file` is part of what identifies it.
     TT_FUNCTION_UNTIMED = 1 << 8,   // Only counted: its caller has its time, and 0 stands in.
+    TT_FUNCTION_INLINED = 1 << 9,   // The inlined copies of a function, apart from any other.
 } TtFunctionFlags;
 
 // What programs call each flag, by the number of its bit. NULL follows the last.
@@ -54,6 +55,7 @@ typedef struct {
     const char *note;     // Why it is not covered, or only in part.
     gint64 modified;      // Seconds since 1970, or 0.
     guint32 functions_found, functions_covered;
+    gboolean stripped; // No debug information was found for it.
 } TtModule;
 
 typedef struct {
@@ -128,6 +130,48 @@ typedef struct {
     gint64 calls, time, waiting; // As for an edge.
 } TtSite;
 
+// A call that the compiler replaced with the body of its function.
+typedef struct {
+    TtId outer; // The inlined call that it lies within, which comes before it; or TT_NO_ID.
+    const char *symbol;
+    const char *file; // Where the function is defined.
+    guint32 line;
+    const char *call_file;
+    guint32 call_line;
+} TtInlinedCall;
+
+// An instruction of a function, or just a line if the source tells no more.
+typedef struct {
+    TtId function;
+    TtId inlined;     // The innermost inlined call around it, or TT_NO_ID.
+    guint64 address;  // Of any of its bytes, as in the module's file; 0 if unknown.
+    const char *file; // In the innermost inlined function.
+    guint32 line;
+} TtLocation;
+
+// A calling context by instruction, where a node is one by function. A parent comes before its
+// children, and its location is their call. Recursion is folded, so a frame's node need not be a
+// child of its parent's. A node's frames have its func time, or as much of it as was located.
+typedef struct {
+    TtId parent; // TT_NO_ID for a root, and where the callers' locations are unknown.
+    TtId node;   // TT_NO_ID if the source has no paths.
+    TtId location;
+    gint64 func, waiting;
+} TtFrame;
+
+// One thread's exact count of the calls that one instruction made of a function.
+typedef struct {
+    TtId thread, location, callee;
+    gint64 calls;
+} TtLocationCount;
+
+// What a source file held when its module was built.
+typedef struct {
+    const char *path;
+    gint64 size;
+    guint32 checksum; // CRC-32.
+} TtSourceFile;
+
 // How long single calls of one function took, callees included.
 typedef struct {
     TtId function;
@@ -153,6 +197,7 @@ typedef struct {
 typedef struct {
     // Ids come first and leave no gap. Samples are summed only if all of them agree.
     TtId thread, node;
+    TtId frame; // One of the node's, or TT_NO_ID.
     gint64 start, length;
     gint64 time, waiting; // Always elapsed time and its waiting, whatever the session's event.
 } TtSample;
@@ -282,6 +327,12 @@ typedef struct TtSession {
     GArray *readings;   // TtReading, in order of time.
     GArray *increments; // TtIncrement
 
+    GArray *inlined_calls;   // TtInlinedCall
+    GArray *locations;       // TtLocation
+    GArray *frames;          // TtFrame
+    GArray *location_counts; // TtLocationCount
+    GArray *source_files;    // TtSourceFile
+
     GArray *wait_frames; // TtWaitFrame
     GArray *wait_sites;  // TtWaitSite
     GArray *wait_spans;  // TtWaitSpan
@@ -324,6 +375,9 @@ TtIds tt_session_sites(const TtSession *session, TtId callee);
 
 // The nodes below `node`; the roots for TT_NO_ID.
 TtIds tt_session_children(const TtSession *session, TtId node);
+
+// The nearest node of `function` on the path up from `node`, itself included; or TT_NO_ID.
+TtId tt_session_find_ancestor(const TtSession *session, TtId node, TtId function);
 
 // NULL if no call of the function was timed.
 const TtDurations *tt_session_durations(const TtSession *session, TtId function);

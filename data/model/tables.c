@@ -29,5 +29,12 @@ const TtSessionTable tt_session_tables[] = {
     {TABLE(counters, TtCounter), TEXTS(offsetof(TtCounter, file))},
     {TABLE(readings, TtReading)},
     {TABLE(increments, TtIncrement)},
+    {TABLE(inlined_calls, TtInlinedCall),
+     TEXTS(offsetof(TtInlinedCall, symbol), offsetof(TtInlinedCall, file),
+           offsetof(TtInlinedCall, call_file))},
+    {TABLE(locations, TtLocation), TEXTS(offsetof(TtLocation, file))},
+    {TABLE(frames, TtFrame), .per_event = TRUE},
+    {TABLE(location_counts, TtLocationCount)},
+    {TABLE(source_files, TtSourceFile), TEXTS(offsetof(TtSourceFile, path))},
     {0},
 };

@@ -80,10 +80,14 @@ static int compare_samples(gconstpointer a, gconstpointer b) {
 }
 
 void tt_timeline_complete(TtSession *draft) {
-    const TtSample *rows = (const TtSample *)draft->samples->data;
+    TtSample *rows = (TtSample *)draft->samples->data;
     TtInterval *extent = &draft->info.timeline.extent;
     gboolean sorted = TRUE;
     for (guint i = 0; i < draft->samples->len; i++) {
+        // Only a sampler knows frames, so other sources need not set them.
+        if (!draft->info.times_sampled || rows[i].frame >= draft->frames->len ||
+            g_array_index(draft->frames, TtFrame, rows[i].frame).node != rows[i].node)
+            rows[i].frame = TT_NO_ID;
         sorted = sorted && (i == 0 || compare_samples(&rows[i - 1], &rows[i]) <= 0);
         extent->from = MIN(extent->from, rows[i].start);
         extent->to = MAX(extent->to, rows[i].start + rows[i].length);

@@ -23,6 +23,7 @@ struct TtElf {
     TtElfInfo info;
     GRecMutex lock; // libelf and libdw are not thread-safe.
     TtElfFile file, debug_file;
+    TtElfFile common_file; // The DWARF that dwz moved out of the debug file, if it was given.
     gboolean debug_file_sought;
     GStringChunk *strings;
     GHashTable *paths;   // The source files among `strings`.

@@ -6,7 +6,7 @@
 static TtElf *elf_new(const char *path) {
     TtElf *elf = g_atomic_rc_box_new0(TtElf);
     g_rec_mutex_init(&elf->lock);
-    elf->file.descriptor = elf->debug_file.descriptor = -1;
+    elf->file.descriptor = elf->debug_file.descriptor = elf->common_file.descriptor = -1;
     elf->strings = g_string_chunk_new(4096);
     elf->paths = g_hash_table_new(tt_hash_text, g_str_equal);
     elf->needed = g_ptr_array_new();
@@ -27,6 +27,7 @@ static void elf_clear(gpointer data) {
     g_clear_pointer(&elf->unwind, dwarf_cfi_end);
     tt_elf_file_close(&elf->file);
     tt_elf_file_close(&elf->debug_file);
+    tt_elf_file_close(&elf->common_file);
     g_ptr_array_unref(elf->needed);
     g_hash_table_unref(elf->paths);
     g_string_chunk_free(elf->strings);
@@ -162,7 +163,9 @@ TtId tt_elf_add_module(TtElf *elf, TtBuilder *builder) {
     TtModule *module = &g_array_index(tt_builder_draft(builder)->modules, TtModule, id);
     if (!module->build_id)
         module->build_id = tt_builder_intern(builder, elf->info.build_id);
-    if (!module->modified)
+    if (!module->modified) {
         module->modified = elf->info.modified;
+        module->stripped = !tt_elf_has_debug_info(elf);
+    }
     return id;
 }

@@ -65,6 +65,9 @@ const TtElfInfo *tt_elf_info(TtElf *elf);
 // Whether there is DWARF, in the file itself or in a separate debug file.
 gboolean tt_elf_has_debug_info(TtElf *elf);
 
+// Whether that DWARF is compressed with zstd, and this system's libelf cannot unpack it.
+gboolean tt_elf_lacks_zstd(TtElf *elf);
+
 // Whether the dynamic symbol table asks another module for `symbol`.
 gboolean tt_elf_imports(TtElf *elf, const char *symbol);
 
@@ -96,15 +99,34 @@ int tt_elf_inlined_depth(TtElf *elf, guint64 address);
 gboolean tt_elf_inlined_from(TtElf *elf, guint64 address, const char **file, guint32 *line);
 
 // A call that the compiler replaced with the body of its function.
-typedef struct {
+typedef struct TtElfInlinedCall {
+    const struct TtElfInlinedCall *outer; // The inlined call that it lies within, or NULL.
     const char *symbol;
-    guint64 copy;     // Where the same unit has the function on its own; or 0.
-    const char *file; // Of the call; NULL if unknown.
-    guint32 line;
+    const char *file, *call_file; // Of the definition, and of the call; NULL if unknown.
+    guint32 line, call_line;
+    gboolean in_itself;   // As under recursion, or in a piece that was split off the function.
+    gconstpointer origin; // Private.
 } TtElfInlinedCall;
 
-// Those that enclose `address`, outermost first.
-GArray *tt_elf_inlined_calls(TtElf *elf, guint64 address);
+// Where an instruction came from.
+typedef struct {
+    const char *file; // NULL if unknown.
+    guint32 line;
+    const TtElfInlinedCall *inlined; // The innermost, or NULL.
+} TtElfSource;
+
+const TtElfSource *tt_elf_source_at(TtElf *elf, guint64 address);
+
+// Where the unit that holds `address` has the function of `call` on its own; or 0.
+guint64 tt_elf_inlined_copy(TtElf *elf, guint64 address, const TtElfInlinedCall *call);
+
+// Finds or adds the location, with what its source files hold. `with_inlining` is FALSE where
+// inlined functions are functions of the session already.
+TtId tt_elf_add_location(TtElf *elf, TtBuilder *builder, TtId function, guint64 address,
+                         gboolean with_inlining);
+
+// Does the slow part of that ahead of time.
+void tt_elf_prepare_location(TtElf *elf, guint64 address);
 
 // Finds or adds the module, with its build id and time.
 TtId tt_elf_add_module(TtElf *elf, TtBuilder *builder);

@@ -6,6 +6,7 @@
 #include "collector/host/patterns.h"
 #include "collector/host/process/mappings.h"
 #include "collector/host/process/task.h"
+#include "data/model/locations.h"
 #include "data/util/hash.h"
 
 #include <glib/gi18n.h>
@@ -290,6 +291,20 @@ void tt_module_registry_find_line(const TtModuleRegistry *registry, TtPlace end,
         site->file = NULL;
         site->line = 0;
     }
+}
+
+void tt_module_registry_count_location(const TtModuleRegistry *registry, TtBuilder *builder,
+                                       TtPlace end, TtId thread, const TtSite *site) {
+    TtElf *elf = tt_module_registry_elf(registry, end);
+    const TtFunction *caller = tt_builder_edit_function(builder, site->caller);
+    const char *path = tt_session_module_path(tt_builder_draft(builder), caller);
+    if (!elf || site->calls <= 0 || g_strcmp0(path, tt_elf_info(elf)->path) != 0)
+        return;
+    gboolean hooked = tt_module_has_hooks(elf) || tt_dlang_imports_hooks(elf);
+    TtId location =
+        tt_elf_add_location(elf, builder, site->caller, tt_place_address(end) - 1, !hooked);
+    tt_builder_add_location_count(builder,
+                                  &(TtLocationCount){thread, location, site->callee, site->calls});
 }
 
 gboolean tt_module_registry_is_always_timed(const TtModuleRegistry *registry, TtPlace function) {

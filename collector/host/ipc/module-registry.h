@@ -60,3 +60,7 @@ gboolean tt_module_registry_has_patched_functions(const TtModuleRegistry *regist
 
 // Whether some module was left alone because its process may not be looked into.
 gboolean tt_module_registry_met_private(const TtModuleRegistry *registry);
+
+// Adds the site's calls in `thread` to those of the instruction that ends at `end`.
+void tt_module_registry_count_location(const TtModuleRegistry *registry, TtBuilder *builder,
+                                       TtPlace end, TtId thread, const TtSite *site);

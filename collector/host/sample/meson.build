@@ -1,5 +1,6 @@
 host_sources += files(
   'event-queue.c',
+  'frame-tree.c',
   'process-set.c',
   'profile.c',
   'sample.c',

@@ -1,10 +1,11 @@
 #include "collector/host/sample/sample-tree.h"
 
+#include "collector/host/sample/frame-tree.h"
 #include "data/model/sample-log.h"
 
 #include <string.h>
 
-enum { RECENT_ROWS = 1024 };
+enum { RECENT_ROWS = 1024, FRAMES_PER_PATH = 2 };
 
 // The key of a node is its parent, function and thread. That of a link is its two nodes, and that
 // of a site its TtCodePoint, caller and callee.
@@ -44,6 +45,7 @@ struct TtSampleTree {
     const TtCodeFunction *other_paths;
     guint64 samples;
     TtSampleLog *log;
+    TtFrameTree *frames;
 };
 
 static guint hash_key(gconstpointer data) {
@@ -86,6 +88,7 @@ TtSampleTree *tt_sample_tree_new(const TtSymbolizer *symbolizer, guint max_paths
                            new_table(),
                            new_table(),
                            .max_paths = max_paths,
+                           .frames = tt_frame_tree_new(MIN(max_paths, G_MAXINT) * FRAMES_PER_PATH),
                            .path = g_array_new(FALSE, FALSE, sizeof(Step)),
                            .functions = g_array_new(FALSE, TRUE, sizeof(Seen)),
                            .other_paths = tt_symbolizer_bucket(symbolizer, TT_BUCKET_OTHER_PATHS)};
@@ -100,6 +103,7 @@ void tt_sample_tree_free(TtSampleTree *tree) {
     g_array_unref(tree->path);
     g_array_unref(tree->functions);
     tt_sample_log_free(tree->log);
+    tt_frame_tree_free(tree->frames);
     g_free(tree);
 }
 
@@ -181,20 +185,29 @@ void tt_sample_tree_add(TtSampleTree *tree, TtId thread, const GArray *frames, g
             newest = tree->path->len;
         if (first || !fold(tree, function, newest))
             extend(tree, function, thread);
+        tt_frame_tree_push(tree->frames, &frame[i], path_end(tree));
     }
     Row *node = path_end(tree) == TT_NO_ID ? find_overflow_node(tree, frame[0].function->id, thread)
                                            : tree->nodes.rows->pdata[path_end(tree)];
     add_time(node, running, waiting);
+    TtId last = tt_frame_tree_end(tree->frames, node->id, running, waiting);
     tt_sample_log_add(tree->log, &(TtSample){.thread = thread,
                                              .node = node->id,
+                                             .frame = last,
                                              .start = when.from,
                                              .length = when.to - when.from,
                                              .time = running + waiting,
                                              .waiting = waiting});
 }
 
-static gboolean map_sample(TtSample *sample, gconstpointer nodes) {
-    sample->node = ((const TtId *)nodes)[sample->node];
+typedef struct {
+    const TtId *nodes, *frames;
+} NewIds;
+
+static gboolean map_sample(TtSample *sample, gconstpointer data) {
+    const NewIds *ids = data;
+    sample->node = ids->nodes[sample->node];
+    sample->frame = ids->frames[sample->frame];
     return TRUE;
 }
 
@@ -214,7 +227,8 @@ void tt_sample_tree_build(const TtSampleTree *tree, const TtCallLinks *links, Tt
             tt_builder_add_node(builder, parent, *function, row->key.third, TT_UNKNOWN, row->time);
         tt_builder_add_waiting(builder, nodes[i], row->waiting);
     }
-    tt_sample_log_write(tree->log, tt_builder_draft(builder), map_sample, nodes);
+    g_autofree TtId *frames = tt_frame_tree_build(tree->frames, functions, nodes, builder);
+    tt_sample_log_write(tree->log, tt_builder_draft(builder), map_sample, &(NewIds){nodes, frames});
     for (guint i = 0; i < tree->links.rows->len; i++) {
         const Row *row = tree->links.rows->pdata[i];
         tt_builder_add_link(builder, nodes[row->key.first], nodes[row->key.second], TT_UNKNOWN);

@@ -201,8 +201,12 @@ static void add_arc(const Adding *adding, const TtArcCopy *arc) {
     gboolean inlined = (arc->flags & TT_ARC_INLINED) != 0;
     if (inlined ||
         (!(arc->flags & TT_ARC_TAIL) &&
-         tt_place_module(arc->site) == tt_place_module(adding->contexts[arc->from].function)))
+         tt_place_module(arc->site) == tt_place_module(adding->contexts[arc->from].function))) {
         tt_module_registry_find_line(adding->aggregator->registry, arc->site, inlined, &site);
+        if (!inlined)
+            tt_module_registry_count_location(adding->aggregator->registry, builder, arc->site,
+                                              adding->row, &site);
+    }
     tt_builder_add_site(builder, &site);
 }
 

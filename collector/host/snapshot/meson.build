@@ -8,4 +8,5 @@ host_sources += files(
   'snapshot-reader.c',
   'thread-copy.c',
   'thread-times.c',
+  'timed-lines.c',
 )

@@ -138,6 +138,9 @@ static GHashTable *add_counts(Joining *joining) {
             g_hash_table_add(framed, GUINT_TO_POINTER(site.callee));
         if (count->site)
             tt_module_registry_find_line(joining->registry, count->site, count->inlined, &site);
+        if (count->site && !count->inlined && site.caller != TT_NO_ID)
+            tt_module_registry_count_location(joining->registry, joining->builder, count->site,
+                                              joining->threads[count->thread], &site);
         if (site.caller != TT_NO_ID)
             tt_builder_add_site(joining->builder, &site);
     }

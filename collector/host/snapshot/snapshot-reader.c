@@ -2,6 +2,7 @@
 
 #include "collector/host/snapshot/sampled-profile.h"
 #include "collector/host/snapshot/thread-times.h"
+#include "collector/host/snapshot/timed-lines.h"
 
 #include <glib/gi18n.h>
 
@@ -248,6 +249,10 @@ TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader, TtSampler *sampler,
         tt_sampler_build(sampler, builder, status);
         tt_sampled_profile_complete(builder, timers, aggregator, reader->registry);
         tt_builder_draft(builder)->info.call_overhead = cost;
+    } else if (sampler) {
+        g_autoptr(TtBuilder) samples = tt_builder_new(TT_UNIT_NS);
+        tt_sampler_build(sampler, samples, status);
+        tt_timed_lines_add(builder, tt_builder_draft(samples));
     }
     tt_builder_draft(builder)->info.method = patched ? "patch" : "hooks";
     describe(reader, builder);

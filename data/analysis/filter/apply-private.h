@@ -24,6 +24,7 @@ typedef struct {
     guint8 *partial;         // By function: some of its calls were left out.
     GHashTable *groups;
     gboolean cut; // Recursive calls could not be followed.
+    TtId *frames; // By frame: the new one that has its time, or TT_NO_ID.
 } TtFilterPass;
 
 // The function's new id, or its group's. It is added if it has none yet.
@@ -46,6 +47,9 @@ void tt_filter_apply_timeline(TtFilterPass *pass);
 
 // A set of the session's edges, to be searched with a TtEdge that has the same two functions.
 GHashTable *tt_filter_index_edges(const TtSession *session);
+
+// Carries over frames and the counts by instruction, once the edges stand.
+void tt_filter_apply_lines(TtFilterPass *pass);
 
 static inline gboolean tt_filter_pass_keeps_thread(const TtFilterPass *pass, TtId thread) {
     return !pass->selection->threads || (thread != TT_NO_ID && pass->selection->threads[thread]);

@@ -30,6 +30,7 @@ void tt_filter_apply_timeline(TtFilterPass *pass) {
         if (!outcome->timed)
             continue;
         sample.node = outcome->anchor;
+        sample.frame = pass->frames[MIN(sample.frame, pass->session->frames->len)];
         sample.thread = tt_filter_pass_thread(pass, sample.thread);
         g_array_append_val(tt_builder_draft(pass->builder)->samples, sample);
     }

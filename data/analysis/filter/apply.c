@@ -263,6 +263,7 @@ static TtSession *finish(TtFilterPass *pass) {
     explain(pass, estimated);
     tt_filter_apply_spreads(pass);
     tt_filter_apply_details(pass);
+    tt_filter_apply_lines(pass);
     tt_filter_apply_waits(pass);
     tt_filter_apply_timeline(pass);
     return tt_builder_finish(g_steal_pointer(&pass->builder));
@@ -288,8 +289,9 @@ static TtSession *apply_rules(const TtSession *session, const TtFilter *filter,
     g_autofree TtId *functions = tt_ids_new_absent(session->functions->len);
     g_autofree guint8 *partial = g_new0(guint8, (gsize)session->functions->len + 1);
     g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
-    TtFilterPass pass = {session, selection, contexts, builder, outcomes,
-                         threads, functions, partial,  groups,  contexts->cut};
+    g_autofree TtId *frames = tt_ids_new_absent(session->frames->len);
+    TtFilterPass pass = {session,   selection, contexts, builder,       outcomes, threads,
+                         functions, partial,   groups,   contexts->cut, frames};
     for (TtId id = 0; id < contexts->nodes->len && !g_cancellable_is_cancelled(cancellable); id++)
         decide(&pass, id);
     if (g_cancellable_set_error_if_cancelled(cancellable, error)) {

@@ -5,6 +5,7 @@
 #include "data/model/copy.h"
 #include "data/model/count-log.h"
 #include "data/model/events.h"
+#include "data/model/locations.h"
 #include "data/model/timeline.h"
 #include "data/model/wait-writer.h"
 #include "data/util/error.h"
@@ -83,6 +84,47 @@ static void cut_paths(Cut *cut) {
         if (used[link->caller] && used[link->callee])
             tt_builder_add_link(cut->builder, cut->nodes[link->caller], cut->nodes[link->callee],
                                 TT_UNKNOWN);
+    }
+}
+
+// Once the nodes are cut, and all functions kept.
+static void cut_frames(Cut *cut) {
+    const TtSession *session = cut->session;
+    guint count = session->frames->len;
+    g_autofree guint8 *used = g_new0(guint8, (gsize)count + 1);
+    TtSample *samples = (TtSample *)cut->draft->samples->data;
+    gboolean any = FALSE;
+    for (guint i = 0; i < cut->draft->samples->len; i++)
+        for (TtId at = samples[i].frame; at != TT_NO_ID && !used[at];
+             at = tt_session_frame(session, at)->parent)
+            any = used[at] = TRUE;
+    if (!any && count > 0 && !session->info.times_sampled)
+        tt_builder_warn(cut->builder, "%s",
+                        _("This profile knows the times of lines only for the whole run, so a "
+                          "range of it has none."));
+    g_autofree TtId *locations = tt_copy_locations(cut->builder, session, cut->functions, NULL);
+    g_autofree TtId *ids = tt_ids_new_absent(count);
+    for (TtId id = 0; id < count; id++) {
+        const TtFrame *old = tt_session_frame(session, id);
+        if (!used[id])
+            continue;
+        TtFrame frame = {.parent = ids[MIN(old->parent, count)],
+                         .node = cut->nodes[old->node],
+                         .location = locations[old->location]};
+        // Folded recursion may have passed through a node that the range lacks.
+        if (frame.node == TT_NO_ID && frame.parent != TT_NO_ID)
+            frame.node = tt_session_find_ancestor(
+                cut->draft, tt_session_frame(cut->draft, frame.parent)->node,
+                cut->functions[tt_session_node(session, old->node)->function]);
+        ids[id] =
+            frame.node == TT_NO_ID ? frame.parent : tt_builder_add_frame(cut->builder, &frame);
+    }
+    for (guint i = 0; i < cut->draft->samples->len; i++) {
+        samples[i].frame = ids[MIN(samples[i].frame, count)];
+        if (samples[i].frame != TT_NO_ID)
+            tt_frame_add_figures(
+                &g_array_index(cut->draft->frames, TtFrame, samples[i].frame),
+                &(TtFrame){.func = samples[i].time, .waiting = samples[i].waiting});
     }
 }
 
@@ -289,6 +331,7 @@ TtSession *tt_time_range_cut(const TtSession *session, TtInterval wanted, GError
     cut_paths(&cut);
     cut_counts(&cut);
     cut_slow_calls(&cut);
+    cut_frames(&cut);
     add_zero_counts(&cut);
     tt_builder_derive_from_nodes(builder);
     tt_builder_keep_paths(builder);

@@ -154,6 +154,7 @@ void tt_merge_add_paths(TtMerger *merger, const TtMergeInput *input) {
         tt_builder_add_waiting(merger->builder, nodes[id], node->waiting_func);
     }
     add_thread_counts(merger, input, threads);
+    tt_merge_add_lines(merger, input, threads, nodes);
     add_waits(merger, input, threads);
     for (guint i = 0; i < session->links->len; i++) {
         const TtLink *link = &g_array_index(session->links, TtLink, i);
@@ -188,6 +189,8 @@ void tt_merge_finish_paths(TtMerger *merger) {
     tt_builder_warn(merger->builder,
                     _("Call paths were left out, because not all merged profiles have them."));
     g_array_set_size(sum->nodes, 0);
+    for (TtId id = 0; id < sum->frames->len; id++)
+        g_array_index(sum->frames, TtFrame, id).node = TT_NO_ID;
     g_array_set_size(sum->links, 0);
     for (guint i = 0; i < sum->slow_calls->len; i++)
         g_array_index(sum->slow_calls, TtSlowCall, i).node = TT_NO_ID;

@@ -35,6 +35,10 @@ static inline TtId tt_merge_map(const TtId *ids, TtId id) {
 void tt_merge_add_paths(TtMerger *merger, const TtMergeInput *input);
 void tt_merge_finish_paths(TtMerger *merger);
 
+// Locations and frames, given the sum's id for each of the input's threads and nodes.
+void tt_merge_add_lines(TtMerger *merger, const TtMergeInput *input, const TtId *threads,
+                        const TtId *nodes);
+
 // Spreads between runs, and durations of calls. Add them before the input's runs are counted.
 void tt_merge_add_ranges(TtMerger *merger, const TtMergeInput *input);
 void tt_merge_finish_ranges(TtMerger *merger);

@@ -179,6 +179,7 @@ static void add_modules(TtMerger *merger, const TtMergeInput *input) {
         sum->method = sum->method ? sum->method : tt_builder_intern(builder, module->method);
         sum->note = sum->note ? sum->note : tt_builder_intern(builder, module->note);
         sum->modified = sum->modified ? sum->modified : module->modified;
+        sum->stripped |= module->stripped;
         sum->functions_found = MAX(sum->functions_found, module->functions_found);
         sum->functions_covered = MAX(sum->functions_covered, module->functions_covered);
     }

@@ -64,6 +64,7 @@ static const TtFileColumn modules[] = {
     CELL(TtModule, modified, I64),
     CELL(TtModule, functions_found, U32),
     CELL(TtModule, functions_covered, U32),
+    CELL(TtModule, stripped, BOOLEAN),
 };
 
 static const TtFileColumn functions[] = {
@@ -218,6 +219,7 @@ static const TtFileColumn samples[] = {
     CELL(TtSample, length, I64),
     CELL(TtSample, time, I64),
     CELL(TtSample, waiting, I64),
+    OPTIONAL_ID(TtSample, frame, frames),
 };
 
 static const TtFileColumn counters[] = {
@@ -236,6 +238,44 @@ static const TtFileColumn readings[] = {
 static const TtFileColumn increments[] = {
     ID(TtIncrement, counter, counters),
     CELL(TtIncrement, calls, U32),
+};
+
+static const TtFileColumn inlined_calls[] = {
+    OPTIONAL_ID(TtInlinedCall, outer, inlined_calls),
+    REQUIRED(TtInlinedCall, symbol, BYTES),
+    CELL(TtInlinedCall, file, BYTES),
+    CELL(TtInlinedCall, line, U32),
+    CELL(TtInlinedCall, call_file, BYTES),
+    CELL(TtInlinedCall, call_line, U32),
+};
+
+static const TtFileColumn locations[] = {
+    ID(TtLocation, function, functions),
+    OPTIONAL_ID(TtLocation, inlined, inlined_calls),
+    CELL(TtLocation, address, U64),
+    CELL(TtLocation, file, BYTES),
+    CELL(TtLocation, line, U32),
+};
+
+static const TtFileColumn frames[] = {
+    OPTIONAL_ID(TtFrame, parent, frames),
+    OPTIONAL_ID(TtFrame, node, nodes),
+    ID(TtFrame, location, locations),
+    CELL(TtFrame, func, I64),
+    CELL(TtFrame, waiting, I64),
+};
+
+static const TtFileColumn location_counts[] = {
+    OPTIONAL_ID(TtLocationCount, thread, threads),
+    ID(TtLocationCount, location, locations),
+    ID(TtLocationCount, callee, functions),
+    CELL(TtLocationCount, calls, I64),
+};
+
+static const TtFileColumn source_files[] = {
+    REQUIRED(TtSourceFile, path, BYTES),
+    CELL(TtSourceFile, size, I64),
+    CELL(TtSourceFile, checksum, U32),
 };
 
 static const TtFileTable tables[] = {
@@ -262,6 +302,11 @@ static const TtFileTable tables[] = {
     TABLE(counters, 5),
     TABLE(readings, 2),
     TABLE(increments, 2),
+    TABLE(inlined_calls, 6),
+    TABLE(locations, 5),
+    TABLE(frames, 5),
+    TABLE(location_counts, 4),
+    TABLE(source_files, 3),
 };
 // clang-format on
 

@@ -4,6 +4,7 @@
 #include "data/formats/io/limits.h"
 #include "data/formats/io/varint.h"
 #include "data/formats/native/layout.h"
+#include "data/model/locations.h"
 #include "data/model/timeline.h"
 #include "data/model/wait-writer.h"
 
@@ -190,6 +191,30 @@ static gboolean nodes_are_valid(const TtSession *session) {
     return TRUE;
 }
 
+static gboolean inlined_calls_are_valid(const TtSession *session) {
+    g_autofree guint16 *depths = g_new0(guint16, (gsize)session->inlined_calls->len + 1);
+    for (TtId id = 0; id < session->inlined_calls->len; id++) {
+        TtId outer = tt_session_inlined_call(session, id)->outer;
+        if (outer != TT_NO_ID && (outer >= id || depths[outer] == TT_DEEPEST_INLINING))
+            return FALSE;
+        depths[id] = outer == TT_NO_ID ? 1 : depths[outer] + 1;
+    }
+    return TRUE;
+}
+
+static gboolean frames_are_valid(const TtSession *session) {
+    for (TtId id = 0; id < session->frames->len; id++) {
+        const TtFrame *frame = tt_session_frame(session, id);
+        if ((frame->parent != TT_NO_ID && frame->parent >= id) || frame->func == TT_UNKNOWN)
+            return FALSE;
+        if (frame->node == TT_NO_ID ? session->nodes->len > 0
+                                    : tt_session_node(session, frame->node)->function !=
+                                          tt_session_location(session, frame->location)->function)
+            return FALSE;
+    }
+    return TRUE;
+}
+
 // No process is its own ancestor. Each climb marks its way, and stops at an earlier climb's.
 static gboolean processes_are_valid(const TtSession *session) {
     g_autofree guint32 *climb = g_new0(guint32, session->processes->len + 1);
@@ -257,6 +282,10 @@ static const char *find_invalid_table(const TtSession *session) {
         return "counts";
     if (!nodes_are_valid(session))
         return "nodes";
+    if (!inlined_calls_are_valid(session))
+        return "inlined_calls";
+    if (!frames_are_valid(session))
+        return "frames";
     if (!processes_are_valid(session))
         return "processes";
     if (!durations_are_valid(session))

@@ -4,6 +4,7 @@
 #include "collector/host/sample/stacks/fragments.h"
 #include "collector/host/unwind/calls.h"
 #include "collector/host/unwind/unwind.h"
+#include "data/model/locations.h"
 #include "data/symbols/elf-contents.h"
 #include "data/symbols/go-table.h"
 #include "data/util/hash.h"
@@ -33,6 +34,7 @@ struct TtSymbolizer {
     GPtrArray *functions, *points;
     GHashTable *rules;
     GStringChunk *strings;
+    GThreadPool *line_reader; // Reads the points' DWARF while the program still runs.
 };
 
 // These are symbols, which scripts match, so they are not translated.
@@ -106,6 +108,11 @@ static Function *new_function(TtSymbolizer *symbolizer, TtCodeFunction base) {
     return function;
 }
 
+static void read_lines(gpointer data, gpointer unused) {
+    const TtCodePoint *point = data;
+    tt_elf_prepare_location(point->function->module->names, point->address);
+}
+
 TtSymbolizer *tt_symbolizer_new(TtModuleSet *modules, const TtRecordOptions *options) {
     TtSymbolizer *symbolizer = g_new(TtSymbolizer, 1);
     *symbolizer = (TtSymbolizer){
@@ -117,6 +124,7 @@ TtSymbolizer *tt_symbolizer_new(TtModuleSet *modules, const TtRecordOptions *opt
         .rules =
             g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
         .strings = g_string_chunk_new(4096),
+        .line_reader = g_thread_pool_new(read_lines, NULL, 1, FALSE, NULL),
     };
     for (gsize i = 0; i < G_N_ELEMENTS(buckets); i++)
         new_function(symbolizer, (TtCodeFunction){.symbol = buckets[i], .flags = TT_CODE_BUCKET});
@@ -124,6 +132,7 @@ TtSymbolizer *tt_symbolizer_new(TtModuleSet *modules, const TtRecordOptions *opt
 }
 
 void tt_symbolizer_free(TtSymbolizer *symbolizer) {
+    g_thread_pool_free(symbolizer->line_reader, TRUE, TRUE);
     g_hash_table_unref(symbolizer->known);
     g_ptr_array_unref(symbolizer->functions);
     g_ptr_array_unref(symbolizer->points);
@@ -228,9 +237,11 @@ static TtCodePoint *keep_point(TtSymbolizer *symbolizer, TtCodePoint point) {
 }
 
 // A hook knows an inlined function by the copy of it that stands alone.
-static const TtCodeFunction *find_inlined(TtSymbolizer *symbolizer, TtCodeModule *module,
+static const TtCodeFunction *find_inlined(TtSymbolizer *symbolizer, const TtCodePoint *point,
                                           const TtElfInlinedCall *call) {
-    const TtElfFunction *code = call->copy ? tt_elf_function_at(module->names, call->copy) : NULL;
+    TtCodeModule *module = point->function->module;
+    guint64 copy = tt_elf_inlined_copy(module->names, point->address, call);
+    const TtElfFunction *code = copy ? tt_elf_function_at(module->names, copy) : NULL;
     guint64 address;
     if (!code && tt_elf_defines(module->names, call->symbol, &address))
         code = tt_elf_function_at(module->names, address);
@@ -240,19 +251,23 @@ static const TtCodeFunction *find_inlined(TtSymbolizer *symbolizer, TtCodeModule
 
 static void expand_inlined(TtSymbolizer *symbolizer, TtCodePoint *point) {
     TtCodeModule *module = point->function->module;
-    g_autoptr(GArray) calls = tt_elf_inlined_calls(module->names, point->address);
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    for (const TtElfInlinedCall *call = tt_elf_source_at(module->names, point->address)->inlined;
+         call; call = call->outer)
+        g_ptr_array_insert(calls, 0, (gpointer)call);
     if (calls->len == 0)
         return;
     point->inlined = g_array_new(FALSE, FALSE, sizeof(TtStackFrame));
     TtStackFrame frame = {point->function, point};
     for (guint i = 0; i < calls->len; i++) {
-        const TtElfInlinedCall *call = &g_array_index(calls, TtElfInlinedCall, i);
-        const TtCodeFunction *callee = find_inlined(symbolizer, module, call);
+        const TtElfInlinedCall *call = calls->pdata[i];
+        const TtCodeFunction *callee = find_inlined(symbolizer, point, call);
         // A compiler may split a function, and describe the second part as inlined in itself.
         if (callee == frame.function)
             continue;
-        TtCodePoint site = {.function = frame.function, .file = call->file, .line = call->line};
-        TtStackFrame caller = {frame.function, call->file ? keep_point(symbolizer, site) : NULL};
+        TtCodePoint site = {
+            .function = frame.function, .file = call->call_file, .line = call->call_line};
+        TtStackFrame caller = {frame.function, site.file ? keep_point(symbolizer, site) : NULL};
         g_array_prepend_val(point->inlined, caller);
         frame.function = callee;
     }
@@ -273,6 +288,8 @@ const TtCodePoint *tt_symbolizer_point(TtSymbolizer *symbolizer, const TtCodePla
                                                  .function = find_function(symbolizer, place)});
     if (module->has_hooks)
         expand_inlined(symbolizer, point);
+    if (!module->skips_lines)
+        g_thread_pool_push(symbolizer->line_reader, point, NULL);
     g_hash_table_insert(points, &point->address, point);
     return point;
 }
@@ -350,4 +367,17 @@ gboolean tt_code_point_line(const TtCodePoint *point, const char **file, guint32
     *file = point->file;
     *line = point->line;
     return point->file || (names && tt_elf_line_at(names, point->address, file, line));
+}
+
+TtId tt_stack_frame_add_location(const TtStackFrame *frame, TtId function, TtBuilder *builder) {
+    const TtCodePoint *point = frame->point;
+    const TtCodeModule *module = point ? point->function->module : NULL;
+    // An import may run another module's code, as that of the vDSO.
+    if (!module || module != frame->function->module)
+        return tt_builder_location(builder, &(TtLocation){function, .inlined = TT_NO_ID});
+    if (!point->address || module->skips_lines)
+        return tt_builder_location(
+            builder, &(TtLocation){function, TT_NO_ID, point->address, point->file, point->line});
+    return tt_elf_add_location(module->names, builder, function, point->address,
+                               !module->has_hooks);
 }

@@ -87,3 +87,6 @@ const TtCodeFunction *tt_symbolizer_import(TtSymbolizer *symbolizer, TtCodeModul
 TtId tt_code_function_add(const TtCodeFunction *function, TtBuilder *builder);
 
 gboolean tt_code_point_line(const TtCodePoint *point, const char **file, guint32 *line);
+
+// Finds or adds the frame's location, in the builder's `function`.
+TtId tt_stack_frame_add_location(const TtStackFrame *frame, TtId function, TtBuilder *builder);
