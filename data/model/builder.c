@@ -134,6 +134,7 @@ TtBuilder *tt_builder_new(const char *unit) {
     for (const TtSessionTable *table = tt_session_tables; table->row_size; table++)
         *tt_session_rows(builder->session, table) = g_array_new(FALSE, TRUE, table->row_size);
     g_mutex_init(&builder->session->time_shares.lock);
+    g_mutex_init(&builder->session->labels.lock);
     builder->session->info.unit = tt_builder_intern(builder, unit);
     return builder;
 }

@@ -44,6 +44,12 @@ gboolean tt_search_matches(const TtSession *session, TtId function, const char *
     return is_match(tt_session_function(session, function), words, buffer);
 }
 
+gboolean tt_search_text_matches(const char *name, const char *text) {
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    g_auto(GStrv) words = split_words(buffer, text);
+    return holds_all(fold_case(buffer, name), words);
+}
+
 guint8 *tt_search_functions(const TtSession *session, const char *text, GCancellable *cancellable,
                             GError **error) {
     g_autoptr(GString) buffer = g_string_new(NULL);

@@ -13,6 +13,9 @@ guint8 *tt_search_functions(const TtSession *session, const char *text, GCancell
 // The same for one function.
 gboolean tt_search_matches(const TtSession *session, TtId function, const char *text);
 
+// And for any text, such as a shortened name.
+gboolean tt_search_text_matches(const char *name, const char *text);
+
 // Whether two functions have the same symbol, module and, if static, file.
 gboolean tt_search_is_same(const TtSession *session, TtId function, const TtSession *other,
                            TtId other_function);

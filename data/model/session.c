@@ -18,16 +18,33 @@ TtSession *tt_session_ref(const TtSession *session) {
     return g_atomic_rc_box_acquire((gpointer)session);
 }
 
-TtSession *tt_session_new_view(const TtSession *origin) {
-    g_return_val_if_fail(!origin->origin, NULL);
+static TtSession *new_view(const TtSession *session, GArray *(*take_rows)(GArray *rows)) {
     TtSession *view = g_atomic_rc_box_new0(TtSession);
-    memcpy(view, origin, offsetof(TtSession, time_shares));
-    view->origin = tt_session_ref(origin);
+    memcpy(view, session, offsetof(TtSession, time_shares));
+    view->origin = tt_session_ref(tt_session_origin(session));
     for (const TtSessionTable *table = tt_session_tables; table->row_size; table++)
         if (table->per_event)
-            *tt_session_rows(view, table) = g_array_copy(*tt_session_rows(origin, table));
+            *tt_session_rows(view, table) = take_rows(*tt_session_rows(session, table));
     g_mutex_init(&view->time_shares.lock);
+    g_mutex_init(&view->labels.lock);
     return view;
+}
+
+TtSession *tt_session_new_view(const TtSession *origin) {
+    g_return_val_if_fail(!origin->origin, NULL);
+    return new_view(origin, g_array_copy);
+}
+
+TtSession *tt_session_new_relative(const TtSession *session, gint64 reference) {
+    TtSession *view = new_view(session, g_array_ref);
+    view->reference = reference;
+    return view;
+}
+
+static void clear_memo(TtMemo *memo) {
+    if (memo->value)
+        memo->free(memo->value);
+    g_mutex_clear(&memo->lock);
 }
 
 // What a view shares with its origin, besides tables.
@@ -47,9 +64,8 @@ static void clear_session(gpointer data) {
     for (const TtSessionTable *table = tt_session_tables; table->row_size; table++)
         if (table->per_event || !session->origin)
             g_array_unref(*tt_session_rows(session, table));
-    if (session->time_shares.value)
-        session->time_shares.free(session->time_shares.value);
-    g_mutex_clear(&session->time_shares.lock);
+    clear_memo(&session->time_shares);
+    clear_memo(&session->labels);
     if (session->origin)
         tt_session_unref(session->origin);
     else

@@ -342,6 +342,8 @@ typedef struct TtSession {
     GStringChunk *strings;
     TtIndex callers, callees, children, sites_to;
     TtMemo time_shares;
+    TtMemo labels;    // A view uses those of its origin.
+    gint64 reference; // What percentages are of, if not of the total; otherwise 0.
 } TtSession;
 
 // A borrowed run of ids.
@@ -360,6 +362,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtSession, tt_session_unref)
 // For events.c: a session that shares all with `origin` but the tables that are `per_event`,
 // whose figures the caller then changes.
 TtSession *tt_session_new_view(const TtSession *origin);
+
+// The same figures, with percentages of `reference` and not of the total.
+TtSession *tt_session_new_relative(const TtSession *session, gint64 reference);
 
 // The session with all its events, of which `session` may show one.
 static inline const TtSession *tt_session_origin(const TtSession *session) {

@@ -84,6 +84,23 @@ TtLabels *tt_labels_new_for_all(const TtSession *session) {
     return tt_labels_new(session, (TtIds){NULL, session->functions->len});
 }
 
+static void free_memo(gpointer data) {
+    TtLabels *labels = data;
+    labels->session = NULL;
+    tt_labels_free(labels);
+}
+
+TtLabels *tt_labels_of(const TtSession *session) {
+    TtSession *origin = (TtSession *)tt_session_origin(session);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&origin->labels.lock);
+    if (!origin->labels.value) {
+        origin->labels.value = tt_labels_new_for_all(origin);
+        origin->labels.free = free_memo;
+        tt_session_unref(origin); // Or the two would keep each other.
+    }
+    return origin->labels.value;
+}
+
 TtLabels *tt_labels_new_for_names(const char *const *names, guint count) {
     TtLabels *labels = g_new0(TtLabels, 1);
     labels->names = g_memdup2(names, count * sizeof *names);

@@ -31,6 +31,10 @@ typedef struct TtLabels TtLabels;
 TtLabels *tt_labels_new(const TtSession *session, TtIds functions);
 TtLabels *tt_labels_new_for_all(const TtSession *session);
 
+// Those of all the session's functions, which last as long as it does. The first call makes them,
+// in time proportional to the session.
+TtLabels *tt_labels_of(const TtSession *session);
+
 // For names of several sessions, or of none. Their ids are their indexes; the strings are borrowed.
 TtLabels *tt_labels_new_for_names(const char *const *names, guint count);
 

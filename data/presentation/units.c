@@ -71,11 +71,19 @@ char *tt_units_waiting(const TtSession *session, gint64 waiting) {
                    tt_event_bound(&session->info, TT_EVENT_WAITING));
 }
 
+static double whole_of(const TtSession *session) {
+    return (double)(session->reference > 0 ? session->reference : session->total);
+}
+
 char *tt_units_spent_share(const TtSession *session, gint64 time) {
     double bound = tt_event_bound(&session->info, session->info.event);
+    if (session->reference > 0 && time > session->reference) {
+        g_autofree char *all = g_strdup_printf(_("%s%%"), "100");
+        return g_strconcat(">", all, NULL);
+    }
     if (time != 0 || bound <= 0 || session->total <= 0)
         return tt_units_percent(tt_units_share(session, time));
-    g_autofree char *percent = tt_units_percent(CLAMP(bound / (double)session->total, 0.001, 1));
+    g_autofree char *percent = tt_units_percent(CLAMP(bound / whole_of(session), 0.001, 1));
     return g_strconcat("<", percent, NULL);
 }
 
@@ -135,5 +143,5 @@ char *tt_units_frequency(double hertz) {
 }
 
 double tt_units_share(const TtSession *session, gint64 part) {
-    return session->total > 0 ? tt_figure_value(part) / (double)session->total : NAN;
+    return session->total > 0 ? tt_figure_value(part) / whole_of(session) : NAN;
 }

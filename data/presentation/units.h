@@ -48,5 +48,6 @@ char *tt_units_percent(double fraction);
 // "2.45 GHz".
 char *tt_units_frequency(double hertz);
 
-// `part` as a fraction of the session's total; NAN if it is unknown or there is no total.
+// `part` as a fraction of the session's total, or of the reference of a relative session; NAN if it
+// is unknown or there is no total.
 double tt_units_share(const TtSession *session, gint64 part);
