@@ -17,7 +17,9 @@ typedef struct {
     guint32 id;
     const TtModulePlan *plan; // The latest; NULL if it was only seen beside others.
     TtPlanResult failure;
-    guint32 isolated; // The id of its twin for dlmopen namespaces, or 0.
+    guint32 isolated;     // The id of its twin for dlmopen namespaces, or 0.
+    GPtrArray *scope;     // The TtElf of each module in the first process that loaded it, or NULL.
+    GHashTable *definers; // The Module that defines each of its imports.
 } Module;
 
 typedef struct {
@@ -32,15 +34,17 @@ struct TtModuleRegistry {
     GPtrArray *modules;  // By id less one.
     GHashTable *by_file; // The latest Module for "inode path"; NULL for a file that is not ELF.
     GHashTable *shared_plans;
-    GHashTable *definers; // The Module that defines an imported symbol.
-    GPtrArray *regions;   // Names by id less one.
+    GPtrArray *regions; // Names by id less one.
     GHashTable *region_ids;
     gboolean met_private; // Some process loaded a module while its mappings could not be read.
 };
 
 static void free_module(gpointer data) {
-    tt_elf_unref(((Module *)data)->elf);
-    g_free(data);
+    Module *module = data;
+    tt_elf_unref(module->elf);
+    g_clear_pointer(&module->scope, g_ptr_array_unref);
+    g_hash_table_unref(module->definers);
+    g_free(module);
 }
 
 static void free_shared_plan(gpointer data) {
@@ -61,7 +65,6 @@ TtModuleRegistry *tt_module_registry_new(const TtRecordOptions *options, uid_t u
         .modules = g_ptr_array_new_with_free_func(free_module),
         .by_file = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL),
         .shared_plans = g_hash_table_new_full(NULL, NULL, NULL, free_shared_plan),
-        .definers = g_hash_table_new(tt_hash_text, g_str_equal),
         .regions = g_ptr_array_new_with_free_func(g_free),
         .region_ids = g_hash_table_new(tt_hash_text, g_str_equal),
     };
@@ -73,7 +76,6 @@ void tt_module_registry_free(TtModuleRegistry *registry) {
     g_ptr_array_unref(registry->modules);
     g_hash_table_unref(registry->by_file);
     g_hash_table_unref(registry->shared_plans);
-    g_hash_table_unref(registry->definers);
     g_ptr_array_unref(registry->regions);
     g_hash_table_unref(registry->region_ids);
     g_free(registry);
@@ -86,9 +88,10 @@ static Module *module_of(const TtModuleRegistry *registry, guint64 id) {
 static guint32 add_module(TtModuleRegistry *registry, TtElf *elf) {
     if (registry->modules->len + 1 >= TT_MODULE_NAMED)
         return TT_MODULE_UNKNOWN;
-    Module module = {.elf = tt_elf_ref(elf), .id = registry->modules->len + 1};
+    Module module = {.elf = tt_elf_ref(elf),
+                     .id = registry->modules->len + 1,
+                     .definers = g_hash_table_new(tt_hash_text, g_str_equal)};
     g_ptr_array_add(registry->modules, g_memdup2(&module, sizeof module));
-    g_hash_table_remove_all(registry->definers);
     return module.id;
 }
 
@@ -202,6 +205,8 @@ TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPi
     if (!mapping)
         return introduction;
     g_autoptr(GPtrArray) loaded = list_loaded(registry, pid, mappings, module);
+    if (!module->scope)
+        module->scope = g_ptr_array_ref(loaded);
     const TtModulePlan *earlier = module->plan;
     module->plan = tt_planner_plan(registry->planner, module->elf, loaded);
     if (module->plan != earlier)
@@ -318,19 +323,34 @@ gboolean tt_module_registry_is_excluded(const TtModuleRegistry *registry, TtPlac
     return tt_patterns_exclude_function(registry->options, symbol_at(registry, function));
 }
 
-static const Module *definer_of(TtModuleRegistry *registry, const char *symbol) {
+// The loader searches the program and then the libraries, which it maps downwards. A library that
+// repeats a function of the C library, such as malloc, is there to replace it.
+static guint search_rank(const GPtrArray *scope, guint index) {
+    const char *soname = tt_elf_info(scope->pdata[index])->soname;
+    return index == 0 ? G_MAXUINT : soname && g_str_has_prefix(soname, "libc.so") ? 1 : index + 1;
+}
+
+static const Module *definer_of(TtModuleRegistry *registry, Module *importer, const char *symbol) {
     gpointer known;
-    if (g_hash_table_lookup_extended(registry->definers, symbol, NULL, &known))
+    if (g_hash_table_lookup_extended(importer->definers, symbol, NULL, &known))
         return known;
     Module *definer = NULL;
-    for (guint i = 0; i < registry->modules->len && !definer; i++) {
+    guint best = 0, index;
+    for (guint i = 0; i < registry->modules->len; i++) {
         Module *module = registry->modules->pdata[i];
-        // The runtime only stands in for the C library.
-        if (g_strcmp0(tt_elf_info(module->elf)->soname, TT_RUNTIME_NAME) != 0 &&
-            tt_elf_exports(module->elf, symbol))
+        // A module that was loaded later comes last, and the runtime only stands in for libc.
+        guint rank = importer->scope && g_ptr_array_find(importer->scope, module->elf, &index)
+                         ? search_rank(importer->scope, index)
+                         : 0;
+        if ((!definer || rank > best) &&
+            g_strcmp0(tt_elf_info(module->elf)->soname, TT_RUNTIME_NAME) != 0 &&
+            tt_elf_exports(module->elf, symbol)) {
             definer = module;
+            best = rank;
+        }
     }
-    g_hash_table_insert(registry->definers, (gpointer)symbol, definer);
+    if (definer)
+        g_hash_table_insert(importer->definers, (gpointer)symbol, definer);
     return definer;
 }
 
@@ -357,7 +377,8 @@ TtId tt_module_registry_add_function(TtModuleRegistry *registry, TtBuilder *buil
     const char *import = tt_elf_import_at(elf, address);
     if (!import)
         return tt_elf_add_function(elf, builder, address);
-    const Module *definer = definer_of(registry, import);
+    const Module *definer =
+        definer_of(registry, module_of(registry, tt_place_module(function)), import);
     TtId module = definer ? tt_elf_add_module(definer->elf, builder) : TT_NO_ID;
     // A hook names a function by its PLT entry if a fixed-address program takes its address.
     gboolean covered = definer && definer->plan && definer->plan->method;

@@ -295,6 +295,15 @@ class Libraries(Patched):
                 self.assertFalse(profile.function("library_run")["library"])
                 self.assertEqual(list(self.skipped(profile)), ["choose"])
 
+    def test_a_library_call_belongs_to_the_library_that_replaces_the_function(self):
+        (self.folder / "own.c").write_text("unsigned long strnlen(const char *s, unsigned long n) {"
+                                           " return n && *s ? 1 + strnlen(s + 1, n - 1) : 0; }")
+        self.compile(self.folder / "own.c", "-shared", "-fPIC", name="libfirst.so")
+        program = self.build("-Wl,--no-as-needed", self.folder / "libfirst.so")
+        profile = self.record("sh", "-c", program, options=["--exclude-module", "libfirst*"])
+        [module] = {f["module"] for f in profile.functions if f["symbol"] == "strnlen"}
+        self.assertRegex(profile.report["modules"][module]["path"], "/libfirst.so$")
+
     def test_the_time_of_a_call_that_is_only_counted_is_unknown(self):
         profile = self.profile(self.build())
         self.assertEqual(profile.function("dlopen")["flags"], ["library", "untimed"])
