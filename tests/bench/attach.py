@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
 """How long attaching and detaching hold a program up, beside gdb's attach and detach."""
 
+import os
 import shutil
 import statistics
+import subprocess
 import sys
 import time
 
-from support import ROOT, TICKTREE, ratio, run, table, work_folder
+from support import ROOT, TICKTREE, WORKLOADS, ratio, run, table, work_folder
 
 sys.path.append(str(ROOT / "tests" / "collector/attach"))
 
@@ -63,6 +65,29 @@ def measure_once(program, idle, output):
         subject.kill()
 
 
+def lua_seconds(then, output):
+    """The processor time of a Lua script, attached to at its start unless `then` is None."""
+    command = ["lua5.4", "-e", "io.write('.') io.flush() io.read(1)", WORKLOADS / "closures.lua",
+               "2000"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as lua:
+        await_text(lua.stdout, b".")
+        attach = then and Attach(TICKTREE, lua.pid, output).ready()
+        if then == "kill":
+            attach.kill()
+        lua.stdin.write(b".")
+        usage = os.wait4(lua.pid, 0)[2]
+        if then == "stay":
+            attach.wait()
+    return usage.ru_utime + usage.ru_stime
+
+
+def left_behind(folder):
+    alone, *others = (min(lua_seconds(then, folder / "a.ticktree") for _ in range(2))
+                      for then in (None, "stay", "kill"))
+    table("Slowdown of Lua", ["While attached", "After Ticktree was killed"],
+          [[ratio(seconds, alone) for seconds in others]])
+
+
 def main():
     folder = work_folder("attach")
     rows = []
@@ -75,6 +100,7 @@ def main():
     table(f"Longest stop of a running thread, in ms (median of {REPEATS})",
           ["Program", "Left alone", "First attach", "Attach again", "Detach", "gdb -p",
            "First attach ÷ gdb", "Until counting begins"], rows)
+    left_behind(folder)
 
 
 if __name__ == "__main__":

@@ -12,8 +12,8 @@ from statistics import median
 
 from support import ROOT, TICKTREE, WORKLOADS, measure, run, table, work_folder
 
-PAIRS = 5
-UFTRACE_SECONDS = 60
+ROUNDS = 3
+UFTRACE_LIMIT = 5  # It is ended after this many times the plain run.
 
 
 def library_of(program, name):
@@ -36,25 +36,26 @@ def programs():
     ]
 
 
-def slowdown(command, profiler):
-    """The median, over pairs of runs, of the time from the start to the saved profile."""
-    ratios = []
-    for _ in range(PAIRS):
-        alone, watched = measure(*command), measure(*profiler, *command)
-        if watched.stdout != alone.stdout:
-            return "the output changed"
-        ratios.append(watched.wall / alone.wall)
-    return f"{median(ratios):.2f}×"
+def slowdowns(command, profilers):
+    """The plain time, and each profiler's median ratio to it, from the start to the saved file."""
+    rounds = []
+    for _ in range(ROUNDS):
+        alone = measure(*command)
+        watched = [measure(*profiler, *command) for profiler in profilers]
+        if any(one.stdout != alone.stdout for one in watched):
+            raise SystemExit(f"the output of {command[0]} changed")
+        rounds.append([one.wall / alone.wall for one in watched])
+    return alone, [f"{median(ratios):.2f}×" for ratios in zip(*rounds)]
 
 
-def uftrace_slowdown(command, module):
-    alone = measure(*command)
-    watched = measure("timeout", "-s", "KILL", UFTRACE_SECONDS, "uftrace", "record", "--force",
-                      "--no-event", "--nop", "-P", f".@{Path(module).name.split('.so')[0]}",
-                      *command, status=None)
+def uftrace_slowdown(command, module, alone):
+    limit = UFTRACE_LIMIT * alone.wall
+    watched = measure("timeout", "-s", "KILL", limit, "uftrace", "record", "--force", "--no-event",
+                      "--nop", "-P", f".@{Path(module).name.split('.so')[0]}", *command,
+                      status=None)
     shutil.rmtree("uftrace.data", ignore_errors=True)
-    if watched.wall >= UFTRACE_SECONDS:
-        return f"over {UFTRACE_SECONDS / alone.wall:.0f}×"
+    if watched.wall >= limit:
+        return f"over {UFTRACE_LIMIT}×"
     return f"{watched.wall / alone.wall:.1f}×" if watched.stdout == alone.stdout else "it broke"
 
 
@@ -76,9 +77,9 @@ def perf_samples(command, module, rate):
 class Recording:
     """The running func times of a profile, by address in one module."""
 
-    def __init__(self, module):
+    def __init__(self, session, module):
         report = json.loads(run(TICKTREE, "report", "--format", "json", "--event", "running",
-                                "run.ticktree").stdout)
+                                session).stdout)
         paths = [str(Path(row["path"]).resolve()) for row in report["modules"]]
         self.source = report["info"]["sampling"]["source"]
         self.calls = sum(function["calls"] or 0 for function in report["functions"])
@@ -112,21 +113,23 @@ def main():
     costs, errors = [], []
     for label, module, options, command in programs():
         module = str(Path(module).resolve())
-        record = [TICKTREE, "record", "-o", "run.ticktree", *options, "--"]
         reference, again = (perf_samples(command, module, rate) for rate in (5000, 1000))
-        cost, error = [label], [label]
-        for source, launcher in ("perf", []), ("ptrace", ["./without-perf"]):
-            cost.append(slowdown(command, [*launcher, *record]))
-            recording = Recording(module)
+        alone, cost = slowdowns(command, [
+            [TICKTREE, "record", "-o", "perf.ticktree", *options, "--"],
+            ["./without-perf", TICKTREE, "record", "-o", "ptrace.ticktree", *options, "--"],
+            ["perf", "record", "-q", "-N", "-F", 1000, "--call-graph", "dwarf", "-o", "perf.data"],
+        ])
+        error = [label]
+        for source in "perf", "ptrace":
+            recording = Recording(f"{source}.ticktree", module)
             if recording.source != source:
                 raise SystemExit(f"{label} was sampled through {recording.source}, not {source}")
             error.append(recording.misplaced(recording.times, reference))
-        perf = "perf", "record", "-q", "-N", "-F", 1000, "--call-graph", "dwarf", "-o", "perf.data"
-        costs.append([*cost, slowdown(command, perf), uftrace_slowdown(command, module),
+        costs.append([label, f"{alone.wall:.1f} s", *cost, uftrace_slowdown(command, module, alone),
                       f"{recording.calls / 1e6:,.0f} million"])
         errors.append([*error, recording.misplaced(again, reference)])
     table("Slowdown, from the start to the saved profile",
-          ["", "Ticktree", "Ticktree without perf events", "perf with stacks", "uftrace",
+          ["", "Alone", "Ticktree", "Ticktree without perf events", "perf with stacks", "uftrace",
            "Calls counted"], costs)
     table("Func time misplaced, against perf at 5 kHz on the unprofiled program",
           ["", "Ticktree", "Ticktree without perf events", "perf at 1 kHz"], errors)

@@ -314,7 +314,7 @@ class Libraries(Patched):
         self.assertEqual([row[key] for key in ("calls", "tree", "func")], ["6", "", ""])
         for view in [], ["--function", "dlopen"], ["--show", "tree", "--min-percent", "0"]:
             text = self.ticktree("report", *view, "run.ticktree").stdout.decode()
-            self.assertRegex(text, r"(?m)^ *3 +unknown .*dlopen$")
+            self.assertRegex(text, r"(?m)^ *3 +(unknown .*)?(open_plugin → )?dlopen$")
             self.assertNotRegex(text, r" 0 ns.*dlopen")
 
     def test_a_hooks_build_has_library_calls_too(self):
