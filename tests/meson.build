@@ -18,6 +18,7 @@ test_env = environment({
   'PYTHONPATH': meson.current_source_dir() / 'support',
   'TICKTREE_BUILD': meson.project_build_root(),
   'UBSAN_OPTIONS': 'halt_on_error=1:abort_on_error=1:print_stacktrace=1',
+  'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
 })
 
 foreach folder : ['data', 'collector', 'app', 'fuzz', 'project']

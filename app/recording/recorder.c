@@ -83,10 +83,23 @@ static gboolean check_options(TtRecorder *recorder, GError **error) {
            take_count("--rate", recorder->rate, &options->sample_rate, error);
 }
 
+// The program shares the stream, but stands still meanwhile.
+static void show_progress(const char *path, double part, gpointer unused) {
+    g_autofree char *name = g_filename_display_basename(path);
+    if (part == 0)
+        tt_say(_("Preparing to count the calls of “%s”. The next recording will start sooner."),
+               name);
+    else if (isatty(STDERR_FILENO) && part < 1)
+        g_printerr("\r\033[K%.0f%%", 100 * part);
+    else if (isatty(STDERR_FILENO))
+        g_printerr("\r\033[K");
+}
+
 gboolean tt_recorder_prepare(TtRecorder *recorder, const char *program, GError **error) {
     if (!tt_signals_take(&recorder->signals, error) || !check_options(recorder, error))
         return FALSE;
     recorder->saving.quiet = recorder->quiet;
+    recorder->options.on_progress = recorder->quiet ? NULL : show_progress;
     if (!recorder->output)
         recorder->output = tt_output_name_default(program);
     if (!recorder->saving.append && tt_output_name_collides(recorder->output))

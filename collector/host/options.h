@@ -23,6 +23,9 @@ typedef struct {
     GStrv include, exclude;
     GStrv include_modules, exclude_modules;
     GStrv time; // Functions that keep their timers, however short and frequent their calls.
+    // If not NULL, told from any thread how far the planning of a large module is, from 0 to 1.
+    void (*on_progress)(const char *path, double part, gpointer data);
+    gpointer progress_data;
 } TtRecordOptions;
 
 typedef struct {

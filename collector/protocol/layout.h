@@ -13,7 +13,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define TT_LAYOUT_MAGIC 0x0665657274656B74U // The last byte counts changes to this file.
+#define TT_LAYOUT_MAGIC 0x0765657274656B74U // The last byte counts changes to this file.
 #define TT_SEGMENT_VARIABLE "TICKTREE_SEGMENT"
 #define TT_RUNTIME_NAME "libticktree-runtime.so"
 
@@ -258,8 +258,9 @@ typedef struct {
 
 typedef enum {
     TT_REQUEST_START,     // address: the process; value: the header.
-    TT_REQUEST_MODULE,    // address: one within it; text: its name; value: whether it is in a
-                          // namespace of dlmopen. Gives an id, `module`, and a plan in `value`.
+    TT_REQUEST_MODULE,    // address: one within it; text: its name; `module`: how it is loaded.
+                          // Gives an id, the rest of `module`, and a plan's segment in `value`. If
+                          // `text` then names the plan's file, the segment is empty until the next.
     TT_REQUEST_PLAN,      // value: a plan's segment; address: an offset. Gives the plan's size, and
                           // in `text` TT_PLAN_PIECE bytes from there on.
     TT_REQUEST_UNPATCHED, // address: a module's id; value: why its plan was not applied.
@@ -292,11 +293,19 @@ typedef enum {
 
 enum { TT_REQUEST_FILLING, TT_REQUEST_ASKED, TT_REQUEST_ANSWERED };
 
+typedef struct {
+    uint64_t bias;
+    uint32_t slots;   // Those that the process has given out so far.
+    bool is_isolated; // In a namespace of dlmopen.
+} TtModuleLoading;
+
 // Its addresses are those of its file.
 typedef struct {
+    TtModuleLoading loading;
     uint64_t start, end;
-    uint64_t d_hook; // The entry hook of a D profiler that is linked in, or 0.
-    bool uses_gs;    // It wants the GS segment for itself.
+    uint64_t d_hook;  // The entry hook of a D profiler that is linked in, or 0.
+    bool uses_gs;     // It wants the GS segment for itself.
+    bool is_familiar; // It is large, and was timed in an earlier process.
 } TtModuleFacts;
 
 // A question from the runtime, which waits for the answer.

@@ -23,7 +23,17 @@ typedef struct {
     TtPlanTable spans;     // TtPlanSpan
     TtPlanTable patches;   // TtPlanPatch, in order of address.
     TtPlanTable moves;     // TtPlanMove, in order of address.
+
+    // All 0 unless it is prelinked. Its area is then right as it is if it lies at `distance` from
+    // the module's bias, and has slots from `first_slot` on. In its file the next page after the
+    // plan begins a patched copy of the module's pages from `code` on.
+    uint64_t distance, code, code_size;
+    uint32_t first_slot;
 } TtPlan;
+
+// A plan's file is in the host's cache. The area begins on a page of it.
+enum { TT_PLAN_PAGE = 4096, TT_PLAN_FILE_OFFSET = TT_PLAN_PAGE };
+#define TT_PLAN_SUFFIX ".ticktree-plan"
 
 typedef struct {
     // The runtime's routines that the area's code calls, which it fills in: tt_patch_open and so

@@ -17,7 +17,8 @@
 // Any other call passes the callee's entry patch and comes to its trampoline, which looks up the
 // counter by the return address:
 //
-//              .quad   function            its entry or GOT slot, with TT_CALLEE_* flags
+//              .long   function - after    its entry or GOT slot
+//              .long   TT_CALLEE_* flags >> 32
 //     entry:   call    *by_caller(%rip)
 //     after:   jle     body
 //              jmp     *-16(%rsp)
@@ -102,4 +103,9 @@ typedef struct __attribute__((packed)) {
 #define TT_CALLEE_ALWAYS_TIMED (1ULL << 62)
 #define TT_CALLEE_LIBRARY (1ULL << 61)
 #define TT_CALLEE_CACHED (1ULL << 60)
-#define TT_CALLEE_ADDRESS ((1ULL << 60) - 1)
+#define TT_CALLEE_ADDRESS ((1ULL << 56) - 1)
+
+// The function of a trampoline, with its flags, from the word before it.
+static inline uint64_t tt_callee_of(uint64_t word, uint64_t after) {
+    return (word & ~TT_CALLEE_ADDRESS) | (after + (uint64_t)(int32_t)word);
+}

@@ -147,6 +147,22 @@ const TtElfInfo *tt_elf_info(TtElf *elf) {
     return &elf->info;
 }
 
+static void describe_file(GString *text, const struct stat *file) {
+    g_string_append_printf(text, " %ju %ju %jd %jd.%ld", (uintmax_t)file->st_dev,
+                           (uintmax_t)file->st_ino, (intmax_t)file->st_size,
+                           (intmax_t)file->st_ctim.tv_sec, file->st_ctim.tv_nsec);
+}
+
+char *tt_elf_identity(TtElf *elf) {
+    TT_ELF_LOCK(elf);
+    GString *text = g_string_new(elf->info.build_id);
+    describe_file(text, &elf->file.status);
+    if (tt_elf_debug_handle(elf))
+        describe_file(text, &elf->debug_file.status);
+    g_string_append_printf(text, " %s", elf->info.path);
+    return g_string_free(text, FALSE);
+}
+
 gboolean tt_elf_address_of_offset(TtElf *elf, guint64 offset, guint64 *address) {
     for (guint i = 0; i < elf->segments->len; i++) {
         const GElf_Phdr *segment = &g_array_index(elf->segments, GElf_Phdr, i);

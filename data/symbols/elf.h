@@ -62,6 +62,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtElf, tt_elf_unref)
 
 const TtElfInfo *tt_elf_info(TtElf *elf);
 
+// A text that changes with the file and with its separate debug file, even where the build id
+// stays.
+char *tt_elf_identity(TtElf *elf);
+
 // Whether there is DWARF, in the file itself or in a separate debug file.
 gboolean tt_elf_has_debug_info(TtElf *elf);
 

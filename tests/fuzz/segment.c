@@ -200,8 +200,9 @@ static Host *host_new(void) {
     tt_ticker_stop(host->ticker);
     host->sampler = tt_sampler_new(&host->options, NULL, NULL);
     host->registry = tt_module_registry_new(&host->options, geteuid());
-    guint32 module =
-        tt_module_registry_register(host->registry, -1, 0, g_getenv("FUZZ_SYMBOLS"), FALSE).id;
+    guint32 module = tt_module_registry_register(host->registry, -1, 0, g_getenv("FUZZ_SYMBOLS"),
+                                                 (TtModuleLoading){0})
+                         .id;
     guint count;
     const TtElfFunction *functions =
         tt_elf_functions(tt_module_registry_elf(host->registry, tt_place(module, 0)), &count);

@@ -85,8 +85,9 @@ static gboolean check_program(GPid pid, TtMethod method, GError **error) {
     if (!obstacle && tt_elf_defines(program, "__tsan_init", NULL))
         obstacle = _("It has ThreadSanitizer linked in, whose own thread cannot load Ticktree’s "
                      "runtime. Start it with “ticktree record” instead.");
-    if (!obstacle && method != TT_METHOD_HOOKS && !tt_module_has_hooks(program))
-        obstacle = tt_patch_obstacle(program);
+    if (!obstacle && method != TT_METHOD_HOOKS && !tt_module_has_hooks(program) &&
+        tt_patch_obstacle(program))
+        obstacle = _(tt_patch_obstacle(program));
     return !obstacle || REFUSE(error, "%s", obstacle);
 }
 

@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { LONGEST_COMMAND = 1000 };
 
@@ -29,8 +30,9 @@ static void answer_start(TtInstrument *instrument, TtRequest *request) {
 }
 
 static void answer_module(TtInstrument *instrument, TtRequest *request) {
-    TtModuleRegistration introduction = tt_module_registry_register(
-        instrument->registry, request->pid, request->address, request->text, request->value != 0);
+    TtModuleRegistration introduction =
+        tt_module_registry_register(instrument->registry, request->pid, request->address,
+                                    request->text, request->module.loading);
     request->answer = introduction.id;
     if (introduction.plan_segment >= 0)
         tt_origins_add_plan(instrument->reader.origins, introduction.plan_segment,
@@ -38,8 +40,13 @@ static void answer_module(TtInstrument *instrument, TtRequest *request) {
     request->value = introduction.plan_segment;
     TtElf *elf = tt_module_registry_elf(instrument->registry, tt_place(introduction.id, 0));
     if (elf)
-        request->module = (TtModuleFacts){tt_elf_info(elf)->start, tt_elf_info(elf)->end,
-                                          tt_dlang_linked_hook(elf), introduction.uses_gs};
+        request->module = (TtModuleFacts){request->module.loading, tt_elf_info(elf)->start,
+                                          tt_elf_info(elf)->end,   tt_dlang_linked_hook(elf),
+                                          introduction.uses_gs,    introduction.is_familiar};
+    *request->text = '\0';
+    if (introduction.plan_file >= 0)
+        g_snprintf(request->text, sizeof request->text, "/proc/%d/fd/%d", getpid(),
+                   introduction.plan_file);
 }
 
 static void answer_plan(TtInstrument *instrument, TtRequest *request) {

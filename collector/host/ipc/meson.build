@@ -2,6 +2,7 @@ host_sources += files(
   'image.c',
   'module-registry.c',
   'origins.c',
+  'prelink.c',
   'segment.c',
   'ticker.c',
 )

@@ -1,6 +1,7 @@
 #include "collector/host/ipc/module-registry.h"
 
 #include "collector/host/dlang/symbols.h"
+#include "collector/host/ipc/prelink.h"
 #include "collector/host/ipc/segment.h"
 #include "collector/host/patch/coverage.h"
 #include "collector/host/patterns.h"
@@ -17,6 +18,7 @@ typedef struct {
     guint32 id;
     const TtModulePlan *plan; // The latest; NULL if it was only seen beside others.
     TtPlanResult failure;
+    guint loads;
     guint32 isolated;     // The id of its twin for dlmopen namespaces, or 0.
     GPtrArray *scope;     // The TtElf of each module in the first process that loaded it, or NULL.
     GHashTable *definers; // The Module that defines each of its imports.
@@ -25,7 +27,11 @@ typedef struct {
 typedef struct {
     void *memory;
     int id;
+    gboolean is_filled;
 } SharedPlan;
+
+// Of the processes that load a large module, the first is timed, and then ever fewer.
+enum { TIMED_LOADS_FACTOR = 8 };
 
 struct TtModuleRegistry {
     const TtRecordOptions *options;
@@ -149,13 +155,12 @@ static int share_plan(TtModuleRegistry *registry, Module *module) {
     SharedPlan *shared = g_hash_table_lookup(registry->shared_plans, plan);
     if (shared)
         return shared->id;
-    SharedPlan made;
+    SharedPlan made = {0};
     made.memory = tt_shared_new(plan->size, registry->user, &made.id, NULL);
     if (!made.memory) {
         module->failure = TT_PLAN_NOT_SHARED;
         return -1;
     }
-    memcpy(made.memory, plan, plan->size);
     g_hash_table_insert(registry->shared_plans, (gpointer)plan, g_memdup2(&made, sizeof made));
     return made.id;
 }
@@ -187,10 +192,16 @@ static void log_plan(const Module *module, const TtModulePlan *plan) {
                 plan->functions_found, note);
 }
 
+static gboolean is_timed_load(guint number) {
+    while (number % TIMED_LOADS_FACTOR == 0)
+        number /= TIMED_LOADS_FACTOR;
+    return number == 1;
+}
+
 TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPid pid,
                                                  guint64 address, const char *name,
-                                                 gboolean is_isolated) {
-    TtModuleRegistration introduction = {.plan_segment = -1};
+                                                 TtModuleLoading loading) {
+    TtModuleRegistration introduction = {.plan_segment = -1, .plan_file = -1};
     g_autoptr(GArray) mappings = pid > 0 ? tt_mappings_read(pid) : tt_mappings_new();
     const TtMapping *mapping = tt_mappings_find(mappings, address);
     registry->met_private |= !mapping && pid > 0 && tt_task_is_private(pid);
@@ -198,7 +209,7 @@ TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPi
         mapping ? open_mapping(registry, pid, mapping, name) : open_name(registry, name);
     if (!module)
         return introduction;
-    if (mapping && is_isolated)
+    if (mapping && loading.is_isolated)
         module = isolate(registry, module, pid, mapping, name);
     introduction.id = module->id;
     // Without the mappings, nothing shows that the file is the one that was loaded.
@@ -207,23 +218,38 @@ TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPi
     g_autoptr(GPtrArray) loaded = list_loaded(registry, pid, mappings, module);
     if (!module->scope)
         module->scope = g_ptr_array_ref(loaded);
-    const TtModulePlan *earlier = module->plan;
-    module->plan = tt_planner_plan(registry->planner, module->elf, loaded);
-    if (module->plan != earlier)
-        log_plan(module, module->plan);
-    introduction.plan = module->plan->plan;
-    introduction.uses_gs = module->plan->uses_gs;
+    TtModulePlan *plan = tt_planner_plan(registry->planner, module->elf, loaded);
+    TtPrelinkSetting setting = {pid, mappings, loading.bias, loading.slots};
+    if (plan->is_large && plan->key)
+        tt_prelink(plan, module->elf, &setting);
+    if (module->plan != plan)
+        log_plan(module, plan);
+    module->plan = plan;
+    introduction.plan = plan->plan;
+    introduction.uses_gs = plan->uses_gs;
+    introduction.is_familiar = plan->is_large && !is_timed_load(++module->loads);
     if (introduction.plan)
         introduction.plan_segment = share_plan(registry, module);
+    if (tt_planner_may_replace_code(registry->planner, loaded) &&
+        tt_prelink_may_map(plan, &setting))
+        introduction.plan_file = plan->entry->descriptor;
+    else
+        tt_module_registry_shared_plan(registry, introduction.plan_segment);
     return introduction;
 }
 
-const TtPlan *tt_module_registry_shared_plan(const TtModuleRegistry *registry, gint64 segment) {
+const TtPlan *tt_module_registry_shared_plan(TtModuleRegistry *registry, gint64 segment) {
     GHashTableIter each;
     g_hash_table_iter_init(&each, registry->shared_plans);
-    for (gpointer plan, shared; g_hash_table_iter_next(&each, &plan, &shared);)
-        if (((const SharedPlan *)shared)->id == segment)
-            return plan;
+    for (gpointer plan, value; g_hash_table_iter_next(&each, &plan, &value);) {
+        SharedPlan *shared = value;
+        if (shared->id != segment)
+            continue;
+        if (!shared->is_filled)
+            memcpy(shared->memory, plan, ((const TtPlan *)plan)->size);
+        shared->is_filled = TRUE;
+        return plan;
+    }
     return NULL;
 }
 
@@ -400,8 +426,8 @@ static void describe_module(const Module *module, TtBuilder *builder, GHashTable
     gboolean uncovered = module->failure && plan->functions_found;
     row->method = uncovered ? NULL : tt_builder_intern(builder, plan->method);
     gboolean failed = module->failure && plan->method;
-    row->note =
-        tt_builder_intern(builder, failed ? tt_plan_result_text(module->failure) : plan->note);
+    const char *note = plan->note ? _(plan->note) : NULL;
+    row->note = tt_builder_intern(builder, failed ? tt_plan_result_text(module->failure) : note);
     row->functions_found = plan->functions_found;
     row->functions_covered = uncovered ? 0 : plan->functions_covered;
     if (failed)
@@ -416,7 +442,7 @@ static void describe_module(const Module *module, TtBuilder *builder, GHashTable
     for (guint i = 0; plan->skipped && i < plan->skipped->len && !seen_before; i++) {
         const TtPlanSkip *skip = &g_array_index(plan->skipped, TtPlanSkip, i);
         TtSkipped skipped = {id, tt_builder_intern(builder, skip->symbol),
-                             tt_builder_intern(builder, skip->reason)};
+                             tt_builder_intern(builder, _(skip->reason))};
         g_array_append_val(draft->skipped, skipped);
     }
 }

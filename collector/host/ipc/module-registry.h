@@ -16,17 +16,17 @@ typedef struct {
     guint32 id; // TT_MODULE_UNKNOWN if its file cannot be read.
     const TtPlan *plan;
     int plan_segment; // A copy of the plan for the runtime; -1 if there is none.
-    gboolean uses_gs;
+    int plan_file;    // If not -1, a descriptor to map it from, and the segment is still empty.
+    gboolean uses_gs, is_familiar;
 } TtModuleRegistration;
 
 // Opens and plans the module that is mapped at `address` in a process. The loader calls it `name`.
-// `is_isolated` says that it is in a namespace of dlmopen.
 TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPid pid,
                                                  guint64 address, const char *name,
-                                                 gboolean is_isolated);
+                                                 TtModuleLoading loading);
 
-// The plan that an introduction has put into that segment, or NULL.
-const TtPlan *tt_module_registry_shared_plan(const TtModuleRegistry *registry, gint64 segment);
+// Fills the segment that an introduction gave, and returns its plan; or NULL.
+const TtPlan *tt_module_registry_shared_plan(TtModuleRegistry *registry, gint64 segment);
 
 void tt_module_registry_plan_failed(TtModuleRegistry *registry, guint64 id, TtPlanResult result);
 

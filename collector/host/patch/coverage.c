@@ -113,14 +113,14 @@ static gboolean walks_stacks(TtElf *module) {
 const char *tt_patch_obstacle(TtElf *module) {
     const TtElfInfo *info = tt_elf_info(module);
     if (info->machine != EM_X86_64 || info->bits != 64)
-        return _("Ticktree patches only x86-64 code.");
+        return N_("Ticktree patches only x86-64 code.");
     if (info->go)
-        return _("It holds Go code, whose runtime moves its stacks.");
+        return N_("It holds Go code, whose runtime moves its stacks.");
     if (tt_dlang_has_names_in_code(module))
-        return _("It was built with dmd -profile, which puts names in the middle of its code. "
-                 "Build it without that option.");
+        return N_("It was built with dmd -profile, which puts names in the middle of its code. "
+                  "Build it without that option.");
     if (walks_stacks(module))
-        return _("It holds a language runtime that moves its stacks or looks up the return "
-                 "addresses on them, so it cannot be patched safely.");
+        return N_("It holds a language runtime that moves its stacks or looks up the return "
+                  "addresses on them, so it cannot be patched safely.");
     return NULL;
 }

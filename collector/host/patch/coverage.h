@@ -28,5 +28,5 @@ gboolean tt_module_matches(const char *const *patterns, const TtElfInfo *info);
 
 TtCoverage tt_module_coverage(TtElf *module, TtElf *program, const TtRecordOptions *options);
 
-// NULL if the module's functions can be patched; otherwise the cause, as a sentence.
+// NULL if the module's functions can be patched; otherwise the cause, as an untranslated sentence.
 const char *tt_patch_obstacle(TtElf *module);

@@ -1,9 +1,12 @@
 host_sources += files(
+  'cache.c',
   'call-sites.c',
   'code-map.c',
   'coverage.c',
   'displaced-range.c',
   'entries.c',
+  'facts.c',
+  'module-plan.c',
   'placement.c',
   'plan-builder.c',
   'planner.c',
@@ -25,3 +28,4 @@ host_sources += files(
   'x86_64/stubs.c',
   'x86_64/unwind.c',
 )
+host_deps += dependency('libxxhash')

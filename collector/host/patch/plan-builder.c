@@ -99,7 +99,7 @@ static GArray *list_spans(TtElf *elf) {
 
 static TtPlan *pack(TtPlanBuilder *builder) {
     g_autoptr(GArray) spans = list_spans(builder->elf);
-    TtPlan header = {.size = sizeof header,
+    TtPlan header = {.size = TT_PLAN_PAGE,
                      .start = tt_elf_info(builder->elf)->start,
                      .end = tt_elf_info(builder->elf)->end};
     const struct {

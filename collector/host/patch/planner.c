@@ -3,23 +3,25 @@
 #include "collector/host/dlang/symbols.h"
 #include "collector/host/patch/code-map.h"
 #include "collector/host/patch/coverage.h"
+#include "collector/host/patch/facts.h"
 #include "collector/host/patch/special.h"
-#include "collector/host/patch/x86_64/gs-use.h"
 #include "collector/host/patterns.h"
-#include "collector/protocol/layout.h"
 #include "data/util/hash.h"
 
 #include <elf.h>
 #include <glib/gi18n.h>
 
+// In bytes of code. To copy the stubs of that much, and to patch it, takes a process some 5 ms.
+enum { LARGE_MODULE = 2 << 20 };
+
+// And to plan for this much takes long enough to notice.
+enum { SLOW_MODULE = 16 << 20 };
+
 // What does not depend on the process that a file is loaded in.
 typedef struct {
     TtElf *elf;
     const char *hooks; // The method, if the compiler instrumented it.
-    const char *obstacle;
-    gboolean uses_gs;
-    gboolean checks_leaks;
-    gboolean examined; // Those two are known.
+    TtFileFacts facts;
     GHashTable *plans; // TtModulePlan, by the text of the decisions that it follows from.
 } Module;
 
@@ -29,14 +31,6 @@ struct TtPlanner {
     gpointer filter_data;
     GHashTable *modules; // By their TtElf.
 };
-
-static void free_plan(gpointer data) {
-    TtModulePlan *plan = data;
-    g_free((TtPlan *)plan->plan);
-    g_array_unref(plan->skipped);
-    g_array_unref(plan->counted);
-    g_free(plan);
-}
 
 static void free_module(gpointer data) {
     Module *module = data;
@@ -64,9 +58,9 @@ static Module *module_of(TtPlanner *planner, TtElf *elf) {
     module = g_new0(Module, 1);
     module->elf = tt_elf_ref(elf);
     module->hooks = tt_module_has_hooks(elf) ? "hooks" : tt_dlang_imports_hooks(elf) ? "d" : NULL;
-    module->uses_gs =
-        g_strcmp0(tt_elf_info(elf)->soname, TT_RUNTIME_NAME) != 0 && tt_module_uses_gs(elf);
-    module->plans = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, free_plan);
+    module->facts = tt_file_facts(elf);
+    module->plans = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free,
+                                          (GDestroyNotify)tt_module_plan_free);
     g_hash_table_insert(planner->modules, elf, module);
     return module;
 }
@@ -75,29 +69,21 @@ void tt_planner_ignore_hooks(TtPlanner *planner, TtElf *elf) {
     module_of(planner, elf)->hooks = NULL;
 }
 
-static const Module *examine(Module *module) {
-    if (!module->examined) {
-        module->obstacle = tt_patch_obstacle(module->elf);
-        module->checks_leaks = tt_module_has_leak_checker(module->elf);
-    }
-    module->examined = TRUE;
-    return module;
-}
-
-// Why the module's functions are not measured, or NULL. Empty where nobody expects them to be.
+// Why the module's functions are not measured, untranslated, or NULL. Empty where nobody
+// expects them to be.
 static const char *exclusion(TtPlanner *planner, Module *module, Module *program) {
     TtCoverage coverage = tt_module_coverage(module->elf, program->elf, planner->options);
     if (coverage == TT_COVERAGE_NEVER)
         return "";
     if (coverage == TT_COVERAGE_EXCLUDED)
-        return _("It was excluded.");
+        return N_("It was excluded.");
     if (module->hooks)
         return NULL;
     if (coverage == TT_COVERAGE_SYSTEM)
-        return _("It is a system library. Name it with --include-module to see its functions.");
+        return N_("It is a system library. Name it with --include-module to see its functions.");
     if (planner->options->method == TT_METHOD_HOOKS)
-        return _("It was not built with -finstrument-functions.");
-    return examine(module)->obstacle;
+        return N_("It was not built with -finstrument-functions.");
+    return module->facts.has_obstacle ? tt_patch_obstacle(module->elf) : NULL;
 }
 
 static gboolean is_counted_elsewhere(GPtrArray *covered, const char *symbol) {
@@ -117,7 +103,7 @@ static GArray *list_imports(TtPlanner *planner, Module *module, GPtrArray *loade
             g_ptr_array_add(covered, other);
     }
     // LeakSanitizer calls libraries from two tasks that share one thread's storage.
-    gboolean library_calls = !planner->options->no_library_calls && !examine(module)->checks_leaks;
+    gboolean library_calls = !planner->options->no_library_calls && !module->facts.checks_leaks;
     GArray *imports = g_array_new(FALSE, FALSE, sizeof(TtImport));
     guint count;
     const TtElfRelocation *rows = tt_elf_relocations(module->elf, &count);
@@ -157,13 +143,13 @@ static void report(const TtCodeMap *map, TtModulePlan *plan) {
         plan->functions_found++;
         plan->functions_covered += range->way != TT_WAY_NONE;
         if (reason)
-            g_array_append_val(plan->skipped, ((TtPlanSkip){range->function->symbol, _(reason)}));
+            g_array_append_val(plan->skipped, ((TtPlanSkip){range->function->symbol, reason}));
     }
     plan->method = map->calls_mcount                             ? "pg"
                    : tt_elf_section_named(map->elf, TT_PAD_LIST) ? "pads"
                                                                  : "patch";
     if (!map->ranges->len)
-        plan->note = _("It has no symbols and no unwind table, so its functions cannot be found.");
+        plan->note = N_("It has no symbols and no unwind table, so its functions cannot be found.");
 }
 
 static gboolean choose_none(const char *symbol, gpointer data) {
@@ -179,15 +165,23 @@ static void mark_kept_timers(const TtPlanner *planner, TtCodeMap *map) {
     }
 }
 
+static void tell_progress(const TtPlanner *planner, const Module *module, double part) {
+    const TtRecordOptions *options = planner->options;
+    if (options->on_progress && module->facts.code_size >= SLOW_MODULE)
+        options->on_progress(tt_elf_info(module->elf)->path, part, options->progress_data);
+}
+
 static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtModulePlan *plan) {
     g_autoptr(TtCodeMap) map = tt_code_map_new(module->elf, g_array_ref(imports));
     if (!map) {
-        plan->note = module->hooks ? NULL : _("It has no table of sections with code in it.");
+        plan->note = module->hooks ? NULL : N_("It has no table of sections with code in it.");
         return;
     }
     map->times_every_call = planner->options->time_every_call;
     map->attached = planner->options->attached;
+    tell_progress(planner, module, 0);
     tt_code_map_sweep(map);
+    tell_progress(planner, module, 0.4);
     tt_code_map_follow_pointers(map);
     tt_code_map_sift_loads(map);
     gboolean clones = tt_code_map_find_clones(map);
@@ -196,6 +190,7 @@ static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtM
         tt_code_map_judge(map, module->hooks ? choose_none : planner->filter, planner->filter_data);
         tt_code_map_place(map);
     }
+    tell_progress(planner, module, 0.6);
     if (map->times_every_call) {
         tt_code_map_place_returns(map);
     } else {
@@ -205,7 +200,9 @@ static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtM
     plan->missed_system_calls = tt_code_map_place_intercepts(map, NULL);
     if (!module->hooks)
         report(map, plan);
+    tell_progress(planner, module, 0.75);
     plan->plan = tt_code_map_emit(map, !module->hooks);
+    tell_progress(planner, module, 1);
 }
 
 // A module that is not measured may still start a program or install a seccomp filter.
@@ -214,7 +211,7 @@ static void plan_intercepts(Module *module, TtModulePlan *plan) {
         return;
     g_autoptr(GArray) suspects = tt_module_find_intercept_suspects(module->elf);
     g_autoptr(TtCodeMap) map =
-        suspects->len > 0 && !examine(module)->obstacle
+        suspects->len > 0 && !module->facts.has_obstacle
             ? tt_code_map_new(module->elf, g_array_sized_new(FALSE, FALSE, sizeof(TtImport), 1))
             : NULL;
     plan->missed_system_calls = map ? tt_code_map_place_intercepts(map, suspects) : suspects->len;
@@ -228,6 +225,22 @@ static char *key_of(const char *excluded, GArray *imports) {
     return g_string_free(key, FALSE);
 }
 
+// All that a plan follows from. NULL for one that is not worth keeping.
+static char *cache_key_of(const TtRecordOptions *options, const Module *module,
+                          const char *decisions) {
+    if (tt_elf_info(module->elf)->size < TT_SMALLEST_CACHED_FILE)
+        return NULL;
+    g_autofree char *identity = tt_elf_identity(module->elf);
+    GString *key = g_string_new(identity);
+    g_string_append_printf(key, "\n%d %d %d %s", options->time_every_call, options->attached,
+                           module->hooks != NULL, decisions);
+    const GStrv lists[] = {options->include, options->exclude, options->time};
+    for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (GStrv pattern = lists[i]; pattern && *pattern; pattern++)
+            g_string_append_printf(key, "\n%zu %zu %s", i, strlen(*pattern), *pattern);
+    return g_string_free(key, FALSE);
+}
+
 typedef struct {
     Module *module;
     GArray *imports; // NULL if the module is not measured.
@@ -237,10 +250,17 @@ typedef struct {
 static void run_job(gpointer data, gpointer planner) {
     g_autofree Job *job = data;
     g_autoptr(GArray) imports = job->imports;
+    gboolean is_cached = tt_module_plan_load(job->plan);
+    g_debug("%s: %s", tt_elf_info(job->module->elf)->path,
+            is_cached ? "its plan is in the cache" : "planning");
+    if (is_cached)
+        return;
     if (imports)
         plan_module(planner, job->module, imports, job->plan);
     else
         plan_intercepts(job->module, job->plan);
+    if (!job->plan->is_large)
+        tt_module_plan_store(job->plan, NULL);
 }
 
 // A new plan is whole only once its job, which this adds to `jobs`, has run.
@@ -252,13 +272,15 @@ static TtModulePlan *find_plan(TtPlanner *planner, Module *module, GPtrArray *lo
     TtModulePlan *plan = g_hash_table_lookup(module->plans, key);
     if (plan)
         return plan;
-    plan = g_new0(TtModulePlan, 1);
-    plan->skipped = g_array_new(FALSE, FALSE, sizeof(TtPlanSkip));
-    plan->counted = g_array_new(FALSE, FALSE, sizeof(TtCountedCode));
-    plan->uses_gs = module->uses_gs;
+    plan = tt_module_plan_new();
+    plan->key = cache_key_of(planner->options, module, key);
+    plan->is_large = !excluded && module->facts.code_size >= LARGE_MODULE &&
+                     !planner->options->attached;
+    plan->uses_gs = module->facts.uses_gs;
     plan->note = excluded && *excluded ? excluded : NULL;
     plan->method = excluded ? NULL : module->hooks;
-    Job job = {module, !excluded && !examine(module)->obstacle ? g_array_ref(imports) : NULL, plan};
+    Job job = {module, !excluded && !module->facts.has_obstacle ? g_array_ref(imports) : NULL,
+               plan};
     if (!excluded || *excluded)
         g_ptr_array_add(jobs, g_memdup2(&job, sizeof job));
     g_hash_table_insert(module->plans, g_steal_pointer(&key), plan);
@@ -279,10 +301,10 @@ static void run_jobs(TtPlanner *planner, GPtrArray *jobs) {
 }
 
 // The modules that came with this one will be asked for next, so all are planned side by side.
-const TtModulePlan *tt_planner_plan(TtPlanner *planner, TtElf *elf, GPtrArray *loaded) {
+TtModulePlan *tt_planner_plan(TtPlanner *planner, TtElf *elf, GPtrArray *loaded) {
     g_return_val_if_fail(loaded->len > 0, NULL);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
-    const TtModulePlan *plan = find_plan(planner, module_of(planner, elf), loaded, jobs);
+    TtModulePlan *plan = find_plan(planner, module_of(planner, elf), loaded, jobs);
     for (guint i = 0; i < loaded->len && jobs->len > 0; i++) {
         Module *other = module_of(planner, loaded->pdata[i]);
         if (g_hash_table_size(other->plans) == 0)
@@ -292,10 +314,11 @@ const TtModulePlan *tt_planner_plan(TtPlanner *planner, TtElf *elf, GPtrArray *l
     return plan;
 }
 
-guint64 tt_module_plan_function_at(const TtModulePlan *plan, guint64 address) {
-    const TtCountedCode *rows = (const TtCountedCode *)plan->counted->data;
-    guint next = tt_rows_below(rows, plan->counted->len, sizeof *rows, address + 1);
-    return next && address < rows[next - 1].end ? rows[next - 1].function : 0;
+gboolean tt_planner_may_replace_code(TtPlanner *planner, GPtrArray *loaded) {
+    for (guint i = 0; i < loaded->len; i++)
+        if (module_of(planner, loaded->pdata[i])->facts.reads_maps)
+            return FALSE;
+    return TRUE;
 }
 
 const char *tt_plan_result_text(TtPlanResult result) {

@@ -124,7 +124,8 @@ static const char *choose_method(TtElf *program, TtMethod asked, TtMethod *metho
                  "exact counts.");
     if (obstacle || hooks || tt_dlang_imports_hooks(program))
         return obstacle;
-    return tt_patch_obstacle(program);
+    obstacle = tt_patch_obstacle(program);
+    return obstacle ? _(obstacle) : NULL;
 }
 
 TtInspection *tt_inspect_program(const TtCommand *command, const TtRecordOptions *options,

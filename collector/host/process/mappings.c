@@ -1,5 +1,7 @@
 #include "collector/host/process/mappings.h"
 
+#include "collector/protocol/plan.h"
+
 #include <glib/gi18n.h>
 #include <linux/magic.h>
 #include <string.h>
@@ -24,6 +26,11 @@ void tt_mappings_add(GArray *mappings, const TtMapping *mapping) {
     TtMapping copy = *mapping;
     gsize suffix = g_str_has_suffix(mapping->path, DELETED) ? strlen(DELETED) : 0;
     copy.path = g_strndup(mapping->path, strlen(mapping->path) - suffix);
+    // Stubs and patched code from the cache stand for what a process would otherwise have copied.
+    if (g_str_has_suffix(copy.path, TT_PLAN_SUFFIX)) {
+        copy.offset = copy.inode = 0;
+        *copy.path = '\0';
+    }
     g_array_append_val(mappings, copy);
 }
 

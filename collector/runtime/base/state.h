@@ -21,6 +21,7 @@ typedef struct {
     bool foreign;      // In another pid namespace than the host.
     bool attached;     // Remote calls may have taken its threads out of system calls; see tt_nap().
     bool may_write_gs; // The kernel lets a thread set its GS base without a system call.
+    bool skips_timers; // Earlier processes of this program have been timed enough.
     bool calibrating;  // Calls go to a scratch tree, and their places do not matter.
     int (*vdso_clock)(clockid_t, struct timespec *);
 } TtRuntime;

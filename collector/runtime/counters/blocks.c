@@ -21,11 +21,15 @@ static struct {
 } plans[REMEMBERED_PLANS];
 static uint32_t plan_count;
 
-uint32_t tt_blocks_reserve(long plan, uint32_t count) {
+uint32_t tt_blocks_slot_count(void) {
+    return TT_READ(slot_count);
+}
+
+uint32_t tt_blocks_reserve(long plan, uint32_t wanted, uint32_t count) {
     for (uint32_t i = 0; i < plan_count; i++)
         if (plans[i].plan == plan)
             return plans[i].first;
-    uint32_t first = slot_count;
+    uint32_t first = wanted > slot_count ? wanted : slot_count;
     if (plan_count < REMEMBERED_PLANS) {
         plans[plan_count].plan = plan;
         plans[plan_count++].first = first;

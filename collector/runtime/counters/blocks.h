@@ -10,8 +10,9 @@
 #pragma GCC visibility push(hidden)
 
 // The first of `count` slots for the plan in that segment; the same again when its module returns.
-// For one thread at a time.
-uint32_t tt_blocks_reserve(long plan, uint32_t count);
+// It is `wanted` if that is still free. For one thread at a time.
+uint32_t tt_blocks_reserve(long plan, uint32_t wanted, uint32_t count);
+uint32_t tt_blocks_slot_count(void);
 
 // For a new record of the process. Only a forked child is still in the same recording.
 void tt_blocks_begin_process(bool is_forked);

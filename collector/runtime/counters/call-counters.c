@@ -58,6 +58,16 @@ static bool rebuild(TtRuntimeThread *thread) {
     return true;
 }
 
+// One that tt_counters_count_first() made is in no table.
+static TtCallCounter *find_by_slot(const TtSharedThread *shared, uint32_t slot) {
+    if (!slot || slot > shared->block_slots || !(shared->block[slot - 1] >> TT_COUNTER_SHIFT))
+        return NULL;
+    TtCallCounter *counter = shared->counters;
+    while (counter && counter->slot != slot)
+        counter = counter->older;
+    return counter;
+}
+
 // A counter outlives a module's stay in memory; its key, which is made of addresses, does not.
 // `stub` tells apart the copies of one jump, each of which has its own cache.
 static TtCallCounter *find_or_add(TtRuntimeThread *thread, const TtCallCounter *model,
@@ -65,6 +75,8 @@ static TtCallCounter *find_or_add(TtRuntimeThread *thread, const TtCallCounter *
     TtKey key = {model->function | TT_KEY_COUNTER, model->site ^ model->caller << 16,
                  model->caller ^ (uint64_t)stub << 32 ^ model->flags % TT_COUNTER_OUTSIDE};
     TtCallCounter *counter = (TtCallCounter *)tt_hash_table_get(thread->records, key);
+    if (!counter && tt_runtime.skips_timers && !(model->flags & TT_COUNTER_LOOKED_UP))
+        counter = find_by_slot(thread->shared, model->slot);
     if (counter || !(counter = tt_arena_take(&thread->arena, sizeof *counter)))
         return counter;
     *counter = (TtCallCounter){.slot = model->slot,
@@ -200,6 +212,22 @@ TtCallCounter *tt_counters_count(TtRuntimeThread *thread, const TtCountedCall *c
         TT_PUBLISH(counter->lately, (uint64_t)calls_of(thread->shared, counter));
     }
     return counter;
+}
+
+bool tt_counters_count_first(TtRuntimeThread *thread, const TtCountedCall *call) {
+    uint64_t *slot = thread->outer ? NULL : slot_of(thread, call->slot);
+    if (!slot || TT_READ(*slot) >> TT_COUNTER_SHIFT || find(thread->counters, call->key))
+        return false;
+    TtCallCounter *counter = tt_arena_take(&thread->arena, sizeof *counter);
+    if (!counter)
+        return false;
+    counter->slot = call->slot;
+    counter->older = thread->shared->counters;
+    counter->function = tt_modules_place(call->function);
+    counter->site = tt_modules_place(call->site);
+    update(slot, 1, TT_LARGEST_GRANT);
+    TT_PUBLISH(thread->shared->counters, counter);
+    return true;
 }
 
 // A caller keeps its place in a cache for good, so only one that has proved busy gets one. Its key

@@ -33,6 +33,10 @@ bool tt_counters_count_granted(const TtCountedCall *call);
 // Counts the call. NULL when there is no memory for its counter.
 TtCallCounter *tt_counters_count(TtRuntimeThread *thread, const TtCountedCall *call);
 
+// A cheaper way for the first call through a stub, where it and the next ones are to be untimed.
+// False if the call is not counted yet.
+bool tt_counters_count_first(TtRuntimeThread *thread, const TtCountedCall *call);
+
 // Lets the next `calls` calls, at most TT_LARGEST_GRANT, be counted without a timer.
 void tt_counters_grant(TtRuntimeThread *thread, const TtCountedCall *call, TtCallCounter *counter,
                        uint32_t calls);

@@ -87,6 +87,7 @@ bool tt_rpc_ask(TtRpcRequest *question) {
         request->serial = tt_runtime.serial;
         request->address = question->address;
         request->value = question->value;
+        request->module = question->module;
         tt_append(request->text, request->text + TT_TEXT_SIZE,
                   question->text ? question->text : "");
         answered = await_answer(header, request);

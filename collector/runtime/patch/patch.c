@@ -128,13 +128,14 @@ void tt_patch_unmap(TtArea *area) {
     TT_SYSCALL(SYS_munmap, area, area->size);
 }
 
-static void fill_area(const TtPlan *plan, uintptr_t bias, uint8_t *memory) {
-    tt_copy_code(memory, TT_PLAN_ROWS(plan, area, uint8_t), plan->area.count);
+// It writes only what has to change, as each page that it touches may have to be copied.
+static void link_area(const TtPlan *plan, uintptr_t bias, uint8_t *memory) {
+    uint32_t shift = (uint32_t)(bias + plan->distance - (uintptr_t)memory);
     const uint32_t *distances = TT_PLAN_ROWS(plan, distances, uint32_t);
-    for (uint32_t i = 0; i < plan->distances.count; i++)
-        *(TtUnaligned32 *)(memory + distances[i]) += bias - (uintptr_t)memory;
+    for (uint32_t i = 0; i < plan->distances.count && shift; i++)
+        *(TtUnaligned32 *)(memory + distances[i]) += shift;
     const uint32_t *addresses = TT_PLAN_ROWS(plan, addresses, uint32_t);
-    for (uint32_t i = 0; i < plan->addresses.count; i++)
+    for (uint32_t i = 0; i < plan->addresses.count && bias; i++)
         *(TtUnaligned64 *)(memory + addresses[i]) += bias;
     TtArea *area = (TtArea *)memory;
     area->module = bias + plan->start;
@@ -149,30 +150,36 @@ static void fill_area(const TtPlan *plan, uintptr_t bias, uint8_t *memory) {
     area->by_target = (uintptr_t)tt_count_by_target;
 }
 
-static void assign_slots(TtArea *area, long segment) {
+static void assign_slots(const TtPlan *plan, TtArea *area, long segment) {
     const uint32_t *uses = TT_PLAN_ROWS(area, slot_uses, uint32_t);
-    uint32_t first = tt_blocks_reserve(segment, area->slots);
-    for (uint32_t i = 0; i < area->slot_uses.count && first > 0; i++)
-        *(TtUnaligned32 *)((char *)area + uses[i]) += first * sizeof(uint64_t);
+    uint32_t shift = tt_blocks_reserve(segment, plan->first_slot, area->slots) - plan->first_slot;
+    for (uint32_t i = 0; i < area->slot_uses.count && shift; i++)
+        *(TtUnaligned32 *)((char *)area + uses[i]) += shift * sizeof(uint64_t);
     if (!tt_blocks_in_use)
         switch_stubs(area, false);
+}
+
+static bool finish_area(const TtPlan *plan, long segment, uintptr_t bias, void *memory) {
+    link_area(plan, bias, memory);
+    assign_slots(plan, memory, segment);
+    if (TT_SYSCALL(SYS_mprotect, memory, plan->area.count, PROT_READ | PROT_EXEC) < 0) {
+        TT_SYSCALL(SYS_munmap, memory, plan->area.count);
+        return false;
+    }
+    remember(memory);
+    return true;
 }
 
 TtPlanResult tt_patch_map(const TtPlan *plan, long segment, uintptr_t bias, TtArea **area) {
     if (tt_has_shadow_stack())
         return TT_PLAN_SHADOW_STACK;
-    size_t size = plan->area.count;
-    void *memory = tt_pages_map_near(bias + plan->start, bias + plan->end, size);
+    void *memory = tt_pages_map_near(bias + plan->start, bias + plan->end, plan->area.count);
     if (!memory)
         return TT_PLAN_NO_ROOM;
-    fill_area(plan, bias, memory);
-    assign_slots(memory, segment);
-    if (TT_SYSCALL(SYS_mprotect, memory, size, PROT_READ | PROT_EXEC) < 0) {
-        TT_SYSCALL(SYS_munmap, memory, size);
+    tt_copy_code(memory, TT_PLAN_ROWS(plan, area, uint8_t), plan->area.count);
+    if (!finish_area(plan, segment, bias, memory))
         return TT_PLAN_DENIED;
-    }
     *area = memory;
-    remember(*area);
     return TT_PLAN_APPLIED;
 }
 
@@ -186,25 +193,81 @@ static bool protect_spans(const TtPlan *plan, uintptr_t bias, uint64_t extra) {
     return done;
 }
 
-static bool code_matches(const TtPlan *plan, uintptr_t bias) {
-    const TtPlanPatch *patches = TT_PLAN_ROWS(plan, patches, TtPlanPatch);
-    for (const TtPlanPatch *patch = patches; patch < patches + plan->patches.count; patch++)
-        for (unsigned i = 0; i < patch->size; i++)
-            if (((const uint8_t *)(bias + patch->address))[i] != patch->before[i])
-                return false;
+// All patches of a plan but those from `skipped` up to `resumed`.
+typedef struct {
+    const TtPlanPatch *first, *skipped, *resumed, *end;
+} Patches;
+
+static const TtPlanPatch *next_patch(const Patches *patches, const TtPlanPatch *last) {
+    const TtPlanPatch *next = last ? last + 1 : patches->first;
+    next = next == patches->skipped ? patches->resumed : next;
+    return next < patches->end ? next : NULL;
+}
+
+// Leaves out those that lie wholly within the patched copy of the code.
+static Patches patches_around(const TtPlan *plan) {
+    const TtPlanPatch *first = TT_PLAN_ROWS(plan, patches, TtPlanPatch);
+    Patches patches = {first, first, first + plan->patches.count, first + plan->patches.count};
+    while (patches.skipped < patches.end && patches.skipped->address < plan->code)
+        patches.skipped++;
+    while (patches.resumed > patches.skipped &&
+           patches.resumed[-1].address + patches.resumed[-1].size > plan->code + plan->code_size)
+        patches.resumed--;
+    return patches;
+}
+
+static bool code_matches(const Patches *patches, uintptr_t bias) {
+    for (const TtPlanPatch *patch = NULL; (patch = next_patch(patches, patch));)
+        if (!tt_same_bytes((const void *)(bias + patch->address), patch->before, patch->size))
+            return false;
     return true;
 }
 
+static void write_patches(const Patches *patches, uintptr_t bias, const TtArea *area) {
+    for (const TtPlanPatch *patch = NULL; (patch = next_patch(patches, patch));)
+        tt_plan_patch_bytes(patch, bias, (uintptr_t)area, (uint8_t *)(bias + patch->address));
+}
+
 TtPlanResult tt_patch_write(const TtPlan *plan, uintptr_t bias, const TtArea *area) {
+    const TtPlanPatch *first = TT_PLAN_ROWS(plan, patches, TtPlanPatch);
+    Patches patches = {.first = first, .end = first + plan->patches.count};
     TtPlanResult result = !protect_spans(plan, bias, PROT_WRITE) ? TT_PLAN_DENIED
-                          : !code_matches(plan, bias)            ? TT_PLAN_MISMATCH
+                          : !code_matches(&patches, bias)        ? TT_PLAN_MISMATCH
                                                                  : TT_PLAN_APPLIED;
-    const TtPlanPatch *patches = TT_PLAN_ROWS(plan, patches, TtPlanPatch);
-    for (uint32_t i = 0; i < plan->patches.count && result == TT_PLAN_APPLIED; i++)
-        tt_plan_patch_bytes(&patches[i], bias, (uintptr_t)area,
-                            (uint8_t *)(bias + patches[i].address));
+    if (result == TT_PLAN_APPLIED)
+        write_patches(&patches, bias, area);
     protect_spans(plan, bias, 0);
     return result;
+}
+
+static long map_file(uintptr_t address, size_t size, int protection, int flags, long file,
+                     uint64_t offset) {
+    return TT_SYSCALL(SYS_mmap, address, size, protection, MAP_PRIVATE | flags, file,
+                      TT_PLAN_FILE_OFFSET + offset);
+}
+
+// The area is made executable first, which shows that the file's code may run at all.
+TtArea *tt_patch_map_prelinked(const TtPlan *plan, long segment, long file, uintptr_t bias) {
+    if (tt_has_shadow_stack())
+        return NULL;
+    uintptr_t place = bias + plan->distance;
+    long memory =
+        map_file(place, plan->area.count, PROT_READ | PROT_WRITE, 0, file, plan->area.offset);
+    if (memory >= 0 && (uintptr_t)memory != place)
+        TT_SYSCALL(SYS_munmap, memory, plan->area.count);
+    TtArea *area = (TtArea *)place;
+    if ((uintptr_t)memory != place || !finish_area(plan, segment, bias, area))
+        return NULL;
+    Patches patches = patches_around(plan);
+    bool mapped = protect_spans(plan, bias, PROT_WRITE) && code_matches(&patches, bias) &&
+                  map_file(bias + plan->code, plan->code_size, PROT_READ | PROT_WRITE | PROT_EXEC,
+                           MAP_FIXED, file, plan->size + -plan->size % TT_PLAN_PAGE) >= 0;
+    if (mapped)
+        write_patches(&patches, bias, area);
+    protect_spans(plan, bias, 0);
+    if (!mapped)
+        tt_patch_unmap(area);
+    return mapped ? area : NULL;
 }
 
 bool tt_patch_undo(const TtPlan *plan, uintptr_t bias) {

@@ -13,6 +13,10 @@
 // `segment` is the one that the plan came in.
 TtPlanResult tt_patch_map(const TtPlan *plan, long segment, uintptr_t bias, TtArea **area);
 
+// Does both that and tt_patch_write(), from the file of a prelinked plan. Returns the area; or
+// NULL, with the module unchanged.
+TtArea *tt_patch_map_prelinked(const TtPlan *plan, long segment, long file, uintptr_t bias);
+
 // Tells the host where the area is.
 void tt_patch_announce(const TtArea *area, long plan, uintptr_t bias);
 

@@ -1,12 +1,16 @@
 #include "collector/runtime/patch/plans.h"
 
+#include "collector/runtime/base/seccomp.h"
 #include "collector/runtime/counters/blocks.h"
 #include "collector/runtime/ipc/rpc-client.h"
 #include "collector/runtime/patch/journal.h"
 #include "collector/runtime/patch/patch.h"
 #include "collector/runtime/x86_64/code.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/shm.h>
+#include <unistd.h>
 
 // An empty function as it is once patched: with its return, with a return stub, and with a counter.
 void tt_plans_subject(void);
@@ -45,10 +49,37 @@ static TtPlan *fetch(long segment) {
     return (TtPlan *)copy;
 }
 
-TtArea *tt_plans_apply(long segment, uint32_t module, uintptr_t bias) {
+// A file's name holds the host's pid, which means another process in another namespace.
+static bool may_use_files(void) {
+    return !tt_runtime.foreign && TT_SECCOMP_ALLOWS(SYS_close, 0);
+}
+
+static TtArea *map_prelinked(const char *file, long segment, uintptr_t bias) {
+    long descriptor = TT_SYSCALL(SYS_openat, AT_FDCWD, file, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (descriptor < 0)
+        return NULL;
+    long size = TT_SYSCALL(SYS_lseek, descriptor, 0, SEEK_END) - TT_PLAN_FILE_OFFSET;
+    long plan =
+        TT_SYSCALL(SYS_mmap, 0, size, PROT_READ, MAP_PRIVATE, descriptor, TT_PLAN_FILE_OFFSET);
+    TtArea *area = NULL;
+    if (plan >= 0) {
+        area = tt_patch_map_prelinked((const TtPlan *)plan, segment, descriptor, bias);
+        TT_SYSCALL(SYS_munmap, plan, size);
+    }
+    TT_SYSCALL(SYS_close, descriptor);
+    return area;
+}
+
+TtArea *tt_plans_apply(long segment, const char *file, uint32_t module, uintptr_t bias) {
+    TtArea *area = *file && may_use_files() ? map_prelinked(file, segment, bias) : NULL;
+    if (area) {
+        tt_patch_announce(area, segment, bias);
+        return area;
+    }
+    if (*file && !tt_rpc_ask(&(TtRpcRequest){.kind = TT_REQUEST_PLAN, .value = segment}))
+        return NULL;
     const TtPlan *shared = tt_attach_segment(segment, SHM_RDONLY);
     const TtPlan *plan = shared ? shared : fetch(segment);
-    TtArea *area = NULL;
     TtPlanResult result = plan ? apply(plan, segment, module, bias, &area) : TT_PLAN_DENIED;
     if (shared)
         TT_SYSCALL(SYS_shmdt, shared);

@@ -7,11 +7,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { TT_PLAN_FILE_NAME_SIZE = 48 };
+
 #ifdef __x86_64__
 
 // Applies the plan in that segment to the module at `bias`, or tells the host why not. Returns the
-// area of its trampolines, or NULL.
-TtArea *tt_plans_apply(long segment, uint32_t module, uintptr_t bias);
+// area of its trampolines, or NULL. Unless `file` is empty, that has the plan too, prelinked.
+TtArea *tt_plans_apply(long segment, const char *file, uint32_t module, uintptr_t bias);
 
 // Tells the host why a plan was not applied.
 void tt_plans_report(uint32_t module, TtPlanResult result);
@@ -33,7 +35,8 @@ void tt_plans_calibrate(void);
 
 #else
 
-static inline TtArea *tt_plans_apply(long segment, uint32_t module, uintptr_t bias) {
+static inline TtArea *tt_plans_apply(long segment, const char *file, uint32_t module,
+                                     uintptr_t bias) {
     return NULL;
 }
 

@@ -8,12 +8,14 @@
 #include "collector/runtime/base/link-maps.h"
 #include "collector/runtime/base/modules.h"
 #include "collector/runtime/base/text.h"
+#include "collector/runtime/counters/blocks.h"
 #include "collector/runtime/counters/call-counters.h"
 #include "collector/runtime/ipc/rpc-client.h"
 #include "collector/runtime/patch/disable.h"
 #include "collector/runtime/patch/loader.h"
 #include "collector/runtime/patch/plans.h"
 #include "collector/runtime/timing/context-tree.h"
+#include "collector/runtime/timing/pacing.h"
 
 #include <dlfcn.h>
 
@@ -139,11 +141,14 @@ static void note_throwers(void) {
 
 static bool introduce(Newcomer *newcomer) {
     TtLoadedModule *module = &newcomer->module;
+    char plan_file[TT_PLAN_FILE_NAME_SIZE];
     TtRpcRequest question = {
         .kind = TT_REQUEST_MODULE,
         .address = module->dynamic,
-        .value = newcomer->is_isolated,
+        .module.loading = {module->bias, tt_blocks_slot_count(), newcomer->is_isolated},
         .text = newcomer->name,
+        .reply = plan_file,
+        .reply_size = sizeof plan_file,
     };
     if (!tt_rpc_ask(&question))
         return false;
@@ -157,9 +162,11 @@ static bool introduce(Newcomer *newcomer) {
     note_unwinder(newcomer->name);
     if (question.module.uses_gs)
         tt_plans_give_up_gs();
+    if (question.module.is_familiar && tt_pacing_has_gaps())
+        tt_runtime.skips_timers = true;
     TtLoadedModule *entry = newcomer->entry;
     if (entry && question.value >= 0) {
-        entry->area = tt_plans_apply(question.value, module->id, module->bias);
+        entry->area = tt_plans_apply(question.value, plan_file, module->id, module->bias);
         entry->has_patched_functions = entry->area && entry->area->has_functions;
     }
     if (entry && question.module.d_hook && !tt_runtime.attached)

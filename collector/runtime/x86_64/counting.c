@@ -14,8 +14,10 @@
 // From a function's entry to its trampoline: a short jump, a hop, and for a PLT entry one more.
 enum { MOST_JUMPS = 3 };
 
+enum { TRIAL_GRANT = 50 };
+
 static uint64_t callee_of(uintptr_t after) {
-    return *(const TtUnaligned64 *)(after - TT_AFTER_FUNCTION);
+    return tt_callee_of(*(const TtUnaligned64 *)(after - TT_AFTER_FUNCTION), after);
 }
 
 // `after` is that of the callee's trampoline.
@@ -64,8 +66,20 @@ static uintptr_t count(TtPatchEntry *entry, TtCountedCall *call, uintptr_t after
     if ((callee & TT_CALLEE_NEVER_TIMED) && is_jump)
         call->flags |= TT_COUNTER_SLOW;
     TtRuntimeThread *thread = acquire(call);
+    // The frame of a library call tells who has caused a callback.
+    bool is_untimed =
+        tt_runtime.skips_timers &&
+        !(callee & (TT_CALLEE_ALWAYS_TIMED | TT_CALLEE_NEVER_TIMED | TT_CALLEE_LIBRARY));
+    if (thread && is_untimed && tt_counters_count_first(thread, call)) {
+        tt_thread_release(thread);
+        return 0;
+    }
     TtCallCounter *counter = thread ? tt_counters_count(thread, call) : NULL;
-    if (counter && !tt_counters_use_grant(counter)) {
+    if (counter && is_untimed && !(counter->flags & TT_COUNTER_OUTSIDE)) {
+        // A caller gets its place in the cache only once it has proved busy.
+        bool is_new = call->way && counter->lately == 1;
+        tt_counters_grant(thread, call, counter, is_new ? TRIAL_GRANT : TT_LARGEST_GRANT);
+    } else if (counter && !tt_counters_use_grant(counter)) {
         TtPacing *pacing = callee & TT_CALLEE_ALWAYS_TIMED ? NULL : &counter->pacing;
         resume = after + TT_AFTER_RESUME;
         entry->target = open_frame(thread, entry, callee, resume, pacing);

@@ -17,20 +17,29 @@ static gboolean is_slot_call(const guint8 *code) {
     return code[0] == 0xFF && code[1] == 0x15;
 }
 
-// A trampoline begins with its function's address, and then calls through a word of the area.
-GHashTable *tt_open_frames_list_timed(const TtPlan *plan) {
-    GHashTable *timed = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; plan && i < plan->addresses.count; i++) {
-        const guint8 *area = TT_PLAN_ROWS(plan, area, guint8);
-        guint32 at = TT_PLAN_ROWS(plan, addresses, guint32)[i], end = at + WORD + SLOT_CALL_SIZE;
+// A trampoline begins with its function, and then calls through a word of the area.
+static void add_timed(GHashTable *timed, const TtPlan *plan, const guint32 *places, guint count) {
+    const guint8 *area = TT_PLAN_ROWS(plan, area, guint8);
+    for (guint i = 0; i < count; i++) {
+        guint32 at = places[i], end = at + WORD + SLOT_CALL_SIZE;
+        if (end > plan->area.count || at % WORD || !is_slot_call(area + at + WORD))
+            continue;
         guint64 function;
         memcpy(&function, area + at, sizeof function);
-        if (end > plan->area.count || !is_slot_call(area + at + WORD))
-            continue;
         guint32 word = end + read_distance(area + end);
-        if (word <= offsetof(TtArea, enter) ||
-            (word == offsetof(TtArea, by_caller) && !(function & TT_CALLEE_NEVER_TIMED)))
+        if (word <= offsetof(TtArea, enter))
             g_hash_table_add(timed, GSIZE_TO_POINTER(function & TT_CALLEE_ADDRESS));
+        else if (word == offsetof(TtArea, by_caller) && !(function & TT_CALLEE_NEVER_TIMED))
+            g_hash_table_add(timed,
+                             GSIZE_TO_POINTER(tt_callee_of(function, end) & TT_CALLEE_ADDRESS));
+    }
+}
+
+GHashTable *tt_open_frames_list_timed(const TtPlan *plan) {
+    GHashTable *timed = g_hash_table_new(NULL, NULL);
+    if (plan) {
+        add_timed(timed, plan, TT_PLAN_ROWS(plan, addresses, guint32), plan->addresses.count);
+        add_timed(timed, plan, TT_PLAN_ROWS(plan, distances, guint32), plan->distances.count);
     }
     return timed;
 }

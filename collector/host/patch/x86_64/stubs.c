@@ -72,7 +72,14 @@ static guint32 put_caller_cache(TtEmitter *emitter, const TtCodeRange *callee, g
 
 static guint32 put_entry(TtEmitter *emitter, guint64 function, guint32 slot) {
     tt_plan_builder_align(&emitter->builder, 8);
-    tt_plan_builder_append_address(&emitter->builder, function);
+    guint32 word = tt_emitter_here(emitter);
+    // A distance is the same in every process that maps a prelinked area; an address is not.
+    if (slot == offsetof(TtArea, by_caller)) {
+        tt_emit(emitter, &(guint64){function & ~TT_CALLEE_ADDRESS}, sizeof function);
+        tt_plan_builder_set_distance(&emitter->builder, word, word + TT_AFTER_FUNCTION, function);
+    } else {
+        tt_plan_builder_append_address(&emitter->builder, function);
+    }
     guint32 entry = tt_emitter_here(emitter);
     tt_emit_to_area(emitter, "\xFF\x15", 2, slot);
     if (slot == offsetof(TtArea, by_caller))

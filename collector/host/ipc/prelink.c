@@ -1,0 +1,105 @@
+#include "collector/host/ipc/prelink.h"
+
+#include "data/symbols/elf-contents.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+// Large mappings are aligned, so their distances differ a little from one process to the next.
+#define CLEARANCE (G_GUINT64_CONSTANT(16) << 20)
+#define REACH ((G_GUINT64_CONSTANT(2) << 30) - CLEARANCE)
+
+// The bits of a page in /proc/PID/pagemap.
+#define PAGE_IS_FILE (G_GUINT64_CONSTANT(1) << 61)
+#define PAGE_EXISTS (G_GUINT64_CONSTANT(3) << 62)
+
+enum { SLOTS_PER_PAGE = TT_PLAN_PAGE / sizeof(guint64) };
+
+static guint64 page_above(guint64 address) {
+    return (address + TT_PLAN_PAGE - 1) & -(guint64)TT_PLAN_PAGE;
+}
+
+// The lowest place from `low` on that no mapping comes near, or 0.
+static guint64 find_room(const GArray *mappings, guint64 low, guint64 high, guint64 size) {
+    guint64 at = page_above(low);
+    for (guint i = 0; i < mappings->len; i++) {
+        const TtMapping *mapping = &g_array_index(mappings, TtMapping, i);
+        if (mapping->end + CLEARANCE > at && mapping->start < at + size + CLEARANCE)
+            at = mapping->end + CLEARANCE;
+    }
+    return at + size <= high ? at : 0;
+}
+
+// The kernel maps from the top down, so the place furthest below a module stays free longest. A
+// program at a low address has none below it, and its heap grows up from its end.
+static guint64 choose_place(const TtPlan *plan, const TtPrelinkSetting *setting) {
+    guint64 start = setting->bias + plan->start, end = setting->bias + plan->end;
+    guint64 size = page_above(plan->area.count);
+    if (end - start + size + CLEARANCE > REACH)
+        return 0;
+    if (end > REACH + CLEARANCE)
+        return find_room(setting->mappings, end - REACH, start, size);
+    return find_room(setting->mappings, start + REACH - size - CLEARANCE, start + REACH, size);
+}
+
+static void add_to_words(guint8 *area, const guint32 *places, guint32 count, guint32 amount) {
+    for (guint32 i = 0, word; i < count; i++) {
+        memcpy(&word, area + places[i], sizeof word);
+        word += amount;
+        memcpy(area + places[i], &word, sizeof word);
+    }
+}
+
+static guint8 *patch_copy(const TtPlan *plan, TtElf *elf) {
+    guint8 *code = g_memdup2(tt_elf_bytes(elf, plan->code, plan->code_size), plan->code_size);
+    const TtPlanPatch *patches = TT_PLAN_ROWS(plan, patches, TtPlanPatch);
+    for (const TtPlanPatch *patch = patches; patch < patches + plan->patches.count; patch++)
+        if (patch->address >= plan->code &&
+            patch->address + patch->size <= plan->code + plan->code_size)
+            tt_plan_patch_bytes(patch, 0, plan->distance, code + (patch->address - plan->code));
+    return code;
+}
+
+void tt_prelink(TtModulePlan *module_plan, TtElf *elf, const TtPrelinkSetting *setting) {
+    TtPlan *plan = (TtPlan *)module_plan->plan;
+    const TtElfSection *text = tt_elf_section_named(elf, ".text");
+    guint64 place = plan && text && text->executable && !text->writable &&
+                            text->size > (guint64)4 * TT_PLAN_PAGE
+                        ? choose_place(plan, setting)
+                        : 0;
+    g_autofree guint8 *code = NULL;
+    if (place) {
+        guint8 *bytes = (guint8 *)plan + plan->area.offset;
+        const TtArea *area = (const TtArea *)bytes;
+        // The pages at both ends stay the file's, by which the host knows the module.
+        plan->code = page_above(text->address + 1);
+        plan->code_size = page_above(text->address + text->size) - TT_PLAN_PAGE - plan->code;
+        plan->distance = place - setting->bias;
+        // Another program that loads this library may have a few more.
+        plan->first_slot = setting->slots / SLOTS_PER_PAGE * SLOTS_PER_PAGE / 8 + setting->slots;
+        add_to_words(bytes, TT_PLAN_ROWS(plan, distances, guint32), plan->distances.count,
+                     (guint32)-plan->distance);
+        add_to_words(bytes, TT_PLAN_ROWS(area, slot_uses, guint32), area->slot_uses.count,
+                     plan->first_slot * sizeof(guint64));
+        code = patch_copy(plan, elf);
+    }
+    tt_module_plan_store(module_plan, code);
+}
+
+// A page that was written to, as for a breakpoint, is no longer the file's.
+gboolean tt_prelink_may_map(const TtModulePlan *module_plan, const TtPrelinkSetting *setting) {
+    const TtPlan *plan = module_plan->plan;
+    if (!plan || !plan->code_size || !module_plan->entry)
+        return FALSE;
+    gsize count = plan->code_size / TT_PLAN_PAGE, size = count * sizeof(guint64);
+    g_autofree guint64 *pages = g_malloc(size);
+    g_autofree char *path = g_strdup_printf("/proc/%d/pagemap", setting->pid);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    off_t first = (off_t)((setting->bias + plan->code) / TT_PLAN_PAGE * sizeof *pages);
+    gboolean intact = pread(descriptor, pages, size, first) == (gssize)size;
+    close(descriptor);
+    for (gsize i = 0; intact && i < count; i++)
+        intact = !(pages[i] & PAGE_EXISTS) || pages[i] & PAGE_IS_FILE;
+    return intact;
+}

@@ -1,0 +1,23 @@
+// Links the plan of a large module for one distance from it, and patches a copy of its code.
+//
+// A process then maps both from the cache, which takes no longer for 100 MB than for 2. Where
+// something else lies at that distance, it copies the area and writes the patches as usual.
+#pragma once
+
+#include "collector/host/patch/module-plan.h"
+#include "collector/host/process/mappings.h"
+#include "data/symbols/elf.h"
+
+// The process that first needs the plan, whose layout the later ones are likely to share.
+typedef struct {
+    GPid pid;
+    const GArray *mappings;
+    guint64 bias;
+    guint32 slots; // Those that its other modules have taken.
+} TtPrelinkSetting;
+
+// Links a plan that is not stored yet, if there is room for its area, and stores it.
+void tt_prelink(TtModulePlan *plan, TtElf *elf, const TtPrelinkSetting *setting);
+
+// Whether the process may map the patched code: none of what it replaces differs from the file.
+gboolean tt_prelink_may_map(const TtModulePlan *plan, const TtPrelinkSetting *setting);
