@@ -23,7 +23,7 @@ _ticktree_values() {
         *' --color') echo auto always never ;;
         *' --order') echo classic cluster ;;
         *' --group') echo module file namespace ;;
-        *' --show') echo summary notes functions tree bottom-up hot-path slow-calls processes threads modules skipped ;;
+        *' --show') echo summary notes functions tree bottom-up hot-path slow-calls waits processes threads modules skipped ;;
         'export -f' | 'export --format') _ticktree_listed "$program" export ;;
         'report -f' | 'report --format') echo text csv json ;;
         'diff -f' | 'diff --format') echo text json ;;

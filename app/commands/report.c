@@ -25,7 +25,7 @@ static const struct {
     {"slow-calls", tt_report_slow_calls}, {"processes", tt_report_processes},
     {"threads", tt_report_threads},       {"modules", tt_report_modules},
     {"skipped", tt_report_skipped},       {"summary", tt_report_summary},
-    {"notes", tt_report_notes},
+    {"notes", tt_report_notes},       {"waits", tt_report_wait_list},
 };
 
 typedef struct {
@@ -98,6 +98,11 @@ static gboolean shows(const Request *request, TtReportPart *part) {
     return FALSE;
 }
 
+// The JSON report always has them.
+static gboolean asks_for_json_waits(const Request *request) {
+    return request->format == FORMAT_JSON && g_str_equal(request->part_names, "waits");
+}
+
 // The first option given that has no meaning in the chosen format.
 static const char *find_idle_option(const Request *request) {
     const struct {
@@ -105,7 +110,7 @@ static const char *find_idle_option(const Request *request) {
         gboolean given;
         Format last_with_it;
     } options[] = {
-        {"--show", request->part_names != NULL, FORMAT_TEXT},
+        {"--show", request->part_names && !asks_for_json_waits(request), FORMAT_TEXT},
         {"--function", request->function != NULL, FORMAT_TEXT},
         {"--columns", request->column_names != NULL, FORMAT_CSV},
         {"--search", request->search != NULL, FORMAT_CSV},
@@ -191,7 +196,7 @@ static gboolean print_text(Request *request, TtReport *report, GError **error) {
     tt_report_heading(report);
     for (guint i = 0; i < request->parts->len; i++)
         parts[g_array_index(request->parts, int, i)].print(report);
-    if (!summarizes && (shows(request, tt_report_functions) || shows(request, tt_report_hot_path)))
+    if (!summarizes && !shows(request, tt_report_wait_list) && (shows(request, tt_report_functions) || shows(request, tt_report_hot_path)))
         tt_report_waits(report);
     if (chosen->len)
         tt_report_details(report, (TtIds){(const TtId *)chosen->data, chosen->len});
@@ -259,9 +264,8 @@ int tt_command_report(const TtInvocation *invocation, GError **error) {
         {"function", 0, 0, G_OPTION_ARG_FILENAME, &request.function,
          N_("Print a function’s figures, callers, callees and call sites"), N_("FUNCTION")},
         {"show", 0, 0, G_OPTION_ARG_FILENAME, &request.part_names,
-         N_("Any of summary, notes, functions, tree, bottom-up, hot-path, slow-calls, processes, "
-            "threads, modules "
-            "and skipped, with commas between them"),
+         N_("Any of summary, notes, functions, tree, bottom-up, hot-path, slow-calls, waits, "
+            "processes, threads, modules and skipped, with commas between them"),
          N_("PARTS")},
         {"min-percent", 0, 0, G_OPTION_ARG_DOUBLE, &request.min_percent,
          N_("Leave smaller paths out of trees (default 0.5)"), N_("PERCENT")},

@@ -1,5 +1,6 @@
 #include "app/report/report.h"
 
+#include "data/analysis/findings/process-tree.h"
 #include "data/model/events.h"
 #include "data/presentation/units.h"
 
@@ -8,9 +9,9 @@
 typedef struct {
     TtJson *json;
     const TtSession *session;
-    const TtId *order;            // Functions by their place in the report,
-    const TtId *places;           // and the other way round.
-    const TtReportTimes *threads; // Their times.
+    const TtId *order;      // Functions by their place in the report,
+    const TtId *places;     // and the other way round.
+    const TtTimes *threads; // Their times.
     const TtColumn *sampling_error;
 } Writer;
 
@@ -285,7 +286,7 @@ void tt_report_json(const TtReport *report) {
     g_autofree TtId *places = g_new0(TtId, session->functions->len + 1);
     for (TtId place = 0; place < report->functions.count; place++)
         places[report->functions.ids[place]] = place;
-    g_autofree TtReportTimes *threads = tt_report_thread_times(session);
+    g_autofree TtTimes *threads = tt_thread_times(session);
     TtJson *json = &(TtJson){.out = report->out};
     const Writer writer = {json,   session, report->functions.ids,
                            places, threads, tt_columns_find("error", NULL)};
@@ -308,6 +309,7 @@ void tt_report_json(const TtReport *report) {
     write_table(&writer, "nodes", session->nodes, write_node);
     write_table(&writer, "links", session->links, write_link);
     write_table(&writer, "slow_calls", session->slow_calls, write_slow_call);
+    tt_report_json_waits(json, session, places);
     write_table(&writer, "processes", session->processes, write_process);
     write_table(&writer, "threads", session->threads, write_thread);
     write_table(&writer, "modules", session->modules, write_module);

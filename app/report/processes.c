@@ -2,26 +2,15 @@
 
 #include "app/report/text.h"
 
+#include "data/analysis/findings/process-tree.h"
 #include "data/demangle/demangle.h"
 #include "data/presentation/units.h"
 
 #include <glib/gi18n.h>
 #include <sys/wait.h>
 
-static void add_times(TtReportTimes *sum, gint64 time, gint64 waiting) {
-    *sum = (TtReportTimes){tt_figure_add(sum->time, time), tt_figure_add(sum->waiting, waiting)};
-}
-
-TtReportTimes *tt_report_thread_times(const TtSession *session) {
-    guint count = session->threads->len;
-    TtReportTimes *times = g_new0(TtReportTimes, count + 1);
-    for (guint i = 0; i <= count && session->nodes->len == 0 && session->total != 0; i++)
-        times[i] = (TtReportTimes){TT_UNKNOWN, TT_UNKNOWN};
-    for (TtId id = 0; id < session->nodes->len; id++) {
-        const TtNode *node = tt_session_node(session, id);
-        add_times(&times[MIN(node->thread, count)], node->func, node->waiting_func);
-    }
-    return times;
+static void add_times(TtTimes *sum, gint64 time, gint64 waiting) {
+    *sum = (TtTimes){tt_figure_add(sum->time, time), tt_figure_add(sum->waiting, waiting)};
 }
 
 static TtTextTable *new_table(const TtSession *session, const char *title) {
@@ -31,7 +20,7 @@ static TtTextTable *new_table(const TtSession *session, const char *title) {
     return table;
 }
 
-static void begin_row(TtTextTable *table, const TtSession *session, TtReportTimes times) {
+static void begin_row(TtTextTable *table, const TtSession *session, TtTimes times) {
     tt_text_add_time(table, session, times.time);
     tt_text_add_waiting(table, session, times.waiting);
 }
@@ -56,36 +45,41 @@ static char *status_text(int status) {
                                : g_strdup_printf("%d", WEXITSTATUS(status));
 }
 
+// Deeper processes are not indented further.
+enum { DEEPEST_INDENT = 32 };
+
 void tt_report_processes(const TtReport *report) {
     const TtSession *session = report->session;
-    guint count = session->processes->len;
-    g_autofree TtReportTimes *threads = tt_report_thread_times(session);
-    g_autofree TtReportTimes *times = g_new0(TtReportTimes, count + 1);
-    for (TtId id = 0; id < session->threads->len; id++)
-        add_times(&times[MIN(g_array_index(session->threads, TtThread, id).process, count)],
-                  threads[id].time, threads[id].waiting);
-    g_autoptr(TtTextTable) table = new_table(session, _("Time"));
+    g_autoptr(GArray) tree = tt_process_tree(session);
+    g_autoptr(TtTextTable) table = tt_text_table_new();
+    gboolean is_family = tree->len > 1;
+    if (is_family)
+        tt_text_add_time_columns(table, _("With children"));
+    tt_text_add_time_columns(table, _("Time"));
+    tt_text_add_waiting_column(table, session);
     tt_text_table_add_figures(table, _("Process"));
-    tt_text_table_add_figures(table, _("Parent"));
     tt_text_table_add_figures(table, _("Summed"));
     tt_text_table_add_figures(table, _("Status"));
     tt_text_table_add_texts(table, _("Command"));
-    for (TtId id = 0; id < MIN(count, report->limit); id++) {
-        const TtProcess *process = &g_array_index(session->processes, TtProcess, id);
-        begin_row(table, session, times[id]);
+    for (guint i = 0; i < MIN(tree->len, report->limit); i++) {
+        const TtProcessRow *row = &g_array_index(tree, TtProcessRow, i);
+        const TtProcess *process = &g_array_index(session->processes, TtProcess, row->process);
+        if (is_family)
+            tt_text_add_time(table, session, row->total);
+        begin_row(table, session, row->own);
         tt_text_table_take(table, id_text(process->pid));
-        tt_text_table_take(table, pid_text(session, process->parent));
         tt_text_table_take(table, summed_text(process->count));
         tt_text_table_take(table, status_text(process->status));
-        tt_text_table_cell(table, process->command);
+        tt_text_table_take(table, g_strdup_printf("%*s%s", 2 * (int)MIN(row->depth, DEEPEST_INDENT),
+                                                  "", process->command ? process->command : ""));
     }
     tt_text_title(report, _("Processes"));
-    tt_text_print(report, table, count);
+    tt_text_print(report, table, tree->len);
 }
 
 void tt_report_threads(const TtReport *report) {
     const TtSession *session = report->session;
-    g_autofree TtReportTimes *times = tt_report_thread_times(session);
+    g_autofree TtTimes *times = tt_thread_times(session);
     g_autoptr(TtTextTable) table = new_table(session, _("Time"));
     tt_text_table_add_figures(table, _("User CPU"));
     tt_text_table_add_figures(table, _("System CPU"));
@@ -110,7 +104,7 @@ void tt_report_threads(const TtReport *report) {
 void tt_report_modules(const TtReport *report) {
     const TtSession *session = report->session;
     guint count = session->modules->len;
-    g_autofree TtReportTimes *times = g_new0(TtReportTimes, count + 1);
+    g_autofree TtTimes *times = g_new0(TtTimes, count + 1);
     for (TtId id = 0; id < session->functions->len; id++) {
         const TtFunction *function = tt_session_function(session, id);
         add_times(&times[MIN(function->module, count)], function->func, function->waiting_func);

@@ -45,12 +45,11 @@ TtReportPart tt_report_waits;
 // One function's figures, durations, callers, callees and call sites.
 void tt_report_details(const TtReport *report, TtIds functions);
 
-typedef struct {
-    gint64 time, waiting;
-} TtReportTimes;
+// What was waited for, where, how long, and who held it.
+TtReportPart tt_report_wait_list;
 
-// For each thread, the func time of its call paths; the last entry is for paths of no thread.
-TtReportTimes *tt_report_thread_times(const TtSession *session);
+// The same as a member of the JSON report. `places` has each function's place in that.
+void tt_report_json_waits(TtJson *json, const TtSession *session, const TtId *places);
 
 // Fills `path` with the nodes from the root down to `node`, and returns their number. Of a longer
 // path it keeps the end, so that many calls on one very deep chain stay cheap.

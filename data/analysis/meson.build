@@ -29,6 +29,7 @@ data_sources += files(
   'findings/hot-path.c',
   'findings/observations.c',
   'findings/top-waits.c',
+  'findings/process-tree.c',
   'link-order/classic.c',
   'link-order/cluster.c',
   'link-order/link-order.c',
@@ -36,4 +37,7 @@ data_sources += files(
   'merge/merge-paths.c',
   'merge/merge-ranges.c',
   'merge/merge.c',
+  'waits/elapsed-shares.c',
+  'waits/wait-list.c',
+  'waits/wait-words.c',
 )

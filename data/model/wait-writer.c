@@ -83,6 +83,10 @@ TtId tt_wait_writer_frame(TtWaitWriter *writer, TtWaitFrame frame) {
     return find_or_add(writer->frames, writer->draft->wait_frames, &frame);
 }
 
+gboolean tt_wait_writer_has_frame(const TtWaitWriter *writer, const TtWaitFrame *frame) {
+    return g_hash_table_contains(writer->frames, frame);
+}
+
 TtId tt_wait_writer_site(TtWaitWriter *writer, TtWaitSite site) {
     site.target = tt_builder_intern(writer->builder, site.target);
     return find_or_add(writer->sites, writer->draft->wait_sites, &site);

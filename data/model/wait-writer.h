@@ -17,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtWaitWriter, tt_wait_writer_free)
 TtId tt_wait_writer_frame(TtWaitWriter *writer, TtWaitFrame frame);
 TtId tt_wait_writer_site(TtWaitWriter *writer, TtWaitSite site);
 
+// For a frame whose strings are the builder's.
+gboolean tt_wait_writer_has_frame(const TtWaitWriter *writer, const TtWaitFrame *frame);
+
 void tt_wait_writer_span(TtWaitWriter *writer, const TtWaitSpan *span);
 
 // What a copy changes. With all zeros it changes nothing.

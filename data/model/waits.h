@@ -26,11 +26,12 @@ typedef enum {
 
 typedef enum {
     TT_WAIT_IN_MAIN_THREAD = 1 << 0,
-    TT_WAIT_SEVERAL = 1 << 1,     // For any of several descriptors, of which `target` is one.
-    TT_WAIT_FOR_CLIENTS = 1 << 2, // For a socket that listens.
-    TT_WAIT_NEVER_WOKEN = 1 << 3, // It was the thread's only wait there, and lasted to the end.
-    TT_WAIT_HAS_OWNER = 1 << 4,   // The lock records the thread that holds it,
-    TT_WAIT_READ_WRITE = 1 << 5,  // though one of this sort records only a writer.
+    TT_WAIT_SEVERAL = 1 << 1,      // For any of several descriptors, of which `target` is one.
+    TT_WAIT_FOR_CLIENTS = 1 << 2,  // For a socket that listens.
+    TT_WAIT_NEVER_WOKEN = 1 << 3,  // It was the thread's only wait there, and lasted to the end.
+    TT_WAIT_HAS_OWNER = 1 << 4,    // The lock records the thread that holds it,
+    TT_WAIT_READ_WRITE = 1 << 5,   // though one of this sort records only a writer.
+    TT_WAIT_HELD_BRIEFLY = 1 << 6, // A holder whose path is only where it takes the lock.
 } TtWaitFlags;
 
 // One step of a call path. A parent comes before its children.
@@ -40,7 +41,7 @@ typedef struct {
     const char *name; // Only if `function` is TT_NO_ID, because the session has no row for it.
     const char *file; // Of the call that leads on; NULL if unknown.
     guint32 line;
-    gboolean in_system; // It is in the C library or the loader.
+    gboolean in_system; // It is in the C library, the loader or a standard header.
 } TtWaitFrame;
 
 // One thread's waits for one thing on one path.

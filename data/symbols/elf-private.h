@@ -31,7 +31,7 @@ struct TtElf {
     GHashTable *imports; // The names that it asks them for.
     GPtrArray *needed;
     GArray *segments; // GElf_Phdr, the loadable ones.
-    GArray *sections, *relocations, *frames, *labels, *functions;
+    GArray *sections, *relocations, *frames, *labels, *functions, *variables;
     Dwarf_CFI *unwind;
     TtElfLines *lines;
 };

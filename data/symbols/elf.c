@@ -17,8 +17,8 @@ static TtElf *elf_new(const char *path) {
 
 static void elf_clear(gpointer data) {
     TtElf *elf = data;
-    GArray *tables[] = {elf->segments, elf->sections, elf->relocations,
-                        elf->frames,   elf->labels,   elf->functions};
+    GArray *tables[] = {elf->segments, elf->sections,  elf->relocations, elf->frames,
+                        elf->labels,   elf->functions, elf->variables};
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_clear_pointer(&tables[i], g_array_unref);
     g_clear_pointer(&elf->exports, g_hash_table_unref);

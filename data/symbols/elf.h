@@ -93,6 +93,9 @@ const TtElfFunction *tt_elf_functions(TtElf *elf, guint *count);
 // The function that holds `address`, or NULL.
 const TtElfFunction *tt_elf_function_at(TtElf *elf, guint64 address);
 
+// The symbol of the variable that holds `address`, and how far into it that is; or NULL.
+const char *tt_elf_variable_at(TtElf *elf, guint64 address, guint64 *offset);
+
 // The source of the instruction at `address`. For a call site, pass the return address minus 1.
 gboolean tt_elf_line_at(TtElf *elf, guint64 address, const char **file, guint32 *line);
 

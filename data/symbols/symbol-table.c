@@ -133,3 +133,27 @@ static void fill_labels(TtElf *elf, GArray *rows) {
 const TtElfLabel *tt_elf_labels(TtElf *elf, guint *count) {
     return tt_elf_table(elf, &elf->labels, sizeof(TtElfLabel), fill_labels, count);
 }
+
+static void fill_variables(TtElf *elf, GArray *rows) {
+    Table table = full_table(elf);
+    if (!table.data)
+        table = dynamic_table(elf);
+    GElf_Sym symbol;
+    for (const char *name; (name = next_symbol(&table, &symbol));) {
+        if (!*name || GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.st_shndx == SHN_UNDEF ||
+            symbol.st_size == 0)
+            continue;
+        TtElfLabel row = {symbol.st_value, symbol.st_size, .name = without_version(elf, name)};
+        g_array_append_val(rows, row);
+    }
+    g_array_sort(rows, tt_compare_addresses);
+}
+
+const char *tt_elf_variable_at(TtElf *elf, guint64 address, guint64 *offset) {
+    guint count;
+    gconstpointer rows =
+        tt_elf_table(elf, &elf->variables, sizeof(TtElfLabel), fill_variables, &count);
+    const TtElfLabel *variable = tt_row_holding(rows, count, sizeof *variable, address);
+    *offset = variable ? address - variable->address : 0;
+    return variable ? variable->name : NULL;
+}

@@ -5,6 +5,7 @@ host_sources += files(
   'preload.c',
   'process-table.c',
   'running-processes.c',
+  'sockets.c',
   'spawn.c',
   'task-files.c',
   'task.c',

@@ -62,7 +62,8 @@ TtTaskActivity tt_task_files_activity(TtTaskFiles *files, TtTaskPlace *place) {
         if (count < 2)
             return TT_TASK_RUNNABLE;
         *place = (TtTaskPlace){numbers[count - 1], numbers[count - 2],
-                               .in_call = count == G_N_ELEMENTS(numbers)};
+                               .in_call = count == G_N_ELEMENTS(numbers),
+                               .number = g_ascii_strtoll(text, NULL, 10)};
         if (place->in_call)
             memcpy(place->arguments, numbers, sizeof place->arguments);
         if (place->pc)

@@ -22,6 +22,7 @@ typedef struct {
     guint64 pc, sp;
     gboolean in_call; // In a system call, and not in a page fault.
     guint64 arguments[6];
+    gint64 number; // Of the call.
 } TtTaskPlace;
 
 void tt_task_files_init(TtTaskFiles *files, GPid tid);

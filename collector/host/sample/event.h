@@ -6,13 +6,18 @@
 #include "collector/host/process/mappings.h"
 #include "collector/host/unwind/thread-state.h"
 
+#include <linux/futex.h>
+
 typedef enum {
     // A running thread's `state`. It stands for about `amount`, and the thread was ready for
     // `times.ready` since its last sample.
     TT_SOURCE_SAMPLE,
     // A thread has been blocked in `state` from `since` on. If that ends sooner than `amount`, it
-    // stands for as much, since others like it were missed.
+    // stands for as much, since others like it were missed. `call` and `text` say for what.
     TT_SOURCE_WAIT,
+    // Who holds the lock at `call.futex`: `owner` if it is a mutex, and `writer` if it is a
+    // read-write lock. It has not been released from `since` on.
+    TT_SOURCE_HOLDER,
     TT_SOURCE_WAKE,    // That wait is over.
     TT_SOURCE_CLOCKS,  // How a thread spent the time since its last such event: `times`.
     TT_SOURCE_TICK,    // All that happened before has been reported.
@@ -36,6 +41,18 @@ typedef struct {
     gint64 stopped; // By the sampler.
 } TtThreadTimes;
 
+// What a blocked thread's system call says of its wait.
+typedef struct {
+    TtWaitKind kind;
+    guint32 flags;            // TtWaitFlags.
+    guint64 futex;            // Its address, or 0 for any other call.
+    guint32 operation, value; // Of the futex.
+} TtWaitCall;
+
+static inline gboolean tt_wait_call_inherits_priority(const TtWaitCall *call) {
+    return call->operation == FUTEX_LOCK_PI || call->operation == FUTEX_LOCK_PI2;
+}
+
 // Where a thread's stack ends, as unwinding has shown, so that no more need be copied; or 0. It is
 // an atomic reference-counted box, and is read and written atomically.
 typedef guint64 TtStackTop;
@@ -50,6 +67,8 @@ typedef struct {
     double system_share; // With `times`: of the thread's CPU time so far; negative if unknown.
     TtThreadState state;
     TtStackTop *stack_top; // With `state`.
+    TtWaitCall call;
+    GPid owner, writer;
 } TtSourceEvent;
 
 static inline gint64 tt_source_now(void) {

@@ -35,6 +35,11 @@ struct TtProfile {
     GArray *switches; // The times of the pauses and resumptions that events may still precede.
 };
 
+static TtId find_thread_row(GPid pid, GPid tid, gpointer profile) {
+    return tt_thread_account_row(tt_process_set_account(((TtProfile *)profile)->processes,
+                                                        &(TtSourceEvent){.pid = pid, .tid = tid}));
+}
+
 TtProfile *tt_profile_new(const TtRecordOptions *options, const TtSamplerHost *host, gint64 period,
                           GError **error) {
     TtModuleSet *modules = tt_module_set_new(options, error);
@@ -57,6 +62,7 @@ TtProfile *tt_profile_new(const TtRecordOptions *options, const TtSamplerHost *h
                                        now,
                                        !options->start_paused,
                                        .tree = tt_sample_tree_new(symbolizer, profile->max_paths)};
+    profile->totals.waits = tt_wait_log_new(now.time, find_thread_row, profile);
     profile->processes = tt_process_set_new(modules, &profile->totals);
     profile->paused = options->start_paused;
     profile->switches = g_array_new(FALSE, FALSE, sizeof(gint64));
@@ -65,6 +71,7 @@ TtProfile *tt_profile_new(const TtRecordOptions *options, const TtSamplerHost *h
 
 void tt_profile_free(TtProfile *profile) {
     tt_process_set_free(profile->processes);
+    tt_wait_log_free(profile->totals.waits);
     tt_sample_tree_free(profile->totals.tree);
     tt_stack_pages_free(profile->walker.pages);
     tt_call_links_free(profile->walker.links);
@@ -142,6 +149,11 @@ static void on_stack(TtProfile *profile, const TtSourceEvent *event) {
         return;
     TtAccountEntry entry = unwind(profile, event);
     entry.expected *= factor;
+    if (entry.path && event->kind == TT_SOURCE_SAMPLE)
+        tt_wait_log_sample(profile->totals.waits, event, entry.path);
+    else if (entry.path)
+        entry.logged = tt_wait_log_begin(profile->totals.waits, event, entry.path,
+                                         tt_process_set_space(profile->processes, event));
     if (event->kind == TT_SOURCE_SAMPLE)
         tt_thread_account_add_sample(account, &entry);
     else
@@ -182,7 +194,11 @@ void tt_profile_handle(const TtSourceEvent *event, gpointer data) {
         on_tick(profile, event->time);
     } else if (event->kind == TT_SOURCE_LOST) {
         profile->lost += is_measured(profile, event->time) ? event->amount : 0;
+    } else if (event->kind == TT_SOURCE_HOLDER) {
+        if (is_measured(profile, event->time))
+            tt_wait_log_handle(profile->totals.waits, event);
     } else {
+        tt_wait_log_handle(profile->totals.waits, event);
         tt_process_set_handle(profile->processes, event);
     }
 }
@@ -209,6 +225,7 @@ void tt_profile_reset(TtProfile *profile) {
     totals->tree = tt_sample_tree_new(totals->symbolizer, profile->max_paths);
     totals->extent = (TtSampleExtent){0};
     totals->reset = (TtClockMark){tt_source_now(), totals->now.measured};
+    tt_wait_log_reset(totals->waits, totals->reset.time);
     totals->is_measuring = FALSE;
     totals->cut = totals->unsampled = profile->lost = 0;
     publish(profile);
@@ -260,6 +277,7 @@ void tt_profile_build(TtProfile *profile, TtBuilder *builder, int status) {
     tt_process_set_catch_up(profile->processes);
     tt_process_set_build(profile->processes, builder, status);
     tt_sample_tree_build(totals->tree, profile->walker.links, builder);
+    tt_wait_log_build(totals->waits, profile->walker.links, tt_builder_draft(builder), builder);
     warn(profile, builder);
     TtInfo *info = &tt_builder_draft(builder)->info;
     info->has_waiting = info->times_sampled = TRUE;
@@ -272,4 +290,13 @@ void tt_profile_build(TtProfile *profile, TtBuilder *builder, int status) {
     info->elapsed =
         MAX((profile->closed ? totals->now.time : tt_source_now()) - totals->reset.time, 0);
     info->timeline.extent.to = info->elapsed;
+}
+
+void tt_profile_add_waits(TtProfile *profile, TtBuilder *builder) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
+    g_autoptr(TtBuilder) threads = tt_builder_new(TT_UNIT_NS);
+    tt_process_set_catch_up(profile->processes);
+    tt_process_set_build(profile->processes, threads, -1);
+    tt_wait_log_build(profile->totals.waits, profile->walker.links, tt_builder_draft(threads),
+                      builder);
 }

@@ -223,3 +223,7 @@ void tt_sampler_build(TtSampler *sampler, TtBuilder *builder, int status) {
     tt_builder_draft(builder)->info.sampling.source =
         tt_builder_intern(builder, sampler->source_name);
 }
+
+void tt_sampler_add_waits(TtSampler *sampler, TtBuilder *builder) {
+    tt_profile_add_waits(sampler->profile, builder);
+}

@@ -40,7 +40,10 @@ gint64 tt_sampler_progress(TtSampler *sampler);
 TtSampleExtent tt_sampler_extent(TtSampler *sampler);
 
 // Fills a builder in nanoseconds that has no processes or threads yet: their rows, nodes, links,
-// sites, warnings, and of the info `sampling`, `has_waiting`, `times_sampled`, `overhead`, `lost`,
-// `path_cap` and `elapsed`. The caller adds its counts and then derives the functions from the
-// nodes. `status` is the program's, as from waitpid(), or -1.
+// sites, waits, warnings, and of the info `sampling`, `has_waiting`, `times_sampled`, `overhead`,
+// `lost`, `path_cap` and `elapsed`. The caller adds its counts and then derives the functions from
+// the nodes. `status` is the program's, as from waitpid(), or -1.
 void tt_sampler_build(TtSampler *sampler, TtBuilder *builder, int status);
+
+// Adds only the waits, to a builder whose functions and threads come from the timers.
+void tt_sampler_add_waits(TtSampler *sampler, TtBuilder *builder);

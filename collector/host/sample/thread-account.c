@@ -32,6 +32,7 @@ struct TtThreadAccount {
 
 static void clear_entry(gpointer data) {
     g_clear_pointer(&((TtAccountEntry *)data)->path, g_array_unref);
+    g_clear_pointer(&((TtAccountEntry *)data)->logged, tt_logged_wait_close);
 }
 
 static GArray *new_entries(void) {
@@ -69,6 +70,10 @@ void tt_thread_account_free(TtThreadAccount *account) {
     g_free(account);
 }
 
+TtId tt_thread_account_row(TtThreadAccount *account) {
+    return account->find_row(account->data);
+}
+
 // `otherwise` is for a span in which no tick came.
 static double measured_since(const TtSampleTotals *totals, TtClockMark mark, double otherwise) {
     gint64 span = totals->now.time - mark.time;
@@ -89,8 +94,11 @@ static void pay(TtThreadAccount *account, const TtAccountEntry *entry, gint64 ru
     // A sample stands for the time that leads up to it.
     gint64 end = entry->time - totals->reset.time;
     TtInterval when = {end - MAX(entry->length, running + waiting), end};
-    tt_sample_tree_add(totals->tree, account->find_row(account->data), entry->path, running,
-                       waiting, when);
+    TtId row = tt_thread_account_row(account);
+    tt_sample_tree_add(totals->tree, row, entry->path, running, waiting, when);
+    tt_wait_log_pay(totals->waits,
+                    &(TtWaitPayment){row, entry->path, entry->logged, when.from, when.to, running,
+                                     waiting, entry->length, entry->count == 0 && running == 0});
     extent->running += running;
     extent->waiting += waiting;
     totals->cut += entry->cut ? running : 0;
@@ -152,6 +160,7 @@ void tt_thread_account_end_wait(TtThreadAccount *account, gint64 time) {
     account->blocked.measured -= (double)account->wait_paid * entry.measured;
     set_waiting(account, FALSE);
     account->wait.path = NULL;
+    account->wait.logged = NULL;
 }
 
 void tt_thread_account_catch_up(TtThreadAccount *account) {

@@ -15,6 +15,7 @@
 #include "collector/host/sample/event.h"
 #include "collector/host/sample/sample-tree.h"
 #include "collector/host/sample/sampler-types.h"
+#include "collector/host/sample/waits/wait-log.h"
 
 // A moment, and how much of the time before it was not paused.
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
     TtClockMark now, reset;
     gboolean is_measuring; // As of `now`.
     TtSampleTree *tree;
+    TtWaitLog *waits;
     TtSampleExtent extent;
     gint64 unsampled, cut;         // Running time under "[not sampled]" and "[unknown callers]".
     gint64 open_waits, open_since; // Their number, and the sum of their marks' measured times.
@@ -41,7 +43,8 @@ typedef struct {
     double measured; // The share of that which was not paused.
     double count;    // How many samples it is worth: a long wait is seen at each tick.
     gboolean in_kernel, cut;
-    gint64 time; // When the sample was taken, or the wait was over.
+    gint64 time;          // When the sample was taken, or the wait was over.
+    TtLoggedWait *logged; // For a wait with a path. The account takes it.
 } TtAccountEntry;
 
 // Returns the thread's row in the session, which is made only once there is time to put in it.
@@ -51,6 +54,8 @@ typedef struct TtThreadAccount TtThreadAccount;
 
 TtThreadAccount *tt_thread_account_new(TtSampleTotals *totals, TtFindRow find_row, gpointer data);
 void tt_thread_account_free(TtThreadAccount *account);
+
+TtId tt_thread_account_row(TtThreadAccount *account);
 
 void tt_thread_account_add_sample(TtThreadAccount *account, const TtAccountEntry *entry);
 void tt_thread_account_begin_wait(TtThreadAccount *account, const TtAccountEntry *entry,

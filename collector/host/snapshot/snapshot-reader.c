@@ -253,6 +253,7 @@ TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader, TtSampler *sampler,
         g_autoptr(TtBuilder) samples = tt_builder_new(TT_UNIT_NS);
         tt_sampler_build(sampler, samples, status);
         tt_timed_lines_add(builder, tt_builder_draft(samples));
+        tt_sampler_add_waits(sampler, builder);
     }
     tt_builder_draft(builder)->info.method = patched ? "patch" : "hooks";
     describe(reader, builder);

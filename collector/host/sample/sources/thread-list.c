@@ -2,6 +2,7 @@
 
 #include "collector/host/ptrace/stopped.h"
 #include "collector/host/sample/sources/stack-copy.h"
+#include "collector/host/sample/sources/wait-call.h"
 #include "collector/host/unwind/registers.h"
 
 #include <string.h>
@@ -24,7 +25,9 @@ TtThreadList *tt_thread_list_new(TtEventQueue *queue, gsize thread_size, gsize p
                            .threads = g_hash_table_new(NULL, NULL),
                            .thread_size = thread_size,
                            .process_size = process_size,
-                           .random = g_rand_new()};
+                           .random = g_rand_new(),
+                           .descriptors = tt_descriptors_new(),
+                           .locks = tt_lock_watch_new()};
     return list;
 }
 
@@ -39,6 +42,8 @@ void tt_thread_list_free(TtThreadList *list, gint64 now) {
     g_hash_table_unref(list->processes);
     g_hash_table_unref(list->threads);
     g_rand_free(list->random);
+    tt_descriptors_free(list->descriptors);
+    tt_lock_watch_free(list->locks);
     g_free(list);
 }
 
@@ -181,6 +186,8 @@ void tt_thread_list_set_activity(TtThreadList *list, TtFollowedThread *thread,
     if (thread->wait_is_sampled)
         tt_thread_list_submit(list, thread, (TtSourceEvent){TT_SOURCE_WAKE, .time = time});
     thread->wait_is_sampled = FALSE;
+    if (thread->lock)
+        tt_lock_watch_leave(list->locks, g_steal_pointer(&thread->lock));
     thread->activity = activity;
     thread->blocked_since = time;
     set_active(list, thread, TRUE);
@@ -212,6 +219,8 @@ static void sample_wait(TtThreadList *list, TtFollowedThread *thread, gint64 now
         thread->wait_places[0] = event.state.pc;
     }
     thread->wait_is_sampled = TRUE;
+    tt_wait_call_describe(list->descriptors, thread->process->pid, thread->tid, &place, &event);
+    thread->lock = tt_lock_watch_enter(list->locks, thread->process->pid, thread->tid, &event.call);
     tt_thread_list_submit(list, thread, event);
 }
 
@@ -245,6 +254,7 @@ static void sample_waits(TtThreadList *list, gint64 now) {
 
 void tt_thread_list_tick(TtThreadList *list, gint64 now) {
     sample_waits(list, now);
+    tt_lock_watch_tick(list->locks, list->queue, now);
     for (guint i = list->active->len; i-- > 0;) {
         TtFollowedThread *thread = list->active->pdata[i];
         if (thread->process->lacks_command)

@@ -6,6 +6,8 @@
 
 #include "collector/host/process/task-files.h"
 #include "collector/host/sample/event-queue.h"
+#include "collector/host/sample/sources/descriptors.h"
+#include "collector/host/sample/sources/lock-watch.h"
 
 typedef enum { TT_THREAD_RUNNING, TT_THREAD_READY, TT_THREAD_BLOCKED } TtThreadActivity;
 
@@ -45,6 +47,7 @@ typedef struct {
     gint64 accounted, reported;
     gint64 blocked_since;
     gboolean wait_is_sampled;
+    TtWatchedLock *lock;                 // That it waits for, or NULL.
     guint64 wait_places[TT_KNOWN_WAITS]; // The pcs of its latest waits.
     gint64 interrupted;                  // When it was asked to stop, until it has; or 0.
     gboolean is_resuming;                // It is blocked only by a stop that is over.
@@ -70,6 +73,8 @@ typedef struct {
     GHashTable *threads;
     gsize thread_size, process_size;
     GRand *random;
+    TtDescriptors *descriptors;
+    TtLockWatch *locks;
 } TtThreadList;
 
 // `free_process` frees a source's own struct.

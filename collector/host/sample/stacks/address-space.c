@@ -278,6 +278,18 @@ const char *tt_address_space_import_at(TtAddressSpace *space, guint64 address,
     return tt_elf_import_at(elf, address - bias);
 }
 
+// Its data follows its code too.
+const char *tt_address_space_variable_at(TtAddressSpace *space, guint64 address, guint64 *offset) {
+    guint index = search(space, address);
+    const Region *region = index ? &g_array_index(space->regions, Region, index - 1) : NULL;
+    TtElf *elf = region ? tt_module_set_load(space->modules, region->module) : NULL;
+    guint64 bias;
+    if (!elf || !find_bias(space, region, &bias) || address - bias >= tt_elf_info(elf)->end)
+        return NULL;
+    return tt_elf_variable_at(region->module->names ? region->module->names : elf, address - bias,
+                              offset);
+}
+
 guint64 tt_address_space_look_through(const TtAddressSpace *space, guint64 address) {
     return tt_stubs_look_through(space->stubs, address);
 }

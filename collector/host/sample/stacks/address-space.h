@@ -36,5 +36,8 @@ TtCodeModule *tt_address_space_definer(TtAddressSpace *space, const char *symbol
 const char *tt_address_space_import_at(TtAddressSpace *space, guint64 address,
                                        TtCodeModule **importer);
 
+// The symbol of the variable that holds `address`, and how far into it that is; or NULL.
+const char *tt_address_space_variable_at(TtAddressSpace *space, guint64 address, guint64 *offset);
+
 // As tt_stubs_look_through().
 guint64 tt_address_space_look_through(const TtAddressSpace *space, guint64 address);

@@ -139,6 +139,10 @@ static gboolean may_return_to(const Walk *walk, guint64 address, const TtCodeFun
     TtCodeOrigin origin;
     TtCodePlace place;
     address = tt_address_space_look_through(walk->space, address);
+    // A timed call returns to a stub, whose mapping the sampler may not have seen as code.
+    if (address > G_MAXUINT32 && find_origin(walk, address, &origin) &&
+        origin.kind == TT_ORIGIN_RETURN_STUB)
+        address = origin.address;
     if (!tt_address_space_locate(walk->space, address - 1, &place))
         return FALSE;
     if (find_origin(walk, address, &origin))
