@@ -15,6 +15,7 @@
     <file>views/calltree/tree-view.ui</file>
     <file>views/compare/compare-view.ui</file>
     <file>views/durations/durations-view.ui</file>
+    <file>views/waits/waits-view.ui</file>
     <file>views/flamegraph/flame-view.ui</file>
     <file>views/overview/overview-view.ui</file>
     <file>views/source/source-view.ui</file>

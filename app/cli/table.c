@@ -26,7 +26,13 @@ typedef struct {
     guint width, ample;
 } Column;
 
+typedef struct {
+    guint64 row;
+    char *text;
+} Note;
+
 struct TtTextTable {
+    GArray *notes; // NULL until there is one.
     GArray *columns;
     GString *cells; // Each is a TtStyle, a text and a NUL. The titles come first.
     gsize last;     // Where the last one begins.
@@ -50,6 +56,7 @@ TtTextTable *tt_text_table_new(void) {
 }
 
 void tt_text_table_free(TtTextTable *table) {
+    g_clear_pointer(&table->notes, g_array_unref);
     g_array_unref(table->columns);
     g_string_free(table->cells, TRUE);
     g_array_unref(table->functions);
@@ -137,6 +144,18 @@ void tt_text_table_name(TtTextTable *table, const char *name, const char *after)
     g_array_append_vals(table->functions, &table->names->len, 1);
     g_ptr_array_add(table->names, g_strdup(name));
     add_cell(table, NULL, name, after);
+}
+
+static void clear_note(gpointer note) {
+    g_free(((Note *)note)->text);
+}
+
+void tt_text_table_add_note(TtTextTable *table, char *text) {
+    if (!table->notes) {
+        table->notes = g_array_new(FALSE, FALSE, sizeof(Note));
+        g_array_set_clear_func(table->notes, clear_note);
+    }
+    g_array_append_vals(table->notes, &(Note){table->count / table->columns->len - 1, text}, 1);
 }
 
 void tt_text_table_keep_names(TtTextTable *table, gboolean whole) {
@@ -259,6 +278,7 @@ void tt_text_table_print(TtTextTable *table, FILE *out) {
     g_autofree const char **texts = g_new0(const char *, count);
     g_autofree TtStyle *styles = g_new0(TtStyle, count);
     const char *cell = table->cells->str;
+    guint note = 0;
     for (guint64 row = 0; row < table->count / count && !ferror(out); row++) {
         for (guint i = 0; i < count; cell += 1 + strlen(texts[i++]) + 1) {
             styles[i] = (TtStyle)*cell;
@@ -269,6 +289,10 @@ void tt_text_table_print(TtTextTable *table, FILE *out) {
         texts[count - 1] = named ? named : texts[count - 1];
         while (print_line(&printer, texts, styles))
             continue;
+        for (; table->notes && note < table->notes->len &&
+               g_array_index(table->notes, Note, note).row == row;
+             note++)
+            tt_terminal_line(out, "    %s", g_array_index(table->notes, Note, note).text);
     }
     if (table->bound)
         // Translators: a bound, such as "<3 ms".

@@ -39,6 +39,9 @@ void tt_text_table_function(TtTextTable *table, const char *before, const TtSess
                             TtId function, const char *after);
 void tt_text_table_name(TtTextTable *table, const char *name, const char *after);
 
+// A line of the whole width, below the row that was added last. `text` is taken.
+void tt_text_table_add_note(TtTextTable *table, char *text);
+
 // Names are then never shortened.
 void tt_text_table_keep_names(TtTextTable *table, gboolean whole);
 

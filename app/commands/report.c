@@ -25,7 +25,7 @@ static const struct {
     {"slow-calls", tt_report_slow_calls}, {"processes", tt_report_processes},
     {"threads", tt_report_threads},       {"modules", tt_report_modules},
     {"skipped", tt_report_skipped},       {"summary", tt_report_summary},
-    {"notes", tt_report_notes},       {"waits", tt_report_wait_list},
+    {"notes", tt_report_notes},           {"waits", tt_report_wait_list},
 };
 
 typedef struct {
@@ -196,7 +196,8 @@ static gboolean print_text(Request *request, TtReport *report, GError **error) {
     tt_report_heading(report);
     for (guint i = 0; i < request->parts->len; i++)
         parts[g_array_index(request->parts, int, i)].print(report);
-    if (!summarizes && !shows(request, tt_report_wait_list) && (shows(request, tt_report_functions) || shows(request, tt_report_hot_path)))
+    if (!summarizes && !shows(request, tt_report_wait_list) &&
+        (shows(request, tt_report_functions) || shows(request, tt_report_hot_path)))
         tt_report_waits(report);
     if (chosen->len)
         tt_report_details(report, (TtIds){(const TtId *)chosen->data, chosen->len});

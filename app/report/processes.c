@@ -50,7 +50,7 @@ enum { DEEPEST_INDENT = 32 };
 
 void tt_report_processes(const TtReport *report) {
     const TtSession *session = report->session;
-    g_autoptr(GArray) tree = tt_process_tree(session);
+    g_autoptr(GArray) tree = tt_process_tree(session, NULL, NULL);
     g_autoptr(TtTextTable) table = tt_text_table_new();
     gboolean is_family = tree->len > 1;
     if (is_family)

@@ -110,7 +110,8 @@ static void print_next_steps(const TtReport *report, const GArray *findings) {
     g_autofree char *option =
         first ? function_option(tt_session_function(session, first->function)) : NULL;
     if (first && first->evidence == TT_EVIDENCE_WAITS)
-        add_step(table, session->wait_spans->len ? "--show waits" : "--event waiting", _("where it waits"));
+        add_step(table, session->wait_spans->len ? "--show waits" : "--event waiting",
+                 _("where it waits"));
     else if (first && first->evidence == TT_EVIDENCE_DURATIONS)
         add_step(table, "--show slow-calls", _("the slowest calls"));
     else if (option)

@@ -5,7 +5,6 @@
 #include "data/presentation/units.h"
 
 #include <glib/gi18n.h>
-#include <stdlib.h>
 
 enum { SHOWN_CALLERS = 4, SHOWN_HOLDERS = 4, USUAL_ROWS = 15 };
 
@@ -17,25 +16,26 @@ static guint callers_of(const TtReport *report) {
     return report->full_names ? G_MAXUINT : SHOWN_CALLERS;
 }
 
-static void print_part(const TtReport *report, gint64 part, gint64 whole, const char *text) {
+static void add_part(TtTextTable *table, gint64 part, gint64 whole, const char *text) {
     g_autofree char *percent = tt_units_percent((double)part / (double)MAX(whole, 1));
-    tt_terminal_line(report->out, "    %s %s", percent, text);
+    tt_text_table_add_note(table, g_strjoin(" ", percent, text, NULL));
 }
 
-static void print_details(const TtReport *report, const TtWaitList *list, const TtWaitRow *row) {
+static void add_details(const TtReport *report, TtTextTable *table, const TtWaitList *list,
+                        const TtWaitRow *row) {
     g_autofree char *place = tt_wait_place_text(list, row->place, callers_of(report));
     if (place)
-        tt_terminal_line(report->out, _("    in %s"), place);
+        tt_text_table_add_note(table, g_strdup_printf(_("in %s"), place));
     for (guint i = 0; i < MIN(row->holders->len, SHOWN_HOLDERS); i++) {
         const TtLockHolder *holder = &g_array_index(row->holders, TtLockHolder, i);
         g_autofree char *text = tt_lock_holder_text(list, holder, callers_of(report));
         if (i == 0 || (double)holder->time >= report->min_share * (double)row->time)
-            print_part(report, holder->time, row->time, text);
+            add_part(table, holder->time, row->time, text);
     }
     gint64 unheld;
     const char *reason = tt_wait_row_unheld(row, &unheld);
     if (reason)
-        print_part(report, unheld, row->time, reason);
+        add_part(table, unheld, row->time, reason);
 }
 
 static void add_row(TtTextTable *table, const TtWaitList *list, const TtWaitRow *row) {
@@ -51,30 +51,13 @@ static void add_row(TtTextTable *table, const TtWaitList *list, const TtWaitRow 
     tt_text_table_take(table, g_strjoin(": ", tt_wait_kind_label(row->kind), target, NULL));
 }
 
-// Paths need the whole width, so they go between the lines of the table.
-static void print_with_details(const TtReport *report, TtTextTable *table, const TtWaitList *list,
-                               guint first, guint count) {
-    char *text = NULL;
-    size_t length = 0;
-    FILE *out = open_memstream(&text, &length);
-    tt_text_table_print(table, out);
-    fclose(out);
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (guint i = 0; lines[i] && *lines[i]; i++) {
-        fprintf(report->out, "%s\n", lines[i]);
-        if (i > 0 && i <= count)
-            print_details(report, list, tt_wait_list_row(list, first + i - 1));
-    }
-    free(text);
-}
-
 static void print_rows(const TtReport *report, const TtWaitList *list, guint first, guint end,
                        const char *title) {
     if (first == end)
         return;
     g_autoptr(TtTextTable) table = tt_text_table_new();
-    const char *const figures[] = {_("Waiting"), _("Of run"), _("Count"),
-                                   _("Median"),  _("Longest"),    _("Threads")};
+    const char *const figures[] = {_("Waiting"), _("Of run"),  _("Count"),
+                                   _("Median"),  _("Longest"), _("Threads")};
     for (gsize i = 0; i < G_N_ELEMENTS(figures); i++)
         tt_text_table_add_figures(table, figures[i]);
     tt_text_table_add_texts(table, _("For what"));
@@ -83,10 +66,12 @@ static void print_rows(const TtReport *report, const TtWaitList *list, guint fir
     guint shown = 0;
     for (; first + shown < end && shown < (has_limit ? report->limit : USUAL_ROWS) &&
            (double)tt_wait_list_row(list, first + shown)->time >= least;
-         shown++)
+         shown++) {
         add_row(table, list, tt_wait_list_row(list, first + shown));
+        add_details(report, table, list, tt_wait_list_row(list, first + shown));
+    }
     tt_text_title(report, title);
-    print_with_details(report, table, list, first, shown);
+    tt_text_table_print(table, report->out);
     guint left = end - first - shown;
     if (left > 0)
         tt_terminal_line(report->out,

@@ -32,4 +32,7 @@ ui_sources += files(
   'timeline/timeline-canvas.c',
   'timeline/timeline.c',
   'views.c',
+  'waits/process-table.c',
+  'waits/wait-tables.c',
+  'waits/waits-view.c',
 )

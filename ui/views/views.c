@@ -8,6 +8,7 @@
 #include "ui/views/flamegraph/flame-view.h"
 #include "ui/views/overview/overview-view.h"
 #include "ui/views/source/source-view.h"
+#include "ui/views/waits/waits-view.h"
 
 #include <glib/gi18n.h>
 
@@ -21,6 +22,7 @@ const TtViewInfo *tt_views_list(guint *count) {
         {"calls", N_("Per Call"), N_("Durations of Single Calls"), tt_durations_view_get_type},
         {"source", N_("Source"), N_("Source Code"), tt_source_view_get_type},
         {"compare", N_("Compare"), N_("Changes from a Baseline"), tt_compare_view_get_type},
+        {"waits", N_("Waits"), N_("Waits and Processes"), tt_waits_view_get_type},
     };
     *count = G_N_ELEMENTS(views);
     return views;

@@ -1,6 +1,7 @@
 #include "data/analysis/findings/findings.h"
 
 #include "data/analysis/findings/observations.h"
+#include "data/analysis/waits/wait-words.h"
 #include "data/model/events.h"
 #include "data/presentation/labels.h"
 #include "data/presentation/units.h"
@@ -8,6 +9,9 @@
 #include <glib/gi18n.h>
 
 enum { LONGEST_NAME = 48 };
+
+// Of the elapsed time, for a wait to be a finding.
+#define NOTABLE_WAIT 0.2
 
 // An observation, with the phrases that most sentences about one need.
 typedef struct {
@@ -166,6 +170,43 @@ static void clear_finding(gpointer data) {
     g_free(finding->detail);
 }
 
+static TtId most_waiting_function(const TtSession *session) {
+    TtId most = 0;
+    for (TtId id = 0; id < session->functions->len; id++)
+        if (tt_session_function(session, id)->waiting_func >
+            tt_session_function(session, most)->waiting_func)
+            most = id;
+    return most;
+}
+
+// A session that says what was waited for does better than the observation from its totals, which
+// this replaces. A lack of processors is about the machine, so it comes after all else.
+static void explain_waiting(const TtSession *session, GArray *findings) {
+    if (session->wait_spans->len == 0 || session->functions->len == 0 ||
+        session->info.event > TT_EVENT_WAITING)
+        return;
+    if (findings->len > 0 && g_array_index(findings, TtFinding, 0).kind == TT_FINDING_WAITING)
+        g_array_remove_index(findings, 0);
+    g_autoptr(TtWaitList) list = tt_wait_list_new(session);
+    g_auto(TtWaitSummary) summary;
+    if (!tt_wait_summary_init(&summary, list) || summary.row == TT_NO_ID ||
+        summary.share < NOTABLE_WAIT)
+        return;
+    const TtWaitRow *row = tt_wait_list_row(list, summary.row);
+    TtId function = tt_wait_list_function(list, row->place);
+    TtFinding finding = {.kind = TT_FINDING_WAITING,
+                         .text = g_steal_pointer(&summary.text),
+                         .detail = g_steal_pointer(&summary.detail),
+                         .share = summary.share,
+                         .evidence = TT_EVIDENCE_WAITS,
+                         .function =
+                             function != TT_NO_ID ? function : most_waiting_function(session),
+                         .caller = TT_NO_ID};
+    guint place =
+        row->kind == TT_WAIT_READY ? findings->len : summary.share * list->elapsed < list->running;
+    g_array_insert_val(findings, MIN(place, findings->len), finding);
+}
+
 GArray *tt_findings_list(const TtSession *session, guint count) {
     static void (*const say[])(const Words *, TtFinding *) = {
         [TT_FINDING_WAITING] = say_waiting,       [TT_FINDING_HOT_FUNCTION] = say_hot_function,
@@ -194,5 +235,6 @@ GArray *tt_findings_list(const TtSession *session, guint count) {
         say[finding.kind](&(Words){session, seen, function, caller, calls, share}, &finding);
         g_array_append_val(findings, finding);
     }
-    return findings;
+    explain_waiting(session, findings);
+    return g_array_set_size(findings, MIN(findings->len, count));
 }

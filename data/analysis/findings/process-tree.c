@@ -46,27 +46,33 @@ static TtId *walk(const TtSession *session, const TtId *order, guint *visited) {
     return visits;
 }
 
-static double total_of(TtId id, gconstpointer rows) {
-    return (double)((const TtProcessRow *)rows)[id].total;
+static int largest_first(gconstpointer left, gconstpointer right, gpointer data) {
+    gint64 a = ((const TtProcessRow *)left)->total, b = ((const TtProcessRow *)right)->total;
+    return (a < b) - (a > b);
 }
 
-GArray *tt_process_tree(const TtSession *session) {
+GArray *tt_process_tree(const TtSession *session, GCompareDataFunc compare, gpointer data) {
     guint count = session->processes->len, visited;
     g_autofree TtTimes *threads = tt_thread_times(session);
     g_autofree TtProcessRow *rows = g_new0(TtProcessRow, count + 1);
     for (TtId id = 0; id < session->threads->len; id++)
         add_times(&rows[MIN(g_array_index(session->threads, TtThread, id).process, count)].own,
                   threads[id].time, threads[id].waiting);
+    for (TtId id = 0; id < count; id++)
+        rows[id].process = id;
     g_autofree TtId *order = tt_sort_new_ids(count);
     g_autofree TtId *unsorted = walk(session, order, &visited);
     for (guint i = visited; i-- > 0;) {
         TtProcessRow *row = &rows[unsorted[i]], *parent = &rows[parent_of(session, unsorted[i])];
-        row->process = unsorted[i];
         row->total = tt_figure_add(row->total, row->own.time);
         parent->total = tt_figure_add(parent->total, row->total);
         parent->descendants += row->descendants + 1;
     }
-    tt_sort_by_value(order, count, total_of, rows, TRUE);
+    g_autoptr(GArray) ranked =
+        g_array_append_vals(g_array_new(FALSE, FALSE, sizeof *rows), rows, count);
+    g_array_sort_with_data(ranked, compare ? compare : largest_first, data);
+    for (guint i = 0; i < count; i++)
+        order[i] = g_array_index(ranked, TtProcessRow, i).process;
     g_autofree TtId *sorted = walk(session, order, &visited);
     GArray *tree = g_array_sized_new(FALSE, FALSE, sizeof(TtProcessRow), visited);
     for (guint i = 0; i < visited; i++) {

@@ -19,5 +19,6 @@ typedef struct {
 // For each thread, the func time of its call paths; the last entry is for paths of no thread.
 TtTimes *tt_thread_times(const TtSession *session);
 
-// A new array of TtProcessRow, each followed by its descendants.
-GArray *tt_process_tree(const TtSession *session);
+// A new array of TtProcessRow, each followed by its descendants. `compare` orders the rows of
+// siblings; with NULL the largest total comes first.
+GArray *tt_process_tree(const TtSession *session, GCompareDataFunc compare, gpointer data);

@@ -2,6 +2,7 @@
 
 #include "data/analysis/findings/hot-path.h"
 #include "data/analysis/findings/top-waits.h"
+#include "data/analysis/waits/wait-words.h"
 #include "data/model/events.h"
 #include "data/presentation/diagnostics.h"
 #include "data/presentation/units.h"
@@ -23,7 +24,7 @@ struct _TtOverviewView {
     TtView parent;
     // From the template.
     TtOverviewList *path, *top, *waits;
-    GtkWidget *total_caption, *waiting, *waits_group;
+    GtkWidget *total_caption, *waiting, *waits_group, *elapsed_list, *elapsed_row;
     GtkWidget *total, *elapsed, *calls, *functions, *threads, *path_group, *trust, *caution;
     GtkWidget *modules_row, *skipped_row, *coverage;
     TtTable *modules, *skipped;
@@ -40,6 +41,7 @@ typedef struct {
     guint top_count;
     GArray *top, *waits, *notes;
     gint64 calls;
+    TtWaitSummary elapsed;
 } Summary;
 
 G_DEFINE_FINAL_TYPE(TtOverviewView, tt_overview_view, TT_TYPE_VIEW)
@@ -54,6 +56,7 @@ static void free_summary(gpointer data) {
     g_clear_pointer(&summary->top, g_array_unref);
     g_clear_pointer(&summary->waits, g_array_unref);
     g_clear_pointer(&summary->notes, g_array_unref);
+    tt_wait_summary_clear(&summary->elapsed);
 }
 
 static gpointer summarise(gpointer input, GCancellable *cancellable, GError **error) {
@@ -61,6 +64,8 @@ static gpointer summarise(gpointer input, GCancellable *cancellable, GError **er
     const TtSession *session = summary->session;
     summary->top = tt_top_functions(session, summary->top_count + 1);
     summary->notes = tt_diagnostics_list(session);
+    g_autoptr(TtWaitList) waits = tt_wait_list_new(session);
+    tt_wait_summary_init(&summary->elapsed, waits);
     summary->waits = tt_waits_are_notable(session) ? tt_top_waits(session, TOP_WAITS) : NULL;
     summary->calls = tt_session_has_counts(session) ? 0 : TT_UNKNOWN;
     for (TtId id = 0; id < session->functions->len; id++)
@@ -218,6 +223,17 @@ static void show_coverage(GtkWidget *row, TtTable *table, const TtSession *sessi
     tt_table_set_rows(table, session, (gpointer)session, NULL, count, TRUE);
 }
 
+static void show_elapsed(TtOverviewView *self, const TtWaitSummary *summary) {
+    g_autofree char *title = g_markup_escape_text(summary->text ? summary->text : "", -1);
+    g_autofree char *subtitle = g_markup_escape_text(summary->detail ? summary->detail : "", -1);
+    g_object_set(self->elapsed_row, "title", title, "subtitle", subtitle, NULL);
+    gtk_widget_set_visible(self->elapsed_list, summary->text != NULL);
+}
+
+static void on_elapsed(TtOverviewView *self) {
+    tt_state_show_view(state_of(self), "waits");
+}
+
 static void show_summary(gpointer owner, gpointer result, const GError *error) {
     TtOverviewView *self = owner;
     const Summary *summary = result;
@@ -225,6 +241,7 @@ static void show_summary(gpointer owner, gpointer result, const GError *error) {
     // Only a recording knows what it covered.
     guint modules = session->info.method ? session->modules->len : 0;
     show_tiles(self, summary);
+    show_elapsed(self, &summary->elapsed);
     show_top(self, summary);
     show_waits(self, summary);
     show_diagnostics(self, summary->notes);
@@ -391,6 +408,9 @@ static void tt_overview_view_class_init(TtOverviewViewClass *class) {
     gtk_widget_class_bind_template_child(widget, TtOverviewView, waiting);
     gtk_widget_class_bind_template_child(widget, TtOverviewView, waits);
     gtk_widget_class_bind_template_child(widget, TtOverviewView, waits_group);
+    gtk_widget_class_bind_template_child(widget, TtOverviewView, elapsed_list);
+    gtk_widget_class_bind_template_child(widget, TtOverviewView, elapsed_row);
+    gtk_widget_class_bind_template_callback(widget, on_elapsed);
     gtk_widget_class_bind_template_child(widget, TtOverviewView, elapsed);
     gtk_widget_class_bind_template_child(widget, TtOverviewView, calls);
     gtk_widget_class_bind_template_child(widget, TtOverviewView, functions);
