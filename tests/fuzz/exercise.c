@@ -6,9 +6,11 @@
 #include "data/analysis/filter/apply.h"
 #include "data/analysis/findings/findings.h"
 #include "data/analysis/findings/hot-path.h"
+#include "data/analysis/findings/process-tree.h"
 #include "data/analysis/findings/top-waits.h"
 #include "data/analysis/link-order/link-order.h"
 #include "data/analysis/merge/merge.h"
+#include "data/analysis/waits/wait-list.h"
 #include "data/formats/formats.h"
 #include "data/model/events.h"
 #include "data/model/search.h"
@@ -80,6 +82,8 @@ static void show_top_down(const TtSession *session) {
     g_array_unref(tt_findings_list(tree->session, 5));
     g_array_unref(tt_top_functions(session, 2));
     g_array_unref(tt_top_waits(session, 2));
+    tt_wait_list_free(tt_wait_list_new(session));
+    g_array_unref(tt_process_tree(session, NULL, NULL));
     tt_flame_free(tt_flame_new(tree, TT_NO_ID, 0.001, NULL, NULL));
 }
 

@@ -20,7 +20,7 @@ from harness import BUILD, Case
 PROGRAM = BUILD / "ui" / "ticktree-window"
 PROBE = BUILD / "tests" / "ui" / "libprobe.so"
 PATIENCE = float(os.environ.get("TICKTREE_PATIENCE", 60))
-VIEWS = "overview", "callers", "graph", "flame", "tree", "calls", "source", "compare"
+VIEWS = "overview", "callers", "graph", "flame", "tree", "calls", "source", "compare", "waits"
 GTK_SETTINGS = """[Settings]
 gtk-enable-animations=0
 gtk-cursor-blink=0

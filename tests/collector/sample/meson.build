@@ -5,3 +5,8 @@ foreach group : [
   test(group, python, args: [files('test_sampling.py'), group],
     env: test_env, suite: 'sample', timeout: 600)
 endforeach
+
+foreach group : ['Waits', 'WaitsWithoutPerf']
+  test(group, python, args: [files('test_waits.py'), group],
+    env: test_env, suite: 'sample', timeout: 600)
+endforeach

@@ -1,4 +1,4 @@
-foreach name : ['estimate', 'filter', 'findings', 'trees', 'graph', 'extremes', 'compare', 'merge']
+foreach name : ['estimate', 'filter', 'findings', 'trees', 'graph', 'extremes', 'compare', 'merge', 'waits']
   test(name,
     executable('test-' + name, 'test-' + name + '.c', dependencies: data_dep, link_with: sample_lib),
     env: test_env,

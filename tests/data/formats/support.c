@@ -131,6 +131,19 @@ static void add_details(Maker *maker, TtId function) {
     g_array_append_val(draft->durations, durations);
     g_array_append_vals(draft->buckets, buckets, 2);
     g_array_append_val(draft->slow_calls, call);
+    TtWaitFrame frame = {
+        TT_NO_ID, call.function, tt_builder_intern(maker->builder, "poll"), skipped.symbol,
+        7,        TRUE};
+    TtWaitSite site = {call.thread,
+                       draft->wait_frames->len,
+                       TT_WAIT_FILE,
+                       TT_WAIT_SEVERAL,
+                       tt_builder_intern(maker->builder, "/var/log/app"),
+                       TT_NO_ID};
+    g_array_append_vals(draft->wait_spans,
+                        &(TtWaitSpan){draft->wait_sites->len, TRUE, 1, 90, 50, 2.5, 20, 30}, 1);
+    g_array_append_val(draft->wait_frames, frame);
+    g_array_append_val(draft->wait_sites, site);
     g_array_append_val(draft->spreads, spread);
     g_array_append_val(draft->skipped, skipped);
 }
@@ -280,6 +293,20 @@ void assert_same_session(const TtSession *a, const TtSession *b) {
     EACH_ROW(TtSlowCall, slow_calls) {
         SAME_RUN(function, node);
         SAME_RUN(start, unfinished);
+    }
+    EACH_ROW(TtWaitFrame, wait_frames) {
+        SAME_RUN(parent, function);
+        SAME_TEXT(name);
+        SAME_TEXT(file);
+        SAME_RUN(line, in_system);
+    }
+    EACH_ROW(TtWaitSite, wait_sites) {
+        SAME_RUN(thread, flags);
+        SAME_TEXT(target);
+        SAME(waiter);
+    }
+    EACH_ROW(TtWaitSpan, wait_spans) {
+        SAME_RUN(site, longest);
     }
     EACH_ROW(TtSpread, spreads) {
         SAME_RUN(calls, func);
