@@ -22,6 +22,7 @@ data_sources += files(
   'filter/apply-timeline.c',
   'filter/apply-waits.c',
   'filter/apply.c',
+  'filter/edge-index.c',
   'filter/filter.c',
   'filter/selection.c',
   'filter/time-range.c',

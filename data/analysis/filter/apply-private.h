@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/analysis/callgraph/contexts.h"
+#include "data/analysis/filter/edge-index.h"
 #include "data/analysis/filter/selection.h"
 #include "data/model/builder.h"
 
@@ -44,9 +45,6 @@ void tt_filter_apply_waits(TtFilterPass *pass);
 
 // Carries over the samples and the readings of counters, once the functions stand.
 void tt_filter_apply_timeline(TtFilterPass *pass);
-
-// A set of the session's edges, to be searched with a TtEdge that has the same two functions.
-GHashTable *tt_filter_index_edges(const TtSession *session);
 
 // Carries over frames and the counts by instruction, once the edges stand.
 void tt_filter_apply_lines(TtFilterPass *pass);

@@ -1,6 +1,6 @@
 #include "data/analysis/filter/time-range.h"
 
-#include "data/analysis/filter/apply-private.h"
+#include "data/analysis/filter/edge-index.h"
 #include "data/model/command-line.h"
 #include "data/model/copy.h"
 #include "data/model/count-log.h"
