@@ -1,7 +1,7 @@
 #include "data/model/builder-private.h"
 
 #include "data/demangle/demangle.h"
-#include "data/model/tables.h"
+#include "data/model/session-private.h"
 #include "data/model/timeline.h"
 #include "data/util/hash.h"
 

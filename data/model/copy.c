@@ -1,7 +1,7 @@
 #include "data/model/copy.h"
 
 #include "data/model/builder-private.h"
-#include "data/model/tables.h"
+#include "data/model/session-private.h"
 
 static void own(TtBuilder *builder, const char **text) {
     *text = tt_builder_intern(builder, *text);

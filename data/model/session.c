@@ -1,6 +1,6 @@
 #include "data/model/session.h"
 
-#include "data/model/tables.h"
+#include "data/model/session-private.h"
 
 #include <math.h>
 #include <stdlib.h>

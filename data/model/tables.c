@@ -1,4 +1,5 @@
-#include "data/model/tables.h"
+// Lists the session's tables once. A new table is a new row.
+#include "data/model/session-private.h"
 
 #define TABLE(name, type) .member = offsetof(TtSession, name), .row_size = sizeof(type)
 #define TEXTS(...) .text_count = G_N_ELEMENTS(((gsize[]){__VA_ARGS__})), .texts = {__VA_ARGS__}

@@ -1,6 +1,6 @@
 // The builder, the session's indexes and the histogram.
 #include "data/model/copy.h"
-#include "data/model/tables.h"
+#include "data/model/session-private.h"
 #include "tests/data/sample.h"
 
 static void recursion_counts_once(void) {

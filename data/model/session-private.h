@@ -1,4 +1,4 @@
-// Lists the session's tables once, for the code that makes, copies and frees all of them.
+// The list of the session's tables in tables.c, for the code that makes, copies and frees them all.
 #pragma once
 
 #include "data/model/session.h"
