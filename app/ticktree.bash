@@ -19,11 +19,11 @@ _ticktree_values() {
         *' -o' | *' --output' | *' --symbols') return 1 ;;
         *' -m' | *' --method') echo auto hooks patch sample ;;
         *' --clock') echo tsc wall cpu ;;
-        *' --event') echo running waiting elapsed ;;
+        *' --event') echo running waiting elapsed allocations allocated peak leaked temporary ;;
         *' --color') echo auto always never ;;
         *' --order') echo classic cluster ;;
         *' --group') echo module file namespace ;;
-        *' --show') echo summary notes functions tree bottom-up hot-path slow-calls waits processes threads modules skipped ;;
+        *' --show') echo summary notes functions tree bottom-up hot-path slow-calls waits allocations processes threads modules skipped ;;
         'export -f' | 'export --format') _ticktree_listed "$program" export ;;
         'report -f' | 'report --format') echo text csv json ;;
         'diff -f' | 'diff --format') echo text json ;;

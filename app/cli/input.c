@@ -27,7 +27,8 @@ void tt_input_options_add(TtInputOptions *options, const TtInvocation *invocatio
         {"symbols", 0, 0, G_OPTION_ARG_FILENAME, &options->symbols,
          N_("The program that a gmon.out belongs to"), N_("PROGRAM")},
         {"event", 0, 0, G_OPTION_ARG_FILENAME, &options->event,
-         N_("The event to show: running, waiting, elapsed, or one of an imported file"),
+         N_("The event to show: running, waiting, elapsed, allocations, allocated, peak, leaked, "
+            "temporary, or one of an imported file"),
          N_("NAME")},
         {"from", 0, 0, G_OPTION_ARG_FILENAME, &options->from,
          N_("Leave out what happened before this moment of the run"), N_("SECONDS")},

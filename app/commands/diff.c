@@ -51,8 +51,8 @@ static gboolean parse_threshold(const char *text, double *fraction, GError **err
 
 // Part of a run may well have had no sample.
 static gboolean lacks_time(const TtSession *session) {
-    return session->info.method && !session->info.sampling.partial &&
-           tt_session_origin(session)->total == 0;
+    return session->info.method && !tt_session_shows_heap(session) &&
+           !session->info.sampling.partial && tt_session_origin(session)->total == 0;
 }
 
 static TtComparison *compare_files(const TtInputOptions *input, char **files, GError **error) {

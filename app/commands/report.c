@@ -20,12 +20,19 @@ static const struct {
     const char *name;
     TtReportPart *print;
 } parts[] = {
-    {"functions", tt_report_functions},   {"tree", tt_report_tree},
-    {"bottom-up", tt_report_bottom_up},   {"hot-path", tt_report_hot_path},
-    {"slow-calls", tt_report_slow_calls}, {"processes", tt_report_processes},
-    {"threads", tt_report_threads},       {"modules", tt_report_modules},
-    {"skipped", tt_report_skipped},       {"summary", tt_report_summary},
-    {"notes", tt_report_notes},           {"waits", tt_report_wait_list},
+    {"functions", tt_report_functions},
+    {"tree", tt_report_tree},
+    {"bottom-up", tt_report_bottom_up},
+    {"hot-path", tt_report_hot_path},
+    {"slow-calls", tt_report_slow_calls},
+    {"processes", tt_report_processes},
+    {"threads", tt_report_threads},
+    {"modules", tt_report_modules},
+    {"skipped", tt_report_skipped},
+    {"summary", tt_report_summary},
+    {"notes", tt_report_notes},
+    {"waits", tt_report_wait_list},
+    {"allocations", tt_report_allocations},
 };
 
 typedef struct {
@@ -265,7 +272,8 @@ int tt_command_report(const TtInvocation *invocation, GError **error) {
         {"function", 0, 0, G_OPTION_ARG_FILENAME, &request.function,
          N_("Print a function’s figures, callers, callees and call sites"), N_("FUNCTION")},
         {"show", 0, 0, G_OPTION_ARG_FILENAME, &request.part_names,
-         N_("Any of summary, notes, functions, tree, bottom-up, hot-path, slow-calls, waits, "
+         N_("Any of summary, notes, functions, tree, bottom-up, hot-path, slow-calls, allocations, "
+            "waits, "
             "processes, threads, modules and skipped, with commas between them"),
          N_("PARTS")},
         {"min-percent", 0, 0, G_OPTION_ARG_DOUBLE, &request.min_percent,

@@ -47,6 +47,8 @@ void tt_recorder_add_options(TtRecorder *recorder, const TtInvocation *invocatio
          N_("Leave out the modules that match"), N_("PATTERN")},
         {"no-library-calls", 0, 0, G_OPTION_ARG_NONE, &options->no_library_calls,
          N_("Do not count calls into other libraries"), NULL},
+        {"memory", 0, 0, G_OPTION_ARG_NONE, &options->memory,
+         N_("Record allocations and leaks too"), NULL},
         {"max-paths", 0, 0, G_OPTION_ARG_INT, &recorder->max_paths,
          N_("Keep at most this many call paths"), N_("N")},
         {"rate", 0, 0, G_OPTION_ARG_INT, &recorder->rate, N_("Samples per second"), N_("HZ")},
@@ -77,6 +79,9 @@ static gboolean check_options(TtRecorder *recorder, GError **error) {
     TtRecordOptions *options = &recorder->options;
     int method = tt_command_choose("--method", recorder->method, methods, error);
     options->method = (TtMethod)MAX(method, 0);
+    if (options->memory && options->method == TT_METHOD_SAMPLE)
+        return tt_command_misuse(error, _("--method sample leaves the program alone, so it cannot "
+                                          "record allocations. Leave out one of the two."));
     g_autofree char *fallback = NULL; // The session will carry it.
     return method >= 0 && (!options->clock || tt_clock_choose(options->clock, &fallback, error)) &&
            take_count("--max-paths", recorder->max_paths, &options->max_paths, error) &&

@@ -6,6 +6,7 @@
 #include "data/model/sort.h"
 #include "data/presentation/diagnostics.h"
 #include "data/presentation/units.h"
+#include "data/presentation/wording.h"
 
 #include <glib/gi18n.h>
 
@@ -26,7 +27,7 @@ static void print_figures(const TtReport *report, TtId id) {
             continue;
         g_autofree char *text = tt_column_text(column, session, id);
         g_autofree char *percent = tt_column_share_text(column, session, id);
-        tt_text_table_cell(table, _(column->title));
+        tt_text_table_cell(table, tt_wording(report->session, _(column->title)));
         tt_text_table_take(table,
                            percent ? g_strdup_printf("%s (%s)", text, percent) : g_strdup(text));
     }
@@ -52,7 +53,8 @@ static void print_neighbours(const TtReport *report, const TtCosts *costs, TtId 
     tt_sort_by_value(order, edges.count, edge_time, costs, TRUE);
     g_autoptr(TtTextTable) table = tt_text_table_new();
     tt_text_table_add_figures(table, _("Calls"));
-    tt_text_add_time_columns(table, costs->estimated ? _("Estimated time") : _("Time"));
+    tt_text_add_time_columns(table, costs->estimated ? _("Estimated time")
+                                                     : tt_wording(report->session, _("Time")));
     tt_text_add_waiting_column(table, session);
     tt_text_table_add_texts(table, tt_text_row_title(report));
     for (guint i = 0; i < MIN(edges.count, report->limit); i++) {
@@ -82,7 +84,7 @@ static void print_sites(const TtReport *report, GArray *ids) {
     tt_sort_by_value((TtId *)ids->data, ids->len, site_time, session->sites, TRUE);
     g_autoptr(TtTextTable) table = tt_text_table_new();
     tt_text_table_add_figures(table, _("Calls"));
-    tt_text_add_time_columns(table, _("Time"));
+    tt_text_add_time_columns(table, tt_wording(report->session, _("Time")));
     tt_text_add_waiting_column(table, session);
     tt_text_table_add_texts(table, _("Place"));
     tt_text_table_add_texts(table, _("Call"));

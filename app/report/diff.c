@@ -5,6 +5,7 @@
 #include "data/formats/io/json.h"
 #include "data/model/events.h"
 #include "data/presentation/units.h"
+#include "data/presentation/wording.h"
 
 #include <glib/gi18n.h>
 
@@ -151,13 +152,20 @@ static void print_gate(const TtDiff *diff) {
     const TtComparison *comparison = diff->comparison;
     g_autofree char *threshold = tt_units_percent(diff->threshold);
     putc('\n', diff->out);
-    tt_terminal_line(diff->out,
-                     diff->failed ? _("Regression: these are slower by more than %s.")
-                                  : _("Passed: nothing was shown to be slower by more than %s."),
-                     threshold);
+    if (tt_session_shows_heap(comparison->sessions[TT_AFTER]))
+        tt_terminal_line(diff->out,
+                         diff->failed ? _("Regression: these grew by more than %s.")
+                                      : _("Passed: nothing grew by more than %s."),
+                         threshold);
+    else
+        tt_terminal_line(diff->out,
+                         diff->failed
+                             ? _("Regression: these are slower by more than %s.")
+                             : _("Passed: nothing was shown to be slower by more than %s."),
+                         threshold);
     g_autoptr(TtTextTable) table = tt_text_table_new();
-    tt_text_table_add_figures(table, _("Func time"));
-    tt_text_table_add_figures(table, _("Tree time"));
+    tt_text_table_add_figures(table, tt_wording(comparison->sessions[TT_AFTER], _("Func time")));
+    tt_text_table_add_figures(table, tt_wording(comparison->sessions[TT_AFTER], _("Tree time")));
     gboolean waits = tt_diff_waits_longer(diff);
     if (waits)
         tt_text_table_add_figures(table, _("Waiting"));

@@ -314,5 +314,6 @@ void tt_report_json(const TtReport *report) {
     write_table(&writer, "threads", session->threads, write_thread);
     write_table(&writer, "modules", session->modules, write_module);
     write_table(&writer, "skipped", session->skipped, write_skipped);
+    tt_report_json_heap(json, session, places);
     tt_json_close(json, '}');
 }

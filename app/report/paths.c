@@ -7,6 +7,7 @@
 #include "data/model/events.h"
 #include "data/model/sort.h"
 #include "data/presentation/units.h"
+#include "data/presentation/wording.h"
 
 #include <glib/gi18n.h>
 
@@ -31,9 +32,10 @@ static TtTextTable *new_tree_table(const TtReport *report, const TtCallTree *tre
     TtTextTable *table = tt_text_table_new();
     tt_text_table_add_figures(table, _("Calls"));
     tt_text_table_set_worth(table, TT_WORTH_USEFUL);
-    tt_text_add_time_columns(table, top_down ? _("Tree time") : _("Func time"));
+    tt_text_add_time_columns(table, top_down ? tt_wording(report->session, _("Tree time"))
+                                             : tt_wording(report->session, _("Func time")));
     if (top_down) {
-        tt_text_table_add_figures(table, _("Func time"));
+        tt_text_table_add_figures(table, tt_wording(report->session, _("Func time")));
         tt_text_table_set_worth(table, TT_WORTH_USEFUL);
         tt_text_table_add_figures(table, "%");
         tt_text_table_set_worth(table, TT_WORTH_SPARE);

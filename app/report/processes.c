@@ -5,6 +5,7 @@
 #include "data/analysis/findings/process-tree.h"
 #include "data/demangle/demangle.h"
 #include "data/presentation/units.h"
+#include "data/presentation/wording.h"
 
 #include <glib/gi18n.h>
 #include <sys/wait.h>
@@ -15,7 +16,7 @@ static void add_times(TtTimes *sum, gint64 time, gint64 waiting) {
 
 static TtTextTable *new_table(const TtSession *session, const char *title) {
     TtTextTable *table = tt_text_table_new();
-    tt_text_add_time_columns(table, title);
+    tt_text_add_time_columns(table, tt_wording(session, title));
     tt_text_add_waiting_column(table, session);
     return table;
 }

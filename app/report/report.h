@@ -33,6 +33,12 @@ TtReportPart tt_report_heading, tt_report_functions;
 TtReportPart tt_report_tree, tt_report_bottom_up, tt_report_hot_path, tt_report_slow_calls;
 TtReportPart tt_report_processes, tt_report_threads, tt_report_modules, tt_report_skipped;
 
+// The call paths that allocate, ranked by the session's event if that is one of the heap.
+TtReportPart tt_report_allocations;
+
+// The member "heap". `places` has each function's place in the report.
+void tt_report_json_heap(TtJson *json, const TtSession *session, const TtId *places);
+
 // What follows the heading on the first screen. It has the waits and the caveats in it.
 TtReportPart tt_report_summary;
 

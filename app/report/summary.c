@@ -20,8 +20,10 @@ typedef struct {
 } Plan;
 
 static void print_findings(const TtReport *report, const GArray *findings, guint count) {
-    for (guint i = 0; i < MIN(findings->len, count); i++) {
+    for (guint i = 0; i < findings->len; i++) {
         const TtFinding *finding = &g_array_index(findings, TtFinding, i);
+        if (i >= count && finding->kind != TT_FINDING_HEAP)
+            continue;
         if (i == 0)
             putc('\n', report->out);
         tt_terminal_styled(report->out, TT_STYLE_STRONG, "• %s", finding->text);
@@ -116,7 +118,11 @@ static void print_next_steps(const TtReport *report, const GArray *findings) {
         add_step(table, "--show slow-calls", _("the slowest calls"));
     else if (option)
         add_step(table, option, _("its callers and callees"));
-    if (session->edges->len)
+    if (session->info.heap.is_recorded)
+        add_step(table, "--show allocations", _("the paths that allocate"));
+    if (session->info.heap.is_recorded && !tt_session_shows_heap(session))
+        add_step(table, "--event leaked", _("or peak, allocations, allocated, temporary"));
+    else if (session->edges->len && !tt_session_shows_heap(session))
         add_step(table, "--show hot-path", _("where the time divides"));
     add_step(table, "--show functions,notes", _("the whole list, with notes"));
     g_autofree char *file = report->file ? quote(report->file) : NULL;

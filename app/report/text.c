@@ -3,6 +3,7 @@
 #include "data/model/events.h"
 #include "data/presentation/diagnostics.h"
 #include "data/presentation/units.h"
+#include "data/presentation/wording.h"
 
 #include <glib/gi18n.h>
 
@@ -203,9 +204,9 @@ static TtWorth worth_of(const TtReport *report, const TtColumn *column) {
 
 static void add_column(TtTextTable *table, const TtReport *report, const TtColumn *column) {
     if (column->kind == TT_COLUMN_TEXT)
-        tt_text_table_add_texts(table, _(column->title));
+        tt_text_table_add_texts(table, tt_wording(report->session, _(column->title)));
     else
-        tt_text_table_add_figures(table, _(column->title));
+        tt_text_table_add_figures(table, tt_wording(report->session, _(column->title)));
     tt_text_table_set_worth(table, worth_of(report, column));
     if (column->has_share) {
         tt_text_table_add_figures(table, "%");

@@ -1,5 +1,6 @@
 #include "collector/host/backend.h"
 
+#include <glib/gi18n.h>
 #include <malloc.h>
 #include <sys/resource.h>
 
@@ -27,4 +28,8 @@ void tt_recording_describe(const TtRecording *recording, TtBuilder *builder) {
     info->title = tt_builder_intern(builder, recording->title);
     info->host = tt_builder_intern(builder, g_get_host_name());
     info->started = recording->started;
+    if (recording->options.memory && !info->heap.is_recorded)
+        tt_builder_warn(builder,
+                        _("Allocations were not recorded. That needs Ticktree’s runtime in "
+                          "the program, which must be linked dynamically with glibc."));
 }

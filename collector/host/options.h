@@ -14,6 +14,7 @@ typedef struct {
     gboolean time_every_call;
     gboolean start_paused;
     gboolean no_library_calls;
+    gboolean memory;     // Record allocations too.
     gboolean standalone; // For a trace.log, which has rows only for functions.
     gboolean attached;   // The program was running already. Attaching sets it.
     guint max_paths;

@@ -254,6 +254,7 @@ typedef struct {
     // Its return stubs, and the return address that each stands in for.
     uint64_t stubs, stub_size;
     uint64_t *return_addresses[TT_RETURN_CHUNKS];
+    struct TtSharedHeap *heap; // See heap.h; NULL until it allocates.
 } TtSharedProcess;
 
 typedef enum {
@@ -303,9 +304,10 @@ typedef struct {
 typedef struct {
     TtModuleLoading loading;
     uint64_t start, end;
-    uint64_t d_hook;  // The entry hook of a D profiler that is linked in, or 0.
-    bool uses_gs;     // It wants the GS segment for itself.
-    bool is_familiar; // It is large, and was timed in an earlier process.
+    uint64_t d_hook;       // The entry hook of a D profiler that is linked in, or 0.
+    uint64_t unwind_index; // Its .eh_frame_hdr, or 0.
+    bool uses_gs;          // It wants the GS segment for itself.
+    bool is_familiar;      // It is large, and was timed in an earlier process.
 } TtModuleFacts;
 
 // A question from the runtime, which waits for the answer.

@@ -40,7 +40,7 @@ typedef struct {
     // on where every call is timed, and otherwise tt_count_by_caller and so on.
     uint64_t open, enter, count, exit;
     uint64_t by_caller, by_site, by_target;
-    uint64_t withdraw, system_call;
+    uint64_t withdraw, system_call, heap;
     uint64_t module; // Where the module starts, which the runtime fills in too.
     uint32_t size;
     uint32_t functions;     // Where the code for library calls ends and that for functions begins.

@@ -43,6 +43,13 @@ runtime_sources = files(
 )
 if host_machine.cpu_family() == 'x86_64'
   runtime_sources += files(
+    'heap/accounts.c',
+    'heap/frame-rules.c',
+    'heap/hook.S',
+    'heap/hooks.c',
+    'heap/live-blocks.c',
+    'heap/paths.c',
+    'heap/unwinder.c',
     'patch/backtrace.c',
     'patch/disable.c',
     'patch/faults.c',

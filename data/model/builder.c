@@ -34,9 +34,10 @@ struct TtBuilder {
 #define ROW_SETS(b)                                                                                \
     {                                                                                              \
         &(b)->functions, &(b)->edges, &(b)->counts, &(b)->nodes, &(b)->links, &(b)->sites,         \
-            &(b)->others[0], &(b)->others[1], &(b)->others[2], &(b)->others[3], &(b)->others[4]    \
+            &(b)->others[0], &(b)->others[1], &(b)->others[2], &(b)->others[3], &(b)->others[4],   \
+            &(b)->others[5], &(b)->others[6]                                                       \
     }
-G_STATIC_ASSERT(TT_LOOKUP_COUNT == 5);
+G_STATIC_ASSERT(TT_LOOKUP_COUNT == 7);
 
 static guint32 mix(guint64 a, guint64 b) {
     return (guint32)tt_hash_mix(a, b);

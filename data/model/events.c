@@ -1,5 +1,6 @@
 #include "data/model/events.h"
 
+#include "data/model/heap-view.h"
 #include "data/util/error.h"
 
 #include <glib/gi18n.h>
@@ -30,6 +31,34 @@ static gint64 running(TtAmounts amounts) {
     return amounts.elapsed == TT_UNKNOWN ? TT_UNKNOWN : amounts.elapsed - waiting(amounts);
 }
 
+static gboolean has_heap(const TtInfo *info) {
+    return info->heap.is_recorded;
+}
+
+static gboolean has_whole_heap(const TtInfo *info) {
+    return info->heap.is_recorded && !info->heap.is_range;
+}
+
+static gint64 allocations(const TtAllocation *allocation) {
+    return allocation->allocated.blocks;
+}
+
+static gint64 allocated(const TtAllocation *allocation) {
+    return allocation->allocated.bytes;
+}
+
+static gint64 peak(const TtAllocation *allocation) {
+    return allocation->peak.bytes;
+}
+
+static gint64 leaked(const TtAllocation *allocation) {
+    return allocation->is_runtimes ? 0 : allocation->live.bytes;
+}
+
+static gint64 temporary(const TtAllocation *allocation) {
+    return allocation->temporary;
+}
+
 static const TtEventInfo events[TT_EVENT_COUNT] = {
     [TT_EVENT_ELAPSED] =
         {"elapsed", N_("Elapsed"), N_("Running and waiting together"),
@@ -43,6 +72,30 @@ static const TtEventInfo events[TT_EVENT_COUNT] = {
     [TT_EVENT_WAITING] = {"waiting", N_("Waiting"), N_("Blocked, asleep, or ready and not running"),
                           N_("Times are waiting time: blocked, asleep, or ready and not running."),
                           N_("%s waiting"), has_waiting, waiting},
+    [TT_EVENT_ALLOCATIONS] = {"allocations", N_("Allocations"),
+                              N_("How many blocks were allocated on the heap"),
+                              N_("The figures are exact counts of the blocks that were allocated."),
+                              N_("%s allocations"), has_heap, NULL, allocations,
+                              TT_UNIT_ALLOCATIONS},
+    [TT_EVENT_ALLOCATED] = {"allocated", N_("Allocated"),
+                            N_("The bytes of all blocks, whether or not they were freed"),
+                            N_("The figures are the exact bytes that were asked of the allocator, "
+                               "whether or not they were freed."),
+                            N_("%s allocated"), has_heap, NULL, allocated, TT_UNIT_BYTES},
+    [TT_EVENT_PEAK] = {"peak", N_("Peak"), N_("The bytes in use when the heap was largest"),
+                       N_("The figures are the exact bytes that were in use when each process’s "
+                          "heap was largest."),
+                       N_("%s at the peak"), has_whole_heap, NULL, peak, TT_UNIT_BYTES},
+    [TT_EVENT_LEAKED] = {"leaked", N_("Leaked"), N_("The bytes that were never freed"),
+                         N_("The figures are the exact bytes that were not freed by the end, but "
+                            "for those that the C and C++ runtimes keep for themselves."),
+                         N_("%s leaked"), has_whole_heap, NULL, leaked, TT_UNIT_BYTES},
+    [TT_EVENT_TEMPORARY] = {"temporary", N_("Temporary"),
+                            N_("How many blocks were freed before their thread allocated another"),
+                            N_("The figures are exact counts of the blocks that were freed before "
+                               "their thread allocated another."),
+                            N_("%s temporary allocations"), has_heap, NULL, temporary,
+                            TT_UNIT_ALLOCATIONS},
 };
 
 const TtEventInfo *tt_event_info(TtEventId event) {
@@ -51,7 +104,7 @@ const TtEventInfo *tt_event_info(TtEventId event) {
 }
 
 const char *tt_event_name(const TtInfo *info) {
-    if (info->has_waiting)
+    if (info->has_waiting || info->event >= TT_TIME_EVENTS)
         return events[info->event].name;
     if (g_strcmp0(info->clock, "cpu") == 0)
         return events[TT_EVENT_RUNNING].name;
@@ -62,12 +115,13 @@ const char *tt_event_name(const TtInfo *info) {
 
 gboolean tt_event_find(const TtInfo *info, const char *name, TtEventId *event, GError **error) {
     g_autoptr(GString) choices = g_string_new(NULL);
-    gboolean is_event = FALSE;
+    TtEventId named = TT_EVENT_COUNT;
     for (TtEventId id = 0; id < TT_EVENT_COUNT; id++) {
-        is_event |= g_str_equal(name, events[id].name);
+        named = g_str_equal(name, events[id].name) ? id : named;
         if (!events[id].is_in(info))
             continue;
-        const char *choice = info->has_waiting ? events[id].name : tt_event_name(info);
+        const char *choice =
+            info->has_waiting || id >= TT_TIME_EVENTS ? events[id].name : tt_event_name(info);
         if (g_str_equal(name, choice)) {
             *event = id;
             return TRUE;
@@ -75,8 +129,17 @@ gboolean tt_event_find(const TtInfo *info, const char *name, TtEventId *event, G
         g_string_append_printf(choices, "%s%s", choices->len ? ", " : "", choice);
     }
     g_autofree char *shown = g_utf8_make_valid(name, -1);
+    if (named >= TT_TIME_EVENTS && named < TT_EVENT_COUNT) {
+        g_set_error(error, TT_ERROR, TT_ERROR_USAGE,
+                    info->heap.is_recorded
+                        ? _("The event “%s” is known only for a whole run, not for a range of it.")
+                        : _("The profile has no event “%s”, since its allocations were not "
+                            "recorded. Record it with --memory."),
+                    shown);
+        return FALSE;
+    }
     g_set_error(error, TT_ERROR, TT_ERROR_USAGE,
-                is_event && !info->has_waiting
+                named < TT_TIME_EVENTS && !info->has_waiting
                     ? _("The profile has no event “%s”, since it does not tell running from "
                         "waiting. Its only event is “%s”.")
                     : _("The profile has no event “%s”. Choose one of: %s."),
@@ -111,10 +174,12 @@ static void convert_functions(TtSession *view, const TtEventInfo *event) {
 TtSession *tt_event_select(const TtSession *session, TtEventId event) {
     const TtEventInfo *row = tt_event_info(event);
     const TtSession *origin = tt_session_origin(session);
-    if (event == session->info.event || !row->is_in(&session->info))
+    if (event == session->info.event || !row->is_in(&origin->info))
         return tt_session_ref(session);
     if (event == origin->info.event)
         return tt_session_ref(origin);
+    if (row->heap_figure)
+        return tt_heap_view_new(origin, event, row->unit, row->heap_figure);
     TtSession *view = tt_session_new_view(origin);
     view->info.event = event;
     convert_functions(view, row);

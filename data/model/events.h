@@ -14,7 +14,9 @@ typedef struct {
     const char *summary;         // And this sentence on a profile that shows the event.
     const char *amount;          // And this format for a total, as in "%s running".
     gboolean (*is_in)(const TtInfo *info);
-    gint64 (*figure)(TtAmounts amounts);
+    gint64 (*figure)(TtAmounts amounts);                   // For a time,
+    gint64 (*heap_figure)(const TtAllocation *allocation); // and for an event of the heap,
+    const char *unit;                                      // which has a unit of its own.
 } TtEventInfo;
 
 const TtEventInfo *tt_event_info(TtEventId event);

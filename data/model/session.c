@@ -61,14 +61,15 @@ static void free_shared(TtSession *session) {
 
 static void clear_session(gpointer data) {
     TtSession *session = data;
+    gboolean borrows = session->origin && !tt_session_shows_heap(session);
     for (const TtSessionTable *table = tt_session_tables; table->row_size; table++)
-        if (table->per_event || !session->origin)
+        if (table->per_event || !borrows)
             g_array_unref(*tt_session_rows(session, table));
     clear_memo(&session->time_shares);
     clear_memo(&session->labels);
     if (session->origin)
         tt_session_unref(session->origin);
-    else
+    if (!borrows)
         free_shared(session);
 }
 

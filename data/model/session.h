@@ -9,6 +9,7 @@
 // running is elapsed less waiting. In other sessions those fields are 0 and mean nothing.
 #pragma once
 
+#include "data/model/heap.h"
 #include "data/model/histogram.h"
 #include "data/model/waits.h"
 
@@ -21,7 +22,9 @@ typedef guint32 TtId;
 #define TT_UNKNOWN G_MININT64
 
 #define TT_UNIT_NS "ns"
-#define TT_UNIT_TICKS "ticks"     // Of a timer, as in trace.log.
+#define TT_UNIT_TICKS "ticks" // Of a timer, as in trace.log.
+#define TT_UNIT_BYTES "bytes"
+#define TT_UNIT_ALLOCATIONS "allocations"
 #define TT_UNIT_SAMPLES "samples" // Interrupts of a sampling profiler.
 
 // What a session's figures measure. These numbers are in session files.
@@ -29,8 +32,17 @@ typedef enum {
     TT_EVENT_ELAPSED, // Running and waiting together; also the only event of an imported profile.
     TT_EVENT_RUNNING, // On a processor, in the program or in the kernel for it.
     TT_EVENT_WAITING, // Blocked, asleep, or ready and not running.
+    // Of the heap; see heap.h.
+    TT_EVENT_ALLOCATIONS,
+    TT_EVENT_ALLOCATED,
+    TT_EVENT_PEAK,
+    TT_EVENT_LEAKED,
+    TT_EVENT_TEMPORARY,
     TT_EVENT_COUNT,
 } TtEventId;
+
+// The events that are times come first.
+#define TT_TIME_EVENTS TT_EVENT_ALLOCATIONS
 
 typedef enum {
     TT_FUNCTION_LIBRARY = 1 << 0,   // Seen only at the boundary of its module.
@@ -238,7 +250,7 @@ typedef struct {
 
 typedef struct {
     TtRange calls;
-    TtRange tree[TT_EVENT_COUNT], func[TT_EVENT_COUNT]; // By TtEventId.
+    TtRange tree[TT_TIME_EVENTS], func[TT_TIME_EVENTS]; // By TtEventId.
 } TtSpread;
 
 // A function that could not be instrumented; its time goes to its callers.
@@ -277,13 +289,14 @@ typedef struct {
     gint64 lost;          // Calls or samples that could not be recorded.
     guint32 runs;         // How many sessions were summed; at least 1.
     // Of each event's total, and of `elapsed`, over those runs; valid where there are spreads.
-    TtRange totals[TT_EVENT_COUNT], elapsed_range;
+    TtRange totals[TT_TIME_EVENTS], elapsed_range;
     gboolean every_call;      // Every call was timed.
     gboolean paths_estimated; // The nodes were estimated from counts.
     gboolean has_waiting;     // Running and waiting are told apart.
     gboolean times_sampled;   // Tree and func times come from the samples, and not from timers.
     TtSampling sampling;
     TtTimeline timeline;
+    TtHeapInfo heap;
     TtEventId event;         // What the times are of; only tt_event_select() sets it.
     TtEventId default_event; // What to read unless another is asked for; running for --clock cpu.
 } TtInfo;
@@ -337,8 +350,12 @@ typedef struct TtSession {
     GArray *wait_sites;  // TtWaitSite
     GArray *wait_spans;  // TtWaitSpan
 
+    GArray *heap_frames; // TtHeapFrame
+    GArray *allocations; // TtAllocation
+    GArray *heap_points; // TtHeapPoint, in order of time.
+
     // Private.
-    struct TtSession *origin; // Of a view, which borrows its strings and indexes.
+    struct TtSession *origin; // Of a view. One of times borrows its strings and indexes.
     GStringChunk *strings;
     TtIndex callers, callees, children, sites_to;
     TtMemo time_shares;
@@ -369,6 +386,10 @@ TtSession *tt_session_new_relative(const TtSession *session, gint64 reference);
 // The session with all its events, of which `session` may show one.
 static inline const TtSession *tt_session_origin(const TtSession *session) {
     return session->origin ? session->origin : session;
+}
+
+static inline gboolean tt_session_shows_heap(const TtSession *session) {
+    return session->info.event >= TT_TIME_EVENTS;
 }
 
 // The edges into and out of a function.

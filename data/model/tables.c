@@ -37,5 +37,8 @@ const TtSessionTable tt_session_tables[] = {
     {TABLE(frames, TtFrame), .per_event = TRUE},
     {TABLE(location_counts, TtLocationCount)},
     {TABLE(source_files, TtSourceFile), TEXTS(offsetof(TtSourceFile, path))},
+    {TABLE(heap_frames, TtHeapFrame)},
+    {TABLE(allocations, TtAllocation)},
+    {TABLE(heap_points, TtHeapPoint)},
     {0},
 };

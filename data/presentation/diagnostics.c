@@ -328,6 +328,12 @@ GArray *tt_diagnostics_list(const TtSession *session) {
     for (guint i = 0; i < session->warnings->len; i++)
         note(notes, TT_DIAGNOSTIC_WARNING, "%s", (const char *)session->warnings->pdata[i]);
     describe_counts(notes, session);
+    if (tt_session_shows_heap(session)) {
+        note(notes, TT_DIAGNOSTIC_FACT, "%s", _(tt_event_info(session->info.event)->summary));
+        describe_sums(notes, session);
+        g_array_sort(notes, gravest_first);
+        return notes;
+    }
     describe_unit(notes, session);
     if (session->info.has_waiting) {
         describe_events(notes, session);

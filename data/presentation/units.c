@@ -31,11 +31,20 @@ char *tt_units_nanoseconds(double value) {
     return isnan(value) ? unknown() : scale(value, steps, G_N_ELEMENTS(steps));
 }
 
+char *tt_units_bytes(double value) {
+    static const char *const steps[] = {" B", " kB", " MB", " GB", " TB", " PB", " EB"};
+    return isnan(value) ? unknown() : scale(value, steps, G_N_ELEMENTS(steps));
+}
+
 char *tt_units_time(const TtInfo *info, double value) {
     static const char *const steps[] = {"", " k", " M", " G", " T", " P", " E"};
     double per_second = tt_units_per_second(info);
     if (isnan(value) || per_second > 0)
         return tt_units_nanoseconds(value * (1e9 / per_second));
+    if (g_str_equal(info->unit, TT_UNIT_BYTES))
+        return tt_units_bytes(value);
+    if (g_str_equal(info->unit, TT_UNIT_ALLOCATIONS))
+        return tt_units_count(value);
     gboolean samples = g_str_equal(info->unit, TT_UNIT_SAMPLES);
     g_autofree char *number = samples && fabs(value) < 1e7
                                   ? tt_units_count(value)
@@ -89,7 +98,7 @@ char *tt_units_spent_share(const TtSession *session, gint64 time) {
 
 char *tt_units_total(const TtSession *session) {
     g_autofree char *time = tt_units_spent(session, (double)session->total, 1);
-    if (!session->info.has_waiting)
+    if (!session->info.has_waiting && !tt_session_shows_heap(session))
         return g_steal_pointer(&time);
     g_autofree char *own = g_strdup_printf(_(tt_event_info(session->info.event)->amount), time);
     if (!tt_event_shows_waiting(session))

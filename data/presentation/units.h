@@ -35,6 +35,9 @@ char *tt_units_total(const TtSession *session);
 // time.
 char *tt_units_nanoseconds(double value);
 
+// "12 B" or "8.19 MB".
+char *tt_units_bytes(double value);
+
 // Every digit, grouped as the locale asks or else as in "1,234,567"; one decimal for a mean that is
 // not whole.
 char *tt_units_count(double value);

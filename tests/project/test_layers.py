@@ -55,6 +55,7 @@ PARTS = {
         ["timing/", "generic/", "x86_64/hooks.", "x86_64/offsets.h", "x86_64/steps."],
         ["counters/"],
         ["patch/", "x86_64/"],
+        ["heap/"],
         ["process/"],
     ],
     "collector/host/": [
@@ -66,6 +67,7 @@ PARTS = {
         ["ptrace/"],
         ["sample/"],
         ["ipc/"],
+        ["heap/"],
         ["snapshot/"],
         ["instrument/"],
         ["attach/"],

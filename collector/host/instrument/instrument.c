@@ -154,6 +154,9 @@ TtInstrument *tt_instrument_new(gsize size, const TtRecordOptions *options, uid_
     self->registry = tt_module_registry_new(&recording->options, user);
     tt_snapshot_reader_init(&self->reader, &self->segment, self->registry, !options->standalone);
     self->ticker = tt_ticker_new(&self->segment);
+    if (options->memory &&
+        !(self->reader.heap = tt_heap_reader_new(&self->segment, &recording->options, error)))
+        return NULL;
     self->service = tt_rpc_server_start(self);
     TtSamplerHost host = tt_origins_sampler_host(self->reader.origins);
     if (!options->time_every_call &&

@@ -3,6 +3,7 @@
 #include "collector/host/dlang/symbols.h"
 #include "collector/host/process/inspect.h"
 #include "collector/host/process/task.h"
+#include "data/symbols/elf-contents.h"
 
 #include <glib/gi18n.h>
 #include <sys/shm.h>
@@ -39,10 +40,15 @@ static void answer_module(TtInstrument *instrument, TtRequest *request) {
                             introduction.plan);
     request->value = introduction.plan_segment;
     TtElf *elf = tt_module_registry_elf(instrument->registry, tt_place(introduction.id, 0));
+    const TtElfSection *index = elf ? tt_elf_section_named(elf, ".eh_frame_hdr") : NULL;
     if (elf)
-        request->module = (TtModuleFacts){request->module.loading, tt_elf_info(elf)->start,
-                                          tt_elf_info(elf)->end,   tt_dlang_linked_hook(elf),
-                                          introduction.uses_gs,    introduction.is_familiar};
+        request->module = (TtModuleFacts){request->module.loading,    tt_elf_info(elf)->start,
+                                          tt_elf_info(elf)->end,      tt_dlang_linked_hook(elf),
+                                          index ? index->address : 0, introduction.uses_gs,
+                                          introduction.is_familiar};
+    if (elf && instrument->reader.heap)
+        tt_heap_reader_add_module(instrument->reader.heap, introduction.id, elf, request->pid,
+                                  request->address);
     *request->text = '\0';
     if (introduction.plan_file >= 0)
         g_snprintf(request->text, sizeof request->text, "/proc/%d/fd/%d", getpid(),

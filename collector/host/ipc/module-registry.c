@@ -437,6 +437,11 @@ static void describe_module(const Module *module, TtBuilder *builder, GHashTable
                         _("“%s” makes system calls that Ticktree cannot intercept. If one starts a "
                           "program, that program’s calls are not counted."),
                         name);
+    if (plan->has_allocator && (plan->missed_allocator || module->failure))
+        tt_builder_warn(builder,
+                        _("Calls of %s in “%s” cannot be seen, so the figures of the heap are "
+                          "incomplete. Run the program with the C library’s allocator."),
+                        plan->missed_allocator ? plan->missed_allocator : "malloc", name);
     if (plan->method)
         tt_mapping_warn_if_changed(module->elf, row->path, builder);
     for (guint i = 0; plan->skipped && i < plan->skipped->len && !seen_before; i++) {

@@ -15,6 +15,7 @@
 
 enum {
     BYTES_PER_PATH = sizeof(TtArc) + sizeof(TtContext) + 64,
+    HEAP_BYTES_PER_PATH = 512, // Some nodes, and accounts for a few sizes.
     // For threads, histograms and the counts beyond the cap. Only pages in use take memory.
     RESERVE = 192 << 20,
     // For the blocks of counters. A process that finds none looks up every counter instead.
@@ -76,10 +77,12 @@ static void choose_timeline(TtSegment *segment, const TtClock *clock) {
     segment->epoch_ticks = read_ticks(segment);
 }
 
-static void choose_size(TtSegment *segment, guint max_paths) {
+static void choose_size(TtSegment *segment, guint max_paths, gboolean with_heap) {
     segment->max_paths = max_paths ? MIN(max_paths, LARGEST_MAX_PATHS) : TT_DEFAULT_MAX_PATHS;
     gsize blocks = BLOCK_RESERVE,
-          size = (gsize)segment->max_paths * BYTES_PER_PATH + RESERVE + blocks;
+          size =
+              (gsize)segment->max_paths * (BYTES_PER_PATH + (with_heap ? HEAP_BYTES_PER_PATH : 0)) +
+              RESERVE + blocks;
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && size > limit.rlim_cur / LIMIT_DIVISOR) {
         size = limit.rlim_cur / LIMIT_DIVISOR;
@@ -118,7 +121,7 @@ static void write_header(const TtSegment *segment, gboolean paused) {
 
 gboolean tt_segment_init(TtSegment *segment, const TtRecordOptions *options, const TtClock *clock,
                          uid_t user, GError **error) {
-    choose_size(segment, options->max_paths);
+    choose_size(segment, options->max_paths, options->memory);
     segment->header = tt_shared_new(segment->size, user, &segment->id, error);
     if (!segment->header)
         return FALSE;

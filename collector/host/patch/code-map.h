@@ -65,6 +65,7 @@ typedef enum {
     TT_RANGE_CLONES = 1 << 24,          // which may give another task its thread-local storage.
     TT_RANGE_KEEPS_TIMER = 1 << 25,     // The user wants every call of it timed.
     TT_RANGE_MAY_FORK = 1 << 26,        // A system call of its own may make a child process.
+    TT_RANGE_UNCOUNTED = 1 << 30,       // It is patched only because it is an allocator.
 } TtCodeRangeTraits;
 
 typedef enum {
@@ -88,6 +89,7 @@ typedef struct TtCodeRange {
     const char *reason;              // Why it is skipped, untranslated.
     guint32 traits;                  // TtCodeRangeTraits.
     guint32 prologue;                // No label that a table could hold is nearer its entry.
+    guint8 allocator;                // TtAllocatorKind, if allocations are recorded.
 
     TtWay way;
     guint64 site, hop;
@@ -213,7 +215,9 @@ guint64 tt_code_map_take_hop(TtCodeMap *map, guint64 from);
 // The function that a range is, or is a fragment of, if that is patched; otherwise NULL.
 static inline const TtCodeRange *tt_patched_function(const TtCodeRange *range) {
     const TtCodeRange *function = range->traits & TT_RANGE_FRAGMENT ? range->owner : range;
-    return function && function->way != TT_WAY_NONE ? function : NULL;
+    return function && function->way != TT_WAY_NONE && !(function->traits & TT_RANGE_UNCOUNTED)
+               ? function
+               : NULL;
 }
 
 // The steps, in order.

@@ -1,4 +1,5 @@
 host_sources += files(
+  'allocators.c',
   'cache.c',
   'call-sites.c',
   'code-map.c',

@@ -1,5 +1,6 @@
 // An entry holds the TtPlan, its patched code, the rows of counted code, some texts and a Summary.
-// The texts are the method, the note, and the symbol and the reason of each skipped function.
+// The texts are the method, the note, the missed allocator, and the symbol and the reason of each
+// skipped function.
 #include "collector/host/patch/module-plan.h"
 
 #include "data/symbols/elf-contents.h"
@@ -53,6 +54,7 @@ gboolean tt_module_plan_load(TtModulePlan *plan) {
     const char *texts = (const char *)entry->bytes + summary.texts_at;
     plan->method = take_text(&texts);
     plan->note = take_text(&texts);
+    plan->missed_allocator = take_text(&texts);
     for (guint32 i = 0; i < summary.skipped; i++) {
         TtPlanSkip skip = {.symbol = take_text(&texts)};
         skip.reason = take_text(&texts);
@@ -70,6 +72,7 @@ void tt_module_plan_store(TtModulePlan *plan, const guint8 *code) {
     g_autoptr(GString) texts = g_string_new(NULL);
     put_text(texts, plan->method);
     put_text(texts, plan->note);
+    put_text(texts, plan->missed_allocator);
     for (guint i = 0; i < plan->skipped->len; i++) {
         put_text(texts, g_array_index(plan->skipped, TtPlanSkip, i).symbol);
         put_text(texts, g_array_index(plan->skipped, TtPlanSkip, i).reason);

@@ -1,6 +1,7 @@
 #include "collector/host/patch/planner.h"
 
 #include "collector/host/dlang/symbols.h"
+#include "collector/host/patch/allocators.h"
 #include "collector/host/patch/code-map.h"
 #include "collector/host/patch/coverage.h"
 #include "collector/host/patch/facts.h"
@@ -171,6 +172,14 @@ static void tell_progress(const TtPlanner *planner, const Module *module, double
         options->on_progress(tt_elf_info(module->elf)->path, part, options->progress_data);
 }
 
+static void place_entries(TtCodeMap *map, gboolean with_allocators, TtModulePlan *plan) {
+    if (with_allocators)
+        tt_code_map_choose_allocators(map);
+    tt_code_map_place(map);
+    if (with_allocators)
+        plan->missed_allocator = tt_code_map_settle_allocators(map);
+}
+
 static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtModulePlan *plan) {
     g_autoptr(TtCodeMap) map = tt_code_map_new(module->elf, g_array_ref(imports));
     if (!map) {
@@ -185,10 +194,10 @@ static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtM
     tt_code_map_follow_pointers(map);
     tt_code_map_sift_loads(map);
     gboolean clones = tt_code_map_find_clones(map);
-    // A module with hooks needs patches only where it clones.
-    if (clones || !module->hooks) {
+    // A module with hooks needs patches only where it clones or allocates.
+    if (clones || plan->has_allocator || !module->hooks) {
         tt_code_map_judge(map, module->hooks ? choose_none : planner->filter, planner->filter_data);
-        tt_code_map_place(map);
+        place_entries(map, plan->has_allocator, plan);
     }
     tell_progress(planner, module, 0.6);
     if (map->times_every_call) {
@@ -205,15 +214,21 @@ static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtM
     tell_progress(planner, module, 1);
 }
 
-// A module that is not measured may still start a program or install a seccomp filter.
+// A module that is not measured may still start a program, install a seccomp filter or allocate.
 static void plan_intercepts(Module *module, TtModulePlan *plan) {
     if (tt_elf_info(module->elf)->machine != EM_X86_64)
         return;
     g_autoptr(GArray) suspects = tt_module_find_intercept_suspects(module->elf);
     g_autoptr(TtCodeMap) map =
-        suspects->len > 0 && !module->facts.has_obstacle
+        (suspects->len > 0 || plan->has_allocator) && !module->facts.has_obstacle
             ? tt_code_map_new(module->elf, g_array_sized_new(FALSE, FALSE, sizeof(TtImport), 1))
             : NULL;
+    if (map && plan->has_allocator) {
+        tt_code_map_sweep(map);
+        tt_code_map_follow_pointers(map);
+        tt_code_map_judge(map, choose_none, NULL);
+        place_entries(map, TRUE, plan);
+    }
     plan->missed_system_calls = map ? tt_code_map_place_intercepts(map, suspects) : suspects->len;
     plan->plan = map ? tt_code_map_emit(map, FALSE) : NULL;
 }
@@ -232,8 +247,8 @@ static char *cache_key_of(const TtRecordOptions *options, const Module *module,
         return NULL;
     g_autofree char *identity = tt_elf_identity(module->elf);
     GString *key = g_string_new(identity);
-    g_string_append_printf(key, "\n%d %d %d %s", options->time_every_call, options->attached,
-                           module->hooks != NULL, decisions);
+    g_string_append_printf(key, "\n%d %d %d %d %s", options->time_every_call, options->attached,
+                           options->memory, module->hooks != NULL, decisions);
     const GStrv lists[] = {options->include, options->exclude, options->time};
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
         for (GStrv pattern = lists[i]; pattern && *pattern; pattern++)
@@ -274,9 +289,12 @@ static TtModulePlan *find_plan(TtPlanner *planner, Module *module, GPtrArray *lo
         return plan;
     plan = tt_module_plan_new();
     plan->key = cache_key_of(planner->options, module, key);
-    plan->is_large = !excluded && module->facts.code_size >= LARGE_MODULE &&
-                     !planner->options->attached;
+    plan->is_large =
+        !excluded && module->facts.code_size >= LARGE_MODULE && !planner->options->attached;
     plan->uses_gs = module->facts.uses_gs;
+    plan->has_allocator =
+        planner->options->memory && tt_module_has_allocator(module->elf, !excluded);
+    plan->missed_allocator = plan->has_allocator ? "malloc" : NULL;
     plan->note = excluded && *excluded ? excluded : NULL;
     plan->method = excluded ? NULL : module->hooks;
     Job job = {module, !excluded && !module->facts.has_obstacle ? g_array_ref(imports) : NULL,

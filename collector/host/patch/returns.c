@@ -22,7 +22,7 @@ static gboolean is_self_contained(const TtCodeMap *map, const TtCodeRange *range
     const guint traits = TT_RANGE_DESCRIBED | TT_RANGE_JUMPS_AWAY | TT_RANGE_TAKES_LABEL |
                          TT_RANGE_RED_ZONE | TT_RANGE_RUNS_ON | TT_RANGE_CLONES;
     if (range->way != TT_WAY_JUMP || (range->traits & traits) != TT_RANGE_DESCRIBED ||
-        tt_marks(map, range->address) & TT_MARK_SENSITIVE)
+        range->allocator || tt_marks(map, range->address) & TT_MARK_SENSITIVE)
         return FALSE;
     guint marks = 0;
     for (guint64 at = range->address + 1; at < range->end; at++) {

@@ -9,4 +9,5 @@ host_sources += files(
   'spawn.c',
   'task-files.c',
   'task.c',
+  'thread-match.c',
 )

@@ -1,7 +1,7 @@
 #include "collector/host/snapshot/sampled-profile.h"
 
+#include "collector/host/process/thread-match.h"
 #include "collector/host/snapshot/call-counts.h"
-#include "data/model/command-line.h"
 
 #include <string.h>
 
@@ -35,78 +35,6 @@ static TtId function_at(Joining *joining, TtPlace place) {
 
 static TtId timed_function(Joining *joining, TtId id) {
     return function_at(joining, tt_aggregator_place(joining->aggregator, id));
-}
-
-static gboolean runs_same_program(const TtProcess *one, const TtProcess *other) {
-    g_autofree char *first = tt_process_first_word(one->command);
-    g_autofree char *second = tt_process_first_word(other->command);
-    return g_strcmp0(first, second) == 0;
-}
-
-// A process has a row for each program that it ran, and many that ended may share one.
-static TtId find_process(Joining *joining, const TtProcess *wanted) {
-    GArray *rows = joining->draft->processes;
-    TtId best = TT_NO_ID;
-    guint best_merit = 0;
-    for (TtId id = 0; id < rows->len; id++) {
-        const TtProcess *row = &g_array_index(rows, TtProcess, id);
-        gboolean shared = row->count > 1 || wanted->count > 1;
-        guint merit = row->pid == wanted->pid && !shared ? 2 : 0;
-        if ((merit || shared) && runs_same_program(row, wanted))
-            merit += 1 + (row->count > 1 && wanted->count > 1);
-        else if (row->command)
-            merit = 0;
-        if (merit > best_merit) {
-            best = id;
-            best_merit = merit;
-        }
-    }
-    if (best != TT_NO_ID)
-        return best;
-    TtProcess row = *wanted;
-    row.command = tt_builder_intern(joining->builder, row.command);
-    row.parent = TT_NO_ID;
-    g_array_append_val(rows, row);
-    return rows->len - 1;
-}
-
-static TtId find_thread(Joining *joining, TtThread wanted) {
-    GArray *rows = joining->draft->threads;
-    TtId shared = TT_NO_ID;
-    for (TtId id = 0; id < rows->len; id++) {
-        const TtThread *row = &g_array_index(rows, TtThread, id);
-        if (row->process != wanted.process)
-            continue;
-        if (row->count == 1 && wanted.count == 1 && row->tid == wanted.tid)
-            return id;
-        if (row->count > 1 && g_strcmp0(row->name, wanted.name) == 0)
-            shared = id;
-    }
-    if (shared != TT_NO_ID)
-        return shared;
-    wanted.name = tt_builder_intern(joining->builder, wanted.name);
-    g_array_append_val(rows, wanted);
-    return rows->len - 1;
-}
-
-// One that was too brief for the sampler to see gets a new row.
-static void match_threads(Joining *joining) {
-    const GArray *rows = joining->timers->processes;
-    guint sampled = joining->draft->processes->len;
-    g_autofree TtId *processes = tt_ids_new_absent(rows->len);
-    for (TtId id = 0; id < rows->len; id++)
-        processes[id] = find_process(joining, &g_array_index(rows, TtProcess, id));
-    for (TtId id = 0; id < rows->len; id++) {
-        TtId parent = g_array_index(rows, TtProcess, id).parent;
-        if (processes[id] >= sampled && parent != TT_NO_ID && processes[parent] != processes[id])
-            g_array_index(joining->draft->processes, TtProcess, processes[id]).parent =
-                processes[parent];
-    }
-    for (TtId id = 0; id < joining->timers->threads->len; id++) {
-        TtThread thread = g_array_index(joining->timers->threads, TtThread, id);
-        thread.process = processes[thread.process];
-        joining->threads[id] = find_thread(joining, thread);
-    }
 }
 
 static int compare_counts(gconstpointer a, gconstpointer b) {
@@ -231,10 +159,9 @@ static void time_the_unsampled(Joining *joining, GHashTable *framed, const TtId 
 void tt_sampled_profile_complete(TtBuilder *samples, const TtSession *timers,
                                  const TtAggregator *aggregator, TtModuleRegistry *registry) {
     g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
-    g_autofree TtId *threads = tt_ids_new_absent(timers->threads->len);
+    g_autofree TtId *threads = tt_threads_match(samples, timers);
     Joining joining = {samples, tt_builder_draft(samples), timers, aggregator, registry, functions,
                        threads};
-    match_threads(&joining);
     g_autoptr(GHashTable) framed = add_counts(&joining);
     for (guint i = 0; i < timers->durations->len; i++)
         timed_function(&joining, g_array_index(timers->durations, TtDurations, i).function);

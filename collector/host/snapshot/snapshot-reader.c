@@ -44,6 +44,7 @@ void tt_snapshot_reader_add_image(TtSnapshotReader *reader, TtImage *image) {
 
 void tt_snapshot_reader_clear(TtSnapshotReader *reader) {
     g_clear_pointer(&reader->origins, tt_origins_free);
+    g_clear_pointer(&reader->heap, tt_heap_reader_free);
     g_clear_pointer(&reader->images, g_ptr_array_unref);
     g_clear_pointer(&reader->cleared, tt_aggregator_free);
 }
@@ -143,6 +144,8 @@ void tt_snapshot_reader_clear_away(TtSnapshotReader *reader, gint64 sampled) {
             continue;
         }
         guint32 paths = add_image(reader, reader->cleared, image, now);
+        if (reader->heap)
+            tt_heap_reader_clear_away(reader->heap, image, end_of(reader, image, now));
         guint32 in_use = TT_FETCH(header->paths);
         __atomic_sub_fetch(&header->paths, MIN(paths, in_use), __ATOMIC_RELAXED);
         g_hash_table_add(serials, GUINT_TO_POINTER(image->serial));
@@ -163,6 +166,8 @@ void tt_snapshot_reader_reset(TtSnapshotReader *reader) {
     tt_snapshot_reader_note_usage(reader);
     tt_snapshot_reader_note_pause(reader);
     tt_segment_reset(reader->segment);
+    if (reader->heap)
+        tt_heap_reader_reset(reader->heap);
     tt_aggregator_free(reader->cleared);
     reader->cleared = tt_aggregator_new(reader->registry, reader->shows_uncounted);
     for (guint i = 0; i < reader->images->len; i++) {
@@ -229,6 +234,15 @@ static void describe(TtSnapshotReader *reader, TtBuilder *builder) {
     tt_module_registry_describe(reader->registry, builder);
 }
 
+static void add_heap(TtSnapshotReader *reader, TtBuilder *builder) {
+    g_autofree gint64 *ends = g_new(gint64, reader->images->len + 1);
+    for (guint i = 0; i < reader->images->len; i++)
+        ends[i] = end_of(reader, reader->images->pdata[i], tt_segment_now(reader->segment));
+    tt_heap_reader_build(reader->heap, reader->images, ends, builder);
+    for (guint i = 0; i < reader->images->len; i++)
+        reader->damaged |= ((const TtImage *)reader->images->pdata[i])->damaged;
+}
+
 TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader, TtSampler *sampler, int status) {
     tt_snapshot_reader_note_usage(reader);
     tt_snapshot_reader_note_pause(reader);
@@ -256,6 +270,8 @@ TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader, TtSampler *sampler,
         tt_sampler_add_waits(sampler, builder);
     }
     tt_builder_draft(builder)->info.method = patched ? "patch" : "hooks";
+    if (reader->heap && TT_FETCH(reader->segment->header->next_serial) > 0)
+        add_heap(reader, builder);
     describe(reader, builder);
     return builder;
 }

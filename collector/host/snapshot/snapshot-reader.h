@@ -2,6 +2,7 @@
 // and were cleared away. It serves one thread at a time.
 #pragma once
 
+#include "collector/host/heap/heap-reader.h"
 #include "collector/host/ipc/origins.h"
 #include "collector/host/snapshot/aggregator.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     TtOrigins *origins;
     GPtrArray *images;
     TtAggregator *cleared;
+    TtHeapReader *heap;       // For its owner to set, if allocations are recorded.
     gboolean shows_uncounted; // As for tt_aggregator_new().
     gboolean damaged;         // Some record made no sense.
 } TtSnapshotReader;

@@ -7,8 +7,9 @@ static TtLoadedModule modules[MAX_MODULES];
 static size_t module_count;
 static void (*finder)(void);
 static bool libunwind_in_use;
+uint32_t tt_modules_removals;
 
-static const TtLoadedModule *module_at(uintptr_t address) {
+const TtLoadedModule *tt_modules_at(uintptr_t address) {
     for (const TtLoadedModule *module = modules; module < modules + TT_READ(module_count); module++)
         if (address < __atomic_load_n(&module->end, __ATOMIC_ACQUIRE) && address >= module->start)
             return module;
@@ -16,16 +17,16 @@ static const TtLoadedModule *module_at(uintptr_t address) {
 }
 
 bool tt_modules_hold(uintptr_t address) {
-    return module_at(address);
+    return tt_modules_at(address);
 }
 
 bool tt_modules_is_patched(uintptr_t address) {
-    const TtLoadedModule *module = module_at(address);
+    const TtLoadedModule *module = tt_modules_at(address);
     return module && module->area;
 }
 
 TtPlace tt_modules_place(uintptr_t address) {
-    const TtLoadedModule *module = module_at(address);
+    const TtLoadedModule *module = tt_modules_at(address);
     return module ? tt_place(module->id, address - module->bias)
                   : tt_place(TT_MODULE_UNKNOWN, address);
 }
@@ -39,7 +40,7 @@ bool tt_modules_has_patched_functions(TtPlace place) {
 
 TtPlace tt_modules_function_place(uintptr_t address, bool may_update) {
     void (*update)(void) = TT_READ(finder);
-    if (may_update && update && !tt_runtime.calibrating && !module_at(address))
+    if (may_update && update && !tt_runtime.calibrating && !tt_modules_at(address))
         update();
     return tt_modules_place(address);
 }
@@ -83,4 +84,5 @@ TtLoadedModule *tt_modules_add(const TtLoadedModule *module) {
 void tt_modules_remove(TtLoadedModule *module) {
     TT_PUBLISH(module->end, 0);
     module->dynamic = 0;
+    TT_PUBLISH(tt_modules_removals, tt_modules_removals + 1);
 }

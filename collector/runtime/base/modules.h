@@ -7,7 +7,8 @@
 typedef struct {
     uintptr_t start, end; // Both 0 if the host could not read its file.
     uintptr_t bias;
-    uintptr_t dynamic; // Its dynamic section; 0 in a free entry.
+    uintptr_t dynamic;      // Its dynamic section; 0 in a free entry.
+    uintptr_t unwind_index; // Its .eh_frame_hdr, or 0.
     uint64_t name_hash;
     uint32_t id;
     bool present;
@@ -16,7 +17,11 @@ typedef struct {
     TtArea *area;
 } TtLoadedModule;
 
+// Counts the modules that were unloaded, after which their addresses may be another's.
+extern uint32_t tt_modules_removals __attribute__((visibility("hidden")));
+
 // These take no lock, and are safe in a hook.
+const TtLoadedModule *tt_modules_at(uintptr_t address);
 bool tt_modules_hold(uintptr_t address);
 TtPlace tt_modules_place(uintptr_t address);
 

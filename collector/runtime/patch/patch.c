@@ -145,6 +145,7 @@ static void link_area(const TtPlan *plan, uintptr_t bias, uint8_t *memory) {
     area->count = (uintptr_t)tt_patch_count;
     area->withdraw = (uintptr_t)tt_patch_withdraw;
     area->system_call = (uintptr_t)tt_patch_system_call;
+    area->heap = (uintptr_t)tt_heap_hook;
     area->by_caller = (uintptr_t)tt_count_by_caller;
     area->by_site = (uintptr_t)tt_count_by_site;
     area->by_target = (uintptr_t)tt_count_by_target;

@@ -9,6 +9,9 @@
 
 #pragma GCC visibility push(hidden)
 
+// Where an allocator's entry leads; see protocol/heap.h.
+extern const char tt_heap_hook[], tt_heap_hook_end[];
+
 // Maps the plan's trampolines near the module loaded at `bias`. The module is not changed yet.
 // `segment` is the one that the plan came in.
 TtPlanResult tt_patch_map(const TtPlan *plan, long segment, uintptr_t bias, TtArea **area);

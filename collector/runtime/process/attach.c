@@ -150,7 +150,7 @@ static bool may_be_in_hook(const TtThreadSlot *slot) {
     if (slot->is_known || !slot->thread_pointer)
         return false;
     const TtRuntimeThread *thread = local_of(slot)->thread;
-    return tt_thread_has_records(thread) && !thread->is_free;
+    return local_of(slot)->heap_busy || (tt_thread_has_records(thread) && !thread->is_free);
 }
 
 static TtOutcome leave(uint64_t count) {

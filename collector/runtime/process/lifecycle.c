@@ -3,6 +3,7 @@
 #include "collector/runtime/base/chunks.h"
 #include "collector/runtime/base/clock.h"
 #include "collector/runtime/base/interpose.h"
+#include "collector/runtime/heap/hooks.h"
 #include "collector/runtime/ipc/rpc-client.h"
 #include "collector/runtime/patch/plans.h"
 #include "collector/runtime/process/environment.h"
@@ -75,6 +76,7 @@ void tt_runtime_stop(void) {
     tt_gate.open = 0;
     tt_threads_disown();
     tt_suspended_clear();
+    tt_heap_forget();
     TtHeader *header = tt_runtime.header;
     tt_runtime.header = NULL;
     tt_runtime.process = NULL;
@@ -94,6 +96,7 @@ bool tt_runtime_reopen(void) {
         tt_suspended_after_fork();
         tt_forks_shelter_hook();
         tt_threads_disown();
+        tt_heap_forget();
         if (begin_process())
             TT_PUBLISH(tt_gate.open, TT_GATE_OPEN | (tt_brief_is_wanted() ? TT_GATE_BRIEF : 0));
         else

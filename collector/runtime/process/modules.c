@@ -156,6 +156,8 @@ static bool introduce(Newcomer *newcomer) {
     if (module->id) {
         module->start = module->bias + question.module.start;
         module->end = module->bias + question.module.end;
+        if (question.module.unwind_index)
+            module->unwind_index = module->bias + question.module.unwind_index;
     }
     if (!take_step(admit, newcomer))
         return false;

@@ -36,6 +36,7 @@ typedef struct {
 } TtBudget;
 
 typedef struct TtCounterTable TtCounterTable;
+typedef struct TtHeapThread TtHeapThread;
 
 struct TtRuntimeThread {
     uintptr_t is_free; // 1 if it has records and is outside the hooks.
@@ -64,6 +65,7 @@ struct TtRuntimeThread {
     uint32_t usual_epoch; // Of its arcs' usual durations.
     bool times_briefly;
     bool has_regions;
+    TtHeapThread *heap; // NULL until it allocates, with --memory.
 };
 
 typedef struct {
@@ -71,6 +73,8 @@ typedef struct {
     TtSharedThread *shared; // That of `thread` if it is free. It spares a hook a dependent load.
     bool muted;
     void *gs_base; // The block of counters that the thread is known to point at, or NULL.
+    // The TtHeapCall whose allocator is running, and that which is being recorded; or 0.
+    uintptr_t heap_call, heap_busy;
 } TtLocal;
 
 extern __thread TtLocal tt_local __attribute__((tls_model("initial-exec")));

@@ -75,6 +75,9 @@ static TtSeries make_series(const TtComparison *comparison, TtSide side, Kind ki
                        NAN,
                        NAN,
                        period_of(session, kind, sum, waiting, all) * scale};
+    // The heap's figures are exact, so any change in them is real.
+    if (tt_session_shows_heap(session))
+        series.variance = 0;
     if (range) {
         series.variance = tt_range_variance(range, sum, runs) * scale * scale;
         series.total_variance =
@@ -221,6 +224,8 @@ static void note_limits(TtComparison *comparison) {
     const TtSession *before = comparison->sessions[TT_BEFORE];
     const TtSession *after = comparison->sessions[TT_AFTER];
     const TtInfo *a = &before->info, *b = &after->info;
+    if (tt_session_shows_heap(after))
+        return;
     if (!before->spreads->len && !after->spreads->len)
         add_note(comparison, _("Neither profile holds a spread between runs, so a change may be "
                                "noise. Record both with --repeat 10 to tell."));
@@ -243,6 +248,9 @@ static void note_limits(TtComparison *comparison) {
         add_note(comparison, _("The profiles come from different machines."));
     if (g_str_equal(b->unit, TT_UNIT_TICKS) && b->ticks_per_second <= 0)
         add_note(comparison, _("The timers’ frequencies are unknown, and are taken to be equal."));
+}
+
+static void note_warnings(TtComparison *comparison) {
     for (TtSide side = TT_BEFORE; side <= TT_AFTER; side++) {
         const GPtrArray *warnings = comparison->sessions[side]->warnings;
         for (guint i = 0; i < warnings->len; i++)
@@ -259,7 +267,7 @@ static double frequency_of(const TtInfo *info) {
 }
 
 static TtEventId common_event(const TtInfo *before, const TtInfo *after) {
-    if (before->has_waiting && after->has_waiting)
+    if ((before->has_waiting && after->has_waiting) || after->event >= TT_TIME_EVENTS)
         return after->event;
     TtEventId event = TT_EVENT_ELAPSED;
     tt_event_find(before->has_waiting ? before : after,
@@ -268,6 +276,13 @@ static TtEventId common_event(const TtInfo *before, const TtInfo *after) {
 }
 
 TtComparison *tt_compare(const TtSession *before, const TtSession *after, GError **error) {
+    g_autoptr(TtSession) alike = NULL;
+    if (tt_session_shows_heap(after) &&
+        !tt_event_find(&tt_session_origin(before)->info, tt_event_name(&after->info),
+                       &(TtEventId){0}, error))
+        return NULL;
+    if (tt_session_shows_heap(before) || tt_session_shows_heap(after))
+        before = alike = tt_event_select(before, after->info.event);
     if (!tt_merge_check_units(&before->info, &after->info, error))
         return NULL;
     double from = frequency_of(&before->info), to = frequency_of(&after->info);
@@ -282,6 +297,7 @@ TtComparison *tt_compare(const TtSession *before, const TtSession *after, GError
         .conversion = from > 0 ? to / from : 1,
     };
     note_limits(comparison);
+    note_warnings(comparison);
     make_rows(comparison);
     compare_totals(comparison);
     compare_waiting(comparison);

@@ -34,6 +34,9 @@ TtId tt_filter_pass_map_function(TtFilterPass *pass, TtId id);
 // Carries over the exact counts that are kept beside sampled paths, once the nodes stand.
 void tt_filter_apply_counts(TtFilterPass *pass);
 
+// Carries over the allocations, and the functions that only their paths have.
+void tt_filter_apply_heap(TtFilterPass *pass);
+
 // Carries over the spreads between runs, once the functions stand.
 void tt_filter_apply_spreads(TtFilterPass *pass);
 

@@ -71,7 +71,7 @@ void tt_filter_apply_spreads(TtFilterPass *pass) {
             *source = id;
     }
     g_array_set_size(draft->spreads, draft->functions->len);
-    for (TtEventId event = 0; event < TT_EVENT_COUNT; event++) {
+    for (TtEventId event = 0; event < TT_TIME_EVENTS; event++) {
         Totals totals = sum_totals(session, draft, event);
         for (TtId id = 0; id < draft->functions->len; id++) {
             const TtFunction *old = tt_session_function(session, sources[id]);

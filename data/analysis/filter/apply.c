@@ -246,6 +246,7 @@ static TtSession *finish(TtFilterPass *pass) {
     const TtSession *session = pass->session;
     gboolean estimated = pass->contexts->nodes != session->nodes;
     carry_links(pass);
+    tt_filter_apply_heap(pass);
     tt_filter_apply_counts(pass);
     tt_builder_derive_from_nodes(pass->builder);
     tt_builder_keep_paths(pass->builder);

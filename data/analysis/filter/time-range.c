@@ -284,6 +284,7 @@ static void settle_info(Cut *cut) {
     info->title = extend(cut, info->title);
     info->public_title = extend(cut, public_title);
     info->timeline.extent = cut->range;
+    info->heap = (TtHeapInfo){0};
     info->elapsed = tt_interval_length(cut->range);
     info->overhead = info->stack_repairs = TT_UNKNOWN;
     info->sampling.count = scale(info->sampling.count, total / MAX((double)cut->session->total, 1));

@@ -11,6 +11,7 @@ typedef enum {
     TT_FINDING_ALLOCATION,   // Much goes to the heap, most of all by `caller` through `function`.
     TT_FINDING_EXCEPTIONS,   // Or to throwing exceptions.
     TT_FINDING_SPREAD,       // No function stands out; `function` is the largest.
+    TT_FINDING_HEAP,         // `function` has the most of `event`.
 } TtFindingKind;
 
 // What to open so as to see a finding for oneself.
@@ -32,4 +33,5 @@ typedef struct {
     TtId function, caller; // `caller` may be TT_NO_ID.
     const char *file;      // The session's; NULL if unknown.
     guint32 line;
+    TtEventId event; // For the heap: the one in which to see it.
 } TtFinding;

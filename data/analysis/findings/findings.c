@@ -1,5 +1,6 @@
 #include "data/analysis/findings/findings.h"
 
+#include "data/analysis/findings/heap-findings.h"
 #include "data/analysis/findings/observations.h"
 #include "data/analysis/waits/wait-words.h"
 #include "data/model/events.h"
@@ -214,7 +215,9 @@ GArray *tt_findings_list(const TtSession *session, guint count) {
         [TT_FINDING_ALLOCATION] = say_service,    [TT_FINDING_EXCEPTIONS] = say_service,
         [TT_FINDING_SPREAD] = say_spread,
     };
-    g_autoptr(GArray) found = tt_observe(session);
+    g_autoptr(GArray) found = tt_session_shows_heap(session)
+                                  ? g_array_new(FALSE, FALSE, sizeof(TtObservation))
+                                  : tt_observe(session);
     g_autoptr(GArray) named = g_array_new(FALSE, FALSE, sizeof(TtId));
     for (guint i = 0; i < found->len; i++) {
         const TtFinding *finding = &g_array_index(found, TtObservation, i).finding;
@@ -236,5 +239,8 @@ GArray *tt_findings_list(const TtSession *session, guint count) {
         g_array_append_val(findings, finding);
     }
     explain_waiting(session, findings);
-    return g_array_set_size(findings, MIN(findings->len, count));
+    g_array_set_size(findings, MIN(findings->len, count));
+    if (count > 0)
+        tt_heap_findings_add(session, findings);
+    return findings;
 }

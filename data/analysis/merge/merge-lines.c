@@ -1,6 +1,6 @@
 // Sums where in their functions the runs spent their time.
 #include "data/analysis/merge/merge-private.h"
-#include "data/model/locations.h"
+#include "data/model/heap-tables.h"
 
 // The sum has the addresses of a module's first build.
 static guint8 *find_rebuilt(TtMerger *merger, const TtMergeInput *input) {
@@ -21,6 +21,7 @@ void tt_merge_add_lines(TtMerger *merger, const TtMergeInput *input, const TtId 
     g_autofree guint8 *rebuilt = find_rebuilt(merger, input);
     g_autofree TtId *locations =
         tt_copy_locations(merger->builder, session, input->functions, rebuilt);
+    tt_heap_copy(merger->builder, session, locations, threads);
     g_autofree TtId *frames = tt_ids_new_absent(session->frames->len);
     for (TtId id = 0; id < session->frames->len; id++) {
         TtFrame frame = *tt_session_frame(session, id);

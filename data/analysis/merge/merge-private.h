@@ -14,7 +14,7 @@ struct TtMerger {
     GHashTable *skipped;     // A set of "module:symbol".
     double running, waiting; // The time so far, by which the sampling periods are averaged.
     gboolean lacks_paths, lacks_spreads;
-    gboolean has_counts, lacks_counts, lacks_path_counts, drops_waiting;
+    gboolean has_counts, lacks_counts, lacks_path_counts, drops_waiting, lacks_heap;
 };
 
 // One input, with its ids translated to those of the sum.
@@ -35,7 +35,7 @@ static inline TtId tt_merge_map(const TtId *ids, TtId id) {
 void tt_merge_add_paths(TtMerger *merger, const TtMergeInput *input);
 void tt_merge_finish_paths(TtMerger *merger);
 
-// Locations and frames, given the sum's id for each of the input's threads and nodes.
+// Locations, frames and allocations, given the sum's id for each of the input's threads and nodes.
 void tt_merge_add_lines(TtMerger *merger, const TtMergeInput *input, const TtId *threads,
                         const TtId *nodes);
 

@@ -70,7 +70,7 @@ static gint64 total_of(const TtSession *session, TtEventId event) {
 
 static TtSpread spread_of_one_run(const TtSession *session, const TtFunction *function) {
     TtSpread spread = {.calls = range_of_one_run(function->calls, session->total)};
-    for (TtEventId event = 0; event < TT_EVENT_COUNT; event++) {
+    for (TtEventId event = 0; event < TT_TIME_EVENTS; event++) {
         const TtEventInfo *row = tt_event_info(event);
         spread.tree[event] =
             range_of_one_run(row->figure((TtAmounts){function->tree, function->waiting_tree}),
@@ -91,7 +91,7 @@ static void add_spread(TtMerger *merger, const TtMergeInput *input, TtId id) {
     TtSpread *sum = &g_array_index(tt_builder_draft(merger->builder)->spreads, TtSpread, target);
     guint32 *runs = &g_array_index(merger->runs_with, guint32, target);
     add_range(&sum->calls, *runs == 0, spread.calls, &unscaled, input);
-    for (TtEventId event = 0; event < TT_EVENT_COUNT; event++) {
+    for (TtEventId event = 0; event < TT_TIME_EVENTS; event++) {
         if (!tt_event_info(event)->is_in(&session->info))
             continue;
         add_range(&sum->tree[event], *runs == 0, spread.tree[event], input, input);
@@ -113,7 +113,7 @@ void tt_merge_add_ranges(TtMerger *merger, const TtMergeInput *input) {
     for (TtId id = 0; id < session->functions->len; id++)
         add_spread(merger, input, id);
     const TtInfo *info = &session->info;
-    for (TtEventId event = 0; event < TT_EVENT_COUNT; event++) {
+    for (TtEventId event = 0; event < TT_TIME_EVENTS; event++) {
         gint64 total = total_of(session, event);
         add_range(&sum->info.totals[event], sum->info.runs == 0,
                   session->spreads->len ? info->totals[event] : range_of_one_run(total, total),
@@ -144,7 +144,7 @@ void tt_merge_finish_ranges(TtMerger *merger) {
             continue;
         TtSpread *spread = &g_array_index(sum->spreads, TtSpread, id);
         include_zero(&spread->calls);
-        for (TtEventId event = 0; event < TT_EVENT_COUNT; event++) {
+        for (TtEventId event = 0; event < TT_TIME_EVENTS; event++) {
             include_zero(&spread->tree[event]);
             include_zero(&spread->func[event]);
         }

@@ -1,6 +1,7 @@
 #include "data/analysis/merge/merge-private.h"
 
 #include "data/model/command-line.h"
+#include "data/model/heap-tables.h"
 #include "data/presentation/units.h"
 #include "data/util/error.h"
 #include "data/util/hash.h"
@@ -141,6 +142,9 @@ static void add_info(TtMerger *merger, const TtMergeInput *input) {
     sum->lost = tt_figure_add(sum->lost, info->lost);
     sum->path_cap = MAX(sum->path_cap, info->path_cap);
     sum->runs += info->runs;
+    sum->heap.is_recorded |= info->heap.is_recorded;
+    sum->heap.is_range |= info->heap.is_range;
+    merger->lacks_heap |= !info->heap.is_recorded;
     sum->every_call = sum->every_call && info->every_call;
     sum->paths_estimated = sum->paths_estimated || info->paths_estimated;
     for (guint i = 0; i < input->session->warnings->len; i++)
@@ -328,6 +332,11 @@ TtSession *tt_merger_take(TtMerger *merger) {
     if (merger->drops_waiting)
         tt_builder_warn(merger->builder, _("Running and waiting are added together, because not "
                                            "all merged profiles tell them apart."));
+    if (merger->lacks_heap && tt_builder_draft(merger->builder)->info.heap.is_recorded) {
+        tt_builder_warn(merger->builder, _("Allocations were left out, because not all merged "
+                                           "profiles have them."));
+        tt_heap_clear(tt_builder_draft(merger->builder));
+    }
     tt_merge_finish_paths(merger);
     tt_merge_finish_ranges(merger);
     TtSession *sum = tt_builder_finish(g_steal_pointer(&merger->builder));

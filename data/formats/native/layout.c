@@ -50,6 +50,10 @@ static const TtFileColumn info[] = {
     CELL(TtInfo, timeline.extent.to, I64),
     CELL(TtInfo, timeline.step, I64),
     CELL(TtInfo, timeline.period, DOUBLE),
+    CELL(TtInfo, heap.is_recorded, BOOLEAN),
+    CELL(TtInfo, heap.is_range, BOOLEAN),
+    CELL(TtInfo, heap.peak, I64),
+    CELL(TtInfo, heap.peak_time, I64),
 };
 
 static const TtFileColumn warnings[] = {
@@ -278,6 +282,31 @@ static const TtFileColumn source_files[] = {
     CELL(TtSourceFile, checksum, U32),
 };
 
+static const TtFileColumn heap_frames[] = {
+    OPTIONAL_ID(TtHeapFrame, parent, heap_frames),
+    ID(TtHeapFrame, location, locations),
+};
+
+static const TtFileColumn allocations[] = {
+    ID(TtAllocation, frame, heap_frames),
+    OPTIONAL_ID(TtAllocation, thread, threads),
+    CELL(TtAllocation, is_runtimes, BOOLEAN),
+    CELL(TtAllocation, smallest, I64),
+    CELL(TtAllocation, largest, I64),
+    CELL(TtAllocation, allocated.blocks, I64),
+    CELL(TtAllocation, allocated.bytes, I64),
+    CELL(TtAllocation, peak.blocks, I64),
+    CELL(TtAllocation, peak.bytes, I64),
+    CELL(TtAllocation, live.blocks, I64),
+    CELL(TtAllocation, live.bytes, I64),
+    CELL(TtAllocation, temporary, I64),
+};
+
+static const TtFileColumn heap_points[] = {
+    CELL(TtHeapPoint, time, I64),
+    CELL(TtHeapPoint, bytes, I64),
+};
+
 static const TtFileTable tables[] = {
     TABLE(info, 22),
     TABLE(warnings, 1),
@@ -307,6 +336,9 @@ static const TtFileTable tables[] = {
     TABLE(frames, 5),
     TABLE(location_counts, 4),
     TABLE(source_files, 3),
+    TABLE(heap_frames, 2),
+    TABLE(allocations, 12),
+    TABLE(heap_points, 2),
 };
 // clang-format on
 

@@ -4,6 +4,7 @@
 #include "data/formats/io/limits.h"
 #include "data/formats/io/varint.h"
 #include "data/formats/native/layout.h"
+#include "data/model/heap-tables.h"
 #include "data/model/locations.h"
 #include "data/model/timeline.h"
 #include "data/model/wait-writer.h"
@@ -254,7 +255,7 @@ static gboolean is_frequency(double hertz) {
 static gboolean info_is_valid(const TtInfo *info) {
     const TtSampling *sampling = &info->sampling;
     return info->runs > 0 && is_frequency(info->ticks_per_second) &&
-           (guint)info->default_event < TT_EVENT_COUNT && sampling->count >= 0 &&
+           (guint)info->default_event < TT_TIME_EVENTS && sampling->count >= 0 &&
            sampling->running_period >= 0 && sampling->waiting_period >= 0;
 }
 
@@ -290,6 +291,8 @@ static const char *find_invalid_table(const TtSession *session) {
         return "processes";
     if (!durations_are_valid(session))
         return "durations";
+    if (!tt_heap_is_valid(session))
+        return "allocations";
     if (!tt_waits_are_valid(session))
         return "waits";
     if (!tt_timeline_is_valid(session))

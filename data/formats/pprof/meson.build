@@ -2,7 +2,9 @@ data_deps += dependency('libprotobuf-c')
 data_sources += files(
   'prune.c',
   'read.c',
+  'write-heap.c',
   'write.c',
+  'writer.c',
 )
 data_sources += custom_target('pprof-messages',
   input: 'pprof.proto',

@@ -87,7 +87,7 @@ static const char *spoil(TtSession *session, guint fault) {
     case 17: return session->info.unit = NULL, "info";
     case 18: return session->info.ticks_per_second = 1e-300, "info";
     case 19: return session->info.sampling.count = -1, "info";
-    case 20: return session->info.default_event = TT_EVENT_COUNT, "info";
+    case 20: return session->info.default_event = TT_TIME_EVENTS, "info";
     case 21: return session->info.sampling.running_period = -1, "info";
     case 22: return ROW(counts, TtCount, 0).thread = 2, "counts";
     case 23: return ROW(counts, TtCount, 0).calls = -1, "counts";

@@ -122,7 +122,7 @@ static void add_details(Maker *maker, TtId function) {
     TtSlowCall call = {function,      below(maker, 2), below(maker, 3) - 1,
                        figure(maker), figure(maker),   (gboolean)below(maker, 2)};
     TtSpread spread = {.calls = range(maker)};
-    for (TtEventId event = 0; event < TT_EVENT_COUNT; event++) {
+    for (TtEventId event = 0; event < TT_TIME_EVENTS; event++) {
         spread.tree[event] = range(maker);
         spread.func[event] = range(maker);
     }
@@ -166,7 +166,7 @@ static void add_info(Maker *maker) {
     info->path_cap = figure(maker);
     info->lost = figure(maker);
     info->runs = 2 + below(maker, 9);
-    for (TtEventId event = 0; event < TT_EVENT_COUNT; event++)
+    for (TtEventId event = 0; event < TT_TIME_EVENTS; event++)
         info->totals[event] = range(maker);
     info->elapsed_range = range(maker);
     info->every_call = (gboolean)below(maker, 2);
@@ -175,7 +175,7 @@ static void add_info(Maker *maker) {
     info->times_sampled = (gboolean)below(maker, 2);
     info->sampling = (TtSampling){text(maker), figure(maker), g_rand_double(maker->random),
                                   g_rand_double(maker->random), (gboolean)below(maker, 2)};
-    info->default_event = info->has_waiting ? below(maker, TT_EVENT_COUNT) : TT_EVENT_ELAPSED;
+    info->default_event = info->has_waiting ? below(maker, TT_TIME_EVENTS) : TT_EVENT_ELAPSED;
     tt_builder_warn(maker->builder, "Warning %u.", below(maker, 100));
 }
 

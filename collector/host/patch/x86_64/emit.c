@@ -114,10 +114,10 @@ static void put_area(TtEmitter *emitter) {
     guint32 functions = tt_emitter_here(emitter);
     for (guint i = 0, next_exit = 0; i < map->ranges->len; i++) {
         TtCodeRange *range = tt_code_range(map, i);
-        if (range->way != TT_WAY_NONE) {
+        if (range->way != TT_WAY_NONE)
             tt_emit_function(emitter, range);
+        if (range->way != TT_WAY_NONE && !(range->traits & TT_RANGE_UNCOUNTED))
             tt_plan_builder_set_32(builder, offsetof(TtArea, has_functions), TRUE);
-        }
         put_exits(emitter, range, &next_exit, bare_return);
     }
     tt_emit_site_stubs(emitter, FALSE);

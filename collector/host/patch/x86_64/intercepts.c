@@ -77,7 +77,7 @@ guint tt_code_map_place_intercepts(TtCodeMap *map, const GArray *suspects) {
     guint missed = 0, next = 0;
     for (guint i = 0; i < map->ranges->len; i++) {
         TtCodeRange *range = tt_code_range(map, i);
-        gboolean makes_calls = (range->traits & TT_RANGE_SYSTEM_CALL) != 0;
+        gboolean makes_calls = !suspects && range->traits & TT_RANGE_SYSTEM_CALL;
         for (; suspects && next < suspects->len; next++) {
             guint64 suspect = g_array_index(suspects, guint64, next);
             if (suspect >= range->end)

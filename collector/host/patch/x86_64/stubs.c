@@ -2,6 +2,7 @@
 
 #include "collector/host/patch/traces.h"
 #include "collector/host/patch/x86_64/caches.h"
+#include "collector/protocol/heap.h"
 #include "collector/protocol/stubs.h"
 
 enum {
@@ -35,8 +36,19 @@ static guint64 body_of(const TtCodeRange *range) {
     return range->way == TT_WAY_JUMP ? range->site : range->address;
 }
 
+// As heap.h draws it.
+static void put_heap_hook(TtEmitter *emitter, const TtCodeRange *range) {
+    tt_emit(emitter, "\x4C\x89\x5C\x24\xF8\x4C\x8D\x1D", 8); // mov, lea
+    tt_emit(emitter, &(guint32){TO_SLOT_BYTES + sizeof(TtAllocatorRecord)}, sizeof(guint32));
+    tt_emit_to_area(emitter, "\xFF\x25", 2, offsetof(TtArea, heap));
+    tt_plan_builder_append_address(&emitter->builder, range->address);
+    tt_emit(emitter, &range->allocator, sizeof range->allocator);
+}
+
 // Appends a copy of a function's beginning, and a jump to the rest.
 static void put_beginning(TtEmitter *emitter, const TtCodeRange *range, gboolean is_move) {
+    if (range->allocator)
+        put_heap_hook(emitter, range);
     guint32 start = tt_emit_copies(emitter, range, body_of(range), range->trace.end, is_move);
     if (range->trace.next)
         tt_emit_copies(emitter, range, range->trace.next, range->trace.next_end, FALSE);
@@ -123,8 +135,12 @@ static void put_function_entry(TtEmitter *emitter, TtCodeRange *range) {
 
 void tt_emit_function(TtEmitter *emitter, TtCodeRange *range) {
     tt_plan_builder_note_origin(&emitter->builder, body_of(range), FALSE);
-    range->trace = tt_trace_choose(emitter->map, range, body_of(range));
-    put_function_entry(emitter, range);
+    range->trace = range->allocator ? (TtTrace){range->moved_end, .jumps_back = TRUE}
+                                    : tt_trace_choose(emitter->map, range, body_of(range));
+    if (range->traits & TT_RANGE_UNCOUNTED)
+        range->way_in = range->trampoline = tt_emitter_here(emitter);
+    else
+        put_function_entry(emitter, range);
     put_beginning(emitter, range, TRUE);
 }
 

@@ -78,6 +78,13 @@ static const Region *find_region(const TtAddressSpace *space, guint64 address) {
     return region->start <= address ? region : NULL;
 }
 
+gboolean tt_address_space_holds(const TtAddressSpace *space, const TtCodeModule *module) {
+    for (guint i = 0; i < space->regions->len; i++)
+        if (g_array_index(space->regions, Region, i).module == module)
+            return TRUE;
+    return FALSE;
+}
+
 // Removes a range, and returns the index at which it would go.
 static guint cut_out(TtAddressSpace *space, guint64 start, guint64 end) {
     GArray *regions = space->regions;

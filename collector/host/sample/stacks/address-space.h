@@ -15,6 +15,8 @@ GPid tt_address_space_pid(const TtAddressSpace *space);
 // Takes in TtMapping, in order of address. Those with code cover whatever was at their addresses.
 void tt_address_space_map(TtAddressSpace *space, const GArray *mappings);
 
+gboolean tt_address_space_holds(const TtAddressSpace *space, const TtCodeModule *module);
+
 // FALSE if no code is known to be there. The place's module is loaded.
 gboolean tt_address_space_locate(TtAddressSpace *space, guint64 address, TtCodePlace *place);
 

@@ -54,27 +54,28 @@ static void drop_runtime(TtWalkedStack *stack) {
     g_array_set_size(stack->frames, kept);
 }
 
-static gboolean is_start_up(const TtWalkedStack *stack, guint index) {
-    const TtCodeFunction *function = frame_at(stack, index)->frame.function;
+gboolean tt_call_path_is_start_up(const TtCodeFunction *function, gboolean is_near_top) {
+    TtModuleRole role = function->module ? function->module->role : TT_ROLE_ORDINARY;
     const TtElfInfo *info =
         function->module && function->module->elf ? tt_elf_info(function->module->elf) : NULL;
     gboolean nameless = function->flags & TT_CODE_BUCKET ||
                         (function->code && function->code->flags & TT_ELF_NAMELESS);
-    if (role_at(stack, index) == TT_ROLE_C_LIBRARY)
+    if (role == TT_ROLE_C_LIBRARY)
         return nameless || g_strv_contains(start_up, function->symbol);
-    if (!info || role_at(stack, index) != TT_ROLE_ORDINARY || info->go)
+    if (!info || role != TT_ROLE_ORDINARY || info->go)
         return FALSE;
     // A static program holds the C library, where "start" may also be a function of its own.
     return function->flags & TT_CODE_OUTERMOST ||
            (info->is_static && g_strv_contains(start_up, function->symbol) &&
-            (!g_str_equal(function->symbol, "start") || index + 2 >= stack->frames->len));
+            (!g_str_equal(function->symbol, "start") || is_near_top));
 }
 
 // Drops the C library's frames above main() or a thread's function, unless they are the whole
 // stack.
 static void drop_start_up(TtWalkedStack *stack) {
     guint count = stack->frames->len;
-    while (count > 0 && is_start_up(stack, count - 1))
+    while (count > 0 && tt_call_path_is_start_up(frame_at(stack, count - 1)->frame.function,
+                                                 count + 1 >= stack->frames->len))
         count--;
     if (count > 0)
         g_array_set_size(stack->frames, count);
@@ -99,6 +100,20 @@ static void add_with_inlined(GArray *path, const TtCodeFunction *function,
     add(path, (TtStackFrame){function, point});
 }
 
+const TtCodeFunction *tt_call_path_add_frame(const TtStackWalker *walker, TtAddressSpace *space,
+                                             GArray *path, const TtStackFrame *frame,
+                                             const TtWalkedFrame *caller) {
+    const TtCallLink *link =
+        caller && caller->is_call && caller->frame.point
+            ? tt_call_links_find(walker->links, space, caller->frame.point, frame->function)
+            : &(TtCallLink){.callee = frame->function};
+    const TtCodeFunction *function = tt_call_links_usual_name(walker->links, link->callee);
+    add_with_inlined(path, function, frame->point);
+    for (guint i = link->count; i-- > 0;)
+        add(path, link->between[i]);
+    return function;
+}
+
 GArray *tt_call_path_new(const TtStackWalker *walker, TtAddressSpace *space, TtWalkedStack *stack) {
     g_assert(stack->is_overhead || stack->frames->len > 0);
     if (stack->is_overhead || is_overhead(stack))
@@ -107,17 +122,9 @@ GArray *tt_call_path_new(const TtStackWalker *walker, TtAddressSpace *space, TtW
     if (stack->whole)
         drop_start_up(stack);
     GArray *path = g_array_sized_new(FALSE, FALSE, sizeof(TtStackFrame), stack->frames->len + 2);
-    for (guint i = 0; i < stack->frames->len; i++) {
-        const TtStackFrame *frame = &frame_at(stack, i)->frame;
-        const TtWalkedFrame *caller = frame_at(stack, i + 1);
-        const TtCallLink *link =
-            i + 1 < stack->frames->len && caller->is_call && caller->frame.point
-                ? tt_call_links_find(walker->links, space, caller->frame.point, frame->function)
-                : &(TtCallLink){.callee = frame->function};
-        add_with_inlined(path, tt_call_links_usual_name(walker->links, link->callee), frame->point);
-        for (guint j = link->count; j-- > 0;)
-            add(path, link->between[j]);
-    }
+    for (guint i = 0; i < stack->frames->len; i++)
+        tt_call_path_add_frame(walker, space, path, &frame_at(stack, i)->frame,
+                               i + 1 < stack->frames->len ? frame_at(stack, i + 1) : NULL);
     TtCodeBucket root = stack->whole ? TT_BUCKET_EXCLUDED : TT_BUCKET_CUT_STACK;
     if (!stack->whole || path->len == 0)
         add(path, (TtStackFrame){.function = tt_symbolizer_bucket(walker->symbolizer, root)});

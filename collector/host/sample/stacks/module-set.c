@@ -143,6 +143,16 @@ static void match_symbols(TtModuleSet *set, TtCodeModule *module) {
     }
 }
 
+void tt_module_set_adopt(TtModuleSet *set, TtCodeModule *module, TtElf *elf) {
+    if (module->elf)
+        return;
+    close_file(module);
+    module->loaded = TRUE;
+    module->names = module->elf = tt_elf_ref(elf);
+    module->has_hooks = tt_module_has_hooks(elf) || tt_dlang_imports_hooks(elf);
+    match_symbols(set, module);
+}
+
 TtElf *tt_module_set_load(TtModuleSet *set, TtCodeModule *module) {
     if (module->loaded)
         return module->elf;
@@ -153,13 +163,10 @@ TtElf *tt_module_set_load(TtModuleSet *set, TtCodeModule *module) {
     module->loaded = TRUE;
     module->unreadable = stat(source, &file) != 0 || file.st_ino != module->inode ||
                          file.st_mtime != module->modified;
-    if (!module->unreadable)
-        module->names = module->elf = tt_elf_open_as(source, module->path, NULL);
+    g_autoptr(TtElf) elf = module->unreadable ? NULL : tt_elf_open_as(source, module->path, NULL);
     close_file(module);
-    if (module->elf) {
-        module->has_hooks = tt_module_has_hooks(module->elf) || tt_dlang_imports_hooks(module->elf);
-        match_symbols(set, module);
-    }
+    if (elf)
+        tt_module_set_adopt(set, module, elf);
     return module->elf;
 }
 

@@ -47,6 +47,9 @@ TtCodeModule *tt_module_set_add(TtModuleSet *set, GPid pid, const TtMapping *map
 // Returns the module's `elf`.
 TtElf *tt_module_set_load(TtModuleSet *set, TtCodeModule *module);
 
+// Spares a module that is not loaded yet the work, by giving it a file that is open already.
+void tt_module_set_adopt(TtModuleSet *set, TtCodeModule *module, TtElf *elf);
+
 // What the user's list calls the code at `address` in the module's file, or in memory if `module`
 // is NULL. A symbol without a size counts if it starts at most `reach` bytes earlier.
 const char *tt_module_set_find_listed(TtModuleSet *set, const TtCodeModule *module, guint64 address,
