@@ -179,6 +179,7 @@ static void apply(Host *host, TtSnapshotReader *reader, Chunk *chunk, Change cha
         // Long enough ago to be cleared away. Only the chunk after its records is given back.
         image->ended = 100 * STEP;
         segment->header->chunks[segment->first_chunk + 1].serial = image->serial;
+        tt_snapshot_reader_take_readings(reader, FALSE);
         tt_snapshot_reader_clear_away(reader, G_MAXINT64);
         add_image(host, reader, chunk);
     }

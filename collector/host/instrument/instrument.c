@@ -177,6 +177,11 @@ void tt_instrument_tidy(TtInstrument *self) {
     }
 }
 
+gint64 tt_instrument_take_readings(TtInstrument *self) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    return tt_snapshot_reader_take_readings(&self->reader, self->sampler != NULL) / 1000 + 1;
+}
+
 static void start_sampler(TtInstrument *self) {
     if (!self->idle_sampler)
         return;

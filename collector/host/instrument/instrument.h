@@ -49,5 +49,8 @@ void tt_instrument_stop_sampling(TtInstrument *self);
 // Clears away ended processes. To be called many times a second.
 void tt_instrument_tidy(TtInstrument *self);
 
+// Takes the readings for the timeline that are due, and returns the microseconds until the next.
+gint64 tt_instrument_take_readings(TtInstrument *self);
+
 // Adds a warning to every snapshot from now on. The caller holds the lock.
 void tt_instrument_warn(TtInstrument *self, const char *format, ...) G_GNUC_PRINTF(2, 3);

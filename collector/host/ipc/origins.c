@@ -133,7 +133,13 @@ static gboolean is_paused_at(gpointer data, gint64 monotonic) {
     return tt_segment_was_paused(segment, tt_segment_time_at(segment, monotonic));
 }
 
+static gint64 elapsed(gpointer data) {
+    return tt_segment_elapsed(((TtOrigins *)data)->segment);
+}
+
 TtSamplerHost tt_origins_sampler_host(TtOrigins *origins) {
-    return (TtSamplerHost){
-        .data = origins, .is_paused_at = is_paused_at, .find_origin = find_origin};
+    return (TtSamplerHost){.data = origins,
+                           .is_paused_at = is_paused_at,
+                           .find_origin = find_origin,
+                           .elapsed = elapsed};
 }

@@ -43,7 +43,12 @@ void tt_segment_reset(TtSegment *segment);
 // Time since the recording began, in the layout's units.
 gint64 tt_segment_now(const TtSegment *segment);
 
-// The same for a recent time from g_get_monotonic_time().
+// And since the last reset, in nanoseconds.
+static inline gint64 tt_segment_elapsed(const TtSegment *segment) {
+    return (tt_segment_now(segment) - segment->began) / TT_TIME_PER_NS;
+}
+
+// As tt_segment_now() for a recent time from g_get_monotonic_time().
 gint64 tt_segment_time_at(const TtSegment *segment, gint64 monotonic);
 
 gboolean tt_segment_was_paused(const TtSegment *segment, gint64 time);

@@ -40,6 +40,10 @@ static TtId find_thread_row(GPid pid, GPid tid, gpointer profile) {
                                                         &(TtSourceEvent){.pid = pid, .tid = tid}));
 }
 
+static gint64 find_beginning(const TtSamplerHost *host) {
+    return tt_source_now() - (host->elapsed ? host->elapsed(host->data) : 0);
+}
+
 TtProfile *tt_profile_new(const TtRecordOptions *options, const TtSamplerHost *host, gint64 period,
                           GError **error) {
     TtModuleSet *modules = tt_module_set_new(options, error);
@@ -47,7 +51,7 @@ TtProfile *tt_profile_new(const TtRecordOptions *options, const TtSamplerHost *h
         return NULL;
     TtProfile *profile = g_new0(TtProfile, 1);
     TtSymbolizer *symbolizer = tt_symbolizer_new(modules, options);
-    TtClockMark now = {.time = tt_source_now()};
+    TtClockMark now = {.time = find_beginning(host)};
     g_mutex_init(&profile->lock);
     g_mutex_init(&profile->brief_lock);
     profile->host = *host;
@@ -224,7 +228,7 @@ void tt_profile_reset(TtProfile *profile) {
     tt_sample_tree_free(totals->tree);
     totals->tree = tt_sample_tree_new(totals->symbolizer, profile->max_paths);
     totals->extent = (TtSampleExtent){0};
-    totals->reset = (TtClockMark){tt_source_now(), totals->now.measured};
+    totals->reset = (TtClockMark){find_beginning(&profile->host), totals->now.measured};
     tt_wait_log_reset(totals->waits, totals->reset.time);
     totals->is_measuring = FALSE;
     totals->cut = totals->unsampled = profile->lost = 0;

@@ -22,7 +22,7 @@ typedef struct {
     gboolean is_plt;      // Alone, it would be in the module's PLT, on its way to `address`.
 } TtCodeOrigin;
 
-// What the backend knows and the sampler cannot. Either function may be NULL. They are called on
+// What the backend knows and the sampler cannot. Any function may be NULL. They are called on
 // the sampler's own thread, with times as from g_get_monotonic_time(), and must not call it back.
 typedef struct {
     gpointer data;
@@ -31,6 +31,9 @@ typedef struct {
     // Asked about a pc or a return address that is in no file's code, or in that of the runtime.
     gboolean (*find_origin)(gpointer data, GPid pid, gint64 time, guint64 address,
                             TtCodeOrigin *origin);
+    // The nanoseconds since the recording began or was reset, so that all its moments count from
+    // the same one. It is asked by the thread that makes or resets the sampler.
+    gint64 (*elapsed)(gpointer data);
 } TtSamplerHost;
 
 // How much was measured since the last reset. Times are in nanoseconds.

@@ -37,7 +37,7 @@ typedef struct {
 // One thread on its way into the aggregator.
 typedef struct {
     TtAggregator *aggregator;
-    const TtThreadCopy *copy;
+    TtThreadCopy *copy;
     const TtContextCopy *contexts;
     TtId row;
     double end;
@@ -159,6 +159,7 @@ static void add_context(Adding *adding, TtId id) {
     add_time(&func, context->func);
     adding->of[id].node =
         tt_builder_add_node(builder, parent, function_id, adding->row, context->calls, func);
+    tt_thread_copy_context(adding->copy, id)->node = adding->of[id].node;
     TtFunction *function = tt_builder_edit_function(builder, function_id);
     tt_builder_add_waiting(builder, adding->of[id].node,
                            llround(MIN(context->waiting, (double)func)));
@@ -176,9 +177,12 @@ static void add_context(Adding *adding, TtId id) {
     }
 }
 
-static void add_arc(const Adding *adding, const TtArcCopy *arc) {
+static void add_arc(const Adding *adding, TtArcCopy *arc) {
     TtBuilder *builder = adding->aggregator->builder;
     TtId from = adding->of[arc->from].node, to = adding->of[arc->to].node;
+    arc->counter = (TtCounter){.thread = adding->row,
+                               .caller = adding->of[arc->from].function,
+                               .callee = adding->of[arc->to].function};
     if (from == TT_NO_ID || to == TT_NO_ID || (arc->flags & TT_ARC_EXCLUDED))
         return;
     TtSite site = {adding->of[arc->from].function, adding->of[arc->to].function,
@@ -208,6 +212,8 @@ static void add_arc(const Adding *adding, const TtArcCopy *arc) {
                                               adding->row, &site);
     }
     tt_builder_add_site(builder, &site);
+    arc->counter.file = tt_builder_intern(builder, site.file);
+    arc->counter.line = site.line;
 }
 
 static void add_call(const Adding *adding, const TtCallCopy *call, gboolean is_longest,
@@ -262,6 +268,7 @@ static void add_uncounted(const Adding *adding) {
     tt_builder_edit_function(builder, function)->flags |= TT_FUNCTION_SYNTHETIC;
     TtId node = tt_builder_add_node(builder, TT_NO_ID, function, adding->row, TT_UNKNOWN, func);
     tt_builder_add_waiting(builder, node, llround(MIN(root->waiting, (double)func)));
+    tt_thread_copy_context(adding->copy, 0)->node = node;
 }
 
 static void add_thread(Adding *adding) {
@@ -292,7 +299,7 @@ void tt_aggregator_add_image(TtAggregator *aggregator, const TtImage *image,
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
     TtId process = TT_NO_ID;
     for (guint i = 0; i < threads->len; i++) {
-        const TtThreadCopy *copy = threads->pdata[i];
+        TtThreadCopy *copy = threads->pdata[i];
         info->stack_repairs = tt_figure_add(info->stack_repairs, copy->repairs);
         info->lost = tt_figure_add(info->lost, copy->lost);
         g_autofree Notes *notes = g_new0(Notes, copy->contexts->len);
@@ -310,6 +317,7 @@ void tt_aggregator_add_image(TtAggregator *aggregator, const TtImage *image,
         else
             adding.row = tt_process_table_add_thread(aggregator->process_table, &row, FALSE);
         g_hash_table_insert(rows, (gpointer)copy->address, GUINT_TO_POINTER(adding.row));
+        copy->row = adding.row;
         add_thread(&adding);
     }
 }

@@ -12,9 +12,9 @@ TtAggregator *tt_aggregator_copy(const TtAggregator *aggregator);
 void tt_aggregator_free(TtAggregator *aggregator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtAggregator, tt_aggregator_free)
 
-// Adds an image's threads, after tt_thread_times_settle(). `end` is in nanoseconds since the last
-// reset. Once there are many processes, those with `ended` set are summed by program, so the
-// aggregator stops growing with them.
+// Adds an image's threads, after tt_thread_times_settle(), and notes their rows in the copies.
+// `end` is in nanoseconds since the last reset. Once there are many processes, those with `ended`
+// set are summed by program, so the aggregator stops growing with them.
 void tt_aggregator_add_image(TtAggregator *aggregator, const TtImage *image,
                              const GPtrArray *threads, double end, gboolean ended);
 

@@ -54,42 +54,53 @@ static TtPlace called_before(const TtModuleRegistry *registry, TtPlace end) {
 }
 
 // A return address names the caller, unless that has jumped to the callee without a stub.
-static void find_caller(const TtModuleRegistry *registry, const TtCounterCopy *counter,
-                        TtCallCount *count) {
+TtCallCount tt_call_count_of_counter(const TtModuleRegistry *registry,
+                                     const TtCounterCopy *counter) {
+    TtCallCount count = {.callee = counter->function, .thread = TT_NO_ID};
     TtPlace around = tt_module_registry_patched_function(registry, counter->site - 1), jumper = 0;
     if (counter->flags & TT_COUNTER_TAIL)
         jumper = counter->caller;
     if (!jumper && around && counter->flags & TT_COUNTER_LOOKED_UP)
         jumper = called_before(registry, counter->site);
     if (jumper && (jumper != counter->function || counter->flags & TT_COUNTER_TAIL)) {
-        count->caller = jumper;
-        return;
+        count.caller = jumper;
+        return count;
     }
-    count->caller = around ? around : counter->caller;
-    if (tt_place_module(count->caller) == tt_place_module(counter->site))
-        count->site = counter->site;
+    count.caller = around ? around : counter->caller;
+    if (tt_place_module(count.caller) == tt_place_module(counter->site))
+        count.site = counter->site;
+    return count;
+}
+
+// A patched caller may have had no frame.
+TtCallCount tt_call_count_of_arc(const TtModuleRegistry *registry, TtPlace from, TtPlace to,
+                                 const TtArcCopy *arc) {
+    TtPlace around = tt_module_registry_patched_function(registry, arc->site - 1);
+    TtCallCount count = {around && tt_place_module(from) != TT_MODULE_NAMED ? around : from, to,
+                         .thread = TT_NO_ID, .inlined = (arc->flags & TT_ARC_INLINED) != 0};
+    if (count.inlined || tt_place_module(count.caller) == tt_place_module(arc->site))
+        count.site = arc->site;
+    return count;
+}
+
+static void add_calls(GHashTable *counts, TtCallCount count, TtId row, gint64 calls) {
+    count.thread = row;
+    count.calls = calls;
+    add(counts, &count);
 }
 
 void tt_call_counts_add_thread(GHashTable *counts, const TtModuleRegistry *registry,
                                const TtThreadCopy *thread, TtId row) {
     for (guint i = 0; i < thread->counters->len; i++) {
         const TtCounterCopy *counter = &g_array_index(thread->counters, TtCounterCopy, i);
-        TtCallCount count = {.callee = counter->function, .thread = row, .calls = counter->calls};
-        find_caller(registry, counter, &count);
-        add(counts, &count);
+        add_calls(counts, tt_call_count_of_counter(registry, counter), row, counter->calls);
     }
     for (guint i = 0; i < thread->arcs->len; i++) {
         const TtArcCopy *arc = &g_array_index(thread->arcs, TtArcCopy, i);
         if (arc->calls == 0 || arc->flags & (TT_ARC_PATCHED | TT_ARC_EXCLUDED))
             continue;
-        // A patched caller may have had no frame.
-        TtPlace around = tt_module_registry_patched_function(registry, arc->site - 1);
         TtPlace from = tt_thread_copy_context(thread, arc->from)->function;
-        TtCallCount count = {around && tt_place_module(from) != TT_MODULE_NAMED ? around : from,
-                             tt_thread_copy_context(thread, arc->to)->function, .thread = row,
-                             .inlined = (arc->flags & TT_ARC_INLINED) != 0, .calls = arc->calls};
-        if (count.inlined || tt_place_module(count.caller) == tt_place_module(arc->site))
-            count.site = arc->site;
-        add(counts, &count);
+        TtPlace to = tt_thread_copy_context(thread, arc->to)->function;
+        add_calls(counts, tt_call_count_of_arc(registry, from, to, arc), row, arc->calls);
     }
 }

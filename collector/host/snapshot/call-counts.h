@@ -17,6 +17,12 @@ typedef struct {
 GHashTable *tt_call_counts_new(void);
 GHashTable *tt_call_counts_copy(GHashTable *counts);
 
+// What a counter counts, and an arc from one function to another. Neither has a thread or calls.
+TtCallCount tt_call_count_of_counter(const TtModuleRegistry *registry,
+                                     const TtCounterCopy *counter);
+TtCallCount tt_call_count_of_arc(const TtModuleRegistry *registry, TtPlace from, TtPlace to,
+                                 const TtArcCopy *arc);
+
 // Adds the counters of a thread, and the calls that its hooks saw, under that row.
 void tt_call_counts_add_thread(GHashTable *counts, const TtModuleRegistry *registry,
                                const TtThreadCopy *thread, TtId row);

@@ -3,10 +3,13 @@ host_sources += files(
   'brief-calls.c',
   'call-counts.c',
   'call-times.c',
+  'count-history.c',
+  'history.c',
   'path-overflow.c',
   'sampled-profile.c',
   'snapshot-reader.c',
   'thread-copy.c',
   'thread-times.c',
   'timed-lines.c',
+  'timer-history.c',
 )

@@ -75,6 +75,17 @@ static GHashTable *add_counts(Joining *joining) {
     return framed;
 }
 
+static gboolean map_count(const TtCallCount *count, TtCounter *counter, gpointer data) {
+    Joining *joining = data;
+    TtSite site = {function_at(joining, count->caller), function_at(joining, count->callee),
+                   .calls = 0};
+    if (count->site)
+        tt_module_registry_find_line(joining->registry, count->site, count->inlined, &site);
+    *counter = (TtCounter){joining->threads[count->thread], site.caller, site.callee, site.line,
+                           tt_builder_intern(joining->builder, site.file)};
+    return site.callee != TT_NO_ID;
+}
+
 // A patched function that was sampled but never entered, such as `main` after an attach, has no
 // calls, which is not the same as an unknown number. Returns the node of each function.
 static TtId *add_zero_counts(Joining *joining) {
@@ -157,12 +168,15 @@ static void time_the_unsampled(Joining *joining, GHashTable *framed, const TtId 
 }
 
 void tt_sampled_profile_complete(TtBuilder *samples, const TtSession *timers,
-                                 const TtAggregator *aggregator, TtModuleRegistry *registry) {
+                                 const TtAggregator *aggregator, TtModuleRegistry *registry,
+                                 const TtCountHistory *history) {
     g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
     g_autofree TtId *threads = tt_threads_match(samples, timers);
     Joining joining = {samples, tt_builder_draft(samples), timers, aggregator, registry, functions,
                        threads};
     g_autoptr(GHashTable) framed = add_counts(&joining);
+    if (history)
+        tt_count_history_write(history, joining.draft, map_count, &joining);
     for (guint i = 0; i < timers->durations->len; i++)
         timed_function(&joining, g_array_index(timers->durations, TtDurations, i).function);
     for (guint i = 0; i < timers->slow_calls->len; i++)

@@ -3,6 +3,7 @@
 #include "collector/host/snapshot/sampled-profile.h"
 #include "collector/host/snapshot/thread-times.h"
 #include "collector/host/snapshot/timed-lines.h"
+#include "collector/library/cycles.h"
 
 #include <glib/gi18n.h>
 
@@ -24,6 +25,17 @@ enum {
 // About a millisecond, in the layout's units or in cycles. No machine takes that long over a hook.
 enum { LARGEST_COST = 1 << 24 };
 
+static void clear_histories(TtSnapshotReader *reader) {
+    g_clear_pointer(&reader->count_history, tt_count_history_free);
+    g_clear_pointer(&reader->timer_history, tt_timer_history_free);
+}
+
+static void begin_histories(TtSnapshotReader *reader) {
+    clear_histories(reader);
+    reader->count_history = tt_count_history_new(reader->segment, reader->registry);
+    reader->timer_history = tt_timer_history_new(reader->segment);
+}
+
 void tt_snapshot_reader_init(TtSnapshotReader *reader, TtSegment *segment,
                              TtModuleRegistry *registry, gboolean shows_uncounted) {
     *reader = (TtSnapshotReader){
@@ -34,6 +46,7 @@ void tt_snapshot_reader_init(TtSnapshotReader *reader, TtSegment *segment,
         .cleared = tt_aggregator_new(registry, shows_uncounted),
         .shows_uncounted = shows_uncounted,
     };
+    begin_histories(reader);
 }
 
 void tt_snapshot_reader_add_image(TtSnapshotReader *reader, TtImage *image) {
@@ -43,6 +56,7 @@ void tt_snapshot_reader_add_image(TtSnapshotReader *reader, TtImage *image) {
 }
 
 void tt_snapshot_reader_clear(TtSnapshotReader *reader) {
+    clear_histories(reader);
     g_clear_pointer(&reader->origins, tt_origins_free);
     g_clear_pointer(&reader->heap, tt_heap_reader_free);
     g_clear_pointer(&reader->images, g_ptr_array_unref);
@@ -106,17 +120,66 @@ static void work_out_times(TtSnapshotReader *reader, TtThreadCopy *thread, doubl
     tt_thread_times_settle(thread, reader->segment->time_every_call ? brief : NULL, elapsed);
 }
 
+static gint64 since_reset(const TtSnapshotReader *reader, gint64 time) {
+    return (time - reader->segment->began) / TT_TIME_PER_NS;
+}
+
+// The image's threads up to `end`, with their times worked out.
+static GPtrArray *copy_threads(TtSnapshotReader *reader, TtImage *image, gint64 end) {
+    GPtrArray *threads = tt_thread_copies_new(reader->segment, image, end, FALSE);
+    for (guint i = 0; i < threads->len; i++)
+        work_out_times(reader, threads->pdata[i], (double)since_reset(reader, end));
+    if (reader->timer_history)
+        tt_timer_history_add(reader->timer_history, image, threads, since_reset(reader, end));
+    return threads;
+}
+
+static void read_timers(TtSnapshotReader *reader) {
+    guint64 began = tt_read_system_clock(CLOCK_THREAD_CPUTIME_ID);
+    tt_snapshot_reader_note_pause(reader);
+    gint64 now = tt_segment_now(reader->segment);
+    for (guint i = 0; i < reader->images->len; i++) {
+        TtImage *image = reader->images->pdata[i];
+        if (!seen_ending(image))
+            tt_thread_copies_note_usage(reader->segment, image, TRUE);
+        now = tt_segment_now(reader->segment);
+        gint64 end = end_of(reader, image, now);
+        if (tt_timer_history_lacks(reader->timer_history, image, since_reset(reader, end)))
+            g_ptr_array_unref(copy_threads(reader, image, end));
+    }
+    tt_timer_history_end_reading(reader->timer_history, since_reset(reader, now),
+                                 (gint64)(tt_read_system_clock(CLOCK_THREAD_CPUTIME_ID) - began));
+}
+
+gint64 tt_snapshot_reader_take_readings(TtSnapshotReader *reader, gboolean has_sampler) {
+    if (reader->segment->time_every_call)
+        g_clear_pointer(&reader->count_history, tt_count_history_free);
+    else if (has_sampler && TT_FETCH(reader->segment->header->has_untimed_calls))
+        g_clear_pointer(&reader->timer_history, tt_timer_history_free);
+    gint64 now = tt_segment_elapsed(reader->segment), due = G_MAXINT64;
+    if (reader->count_history) {
+        if (now >= tt_count_history_due(reader->count_history))
+            tt_count_history_read(reader->count_history, reader->images, FALSE);
+        due = tt_count_history_due(reader->count_history);
+    }
+    if (reader->timer_history) {
+        if (now >= tt_timer_history_due(reader->timer_history))
+            read_timers(reader);
+        due = MIN(due, tt_timer_history_due(reader->timer_history));
+    }
+    return MAX(due - tt_segment_elapsed(reader->segment), 0);
+}
+
 // Returns how many of the header's `paths` are the image's.
 static guint32 add_image(TtSnapshotReader *reader, TtAggregator *aggregator, TtImage *image,
                          gint64 now) {
     gint64 end = end_of(reader, image, now);
-    g_autoptr(GPtrArray) threads = tt_thread_copies_new(reader->segment, image, end, FALSE);
+    g_autoptr(GPtrArray) threads = copy_threads(reader, image, end);
     double elapsed = (double)(end - reader->segment->began) / TT_TIME_PER_NS;
     guint32 paths = 0;
     reader->damaged |= image->damaged;
     for (guint i = 0; i < threads->len; i++) {
         TtThreadCopy *thread = threads->pdata[i];
-        work_out_times(reader, thread, elapsed);
         for (guint j = 0; j < thread->arcs->len; j++) {
             const TtArcCopy *arc = &g_array_index(thread->arcs, TtArcCopy, j);
             paths +=
@@ -125,6 +188,10 @@ static guint32 add_image(TtSnapshotReader *reader, TtAggregator *aggregator, TtI
     }
     if (elapsed >= 0)
         tt_aggregator_add_image(aggregator, image, threads, elapsed, seen_ending(image) != 0);
+    if (reader->count_history)
+        tt_count_history_place(reader->count_history, image, threads);
+    if (reader->timer_history)
+        tt_timer_history_place(reader->timer_history, image, threads);
     return paths;
 }
 
@@ -143,9 +210,15 @@ void tt_snapshot_reader_clear_away(TtSnapshotReader *reader, gint64 sampled) {
             i++;
             continue;
         }
+        if (reader->count_history && !tt_count_history_is_complete(reader->count_history, image))
+            tt_count_history_read(reader->count_history, reader->images, TRUE);
         guint32 paths = add_image(reader, reader->cleared, image, now);
         if (reader->heap)
             tt_heap_reader_clear_away(reader->heap, image, end_of(reader, image, now));
+        if (reader->count_history)
+            tt_count_history_forget(reader->count_history, image);
+        if (reader->timer_history)
+            tt_timer_history_forget(reader->timer_history, image);
         guint32 in_use = TT_FETCH(header->paths);
         __atomic_sub_fetch(&header->paths, MIN(paths, in_use), __ATOMIC_RELAXED);
         g_hash_table_add(serials, GUINT_TO_POINTER(image->serial));
@@ -159,7 +232,7 @@ void tt_snapshot_reader_clear_away(TtSnapshotReader *reader, gint64 sampled) {
 void tt_snapshot_reader_note_usage(TtSnapshotReader *reader) {
     for (guint i = 0; i < reader->images->len; i++)
         if (!seen_ending(reader->images->pdata[i]))
-            tt_thread_copies_note_usage(reader->segment, reader->images->pdata[i]);
+            tt_thread_copies_note_usage(reader->segment, reader->images->pdata[i], FALSE);
 }
 
 void tt_snapshot_reader_reset(TtSnapshotReader *reader) {
@@ -175,6 +248,7 @@ void tt_snapshot_reader_reset(TtSnapshotReader *reader) {
         gint64 end = end_of(reader, image, tt_segment_now(reader->segment));
         g_ptr_array_unref(tt_thread_copies_new(reader->segment, image, end, TRUE));
     }
+    begin_histories(reader);
 }
 
 // In nanoseconds.
@@ -246,9 +320,13 @@ static void add_heap(TtSnapshotReader *reader, TtBuilder *builder) {
 TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader, TtSampler *sampler, int status) {
     tt_snapshot_reader_note_usage(reader);
     tt_snapshot_reader_note_pause(reader);
+    if (reader->count_history)
+        tt_count_history_read(reader->count_history, reader->images, TRUE);
     g_autoptr(TtAggregator) aggregator = tt_aggregator_copy(reader->cleared);
     for (guint i = 0; i < reader->images->len; i++)
         add_image(reader, aggregator, reader->images->pdata[i], tt_segment_now(reader->segment));
+    if (reader->timer_history)
+        tt_timer_history_end_reading(reader->timer_history, tt_segment_elapsed(reader->segment), 0);
     gboolean patched = tt_module_registry_has_patched_functions(reader->registry);
     double cost = timer_cost(reader, patched);
     TtBuilder *builder = tt_aggregator_finish(aggregator, SHORTEST_IN_TIMERS * cost);
@@ -261,7 +339,8 @@ TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader, TtSampler *sampler,
         g_autoptr(TtSession) timers = tt_builder_finish(builder);
         builder = tt_builder_new(TT_UNIT_NS);
         tt_sampler_build(sampler, builder, status);
-        tt_sampled_profile_complete(builder, timers, aggregator, reader->registry);
+        tt_sampled_profile_complete(builder, timers, aggregator, reader->registry,
+                                    reader->count_history);
         tt_builder_draft(builder)->info.call_overhead = cost;
     } else if (sampler) {
         g_autoptr(TtBuilder) samples = tt_builder_new(TT_UNIT_NS);
@@ -269,6 +348,8 @@ TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader, TtSampler *sampler,
         tt_timed_lines_add(builder, tt_builder_draft(samples));
         tt_sampler_add_waits(sampler, builder);
     }
+    if (reader->timer_history && !tt_builder_draft(builder)->info.times_sampled)
+        tt_timer_history_write(reader->timer_history, builder);
     tt_builder_draft(builder)->info.method = patched ? "patch" : "hooks";
     if (reader->heap && TT_FETCH(reader->segment->header->next_serial) > 0)
         add_heap(reader, builder);

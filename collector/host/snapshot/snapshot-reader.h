@@ -5,6 +5,8 @@
 #include "collector/host/heap/heap-reader.h"
 #include "collector/host/ipc/origins.h"
 #include "collector/host/snapshot/aggregator.h"
+#include "collector/host/snapshot/count-history.h"
+#include "collector/host/snapshot/timer-history.h"
 
 typedef struct {
     TtSegment *segment;
@@ -13,6 +15,8 @@ typedef struct {
     GPtrArray *images;
     TtAggregator *cleared;
     TtHeapReader *heap;       // For its owner to set, if allocations are recorded.
+    TtCountHistory *count_history; // Each is NULL once it is certain not to be needed.
+    TtTimerHistory *timer_history;
     gboolean shows_uncounted; // As for tt_aggregator_new().
     gboolean damaged;         // Some record made no sense.
 } TtSnapshotReader;
@@ -27,6 +31,9 @@ void tt_snapshot_reader_add_image(TtSnapshotReader *reader, TtImage *image);
 // Sums the images that ended a while ago, and gives their shared memory back. The sampler still
 // needs those that ended after `sampled`, which is in the layout's units.
 void tt_snapshot_reader_clear_away(TtSnapshotReader *reader, gint64 sampled);
+
+// Takes the readings for the timeline that are due, and returns the nanoseconds until the next.
+gint64 tt_snapshot_reader_take_readings(TtSnapshotReader *reader, gboolean has_sampler);
 
 // Keeps later pauses from applying to the images that have ended.
 void tt_snapshot_reader_note_pause(TtSnapshotReader *reader);

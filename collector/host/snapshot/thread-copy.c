@@ -172,6 +172,7 @@ static void copy_contexts(Reader *reader, const TtSharedThread *thread) {
             .overhead = MAX(nanoseconds(change.values[1]), 0),
             .overflow_time = MAX(nanoseconds(change.values[2]), 0),
             .entered = moment(reader, context.entered),
+            .node = TT_NO_ID,
         };
         if (context.parent && copy.parent == TT_NO_ID) {
             note_damage(reader);
@@ -202,6 +203,7 @@ static void copy_arcs(Reader *reader, const GPtrArray *addresses) {
             .calls = count_of(change.values[0]),
             .brief = briefly ? MAX(tt_segment_ns(reader->segment, (double)change.values[3]), 0) : 0,
             .inclusive = MAX(nanoseconds(change.values[2]), 0),
+            .counter = {.callee = TT_NO_ID},
         };
         // A call without a frame has no time, so it is no brief one either.
         copy.timed =
@@ -332,6 +334,7 @@ static TtThreadCopy *copy_thread(Reader *reader, const void *address) {
         .times = NEW_ARRAY(TtTimesCopy),
         .buckets = NEW_ARRAY(TtBucket),
         .slowest = NEW_ARRAY(TtCallCopy),
+        .row = TT_NO_ID,
     };
     describe(reader, &thread);
     // Listed before the contexts, so that all the contexts they point to are found.
@@ -363,16 +366,18 @@ static GPtrArray *list_threads(Reader *reader) {
     return process ? WALK(reader, process->threads, TtSharedThread) : g_ptr_array_new();
 }
 
-void tt_thread_copies_note_usage(const TtSegment *segment, TtImage *image) {
+void tt_thread_copies_note_usage(const TtSegment *segment, TtImage *image, gboolean only_active) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     Reader reader = {.segment = segment, .image = image, .seen = seen};
     g_autoptr(GPtrArray) addresses = list_threads(&reader);
     for (guint i = 0; i < addresses->len; i++) {
         const TtSharedThread *thread = AT(&reader, addresses->pdata[i], TtSharedThread);
         GPid tid = TT_FETCH(thread->tid);
+        const TtThreadUsage *usage = g_hash_table_lookup(image->usage, GINT_TO_POINTER(tid));
+        gint64 last_call = bounded(TT_FETCH(thread->last)) + bounded(TT_FETCH(thread->skew));
         if (TT_FETCH(thread->ended))
             g_hash_table_remove(image->usage, GINT_TO_POINTER(tid));
-        else
+        else if (!only_active || !usage || usage->was_running || last_call > usage->read)
             tt_image_read_usage(segment, image, tid);
     }
 }

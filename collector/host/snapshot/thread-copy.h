@@ -20,6 +20,8 @@ typedef struct {
     // Filled in by tt_thread_times_settle().
     double func, tree;
     double raw_tree, waiting_tree;
+
+    TtId node; // Filled in by the aggregator; TT_NO_ID if it is left out.
 } TtContextCopy;
 
 typedef struct {
@@ -29,7 +31,8 @@ typedef struct {
     TtRoute route;
     gint64 calls, timed;
     double inclusive;
-    double brief; // The time of its brief calls, as read.
+    double brief;      // The time of its brief calls, as read.
+    TtCounter counter; // Filled in by the aggregator; without a callee if it is left out.
 } TtArcCopy;
 
 // As in TtCallCounter.
@@ -61,6 +64,7 @@ typedef struct {
     gint64 repairs, lost;
     GArray *contexts; // TtContextCopy; a parent comes before its children.
     GArray *arcs, *counters, *times, *buckets, *slowest;
+    TtId row; // Filled in by the aggregator; TT_NO_ID if it is left out.
 } TtThreadCopy;
 
 // The threads of an image as TtThreadCopy, oldest first, counted from the last reset up to `end`.
@@ -70,7 +74,8 @@ GPtrArray *tt_thread_copies_new(const TtSegment *segment, TtImage *image, gint64
                                 gboolean reset);
 
 // Notes the CPU time of the image's running threads, which a sudden death would take with it.
-void tt_thread_copies_note_usage(const TtSegment *segment, TtImage *image);
+// `only_active` passes over those that were waiting, and have made no timed call since.
+void tt_thread_copies_note_usage(const TtSegment *segment, TtImage *image, gboolean only_active);
 
 static inline TtContextCopy *tt_thread_copy_context(const TtThreadCopy *thread, TtId id) {
     return &g_array_index(thread->contexts, TtContextCopy, id);
