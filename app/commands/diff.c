@@ -55,9 +55,15 @@ static gboolean lacks_time(const TtSession *session) {
            !session->info.sampling.partial && tt_session_origin(session)->total == 0;
 }
 
-static TtComparison *compare_files(const TtInputOptions *input, char **files, GError **error) {
+static TtComparison *compare_files(const TtInputOptions *input, char *const range[2], char **files,
+                                   GError **error) {
+    TtInputOptions first = *input;
+    if (range[0] || range[1]) {
+        first.from = range[0];
+        first.to = range[1];
+    }
     g_autoptr(TtSession) before =
-        tt_input_options_load(input, (char *[]){files[0], NULL}, TRUE, error);
+        tt_input_options_load(&first, (char *[]){files[0], NULL}, TRUE, error);
     g_autoptr(TtSession) after =
         before ? tt_input_options_load(input, (char *[]){files[1], NULL}, TRUE, error) : NULL;
     if (!after)
@@ -83,6 +89,7 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
     static const char *const formats[] = {"text", "json", NULL};
     static const char *const keys[] = {"func", "tree", "calls", "waiting", "name", NULL};
     g_autofree char *format_name = NULL, *key_name = NULL, *threshold = NULL;
+    g_autofree char *from = NULL, *to = NULL;
     int limit = G_MAXINT;
     gboolean full_names = FALSE;
     const GOptionEntry entries[] = {
@@ -90,6 +97,11 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
          N_("FORMAT")},
         {"fail-above", 0, 0, G_OPTION_ARG_FILENAME, &threshold,
          N_("Exit with 1 if the total or a function is slower by more than this"), N_("PERCENT")},
+        {"before-from", 0, 0, G_OPTION_ARG_FILENAME, &from,
+         N_("--from for the first profile. With one file, compare two ranges of it"),
+         N_("SECONDS")},
+        {"before-to", 0, 0, G_OPTION_ARG_FILENAME, &to, N_("--to for the first profile"),
+         N_("SECONDS")},
         {"sort", 's', 0, G_OPTION_ARG_FILENAME, &key_name,
          N_("Sort by the change in func (self), tree (total), calls or waiting, or by name"),
          N_("COLUMN")},
@@ -102,7 +114,13 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
     tt_command_add_options(invocation, entries);
     tt_input_options_add_filter(&input, invocation);
     tt_input_options_add(&input, invocation);
-    g_auto(GStrv) files = tt_command_parse(invocation, NULL, 2, 2, error);
+    g_auto(GStrv) given = tt_command_parse(invocation, NULL, 1, 2, error);
+    char **files = given ? (char *[]){given[0], given[given[1] != NULL], NULL} : NULL;
+    if (given && !given[1] && !from && !to) {
+        tt_command_misuse(error, _("Name two profiles, or one with --before-from or --before-to "
+                                   "to compare two ranges of it."));
+        return TT_EXIT_ERROR;
+    }
     int format = files ? tt_command_choose("--format", format_name, formats, error) : -1;
     const TtColumn *column = key_name ? tt_columns_find(key_name, NULL) : NULL;
     const char *key_id = column ? column->id : key_name;
@@ -113,7 +131,7 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
         return TT_EXIT_ERROR;
 
     TT_PLAIN_LOCALE(format == FORMAT_JSON); // It holds the warnings that reading gives.
-    g_autoptr(TtComparison) comparison = compare_files(&input, files, error);
+    g_autoptr(TtComparison) comparison = compare_files(&input, (char *[]){from, to}, files, error);
     if (!comparison)
         return TT_EXIT_ERROR;
     g_autofree TtId *rows = sort_rows(comparison, key);

@@ -32,6 +32,7 @@ static const struct {
     {"summary", tt_report_summary},
     {"notes", tt_report_notes},
     {"waits", tt_report_wait_list},
+    {"timeline", tt_report_timeline},
     {"allocations", tt_report_allocations},
 };
 
@@ -273,7 +274,7 @@ int tt_command_report(const TtInvocation *invocation, GError **error) {
          N_("Print a function’s figures, callers, callees and call sites"), N_("FUNCTION")},
         {"show", 0, 0, G_OPTION_ARG_FILENAME, &request.part_names,
          N_("Any of summary, notes, functions, tree, bottom-up, hot-path, slow-calls, allocations, "
-            "waits, "
+            "waits, timeline, "
             "processes, threads, modules and skipped, with commas between them"),
          N_("PARTS")},
         {"min-percent", 0, 0, G_OPTION_ARG_DOUBLE, &request.min_percent,

@@ -2,8 +2,10 @@
 
 #include "app/cli/terminal.h"
 #include "app/report/text.h"
+#include "data/analysis/filter/time-range.h"
 #include "data/formats/io/json.h"
 #include "data/model/events.h"
+#include "data/model/timeline.h"
 #include "data/presentation/units.h"
 #include "data/presentation/wording.h"
 
@@ -44,6 +46,15 @@ static void print_change(const TtDiff *diff, const char *format, const TtChange 
                      tt_verdict_label(change->verdict));
 }
 
+// Two ranges of one file are told apart by their times.
+static char *name_side(const TtDiff *diff, TtSide side) {
+    const TtSession *session = diff->comparison->sessions[side];
+    if (!g_str_equal(diff->files[TT_BEFORE], diff->files[TT_AFTER]) || !tt_timeline_exists(session))
+        return g_strdup(diff->files[side]);
+    g_autofree char *range = tt_time_range_describe(session->info.timeline.extent);
+    return g_strconcat(diff->files[side], " · ", range, NULL);
+}
+
 static void print_heading(const TtDiff *diff) {
     const TtComparison *comparison = diff->comparison;
     gboolean waits = shows_waiting(diff);
@@ -67,7 +78,7 @@ static void print_heading(const TtDiff *diff) {
             tt_text_table_take(table, tt_units_nanoseconds(side_of(&comparison->elapsed, side)));
         }
         tt_text_table_take(table, tt_units_count(comparison->sessions[side]->info.runs));
-        tt_text_table_cell(table, diff->files[side]);
+        tt_text_table_take(table, name_side(diff, side));
     }
     tt_text_table_print(table, diff->out);
     print_change(diff,

@@ -2,6 +2,7 @@
 
 #include "data/analysis/findings/process-tree.h"
 #include "data/model/events.h"
+#include "data/model/timeline.h"
 #include "data/presentation/units.h"
 
 #include <sys/wait.h>
@@ -261,6 +262,9 @@ static void write_info(const Writer *writer) {
     tt_json_string(json, "host", info->host);
     write_known(json, "started", info->started);
     tt_json_int(json, "elapsed", info->elapsed);
+    gboolean has_timeline = tt_timeline_exists(writer->session);
+    tt_json_int(json, "from", has_timeline ? info->timeline.extent.from : TT_UNKNOWN);
+    tt_json_int(json, "to", has_timeline ? info->timeline.extent.to : TT_UNKNOWN);
     tt_json_int(json, "overhead", info->overhead);
     write_rate(json, "call_overhead", info->call_overhead);
     tt_json_int(json, "stack_repairs", info->stack_repairs);

@@ -31,6 +31,7 @@ TtReportPart tt_report_json;
 // The parts of the text report.
 TtReportPart tt_report_heading, tt_report_functions;
 TtReportPart tt_report_tree, tt_report_bottom_up, tt_report_hot_path, tt_report_slow_calls;
+TtReportPart tt_report_timeline;
 TtReportPart tt_report_processes, tt_report_threads, tt_report_modules, tt_report_skipped;
 
 // The call paths that allocate, ranked by the session's event if that is one of the heap.

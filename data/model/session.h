@@ -239,6 +239,7 @@ typedef struct {
     TtInterval extent; // It holds all samples and readings.
     gint64 step;       // Samples were summed over this many nanoseconds; 0 if they were not.
     double period;     // The time of a sample that was drawn to stand for others then, or 0.
+    double unit;       // The nanoseconds that a thread is busy for each unit of a figure; 0 for 1.
 } TtTimeline;
 
 // One figure over the runs that were summed. A run without the function counts as 0.

@@ -37,6 +37,22 @@ TtSamples tt_timeline_samples(const TtSession *session, TtId thread) {
     return (TtSamples){count ? &g_array_index(session->samples, TtSample, first) : NULL, count};
 }
 
+static int compare_calls(gconstpointer a, gconstpointer b) {
+    const TtSlowCall *left = a, *right = b;
+    if (left->start != right->start)
+        return left->start < right->start ? -1 : 1;
+    return (left->duration < right->duration) - (left->duration > right->duration);
+}
+
+GArray *tt_timeline_calls(const TtSession *session, TtId thread) {
+    GArray *calls = g_array_new(FALSE, FALSE, sizeof(TtSlowCall));
+    for (guint i = 0; i < session->slow_calls->len; i++)
+        if (g_array_index(session->slow_calls, TtSlowCall, i).thread == thread)
+            g_array_append_val(calls, g_array_index(session->slow_calls, TtSlowCall, i));
+    g_array_sort(calls, compare_calls);
+    return calls;
+}
+
 // The known moments on both sides of `moment`, of which the first may be that itself.
 static TtInterval step_around(const TtSession *session, gint64 moment) {
     TtInterval around = session->info.timeline.extent;
@@ -121,5 +137,6 @@ gboolean tt_timeline_is_valid(const TtSession *session) {
     }
     return increments == session->increments->len && is_moment(timeline->extent.from) &&
            is_moment(timeline->extent.to) && timeline->extent.from <= timeline->extent.to &&
-           is_moment(timeline->step) && timeline->period >= 0;
+           is_moment(timeline->step) && timeline->period >= 0 && timeline->unit >= 0 &&
+           timeline->unit <= (double)TT_TIMELINE_LIMIT;
 }

@@ -16,6 +16,15 @@ static inline gboolean tt_timeline_exists(const TtSession *session) {
     return session->samples->len > 0;
 }
 
+// Whether it has one, and the session's event is among those that samples tell of.
+static inline gboolean tt_timeline_shows_event(const TtSession *session) {
+    return tt_timeline_exists(session) && session->info.event <= TT_EVENT_WAITING;
+}
+
+static inline double tt_timeline_unit(const TtSession *session) {
+    return session->info.timeline.unit > 0 ? session->info.timeline.unit : 1;
+}
+
 static inline gint64 tt_interval_length(TtInterval interval) {
     return interval.to - interval.from;
 }
@@ -38,6 +47,9 @@ static inline TtInterval tt_sample_interval(const TtSample *sample) {
 TtSample tt_sample_clip(const TtSample *sample, TtInterval interval);
 
 TtSamples tt_timeline_samples(const TtSession *session, TtId thread);
+
+// A thread's slow calls and regions as TtSlowCall, each once, by start and the outer ones first.
+GArray *tt_timeline_calls(const TtSession *session, TtId thread);
 
 // The nearest interval for which both times and counts are known. It is never empty.
 TtInterval tt_timeline_snap(const TtSession *session, TtInterval wanted);

@@ -35,6 +35,13 @@ char *tt_time_range_describe(TtInterval range) {
     return g_strdup_printf(_("%s to %s"), from, to);
 }
 
+gint64 tt_time_range_round_step(gint64 least) {
+    gint64 power = 1;
+    while (5 * power < MIN(least, TT_TIMELINE_LIMIT))
+        power *= 10;
+    return power * (least <= power ? 1 : least <= 2 * power ? 2 : 5);
+}
+
 static gboolean overlaps(const Cut *cut, TtInterval interval) {
     return tt_interval_length(tt_interval_overlap(interval, cut->range)) > 0;
 }
@@ -296,7 +303,7 @@ static void settle_info(Cut *cut) {
                           "has no counts."));
 }
 
-static gboolean check(const TtSession *session, TtInterval wanted, GError **error) {
+gboolean tt_time_range_check(const TtSession *session, TtInterval wanted, GError **error) {
     TtInterval extent = session->info.timeline.extent;
     if (!tt_timeline_exists(session)) {
         g_set_error_literal(
@@ -318,7 +325,7 @@ static gboolean check(const TtSession *session, TtInterval wanted, GError **erro
 }
 
 TtSession *tt_time_range_cut(const TtSession *session, TtInterval wanted, GError **error) {
-    if (!check(session, wanted, error))
+    if (!tt_time_range_check(session, wanted, error))
         return NULL;
     TtInterval range = tt_timeline_snap(session, wanted);
     if (tt_interval_equal(range, session->info.timeline.extent))

@@ -1,6 +1,7 @@
 #include "data/formats/common/export-notes.h"
 
 #include "data/model/events.h"
+#include "data/presentation/units.h"
 
 #include <glib/gi18n.h>
 
@@ -32,6 +33,14 @@ void tt_note_left_out(const TtSession *session, guint kept, const TtWriteOptions
                                        "the event “elapsed”.")
                                    : _("The times include waiting. To leave it out, choose the "
                                        "event “running”."));
+}
+
+void tt_note_ticks(gint64 interval, const TtWriteOptions *options) {
+    g_autofree char *time = tt_units_nanoseconds((double)interval);
+    tt_write_note(options,
+                  _("Each thread has one stack for every %s. For more detail, export a range of "
+                    "time or fewer threads."),
+                  time);
 }
 
 void tt_note_estimated_paths(const TtWriteOptions *options) {

@@ -18,6 +18,9 @@ typedef enum {
 // Notes each part that `session` has, other than those in `kept`, and which event it shows.
 void tt_note_left_out(const TtSession *session, guint kept, const TtWriteOptions *options);
 
+// For formats that have one stack for each tick of `interval` nanoseconds.
+void tt_note_ticks(gint64 interval, const TtWriteOptions *options);
+
 void tt_note_estimated_paths(const TtWriteOptions *options);
 
 // For formats whose times cannot be negative or unknown: notes that such a time is written as 0.

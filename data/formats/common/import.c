@@ -81,14 +81,15 @@ TtId tt_unknown_function(TtBuilder *builder, TtId module) {
     return id;
 }
 
-void tt_add_sample(TtBuilder *builder, const GArray *frames, TtId thread, gint64 weight) {
+TtId tt_add_sample(TtBuilder *builder, const GArray *frames, TtId thread, gint64 weight) {
     if (frames->len == 0)
-        tt_builder_add_node(builder, TT_NO_ID, tt_unknown_function(builder, TT_NO_ID), thread,
-                            TT_UNKNOWN, weight);
+        return tt_builder_add_node(builder, TT_NO_ID, tt_unknown_function(builder, TT_NO_ID),
+                                   thread, TT_UNKNOWN, weight);
     TtId node = TT_NO_ID;
     for (guint i = frames->len; i-- > 0;)
         node = tt_builder_add_node(builder, node, g_array_index(frames, TtId, i), thread,
                                    TT_UNKNOWN, i == 0 ? weight : 0);
+    return node;
 }
 
 void tt_keep_local_only_namesakes(TtBuilder *builder) {

@@ -32,7 +32,8 @@ const char *tt_intern_text(TtBuilder *builder, const char *bytes);
 TtId tt_unknown_function(TtBuilder *builder, TtId module);
 
 // Adds `weight` to the path of a sample. `frames` holds functions, from the leaf to the root.
-void tt_add_sample(TtBuilder *builder, const GArray *frames, TtId thread, gint64 weight);
+// Returns the path's node.
+TtId tt_add_sample(TtBuilder *builder, const GArray *frames, TtId thread, gint64 weight);
 
 // For sources that give every function a file and never say which are static. A function whose
 // name is unique loses TT_FUNCTION_LOCAL, and so still matches itself in a build made elsewhere.

@@ -54,6 +54,7 @@ static const TtFileColumn info[] = {
     CELL(TtInfo, heap.is_range, BOOLEAN),
     CELL(TtInfo, heap.peak, I64),
     CELL(TtInfo, heap.peak_time, I64),
+    CELL(TtInfo, timeline.unit, DOUBLE),
 };
 
 static const TtFileColumn warnings[] = {

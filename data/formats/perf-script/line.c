@@ -47,6 +47,19 @@ static gboolean is_time(TtText word) {
            consists_of(word, "0123456789.");
 }
 
+// "1780.128402:"
+static gint64 parse_time(TtText word) {
+    const gint64 second = 1000000000;
+    char *point = tt_text_find(word, '.');
+    gint64 time;
+    if (!tt_text_signed((TtText){word.start, point}, &time) || time >= G_MAXINT64 / second - 1)
+        return -1;
+    time *= second;
+    for (gint64 unit = second / 10; g_ascii_isdigit(*++point); unit /= 10)
+        time += (*point - '0') * unit;
+    return time;
+}
+
 // Registers, the instruction, or a branch as in "0x4011a6/0x401136/P/-/-/0".
 static gboolean opens_details(TtText word) {
     if (tt_text_take_prefix(&word, "ABI:"))
@@ -207,7 +220,9 @@ static void parse_origin(TtText text, gboolean may_have_task, TtPerfSample *samp
     if (consists_of(word, "0123456789") && is_period(before, word) &&
         tt_text_signed(word, &sample->period))
         text = before;
+    word = last_word(text);
     sample->has_time = drop_last_word_if(&text, is_time);
+    sample->time = sample->has_time ? parse_time(word) : 0;
     if (drop_last_word_if(&text, is_time_of_day))
         drop_last_word_if(&text, is_date);
     if (ends_in_mode(text))

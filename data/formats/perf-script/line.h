@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     TtText command, event;   // Empty if not given.
     gint64 pid, tid, period; // TT_UNKNOWN if not given.
+    gint64 time;             // In nanoseconds, with `has_time`; below 0 if it is out of range.
     gboolean has_time, has_frame;
     TtPerfFrame frame; // Where a stack follows, this is a memory access and not a frame.
 } TtPerfSample;

@@ -9,6 +9,7 @@
 #include "data/formats/common/import.h"
 #include "data/formats/io/text.h"
 #include "data/formats/perf-script/line.h"
+#include "data/formats/perf-script/moments.h"
 #include "data/util/hash.h"
 
 #include <glib/gi18n.h>
@@ -34,10 +35,12 @@ typedef struct {
     GHashTable *threads, *processes; // From the system's number, or else a name, to an id plus 1.
     gint64 period;                   // What all samples had; 0 at first, and -1 if they differ.
     gboolean weighted, has_modules, has_symbols, has_headers, after_blank;
+    GArray *moments;      // TtPerfMoment
+    gboolean lacks_times; // Some sample has none.
     // The open sample.
     enum { OUTSIDE, IGNORED, SAMPLE } state;
     TtId thread;
-    gint64 weight;
+    gint64 weight, time;
     GArray *frames;
     // The frame on the sample's own line, which a stack replaces. `symbol` is NULL for none.
     struct {
@@ -223,8 +226,14 @@ static void close_sample(Reader *reader) {
         push_frame(reader, 0, reader->own.symbol, reader->own.module);
     forget_own_frame(reader);
     push_inlined(reader, TT_NO_ID);
-    if (reader->state == SAMPLE)
-        tt_add_sample(reader->builder, reader->frames, reader->thread, reader->weight);
+    if (reader->state == SAMPLE) {
+        TtId node = tt_add_sample(reader->builder, reader->frames, reader->thread, reader->weight);
+        reader->lacks_times |= reader->time < 0;
+        if (!reader->lacks_times)
+            g_array_append_vals(reader->moments,
+                                &(TtPerfMoment){reader->thread, node, reader->time, reader->weight},
+                                1);
+    }
     g_array_set_size(reader->frames, 0);
     reader->state = OUTSIDE;
 }
@@ -237,6 +246,7 @@ static void open_sample(Reader *reader, const TtPerfSample *sample) {
     reader->weighted |= sample->period >= 0;
     reader->weight = sample->period >= 0 ? sample->period : 1;
     reader->period = reader->period == 0 || reader->period == reader->weight ? reader->weight : -1;
+    reader->time = sample->has_time ? sample->time : -1;
     reader->thread = thread_of(reader, sample);
     if (sample->has_frame) {
         const TtPerfFrame *frame = &sample->frame;
@@ -368,6 +378,7 @@ gboolean tt_perf_script_read(TtInput *input, TtBuilder *builder, const TtReadOpt
     g_autoptr(GHashTable) processes =
         g_hash_table_new_full(tt_hash_int64, g_int64_equal, g_free, NULL);
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(TtId));
+    g_autoptr(GArray) moments = g_array_new(FALSE, FALSE, sizeof(TtPerfMoment));
     gsize size;
     const char *head = tt_input_head(input, &size);
     Reader reader = {
@@ -383,6 +394,7 @@ gboolean tt_perf_script_read(TtInput *input, TtBuilder *builder, const TtReadOpt
         .processes = processes,
         .frames = frames,
         .inlined = inlined,
+        .moments = moments,
     };
     take_lines(&reader);
     if (reader.event < 0) {
@@ -393,6 +405,9 @@ gboolean tt_perf_script_read(TtInput *input, TtBuilder *builder, const TtReadOpt
         return FALSE;
     tt_events_mention(builder, events, reader.event, options->event);
     settle_unit(&reader);
+    if (!reader.lacks_times)
+        tt_perf_moments_write(
+            moments, reader.session->info.ticks_per_second > 0 ? reader.period : 1, reader.session);
     tt_builder_derive_from_nodes(builder);
     return tt_input_proceed(input);
 }

@@ -5,8 +5,12 @@
 #include "data/formats/common/stacks.h"
 #include "data/formats/common/unique-names.h"
 #include "data/formats/io/json.h"
+#include "data/model/events.h"
+#include "data/model/timeline.h"
 
 #include <glib/gi18n.h>
+
+enum { MOST_FRAMES = 32 << 20 };
 
 static const char *unit_of(const TtSession *session) {
     if (g_str_equal(session->info.unit, TT_UNIT_NS))
@@ -24,9 +28,55 @@ static void put_frame(TtJson *json, const TtFunction *function) {
     tt_json_close(json, '}');
 }
 
+// The stacks to write: the samples in order, or else the sums of the call paths.
+typedef struct {
+    const TtSession *session;
+    TtStacks *sums;
+    guint next;        // Sample.
+    GArray *functions; // Of the last one.
+} Source;
+
+// Whole stacks grow with the square of the depth, and only the sums can be cut.
+static gboolean has_samples(const TtSession *session) {
+    if (!tt_timeline_shows_event(session))
+        return FALSE;
+    g_autofree guint *depths = g_new0(guint, (gsize)session->nodes->len + 1);
+    for (TtId id = 0; id < session->nodes->len; id++) {
+        TtId parent = tt_session_node(session, id)->parent;
+        depths[id] = parent == TT_NO_ID ? 1 : depths[parent] + 1;
+    }
+    guint64 frames = 0;
+    for (guint i = 0; i < session->samples->len; i++)
+        frames += depths[g_array_index(session->samples, TtSample, i).node];
+    return frames <= MOST_FRAMES;
+}
+
+static gboolean next_stack(Source *source, TtStack *stack) {
+    const TtSession *session = source->session;
+    if (source->sums)
+        return tt_stacks_next(source->sums, stack);
+    while (source->next < session->samples->len) {
+        const TtSample *sample = &g_array_index(session->samples, TtSample, source->next++);
+        gint64 time =
+            tt_event_info(session->info.event)
+                ->figure((TtAmounts){.elapsed = sample->time, .waiting = sample->waiting});
+        if (time == 0)
+            continue;
+        guint depth = 0;
+        for (TtId at = sample->node; at != TT_NO_ID; at = tt_session_node(session, at)->parent)
+            depth++;
+        TtId *functions = (TtId *)g_array_set_size(source->functions, depth)->data;
+        *stack = (TtStack){functions, depth, sample->thread, .time = time};
+        for (TtId at = sample->node; at != TT_NO_ID; at = tt_session_node(session, at)->parent)
+            functions[--depth] = tt_session_node(session, at)->function;
+        return TRUE;
+    }
+    return FALSE;
+}
+
 // Writes `stack` and those after it in the same thread, and leaves the next thread's first in it.
 static gboolean put_profile(TtJson *json, const TtSession *session, const char *title,
-                            TtStacks *stacks, TtStack *stack, gboolean *cut) {
+                            Source *source, TtStack *stack, gboolean *cut) {
     TtId thread = stack->thread;
     g_autofree char *name = thread == TT_NO_ID ? NULL : tt_label_thread(session, thread);
     g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(gint64));
@@ -37,7 +87,7 @@ static gboolean put_profile(TtJson *json, const TtSession *session, const char *
     tt_json_string(json, "name", name ? name : title);
     tt_json_string(json, "unit", unit_of(session));
     tt_json_open(json, "samples", '[');
-    for (; more && stack->thread == thread; more = tt_stacks_next(stacks, stack)) {
+    for (; more && stack->thread == thread; more = next_stack(source, stack)) {
         tt_json_open(json, NULL, '[');
         for (guint i = 0; i < stack->depth; i++)
             tt_json_int(json, NULL, MIN(stack->functions[i], session->functions->len));
@@ -59,9 +109,12 @@ static gboolean put_profile(TtJson *json, const TtSession *session, const char *
 
 gboolean tt_speedscope_write(const TtSession *session, FILE *out, const TtWriteOptions *options,
                              GError **error) {
-    g_autoptr(TtStacks) stacks = tt_stacks_new(session, TT_STACKS_BY_THREAD, options, error);
-    if (!stacks)
+    g_autoptr(TtStacks) stacks = NULL;
+    if (!has_samples(session) &&
+        !(stacks = tt_stacks_new(session, TT_STACKS_BY_THREAD, options, error)))
         return FALSE;
+    g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(TtId));
+    Source source = {session, stacks, 0, functions};
     g_autofree char *given = tt_write_title(session, options);
     const char *title = *given ? given : "profile";
     TtJson json = {.out = out};
@@ -72,9 +125,9 @@ gboolean tt_speedscope_write(const TtSession *session, FILE *out, const TtWriteO
     tt_json_open(&json, "profiles", '[');
     TtStack stack;
     gboolean cut = FALSE;
-    if (!tt_stacks_next(stacks, &stack))
+    if (!next_stack(&source, &stack))
         stack = (TtStack){.thread = TT_NO_ID}; // speedscope needs a profile, even an empty one.
-    while (put_profile(&json, session, title, stacks, &stack, &cut))
+    while (put_profile(&json, session, title, &source, &stack, &cut))
         continue;
     tt_json_close(&json, ']');
     tt_json_open(&json, "shared", '{');
@@ -87,8 +140,10 @@ gboolean tt_speedscope_write(const TtSession *session, FILE *out, const TtWriteO
     tt_json_close(&json, '}');
     tt_json_close(&json, '}');
     tt_note_left_out(session, TT_PART_PATHS | TT_PART_THREADS, options);
-    tt_write_note(options, _("Stacks are summed over the run, so speedscope’s Time Order view is "
-                             "not an order in time. Use its Left Heavy view."));
+    if (stacks)
+        tt_write_note(options,
+                      _("Stacks are summed over the run, so speedscope’s Time Order view is "
+                        "not an order in time. Use its Left Heavy view."));
     if (g_str_equal(unit_of(session), "none"))
         tt_write_note(options, _("The format does not name its unit, which here is “%s”."),
                       session->info.unit);

@@ -1,0 +1,14 @@
+// Divides a run into phases, within each of which the program does much the same.
+#pragma once
+
+#include "data/analysis/timeline/lanes.h"
+
+typedef struct {
+    TtInterval when;
+    TtActivity activity; // Idle threads aside.
+    TtId mark;           // The function that most sets it apart from the rest, or TT_NO_ID.
+    TtId hottest;        // The one with the most self time; while nothing runs, with most waiting.
+} TtPhase;
+
+// A short list of TtPhase, which cover the timeline in order. It is empty if there is none.
+GArray *tt_phases_find(const TtLanes *lanes);
