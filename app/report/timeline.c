@@ -110,7 +110,7 @@ static void print_phases(const TtReport *report, const GArray *phases, gint64 sp
         tt_text_table_take(table, tt_time_range_moment(phase->when.from, spacing));
         tt_text_table_take(table, tt_time_range_moment(phase->when.to, spacing));
         tt_text_table_take(table, g_strdup_printf("%.1f", phase->activity.running));
-        gboolean has_mark = phase->mark != TT_NO_ID && phase->mark != phase->hottest;
+        gboolean has_mark = phase->mark != TT_NO_ID;
         g_autofree char *mark = has_mark ? tt_text_function(report, phase->mark) : NULL;
         g_autofree char *before = has_mark ? g_strconcat(mark, " → ", NULL) : NULL;
         if (phase->hottest == TT_NO_ID)

@@ -79,6 +79,8 @@ static guint draw_paths(TtSampleLog *log, TtSample *rows, guint count) {
         light.time -= rows[kept].time;
         light.waiting -= rows[kept].waiting;
     }
+    // In this order, the rows of one path together get nearly their due.
+    qsort(rows + kept, count - kept, sizeof *rows, compare_kinds);
     log->drawn_time += (double)light.time;
     log->drawn_rows += PATHS_IN_STEP - kept;
     double spacing = (double)light.time / (PATHS_IN_STEP - kept);

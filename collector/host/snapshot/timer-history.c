@@ -96,6 +96,7 @@ static void add_times(TtTimerHistory *history, Thread *thread, const TtThreadCop
         logged->waiting += waiting;
         tt_sample_log_add(history->samples, &(TtSample){.thread = thread->id,
                                                         .node = logged->id,
+                                                        .frame = TT_NO_ID,
                                                         .start = when.from,
                                                         .length = when.to - when.from,
                                                         .time = time,

@@ -105,6 +105,39 @@ gboolean tt_filter_has_rules(const TtFilter *filter) {
     return filter->rules->len > 0 || filter->only_counted || filter->grouping != TT_GROUP_NONE;
 }
 
+static gboolean is_of_scope(const TtFilter *filter, guint index) {
+    TtFilterKind kind = g_array_index(filter->rules, TtFilterRule, index).kind;
+    return kind == TT_FILTER_BY_THREAD || kind == TT_FILTER_BY_PROCESS;
+}
+
+void tt_filter_copy_scope(TtFilter *filter, const TtFilter *from) {
+    filter->range = from->range;
+    for (guint i = filter->rules->len; i-- > 0;)
+        if (is_of_scope(filter, i))
+            g_array_remove_index(filter->rules, i);
+    for (guint i = 0; i < from->rules->len; i++) {
+        const TtFilterRule *rule = &g_array_index(from->rules, TtFilterRule, i);
+        if (is_of_scope(from, i))
+            add_rule(filter, rule->kind, rule->pattern, rule->label, NULL, NULL);
+    }
+}
+
+gboolean tt_filter_has_same_scope(const TtFilter *a, const TtFilter *b) {
+    for (guint i = 0, k = 0;; i++, k++) {
+        while (i < a->rules->len && !is_of_scope(a, i))
+            i++;
+        while (k < b->rules->len && !is_of_scope(b, k))
+            k++;
+        if (i == a->rules->len || k == b->rules->len)
+            return i == a->rules->len && k == b->rules->len &&
+                   tt_interval_equal(a->range, b->range);
+        const TtFilterRule *left = &g_array_index(a->rules, TtFilterRule, i);
+        const TtFilterRule *right = &g_array_index(b->rules, TtFilterRule, k);
+        if (left->kind != right->kind || !g_str_equal(left->pattern, right->pattern))
+            return FALSE;
+    }
+}
+
 char *tt_filter_rule_describe(const TtFilterRule *rule) {
     switch (rule->kind) {
     case TT_FILTER_BY_THREAD:

@@ -56,6 +56,10 @@ gboolean tt_filter_has_range(const TtFilter *filter);
 // Whether it asks for anything but a range.
 gboolean tt_filter_has_rules(const TtFilter *filter);
 
+// A filter's scope is its range, and its rules for threads and processes.
+void tt_filter_copy_scope(TtFilter *filter, const TtFilter *from);
+gboolean tt_filter_has_same_scope(const TtFilter *a, const TtFilter *b);
+
 // A translated phrase in plain text, such as "Focused on parse".
 char *tt_filter_rule_describe(const TtFilterRule *rule);
 

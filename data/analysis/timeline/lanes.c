@@ -55,15 +55,26 @@ static char *name_entry(const TtSession *session, TtId root) {
     return entry ? tt_short_name(entry->name) : NULL;
 }
 
-static char *label_thread(const TtSession *session, const Thread *thread) {
+static gboolean is_main(const TtSession *session, const Thread *thread) {
+    return thread->process != TT_NO_ID &&
+           g_array_index(session->threads, TtThread, thread->id).tid ==
+               g_array_index(session->processes, TtProcess, thread->process).pid;
+}
+
+// With `is_process` it stands for its process too, and gets its number.
+static char *label_thread(const TtSession *session, const Thread *thread, gboolean is_process) {
     if (thread->id == TT_NO_ID)
         return g_strdup(session->threads->len ? _("No thread") : _("All threads"));
     const TtThread *row = &g_array_index(session->threads, TtThread, thread->id);
     GString *label = g_string_new(row->name);
     if (label->len == 0)
         g_string_printf(label, _("Thread %d"), row->tid);
+    else if (is_process && row->count == 1)
+        g_string_append_printf(label, " (%d)", row->tid);
     g_autofree char *entry = name_entry(session, thread->root);
-    if (entry && g_strcmp0(entry, row->name) != 0) {
+    // That tells other threads apart, but of a main thread it is no news.
+    gboolean is_nameless = entry && (*entry == '_' || strstr(entry, "+0x"));
+    if (entry && g_strcmp0(entry, row->name) != 0 && !(is_nameless && is_main(session, thread))) {
         g_autofree char *valid = g_utf8_make_valid(entry, MIN((gssize)strlen(entry), LONGEST_NAME));
         g_string_append_printf(label, " · %s", valid);
     }
@@ -101,7 +112,7 @@ static Thread *survey_threads(const TtSession *session) {
         thread->began = MIN(thread->began, sample->start);
         thread->running += (double)(sample->time - sample->waiting);
     }
-    for (guint i = 0; i < session->slow_calls->len; i++) {
+    for (guint i = 0; i < session->slow_calls->len && !tt_timeline_exists(session); i++) {
         const TtSlowCall *call = &g_array_index(session->slow_calls, TtSlowCall, i);
         Thread *thread = &threads[MIN(call->thread, count)];
         thread->began = MIN(thread->began, call->start);
@@ -114,12 +125,6 @@ static Thread *survey_threads(const TtSession *session) {
             thread->root = roots.ids[i];
     }
     return threads;
-}
-
-static gboolean is_main(const TtSession *session, const Thread *thread) {
-    return thread->process != TT_NO_ID &&
-           g_array_index(session->threads, TtThread, thread->id).tid ==
-               g_array_index(session->processes, TtProcess, thread->process).pid;
 }
 
 static int compare_threads(gconstpointer a, gconstpointer b, gpointer session) {
@@ -186,7 +191,7 @@ static void add_process(TtLanes *lanes, const Thread *threads, guint count, gboo
                                               shown)});
         }
         add_lane(lanes, (TtLane){TT_LANE_THREAD, depth, first + i, 1, process,
-                                 label_thread(session, &threads[i])});
+                                 label_thread(session, &threads[i], count == 1 && !is_alone)});
         g_array_append_val(lanes->threads, threads[i].id);
     }
 }

@@ -23,7 +23,7 @@ typedef struct {
     GArray *threads; // TtId. It may hold TT_NO_ID, for the samples of no thread.
 } TtLanes;
 
-// A thread with neither samples nor slow calls has no lane.
+// A thread has a lane if it has samples; or slow calls, where the session has no samples.
 TtLanes *tt_lanes_new(const TtSession *session);
 void tt_lanes_free(TtLanes *lanes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtLanes, tt_lanes_free)

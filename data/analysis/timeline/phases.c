@@ -22,6 +22,8 @@ enum {
 #define SPIKE_DIFFERENCE 0.75
 // An inner function marks a phase only if it does so better than its caller by this much.
 #define TIE 0.03
+// Nanoseconds between the samples of a profile that does not say.
+#define IMPORTED_PERIOD 1e6
 
 typedef struct {
     guint64 bits[WORDS];
@@ -128,11 +130,17 @@ static double share_of(const Part *part, guint function) {
     return part->weight > 0 ? part->times[function] / part->weight : 0;
 }
 
-static double difference(const Part *a, const Part *b) {
+// At most, of a share. `period` is what one sample weighs.
+static double variance_of(const Part *part, double period) {
+    return part->weight > 0 ? part->running * period / (4 * part->weight * part->weight) : 0;
+}
+
+// Less two standard errors, so that few samples make no phase.
+static double difference(const Part *a, const Part *b, double period) {
     double most = 0;
     for (guint i = 0; i < FUNCTIONS; i++)
         most = fmax(most, fabs(share_of(a, i) - share_of(b, i)));
-    return most;
+    return fmax(most - 2 * sqrt(variance_of(a, period) + variance_of(b, period)), 0);
 }
 
 static void add_part(Part *sum, const Part *more) {
@@ -146,12 +154,12 @@ static void add_part(Part *sum, const Part *more) {
 }
 
 // Returns whether it found two to join. Short parts go first, since chance is strongest in them.
-static gboolean join_closest(GArray *parts) {
+static gboolean join_closest(GArray *parts, double period) {
     guint best = 0;
     double least = INFINITY;
     for (guint i = 1; i < parts->len; i++) {
         const Part *a = &g_array_index(parts, Part, i - 1), *b = a + 1;
-        double apart = difference(a, b), shorter = MIN(a->slices, b->slices);
+        double apart = difference(a, b, period), shorter = MIN(a->slices, b->slices);
         if (apart * apart * shorter < least &&
             (parts->len > MOST_PHASES || apart < (shorter > 1 ? DIFFERENCE : SPIKE_DIFFERENCE))) {
             least = apart * apart * shorter;
@@ -166,18 +174,21 @@ static gboolean join_closest(GArray *parts) {
 }
 
 // It is set against its neighbours, since a phase may come again later.
-static TtId find_mark(const Survey *survey, const GArray *parts, guint index) {
+static TtId find_mark(const Survey *survey, const GArray *parts, guint index, TtId hottest) {
     const Part *part = &g_array_index(parts, Part, index);
     double scores[FUNCTIONS], best = 0;
     for (guint i = 0; i < survey->count && parts->len > 1; i++) {
         const Part *before = index > 0 ? part - 1 : part + 1;
         const Part *after = index + 1 < parts->len ? part + 1 : part - 1;
         scores[i] = share_of(part, i) - (share_of(before, i) + share_of(after, i)) / 2;
+        if (tt_session_function(survey->session, survey->functions[i])->flags &
+            TT_FUNCTION_SYNTHETIC)
+            scores[i] = 0;
         best = fmax(best, scores[i]);
     }
     guint mark = FUNCTIONS;
     for (guint i = 0; i < survey->count && best > TIE; i++)
-        if (scores[i] >= best - TIE &&
+        if (scores[i] >= best - TIE && survey->functions[i] != hottest &&
             (mark == FUNCTIONS || survey->depths[i] < survey->depths[mark]))
             mark = i;
     return mark == FUNCTIONS ? TT_NO_ID : survey->functions[mark];
@@ -206,15 +217,19 @@ GArray *tt_phases_find(const TtLanes *lanes) {
     Survey survey = {session, samples, .paths = paths};
     choose_functions(&survey);
     g_autoptr(GArray) parts = cut_slices(&survey);
-    while (join_closest(parts))
+    const TtInfo *info = &session->info;
+    double period =
+        info->method ? info->sampling.running_period : IMPORTED_PERIOD / tt_timeline_unit(session);
+    while (join_closest(parts, fmax(period, info->timeline.period)))
         continue;
     for (guint i = 0; i < parts->len; i++) {
         const Part *part = &g_array_index(parts, Part, i);
         double scale = tt_timeline_unit(session) / (double)tt_interval_length(part->when);
+        TtId hottest = find_hottest(&survey, part->when);
         TtPhase phase = {part->when,
                          {part->running * scale, part->waiting * scale},
-                         find_mark(&survey, parts, i),
-                         find_hottest(&survey, part->when)};
+                         find_mark(&survey, parts, i, hottest),
+                         hottest};
         g_array_append_val(phases, phase);
     }
     return phases;

@@ -6,7 +6,7 @@
 typedef struct {
     TtInterval when;
     TtActivity activity; // Idle threads aside.
-    TtId mark;           // The function that most sets it apart from the rest, or TT_NO_ID.
+    TtId mark;           // What sets it apart from its neighbours, if not `hottest`; or TT_NO_ID.
     TtId hottest;        // The one with the most self time; while nothing runs, with most waiting.
 } TtPhase;
 

@@ -49,6 +49,7 @@ void tt_perf_moments_write(GArray *moments, gint64 divisor, TtSession *draft) {
         const TtPerfMoment *moment = &g_array_index(moments, TtPerfMoment, i);
         TtSample sample = {.thread = moment->thread + 1,
                            .node = moment->node,
+                           .frame = TT_NO_ID,
                            .start = moment->time - first,
                            .length = length,
                            .time = moment->weight / divisor};
