@@ -1,12 +1,12 @@
 #include "data/formats/dot/dot.h"
 
-#include "data/demangle/short-names.h"
 #include "data/formats/common/codecs.h"
 #include "data/formats/common/export-notes.h"
 #include "data/formats/common/picture.h"
 #include "data/formats/dot/writer.h"
 #include "data/formats/io/plain-locale.h"
 #include "data/model/events.h"
+#include "data/presentation/labels.h"
 #include "data/presentation/units.h"
 
 #include <glib/gi18n.h>
@@ -30,7 +30,9 @@ static void put_function(FILE *out, const TtSession *session, const TtCosts *cos
                          TtId id) {
     const TtFunction *function = tt_session_function(session, id);
     g_autoptr(GString) label = g_string_new(NULL);
-    append_line(label, "", tt_short_name(function->name));
+    append_line(label, "",
+                tt_labels_fit(tt_labels_of(session), id,
+                              &(TtLabelSpace){TT_LABEL_BRIEF, .room = MAX_LABEL}));
     append_line(label, function->tree == TT_UNKNOWN ? "\ntree ≈" : "\ntree ",
                 tt_picture_time(session, tt_session_shown_time(session, id, costs->trees[id]),
                                 session->total));
@@ -55,6 +57,8 @@ static void put_edge(FILE *out, const TtSession *session, const TtCosts *costs,
         g_string_printf(label, " %" G_GINT64_FORMAT "×", edge->calls);
     else
         append_line(label, " ", tt_picture_time(session, edge->time, 0));
+    if (edge->skipped)
+        g_string_append_printf(label, "\n via %u more", edge->skipped);
     TtDotStroke stroke = edge->edge == TT_NO_ID            ? TT_DOT_DASHED
                          : costs->indirect[edge->edge] > 0 ? TT_DOT_DOTTED
                                                            : TT_DOT_SOLID;
@@ -78,7 +82,9 @@ void tt_dot_write_graph(const TtSession *session, const TtCosts *costs, const Tt
             put_function(out, session, costs, i, node->function);
             continue;
         }
-        g_autofree char *label = g_strdup_printf("%u more", node->hidden);
+        g_autofree char *label = node->kind == TT_PRUNED_START
+                                     ? g_strdup("start")
+                                     : g_strdup_printf("%u more", node->hidden);
         tt_dot_node(out, i, &(TtDotNode){label, .unfilled = TRUE, .dashed = TRUE});
     }
     for (guint i = 0; i < graph->edges->len; i++)
@@ -88,10 +94,7 @@ void tt_dot_write_graph(const TtSession *session, const TtCosts *costs, const Tt
 
 gboolean tt_dot_write(const TtSession *session, FILE *out, const TtWriteOptions *options,
                       GError **error) {
-    TtPruneOptions whole = {.centre = TT_NO_ID,
-                            .callee_depth = TT_PRUNE_ANY_DEPTH,
-                            .max_nodes = MAX_NODES,
-                            .max_edges = MAX_EDGES};
+    TtPruneOptions whole = {.centre = TT_NO_ID, .max_nodes = MAX_NODES, .max_edges = MAX_EDGES};
     g_autoptr(TtCosts) costs = tt_costs_new(session, options->cancellable, error);
     g_autoptr(TtPruned) graph =
         costs ? tt_prune(session, costs, &whole, options->cancellable, error) : NULL;

@@ -25,7 +25,7 @@ static void check_trees(const TtSession *session, guint depth) {
 
 static void check_graph(const TtSession *session, guint depth) {
     g_autoptr(TtCosts) costs = tt_costs_new(session, NULL, NULL);
-    TtPruneOptions options = {.centre = TT_NO_ID, .callee_depth = TT_PRUNE_ANY_DEPTH};
+    TtPruneOptions options = {.centre = TT_NO_ID};
     g_autoptr(TtPruned) pruned = tt_prune(session, costs, &options, NULL, NULL);
     g_assert_cmpuint(pruned->hidden_functions, ==, depth - MIN(depth, 50));
     g_autoptr(GArray) classic = tt_link_order(session, TT_ORDER_CLASSIC, NULL, NULL);

@@ -24,30 +24,78 @@ static void pruning_follows_depth_cost_and_expansions(void) {
         "main;up;hub;big;deep 1 900, main;up;hub;mid 1 90, main;up;hub;x 1 6, main;up;hub;y 1 4");
     TtId hub = sample_id(session, "hub");
     const TtExpansion more = {hub, TT_PRUNED_MORE_CALLEES};
-    assert_pruned(session, (TtPruneOptions){hub, 1, 1, 0.05, 0, 0, NULL, 0},
+    assert_pruned(session, (TtPruneOptions){hub, 1, 1, 0.05, 0, 0, NULL, 0, FALSE},
                   "hub big up mid hub>2 big>1 up<1");
-    assert_pruned(session, (TtPruneOptions){hub, 0, 2, 0.05, 0, 0, &more, 1},
+    assert_pruned(session, (TtPruneOptions){hub, 0, 2, 0.05, 0, 0, &more, 1, FALSE},
                   "hub big deep mid x y hub<1");
-    assert_pruned(session, (TtPruneOptions){TT_NO_ID, 0, TT_PRUNE_ANY_DEPTH, 0, 4, 0, NULL, 0},
-                  "main up hub big hub>3 big>1");
-    assert_pruned(session, (TtPruneOptions){TT_NO_ID, 0, 1, 0, 0, 0, NULL, 0}, "main up up>1");
+    assert_pruned(session, (TtPruneOptions){hub, 1, 1, 0.05, 0, 0, NULL, 0, TRUE},
+                  "hub big up mid hub>2 big>1");
 }
 
-static void random_graphs_keep_to_the_budget(void) {
+// Each arrow is "from>to:calls", with a slash before the number of functions that it skips.
+static void assert_outline(const TtSession *session, guint count, const char *expected) {
+    g_autoptr(TtCosts) costs = tt_costs_new(session, NULL, NULL);
+    TtPruneOptions options = {
+        .centre = TT_NO_ID, .min_share = 0.01, .max_nodes = count, .compact = TRUE};
+    g_autoptr(TtPruned) pruned = tt_prune(session, costs, &options, NULL, NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < pruned->edges->len; i++) {
+        const TtPrunedEdge *edge = &g_array_index(pruned->edges, TtPrunedEdge, i);
+        for (int end = 0; end < 2; end++) {
+            const TtPrunedNode *node =
+                &g_array_index(pruned->nodes, TtPrunedNode, end ? edge->to : edge->from);
+            g_string_append(text, end ? ">" : i ? " " : "");
+            g_string_append(text, node->kind == TT_PRUNED_FUNCTION
+                                      ? tt_session_function(session, node->function)->symbol
+                                  : node->kind == TT_PRUNED_START ? "start"
+                                                                  : "more");
+        }
+        if (edge->calls != TT_UNKNOWN)
+            g_string_append_printf(text, ":%d", (int)edge->calls);
+        if (edge->skipped)
+            g_string_append_printf(text, "/%u", edge->skipped);
+    }
+    g_assert_cmpstr(text->str, ==, expected);
+}
+
+static void wrappers_become_one_arrow_and_threads_share_a_start(void) {
+    g_autoptr(TtSession) session = sample_paths(
+        "boot 1 0, boot;main 1 100, boot;main;a 1 0, boot;main;a;b 1 0, boot;main;a;b;work 7 600, "
+        "thread 1 0, thread;serve 1 300");
+    assert_outline(session, 10, "main>work:7/2 start>main start>serve");
+}
+
+static void a_function_keeps_the_way_in_of_its_time_and_that_of_its_calls(void) {
+    g_autoptr(TtSession) session =
+        sample_paths("main 1 100, main;copy 2 800, main;parse 1 100, main;parse;word 5 1, "
+                     "main;parse;word;copy 600000 5");
+    assert_outline(session, 3, "main>copy:2 main>parse:1 parse>copy:600000/1");
+}
+
+static guint part_of(const guint *parts, guint node) {
+    while (parts[node] != node)
+        node = parts[node];
+    return node;
+}
+
+static void random_graphs_keep_to_the_budget_and_have_no_islands(void) {
     for (guint32 seed = 0; seed < 200; seed++) {
         g_autoptr(TtSession) session = sample_random(seed);
         g_autoptr(TtCosts) costs = tt_costs_new(session, NULL, NULL);
-        TtPruneOptions options = {TT_NO_ID, 0, TT_PRUNE_ANY_DEPTH, 0, 8, 10, NULL, 0};
+        TtPruneOptions options = {.centre = TT_NO_ID, .max_nodes = 8, .compact = TRUE};
         g_autoptr(TtPruned) pruned = tt_prune(session, costs, &options, NULL, NULL);
         g_assert_cmpuint(session->functions->len - pruned->hidden_functions, ==,
                          MIN(session->functions->len, 8));
-        guint drawn = 0;
+        g_autofree guint *parts = g_new0(guint, pruned->nodes->len);
+        for (guint i = 0; i < pruned->nodes->len; i++)
+            parts[i] = i;
         for (guint i = 0; i < pruned->edges->len; i++) {
             const TtPrunedEdge *edge = &g_array_index(pruned->edges, TtPrunedEdge, i);
             g_assert_cmpuint(MAX(edge->from, edge->to), <, pruned->nodes->len);
-            drawn += edge->edge != TT_NO_ID && edge->from != edge->to;
+            parts[part_of(parts, edge->from)] = part_of(parts, edge->to);
         }
-        g_assert_cmpuint(drawn, <=, 10);
+        for (guint i = 0; i < pruned->nodes->len; i++)
+            g_assert_cmpuint(part_of(parts, i), ==, part_of(parts, 0));
     }
 }
 
@@ -123,7 +171,12 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/graph/pruning-follows-depth-cost-and-expansions",
                     pruning_follows_depth_cost_and_expansions);
-    g_test_add_func("/graph/random-graphs-keep-to-the-budget", random_graphs_keep_to_the_budget);
+    g_test_add_func("/graph/random-graphs-keep-to-the-budget-and-have-no-islands",
+                    random_graphs_keep_to_the_budget_and_have_no_islands);
+    g_test_add_func("/graph/wrappers-become-one-arrow-and-threads-share-a-start",
+                    wrappers_become_one_arrow_and_threads_share_a_start);
+    g_test_add_func("/graph/a-function-keeps-the-way-in-of-its-time-and-that-of-its-calls",
+                    a_function_keeps_the_way_in_of_its_time_and_that_of_its_calls);
     g_test_add_func("/graph/classic-order-keeps-to-its-threshold",
                     classic_order_keeps_to_its_threshold);
     g_test_add_func("/graph/clustering-packs-hot-code-and-saves-pages",
