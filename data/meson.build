@@ -23,6 +23,7 @@ data_sources = files(
   'model/tables.c',
   'model/timeline.c',
   'model/wait-writer.c',
+  'presentation/code-groups.c',
   'presentation/columns.c',
   'presentation/diagnostics.c',
   'presentation/labels.c',

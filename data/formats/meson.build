@@ -38,3 +38,7 @@ data_sources += files(
 )
 
 subdir('pprof')
+data_sources += import('gnome').compile_resources('svg-resources', 'svg/svg.gresource.xml',
+  source_dir: 'svg',
+  c_name: 'tt_svg',
+)[0]

@@ -3,8 +3,11 @@
 char *tt_process_command(char *const *argv) {
     g_autofree char *program = strpbrk(argv[0], " '") ? g_shell_quote(argv[0]) : g_strdup(argv[0]);
     g_autoptr(GString) command = g_string_new(program);
-    while (*++argv)
-        g_string_append_printf(command, " %s", *argv);
+    while (*++argv) {
+        gboolean plain = **argv && **argv != '#' && !strpbrk(*argv, " \t\n'\"\\");
+        g_autofree char *word = plain ? g_strdup(*argv) : g_shell_quote(*argv);
+        g_string_append_printf(command, " %s", word);
+    }
     return g_utf8_make_valid(command->str, -1);
 }
 

@@ -1,7 +1,7 @@
 // The program within a process's command.
 //
-// A command is its words joined by spaces. A program whose path holds a space is quoted as for a
-// shell, so that it can be told from its arguments.
+// A command is its words joined by spaces. A word that holds a space or a quotation mark is quoted
+// as for a shell, so that the words can be told apart again.
 #pragma once
 
 #include "data/model/session.h"

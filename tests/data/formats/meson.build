@@ -9,7 +9,7 @@ foreach name : ['output', 'round-trips', 'session-file']
   )
 endforeach
 
-foreach name : ['limits', 'readers', 'trace_log', 'writers']
+foreach name : ['flame_browser', 'limits', 'readers', 'trace_log', 'writers']
   test(name, python,
     args: files('test_' + name + '.py'),
     env: test_env,

@@ -132,7 +132,8 @@ class Graphs(FormatCase):
 
     def test_flame_boxes_are_as_wide_as_their_time(self):
         picture = ElementTree.fromstring(self.export("svg", sample("work.folded"))[0])
-        boxes = {group[0].text.split(":")[0]: group[1] for group in picture.iter(SVG + "g")}
+        boxes = {group[0].text.split(":")[0]: group[1]
+                 for group in picture.find("*[@id='boxes']")}
         leaf, main = (float(boxes[name].get("width")) for name in ("leaf", "main"))
         self.assertAlmostEqual(leaf / main, 40 / 52, places=4)
         self.assertLess(float(boxes["leaf"].get("y")), float(boxes["work"].get("y")))
@@ -184,7 +185,9 @@ class HostileNames(FormatCase):
     def test_svg_holds_no_markup_from_a_name(self):
         picture = ElementTree.fromstring(self.export("svg", HOSTILE_LOG)[0])
         self.assertEqual({element.tag for element in picture.iter()},
-                         {SVG + tag for tag in ("svg", "rect", "text", "g", "title")})
+                         {SVG + tag for tag in "svg style rect text g title defs script".split()})
+        script = ElementTree.fromstring(self.export("svg", sample("work.folded"))[0])[-1]
+        self.assertEqual([found.text for found in picture.iter(SVG + "script")], [script.text])
         self.assertIn(HOSTILE[1].decode(),
                       [t.text.split(": ")[0] for t in picture.iter(SVG + "title")])
 
