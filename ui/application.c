@@ -25,9 +25,7 @@ static void on_about(GSimpleAction *action, GVariant *parameter, gpointer applic
 }
 
 static void on_quit(GSimpleAction *action, GVariant *parameter, gpointer application) {
-    g_autoptr(GList) windows = g_list_copy(gtk_application_get_windows(application));
-    for (GList *window = windows; window; window = window->next)
-        gtk_window_close(window->data);
+    tt_window_close_all(application);
 }
 
 static void on_startup(GApplication *application) {

@@ -58,9 +58,14 @@
       <default>false</default>
       <summary>Whether the call graph is coloured by func time and not by tree time</summary>
     </key>
-    <key name="graph-sideways" type="b">
-      <default>false</default>
-      <summary>Whether the call graph runs from left to right</summary>
+    <key name="graph-direction" type="u">
+      <range min="0" max="2"/>
+      <default>0</default>
+      <summary>The call graph runs as fits best (0), downwards (1) or from left to right (2)</summary>
+    </key>
+    <key name="graph-fits" type="b">
+      <default>true</default>
+      <summary>Whether the call graph shows only as many functions as fit the window</summary>
     </key>
     <key name="source-moves" type="a(ayay)">
       <default>[]</default>

@@ -366,7 +366,13 @@ class Window:
         for name, text in ({"program": program} | fields).items():
             self.fill(name, str(text))
         self.click("accept")
-        self.find("run-status")
+        self.leave_terminal()
+
+    def leave_terminal(self):
+        """Gives the window's shortcuts back, which the terminal of a new program takes."""
+        self.wait(lambda: self.all(name="terminal", focused=True)
+                  or self.all("Profile Again", within="run"), "the program to start")
+        self.key("F6")
 
     @contextlib.contextmanager
     def stuck(self):

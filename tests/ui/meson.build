@@ -21,7 +21,8 @@ drag_source = executable('drag-source', 'drag-source.c',
   override_options: ['b_sanitize=none'],
 )
 
-foreach name : ['main_job', 'files', 'tables', 'trees', 'recording', 'terminal', 'closing', 'access']
+foreach name : ['main_job', 'files', 'tables', 'trees', 'recording', 'terminal', 'closing', 'access',
+                'again', 'names']
   test('window-' + name, python,
     args: files('test_' + name + '.py'),
     env: window_env,

@@ -16,7 +16,7 @@ class RecordingCase(WindowCase):
         return window
 
     def tell(self, window, line):
-        window.click("terminal", at=(20, 10))  # A toast may cover its middle.
+        window.click("terminal", at=(20, 10))
         window.type(line)
         window.key("Return")
         self.orders += 1

@@ -49,6 +49,32 @@ class Closing(RecordingCase):
         self.assertEqual(self.report("kept.ticktree").calls["alpha"], 6)
         self.assertEqual(self.drafts(), [])
 
+    def test_quitting_asks_once_for_all_tabs_and_recovery_is_one_notice(self):
+        window = self.record()
+        window.key("F5")
+        window.shows("Recording process")
+        window.shows("ready", within="terminal")
+        window.type("x 0\n")
+        window.shows("Exited")
+        window.key("ctrl+q")
+        window.shows("“subject 2” has not been saved")
+        window.shows("“subject” has not been saved")
+        window.click("Cancel")
+        window.expect(lambda: len(self.drafts()), 2)
+        window.kill()
+
+        window = self.open()
+        window.shows("Recovered 2 recordings that were not saved")
+        window.click("Open", within="recovered")
+        window.gone("recovered")
+        window.expect(lambda: len(window.all(type="AdwTab")), 2)
+        for title in "subject", "subject 2":
+            window.profile(self.subject)
+            window.shows("• " + title, within="tabs")
+        window.key("ctrl+q")
+        window.click("Discard All")
+        self.assertEqual(window.ended(), 0)
+
     def test_a_save_that_fails_keeps_the_window_and_the_recording(self):
         (self.folder / "nowhere").symlink_to(self.folder / "missing" / "file")
         window = self.record()
@@ -121,7 +147,7 @@ class Closing(RecordingCase):
 
         window = self.open()
         window.shows("Recovered “subject")
-        window.click("Open", within="AdwToastWidget")
+        window.click("Open", within="recovered")
         self.expect_calls(window, "alpha", 6)
         window.key("ctrl+q")
         window.ended()

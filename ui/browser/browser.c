@@ -3,14 +3,15 @@
 #include "data/presentation/units.h"
 #include "ui/browser/event-picker.h"
 #include "ui/browser/filter-controls.h"
+#include "ui/browser/sidebar.h"
 #include "ui/presentation/badges.h"
 #include "ui/presentation/describe.h"
 #include "ui/presentation/elide.h"
 #include "ui/util/gtk-internals.h"
 #include "ui/util/labels.h"
-#include "ui/util/settings.h"
 #include "ui/views/functions/function-list.h"
 #include "ui/views/views.h"
+#include "ui/widgets/controls.h"
 
 #include <glib/gi18n.h>
 
@@ -20,7 +21,7 @@ struct _TtBrowser {
     TtView parent;
 
     // From the template.
-    GtkWidget *search, *switcher, *frequency_button, *warnings_button;
+    GtkWidget *search, *switcher, *frequency_button, *warnings_button, *list_button, *relative;
     AdwButtonContent *warnings;
     GtkMenuButton *filter_button;
     GtkDropDown *chooser;
@@ -31,6 +32,7 @@ struct _TtBrowser {
     GtkSpinner *spinner;
 
     GtkWidget *list;
+    TtSidebar *sidebar;
     guint32 marked; // The flags that `marks` shows.
     guint spinner_timer;
 };
@@ -63,7 +65,9 @@ static void show_totals(TtBrowser *self, const TtSession *session) {
     g_autofree char *total = tt_units_total(session);
     g_autofree char *text = g_strdup_printf(
         ngettext("%s function · %s in all", "%s functions · %s in all", count), functions, total);
-    gtk_label_set_text(self->totals, text);
+    g_autofree char *whole = tt_units_spent(session, (double)session->reference, 1);
+    g_autofree char *relative = g_strdup_printf(_("100%% is the selection’s %s"), whole);
+    gtk_label_set_text(self->totals, session->reference ? relative : text);
     gtk_widget_set_visible(self->frequency_button, g_str_equal(session->info.unit, TT_UNIT_TICKS) &&
                                                        session->info.ticks_per_second == 0);
 }
@@ -107,7 +111,16 @@ gboolean tt_browser_drop_hidden_view(TtBrowser *self) {
     return FALSE;
 }
 
+static void on_relative(TtBrowser *self) {
+    gboolean relative = gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(self->relative)),
+             settled = !relative;
+    tt_controls_ensure_selection(state_of(self), &settled);
+    tt_state_set_relative(state_of(self), relative);
+}
+
 static void on_search_changed(TtBrowser *self) {
+    if (*gtk_editable_get_text(GTK_EDITABLE(self->search)))
+        tt_sidebar_give_turn(self->sidebar, TRUE);
     tt_state_set_search(state_of(self), gtk_editable_get_text(GTK_EDITABLE(self->search)));
 }
 
@@ -155,6 +168,7 @@ static void on_show_view(TtBrowser *self, const char *name) {
     GtkWidget *holder = gtk_stack_get_child_by_name(self->views, name);
     if (holder)
         gtk_stack_set_visible_child(self->views, holder);
+    tt_sidebar_give_turn(self->sidebar, FALSE);
 }
 
 static void on_view_changed(TtBrowser *self) {
@@ -169,6 +183,7 @@ static void on_view_changed(TtBrowser *self) {
                                           g_object_new(views[i].get_type(), "state", state_of(self),
                                                        "name", views[i].name, NULL));
         gtk_drop_down_set_selected(self->chooser, i);
+        tt_sidebar_give_turn(self->sidebar, FALSE);
     }
 }
 
@@ -209,8 +224,7 @@ static void add_list(TtBrowser *self) {
     self->list =
         g_object_new(TT_TYPE_FUNCTION_LIST, "state", state_of(self), "width-request", 240, NULL);
     gtk_paned_set_start_child(self->paned, self->list);
-    g_settings_bind(tt_settings_get(), "show-functions", self->list, "visible",
-                    G_SETTINGS_BIND_GET);
+    self->sidebar = tt_sidebar_new(self->paned, GTK_TOGGLE_BUTTON(self->list_button));
 }
 
 static void constructed(GObject *object) {
@@ -226,27 +240,11 @@ static void constructed(GObject *object) {
     g_signal_connect_object(state, "notify::busy", G_CALLBACK(on_busy), self, G_CONNECT_SWAPPED);
 }
 
-static void realize(GtkWidget *widget) {
-    int width = g_settings_get_int(tt_settings_get(), "list-width"), height;
-    GTK_WIDGET_CLASS(tt_browser_parent_class)->realize(widget);
-    if (width <= 0) {
-        gtk_window_get_default_size(GTK_WINDOW(gtk_widget_get_root(widget)), &width, &height);
-        width /= 2;
-    }
-    gtk_paned_set_position(TT_BROWSER(widget)->paned, width);
-}
-
-static void unmap(GtkWidget *widget) {
-    TtBrowser *self = TT_BROWSER(widget);
-    if (gtk_widget_get_width(self->list) > 0)
-        g_settings_set_int(tt_settings_get(), "list-width", gtk_paned_get_position(self->paned));
-    GTK_WIDGET_CLASS(tt_browser_parent_class)->unmap(widget);
-}
-
 static void dispose(GObject *object) {
     TtBrowser *self = TT_BROWSER(object);
     g_signal_handlers_disconnect_by_data(state_of(self), self);
     g_clear_handle_id(&self->spinner_timer, g_source_remove);
+    g_clear_object(&self->sidebar);
     G_OBJECT_CLASS(tt_browser_parent_class)->dispose(object);
 }
 
@@ -255,8 +253,6 @@ static void tt_browser_class_init(TtBrowserClass *class) {
     G_OBJECT_CLASS(class)->constructed = constructed;
     G_OBJECT_CLASS(class)->dispose = dispose;
     TT_VIEW_CLASS(class)->update = update;
-    widget_class->realize = realize;
-    widget_class->unmap = unmap;
     gtk_widget_class_set_template_from_resource(widget_class, TT_RESOURCES "/browser/browser.ui");
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, search);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, switcher);
@@ -274,6 +270,9 @@ static void tt_browser_class_init(TtBrowserClass *class) {
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, warnings_button);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, warnings);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, frequency_button);
+    gtk_widget_class_bind_template_child(widget_class, TtBrowser, list_button);
+    gtk_widget_class_bind_template_child(widget_class, TtBrowser, relative);
+    gtk_widget_class_bind_template_callback(widget_class, on_relative);
     gtk_widget_class_bind_template_callback(widget_class, on_search_changed);
     gtk_widget_class_bind_template_callback(widget_class, on_search_activated);
     gtk_widget_class_bind_template_callback(widget_class, on_search_stopped);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { TEXT_INSET = 5 };
+enum { TEXT_INSET = 5, FEWEST_SPLIT_LETTERS = 12 };
 
 void tt_paint_colour(cairo_t *cr, GdkRGBA colour) {
     gdk_cairo_set_source_rgba(cr, &colour);
@@ -78,17 +78,25 @@ void tt_paint_block(cairo_t *cr, TtBox box, const TtPalette *palette, GdkRGBA fi
                          selected ? palette->accent : palette->line);
 }
 
+// A few letters from both ends tell a function from others, but not which it is.
+char *tt_paint_fit_label(PangoLayout *layout, TtBox box, TtLabels *labels, TtId function) {
+    g_autofree char *label =
+        tt_elide_function(layout, labels, function, TT_LABEL_BRIEF, box.width - 2 * TEXT_INSET);
+    const char *gap = label ? strstr(label, "…") : NULL;
+    gboolean split = gap && gap != label && !g_str_has_suffix(label, "…");
+    return split && g_utf8_strlen(label, -1) < FEWEST_SPLIT_LETTERS ? NULL
+                                                                    : g_steal_pointer(&label);
+}
+
 void tt_paint_block_label(cairo_t *cr, PangoLayout *layout, TtBox box, const char *name,
                           const char *figure) {
     double room = fmax(box.width - 2 * TEXT_INSET, 0), middle = tt_box_centre(box).y;
-    if (room > 100 &&
-        tt_paint_measure(layout, name).x + tt_paint_measure(layout, figure).x + 12 < room)
+    double width = name ? tt_paint_measure(layout, name).x : INFINITY;
+    if (width > room)
+        return;
+    tt_paint_text(cr, layout, name, (TtPoint){box.x + TEXT_INSET, middle}, 0);
+    if (room > 100 && width + tt_paint_measure(layout, figure).x + 12 < room)
         tt_paint_text(cr, layout, figure, (TtPoint){box.x + box.width - TEXT_INSET, middle}, 1);
-    if (tt_paint_measure(layout, name).x > room)
-        tt_elide_name(layout, (int)room);
-    g_autofree char *shown = g_strdup(pango_layout_get_text(layout));
-    tt_paint_text(cr, layout, shown, (TtPoint){box.x + TEXT_INSET, middle}, 0);
-    pango_layout_set_width(layout, -1);
 }
 
 double tt_paint_round_step(double least) {

@@ -1,6 +1,7 @@
 // Shapes and text that the drawn views share.
 #pragma once
 
+#include "data/presentation/labels.h"
 #include "ui/canvas/palette.h"
 
 typedef struct {
@@ -50,7 +51,10 @@ void tt_paint_text(cairo_t *cr, PangoLayout *layout, const char *text, TtPoint a
 void tt_paint_block(cairo_t *cr, TtBox box, const TtPalette *palette, GdkRGBA fill,
                     gboolean selected);
 
-// Its name, shortened to fit, and at the right a figure if there is room for both.
+// The label of a function that fits in a box; NULL if nothing legible does.
+char *tt_paint_fit_label(PangoLayout *layout, TtBox box, TtLabels *labels, TtId function);
+
+// Its name, unless that is NULL or too wide, and at the right a figure if there is room for both.
 void tt_paint_block_label(cairo_t *cr, PangoLayout *layout, TtBox box, const char *name,
                           const char *figure);
 

@@ -1,5 +1,7 @@
 #include "ui/canvas/palette.h"
 
+#include "data/presentation/code-groups.h"
+
 #include <adwaita.h>
 #include <math.h>
 
@@ -69,12 +71,21 @@ GdkRGBA tt_palette_change(const TtPalette *palette, double change) {
     return along(palette, change < 0 ? faster : slower, sqrt(fabs(change)));
 }
 
+GdkRGBA tt_palette_change_text(const TtPalette *palette, gboolean is_slower) {
+    return from_hex((is_slower ? slower : faster)[palette->dark ? 0 : 1][STOPS - 1]);
+}
+
 GdkRGBA tt_palette_named(const TtPalette *palette, const char *name) {
     // The multiplication parts names that differ only in their last letter.
     guint32 hash = g_str_hash(name) * 2654435761U;
     return along(palette, warm, (double)(hash >> 16) / G_MAXUINT16);
 }
 
+GdkRGBA tt_palette_group(const TtPalette *palette, guint group) {
+    GdkRGBA colour = from_hex(tt_code_group_colour(group, palette->dark));
+    return palette->high_contrast ? tt_palette_mix(colour, palette->background, 0.25) : colour;
+}
+
 GdkRGBA tt_palette_match(const TtPalette *palette) {
-    return from_hex(palette->dark ? 0x813d9c : 0xdc9fe6);
+    return from_hex(palette->dark ? 0x9c2f92 : 0xf2a6ec);
 }

@@ -25,8 +25,14 @@ GdkRGBA tt_palette_heat(const TtPalette *palette, double share);
 // colour-blind people.
 GdkRGBA tt_palette_change(const TtPalette *palette, double change);
 
+// The same blue or red, strong enough for text on the background.
+GdkRGBA tt_palette_change_text(const TtPalette *palette, gboolean is_slower);
+
 // A warm tone that depends on the name alone, so a function keeps it everywhere.
 GdkRGBA tt_palette_named(const TtPalette *palette, const char *name);
+
+// That of a group of data/presentation/code-groups.h.
+GdkRGBA tt_palette_group(const TtPalette *palette, guint group);
 
 // What a search found.
 GdkRGBA tt_palette_match(const TtPalette *palette);

@@ -1,5 +1,7 @@
 #include "ui/dialogs/message.h"
 
+#include "ui/presentation/wording.h"
+
 #include <glib/gi18n.h>
 
 GtkWidget *tt_message_scrolled(GtkWidget *child) {
@@ -9,7 +11,7 @@ GtkWidget *tt_message_scrolled(GtkWidget *child) {
 }
 
 void tt_message_show(GtkWidget *parent, const char *heading, const char *text) {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *valid = tt_wording_for_window(text);
     if (!gtk_widget_get_root(parent)) {
         g_printerr("ticktree: %s\n", valid);
         return;

@@ -1,6 +1,7 @@
 #include "ui/document/loading.h"
 
 #include "data/formats/merge-files.h"
+#include "data/presentation/labels.h"
 
 #include <glib/gi18n.h>
 
@@ -83,7 +84,10 @@ gpointer tt_loading_run(gpointer loading, GCancellable *cancellable, GError **er
         .progress = note_progress,
         .progress_data = loading,
     };
-    return tt_merge_files((const char *const *)source->paths, &options, error);
+    TtSession *session = tt_merge_files((const char *const *)source->paths, &options, error);
+    if (session)
+        tt_labels_of(session); // Here, so that the first view does not hold up the window for them.
+    return session;
 }
 
 double tt_loading_get_progress(TtLoading *loading) {

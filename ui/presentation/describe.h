@@ -3,8 +3,19 @@
 
 #include "data/model/session.h"
 
-// The short name, on one line.
+#include <gio/gio.h>
+
+// The short name, on one line, unlike that of any other function of the session.
 char *tt_describe_name(const TtSession *session, TtId function);
+
+typedef enum {
+    TT_FOUND_HIDDEN = 1,   // In what the short name leaves out.
+    TT_FOUND_IN_ARGUMENTS, // In those that it shows.
+    TT_FOUND_IN_NAME,
+} TtFound;
+
+// As tt_search_functions(), with a TtFound for each match.
+guint8 *tt_describe_search(const TtSession *session, const char *text, GCancellable *cancellable);
 
 // "main.c:12", without the line if that is 0.
 char *tt_describe_place(const char *file, guint line);
@@ -29,6 +40,13 @@ void tt_describe_add_waiting(GString *text, const TtSession *session, gint64 wai
 
 // The sampling error of the function's share of func time, as "±1.2%"; NULL if it has none.
 char *tt_describe_error(const TtSession *session, TtId id);
+
+// What tells a recording from another of the same program: "14:02:31 · build 3fa2c1d ·
+// 10 runs". A profile that says none of this has its title.
+char *tt_describe_run(const TtSession *session);
+
+// The id of the program's build, or NULL.
+const char *tt_describe_build(const TtSession *session);
 
 // "1,200 calls".
 char *tt_describe_calls(double calls);

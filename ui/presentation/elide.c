@@ -2,52 +2,10 @@
 
 #include <string.h>
 
-#define SEPARATORS ".:/"
-
 static int width_of(PangoLayout *layout) {
     int width;
     pango_layout_get_pixel_size(layout, &width, NULL);
     return width;
-}
-
-// What a compiler appends to its copy of a function, and a file's extension, name nothing.
-static gboolean is_suffix(const char *part) {
-    static const char *const clones[] = {"part", "isra",     "constprop",  "cold",
-                                         "llvm", "lto_priv", "localalias", NULL};
-    g_autofree char *word = g_strndup(part, strcspn(part, SEPARATORS));
-    const char *rest = part + strlen(word);
-    return strlen(part) <= 2 ||
-           (g_strv_contains(clones, word) && (!*rest || g_ascii_isdigit(rest[1])));
-}
-
-// The part after the one at `part`, or NULL.
-static const char *next_part(const char *part) {
-    part += strcspn(part, SEPARATORS);
-    part += strspn(part, SEPARATORS);
-    return is_suffix(part) ? NULL : part;
-}
-
-static gboolean fits(PangoLayout *layout, int room, const char *text, int head, const char *tail) {
-    g_autofree char *brief = g_strdup_printf("%.*s…%s", head, text, tail);
-    pango_layout_set_text(layout, brief, -1);
-    return width_of(layout) <= room;
-}
-
-// The last parts name the function and the first its package, so those between them go first.
-// Leaves the last part alone in the layout if even that is too wide.
-static void drop_parts(PangoLayout *layout, int room) {
-    g_autofree char *text = g_strdup(pango_layout_get_text(layout));
-    int head = (int)strspn(text, SEPARATORS), visible;
-    head += (int)strcspn(text + head, SEPARATORS);
-    pango_layout_xy_to_index(layout, (width_of(layout) - room) * PANGO_SCALE, 0, &visible, NULL);
-    const char *last = NULL;
-    for (const char *part = next_part(text + head); part; part = next_part(part)) {
-        last = part;
-        if (part >= text + visible && fits(layout, room, text, head, part))
-            return;
-    }
-    if (last)
-        fits(layout, room, text, 0, last);
 }
 
 char *tt_elide_text(const char *text, glong characters) {
@@ -58,15 +16,42 @@ char *tt_elide_text(const char *text, glong characters) {
     return g_strconcat(start, "…", NULL);
 }
 
+// A path says most at its end.
 int tt_elide_name(PangoLayout *layout, int room) {
-    const char *text = pango_layout_get_text(layout);
-    gboolean has_words = strchr(text, ' ') != NULL;
-    if (!has_words || strstr(text, "::"))
-        drop_parts(layout, room);
-    text = pango_layout_get_text(layout);
-    gboolean starts_with_name = has_words || g_str_has_prefix(text, "…") || strchr(text, '.');
-    pango_layout_set_ellipsize(layout,
-                               starts_with_name ? PANGO_ELLIPSIZE_END : PANGO_ELLIPSIZE_MIDDLE);
+    gboolean is_path = *pango_layout_get_text(layout) == '/';
+    pango_layout_set_ellipsize(layout, is_path ? PANGO_ELLIPSIZE_START : PANGO_ELLIPSIZE_END);
     pango_layout_set_width(layout, room * PANGO_SCALE);
     return width_of(layout);
+}
+
+static double measure(const char *text, gpointer layout) {
+    pango_layout_set_text(layout, text, -1);
+    return width_of(layout);
+}
+
+char *tt_elide_function(PangoLayout *layout, TtLabels *labels, TtId function, TtLabelStyle style,
+                        double room) {
+    return tt_labels_fit(labels, function, &(TtLabelSpace){style, room, measure, layout});
+}
+
+void tt_elide_mark(PangoLayout *layout, const char *search, PangoColor colour) {
+    g_autoptr(PangoAttrList) marks = pango_attr_list_new();
+    g_auto(GStrv) words = g_strsplit_set(search, " \t", -1);
+    for (char **word = words; *word; word++) {
+        g_autofree char *pattern = g_regex_escape_string(*word, -1);
+        g_autoptr(GRegex) regex = **word ? g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL) : NULL;
+        g_autoptr(GMatchInfo) match = NULL;
+        if (!regex)
+            continue;
+        g_regex_match(regex, pango_layout_get_text(layout), 0, &match);
+        for (int start, end;
+             g_match_info_matches(match) && g_match_info_fetch_pos(match, 0, &start, &end);
+             g_match_info_next(match, NULL)) {
+            PangoAttribute *mark = pango_attr_background_new(colour.red, colour.green, colour.blue);
+            mark->start_index = (guint)start;
+            mark->end_index = (guint)end;
+            pango_attr_list_insert(marks, mark);
+        }
+    }
+    pango_layout_set_attributes(layout, marks);
 }

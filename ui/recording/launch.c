@@ -1,5 +1,6 @@
 #include "ui/recording/launch.h"
 
+#include "data/model/command-line.h"
 #include "data/util/error.h"
 #include "ui/util/settings.h"
 
@@ -117,6 +118,69 @@ char *tt_launch_title(GVariant *launch) {
 char *tt_launch_command_line(GVariant *launch) {
     return g_strchomp(g_strjoin(" ", tt_launch_text(launch, "program"),
                                 tt_launch_text(launch, "arguments"), NULL));
+}
+
+guint tt_launch_runs(GVariant *launch) {
+    guint runs = 1;
+    g_variant_lookup(launch, "runs", "u", &runs);
+    return MAX(runs, 1);
+}
+
+gboolean tt_launch_is_pasted(GVariant *launch) {
+    g_autofree char *program = tt_launch_path(launch, "program");
+    g_autofree char *folder = tt_launch_path(launch, "folder");
+    if (!program || !strpbrk(tt_launch_text(launch, "program"), " \t\n'\""))
+        return FALSE;
+    g_autofree char *base = g_canonicalize_filename(folder ? folder : ".", NULL);
+    g_autofree char *path = g_canonicalize_filename(program, base);
+    return !g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+// One word as a shell reads it, where nothing in it is for the shell to expand or to act on.
+#define PLAIN_WORD "(?:[^\\s'\"\\\\|&;<>()$`*?]|\\\\.|'[^']*+'|\"(?:[^\"\\\\$`]|\\\\.)*+\")++"
+
+GVariant *tt_launch_spread(GVariant *launch) {
+    if (!tt_launch_is_pasted(launch))
+        return g_variant_ref(launch);
+    g_autoptr(GString) text = g_string_new(tt_launch_text(launch, "program"));
+    g_string_replace(text, "\\\n", " ", 0);
+    const char *command = g_strstrip(text->str);
+    command += g_str_has_prefix(command, "$ ") ? 2 : 0;
+    g_autoptr(GRegex) simple = g_regex_new("^\\s*((?:\\w+=(?:" PLAIN_WORD ")?\\s+)*+)(" PLAIN_WORD
+                                           ")\\s*((?:(?!~)" PLAIN_WORD "\\s*)*+)$",
+                                           0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_auto(GVariantDict) fields = G_VARIANT_DICT_INIT(launch);
+    if (g_regex_match(simple, command, 0, &match)) {
+        g_autofree char *settings = g_match_info_fetch(match, 1),
+                        *word = g_match_info_fetch(match, 2);
+        g_autofree char *arguments = g_match_info_fetch(match, 3),
+                        *program = g_shell_unquote(word, NULL);
+        g_autofree char *all =
+            g_strstrip(g_strjoin(" ", tt_launch_text(launch, "environment"), settings, NULL));
+        g_variant_dict_insert(&fields, "environment", "s", all);
+        g_variant_dict_insert(&fields, "program", "s", program ? program : word);
+        g_variant_dict_insert(&fields, "arguments", "s", arguments ? arguments : "");
+    } else {
+        g_autofree char *quoted = g_shell_quote(command);
+        g_autofree char *arguments = g_strconcat("-c ", quoted, NULL);
+        g_variant_dict_insert(&fields, "program", "s", "sh");
+        g_variant_dict_insert(&fields, "arguments", "s", arguments);
+    }
+    return g_variant_ref_sink(g_variant_dict_end(&fields));
+}
+
+GVariant *tt_launch_of_session(const TtSession *session, const char *folder) {
+    const TtInfo *info = &session->info;
+    if (!info->method || !info->title)
+        return NULL;
+    g_autofree char *first = tt_process_first_word(info->title);
+    g_autofree char *program = tt_process_program(info->title);
+    g_autofree char *arguments = g_strchug(g_strdup(info->title + strlen(first)));
+    g_autofree char *place = tt_launch_path_text(folder ? folder : "");
+    return g_variant_ref_sink(
+        g_variant_new_parsed("{'program': <%s>, 'arguments': <%s>, 'folder': <%s>, 'runs': <%u>}",
+                             program, arguments, place, info->runs));
 }
 
 GVariant *tt_launches_recall(void) {

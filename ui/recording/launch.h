@@ -3,11 +3,12 @@
 // A launch is a dictionary (a{sv}) of the dialog's fields as typed, so that it can be stored as it
 // is. Texts: "program", "arguments", "folder", "environment", "clock", "time", "include",
 // "exclude", "include-modules", "exclude-modules", "symbols". Booleans: "time-every-call",
-// "start-paused", "library-calls". Numbers (u): "method", "max-paths", "sample-rate", and "pid" to
-// attach.
+// "start-paused", "library-calls". Numbers (u): "method", "runs", "max-paths", "sample-rate", and
+// "pid" to attach.
 #pragma once
 
 #include "collector/host/options.h"
+#include "data/model/session.h"
 
 typedef struct {
     TtCommand command;
@@ -30,6 +31,19 @@ char *tt_launch_path_text(const char *path);
 // The program's file name, and its whole command line.
 char *tt_launch_title(GVariant *launch);
 char *tt_launch_command_line(GVariant *launch);
+
+// Whether "program" holds a whole command, as pasted from a shell, and not the name of a file.
+gboolean tt_launch_is_pasted(GVariant *launch);
+
+// A new launch in which such a command is spread over "environment", "program" and "arguments".
+// One that needs a shell, as for a pipe, gets one.
+GVariant *tt_launch_spread(GVariant *launch);
+
+// A new launch for the command that a recording names, run in `folder`; NULL if it names none.
+GVariant *tt_launch_of_session(const TtSession *session, const char *folder);
+
+// How often the program is to run: at least once.
+guint tt_launch_runs(GVariant *launch);
 
 // Newest first (aa{sv}).
 GVariant *tt_launches_recall(void);

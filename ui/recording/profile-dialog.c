@@ -2,6 +2,7 @@
 
 #include "collector/host/process/inspect.h"
 #include "ui/dialogs/files.h"
+#include "ui/presentation/wording.h"
 #include "ui/recording/launch.h"
 #include "ui/recording/options-group.h"
 #include "ui/util/job.h"
@@ -16,6 +17,7 @@ struct _TtProfileDialog {
 
     // From the template.
     GtkWidget *accept;
+    GtkSpinButton *runs;
     GtkMenuButton *recent;
     TtOptionsGroup *options;
     GtkImage *icon;
@@ -35,23 +37,30 @@ static gpointer entry(TtProfileDialog *self, const char *key) {
     return gtk_widget_get_template_child(GTK_WIDGET(self), TT_TYPE_PROFILE_DIALOG, key);
 }
 
-static GVariant *read_fields(TtProfileDialog *self) {
+static GVariant *read_as_typed(TtProfileDialog *self) {
     g_auto(GVariantDict) launch = G_VARIANT_DICT_INIT(NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(keys); i++)
         g_variant_dict_insert(&launch, keys[i], "s", gtk_editable_get_text(entry(self, keys[i])));
+    g_variant_dict_insert(&launch, "runs", "u", gtk_spin_button_get_value_as_int(self->runs));
     tt_options_group_store(self->options, &launch);
     return g_variant_ref_sink(g_variant_dict_end(&launch));
+}
+
+static GVariant *read_fields(TtProfileDialog *self) {
+    g_autoptr(GVariant) typed = read_as_typed(self);
+    return tt_launch_spread(typed);
 }
 
 static void fill_fields(TtProfileDialog *self, GVariant *launch) {
     for (gsize i = 0; i < G_N_ELEMENTS(keys); i++)
         gtk_editable_set_text(entry(self, keys[i]), tt_launch_text(launch, keys[i]));
+    gtk_spin_button_set_value(self->runs, tt_launch_runs(launch));
     tt_options_group_load(self->options, launch);
 }
 
 static void show_verdict(TtProfileDialog *self, const char *icon, const char *style,
                          const char *text) {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *valid = tt_wording_for_window(text);
     gtk_image_set_from_icon_name(self->icon, icon);
     gtk_widget_set_css_classes(GTK_WIDGET(self->icon), (const char *[]){style, NULL});
     gtk_label_set_text(self->verdict, valid);
@@ -109,11 +118,13 @@ static void on_changed(TtProfileDialog *self) {
     stop_inspection(self);
     self->accepted = FALSE;
     gtk_widget_set_sensitive(self->accept, has_program);
+    g_autoptr(GVariant) typed = read_as_typed(self);
+    gtk_widget_set_sensitive(entry(self, "arguments"), !tt_launch_is_pasted(typed));
     if (has_program)
         self->timer = g_timeout_add(TYPING_MS, begin_inspection, self);
     else
         show_verdict(self, "dialog-information-symbolic", "dim-label",
-                     _("Choose a program, or type its name. It needs no rebuild."));
+                     _("Choose a program, or type or paste a command. It needs no rebuild."));
 }
 
 // A mistake is shown here, where it can be put right, and not in a new tab.
@@ -167,9 +178,11 @@ static void recall_launches(TtProfileDialog *self) {
     gtk_widget_set_visible(GTK_WIDGET(self->recent), g_variant_n_children(launches) > 1);
 }
 
-TtProfileDialog *tt_profile_dialog_present(GtkWindow *parent) {
+TtProfileDialog *tt_profile_dialog_present(GtkWindow *parent, GVariant *launch) {
     TtProfileDialog *self = g_object_new(TT_TYPE_PROFILE_DIALOG, "transient-for", parent, NULL);
     recall_launches(self);
+    if (launch)
+        fill_fields(self, launch);
     on_changed(self);
     gtk_widget_grab_focus(entry(self, "program"));
     gtk_window_present(GTK_WINDOW(self));
@@ -193,6 +206,7 @@ static void tt_profile_dialog_class_init(TtProfileDialogClass *class) {
     for (gsize i = 0; i < G_N_ELEMENTS(keys); i++)
         gtk_widget_class_bind_template_child_full(widget_class, keys[i], FALSE, 0);
     gtk_widget_class_bind_template_child(widget_class, TtProfileDialog, accept);
+    gtk_widget_class_bind_template_child(widget_class, TtProfileDialog, runs);
     gtk_widget_class_bind_template_child(widget_class, TtProfileDialog, recent);
     gtk_widget_class_bind_template_child(widget_class, TtProfileDialog, options);
     gtk_widget_class_bind_template_child(widget_class, TtProfileDialog, icon);

@@ -8,4 +8,5 @@
 #define TT_TYPE_PROFILE_DIALOG (tt_profile_dialog_get_type())
 G_DECLARE_FINAL_TYPE(TtProfileDialog, tt_profile_dialog, TT, PROFILE_DIALOG, AdwWindow)
 
-TtProfileDialog *tt_profile_dialog_present(GtkWindow *parent);
+// It opens with the fields of `launch`, or for NULL with those of the latest.
+TtProfileDialog *tt_profile_dialog_present(GtkWindow *parent, GVariant *launch);

@@ -21,6 +21,7 @@ struct _TtRunPanel {
 
     TtState *state; // The run keeps it.
     TtRun *run;
+    gboolean has_started;
 };
 
 G_DEFINE_FINAL_TYPE(TtRunPanel, tt_run_panel, GTK_TYPE_BOX)
@@ -46,13 +47,19 @@ static void show_run(TtRunPanel *self) {
     const TtSession *session = tt_state_get_whole(self->state);
     g_autofree char *phase = tt_run_status_text(info);
     g_autofree char *elapsed = session ? tt_units_nanoseconds((double)session->info.elapsed) : NULL;
-    g_autofree char *status = g_strjoin(" · ", phase, elapsed, NULL);
+    g_autofree char *series = g_strdup_printf(_("Run %u of %u"), info->run, info->runs);
+    g_autofree char *status = info->runs > 1 ? g_strjoin(" · ", series, phase, NULL)
+                                             : g_strjoin(" · ", phase, elapsed, NULL);
     gtk_label_set_text(self->status, status);
     TtRunIcon icon = tt_run_status_icon(info);
     gtk_image_set_from_icon_name(self->icon, icon.name);
     gtk_widget_set_css_classes(GTK_WIDGET(self->icon), (const char *[]){icon.style, NULL});
     show_buttons(self, info);
     gtk_widget_set_visible(GTK_WIDGET(self), info->phase != TT_RUN_FAILED);
+    if (info->phase == TT_RUN_RECORDING && !self->has_started &&
+        gtk_widget_get_mapped(self->scroller))
+        gtk_widget_grab_focus(GTK_WIDGET(self->terminal));
+    self->has_started |= info->phase == TT_RUN_RECORDING;
     // A terminal that nobody reads would only swallow the window's shortcuts.
     if (info->phase == TT_RUN_ENDED && !info->runs_on &&
         gtk_widget_is_focus(GTK_WIDGET(self->terminal)))

@@ -1,10 +1,14 @@
 #include "ui/recording/run.h"
 
 #include "collector/host/recording.h"
+#include "data/analysis/merge/merge.h"
+#include "data/presentation/labels.h"
 #include "ui/recording/launch.h"
 #include "ui/recording/refresh-rate.h"
 
+#include <glib/gi18n.h>
 #include <sys/ttydefaults.h>
+#include <sys/wait.h>
 
 enum { POLL_MS = 100, IDLE_POLL_MS = 250 };
 
@@ -29,6 +33,9 @@ struct _TtRun {
     gboolean watched, has_session;
     gboolean pauses; // What TASK_PAUSE asks for.
     TtRefreshRate pace;
+    char *terminal;
+    TtSession *sum; // Of the runs before this one, or NULL.
+    int first_status;
 };
 
 // One visit of a worker to the recording.
@@ -39,6 +46,8 @@ typedef struct {
     Tasks tasks;
     gboolean paused;
     gboolean keeps_session; // The last one was taken when recording stopped.
+    TtSession *sum; // Of earlier runs, to which this one is added if it ends with `first_status`.
+    int first_status;
 
     TtSession *session;
     gboolean over;
@@ -49,6 +58,7 @@ typedef struct {
 G_DEFINE_FINAL_TYPE(TtRun, tt_run, G_TYPE_OBJECT)
 
 static void schedule(TtRun *self);
+static void start_run(TtRun *self);
 
 static gpointer let_go(gpointer recording, GCancellable *cancellable, GError **error) {
     tt_recording_unref(recording);
@@ -65,6 +75,7 @@ static void free_step(gpointer data) {
     g_autofree Step *step = data;
     g_clear_pointer(&step->launch, g_variant_unref);
     g_clear_pointer(&step->session, tt_session_unref);
+    g_clear_pointer(&step->sum, tt_session_unref);
     g_free(step->terminal);
     if (step->recording)
         release(step->recording);
@@ -76,6 +87,17 @@ static void run_step(TtRun *self, const TtJob *job, const Step *step) {
     g_application_hold(application);
     tt_job_start(job, g_memdup2(step, sizeof *step), self, &self->job,
                  (GDestroyNotify)g_application_release, application);
+}
+
+// A run that ends differently did other work, and would spoil the spread between the runs.
+static TtSession *add_to_sum(const Step *step, GError **error) {
+    if (!step->over || step->status != step->first_status || step->tasks & TASK_FINISH)
+        return NULL;
+    g_autoptr(TtSession) session = tt_recording_snapshot(step->recording);
+    g_autoptr(TtMerger) merger = tt_merger_new();
+    return tt_merger_add(merger, step->sum, error) && tt_merger_add(merger, session, error)
+               ? tt_merger_take(merger)
+               : NULL;
 }
 
 static gpointer visit(gpointer input, GCancellable *cancellable, GError **error) {
@@ -93,10 +115,30 @@ static gpointer visit(gpointer input, GCancellable *cancellable, GError **error)
     step->status = tt_recording_get_status(step->recording);
     if (!step->keeps_session && (step->over || step->tasks)) {
         gint64 start = g_get_monotonic_time();
-        step->session = tt_recording_snapshot(step->recording);
+        step->session =
+            step->sum ? add_to_sum(step, error) : tt_recording_snapshot(step->recording);
+        if (step->session)
+            tt_labels_of(step->session);
         step->cost = g_get_monotonic_time() - start;
     }
     return step;
+}
+
+// `session` is what the tab now shows, or NULL if the run that has just ended was left out of it.
+static void continue_series(TtRun *self, const TtSession *session) {
+    TtRunInfo *info = &self->info;
+    if (!session && self->sum)
+        tt_state_toast(
+            self->state,
+            _("Run %u was interrupted or ended differently from the first, and is left out"),
+            info->run);
+    if (!session || info->run == info->runs || info->stopped || info->status < 0 ||
+        !WIFEXITED(info->status) || !sigisemptyset(&info->signals))
+        return;
+    g_clear_pointer(&self->sum, tt_session_unref);
+    self->sum = tt_session_ref(session);
+    self->first_status = info->status;
+    start_run(self);
 }
 
 static void visited(gpointer owner, gpointer result, const GError *error) {
@@ -109,6 +151,7 @@ static void visited(gpointer owner, gpointer result, const GError *error) {
     self->info.status = step->status;
     if (error)
         tt_state_toast(self->state, "%s", error->message);
+    gboolean ends = step->over && self->info.phase != TT_RUN_ENDED;
     if (step->over) {
         self->info.phase = TT_RUN_ENDED;
         self->info.runs_on = !self->info.attached && step->status < 0;
@@ -121,7 +164,9 @@ static void visited(gpointer owner, gpointer result, const GError *error) {
         tt_state_set_session(self->state, step->session, self->has_session);
         self->has_session = TRUE;
     }
-    if (changed)
+    if (ends)
+        continue_series(self, step->session);
+    if (changed || ends)
         g_signal_emit_by_name(self, "changed");
     if (step->tasks & TASK_SNAPSHOT && step->session)
         g_signal_emit_by_name(self, "snapshot", step->session);
@@ -131,7 +176,7 @@ static void visited(gpointer owner, gpointer result, const GError *error) {
 static gboolean is_update_due(TtRun *self) {
     if (!self->has_session)
         return tt_refresh_rate_is_due(&self->pace, NULL);
-    return self->watched && !self->info.runs_on && !tt_state_get_busy(self->state) &&
+    return self->watched && !self->sum && !self->info.runs_on && !tt_state_get_busy(self->state) &&
            tt_refresh_rate_is_due(&self->pace, tt_state_get_whole(self->state));
 }
 
@@ -143,7 +188,9 @@ static gboolean take_step(gpointer data) {
     Step step = {.recording = g_steal_pointer(&self->recording),
                  .tasks = self->tasks | (is_update_due(self) ? TASK_UPDATE : 0),
                  .paused = self->pauses,
-                 .keeps_session = self->info.runs_on};
+                 .keeps_session = self->info.runs_on,
+                 .sum = self->sum ? tt_session_ref(self->sum) : NULL,
+                 .first_status = self->first_status};
     self->tasks = 0;
     run_step(self, &job, &step);
     return G_SOURCE_REMOVE;
@@ -182,24 +229,38 @@ static void started(gpointer owner, gpointer result, const GError *error) {
     self->recording = g_steal_pointer(&step->recording);
     self->info.phase = self->recording ? TT_RUN_RECORDING : TT_RUN_FAILED;
     self->info.paused = step->paused;
-    if (self->recording)
+    if (self->recording) {
         self->info.pid = tt_recording_get_pid(self->recording);
-    else
+    } else if (self->sum) { // The earlier runs stay on show.
+        self->info.phase = TT_RUN_ENDED;
+        self->info.status = self->first_status;
+        tt_state_toast(self->state, "%s", error->message);
+    } else {
         self->info.failure = g_strdup(error->message);
+    }
     tt_refresh_rate_init(&self->pace, self->info.pid);
     schedule(self);
     g_signal_emit_by_name(self, "changed");
 }
 
-TtRun *tt_run_new(TtState *state, GVariant *launch, const char *terminal) {
+static void start_run(TtRun *self) {
     static const TtJob job = {start, started, free_step, NULL};
+    self->info.run++;
+    self->info.phase = TT_RUN_STARTING;
+    self->info.status = -1;
+    Step step = {.launch = g_variant_ref(self->info.launch), .terminal = g_strdup(self->terminal)};
+    run_step(self, &job, &step);
+}
+
+TtRun *tt_run_new(TtState *state, GVariant *launch, const char *terminal) {
     TtRun *self = g_object_new(TT_TYPE_RUN, NULL);
     guint pid;
     self->state = g_object_ref(state);
     self->info.launch = g_variant_ref(launch);
     self->info.attached = g_variant_lookup(launch, "pid", "u", &pid);
-    Step step = {.launch = g_variant_ref(launch), .terminal = g_strdup(terminal)};
-    run_step(self, &job, &step);
+    self->info.runs = tt_launch_runs(launch);
+    self->terminal = g_strdup(terminal);
+    start_run(self);
     return self;
 }
 
@@ -250,6 +311,8 @@ static void dispose(GObject *object) {
     g_clear_pointer(&self->recording, release);
     g_clear_pointer(&self->info.launch, g_variant_unref);
     g_clear_pointer(&self->info.failure, g_free);
+    g_clear_pointer(&self->terminal, g_free);
+    g_clear_pointer(&self->sum, tt_session_unref);
     g_clear_object(&self->state);
     G_OBJECT_CLASS(tt_run_parent_class)->dispose(object);
 }

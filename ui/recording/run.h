@@ -7,6 +7,8 @@
 
 #include <signal.h>
 
+// A launch of several runs shows the first one live, and then the sum of those that are complete.
+
 typedef enum { TT_RUN_STARTING, TT_RUN_RECORDING, TT_RUN_ENDED, TT_RUN_FAILED } TtRunPhase;
 
 typedef struct {
@@ -19,6 +21,7 @@ typedef struct {
     sigset_t signals; // Those that the user has had sent to the program.
     GPid pid;         // Once it is recording.
     int status;       // As from waitpid(), or -1.
+    guint run, runs;  // Which run of how many this is, from 1.
     char *failure;    // In TT_RUN_FAILED.
 } TtRunInfo;
 

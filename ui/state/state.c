@@ -3,11 +3,14 @@
 #include "data/analysis/filter/apply.h"
 #include "data/model/events.h"
 #include "data/model/search.h"
+#include "data/presentation/labels.h"
 #include "ui/state/history.h"
 
 struct _TtState {
     GObject parent;
     TtSession *whole, *session, *whole_baseline, *baseline;
+    TtSession *absolute; // `session`, but for what its percentages are of.
+    gboolean relative;
     TtFilter *filter;
     char *event; // NULL until one is chosen.
     GCancellable *filter_job, *baseline_job;
@@ -89,11 +92,43 @@ const TtSession *tt_state_get_whole(TtState *self) {
     return self->whole;
 }
 
-static void show_session(TtState *self, const TtSession *session) {
-    gboolean had_selection = self->selection != TT_NO_ID;
+const TtSession *tt_state_get_absolute(TtState *self) {
+    return self->absolute;
+}
+
+// A profile that holds only self times has no other.
+static gint64 reference_of(TtState *self) {
+    if (!self->relative || self->selection == TT_NO_ID)
+        return 0;
+    const TtFunction *function = tt_session_function(self->absolute, self->selection);
+    return MAX(MAX(function->tree, function->func), 0);
+}
+
+static void relate_session(TtState *self) {
+    gint64 reference = reference_of(self);
+    g_autoptr(TtSession) session = reference ? tt_session_new_relative(self->absolute, reference)
+                                             : tt_session_ref(self->absolute);
     g_hash_table_remove_all(self->derived);
     replace_session(&self->session, session);
+}
+
+static TtChanges follow_reference(TtState *self) {
+    if (!self->session || reference_of(self) == self->session->reference)
+        return 0;
+    relate_session(self);
+    return TT_CHANGE_SESSION;
+}
+
+void tt_state_set_relative(TtState *self, gboolean relative) {
+    self->relative = relative;
+    emit(self, follow_reference(self));
+}
+
+static void show_session(TtState *self, const TtSession *session) {
+    gboolean had_selection = self->selection != TT_NO_ID;
+    replace_session(&self->absolute, session);
     self->selection = tt_history_find(self->history, session);
+    relate_session(self);
     TtChanges changes = TT_CHANGE_SESSION | (self->new_subject ? TT_CHANGE_SUBJECT : 0);
     self->new_subject = FALSE;
     if (had_selection != (self->selection != TT_NO_ID))
@@ -111,6 +146,8 @@ static gpointer apply_filter(gpointer data, GCancellable *cancellable, GError **
     Filtering *input = data;
     g_autoptr(TtSession) filtered =
         tt_filter_apply(input->whole, input->filter, cancellable, error);
+    if (filtered)
+        tt_labels_of(filtered);
     return filtered ? tt_event_select(filtered, input->event) : NULL;
 }
 
@@ -204,7 +241,7 @@ TtId tt_state_get_selection(TtState *self) {
 static void move_selection(TtState *self, TtId function) {
     self->selection = function;
     g_clear_pointer(&self->source_file, g_free);
-    emit(self, TT_CHANGE_SELECTION);
+    emit(self, TT_CHANGE_SELECTION | follow_reference(self));
 }
 
 void tt_state_select(TtState *self, TtId function) {
@@ -362,6 +399,7 @@ static void finalize(GObject *object) {
     g_hash_table_unref(self->derived);
     replace_session(&self->whole, NULL);
     replace_session(&self->session, NULL);
+    replace_session(&self->absolute, NULL);
     replace_session(&self->whole_baseline, NULL);
     replace_session(&self->baseline, NULL);
     tt_filter_free(self->filter);

@@ -26,6 +26,11 @@ TtState *tt_state_new(void);
 // until there is one.
 const TtSession *tt_state_get_session(TtState *self);
 
+// While it is set, that session's percentages are of the selected function's total time, and each
+// selection brings a new one. The absolute session has those of the total all the same.
+void tt_state_set_relative(TtState *self, gboolean relative);
+const TtSession *tt_state_get_absolute(TtState *self);
+
 // The session before filtering, with all its events.
 const TtSession *tt_state_get_whole(TtState *self);
 

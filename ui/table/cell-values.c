@@ -1,13 +1,14 @@
 #include "ui/table/cell-values.h"
 
-#include "data/demangle/short-names.h"
 #include "data/presentation/units.h"
 #include "ui/presentation/describe.h"
 
 void tt_cell_set_function(TtCell *cell, const TtSession *session, TtId id) {
     const TtFunction *function = tt_session_function(session, id);
     g_autofree char *place = tt_describe_origin(session, id);
-    cell->text = tt_short_name(function->name);
+    cell->text = tt_describe_name(session, id);
+    cell->session = session;
+    cell->function = id;
     cell->marks = function->flags;
     cell->tooltip = g_strjoin("\n", function->name, place, NULL);
 }

@@ -1,5 +1,7 @@
 #include "ui/table/cell.h"
 
+#include "data/model/search.h"
+#include "ui/canvas/palette.h"
 #include "ui/presentation/badges.h"
 #include "ui/presentation/elide.h"
 #include "ui/table/table-private.h"
@@ -88,9 +90,10 @@ static GdkRGBA color_of(GtkWidget *widget, TtTone tone) {
     GtkStyleContext *style = gtk_widget_get_style_context(widget);
     GdkRGBA color;
     gtk_style_context_get_color(style, &color);
-    if (tone == TT_TONE_GOOD || tone == TT_TONE_BAD)
-        gtk_style_context_lookup_color(
-            style, tone == TT_TONE_GOOD ? "success_color" : "error_color", &color);
+    if (tone == TT_TONE_GOOD || tone == TT_TONE_BAD) {
+        TtPalette palette = tt_palette_for_widget(widget);
+        color = tt_palette_change_text(&palette, tone == TT_TONE_BAD);
+    }
     if (tone == TT_TONE_DIM)
         color.alpha *=
             adw_style_manager_get_high_contrast(adw_style_manager_get_default()) ? .9F : .68F;
@@ -176,6 +179,29 @@ static int draw_marks(GtkWidget *widget, GtkSnapshot *snapshot, guint32 flags, i
     return x - left;
 }
 
+// A name whose short form hides what was sought is shown as fully as there is room for.
+static int fit_name(TtTableCell *self, PangoLayout *text, const TtCell *cell, int room) {
+    const char *search = self->table->order->search;
+    gboolean hides = *search && cell->session && !tt_search_text_matches(cell->text, search);
+    int width;
+    if (cell->session && (self->cut || hides)) {
+        g_autofree char *label =
+            tt_elide_function(text, tt_labels_of(cell->session), cell->function,
+                              hides ? TT_LABEL_FULL : TT_LABEL_BRIEF, room);
+        pango_layout_set_text(text, label ? label : cell->text, -1);
+    }
+    if (*search && (cell->session || self->column == 0)) {
+        TtPalette palette = tt_palette_for_widget(GTK_WIDGET(self));
+        GdkRGBA match = tt_palette_match(&palette);
+        tt_elide_mark(text, search,
+                      (PangoColor){(guint16)(match.red * G_MAXUINT16),
+                                   (guint16)(match.green * G_MAXUINT16),
+                                   (guint16)(match.blue * G_MAXUINT16)});
+    }
+    pango_layout_get_pixel_size(text, &width, NULL);
+    return width > room ? tt_elide_name(text, room) : width;
+}
+
 // Marks give up their words before a name is cut. The name gives way to their icons.
 static void draw_name(TtTableCell *self, GtkSnapshot *snapshot, const TtCell *cell, int left) {
     GtkWidget *widget = GTK_WIDGET(self);
@@ -186,8 +212,7 @@ static void draw_name(TtTableCell *self, GtkSnapshot *snapshot, const TtCell *ce
     gboolean marked = width + marks_width <= room || marks_width < room / 2;
     room -= marked ? marks_width : 0;
     self->cut = width > room;
-    if (self->cut)
-        width = tt_elide_name(text, room);
+    width = fit_name(self, text, cell, room);
     draw_text(widget, snapshot, text, left, cell->tone);
     if (marked)
         draw_marks(widget, snapshot, cell->marks, left + width, worded);

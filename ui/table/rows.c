@@ -1,6 +1,7 @@
 #include "ui/table/rows.h"
 
 #include "data/model/sort.h"
+#include "ui/presentation/describe.h"
 
 #include <glib/gi18n.h>
 
@@ -90,10 +91,12 @@ static GArray *filter(const TtRowOrder *order, GCancellable *cancellable) {
     const TtRows *rows = order->rows;
     g_autofree guint8 *found = rows->spec->search(rows->data, order->search, cancellable);
     GArray *shown = g_array_new(FALSE, FALSE, sizeof(TtId));
-    for (guint i = 0; found && i < rows->count; i++) {
-        TtId row = order->sorted ? g_array_index(order->sorted, TtId, i) : i;
-        if (found[row])
-            g_array_append_val(shown, row);
+    for (TtFound kind = TT_FOUND_IN_NAME; found && kind >= TT_FOUND_HIDDEN; kind--) {
+        for (guint i = 0; i < rows->count; i++) {
+            TtId row = order->sorted ? g_array_index(order->sorted, TtId, i) : i;
+            if (found[row] == kind)
+                g_array_append_val(shown, row);
+        }
     }
     return shown;
 }

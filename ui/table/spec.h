@@ -32,7 +32,9 @@ typedef enum {
 // What one cell shows. It starts as zeros; the table frees the strings, which are plain text.
 typedef struct {
     char *text;
-    char *note;    // Dimmed, beside a figure, where there is room.
+    const TtSession *session; // If `text` names a function: its session,
+    TtId function;            // and which.
+    char *note;               // Dimmed, beside a figure, where there is room.
     guint32 marks; // A function's flags: icons after the text, with words where there is room.
     char *tooltip; // By default the text, if it was cut.
     double bar;    // From 0 to 1.
@@ -58,7 +60,8 @@ typedef struct {
     TtId (*function)(gconstpointer data, guint row);
     // With `function`: the selected row and the state's selection follow each other.
     gboolean follows_selection;
-    // Optional: a new byte for each row, set if the state's search finds it. Others are left out.
+    // Optional: a new byte for each row, a TtFound if the state's search finds it. Others are left
+    // out, and hidden matches go last.
     guint8 *(*search)(gconstpointer data, const char *text, GCancellable *cancellable);
     // Optional: items to add to the context menu, as pairs of a label and an action, then NULL.
     const char *const *menu;

@@ -34,6 +34,7 @@ struct _TtTable {
     GPtrArray *columns;         // GtkColumnViewColumn, in the order of the spec.
     GHashTable *cells;          // The set of TtTableCell that exist.
     TtWidths *widths;
+    int longest_name; // In pixels, among the first rows.
     guint fit_idle;
     GSimpleActionGroup *actions;
     TtRows *rows;      // The newest.
@@ -42,12 +43,12 @@ struct _TtTable {
 
     guint sort_column;
     gboolean descending;
-    guint64 chosen, unavailable, attached; // A bit for each column.
-    guint selected;                        // A row of `order`.
-    gboolean keep_place;                   // When the next order arrives.
-    int centering;                         // Frames until the selection is brought into sight.
-    gboolean enters;                       // tt_table_enter() waits for the next order.
-    gboolean quiet;                        // The selection is being moved from within.
+    guint64 chosen, unavailable, squeezed, attached; // A bit for each column.
+    guint selected;                                  // A row of `order`.
+    gboolean keep_place;                             // When the next order arrives.
+    int centering;   // Frames until the selection is brought into sight.
+    gboolean enters; // tt_table_enter() waits for the next order.
+    gboolean quiet;  // The selection is being moved from within.
 };
 
 // table.c

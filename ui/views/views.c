@@ -19,7 +19,7 @@ const TtViewInfo *tt_views_list(guint *count) {
         {"graph", N_("Graph"), N_("Call Graph"), tt_graph_view_get_type},
         {"flame", N_("Flame"), N_("Flame Graph"), tt_flame_view_get_type},
         {"tree", N_("Tree"), N_("Call Tree"), tt_tree_view_get_type},
-        {"calls", N_("Per Call"), N_("Durations of Single Calls"), tt_durations_view_get_type},
+        {"calls", N_("Durations"), N_("Durations of Single Calls"), tt_durations_view_get_type},
         {"source", N_("Source"), N_("Source Code"), tt_source_view_get_type},
         {"compare", N_("Compare"), N_("Changes from a Baseline"), tt_compare_view_get_type},
         {"waits", N_("Waits"), N_("Waits and Processes"), tt_waits_view_get_type},

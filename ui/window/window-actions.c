@@ -10,6 +10,7 @@
 #include "ui/recording/profile-dialog.h"
 #include "ui/util/settings.h"
 #include "ui/views/views.h"
+#include "ui/window/help.h"
 
 #include <glib/gi18n.h>
 
@@ -39,6 +40,11 @@ static gboolean a_file(TtPage *page) {
 
 static gboolean a_run(TtPage *page) {
     return tt_page_get_run(page) != NULL;
+}
+
+static gboolean a_command(TtPage *page) {
+    const TtSession *whole = tt_state_get_whole(tt_page_get_state(page));
+    return a_run(page) || (whole && whole->info.method && whole->info.title);
 }
 
 static gboolean a_source(TtPage *page) {
@@ -141,7 +147,7 @@ static void show_view(TtWindow *self, TtPage *page, GVariant *parameter) {
 }
 
 static void profile(TtWindow *self, TtPage *page, GVariant *parameter) {
-    g_signal_connect_swapped(tt_profile_dialog_present(GTK_WINDOW(self)), "launch",
+    g_signal_connect_swapped(tt_profile_dialog_present(GTK_WINDOW(self), NULL), "launch",
                              G_CALLBACK(tt_window_record), self);
 }
 
@@ -205,6 +211,10 @@ static void show_shortcuts(TtWindow *self, TtPage *page, GVariant *parameter) {
     gtk_window_present(window);
 }
 
+static void show_help(TtWindow *self, TtPage *page, GVariant *parameter) {
+    tt_help_present(GTK_WINDOW(self));
+}
+
 static const Action actions[] = {
     {"open", open_files, NULL, "<Control>o", NULL},
     {"open-merged", open_merged, NULL, "<Control><Shift>o", NULL},
@@ -222,7 +232,7 @@ static const Action actions[] = {
     {"profile", profile, NULL, "<Control>p", NULL},
     {"attach", attach, NULL, "<Control><Shift>p", NULL},
     {"demo", demo, NULL, NULL, NULL},
-    {"profile-again", profile_again, a_run, "F5", NULL},
+    {"profile-again", profile_again, a_command, "F5", NULL},
     {"retry", retry, a_source, NULL, NULL},
     {"pause", pause_run, tt_page_is_recording, "<Control>space", NULL},
     {"reset", reset, tt_page_is_recording, "<Control><Shift>r", NULL},
@@ -233,6 +243,7 @@ static const Action actions[] = {
     {"export", export, a_session, "<Control>e", NULL},
     {"set-frequency", set_frequency, ticks, NULL, NULL},
     {"choose-baseline", choose_baseline, a_session, "<Control>d", NULL},
+    {"help", show_help, NULL, "F1", NULL},
     {"show-shortcuts", show_shortcuts, NULL, "<Control>question", NULL},
 };
 

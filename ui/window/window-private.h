@@ -10,11 +10,12 @@ struct _TtWindow {
     AdwWindowTitle *title;
     AdwToastOverlay *toasts;
     GtkStack *stack;
-    GtkWidget *start, *output_buttons;
+    GtkWidget *start, *output_buttons, *recovered_bar;
+    GtkLabel *recovered_label;
     AdwTabView *tabs;
     GMenu *recent_menu;
 
-    gboolean closing; // The window goes once its last unsaved tab has.
+    GStrv recovered;
 };
 
 // window.c. The present page is NULL while the start page is shown.

@@ -6,6 +6,7 @@
 #include "data/util/install-paths.h"
 #include "ui/dialogs/message.h"
 #include "ui/recording/launch.h"
+#include "ui/recording/profile-dialog.h"
 
 #include <glib/gi18n.h>
 
@@ -58,7 +59,26 @@ void tt_window_record(TtWindow *self, GVariant *launch) {
     record(self, launch);
 }
 
+static void record_against(TtPage *page, GVariant *launch) {
+    TtWindow *self = TT_WINDOW(gtk_widget_get_root(GTK_WIDGET(page)));
+    tt_state_set_baseline(tt_page_get_state(record(self, launch)),
+                          tt_state_get_whole(tt_page_get_state(page)));
+}
+
+// A file may come from anyone, so its command is shown before it is run.
+static void offer_again(TtWindow *self, TtPage *page) {
+    g_autofree char *folder = tt_page_dup_folder(page);
+    g_autoptr(GVariant) launch =
+        tt_launch_of_session(tt_state_get_whole(tt_page_get_state(page)), folder);
+    g_signal_connect_object(tt_profile_dialog_present(GTK_WINDOW(self), launch), "launch",
+                            G_CALLBACK(record_against), page, G_CONNECT_SWAPPED);
+}
+
 void tt_window_record_again(TtWindow *self, TtPage *page) {
+    if (!tt_page_get_run(page)) {
+        offer_again(self, page);
+        return;
+    }
     const TtSession *earlier = tt_state_get_whole(tt_page_get_state(page));
     g_autoptr(GVariant) launch = g_variant_ref(tt_run_get_info(tt_page_get_run(page))->launch);
     if (!earlier)

@@ -119,16 +119,26 @@ void tt_window_open_each(TtWindow *self, const TtInputFiles *source) {
 }
 
 void tt_window_offer_recovered(TtWindow *self) {
-    g_auto(GStrv) paths = tt_autosave_recover();
-    for (char **path = paths; *path; path++) {
-        g_autofree char *name = g_filename_display_basename(*path);
-        g_autofree char *markup = g_markup_printf_escaped(_("Recovered “%s”"), name);
-        AdwToast *toast = g_object_new(ADW_TYPE_TOAST, "title", markup, "timeout", 0,
-                                       "button-label", _("_Open"), "action-name", "win.open-path",
-                                       "action-target", g_variant_new_bytestring(*path), NULL);
-        adw_toast_overlay_add_toast(self->toasts, toast);
-        tt_recent_add(*path);
-    }
+    g_strfreev(self->recovered);
+    self->recovered = tt_autosave_recover();
+    guint count = g_strv_length(self->recovered);
+    if (count == 0)
+        return;
+    for (guint i = 0; i < count; i++)
+        tt_recent_add(self->recovered[i]);
+    g_autofree char *name = g_filename_display_basename(self->recovered[0]);
+    g_autofree char *text =
+        count == 1 ? g_strdup_printf(_("Recovered “%s”"), name)
+                   : g_strdup_printf(ngettext("Recovered %u recording that was not saved",
+                                              "Recovered %u recordings that were not saved", count),
+                                     count);
+    gtk_label_set_text(self->recovered_label, text);
+    gtk_widget_show(self->recovered_bar);
+}
+
+static void open_recovered(TtWindow *self) {
+    gtk_widget_hide(self->recovered_bar);
+    tt_window_open_each(self, &(TtInputFiles){.paths = self->recovered});
 }
 
 static gboolean on_drop(TtWindow *self, const GValue *value) {
@@ -197,6 +207,7 @@ static void dispose(GObject *object) {
     if (self->tabs)
         g_signal_handlers_disconnect_by_data(self->tabs, self);
     self->tabs = NULL;
+    g_clear_pointer(&self->recovered, g_strfreev);
     G_OBJECT_CLASS(tt_window_parent_class)->dispose(object);
 }
 
@@ -214,6 +225,10 @@ static void tt_window_class_init(TtWindowClass *class) {
     gtk_widget_class_bind_template_child(widget_class, TtWindow, output_buttons);
     gtk_widget_class_bind_template_child(widget_class, TtWindow, tabs);
     gtk_widget_class_bind_template_child(widget_class, TtWindow, recent_menu);
+    gtk_widget_class_bind_template_child(widget_class, TtWindow, recovered_bar);
+    gtk_widget_class_bind_template_child(widget_class, TtWindow, recovered_label);
+    gtk_widget_class_bind_template_callback(widget_class, open_recovered);
+    gtk_widget_class_bind_template_callback(widget_class, gtk_widget_hide);
 }
 
 static void tt_window_init(TtWindow *self) {

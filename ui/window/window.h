@@ -16,3 +16,6 @@ void tt_window_open_each(TtWindow *self, const TtInputFiles *source);
 
 // Tells of the recordings that earlier windows left unsaved, and makes them recent files.
 void tt_window_offer_recovered(TtWindow *self);
+
+// Closes every window, after one question for all the tabs that have something to lose.
+void tt_window_close_all(GtkApplication *application);

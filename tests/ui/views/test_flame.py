@@ -14,6 +14,7 @@ class Flame(ViewsCase):
         window = self.open_profile("flame")
         self.assertAlmostEqual(self.share("parse"), 0.7, delta=0.01)
         self.assertLess(self.thing(CANVAS, "lex").y, self.thing(CANVAS, "parse").y)
+        window.shows("compiler", within="flame-legend")
         window.gone("Estimated from call counts: this profile holds no call paths.")
 
         window.click(self.thing(CANVAS, "parse"))

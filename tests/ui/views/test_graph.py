@@ -14,7 +14,7 @@ CANVAS = "graph-canvas"
 class Graph(ViewsCase):
     def test_it_starts_at_the_hottest_function_and_follows_clicks_and_keys(self):
         window = self.open_profile("graph")
-        self.assertIn("Calls: 2000\nTime: 600 ms (60.0%)", self.thing(CANVAS, "parse → lex").label)
+        self.assertIn("Calls: 2,000\nTime: 600 ms (60.0%)", self.thing(CANVAS, "parse → lex").label)
         window.expect(window.selection, "lex")
         self.assertLess(self.thing(CANVAS, "parse").y, self.thing(CANVAS, "lex").y)
         self.assertNotIn("emit", self.drawn(CANVAS))
@@ -51,7 +51,23 @@ class Graph(ViewsCase):
 
         window.click("Whole Program")
         self.thing(CANVAS, "<b>&work")
-        window.shows("7 of 22 functions", within="graph-summary")
+        self.thing(CANVAS, "The start of the program and of its threads")
+        window.shows("5 of 22 functions", within="graph-summary")
+
+    def test_a_wide_fan_opens_whole_and_legible_with_the_heaviest_first(self):
+        window = self.window = self.open_text("main;hub 900\n" + "".join(
+            f"main;hub;a_callee_with_a_long_name_{n} {100 + n * 7 % 25}\n" for n in range(25)))
+        window.show_view("graph")
+        canvas = window.find(name=CANVAS)
+        self.thing(CANVAS, "hub")
+        callees = sorted((box.y, box.x, box, int(name.rpartition("_")[2]) * 7 % 25)
+                         for name, box in self.drawn(CANVAS).items() if name.startswith("a_"))
+        self.assertGreater(len(callees), 7)
+        self.assertEqual([extra for *_, extra in callees], list(range(24, 24 - len(callees), -1)))
+        for y, x, box, _ in callees:
+            self.assertGreater(box.height, 30)
+            self.assertTrue(canvas.x <= x and x + box.width <= canvas.x + canvas.width)
+            self.assertTrue(canvas.y <= y and y + box.height <= canvas.y + canvas.height)
 
     def test_options_set_depth_and_direction_and_the_minimap_pans(self):
         window = self.open_profile("graph")
@@ -59,9 +75,11 @@ class Graph(ViewsCase):
         window.click("Graph Options")
         window.click(window.find("Levels of callers", type="GtkSpinButton"), at=(10, 10))
         window.key("Down")
-        window.click(window.find("Left to right", type="GtkSwitch"))
+        window.click(window.find("Direction", type="GtkDropDown"))
+        window.click("Left to Right")
+        window.gone("Top to Bottom")
         window.key("Escape")
-        self.expect_drawn(CANVAS, ["1 more caller of parse", "parse", "lex"])
+        self.expect_drawn(CANVAS, ["parse", "lex"])
         window.wait(lambda: self.thing(CANVAS, "parse").y == self.thing(CANVAS, "lex").y, "a row")
 
         window.click(CANVAS, at=(5, 5))

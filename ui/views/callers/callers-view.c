@@ -1,8 +1,8 @@
 #include "ui/views/callers/callers-view.h"
 
-#include "data/demangle/short-names.h"
 #include "data/model/events.h"
 #include "data/presentation/units.h"
+#include "ui/presentation/describe.h"
 #include "ui/state/shared-trees.h"
 #include "ui/table/cell-values.h"
 #include "ui/widgets/controls.h"
@@ -143,7 +143,7 @@ static void show_edges(TtTable *table, Edges edges, gboolean keep_place) {
 
 static void show_subject(TtCallersView *self, const TtSession *session, TtId id) {
     const TtFunction *function = tt_session_function(session, id);
-    g_autofree char *name = tt_short_name(function->name);
+    g_autofree char *name = tt_describe_name(session, id);
     g_autofree char *calls = tt_units_count(tt_figure_value(function->calls));
     g_autofree char *tree = tt_units_spent(
         session, tt_figure_value(tt_session_shown_time(session, id, function->tree)), 1);

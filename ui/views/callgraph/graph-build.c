@@ -1,13 +1,14 @@
 #include "ui/views/callgraph/graph-build.h"
 
 #include "data/model/search.h"
+#include "data/presentation/labels.h"
 #include "data/presentation/units.h"
 #include "ui/presentation/describe.h"
 #include "ui/presentation/difference.h"
 
 #include <glib/gi18n.h>
 
-enum { MOST_VANISHED = 12 };
+enum { MOST_VANISHED = 12, LONGEST_TITLE = 44 };
 
 static char *function_key(const TtSession *session, TtId id) {
     const TtFunction *function = tt_session_function(session, id);
@@ -15,6 +16,12 @@ static char *function_key(const TtSession *session, TtId id) {
     const char *file = function->flags & TT_FUNCTION_LOCAL ? function->file : NULL;
     return g_strjoin("\n", function->symbol, module ? module : "", file ? file : "",
                      function->compile_unit, NULL);
+}
+
+static char *title_of(const TtSession *session, TtId function) {
+    g_autofree char *label = tt_labels_fit(tt_labels_of(session), function,
+                                           &(TtLabelSpace){TT_LABEL_BRIEF, .room = LONGEST_TITLE});
+    return g_strdelimit(g_strdup(label ? label : ""), "\n\r\t", ' ');
 }
 
 static gboolean calls_itself(const TtSession *session, TtId function) {
@@ -62,7 +69,7 @@ static void add_function(TtGraphModel *model, const TtGraphInput *source, TtId f
     TtGraphNode node = {.kind = TT_PRUNED_FUNCTION,
                         .function = function,
                         .key = function_key(model->session, function),
-                        .title = tt_describe_name(model->session, function),
+                        .title = title_of(model->session, function),
                         .recursive = calls_itself(model->session, function),
                         .found = *source->search &&
                                  tt_search_matches(model->session, function, source->search)};
@@ -89,6 +96,15 @@ static void add_placeholder(TtGraphModel *model, const TtPrunedNode *pruned) {
         .title = g_strdup_printf(ngettext("%s more", "%s more", pruned->hidden), count),
         .details = g_strconcat(heading, "\n", _("Click to show the heaviest of them"), NULL),
         .dashed = TRUE};
+    g_array_append_val(model->nodes, node);
+}
+
+static void add_start(TtGraphModel *model) {
+    TtGraphNode node = {.kind = TT_PRUNED_START,
+                        .function = TT_NO_ID,
+                        .key = g_strdup(""),
+                        .title = g_strdup(C_("call graph", "Start")),
+                        .details = g_strdup(_("The start of the program and of its threads"))};
     g_array_append_val(model->nodes, node);
 }
 
@@ -127,6 +143,36 @@ static void word_edge(const TtGraphModel *model, const TtCosts *costs, TtGraphEd
         edge->label = tt_units_spent_share(model->session, time);
 }
 
+// Takes `line`.
+static void add_label_line(TtGraphEdge *edge, char *line) {
+    g_autofree char *old = edge->label, *owned = line;
+    edge->label = old ? g_strconcat(old, "\n", line, NULL) : g_strdup(line);
+}
+
+static void word_skipped(TtGraphEdge *edge, const TtPrunedEdge *pruned) {
+    g_autofree char *count = tt_units_count(pruned->skipped), *details = edge->details;
+    add_label_line(edge, g_strdup_printf(ngettext("via %s", "via %s", pruned->skipped), count));
+    g_autofree char *line =
+        g_strdup_printf(ngettext("By way of %s function that is not shown",
+                                 "By way of %s functions that are not shown", pruned->skipped),
+                        count);
+    edge->details = g_strconcat(details, "\n", line, NULL);
+}
+
+// An arrow to a placeholder says how much time that hides, and one from it how many calls.
+static void word_sum(const TtGraphModel *model, TtGraphEdge *edge, const TtPrunedEdge *pruned) {
+    TtPrunedKind from = tt_graph_model_node(model, edge->from)->kind;
+    if (model->differential || from == TT_PRUNED_START)
+        return;
+    edge->label = from == TT_PRUNED_MORE_CALLERS && pruned->calls != TT_UNKNOWN
+                      ? count_label((double)pruned->calls)
+                      : tt_units_spent_share(model->session, pruned->time);
+    GString *text = edge_heading(model, edge);
+    tt_describe_add(text, _("Calls"), tt_units_count(tt_figure_value(pruned->calls)));
+    tt_describe_add(text, _("Time"), tt_describe_time(model->session, pruned->time));
+    edge->details = g_string_free(text, FALSE);
+}
+
 static void word_edge_change(const TtGraphModel *model, TtGraphEdge *edge, const TtChange *calls) {
     GString *text = edge_heading(model, edge);
     tt_describe_add(text, _("Calls"), tt_difference_text(calls, NULL));
@@ -151,10 +197,17 @@ static void add_edges(TtGraphModel *model, const TtGraphInput *source) {
                             .to = pruned->to,
                             .weight = (double)MAX(pruned->time, 0) / (double)heaviest,
                             .dashed = pruned->edge == TT_NO_ID};
-        if (!edge.dashed && changes)
+        if (edge.dashed)
+            word_sum(model, &edge, pruned);
+        else if (changes)
             word_edge_change(model, &edge, &changes[pruned->edge]);
-        else if (!edge.dashed)
+        else
             word_edge(model, source->costs, &edge, pruned);
+        if (pruned->skipped)
+            word_skipped(&edge, pruned);
+        else if (model->session->reference && !changes && !edge.dashed &&
+                 pruned->calls != TT_UNKNOWN && edge.from != edge.to)
+            add_label_line(&edge, tt_units_spent_share(model->session, pruned->time));
         g_array_append_val(model->edges, edge);
     }
 }
@@ -171,7 +224,7 @@ static guint find_vanished(TtGraphModel *model, const TtGraphInput *source, TtId
     TtGraphNode node = {.kind = TT_PRUNED_FUNCTION,
                         .function = TT_NO_ID,
                         .key = g_steal_pointer(&key),
-                        .title = tt_describe_name(before, earlier),
+                        .title = title_of(before, earlier),
                         .dashed = TRUE};
     word_change(&node, source, source->comparison->rows[TT_BEFORE][earlier]);
     g_array_append_val(model->nodes, node);
@@ -186,9 +239,11 @@ static void add_vanished(TtGraphModel *model, const TtGraphInput *source) {
     guint shown = model->nodes->len, room = MOST_VANISHED;
     for (guint from = 0; from < shown; from++) {
         const TtGraphNode *node = tt_graph_model_node(model, from);
+        if (node->kind != TT_PRUNED_FUNCTION)
+            continue;
         TtId row = comparison->rows[TT_AFTER][node->function];
         TtId caller = tt_comparison_row(comparison, row)->ids[TT_BEFORE];
-        if (node->kind != TT_PRUNED_FUNCTION || caller == TT_NO_ID)
+        if (caller == TT_NO_ID)
             continue;
         TtIds calls = tt_session_callees(before, caller);
         for (guint i = 0; i < calls.count; i++) {
@@ -224,6 +279,8 @@ void tt_graph_model_build(TtGraphModel *model, const TtGraphInput *source) {
         const TtPrunedNode *node = &g_array_index(model->pruned->nodes, TtPrunedNode, i);
         if (node->kind == TT_PRUNED_FUNCTION)
             add_function(model, source, node->function);
+        else if (node->kind == TT_PRUNED_START)
+            add_start(model);
         else
             add_placeholder(model, node);
     }

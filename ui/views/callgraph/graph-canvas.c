@@ -8,10 +8,8 @@
 enum { MAP_SIDE = 130, MAP_INSET = 16, PAN_STEP = 80, GLIDE_MS = 220, MOST_GLIDING = 120 };
 
 #define MOST_SCALE 4.0
-// A graph is shrunk unasked only as far as its names stay easy to read.
-#define READABLE_SCALE 0.72
-// For one that does not fit even so.
-#define PARTIAL_SCALE 0.85
+// A little less than a graph is made for, as the window may have changed since.
+#define READABLE_SCALE (TT_GRAPH_READABLE_SCALE * 0.9)
 
 struct _TtGraphCanvas {
     TtCanvas parent;
@@ -65,9 +63,8 @@ static void pan(TtGraphCanvas *self, double x, double y) {
 }
 
 static double fitting_scale(TtGraphCanvas *self) {
-    TtBox room = tt_box_grow(bounds(self), -TT_GRAPH_MARGIN);
-    return fmin(1, fmin(fmax(room.width, 1) / fmax(self->model->size.x, 1),
-                        fmax(room.height, 1) / fmax(self->model->size.y, 1)));
+    return tt_graph_model_fitting_scale(self->model,
+                                        (TtPoint){bounds(self).width, bounds(self).height});
 }
 
 // Along one axis: the origin that puts `focus` nearest the middle with no room wasted.
@@ -77,11 +74,22 @@ static double place(double view, double whole, double focus) {
     return fmax(view - whole - TT_GRAPH_MARGIN, fmin(view / 2 - focus, TT_GRAPH_MARGIN));
 }
 
+// Midway between the selected function and its heaviest callee.
+static TtPoint focus_of(TtGraphCanvas *self) {
+    guint node = self->selected != TT_NO_ID ? self->selected : 0;
+    TtPoint way = self->model->sideways ? (TtPoint){1, 0} : (TtPoint){0, 1};
+    guint next = tt_graph_model_walk(self->model, node, way);
+    TtPoint a = tt_box_centre(tt_graph_model_node(self->model, node)->box);
+    TtPoint b =
+        tt_box_centre(tt_graph_model_node(self->model, next != TT_NO_ID ? next : node)->box);
+    return (TtPoint){(a.x + b.x) / 2, (a.y + b.y) / 2};
+}
+
 static void frame(TtGraphCanvas *self) {
     if (!self->zoomed)
-        self->scale = fitting_scale(self) >= READABLE_SCALE ? fitting_scale(self) : PARTIAL_SCALE;
-    guint node = self->selected != TT_NO_ID ? self->selected : 0;
-    TtPoint focus = tt_box_centre(tt_graph_model_node(self->model, node)->box);
+        self->scale =
+            fitting_scale(self) >= READABLE_SCALE ? fitting_scale(self) : TT_GRAPH_READABLE_SCALE;
+    TtPoint focus = focus_of(self);
     TtBox view = bounds(self), whole = model_on_screen(self);
     self->moved = FALSE;
     move_to(self, (TtPoint){place(view.width, whole.width, focus.x * self->scale),
@@ -358,7 +366,8 @@ void tt_graph_canvas_set_model(TtGraphCanvas *self, const TtGraphModel *model, T
     self->cursor = model->centre != TT_NO_ID ? model->centre : 0;
     if (framing == TT_FRAMING_AFRESH)
         self->zoomed = FALSE;
-    if (old && framing == TT_FRAMING_HOLD)
+    if (old && framing == TT_FRAMING_HOLD &&
+        (self->moved || model->plan || fitting_scale(self) < READABLE_SCALE))
         hold(self, old, anchor);
     else
         frame(self);

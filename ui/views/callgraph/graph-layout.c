@@ -1,5 +1,6 @@
 #include "ui/views/callgraph/graph-layout.h"
 
+#include "data/model/priority-queue.h"
 #include "ui/views/callgraph/graph-paint.h"
 
 #include <glib/gi18n.h>
@@ -38,21 +39,28 @@ static guint topmost_caller(const TtGraphModel *model) {
 // This is no picture, as data/formats/dot/writer.h makes: dot gets only sizes, and never a name.
 static char *describe(const TtGraphModel *model) {
     GString *text = g_string_new("digraph {\nnode [shape=box fixedsize=true label=\"\"]\n");
-    g_string_append(text, model->sideways ? "rankdir=LR nodesep=0.16 ranksep=0.2\n"
-                                          : "nodesep=0.2 ranksep=0.3\n");
+    g_string_append(text, model->sideways ? "rankdir=LR nodesep=0.12 ranksep=0.14\n"
+                                          : "nodesep=0.16 ranksep=0.22\n");
     if (model->edges->len > MANY_EDGES)
         g_string_append(text, "mclimit=0.2 nslimit=2 nslimit1=2 searchsize=10\n");
     // dot opens cycles going down from the node that it meets first, so callers stay above.
     if (model->nodes->len > 0)
-        g_string_append_printf(text, "%u\n", topmost_caller(model));
+        g_string_append_printf(text, "%u\n", model->whole ? 0 : topmost_caller(model));
     for (guint i = 0; i < model->nodes->len; i++) {
         g_string_append_printf(text, "%u [", i);
         append_inches(text, "width", tt_graph_model_node(model, i)->box.width);
         append_inches(text, "height", tt_graph_model_node(model, i)->box.height);
         g_string_append(text, "]\n");
     }
+    // The first function's callees stand in the order of their edges, and others start out so.
+    g_string_append(text, model->nodes->len > 0 ? "0 [ordering=out]\n" : "");
+    g_autoptr(GArray) order = tt_priority_queue_new();
     for (guint i = 0; i < model->edges->len; i++) {
         const TtGraphEdge *edge = tt_graph_model_edge(model, i);
+        tt_priority_queue_push(order, edge->dashed ? -1 : edge->weight, i, 0);
+    }
+    for (TtWeightedId next; tt_priority_queue_pop(order, &next);) {
+        const TtGraphEdge *edge = tt_graph_model_edge(model, next.id);
         g_string_append_printf(text, "%u -> %u [weight=%d", edge->from, edge->to,
                                1 + (int)(edge->weight * 20));
         if (edge->label)

@@ -47,6 +47,11 @@ void tt_graph_model_unref(TtGraphModel *model) {
     g_atomic_rc_box_release_full(model, clear_model);
 }
 
+double tt_graph_model_fitting_scale(const TtGraphModel *model, TtPoint room) {
+    return fmin(1, fmin(fmax(room.x - 2 * TT_GRAPH_MARGIN, 1) / fmax(model->size.x, 1),
+                        fmax(room.y - 2 * TT_GRAPH_MARGIN, 1) / fmax(model->size.y, 1)));
+}
+
 guint tt_graph_model_find(const TtGraphModel *model, const char *key) {
     for (guint i = 0; i < model->nodes->len; i++)
         if (g_str_equal(tt_graph_model_node(model, i)->key, key))

@@ -4,6 +4,11 @@
 #include "data/analysis/callgraph/prune.h"
 #include "ui/canvas/paint.h"
 
+enum { TT_GRAPH_MARGIN = 16 };
+
+// A graph is shrunk unasked only as far as its names stay easy to read.
+#define TT_GRAPH_READABLE_SCALE 0.75
+
 typedef struct {
     TtPrunedKind kind;
     TtId function; // In the model's session; TT_NO_ID for one that has vanished.
@@ -29,7 +34,9 @@ typedef struct {
 typedef struct TtGraphModel TtGraphModel;
 struct TtGraphModel {
     TtSession *session;
-    TtPruned *pruned; // What it shows.
+    TtPruned *pruned;                         // What it shows.
+    guint budget, caller_depth, callee_depth; // What it was pruned with.
+    gboolean whole; // Of the whole program: then its first node is the outermost.
     GArray *nodes, *edges;
     guint centre; // The node of the selected function, or TT_NO_ID.
     gboolean differential, sideways;
@@ -43,6 +50,9 @@ TtGraphModel *tt_graph_model_new(const TtSession *session, const PangoFontDescri
 TtGraphModel *tt_graph_model_ref(const TtGraphModel *model);
 void tt_graph_model_unref(TtGraphModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtGraphModel, tt_graph_model_unref)
+
+// The scale, of at most 1, at which all of it is in sight.
+double tt_graph_model_fitting_scale(const TtGraphModel *model, TtPoint room);
 
 // These return an index, or TT_NO_ID.
 guint tt_graph_model_find(const TtGraphModel *model, const char *key);

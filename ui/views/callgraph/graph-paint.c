@@ -5,7 +5,7 @@
 #include <cairo-svg.h>
 #include <math.h>
 
-enum { RADIUS = 8, TOP_PADDING = 6, ARROW_LENGTH = 10, WRAP_EMS = 15, LABEL_PADDING = 5 };
+enum { RADIUS = 8, TOP_PADDING = 5, ARROW_LENGTH = 10, WRAP_EMS = 12, LABEL_PADDING = 5 };
 
 // Below this many pixels to the em, text is a smudge that is not worth its cost.
 #define LEAST_EM 3.5
@@ -107,7 +107,7 @@ static void paint_node_text(const Painter *p, const TtGraphNode *node, TtBox box
         top = show_centred(p->cr, p->title, x, top);
     } else {
         pango_layout_set_text(p->small, node->title, -1);
-        tt_paint_colour(p->cr, p->palette->accent);
+        tt_paint_colour(p->cr, node->dashed ? p->palette->accent : p->palette->text);
         top = show_centred(p->cr, p->small, x, top);
     }
     if (node->figures) {

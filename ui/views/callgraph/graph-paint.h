@@ -4,7 +4,7 @@
 #include "ui/canvas/palette.h"
 #include "ui/views/callgraph/graph-model.h"
 
-enum { TT_GRAPH_PADDING = 11, TT_GRAPH_MARGIN = 20 };
+enum { TT_GRAPH_PADDING = 11 };
 
 typedef struct {
     guint selected, cursor, hovered; // Nodes, or TT_NO_ID.

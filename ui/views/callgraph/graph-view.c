@@ -4,46 +4,43 @@
 #include "data/presentation/units.h"
 #include "ui/state/shared-trees.h"
 #include "ui/util/settings.h"
-#include "ui/views/callgraph/graph-build.h"
 #include "ui/views/callgraph/graph-canvas.h"
 #include "ui/views/callgraph/graph-export.h"
-#include "ui/views/callgraph/graph-layout.h"
+#include "ui/views/callgraph/graph-fit.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/pane.h"
 
 #include <glib/gi18n.h>
 
-enum { SPINNER_DELAY_MS = 400 };
+enum { SPINNER_DELAY_MS = 400, RESIZE_MS = 200, NOTABLE_RESIZE = 60 };
 
 struct _TtGraphView {
     TtView parent;
     // From the template.
     TtGraphCanvas *canvas;
     GtkWidget *pane, *near, *whole, *progress, *spinner, *summary, *legend;
-    GtkWidget *caller_depth, *callee_depth, *least_percent, *most_functions, *colour, *sideways;
+    GtkWidget *caller_depth, *callee_depth, *least_percent, *most_functions, *colour, *direction,
+        *fits;
     // Owned.
     TtComparison *comparison;
     TtSession *expanded; // The session that the ids of `expansions` belong to.
     GArray *expansions;  // TtExpansion
     GCancellable *job;
-    guint spinner_source;
+    guint spinner_source, resize_source;
+    TtPoint room; // What the graph is fitted to.
 
     gboolean stale;     // A new model is due.
     gboolean rearrange; // It may not keep the places of the one on view.
     gboolean stopped;   // The user cancelled the layout, so live updates start no other.
-    gboolean settled;
+    gboolean settled, outgrown;
     TtFraming framing; // For the next model.
 };
 
+// It owns what `graph` points to.
 typedef struct {
+    TtGraphRequest graph;
     TtSharedCosts *costs;
-    TtComparison *comparison;
-    TtGraphModel *model, *earlier;
-    TtPruneOptions options;
     GArray *expansions;
-    TtId selection;
-    char *search;
-    gboolean by_func_time;
 } Request;
 
 G_DEFINE_FINAL_TYPE(TtGraphView, tt_graph_view, TT_TYPE_VIEW)
@@ -55,29 +52,21 @@ static TtState *state_of(TtGraphView *self) {
 static void free_request(gpointer data) {
     g_autofree Request *request = data;
     tt_shared_costs_unref(request->costs);
-    g_clear_pointer(&request->comparison, tt_comparison_unref);
-    g_clear_pointer(&request->earlier, tt_graph_model_unref);
-    tt_graph_model_unref(request->model);
+    const TtGraphRequest *graph = &request->graph;
+    if (graph->input.comparison)
+        tt_comparison_unref((TtComparison *)graph->input.comparison);
+    if (graph->earlier)
+        tt_graph_model_unref((TtGraphModel *)graph->earlier);
+    pango_font_description_free((PangoFontDescription *)graph->font);
+    g_free((char *)graph->input.search);
     g_array_unref(request->expansions);
-    g_free(request->search);
 }
 
 static gpointer make_model(gpointer input, GCancellable *cancellable, GError **error) {
     Request *request = input;
-    TtGraphModel *model = request->model;
-    request->options.expansions = (const TtExpansion *)request->expansions->data;
-    request->options.expansion_count = request->expansions->len;
-    model->pruned =
-        tt_prune(model->session, request->costs->costs, &request->options, cancellable, error);
-    if (!model->pruned)
-        return NULL;
-    tt_graph_model_build(model, &(TtGraphInput){request->costs->costs, request->comparison,
-                                                request->search, request->by_func_time});
-    model->centre = tt_graph_model_find_function(model, request->selection);
-    if ((request->earlier && tt_graph_model_keep_places(model, request->earlier)) ||
-        tt_graph_model_lay_out(model, cancellable, error))
-        return tt_graph_model_ref(model);
-    return NULL;
+    request->graph.options.expansions = (const TtExpansion *)request->expansions->data;
+    request->graph.options.expansion_count = request->expansions->len;
+    return tt_graph_fit(&request->graph, cancellable, error);
 }
 
 static void show_progress(TtGraphView *self, gboolean shown) {
@@ -128,6 +117,11 @@ static void show_model(gpointer owner, gpointer result, const GError *error) {
         gtk_widget_action_set_enabled(GTK_WIDGET(self), "graph.export", TRUE);
         tt_graph_canvas_set_model(self->canvas, model, self->framing);
         summarise(self, model);
+        // A live graph that has outgrown its room is fitted anew with its next figures.
+        self->outgrown =
+            self->framing == TT_FRAMING_HOLD && self->expansions->len == 0 &&
+            tt_graph_model_fitting_scale(model, self->room) < TT_GRAPH_READABLE_SCALE * 0.9 &&
+            !model->plan;
         self->framing = TT_FRAMING_HOLD;
         self->rearrange = FALSE;
     }
@@ -140,13 +134,12 @@ static gboolean shows_whole(TtGraphView *self) {
 static TtPruneOptions read_options(TtGraphView *self) {
     GSettings *settings = tt_settings_get();
     TtId centre = shows_whole(self) ? TT_NO_ID : tt_state_get_selection(state_of(self));
-    return (TtPruneOptions){
-        .centre = centre,
-        .caller_depth = g_settings_get_uint(settings, "graph-caller-depth"),
-        .callee_depth = centre == TT_NO_ID ? TT_PRUNE_ANY_DEPTH
-                                           : g_settings_get_uint(settings, "graph-callee-depth"),
-        .min_share = g_settings_get_double(settings, "graph-least-percent") / 100,
-        .max_nodes = g_settings_get_uint(settings, "graph-most-functions")};
+    return (TtPruneOptions){.centre = centre,
+                            .caller_depth = g_settings_get_uint(settings, "graph-caller-depth"),
+                            .callee_depth = g_settings_get_uint(settings, "graph-callee-depth"),
+                            .min_share =
+                                g_settings_get_double(settings, "graph-least-percent") / 100,
+                            .max_nodes = g_settings_get_uint(settings, "graph-most-functions")};
 }
 
 static void follow_expansions(TtGraphView *self, const TtSession *session) {
@@ -168,26 +161,33 @@ static void start_layout(TtGraphView *self) {
     const TtSharedCosts *costs = tt_shared_trees_get_costs(state);
     if (!self->spinner_source && (self->rearrange || self->framing != TT_FRAMING_HOLD))
         self->spinner_source = g_timeout_add(SPINNER_DELAY_MS, on_slow, self);
-    if (!costs || (self->comparison && self->comparison->sessions[TT_AFTER] != session)) {
+    if (!costs || self->room.x == 0 ||
+        (self->comparison && self->comparison->sessions[TT_AFTER] != session)) {
         tt_job_cancel(&self->job);
         return;
     }
     follow_expansions(self, session);
     const TtGraphModel *shown = tt_graph_canvas_get_model(self->canvas);
-    gboolean keep = shown && !self->rearrange && self->framing == TT_FRAMING_HOLD;
-    g_autoptr(PangoFontDescription) font = tt_paint_font(GTK_WIDGET(self->canvas));
+    gboolean holds =
+        shown && self->framing == TT_FRAMING_HOLD && (!self->outgrown || self->expansions->len > 0);
+    GSettings *settings = tt_settings_get();
     Request *request = g_new(Request, 1);
     *request =
-        (Request){.costs = tt_shared_costs_ref(costs),
-                  .comparison = self->comparison ? tt_comparison_ref(self->comparison) : NULL,
-                  .model = tt_graph_model_new(session, font),
-                  .earlier = keep ? tt_graph_model_ref(shown) : NULL,
-                  .options = read_options(self),
-                  .expansions = g_array_copy(self->expansions),
-                  .selection = tt_state_get_selection(state),
-                  .search = g_strdup(tt_state_get_search(state)),
-                  .by_func_time = g_settings_get_boolean(tt_settings_get(), "graph-func-colours")};
-    request->model->sideways = g_settings_get_boolean(tt_settings_get(), "graph-sideways");
+        (Request){.graph = {.session = costs->session,
+                            .input = {costs->costs,
+                                      self->comparison ? tt_comparison_ref(self->comparison) : NULL,
+                                      g_strdup(tt_state_get_search(state)),
+                                      g_settings_get_boolean(settings, "graph-func-colours")},
+                            .options = read_options(self),
+                            .selection = tt_state_get_selection(state),
+                            .font = tt_paint_font(GTK_WIDGET(self->canvas)),
+                            .direction = g_settings_get_uint(settings, "graph-direction"),
+                            .room = self->room,
+                            .shrinks = g_settings_get_boolean(settings, "graph-fits"),
+                            .earlier = holds ? tt_graph_model_ref(shown) : NULL,
+                            .keeps_places = holds && !self->rearrange},
+                  .costs = tt_shared_costs_ref(costs),
+                  .expansions = g_array_copy(self->expansions)};
     self->stale = FALSE;
     tt_state_run(state, &job, request, self, &self->job);
 }
@@ -199,6 +199,23 @@ static void want_model(TtGraphView *self, TtFraming framing) {
     if (framing != TT_FRAMING_HOLD)
         g_array_set_size(self->expansions, 0);
     tt_view_queue_update(TT_VIEW(self), 0);
+}
+
+static gboolean refit(gpointer data) {
+    TtGraphView *self = data;
+    TtPoint room = {gtk_widget_get_width(self->pane), gtk_widget_get_height(self->pane)};
+    self->resize_source = 0;
+    if (hypot(room.x - self->room.x, room.y - self->room.y) < NOTABLE_RESIZE)
+        return G_SOURCE_REMOVE;
+    self->room = room;
+    if (!self->stopped && self->expansions->len == 0) // What the user has opened stays.
+        want_model(self, TT_FRAMING_RECENTRE);
+    return G_SOURCE_REMOVE;
+}
+
+static void on_resize(TtGraphView *self) {
+    g_clear_handle_id(&self->resize_source, g_source_remove);
+    self->resize_source = g_timeout_add(self->room.x == 0 ? 0 : RESIZE_MS, refit, self);
 }
 
 // The whole program's graph does not depend on the selection, so it only moves its mark.
@@ -310,6 +327,7 @@ static void dispose(GObject *object) {
     TtGraphView *self = TT_GRAPH_VIEW(object);
     tt_job_cancel(&self->job);
     g_clear_handle_id(&self->spinner_source, g_source_remove);
+    g_clear_handle_id(&self->resize_source, g_source_remove);
     g_clear_pointer(&self->comparison, tt_comparison_unref);
     g_clear_pointer(&self->expanded, tt_session_unref);
     g_clear_pointer(&self->expansions, g_array_unref);
@@ -337,7 +355,9 @@ static void tt_graph_view_class_init(TtGraphViewClass *class) {
     gtk_widget_class_bind_template_child(widget, TtGraphView, least_percent);
     gtk_widget_class_bind_template_child(widget, TtGraphView, most_functions);
     gtk_widget_class_bind_template_child(widget, TtGraphView, colour);
-    gtk_widget_class_bind_template_child(widget, TtGraphView, sideways);
+    gtk_widget_class_bind_template_child(widget, TtGraphView, direction);
+    gtk_widget_class_bind_template_child(widget, TtGraphView, fits);
+    gtk_widget_class_bind_template_callback(widget, on_resize);
     gtk_widget_class_bind_template_callback(widget, on_activated);
     gtk_widget_class_bind_template_callback(widget, on_menu);
     gtk_widget_class_bind_template_callback(widget, on_scope);
@@ -359,6 +379,7 @@ static void tt_graph_view_init(TtGraphView *self) {
     g_settings_bind(settings, "graph-least-percent", self->least_percent, "value", 0);
     g_settings_bind(settings, "graph-most-functions", self->most_functions, "value", 0);
     g_settings_bind(settings, "graph-func-colours", self->colour, "active", 0);
-    g_settings_bind(settings, "graph-sideways", self->sideways, "active", 0);
+    g_settings_bind(settings, "graph-direction", self->direction, "selected", 0);
+    g_settings_bind(settings, "graph-fits", self->fits, "active", 0);
     g_signal_connect_object(settings, "changed", G_CALLBACK(on_setting), self, G_CONNECT_SWAPPED);
 }

@@ -1,8 +1,8 @@
 #include "ui/views/compare/compare-table.h"
 
-#include "data/model/search.h"
 #include "data/presentation/columns.h"
 #include "data/presentation/units.h"
+#include "ui/presentation/describe.h"
 #include "ui/presentation/difference.h"
 #include "ui/table/cell-values.h"
 
@@ -110,9 +110,9 @@ static guint8 *search(gconstpointer data, const char *sought, GCancellable *canc
     guint8 *found = g_new0(guint8, comparison->differences->len + 1);
     for (TtSide side = TT_BEFORE; side <= TT_AFTER; side++) {
         const TtSession *session = comparison->sessions[side];
-        g_autofree guint8 *matches = tt_search_functions(session, sought, cancellable, NULL);
+        g_autofree guint8 *matches = tt_describe_search(session, sought, cancellable);
         for (TtId id = 0; matches && id < session->functions->len; id++)
-            found[comparison->rows[side][id]] |= matches[id];
+            found[comparison->rows[side][id]] = MAX(found[comparison->rows[side][id]], matches[id]);
     }
     return found;
 }

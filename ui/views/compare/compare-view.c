@@ -1,7 +1,10 @@
 #include "ui/views/compare/compare-view.h"
 
 #include "data/presentation/units.h"
+#include "ui/presentation/describe.h"
 #include "ui/presentation/difference.h"
+#include "ui/presentation/elide.h"
+#include "ui/presentation/wording.h"
 #include "ui/views/callgraph/graph-view.h"
 #include "ui/views/compare/compare-table.h"
 #include "ui/views/flamegraph/flame-view.h"
@@ -9,6 +12,8 @@
 #include "ui/widgets/pane.h"
 
 #include <glib/gi18n.h>
+
+enum { LONGEST_TITLE = 200 };
 
 struct _TtCompareView {
     TtView parent;
@@ -46,10 +51,23 @@ static void explain(TtCompareView *self, const char *title, const char *text) {
                     "win.choose-baseline");
 }
 
+// Its command is worth the room only where the two differ.
+static char *describe_side(const TtComparison *comparison, TtSide side) {
+    const TtSession *session = comparison->sessions[side], *other = comparison->sessions[!side];
+    g_autofree char *run = tt_describe_run(session);
+    gboolean differs = session->info.started > 0 && session->info.title &&
+                       g_strcmp0(session->info.title, other->info.title) != 0;
+    g_autofree char *title = differs ? tt_elide_text(session->info.title, LONGEST_TITLE) : NULL;
+    gboolean same_build = side == TT_AFTER && tt_describe_build(session) &&
+                          g_strcmp0(tt_describe_build(session), tt_describe_build(other)) == 0;
+    return g_strconcat(run, same_build ? " · " : "", same_build ? _("the same build") : "",
+                       title ? " · " : "", title, NULL);
+}
+
 static void show_heading(TtCompareView *self, const TtComparison *comparison) {
-    const char *title = comparison->sessions[TT_BEFORE]->info.title;
-    g_autofree char *valid = g_utf8_make_valid(title ? title : _("unknown"), -1);
-    g_autofree char *baseline = g_strdup_printf(_("Baseline: %s"), valid);
+    g_autofree char *before = describe_side(comparison, TT_BEFORE);
+    g_autofree char *after = describe_side(comparison, TT_AFTER);
+    g_autofree char *baseline = g_strdup_printf(_("Before: %s\nAfter: %s"), before, after);
     g_autofree char *change = tt_difference_text(&comparison->total, comparison);
     g_autofree char *waiting = tt_difference_text(&comparison->waiting, comparison);
     g_autofree char *total = comparison->has_waiting
@@ -60,7 +78,8 @@ static void show_heading(TtCompareView *self, const TtComparison *comparison) {
         g_string_append_printf(notes, "%s%s", i ? " " : "", (char *)comparison->notes->pdata[i]);
     gtk_label_set_text(GTK_LABEL(self->baseline), baseline);
     gtk_label_set_text(GTK_LABEL(self->total), total);
-    g_object_set(self->notes, "label", notes->str, "visible", notes->len > 0, NULL);
+    g_autofree char *worded = tt_wording_for_window(notes->str);
+    g_object_set(self->notes, "label", worded, "visible", notes->len > 0, NULL);
 }
 
 static void show_comparison(gpointer owner, gpointer result, const GError *error) {

@@ -1,7 +1,6 @@
 #include "ui/views/flamegraph/flame-canvas.h"
 
 #include "data/analysis/calltree/flame-layout.h"
-#include "ui/presentation/describe.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -13,6 +12,8 @@ struct _TtFlameCanvas {
     TtCanvas parent;
     TtFlamePicture *picture;
     TtFlame *flame;
+    TtLabels *labelled; // The functions of the boxes that are wide enough for a label.
+    GHashTable *labels; // Of the flame's boxes that have been drawn; fitting one is slow.
     GtkAdjustment *scroll;
     TtId zoom, cursor, hovered; // Nodes.
     TtId selected;              // A function.
@@ -126,6 +127,17 @@ static gboolean expand_pending(TtFlameCanvas *self, gint64 deadline) {
     return expanded;
 }
 
+static void gather_labelled(TtFlameCanvas *self) {
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(TtId));
+    for (guint i = 0; i < self->flame->boxes->len; i++)
+        if (box_number(self, i)->width * inner_width(self) >= TT_PAINT_NARROWEST_LABELLED - 1)
+            g_array_append_val(ids, box_number(self, i)->function);
+    g_hash_table_remove_all(self->labels);
+    g_clear_pointer(&self->labelled, tt_labels_free);
+    self->labelled =
+        tt_labels_new(self->picture->tree->session, (TtIds){(const TtId *)ids->data, ids->len});
+}
+
 // The work is in proportion to the boxes that are wide enough to see, not to the tree.
 static void lay_out(TtFlameCanvas *self, double distance) {
     g_autoptr(PangoLayout) layout = tt_paint_small_layout(GTK_WIDGET(self));
@@ -135,6 +147,7 @@ static void lay_out(TtFlameCanvas *self, double distance) {
         g_clear_pointer(&self->flame, tt_flame_free);
         self->flame = tt_flame_new(self->picture->tree, self->zoom, least_width(self), NULL, NULL);
     } while (!self->picture->changes && expand_pending(self, deadline));
+    gather_labelled(self);
     scroll_to(self, distance);
     tt_canvas_changed(TT_CANVAS(self));
 }
@@ -160,7 +173,11 @@ static void draw_box(TtFlameCanvas *self, cairo_t *cr, const TtPalette *palette,
     tt_paint_block(cr, shape, palette, fill, box->function == self->selected);
     if (shape.width < TT_PAINT_NARROWEST_LABELLED)
         return;
-    g_autofree char *name = tt_describe_name(self->picture->tree->session, box->function);
+    gpointer name;
+    if (!g_hash_table_lookup_extended(self->labels, box, NULL, &name)) {
+        name = tt_paint_fit_label(layout, shape, self->labelled, box->function);
+        g_hash_table_insert(self->labels, (gpointer)box, name);
+    }
     g_autofree char *figure = tt_flame_picture_figure(self->picture, box->node);
     tt_paint_colour(cr, palette->text);
     tt_paint_block_label(cr, layout, shape, name, figure);
@@ -447,6 +464,8 @@ static void dispose(GObject *object) {
     g_clear_pointer(&self->flame, tt_flame_free);
     g_clear_pointer(&self->picture, tt_flame_picture_free);
     g_clear_object(&self->scroll);
+    g_clear_pointer(&self->labelled, tt_labels_free);
+    g_clear_pointer(&self->labels, g_hash_table_unref);
     G_OBJECT_CLASS(tt_flame_canvas_parent_class)->dispose(object);
 }
 
@@ -462,5 +481,6 @@ static void tt_flame_canvas_class_init(TtFlameCanvasClass *class) {
 static void tt_flame_canvas_init(TtFlameCanvas *self) {
     self->zoom = self->cursor = self->hovered = self->selected = TT_NO_ID;
     self->zoom_debt = 1;
+    self->labels = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     self->scroll = tt_canvas_new_adjustment(TT_CANVAS(self));
 }

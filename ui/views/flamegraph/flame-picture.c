@@ -9,6 +9,7 @@
 void tt_flame_picture_free(TtFlamePicture *picture) {
     g_clear_pointer(&picture->tree, tt_call_tree_unref);
     g_clear_pointer(&picture->comparison, tt_comparison_unref);
+    g_clear_pointer(&picture->groups, tt_code_groups_free);
     g_free(picture->matches);
     g_free(picture->changes);
     g_free(picture);
@@ -22,8 +23,8 @@ char *tt_flame_picture_figure(const TtFlamePicture *picture, TtId node) {
     const TtChange *change = change_of(picture, node);
     if (change)
         return tt_difference_label(change);
-    return tt_units_percent((double)tt_call_tree_node(picture->tree, node)->tree /
-                            (double)picture->tree->total);
+    return tt_units_spent_share(picture->tree->session,
+                                tt_call_tree_node(picture->tree, node)->tree);
 }
 
 static char *change_text(const TtFlamePicture *picture, const TtChange *change) {
@@ -68,11 +69,11 @@ GdkRGBA tt_flame_picture_fill(const TtFlamePicture *picture, const TtPalette *pa
     TtId function = tt_call_tree_node(picture->tree, node)->function;
     const TtChange *change = change_of(picture, node);
     if (picture->matches && picture->matches[function])
-        return tt_palette_match(palette);
+        return tt_palette_mix(tt_palette_match(palette), palette->background,
+                              picture->matches[function] == TT_FOUND_HIDDEN ? 0.5 : 0);
     GdkRGBA fill =
         change ? tt_palette_change(palette,
                                    tt_difference_heat(change, fmax(change->before, change->after)))
-               : tt_palette_named(palette,
-                                  tt_session_function(picture->tree->session, function)->symbol);
+               : tt_palette_group(palette, picture->groups->of[function]);
     return picture->matches || faint ? tt_palette_mix(fill, palette->background, 0.55) : fill;
 }

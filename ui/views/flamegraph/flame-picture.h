@@ -3,12 +3,14 @@
 
 #include "data/analysis/calltree/call-tree.h"
 #include "data/analysis/compare/compare.h"
+#include "data/presentation/code-groups.h"
 #include "ui/canvas/palette.h"
 
 typedef struct {
-    TtCallTree *tree; // A plain bottom-up one grows as it is zoomed.
-    guint8 *matches;  // By function; NULL when nothing is sought.
-    gint64 matched;   // The time in or below them.
+    TtCallTree *tree;     // A plain bottom-up one grows as it is zoomed.
+    guint8 *matches;      // By function; NULL when nothing is sought.
+    gint64 matched;       // The time in or below them.
+    TtCodeGroups *groups; // NULL if it is differential.
     gboolean estimated;
     TtChange *changes;        // By node; NULL unless it is differential.
     TtComparison *comparison; // NULL unless it is differential.

@@ -1,7 +1,6 @@
 #include "ui/views/flamegraph/flame-view.h"
 
 #include "data/analysis/calltree/flame-layout.h"
-#include "data/model/search.h"
 #include "data/presentation/units.h"
 #include "ui/presentation/describe.h"
 #include "ui/state/shared-trees.h"
@@ -15,7 +14,7 @@ struct _TtFlameView {
     TtView parent;
     // From the template.
     TtFlameCanvas *canvas;
-    GtkWidget *pane, *overlay, *inverted, *sides, *before, *estimated, *summary, *legend;
+    GtkWidget *pane, *overlay, *inverted, *sides, *before, *estimated, *summary, *legend, *groups;
     // Owned.
     TtComparison *comparison;
     GCancellable *job;
@@ -49,7 +48,7 @@ static void free_request(gpointer data) {
 }
 
 static void search(const Request *request, TtFlamePicture *picture, GCancellable *cancellable) {
-    picture->matches = tt_search_functions(request->session, request->search, cancellable, NULL);
+    picture->matches = tt_describe_search(request->session, request->search, cancellable);
     if (picture->matches)
         picture->matched = tt_flame_matched_time(request->session, picture->matches, cancellable);
 }
@@ -77,6 +76,8 @@ static gpointer make_picture(gpointer input, GCancellable *cancellable, GError *
         trees[!request->side] = other;
         picture->changes = tt_comparison_paths(comparison, trees, request->side);
         picture->comparison = tt_comparison_ref(comparison);
+    } else {
+        picture->groups = tt_code_groups_new(request->session);
     }
     picture->estimated = tree->estimated || (other && other->estimated);
     return picture;
@@ -107,6 +108,22 @@ static char *summary_of(const TtFlamePicture *picture) {
                         : _("Width is tree time, and callees stand on their callers"));
 }
 
+static void show_groups(TtFlameView *self) {
+    const TtFlamePicture *picture = tt_flame_canvas_get_picture(self->canvas);
+    gboolean dark = adw_style_manager_get_dark(adw_style_manager_get_default());
+    g_autoptr(GString) markup = g_string_new(NULL);
+    for (guint group = 0; picture && picture->groups && group < TT_GROUP_COUNT; group++) {
+        if (!picture->groups->names[group])
+            continue;
+        g_autofree char *entry = g_markup_printf_escaped(
+            "<span allow_breaks='false'><span "
+            "background='#%06x'>\u00a0\u00a0\u00a0\u00a0</span>\u00a0%s</span>",
+            tt_code_group_colour(group, dark), picture->groups->names[group]);
+        g_string_append_printf(markup, "%s%s", markup->len ? "   " : "", entry);
+    }
+    gtk_label_set_markup(GTK_LABEL(self->groups), markup->str);
+}
+
 static void show_picture(gpointer owner, gpointer result, const GError *error) {
     TtFlameView *self = owner;
     TtFlamePicture *picture = result;
@@ -122,6 +139,7 @@ static void show_picture(gpointer owner, gpointer result, const GError *error) {
         tt_pane_show_content(TT_PANE(self->pane));
     tt_flame_canvas_set_picture(self->canvas, picture, !self->afresh);
     self->afresh = FALSE;
+    show_groups(self);
     mark_selection(self);
 }
 
@@ -245,6 +263,7 @@ static void tt_flame_view_class_init(TtFlameViewClass *class) {
     gtk_widget_class_bind_template_child(widget, TtFlameView, estimated);
     gtk_widget_class_bind_template_child(widget, TtFlameView, summary);
     gtk_widget_class_bind_template_child(widget, TtFlameView, legend);
+    gtk_widget_class_bind_template_child(widget, TtFlameView, groups);
     gtk_widget_class_bind_template_callback(widget, on_activated);
     gtk_widget_class_bind_template_callback(widget, on_menu);
     gtk_widget_class_bind_template_callback(widget, on_zoomed);
@@ -258,6 +277,8 @@ static void tt_flame_view_init(TtFlameView *self) {
     tt_controls_complete(GTK_WIDGET(self));
     tt_controls_add_scroll_bar(self->overlay, GTK_ORIENTATION_VERTICAL,
                                tt_flame_canvas_get_adjustment(self->canvas));
+    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
+                            G_CALLBACK(show_groups), self, G_CONNECT_SWAPPED);
     on_zoomed(self);
     on_form(self);
 }

@@ -2,10 +2,10 @@
 
 #include "data/demangle/short-names.h"
 #include "data/model/events.h"
-#include "data/model/search.h"
 #include "data/presentation/columns.h"
 #include "data/presentation/units.h"
 #include "data/util/hash.h"
+#include "ui/presentation/describe.h"
 #include "ui/table/cell-values.h"
 
 #include <glib/gi18n.h>
@@ -74,7 +74,7 @@ static TtId function_of(gconstpointer data, guint row) {
 }
 
 static guint8 *search(gconstpointer data, const char *text, GCancellable *cancellable) {
-    return tt_search_functions(((const Functions *)data)->session, text, cancellable, NULL);
+    return tt_describe_search(((const Functions *)data)->session, text, cancellable);
 }
 
 static TtTableColumn adapt_column(const TtColumn *column, guint index) {

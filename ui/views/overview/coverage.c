@@ -2,6 +2,7 @@
 
 #include "data/demangle/demangle.h"
 #include "data/presentation/units.h"
+#include "ui/presentation/wording.h"
 
 #include <glib/gi18n.h>
 
@@ -39,7 +40,7 @@ static double module_number(gconstpointer data, guint row, guint column) {
 }
 
 static char *valid(const char *text) {
-    return g_utf8_make_valid(text ? text : "", -1);
+    return tt_wording_for_window(text ? text : "");
 }
 
 static void module_cell(gconstpointer data, guint row, guint column, TtCell *cell) {

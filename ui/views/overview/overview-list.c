@@ -10,7 +10,7 @@
 #include <glib/gi18n.h>
 
 typedef struct {
-    GtkWidget *row, *name, *detail, *figures, *time, *share, *bar, *graph, *arrow;
+    GtkWidget *row, *branch, *name, *detail, *figures, *time, *share, *bar, *graph, *arrow;
     TtOverviewEntry entry;
     guint fold;
 } Row;
@@ -112,12 +112,15 @@ static void append_row(TtOverviewList *self) {
     tt_controls_complete(row.graph);
     g_signal_connect_swapped(row.graph, "clicked", G_CALLBACK(show_graph), self);
     row.arrow = gtk_image_new();
+    row.branch = g_object_new(GTK_TYPE_LABEL, "xalign", 1.0, "accessible-role",
+                              GTK_ACCESSIBLE_ROLE_PRESENTATION, NULL);
+    gtk_widget_add_css_class(row.branch, "dim-label");
     GtkWidget *words =
         tt_controls_box(GTK_ORIENTATION_VERTICAL, 0, NULL, row.name, row.detail, NULL);
     gtk_widget_set_valign(words, GTK_ALIGN_CENTER);
     row.row = g_object_new(GTK_TYPE_LIST_BOX_ROW, "child",
-                           tt_controls_box(GTK_ORIENTATION_HORIZONTAL, 8, NULL, words, row.figures,
-                                           row.graph, row.arrow, NULL),
+                           tt_controls_box(GTK_ORIENTATION_HORIZONTAL, 8, NULL, row.branch, words,
+                                           row.figures, row.graph, row.arrow, NULL),
                            NULL);
     offer_menu(row.row);
     gtk_list_box_append(self->list, row.row);
@@ -132,6 +135,7 @@ static Row *next_row(TtOverviewList *self, const char *name, const char *detail,
     tt_name_label_set_text(TT_NAME_LABEL(row->name), name);
     gtk_widget_set_css_classes(row->name, (const char *[]){function ? "heading" : NULL, NULL});
     g_object_set(row->detail, "label", detail ? detail : "", "visible", detail && *detail, NULL);
+    gtk_widget_hide(row->branch);
     gtk_widget_set_visible(row->figures, function);
     gtk_widget_set_visible(row->graph, function);
     return row;
@@ -143,8 +147,10 @@ void tt_overview_list_add(TtOverviewList *self, const TtOverviewEntry *entry) {
     double share = entry->is_waiting ? (double)entry->time / (double)self->session->waiting
                                      : tt_units_share(self->session, entry->time);
     g_autofree char *time = tt_units_time(&self->session->info, tt_figure_value(entry->time));
-    g_autofree char *percent = tt_units_percent(share);
+    g_autofree char *percent = entry->is_waiting ? tt_units_percent(share)
+                                                 : tt_units_spent_share(self->session, entry->time);
     Row *row = next_row(self, name, entry->detail, TRUE);
+    tt_name_label_set_function(TT_NAME_LABEL(row->name), self->session, entry->function);
     row->entry = *entry;
     row->fold = TT_NO_ID;
     gtk_label_set_text(GTK_LABEL(row->time), time);
@@ -169,6 +175,12 @@ void tt_overview_list_add_fold(TtOverviewList *self, const char *title, const ch
                                  fold != TT_NO_ID ? "pan-down-symbolic" : NULL);
     g_object_set(row->row, "tooltip-text", detail, "activatable", fold != TT_NO_ID, NULL);
     tt_controls_name(row->row, NULL, title);
+}
+
+void tt_overview_list_indent(TtOverviewList *self, guint level, gboolean branches) {
+    enum { INDENT = 18 };
+    g_object_set(g_array_index(self->rows, Row, self->used - 1).branch, "visible", level > 0,
+                 "width-request", (int)level * INDENT, "label", branches ? "↳" : "", NULL);
 }
 
 void tt_overview_list_begin(TtOverviewList *self, TtState *state, const TtSession *session) {

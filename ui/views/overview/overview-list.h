@@ -28,3 +28,6 @@ void tt_overview_list_add(TtOverviewList *self, const TtOverviewEntry *entry);
 // A row that stands for several. With `fold` as TT_NO_ID it is only a remark.
 void tt_overview_list_add_fold(TtOverviewList *self, const char *title, const char *detail,
                                guint fold);
+
+// Indents the row that was added last. One that `branches` begins a part of the row above it.
+void tt_overview_list_indent(TtOverviewList *self, guint level, gboolean branches);

@@ -1,5 +1,6 @@
 #include "ui/views/overview/overview-view.h"
 
+#include "data/analysis/findings/findings.h"
 #include "data/analysis/findings/hot-path.h"
 #include "data/analysis/findings/top-waits.h"
 #include "data/analysis/waits/wait-words.h"
@@ -8,21 +9,23 @@
 #include "data/presentation/units.h"
 #include "ui/presentation/badges.h"
 #include "ui/presentation/describe.h"
+#include "ui/presentation/wording.h"
 #include "ui/state/shared-trees.h"
 #include "ui/views/overview/coverage.h"
+#include "ui/views/overview/findings-list.h"
 #include "ui/views/overview/overview-list.h"
 #include "ui/views/source/call-sites.h"
 #include "ui/widgets/controls.h"
 
 #include <glib/gi18n.h>
 
-enum { TOP_FUNCTIONS = 5, MORE_FUNCTIONS = 20, FIRST_STEPS = 2, LAST_STEPS = 4, UNFOLDED = 25 };
+enum { TOP_FUNCTIONS = 5, MORE_FUNCTIONS = 20, FINDINGS = 3, PATH_ROWS = 12, UNFOLDED = 25 };
 enum { TOP_WAITS = 3 };
-enum { FOLD_WRAPPERS, FOLD_MIDDLE };
 
 struct _TtOverviewView {
     TtView parent;
     // From the template.
+    TtFindingsList *findings;
     TtOverviewList *path, *top, *waits;
     GtkWidget *total_caption, *waiting, *waits_group, *elapsed_list, *elapsed_row;
     GtkWidget *total, *elapsed, *calls, *functions, *threads, *path_group, *trust, *caution;
@@ -32,12 +35,13 @@ struct _TtOverviewView {
     GCancellable *job;
 
     guint top_count;
-    guint unfolded[2]; // How many steps of each fold the user has brought out.
+    guint unfolded[PATH_ROWS]; // How many steps of each fold the user has brought out.
     gboolean path_stale;
 };
 
 typedef struct {
-    TtSession *session;
+    TtSession *session, *absolute; // Findings speak of the whole, whatever is selected.
+    GArray *findings;
     guint top_count;
     GArray *top, *waits, *notes;
     gint64 calls;
@@ -52,6 +56,8 @@ static TtState *state_of(TtOverviewView *self) {
 
 static void free_summary(gpointer data) {
     g_autofree Summary *summary = data;
+    g_clear_pointer(&summary->findings, g_array_unref);
+    tt_session_unref(summary->absolute);
     tt_session_unref(summary->session);
     g_clear_pointer(&summary->top, g_array_unref);
     g_clear_pointer(&summary->waits, g_array_unref);
@@ -63,9 +69,15 @@ static gpointer summarise(gpointer input, GCancellable *cancellable, GError **er
     Summary *summary = input;
     const TtSession *session = summary->session;
     summary->top = tt_top_functions(session, summary->top_count + 1);
-    summary->notes = tt_diagnostics_list(session);
-    g_autoptr(TtWaitList) waits = tt_wait_list_new(session);
+    g_autoptr(TtWaitList) waits = tt_wait_list_new(summary->absolute);
     tt_wait_summary_init(&summary->elapsed, waits);
+    summary->findings = tt_findings_list(summary->absolute, FINDINGS);
+    summary->notes = tt_diagnostics_list(summary->absolute);
+    for (guint i = 0; i < summary->notes->len; i++) {
+        TtDiagnostic *note = &g_array_index(summary->notes, TtDiagnostic, i);
+        g_autofree char *text = note->text;
+        note->text = tt_wording_for_window(text);
+    }
     summary->waits = tt_waits_are_notable(session) ? tt_top_waits(session, TOP_WAITS) : NULL;
     summary->calls = tt_session_has_counts(session) ? 0 : TT_UNKNOWN;
     for (TtId id = 0; id < session->functions->len; id++)
@@ -240,6 +252,7 @@ static void show_summary(gpointer owner, gpointer result, const GError *error) {
     const TtSession *session = summary->session;
     // Only a recording knows what it covered.
     guint modules = session->info.method ? session->modules->len : 0;
+    tt_findings_list_show(self->findings, state_of(self), session, summary->findings);
     show_tiles(self, summary);
     show_elapsed(self, &summary->elapsed);
     show_top(self, summary);
@@ -254,24 +267,22 @@ static void start_summary(TtOverviewView *self) {
     static const TtJob job = {summarise, show_summary, free_summary, NULL};
     Summary *summary = g_new0(Summary, 1);
     summary->session = tt_session_ref(tt_state_get_session(state_of(self)));
+    summary->absolute = tt_session_ref(tt_state_get_absolute(state_of(self)));
     summary->top_count = self->top_count;
     tt_state_run(state_of(self), &job, summary, self, &self->job);
 }
 
-static const TtCallNode *step(const TtCallTree *tree, const GArray *path, guint index) {
-    return tt_call_tree_node(tree, g_array_index(path, TtId, index));
-}
-
-// A step leads to the line where it calls the next.
-static void add_step(TtOverviewView *self, const TtCallTree *tree, const GArray *path,
-                     guint index) {
+// A step leads to the line where it calls its heaviest callee.
+static void add_step(TtOverviewView *self, const TtCallTree *tree, TtId id) {
     const TtSession *session = tree->session;
-    const TtCallNode *node = step(tree, path, index);
+    const TtCallNode *node = tt_call_tree_node(tree, id);
     const TtFunction *function = tt_session_function(session, node->function);
     TtOverviewEntry entry = {node->function, node->tree,     NULL,
                              function->file, function->line, FALSE};
-    TtId next = index + 1 < path->len ? step(tree, path, index + 1)->function : TT_NO_ID;
-    const TtSite *site = tt_sites_heaviest(session, node->function, next);
+    const TtCallNode *next = node->child_count ? tt_call_tree_node(tree, node->first_child) : NULL;
+    const TtSite *site = next && next->tree > node->func
+                             ? tt_sites_heaviest(session, node->function, next->function)
+                             : NULL;
     if (site) {
         entry.file = site->file;
         entry.line = site->line;
@@ -279,8 +290,8 @@ static void add_step(TtOverviewView *self, const TtCallTree *tree, const GArray 
     g_autoptr(GString) detail = g_string_new(NULL);
     if (node->calls != TT_UNKNOWN)
         append_detail(detail, tt_describe_calls((double)node->calls));
-    g_autofree char *own =
-        tt_units_spent_share(session, tt_session_shown_time(session, node->function, node->func));
+    g_autofree char *own = tt_units_spent_share(
+        tree->session, tt_session_shown_time(session, node->function, node->func));
     append_detail(detail, g_strdup_printf(_("%s in itself"), own));
     append_waiting(detail, session, node->tree, node->waiting);
     append_place(detail, entry.file, entry.line);
@@ -288,46 +299,58 @@ static void add_step(TtOverviewView *self, const TtCallTree *tree, const GArray 
     tt_overview_list_add(self->path, &entry);
 }
 
-// Adds the steps from `first` up to `end`, of which those not yet unfolded share one row.
-static void add_folded(TtOverviewView *self, const TtCallTree *tree, const GArray *path,
-                       guint first, guint end, guint fold) {
-    guint shown = MIN(end - first, self->unfolded[fold]);
-    if (end - first - shown == 1)
-        shown++;
-    for (guint i = first; i < first + shown; i++)
-        add_step(self, tree, path, i);
-    guint count = end - first - shown;
+// The steps of the row that the user has not unfolded share one line.
+static void add_several(TtOverviewView *self, const TtCallTree *tree, const TtHotRow *row,
+                        guint fold) {
+    gboolean passed = row->kind == TT_HOT_PASSED;
+    guint shown = MIN(row->count, self->unfolded[fold]);
+    gint64 time = row->time;
+    g_autoptr(GString) names = g_string_new(NULL);
+    TtId id = row->node;
+    for (guint i = 0; i < MIN(row->count, shown + UNFOLDED); i++) {
+        const TtCallNode *node = tt_call_tree_node(tree, id);
+        g_autofree char *name = tt_describe_name(tree->session, node->function);
+        if (i < shown) {
+            add_step(self, tree, id);
+            tt_overview_list_indent(self->path, row->level, row->branch && (i == 0 || !passed));
+            time -= node->tree;
+        } else {
+            g_string_append_printf(names, "%s%s", !names->len ? "" : passed ? " › " : ", ", name);
+        }
+        id = passed ? node->first_child : id + 1;
+    }
+    guint count = row->count - shown;
     if (count == 0)
         return;
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = first + shown; i < MIN(end, first + shown + UNFOLDED); i++) {
-        g_autofree char *name = tt_describe_name(tree->session, step(tree, path, i)->function);
-        g_string_append_printf(names, "%s%s", names->len ? " › " : "", name);
-    }
     g_autofree char *number = tt_units_count(count);
-    g_autofree char *title = g_strdup_printf(
-        fold == FOLD_WRAPPERS ? ngettext("%s wrapper that only passes its time on",
-                                         "%s wrappers that only pass their time on", count)
-                              : ngettext("%s more step", "%s more steps", count),
-        number);
+    g_autofree char *share = tt_units_spent_share(tree->session, time);
+    g_autofree char *title =
+        passed ? g_strdup_printf(ngettext("%s step that passes the time on",
+                                          "%s steps that pass the time on", count),
+                                 number)
+               : g_strdup_printf(ngettext("%s smaller one, with %s",
+                                          "%s smaller ones, with %s together", count),
+                                 number, share);
     tt_overview_list_add_fold(self->path, title, names->str, fold);
+    tt_overview_list_indent(self->path, row->level, row->branch && (shown == 0 || !passed));
 }
 
 static void add_path(TtOverviewView *self, const TtCallTree *tree) {
-    g_autoptr(GArray) path = tt_hot_path(tree, TT_NO_ID);
-    if (path->len == 0 || tree->total <= 0) {
-        tt_overview_list_add_fold(self->path, _("No time has been measured"), NULL, TT_NO_ID);
-        return;
+    g_autoptr(GArray) rows = tt_hot_path_outline(tree, PATH_ROWS);
+    if (rows->len == 0)
+        tt_overview_list_add_fold(self->path,
+                                  tree->total > 0 ? _("No call path stands out")
+                                                  : _("No time has been measured"),
+                                  NULL, TT_NO_ID);
+    for (guint i = 0; i < rows->len; i++) {
+        const TtHotRow *row = &g_array_index(rows, TtHotRow, i);
+        if (row->kind != TT_HOT_STEP) {
+            add_several(self, tree, row, i);
+            continue;
+        }
+        add_step(self, tree, row->node);
+        tt_overview_list_indent(self->path, row->level, row->branch);
     }
-    guint wrappers = tt_hot_path_wrappers(tree, path);
-    guint middle = MIN(wrappers + FIRST_STEPS, path->len);
-    guint last = MAX(middle, path->len - MIN(path->len, LAST_STEPS));
-    add_folded(self, tree, path, 0, wrappers, FOLD_WRAPPERS);
-    for (guint i = wrappers; i < middle; i++)
-        add_step(self, tree, path, i);
-    add_folded(self, tree, path, middle, last, FOLD_MIDDLE);
-    for (guint i = last; i < path->len; i++)
-        add_step(self, tree, path, i);
 }
 
 static void show_path(TtOverviewView *self, gboolean afresh) {
@@ -342,8 +365,8 @@ static void show_path(TtOverviewView *self, gboolean afresh) {
     tt_overview_list_end(self->path);
     adw_preferences_group_set_description(
         ADW_PREFERENCES_GROUP(self->path_group),
-        tree && tree->estimated ? _("The heaviest chain of calls, estimated from call counts")
-                                : _("The heaviest chain of calls, by tree time"));
+        tree && tree->estimated ? _("Where the time divides, estimated from call counts")
+                                : _("Where the time divides, from the start of the program down"));
     self->path_stale = !tree;
 }
 
@@ -351,7 +374,7 @@ static void update(TtView *view, TtChanges changes) {
     TtOverviewView *self = TT_OVERVIEW_VIEW(view);
     if (changes & TT_CHANGE_SUBJECT) {
         self->top_count = TOP_FUNCTIONS;
-        self->unfolded[FOLD_WRAPPERS] = self->unfolded[FOLD_MIDDLE] = 0;
+        memset(self->unfolded, 0, sizeof self->unfolded);
     }
     if (changes & TT_CHANGE_SESSION) {
         start_summary(self);
@@ -398,10 +421,12 @@ static void tt_overview_view_class_init(TtOverviewViewClass *class) {
     G_OBJECT_CLASS(class)->constructed = constructed;
     G_OBJECT_CLASS(class)->dispose = dispose;
     TT_VIEW_CLASS(class)->update = update;
+    g_type_ensure(TT_TYPE_FINDINGS_LIST);
     g_type_ensure(TT_TYPE_OVERVIEW_LIST);
     gtk_widget_class_set_template_from_resource(widget,
                                                 TT_RESOURCES "/views/overview/overview-view.ui");
     gtk_widget_class_bind_template_child(widget, TtOverviewView, path);
+    gtk_widget_class_bind_template_child(widget, TtOverviewView, findings);
     gtk_widget_class_bind_template_child(widget, TtOverviewView, top);
     gtk_widget_class_bind_template_child(widget, TtOverviewView, total);
     gtk_widget_class_bind_template_child(widget, TtOverviewView, total_caption);

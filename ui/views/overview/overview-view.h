@@ -1,4 +1,5 @@
-// The first view: the hot path, the top functions, and how far the profile can be trusted.
+// The first view: the findings, the hot path, the top functions, and how far the profile can be
+// trusted.
 #pragma once
 
 #include "ui/widgets/view.h"

@@ -122,12 +122,13 @@ static void draw_bar(TtTimelineCanvas *self, cairo_t *cr, const TtPalette *palet
     tt_paint_block(cr, box, palette, fill, function == self->selected);
     if (box.width < TT_PAINT_NARROWEST_LABELLED)
         return;
-    g_autofree char *name = tt_describe_name(session, function);
     g_autofree char *time = tt_units_time(&session->info, (double)call_of(self, index)->duration);
     double left = fmax(box.x, 0);
     double right = fmin(box.x + box.width, tt_canvas_bounds(TT_CANVAS(self)).width - SIDE);
     tt_paint_colour(cr, palette->text);
-    tt_paint_block_label(cr, layout, (TtBox){left, box.y, right - left, box.height}, name, time);
+    TtBox seen = {left, box.y, right - left, box.height};
+    g_autofree char *name = tt_paint_fit_label(layout, seen, tt_labels_of(session), function);
+    tt_paint_block_label(cr, layout, seen, name, time);
 }
 
 static void draw(TtCanvas *canvas, cairo_t *cr, const TtPalette *palette) {
