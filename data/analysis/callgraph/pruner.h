@@ -1,7 +1,7 @@
 // The state of choosing a graph, for prune.c and whole-program.c.
 #pragma once
 
-#include "data/analysis/callgraph/prune.h"
+#include "data/analysis/callgraph/pruned-graph.h"
 
 typedef enum { TT_CALLERS, TT_CALLEES } TtCallSide;
 
