@@ -104,6 +104,11 @@ class Export(EventsCase):
         trees = {f["symbol"]: f["tree"] for f in self.json("report", "out")["functions"]}
         self.assertEqual((trees["parse"], trees["compare"]), (850 * MS, 300 * MS))
 
+    def test_callgrind_adds_no_call_for_an_edge_that_only_samples_saw(self):
+        self.ticktree("export", "-f", "callgrind", "-o", "out", SAMPLED)
+        calls = self.report("out").calls
+        self.assertEqual([calls[name] for name in ("compare", "parse", "emit")], [6000, 10, 5])
+
     def test_a_session_keeps_every_event(self):
         self.ticktree("merge", "--event", "running", "-o", "sum.ticktree", SAMPLED, SAMPLED)
         self.assertEqual(self.json("report", "--event", "waiting", "sum.ticktree")["total"],

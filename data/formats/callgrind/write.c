@@ -10,15 +10,24 @@
 #include <glib/gi18n.h>
 #include <inttypes.h>
 
+// Readers add up the calls to a function, so the 1 that an edge gets if only samples saw it is
+// borrowed from the edge on which those calls were counted.
+typedef struct {
+    gint64 owed;
+    const TtEdge *lender;
+    gint64 merit;
+} Loan;
+
 typedef struct {
     const TtSession *session;
-    FILE *out;
+    FILE *out; // NULL while the loans are planned.
     const char **labels;
     const TtCosts *costs;
     GHashTable *objects, *files; // From a path to its number.
     guint8 *named;               // By function: its number has been defined.
     GArray *sites;               // The session's, by caller and callee.
     gint64 *uncounted; // By function: its calls from code that is not counted, until written.
+    Loan *loans;       // By function.
     gboolean counted, guessed_count;
 } Writer;
 
@@ -58,6 +67,18 @@ static void put_function(Writer *writer, TtId id, const TtFunction *caller) {
     writer->named[id] = TRUE;
 }
 
+// An edge that leads through other functions has the very calls that samples saw on theirs.
+static void plan_loan(Writer *writer, const TtEdge *edge, gint64 calls) {
+    Loan *loan = &writer->loans[edge->callee];
+    gboolean is_indirect = writer->costs->indirect[edge - tt_session_edge(writer->session, 0)] > 0;
+    gint64 merit = is_indirect && calls > 0 ? G_MAXINT64 : calls;
+    loan->owed += calls <= 0;
+    if (merit > loan->merit) {
+        loan->lender = edge;
+        loan->merit = merit;
+    }
+}
+
 // After a count of 0, callgrind_annotate takes the cost for the caller's own.
 static void put_call(Writer *writer, const TtEdge *edge, guint32 line, gint64 calls, gint64 time) {
     if (calls == 0 && time <= 0)
@@ -68,6 +89,18 @@ static void put_call(Writer *writer, const TtEdge *edge, guint32 line, gint64 ca
         writer->guessed_count = TRUE;
     }
     writer->guessed_count |= calls <= 0;
+    if (!writer->out) {
+        plan_loan(writer, edge, calls);
+        return;
+    }
+    Loan *loan = &writer->loans[edge->callee];
+    if (loan->lender == edge && calls > 0) {
+        gint64 lent = MIN(loan->owed, calls - (time > 0));
+        loan->owed -= lent;
+        calls -= lent;
+        if (calls == 0)
+            return;
+    }
     put_function(writer, edge->callee, tt_session_function(writer->session, edge->caller));
     fprintf(writer->out, "calls=%" PRId64 " %u\n%u %" PRId64 "\n", MAX(calls, 1),
             tt_session_function(writer->session, edge->callee)->line, line, MAX(time, 0));
@@ -149,10 +182,33 @@ static void note_losses(const Writer *writer, const TtWriteOptions *options) {
         tt_write_note(options, _("The profile has no time for each caller, so that is estimated "
                                  "from its calls."));
     if (writer->guessed_count)
-        tt_write_note(
-            options,
-            _("The format needs a count for each call. Where the profile has "
-              "none, it is written as 1, or as the callee’s calls from code that is not counted."));
+        tt_write_note(options, _("The format needs a count for each call. Where the profile has "
+                                 "none, it is written as 1, taken from the callee’s other callers, "
+                                 "or as its calls from "
+                                 "code that is not counted."));
+}
+
+static void put_functions(Writer *writer, GCancellable *cancellable) {
+    const TtSession *session = writer->session;
+    memset(writer->uncounted, 0, session->functions->len * sizeof *writer->uncounted);
+    for (guint i = 0; i < session->counts->len; i++) {
+        const TtCount *count = &g_array_index(session->counts, TtCount, i);
+        if (count->caller == TT_NO_ID)
+            writer->uncounted[count->callee] =
+                tt_figure_add(writer->uncounted[count->callee], count->calls);
+    }
+    for (TtId id = 0; id < session->functions->len && !g_cancellable_is_cancelled(cancellable);
+         id++) {
+        const TtFunction *function = tt_session_function(session, id);
+        if (writer->out) {
+            putc('\n', writer->out);
+            put_function(writer, id, NULL);
+            fprintf(writer->out, "%u %" PRId64 "\n", function->line, MAX(function->func, 0));
+        }
+        TtIds callees = tt_session_callees(session, id);
+        for (guint i = 0; i < callees.count; i++)
+            put_edge(writer, callees.ids[i]);
+    }
 }
 
 gboolean tt_callgrind_write(const TtSession *session, FILE *out, const TtWriteOptions *options,
@@ -168,30 +224,28 @@ gboolean tt_callgrind_write(const TtSession *session, FILE *out, const TtWriteOp
     g_autoptr(GArray) sites = g_array_copy(session->sites);
     g_array_sort(sites, compare_sites);
     g_autofree gint64 *uncounted = g_new0(gint64, session->functions->len + 1);
-    for (guint i = 0; i < session->counts->len; i++) {
-        const TtCount *count = &g_array_index(session->counts, TtCount, i);
-        if (count->caller == TT_NO_ID)
-            uncounted[count->callee] = tt_figure_add(uncounted[count->callee], count->calls);
-    }
-    Writer writer = {
-        session, out,   labels->of, costs,     objects,
-        files,   named, sites,      uncounted, .counted = tt_session_has_counts(session)};
+    g_autofree Loan *loans = g_new0(Loan, session->functions->len + 1);
+    Writer writer = {session,
+                     NULL,
+                     labels->of,
+                     costs,
+                     objects,
+                     files,
+                     named,
+                     sites,
+                     uncounted,
+                     loans,
+                     .counted = tt_session_has_counts(session)};
+    put_functions(&writer, options->cancellable);
+    writer.out = out;
     gint64 total = 0;
     for (TtId id = 0; id < session->functions->len; id++)
         total = tt_figure_add(total, MAX(tt_session_function(session, id)->func, 0));
     g_autofree char *title = tt_write_title(session, options);
     put_header(&writer, title, total);
-    for (TtId id = 0; id < session->functions->len; id++) {
-        if (g_cancellable_set_error_if_cancelled(options->cancellable, error))
-            return FALSE;
-        const TtFunction *function = tt_session_function(session, id);
-        putc('\n', out);
-        put_function(&writer, id, NULL);
-        fprintf(out, "%u %" PRId64 "\n", function->line, MAX(function->func, 0));
-        TtIds callees = tt_session_callees(session, id);
-        for (guint i = 0; i < callees.count; i++)
-            put_edge(&writer, callees.ids[i]);
-    }
+    put_functions(&writer, options->cancellable);
+    if (g_cancellable_set_error_if_cancelled(options->cancellable, error))
+        return FALSE;
     fprintf(out, "\ntotals: %" PRId64 "\n", total);
     note_losses(&writer, options);
     return TRUE;

@@ -155,11 +155,20 @@ static TtId function_of(Reader *reader, const Tt__Pprof__Function *source, TtId 
     const char *symbol = string_at(reader, source->symbol);
     if (!*name && !*symbol)
         return tt_unknown_function(reader->builder, module);
+    guint known = tt_builder_draft(reader->builder)->functions->len;
     TtId id =
         tt_builder_function(reader->builder, *symbol ? symbol : name, module, *file ? file : NULL);
     TtFunction *function = tt_builder_edit_function(reader->builder, id);
-    if (*name && *symbol && name != symbol)
-        function->name = tt_intern_text(reader->builder, name);
+    const char *shown = *name && *symbol ? tt_intern_text(reader->builder, name) : NULL;
+    // Only their names tell apart the static functions that several files have from one header.
+    if (id < known && shown && name != symbol && !g_str_equal(shown, function->name)) {
+        TtFunction like = *function;
+        like.compile_unit = strrchr(shown, '@') ? strrchr(shown, '@') + 1 : shown;
+        id = tt_builder_function_like(reader->builder, &like, module);
+        function = tt_builder_edit_function(reader->builder, id);
+    }
+    if (shown && name != symbol)
+        function->name = shown;
     function->line = source->line > 0 && source->line <= G_MAXINT32 ? (guint32)source->line : 0;
     return id;
 }
