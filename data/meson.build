@@ -25,6 +25,7 @@ data_sources = files(
   'model/wait-writer.c',
   'presentation/code-groups.c',
   'presentation/columns.c',
+  'presentation/crashes.c',
   'presentation/diagnostics.c',
   'presentation/labels.c',
   'presentation/name-parts.c',

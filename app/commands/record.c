@@ -6,6 +6,7 @@
 #include "collector/host/process/spawn.h"
 #include "data/analysis/merge/merge.h"
 #include "data/formats/overwrite.h"
+#include "data/presentation/crashes.h"
 #include "data/util/error.h"
 
 #include <glib/gi18n.h>
@@ -68,10 +69,14 @@ static TtSession *run_once(Record *record, GError **error) {
     if (!tt_recording_finish(recording, &problem))
         tt_say("%s", problem->message);
     record->status = tt_recording_get_status(recording);
+    TtSession *session = tt_recording_snapshot(recording);
+    g_autofree char *crash = tt_crash_text(session, tt_crash_find(session));
+    if (crash && !recorder->quiet)
+        tt_say("%s", crash);
     if (WIFSIGNALED(record->status) && !recorder->stops && !recorder->quiet)
         tt_say(_("The program was ended by signal %d (%s)."), WTERMSIG(record->status),
                g_strsignal(WTERMSIG(record->status)));
-    return tt_recording_snapshot(recording);
+    return session;
 }
 
 // Sums `first` and the remaining runs. One that ends differently did other work, and would spoil

@@ -202,6 +202,20 @@ static void write_skipped(const Writer *writer, TtId id) {
     tt_json_string(writer->json, "reason", skipped->reason);
 }
 
+static void write_crash(TtJson *json, const TtCrash *crash) {
+    if (!crash->signal) {
+        tt_json_string(json, "crash", NULL);
+        return;
+    }
+    tt_json_open(json, "crash", '{');
+    tt_json_int(json, "signal", crash->signal);
+    tt_json_string(json, "function", crash->function);
+    tt_json_string(json, "callee", crash->callee);
+    tt_json_string(json, "file", crash->file);
+    write_known(json, "line", crash->line);
+    tt_json_close(json, '}');
+}
+
 static void write_process(const Writer *writer, TtId id) {
     const TtProcess *process = &g_array_index(writer->session->processes, TtProcess, id);
     int status = process->status;
@@ -213,6 +227,7 @@ static void write_process(const Writer *writer, TtId id) {
     tt_json_int(writer->json, "signal",
                 status != -1 && WIFSIGNALED(status) ? WTERMSIG(status) : TT_UNKNOWN);
     tt_json_int(writer->json, "count", MAX(process->count, 1));
+    write_crash(writer->json, &process->crash);
 }
 
 static void write_thread(const Writer *writer, TtId id) {

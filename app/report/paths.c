@@ -47,7 +47,7 @@ static TtTextTable *new_tree_table(const TtReport *report, const TtCallTree *tre
 
 static void add_node(TtTextTable *table, const TtCallTree *tree, TtId id, const char *indent) {
     const TtCallNode *node = tt_call_tree_node(tree, id);
-    tt_text_add_count(table, node->calls);
+    tt_text_table_take(table, tt_units_calls(node->calls));
     tt_text_add_time(table, tree->session,
                      tt_session_shown_time(tree->session, node->function, node->tree));
     if (tree->direction == TT_CALL_TREE_TOP_DOWN)

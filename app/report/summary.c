@@ -64,8 +64,8 @@ static void print_top(const TtReport *report, guint count) {
         tt_text_table_set_style(table, TT_STYLE_COMMAND);
         tt_text_add_bare_time(table, session, tt_session_shown_time(session, id, function->tree));
         // A blank says as much here as a word that needs explaining.
-        tt_text_table_take(
-            table, function->calls == TT_UNKNOWN ? NULL : tt_units_count((double)function->calls));
+        tt_text_table_take(table,
+                           function->calls == TT_UNKNOWN ? NULL : tt_units_calls(function->calls));
         tt_text_table_function(table, NULL, session, id, NULL);
     }
     putc('\n', report->out);

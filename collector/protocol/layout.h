@@ -8,6 +8,7 @@
 // trusts none of it.
 #pragma once
 
+#include "collector/protocol/crash-note.h"
 #include "collector/protocol/filter-store.h"
 
 #include <stdbool.h>
@@ -365,6 +366,7 @@ typedef struct {
     uint32_t vacated;       // A futex, which counts the slots that were freed.
     TtRequest requests[TT_REQUESTS];
     TtFilterStore filters;
+    TtCrashNote crashes[TT_CRASH_NOTES];
 
     // For the sampler, which comes to a sample later: twice the time of each of the last changes of
     // `pause`, plus one where it paused.

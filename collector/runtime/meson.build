@@ -51,6 +51,7 @@ if host_machine.cpu_family() == 'x86_64'
     'heap/paths.c',
     'heap/unwinder.c',
     'patch/backtrace.c',
+    'patch/crashes.c',
     'patch/disable.c',
     'patch/faults.c',
     'patch/gmon.c',

@@ -8,7 +8,7 @@
 typedef struct {
     const char *at;
     GString *text;
-    GArray *omissions;       // TtOmission; NULL if they are not wanted.
+    GArray *omissions;       // TtNameOmission; NULL if they are not wanted.
     gboolean mark_arguments; // Leave "<…>" where template arguments were.
     gsize word;              // Where the text after the last space begins.
     gsize scope;             // Where the last "::" is; 0 if there is none.
@@ -81,8 +81,8 @@ static char last_copied(const Scan *scan) {
 }
 
 // Notes that the name from `start` up to where the scan is now was left out.
-static void omit(Scan *scan, TtOmissionKind kind, const char *start) {
-    TtOmission omission = {kind, scan->text->len, start, (gsize)(scan->at - start)};
+static void omit(Scan *scan, TtNameOmissionKind kind, const char *start) {
+    TtNameOmission omission = {kind, scan->text->len, start, (gsize)(scan->at - start)};
     if (scan->omissions)
         g_array_append_val(scan->omissions, omission);
 }
@@ -104,11 +104,11 @@ static void drop_return_type(Scan *scan) {
     scan->scope -= MIN(scan->scope, scan->word);
     guint kept = 0;
     for (guint i = 0; scan->omissions && i < scan->omissions->len; i++) {
-        TtOmission omission = g_array_index(scan->omissions, TtOmission, i);
+        TtNameOmission omission = g_array_index(scan->omissions, TtNameOmission, i);
         if (omission.offset <= scan->word)
             continue;
         omission.offset -= scan->word;
-        g_array_index(scan->omissions, TtOmission, kept++) = omission;
+        g_array_index(scan->omissions, TtNameOmission, kept++) = omission;
     }
     if (scan->omissions)
         g_array_set_size(scan->omissions, kept);

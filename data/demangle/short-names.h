@@ -12,17 +12,17 @@ typedef enum {
     TT_OMITTED_ARGUMENTS,  // "<K, V>", or "!(K, V)" in D.
     TT_OMITTED_PARAMETERS, // "(K const&) const"
     TT_OMITTED_TRAIT,      // "as Debug>", of Rust's "<Type as Debug>::fmt".
-} TtOmissionKind;
+} TtNameOmissionKind;
 
 typedef struct {
-    TtOmissionKind kind;
+    TtNameOmissionKind kind;
     gsize offset;     // Where it belongs in the bare name.
     const char *text; // Within the whole name.
     gsize length;
-} TtOmission;
+} TtNameOmission;
 
-// The short name without its marks: "ns::Map::find". `omissions`, an empty array of TtOmission or
-// NULL, gets what was left out, in order, but for the return type.
+// The short name without its marks: "ns::Map::find". `omissions`, an empty array of TtNameOmission
+// or NULL, gets what was left out, in order, but for the return type.
 char *tt_bare_name(const char *name, GArray *omissions);
 
 // What encloses the function, without template arguments: "ns::Map" for the name above,

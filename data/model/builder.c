@@ -186,6 +186,12 @@ void tt_builder_warn(TtBuilder *builder, const char *format, ...) {
         g_ptr_array_add(builder->session->warnings, (gpointer)warning);
 }
 
+TtCrash tt_builder_copy_crash(TtBuilder *builder, TtCrash crash) {
+    return (TtCrash){tt_builder_intern(builder, crash.function),
+                     tt_builder_intern(builder, crash.callee),
+                     tt_builder_intern(builder, crash.file), crash.line, crash.signal};
+}
+
 TtId tt_builder_module(TtBuilder *builder, const char *path) {
     TtModule module = {.path = tt_builder_intern(builder, path)};
     gpointer id;

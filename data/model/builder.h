@@ -19,6 +19,9 @@ const char *tt_builder_intern(TtBuilder *builder, const char *text);
 // Adds a warning, unless the same one is there already.
 void tt_builder_warn(TtBuilder *builder, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+// The same crash with strings of the builder's session.
+TtCrash tt_builder_copy_crash(TtBuilder *builder, TtCrash crash);
+
 TtId tt_builder_module(TtBuilder *builder, const char *path);
 
 // A function is its symbol, its module and, for a static one, its file; `local_file` is NULL for

@@ -102,12 +102,22 @@ typedef struct {
     gint64 calls; // TT_UNKNOWN where a filter has kept only some of them.
 } TtCount;
 
+// Where a signal killed a process. That code may have no row among the functions.
+typedef struct {
+    const char *function; // The innermost that is not in a system library, demangled; or NULL.
+    const char *callee;   // The library's function that it was calling, or NULL.
+    const char *file;     // In `function`.
+    guint32 line;
+    gint32 signal; // 0 if none was noted.
+} TtCrash;
+
 typedef struct {
     const char *command; // See command-line.h.
     gint32 pid;
     TtId parent;
     gint32 status; // As from waitpid(), or -1.
     guint32 count; // More than 1 where ended processes were summed into this one.
+    TtCrash crash;
 } TtProcess;
 
 typedef struct {

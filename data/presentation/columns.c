@@ -35,6 +35,10 @@ static char *format_own(const TtColumn *column, const TtSession *session, TtId i
     return tt_units_spent(session, (double)own(column, session, id), 1);
 }
 
+static char *format_calls(const TtColumn *column, const TtSession *session, TtId id) {
+    return tt_units_calls(tt_session_function(session, id)->calls);
+}
+
 static char *format_per_call(const TtColumn *column, const TtSession *session, TtId id) {
     gint64 calls = tt_session_function(session, id)->calls;
     return tt_units_spent(session, (double)own(column, session, id),
@@ -132,7 +136,7 @@ static const TtColumn columns[] = {
     {"name", N_("Function"), N_("The name of the function"), TT_COLUMN_TEXT, .classic = TRUE,
      .text = name_of},
     {"calls", N_("Calls"), N_("Entries into the function, including calls that never returned"),
-     TT_COLUMN_COUNT, .classic = TRUE, FROM(own, TtFunction, calls)},
+     TT_COLUMN_COUNT, .classic = TRUE, FROM(own, TtFunction, calls), .format = format_calls},
     {"tree", N_("Tree time"),
      N_("Total time: in the function and all that it calls. Under recursion only the outermost "
         "call counts"),

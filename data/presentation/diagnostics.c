@@ -2,6 +2,7 @@
 
 #include "data/model/events.h"
 #include "data/model/sort.h"
+#include "data/presentation/crashes.h"
 #include "data/presentation/units.h"
 
 #include <glib/gi18n.h>
@@ -325,6 +326,9 @@ static int gravest_first(gconstpointer a, gconstpointer b) {
 GArray *tt_diagnostics_list(const TtSession *session) {
     GArray *notes = g_array_new(FALSE, FALSE, sizeof(TtDiagnostic));
     g_array_set_clear_func(notes, clear_note);
+    g_autofree char *crash = tt_crash_text(session, tt_crash_find(session));
+    if (crash)
+        note(notes, TT_DIAGNOSTIC_WARNING, "%s", crash);
     for (guint i = 0; i < session->warnings->len; i++)
         note(notes, TT_DIAGNOSTIC_WARNING, "%s", (const char *)session->warnings->pdata[i]);
     describe_counts(notes, session);

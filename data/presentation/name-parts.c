@@ -99,7 +99,7 @@ static void add_scopes(TtNameParts *parts) {
 }
 
 static void add_omitted(TtNameParts *parts, guint index) {
-    const TtOmission *omission = &g_array_index(parts->omissions, TtOmission, index);
+    const TtNameOmission *omission = &g_array_index(parts->omissions, TtNameOmission, index);
     const char *end = omission->text + omission->length;
     for (const char *at = omission->text; at < end && parts->words->len < MAX_WORDS;) {
         TtWord word = {at, .kind = TT_WORD_OMITTED, .owner = index};
@@ -119,7 +119,7 @@ static void add_omitted(TtNameParts *parts, guint index) {
 
 void tt_name_parts_init(TtNameParts *parts, const char *name) {
     parts->whole = spell_invalid_bytes(name);
-    parts->omissions = g_array_new(FALSE, FALSE, sizeof(TtOmission));
+    parts->omissions = g_array_new(FALSE, FALSE, sizeof(TtNameOmission));
     parts->words = g_array_new(FALSE, FALSE, sizeof(TtWord));
     parts->bare = tt_bare_name(parts->whole, parts->omissions);
     parts->own = find_own(parts->bare);
@@ -185,7 +185,7 @@ static gboolean is_shown(const TtNameParts *parts, guint index, guint first, gui
 }
 
 // Only the needed words, within the brackets.
-static void append_telling(Joiner *joiner, const TtOmission *omission, guint first, guint end) {
+static void append_telling(Joiner *joiner, const TtNameOmission *omission, guint first, guint end) {
     gboolean round = omission->kind == TT_OMITTED_PARAMETERS || *omission->text == '!';
     const char *last = g_strrstr_len(omission->text, (gssize)omission->length, round ? ")" : ">");
     guint inside = first + (omission->kind != TT_OMITTED_TRAIT) + (*omission->text == '!');
@@ -209,7 +209,8 @@ static void append_omissions(Joiner *joiner, gsize offset, gboolean shown) {
     const TtNameParts *parts = joiner->parts;
     const TtNameDetail *detail = joiner->detail;
     for (; joiner->omission < parts->omissions->len; joiner->omission++) {
-        const TtOmission *omission = &g_array_index(parts->omissions, TtOmission, joiner->omission);
+        const TtNameOmission *omission =
+            &g_array_index(parts->omissions, TtNameOmission, joiner->omission);
         if (omission->offset > offset)
             return;
         guint first = joiner->word;
@@ -246,7 +247,7 @@ static gboolean holds_needed(const Joiner *joiner, gsize offset) {
     for (guint i = joiner->word; i < parts->words->len; i++) {
         const TtWord *word = word_at(parts, i);
         if (word->kind != TT_WORD_OMITTED ||
-            g_array_index(parts->omissions, TtOmission, word->owner).offset > offset)
+            g_array_index(parts->omissions, TtNameOmission, word->owner).offset > offset)
             break;
         if (word->needed)
             return TRUE;

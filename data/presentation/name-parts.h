@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     char *whole, *bare; // Valid UTF-8.
     const char *own;    // The end of `bare` that follows the scopes.
-    GArray *omissions;  // TtOmission
+    GArray *omissions;  // TtNameOmission
     // TtWord, the most telling first: scopes from the inside out, omissions, and places.
     GArray *words;
     guint scopes;

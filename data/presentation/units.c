@@ -129,6 +129,11 @@ char *tt_units_count(double value) {
     return g_string_free(text, FALSE);
 }
 
+char *tt_units_calls(gint64 calls) {
+    // Translators: in place of a count, for a call that began before the profile.
+    return calls == 0 ? g_strdup(_("ongoing")) : tt_units_count(tt_figure_value(calls));
+}
+
 void tt_units_ungroup(char *text) {
     char separator = own_separator(), *kept = text;
     for (const char *at = text; *at; at++)

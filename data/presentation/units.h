@@ -42,6 +42,10 @@ char *tt_units_bytes(double value);
 // not whole.
 char *tt_units_count(double value);
 
+// The calls of a function or a path. One that has none was entered before the profile begins, as
+// at an attach, and reads "ongoing".
+char *tt_units_calls(gint64 calls);
+
 // Takes the grouping out of a figure's text again, unless it is the locale's.
 void tt_units_ungroup(char *text);
 

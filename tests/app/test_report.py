@@ -68,6 +68,12 @@ class Text(CommandCase):
         self.assertTrue(any(row.endswith(" ! exits") for row in rows), rows)
         self.assertTrue(any(row.startswith("! suspect:") for row in rows), rows)
 
+    def test_a_call_that_began_before_the_profile_is_ongoing(self):
+        (self.folder / "dump").write_text("# callgrind format\ncreator: callgrind-3.19.0\nevents: Ir\n"
+                                          "fn=main\ncfn=loop\ncalls=0 1\n1 9\nfn=loop\n1 9\n")
+        self.assertIn("ongoing loop", self.rows("report", "-c", "calls", "dump"))
+        self.assertEqual(self.report("dump").function("loop")["calls"], 0)
+
     def test_says_what_the_limit_left_out(self):
         rows = self.rows("report", "-n", "1", "-c", "calls", self.log("a.log"))
         self.assertEqual(rows[3:6],
@@ -155,6 +161,18 @@ class Csv(CommandCase):
                       TESTS / "data/formats/samples/work.perf")
         warnings = self.report("--module", "*", "part").report["warnings"]
         self.assertEqual(sum("other modules" in warning for warning in warnings), 1)
+
+
+class Modules(CommandCase):
+    def test_a_library_that_no_sample_hit_may_be_folded(self):
+        self.ticktree("export", "-o", "own.ticktree", "--fold-module", "libz*",
+                      TESTS / "data/formats/samples/work.perf")
+        modules = self.report("own.ticktree").report["modules"]
+        self.assertTrue(any("libz" in module["path"] for module in modules))
+        self.assertEqual(self.report("--fold-module", "libz*", "own.ticktree").func,
+                         self.report("own.ticktree").func)
+        self.assertIn("no call or sample",
+                      self.refusal("report", "--module", "libz*", "own.ticktree"))
 
 
 class Json(CommandCase):

@@ -13,8 +13,9 @@ TtId sample_function(TtBuilder *builder, const char *text) {
 }
 
 static void add_threads(TtBuilder *builder) {
-    const TtProcess processes[] = {{tt_builder_intern(builder, "/bin/one -x"), 11, TT_NO_ID, 0, 1},
-                                   {tt_builder_intern(builder, "two"), 12, 0, 0, 1}};
+    const TtProcess processes[] = {
+        {tt_builder_intern(builder, "/bin/one -x"), 11, TT_NO_ID, 0, .count = 1},
+        {tt_builder_intern(builder, "two"), 12, 0, 0, .count = 1}};
     const TtThread threads[] = {{tt_builder_intern(builder, "first"), 0, 101, 1, 0, 0},
                                 {tt_builder_intern(builder, "second"), 0, 102, 1, 0, 0},
                                 {tt_builder_intern(builder, "third"), 1, 103, 1, 0, 0}};

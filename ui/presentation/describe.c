@@ -92,7 +92,7 @@ void tt_describe_add(GString *text, const char *title, char *value) {
 char *tt_describe_function(const TtSession *session, TtId id) {
     const TtFunction *function = tt_session_function(session, id);
     GString *text = tt_describe_heading(session, id);
-    tt_describe_add(text, _("Calls"), tt_units_count(tt_figure_value(function->calls)));
+    tt_describe_add(text, _("Calls"), tt_units_calls(function->calls));
     tt_describe_add(text, _("Tree time"),
                     tt_describe_time(session, tt_session_shown_time(session, id, function->tree)));
     tt_describe_add(text, _("Func time"),
@@ -174,6 +174,8 @@ char *tt_describe_run(const TtSession *session) {
 char *tt_describe_calls(double calls) {
     if (isnan(calls))
         return g_strdup(_("calls not counted"));
+    if (calls == 0)
+        return g_strdup(_("already running"));
     g_autofree char *count = tt_units_count(calls);
     gulong plural = calls == rint(calls) ? (gulong)fmin(fabs(calls), 1e18) : 2;
     return g_strdup_printf(ngettext("%s call", "%s calls", plural), count);

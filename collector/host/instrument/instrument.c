@@ -46,6 +46,7 @@ static void explain_emptiness(TtInstrument *self, TtBuilder *builder) {
 
 static TtSession *read_session(TtInstrument *self, gboolean is_last) {
     gint64 now = self->stopped ? self->stopped : tt_segment_now(&self->segment);
+    tt_crash_reader_collect(self->crashes, self->segment.header);
     gint64 elapsed = (now - self->segment.began) / TT_TIME_PER_NS;
     TtBuilder *builder =
         tt_snapshot_reader_read(&self->reader, self->sampler, tt_recording_get_status(&self->base));
@@ -62,6 +63,7 @@ static TtSession *read_session(TtInstrument *self, gboolean is_last) {
                 tt_recording_get_status(&self->base);
             break;
         }
+    tt_crash_reader_build(self->crashes, builder);
     for (guint i = 0; i < self->warnings->len; i++)
         tt_builder_warn(builder, "%s", (const char *)self->warnings->pdata[i]);
     if (is_last && !tt_session_has_counts(draft) && !tt_module_registry_met_private(self->registry))
@@ -122,6 +124,7 @@ static TtSession *snapshot(TtRecording *recording) {
 static void clear(TtRecording *recording) {
     TtInstrument *self = (TtInstrument *)recording;
     g_clear_pointer(&self->result, tt_session_unref);
+    g_clear_pointer(&self->crashes, tt_crash_reader_free);
     g_clear_pointer(&self->ticker, tt_ticker_free);
     g_clear_pointer(&self->registry, tt_module_registry_free);
     tt_preload_clear(&self->preload);
@@ -157,8 +160,9 @@ TtInstrument *tt_instrument_new(gsize size, const TtRecordOptions *options, uid_
     if (options->memory &&
         !(self->reader.heap = tt_heap_reader_new(&self->segment, &recording->options, error)))
         return NULL;
-    self->service = tt_rpc_server_start(self);
     TtSamplerHost host = tt_origins_sampler_host(self->reader.origins);
+    self->crashes = tt_crash_reader_new(&recording->options, host);
+    self->service = tt_rpc_server_start(self);
     if (!options->time_every_call &&
         !(self->idle_sampler = tt_sampler_new(&recording->options, &host, error)))
         return NULL;
@@ -169,6 +173,7 @@ void tt_instrument_tidy(TtInstrument *self) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     gint64 start = g_get_monotonic_time();
     gint64 sampled = self->sampler ? CLAMP(tt_sampler_progress(self->sampler), 0, start) : start;
+    tt_crash_reader_collect(self->crashes, self->segment.header);
     tt_snapshot_reader_clear_away(&self->reader, tt_segment_time_at(&self->segment, sampled));
     // If the program is killed, these tell how long the threads had been waiting.
     if (start >= self->next_usage && !TT_FETCH(self->segment.header->has_untimed_calls)) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/host/backend.h"
+#include "collector/host/instrument/crash-reader.h"
 #include "collector/host/ipc/ticker.h"
 #include "collector/host/process/preload.h"
 #include "collector/host/recording.h"
@@ -23,6 +24,7 @@ typedef struct {
     GMutex lock; // Guards the rest, which the service's thread shares.
     TtModuleRegistry *registry;
     TtSnapshotReader reader;
+    TtCrashReader *crashes;
     TtSampler *sampler; // NULL until it runs, and where every call is timed.
     gint64 next_usage;  // When to read the threads' CPU times again.
     GPtrArray *warnings;

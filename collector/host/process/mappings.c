@@ -51,14 +51,18 @@ static void add_line(GArray *mappings, char *at) {
     tt_mappings_add(mappings, &mapping);
 }
 
-GArray *tt_mappings_read(GPid task) {
+GArray *tt_mappings_parse(char *text) {
     GArray *mappings = tt_mappings_new();
+    while (text)
+        add_line(mappings, strsep(&text, "\n"));
+    return mappings;
+}
+
+GArray *tt_mappings_read(GPid task) {
     g_autofree char *path = g_strdup_printf("/proc/%d/maps", task);
     g_autofree char *text = NULL;
-    if (g_file_get_contents(path, &text, NULL, NULL))
-        for (char *rest = text; rest;)
-            add_line(mappings, strsep(&rest, "\n"));
-    return mappings;
+    g_file_get_contents(path, &text, NULL, NULL);
+    return tt_mappings_parse(text);
 }
 
 static int compare_address(const void *key, const void *row) {

@@ -18,6 +18,9 @@ void tt_mappings_add(GArray *mappings, const TtMapping *mapping);
 // The mappings in order of address; none if they cannot be read. `task` is any live thread.
 GArray *tt_mappings_read(GPid task);
 
+// The same from the text of /proc/PID/maps, which it changes; or none from NULL.
+GArray *tt_mappings_parse(char *text);
+
 // Searches mappings that are in order of address. NULL if none holds `address`.
 const TtMapping *tt_mappings_find(const GArray *mappings, guint64 address);
 

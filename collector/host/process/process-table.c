@@ -158,7 +158,7 @@ void tt_process_table_build(const TtProcessTable *process_table, TtBuilder *buil
     for (TtId id = 0; id < process_table->processes.rows->len; id++) {
         const Row *row = row_at(&process_table->processes, id);
         TtProcess process = {tt_builder_intern(builder, row->name), row->id,
-                             parent_of(&process_table->processes, row), -1, row->count};
+                             parent_of(&process_table->processes, row), -1, .count = row->count};
         g_array_append_val(draft->processes, process);
     }
     for (TtId id = 0; id < process_table->threads.rows->len; id++) {

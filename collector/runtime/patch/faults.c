@@ -4,6 +4,7 @@
 // the thread may just as well go on there.
 #include "collector/runtime/base/interpose.h"
 #include "collector/runtime/base/system.h"
+#include "collector/runtime/patch/crashes.h"
 #include "collector/runtime/patch/patch.h"
 
 #include <signal.h>
@@ -48,7 +49,7 @@ static void on_fault(int number, siginfo_t *info, void *context) {
     TT_READ(handlers[number])(number, info, context);
 }
 
-TT_EXPORT int sigaction(int sig, const struct sigaction *act, struct sigaction *oact) {
+static int set_action(int sig, const struct sigaction *act, struct sigaction *oact) {
     if (!is_fault(sig))
         return TT_NEXT(sigaction, SIGACTION)(sig, act, oact);
     Handler before = TT_READ(handlers[sig]);
@@ -63,5 +64,15 @@ TT_EXPORT int sigaction(int sig, const struct sigaction *act, struct sigaction *
     int result = TT_NEXT(sigaction, SIGACTION)(sig, act, oact);
     if (result == 0 && oact && oact->sa_sigaction == on_fault)
         oact->sa_sigaction = before;
+    return result;
+}
+
+TT_EXPORT int sigaction(int sig, const struct sigaction *act, struct sigaction *oact) {
+    // The two may be one.
+    struct sigaction after = {.sa_handler = act ? act->sa_handler : NULL,
+                              .sa_flags = act ? act->sa_flags : 0};
+    int result = set_action(sig, act, oact);
+    if (result == 0)
+        tt_crashes_note_action(sig, act ? &after : NULL, oact);
     return result;
 }

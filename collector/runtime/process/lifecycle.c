@@ -5,6 +5,7 @@
 #include "collector/runtime/base/interpose.h"
 #include "collector/runtime/heap/hooks.h"
 #include "collector/runtime/ipc/rpc-client.h"
+#include "collector/runtime/patch/crashes.h"
 #include "collector/runtime/patch/plans.h"
 #include "collector/runtime/process/environment.h"
 #include "collector/runtime/process/forks.h"
@@ -164,8 +165,9 @@ bool tt_runtime_start(long segment) {
 __attribute__((constructor)) static void start(int argc, char **argv, char **environment) {
     TtInheritance inheritance = tt_environment_take(environment);
     tt_next_prepare();
-    if (inheritance.segment >= 0)
-        join(inheritance);
+    // An inherited seccomp filter could forbid what noting a crash takes.
+    if (inheritance.segment >= 0 && join(inheritance) && !inheritance.filters)
+        tt_crashes_watch();
 }
 
 __attribute__((destructor)) static void finish(void) {

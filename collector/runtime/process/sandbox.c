@@ -1,6 +1,7 @@
 #include "collector/runtime/process/sandbox.h"
 
 #include "collector/runtime/base/seccomp.h"
+#include "collector/runtime/patch/crashes.h"
 #include "collector/runtime/timing/threads.h"
 
 #include <linux/seccomp.h>
@@ -55,6 +56,7 @@ long tt_sandbox_enter(long number, const long arguments[6]) {
     // These come easier while system calls are allowed.
     tt_thread_touch();
     tt_reserve_memory();
+    tt_crashes_stop_watching();
 
     bool strict = is_strict(number, arguments);
     const struct sock_fprog *filter = strict ? &strict_filter : (const void *)arguments[2];

@@ -36,6 +36,7 @@ static TtId *add_processes(TtMerger *merger, const TtSession *session) {
         const char *command = process.command ? process.command : "";
         g_autofree char *program = tt_process_first_word(command);
         ids[id] = match(merger->processes, seen, program, sums->len);
+        process.crash = tt_builder_copy_crash(merger->builder, process.crash);
         if (ids[id] == sums->len) {
             process.command = tt_builder_intern(merger->builder, process.command);
             g_array_append_val(sums, process);
@@ -47,6 +48,7 @@ static TtId *add_processes(TtMerger *merger, const TtSession *session) {
         sum->pid = sum->pid == process.pid ? sum->pid : 0;
         sum->status = sum->status == process.status ? sum->status : -1;
         sum->count = add_counts(sum->count, process.count);
+        sum->crash = sum->crash.signal ? sum->crash : process.crash;
     }
     for (TtId id = known; id < sums->len; id++) {
         TtProcess *added = &g_array_index(sums, TtProcess, id);

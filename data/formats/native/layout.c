@@ -105,6 +105,11 @@ static const TtFileColumn processes[] = {
     OPTIONAL_ID(TtProcess, parent, processes),
     CELL(TtProcess, status, I32),
     CELL(TtProcess, count, U32),
+    CELL(TtProcess, crash.signal, I32),
+    CELL(TtProcess, crash.function, TEXT),
+    CELL(TtProcess, crash.callee, TEXT),
+    CELL(TtProcess, crash.file, TEXT),
+    CELL(TtProcess, crash.line, U32),
 };
 
 static const TtFileColumn threads[] = {

@@ -171,7 +171,7 @@ static TtId thread_of(Reader *reader, const TtPerfSample *sample) {
                        .user = TT_UNKNOWN,
                        .system = TT_UNKNOWN};
     if (sample->pid != TT_UNKNOWN) {
-        TtProcess process = {name, (gint32)sample->pid, TT_NO_ID, -1, 1};
+        TtProcess process = {name, (gint32)sample->pid, TT_NO_ID, -1, .count = 1};
         GArray *processes = reader->session->processes;
         thread.process = row_for(reader->processes, processes, process.pid, NULL, &process);
         if (sample->pid == sample->tid)

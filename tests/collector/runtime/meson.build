@@ -1,6 +1,7 @@
 if host_machine.cpu_family() == 'x86_64'
   cases = {
     'control': ['Filters', 'Steering', 'Mishaps'],
+    'crashes': ['Crashes'],
     'figures': ['Memory', 'Calls', 'EveryCall'],
     'following': ['Following'],
     'programs': ['unoptimized', 'optimized', 'fortified'],

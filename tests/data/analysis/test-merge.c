@@ -16,7 +16,7 @@ static void add_random_threads(TtBuilder *builder, GRand *random) {
     TtSession *draft = tt_builder_draft(builder);
     for (TtId id = 0; id < 2; id++) {
         TtProcess process = {tt_builder_intern(builder, pick(random, commands, 3)),
-                             g_rand_int_range(random, 1, 3), TT_NO_ID, 0, 1};
+                             g_rand_int_range(random, 1, 3), TT_NO_ID, 0, .count = 1};
         g_array_append_val(draft->processes, process);
     }
     for (TtId id = 0; id < 3; id++) {

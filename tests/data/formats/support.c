@@ -65,8 +65,13 @@ static void add_functions(Maker *maker) {
     tt_builder_module(maker->builder, "/lib/\xff.so");
     for (guint i = 0; i < 2; i++) {
         TtModule *module = &g_array_index(maker->draft->modules, TtModule, i);
-        *module = (TtModule){module->path,  text(maker),     text(maker),    text(maker),
-                             figure(maker), below(maker, 9), below(maker, 9)};
+        *module = (TtModule){module->path,
+                             text(maker),
+                             text(maker),
+                             text(maker),
+                             figure(maker),
+                             below(maker, 9),
+                             .functions_covered = below(maker, 9)};
     }
     for (guint count = 1 + below(maker, 30); count > 0; count--) {
         TtId id = tt_builder_function(maker->builder, symbols[below(maker, G_N_ELEMENTS(symbols))],
@@ -85,7 +90,9 @@ static void add_functions(Maker *maker) {
 static void add_paths(Maker *maker) {
     TtSession *draft = maker->draft;
     for (TtId id = 0; id < 2; id++) {
-        TtProcess process = {text(maker), (gint32)g_rand_int(maker->random), id - 1, -1, 1 + id};
+        TtProcess process = {text(maker), (gint32)g_rand_int(maker->random),
+                             id - 1,      -1,
+                             1 + id,      {text(maker), text(maker), text(maker), id, (gint32)id}};
         TtThread thread = {
             text(maker),      id, (gint32)g_rand_int(maker->random), 1 + id, odd_figure(maker),
             odd_figure(maker)};

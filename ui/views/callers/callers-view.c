@@ -144,7 +144,7 @@ static void show_edges(TtTable *table, Edges edges, gboolean keep_place) {
 static void show_subject(TtCallersView *self, const TtSession *session, TtId id) {
     const TtFunction *function = tt_session_function(session, id);
     g_autofree char *name = tt_describe_name(session, id);
-    g_autofree char *calls = tt_units_count(tt_figure_value(function->calls));
+    g_autofree char *calls = tt_units_calls(function->calls);
     g_autofree char *tree = tt_units_spent(
         session, tt_figure_value(tt_session_shown_time(session, id, function->tree)), 1);
     g_autofree char *func = tt_units_spent(

@@ -57,7 +57,7 @@ char *tt_flame_picture_describe(const TtFlamePicture *picture, TtId id) {
                             tt_describe_time(session, tt_session_shown_time(session, node->function,
                                                                             node->func)));
         tt_describe_add_waiting(text, session, node->waiting);
-        tt_describe_add(text, _("Calls"), tt_units_count(tt_figure_value(node->calls)));
+        tt_describe_add(text, _("Calls"), tt_units_calls(node->calls));
     }
     if (picture->estimated)
         g_string_append_printf(text, "\n%s", _("Estimated from call counts"));
