@@ -140,10 +140,10 @@ void tt_text_table_function(TtTextTable *table, const char *before, const TtSess
     add_cell(table, before, tt_session_function(session, function)->name, after);
 }
 
-void tt_text_table_name(TtTextTable *table, const char *name, const char *after) {
+void tt_text_table_name(TtTextTable *table, const char *name) {
     g_array_append_vals(table->functions, &table->names->len, 1);
     g_ptr_array_add(table->names, g_strdup(name));
-    add_cell(table, NULL, name, after);
+    add_cell(table, NULL, name, NULL);
 }
 
 static void clear_note(gpointer note) {

@@ -37,7 +37,7 @@ void tt_text_table_unsampled(TtTextTable *table, char *bound);
 // texts that may be NULL. A table's functions are all of one session, or all given by name alone.
 void tt_text_table_function(TtTextTable *table, const char *before, const TtSession *session,
                             TtId function, const char *after);
-void tt_text_table_name(TtTextTable *table, const char *name, const char *after);
+void tt_text_table_name(TtTextTable *table, const char *name);
 
 // A line of the whole width, below the row that was added last. `text` is taken.
 void tt_text_table_add_note(TtTextTable *table, char *text);

@@ -3,12 +3,14 @@
 #include "app/report/diff.h"
 #include "app/cli/command.h"
 #include "app/cli/input.h"
+#include "app/cli/pager.h"
 #include "data/formats/io/plain-locale.h"
 #include "data/model/sort.h"
 #include "data/presentation/columns.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
+#include <unistd.h>
 
 typedef struct {
     const TtComparison *comparison;
@@ -111,7 +113,9 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
         G_OPTION_ENTRY_NULL,
     };
     g_auto(TtInputOptions) input = {0};
+    g_auto(TtPager) pager = {0};
     tt_command_add_options(invocation, entries);
+    tt_pager_add_options(&pager, invocation);
     tt_input_options_add_filter(&input, invocation);
     tt_input_options_add(&input, invocation);
     g_auto(GStrv) given = tt_command_parse(invocation, NULL, 1, 2, error);
@@ -127,7 +131,8 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
     int key = format >= 0 ? tt_command_choose("--sort", key_id, keys, error) : -1;
     TtDiff diff = {.out = stdout, .files = files, .limit = (guint)limit, .full_names = full_names};
     if (key < 0 || !parse_threshold(threshold, &diff.threshold, error) ||
-        !tt_command_positive("--limit", limit, error))
+        !tt_command_positive("--limit", limit, error) ||
+        (format == FORMAT_TEXT && !tt_pager_fit(&pager, FALSE, error)))
         return TT_EXIT_ERROR;
 
     TT_PLAIN_LOCALE(format == FORMAT_JSON); // It holds the warnings that reading gives.
@@ -137,6 +142,7 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
     g_autofree TtId *rows = sort_rows(comparison, key);
     diff.comparison = comparison;
     diff.rows = rows;
+    diff.sort = (TtDiffOrder)key;
     // --event and --clock cpu both ask for that event alone.
     diff.gates_waiting = !input.event &&
                          comparison->sessions[TT_BEFORE]->info.default_event == TT_EVENT_ELAPSED &&
@@ -145,6 +151,16 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
         tt_change_exceeds(&comparison->total, diff.threshold) || tt_diff_waits_longer(&diff);
     for (TtId row = 0; row < comparison->differences->len && !diff.failed; row++)
         diff.failed = tt_comparison_regressed(comparison, row, diff.threshold);
+    const char *obstacle = threshold ? tt_comparison_gate_obstacle(comparison) : NULL;
+    if (obstacle && !diff.failed) {
+        tt_command_misuse(error, _("Cannot judge “%s” against “%s”. %s"), files[1], files[0],
+                          obstacle);
+        return TT_EXIT_ERROR;
+    }
+    diff.lists_all = key_name || !isatty(STDOUT_FILENO);
+    // A gate must not wait for a key, even where a build gives it a terminal.
+    if (format == FORMAT_TEXT && diff.lists_all && !threshold)
+        diff.out = tt_pager_open(&pager);
     (format == FORMAT_TEXT ? tt_diff_text : tt_diff_json)(&diff);
     return diff.failed ? TT_EXIT_REGRESSION : 0;
 }

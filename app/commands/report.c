@@ -20,20 +20,13 @@ static const struct {
     const char *name;
     TtReportPart *print;
 } parts[] = {
-    {"functions", tt_report_functions},
-    {"tree", tt_report_tree},
-    {"bottom-up", tt_report_bottom_up},
-    {"hot-path", tt_report_hot_path},
-    {"slow-calls", tt_report_slow_calls},
-    {"processes", tt_report_processes},
-    {"threads", tt_report_threads},
-    {"modules", tt_report_modules},
-    {"skipped", tt_report_skipped},
-    {"summary", tt_report_summary},
-    {"notes", tt_report_notes},
-    {"waits", tt_report_wait_list},
-    {"timeline", tt_report_timeline},
-    {"allocations", tt_report_allocations},
+    {"functions", tt_report_functions},   {"tree", tt_report_tree},
+    {"bottom-up", tt_report_bottom_up},   {"hot-path", tt_report_hot_path},
+    {"slow-calls", tt_report_slow_calls}, {"processes", tt_report_processes},
+    {"threads", tt_report_threads},       {"modules", tt_report_modules},
+    {"skipped", tt_report_skipped},       {"summary", tt_report_summary},
+    {"notes", tt_report_notes},           {"waits", tt_report_wait_list},
+    {"timeline", tt_report_timeline},     {"allocations", tt_report_allocations},
 };
 
 typedef struct {
@@ -224,7 +217,6 @@ static const char *find_whole_file(const TtInvocation *invocation, char **files)
 
 static gboolean print(Request *request, const TtSession *session, const char *file,
                       GError **error) {
-    g_autoptr(TtLabels) labels = NULL;
     g_autofree TtId *ids = tt_sort_new_ids(session->functions->len);
     g_autoptr(GPtrArray) columns =
         request->columns ? g_ptr_array_ref(request->columns) : usual_columns(request, session);
@@ -237,8 +229,7 @@ static gboolean print(Request *request, const TtSession *session, const char *fi
                        .full_names = request->full_names,
                        .columns_asked = request->columns != NULL,
                        .sort = request->sort,
-                       .file = file,
-                       .labels = &labels};
+                       .file = file};
     if (request->input.group)
         tt_grouping_parse(request->input.group, &report.grouping, NULL);
     if (request->format == FORMAT_TEXT)

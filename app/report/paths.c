@@ -190,6 +190,10 @@ void tt_report_waits(const TtReport *report) {
     const TtSession *session = report->session;
     if (!tt_waits_are_notable(session))
         return;
+    if (session->wait_spans->len) {
+        tt_report_top_waits(report, MIN(report->limit, MOST_WAITS));
+        return;
+    }
     g_autoptr(GArray) waits = tt_top_waits(session, MIN(report->limit, MOST_WAITS));
     g_autoptr(TtTextTable) table = tt_text_table_new();
     tt_text_table_add_figures(table, _("Waiting"));

@@ -17,8 +17,7 @@ typedef struct {
     gboolean columns_asked; // The user named them, so none is left out.
     const TtColumn *sort;
     TtGrouping grouping;
-    const char *file;  // The one file that was read, if all of it is shown; otherwise NULL.
-    TtLabels **labels; // For all functions, made when a phrase first names one.
+    const char *file; // The one file that was read, if all of it is shown; otherwise NULL.
 } TtReport;
 
 typedef void TtReportPart(const TtReport *report);
@@ -48,6 +47,9 @@ TtReportPart tt_report_notes, tt_report_caveats;
 
 // The longest waits, where the report ranks by running time and they are worth a mention.
 TtReportPart tt_report_waits;
+
+// The same by what they were for, in a session that says so.
+void tt_report_top_waits(const TtReport *report, guint count);
 
 // One function's figures, durations, callers, callees and call sites.
 void tt_report_details(const TtReport *report, TtIds functions);

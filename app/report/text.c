@@ -10,16 +10,15 @@
 enum { LONGEST_IN_PHRASE = 60 };
 
 char *tt_text_function(const TtReport *report, TtId function) {
-    if (!*report->labels)
-        *report->labels = tt_labels_new_for_all(report->session);
+    TtLabels *labels = tt_labels_of(report->session);
     guint width = tt_terminal_screen()->width;
     gboolean is_short =
         strlen(tt_session_function(report->session, function)->name) <= LONGEST_IN_PHRASE;
     TtLabelSpace space = {report->full_names || (is_short && !width) ? TT_LABEL_FULL
                                                                      : TT_LABEL_BRIEF,
                           .room = width && !report->full_names ? width / 3.0 + 4 : INFINITY};
-    char *label = tt_labels_fit(*report->labels, function, &space);
-    return label ? label : tt_labels_brief(*report->labels, function);
+    char *label = tt_labels_fit(labels, function, &space);
+    return label ? label : tt_labels_brief(labels, function);
 }
 
 const char *tt_text_row_title(const TtReport *report) {

@@ -94,6 +94,41 @@ void tt_report_wait_list(const TtReport *report) {
     print_rows(report, list, list->blocking, list->rows->len, _("Threads with no work"));
 }
 
+void tt_report_top_waits(const TtReport *report, guint count) {
+    // Of the run, for the longest wait and for the others.
+    const double notable = 0.05, least = 0.01;
+    g_autoptr(TtWaitList) list = tt_wait_list_new(report->session);
+    g_autoptr(TtTextTable) table = tt_text_table_new();
+    tt_text_table_add_figures(table, _("Waiting"));
+    tt_text_table_add_figures(table, _("Of run"));
+    tt_text_table_add_texts(table, _("For what"));
+    tt_text_table_add_texts(table, _("Where"));
+    gboolean is_whole = !report->session->info.sampling.partial;
+    double whole = is_whole
+                       ? list->elapsed
+                       : (double)tt_figure_add(report->session->total, report->session->waiting);
+    guint shown = 0;
+    gboolean matters = FALSE;
+    for (guint i = 0; i < list->rows->len && shown < count; i++) {
+        const TtWaitRow *row = tt_wait_list_row(list, i);
+        // Idle threads count only for the time in which nothing else went on.
+        double share = (is_whole && row->is_idle ? row->elapsed : (double)row->time) / whole;
+        if (!(share >= least))
+            continue;
+        shown++;
+        matters |= share >= notable;
+        g_autofree char *target = tt_wait_row_target(row);
+        tt_text_table_take(table, duration_text(row->time));
+        tt_text_table_take(table, is_whole ? tt_units_percent(row->elapsed / whole) : NULL);
+        tt_text_table_take(table, g_strjoin(": ", tt_wait_kind_label(row->kind), target, NULL));
+        tt_text_table_take(table, tt_wait_place_text(list, row->place, 1));
+    }
+    if (!matters)
+        return;
+    putc('\n', report->out);
+    tt_text_table_print(table, report->out);
+}
+
 static void write_frame(TtJson *json, const TtSession *session, const TtId *places, TtId id) {
     const TtWaitFrame *frame = tt_wait_frame(session, id);
     tt_json_open(json, NULL, '{');

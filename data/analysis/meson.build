@@ -17,6 +17,8 @@ data_sources += files(
   'compare/graph.c',
   'compare/match.c',
   'compare/noise.c',
+  'compare/notes.c',
+  'compare/sides.c',
   'filter/apply-counts.c',
   'filter/apply-details.c',
   'filter/apply-heap.c',

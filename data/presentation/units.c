@@ -151,6 +151,11 @@ char *tt_units_percent(double fraction) {
     return g_strdup_printf(_("%s%%"), number);
 }
 
+char *tt_units_round_percent(double fraction) {
+    g_autofree char *number = g_strdup_printf("%.0f", 100 * fraction);
+    return g_strdup_printf(_("%s%%"), number);
+}
+
 char *tt_units_frequency(double hertz) {
     static const char *const steps[] = {" Hz", " kHz", " MHz", " GHz"};
     return hertz > 0 ? scale(hertz, steps, G_N_ELEMENTS(steps)) : unknown();

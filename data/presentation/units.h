@@ -52,6 +52,9 @@ void tt_units_ungroup(char *text);
 // "12.3%" for 0.123. A share that would round to nothing is "<0.1%".
 char *tt_units_percent(double fraction);
 
+// "12%", for a sentence.
+char *tt_units_round_percent(double fraction);
+
 // "2.45 GHz".
 char *tt_units_frequency(double hertz);
 

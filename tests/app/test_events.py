@@ -64,7 +64,7 @@ class Report(EventsCase):
 
     def test_an_event_that_the_profile_lacks_is_refused(self):
         self.assertIn("Choose one of: elapsed, running, waiting",
-                      self.refusal("report", "--event", "leaked", SAMPLED))
+                      self.refusal("report", "--event", "cycles", SAMPLED))
         for command in ["report"], ["export", "-f", "folded"], ["diff", SAMPLED], \
                 ["merge", "-o", "sum.ticktree"]:
             self.assertIn("does not tell running from waiting",

@@ -301,7 +301,7 @@ class Surroundings(CommandCase):
             ("export a.log", "--format"), ("export --format gif a.log", "trace-def"),
             ("export --format trace-log --order classic a.log", "--order"), ("merge a.log", "-o"),
             ("export -f svg -o no/folder gone", "no/folder"), ("merge -o no/way gone", "no/way"),
-            ("diff a.log", "missing"), ("diff a.log a.log a.log", "too many"),
+            ("diff a.log", "two profiles"), ("diff a.log a.log a.log", "too many"),
             ("diff --fail-above five a.log a.log", "--fail-above"), ("attach me", "process id"),
             ("attach --duration 0 1", "--duration"), ("clocks now", "too many"),
         ]:
@@ -333,10 +333,10 @@ class Diff(CommandCase):
                          [("hot", "both"), ("gone", "vanished"), ("fresh", "new"),
                           ("same", "both")])
         self.assertEqual(functions["hot"]["func"],
-                         {"old": 200, "new": 300, "percent": 50, "verdict": "untested"})
+                         {"old": 200, "new": 300, "percent": 50, "verdict": "real"})
         self.assertIn("--repeat", report["warnings"][0])
         rows = self.rows("diff", *logs)
-        self.assertIn("200 ticks 300 ticks +100 ticks +50.0% +100 ticks +50.0% hot", rows)
+        self.assertIn("200 ticks 300 ticks +100 ticks +50.0% real +100 ticks +50.0% real hot", rows)
         self.assertTrue(any(row.endswith("vanished gone") for row in rows), rows)
 
     def test_fails_only_for_a_real_slowdown_above_the_threshold(self):
@@ -357,6 +357,19 @@ class Diff(CommandCase):
         report, functions = self.diff("--fail-above", "5", old, erratic)
         self.assertEqual(functions["hot"]["func"]["verdict"], "noise")
         self.assertIn("can hide real changes", " ".join(report["warnings"]))
+
+    def test_the_gate_lists_only_what_is_slower(self):
+        old = self.log("old", {"outer": (0, 1000, 800, {"inner": 1}), "inner": (1, 200, 200, {})})
+        new = self.log("new", {"outer": (0, 3000, 100, {"inner": 1}), "inner": (1, 2900, 2900, {})})
+        gate = self.text("diff", "--fail-above", "5", old, new, status=1).partition("Regression")[2]
+        self.assertRegex(gate, r"\n +\+200\.0% +outer\n")
+        self.assertNotIn("-", gate)
+
+    def test_a_gate_with_nothing_to_compare_is_an_error(self):
+        for old, new, word in (flat(a=5), flat(b=5), "in common"), (flat(a=0), flat(a=0), "time"):
+            logs = self.log("old", old), self.log("new", new)
+            self.assertIn(word, self.refusal("diff", "--fail-above", "5", *logs))
+            self.diff(*logs)
 
     def test_compares_timers_of_known_frequencies_and_no_others(self):
         slow, fast = self.log("slow.log", flat(f=10), 1000), self.log("fast.log", flat(f=20), 2000)

@@ -61,7 +61,8 @@ class Terminal(CommandCase):
         parts = "summary,functions,tree,bottom-up,hot-path,slow-calls,modules,skipped,notes"
         for columns in 60, 100:
             for arguments in (["report", "--show", parts, session],
-                              ["report", "--function", "*measure*", self.many()]):
+                              ["report", "--function", "*measure*", self.many()],
+                              ["diff", session, session], ["diff", "-s", "tree", "a.log", "a.log"]):
                 lines = self.screen(*arguments, columns=columns).splitlines()
                 self.assertLessEqual(max(map(len, lines)), columns, max(lines, key=len))
             text = self.screen("report", "--search", "measure", "a.log", columns=columns)
@@ -91,6 +92,13 @@ class Terminal(CommandCase):
                      self.screen(*listing, PAGER="no-such-pager"),
                      self.screen("report", "--format", "csv", "a.log", PAGER="false")):
             self.assertIn("small7", text)
+
+    def test_diff_opens_with_what_changed(self):
+        logs = (self.log("old", flat(worse=1000, better=5000, steady=9000)),
+                self.log("new", flat(worse=3000, better=100, steady=9001)))
+        text = self.screen("diff", *logs)
+        self.assertRegex(text, r"Slower.*\n.*\n.*\+200\.0% +same +worse\n\nFaster.*\n.*\n.*better\n\n")
+        self.assertNotIn("steady", text)
 
     def test_groups_are_called_what_they_are(self):
         text = self.screen("report", "--group", "namespace", self.many())

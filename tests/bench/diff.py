@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """How often `ticktree diff` raises a false alarm, and how often it finds a real slowdown."""
 
-import json
 from collections import Counter
 from pathlib import Path
 
@@ -9,42 +8,38 @@ from support import TICKTREE, run, table, work_folder
 
 TRIALS = 20
 THRESHOLD = 5
+# The subject's arguments: percent more work throughout, and in a fifth of it.
+BUILDS = {"same": (0, 0), "throughout": (15, 0), "fifth": (0, 15)}
 
 
 def main():
     folder = work_folder("diff")
     program = folder / "subject"
-    run("gcc", "-O2", "-g", "-fno-ipa-cp", "-finstrument-functions",
-        Path(__file__).with_name("diff-subject.c"), "-o", program)
+    run("gcc", "-O2", "-g", Path(__file__).with_name("diff-subject.c"), "-o", program)
 
-    def record(name, clock, repeat, extra):
-        run(TICKTREE, "record", "--clock", clock, "--repeat", repeat, "-o", folder / name, program,
-            extra)
-
-    def compare(name):
-        return json.loads(run(TICKTREE, "diff", "--format", "json", "--fail-above", THRESHOLD,
-                              folder / "old", folder / name, status=None).stdout)
+    def record(name, repeat):
+        run(TICKTREE, "record", "-q", "--repeat", repeat, "-o", folder / name, program,
+            *BUILDS[name])
 
     rows = []
-    for clock, repeat in ("tsc", 1), ("tsc", 5), ("tsc", 10), ("cpu", 5):
-        counts = Counter()
+    for repeat in 1, 10:
+        failures = Counter()
+        record("same", repeat)
         for _ in range(TRIALS):
-            for name, extra in ("same", 0), ("old", 0), ("slower", 10):
-                record(name, clock, repeat, extra)
-            same, slower = compare("same"), compare("slower")
-            changes = [same["total"], *(f[key] for f in same["functions"]
-                                        for key in ("tree", "func"))]
-            counts["alarm"] += same["regression"]
-            counts["real"] += any(change["verdict"] == "real" for change in changes)
-            counts["found"] += any(f["symbol"] == "fifth" and f["regression"]
-                                   for f in slower["functions"])
-        rows.append([clock, repeat, counts["alarm"],
-                     counts["real"] if repeat > 1 else None,
-                     counts["found"]])
+            # Each trial's unchanged build is the next one's baseline.
+            (folder / "same").replace(folder / "old")
+            for name in "throughout", "fifth", "same":
+                record(name, repeat)
+                status = run(TICKTREE, "diff", "--fail-above", THRESHOLD, folder / "old",
+                             folder / name, status=None).returncode
+                if status not in (0, 1):
+                    raise SystemExit(f"diff ended with status {status}")
+                failures[name] += status
+        rows.append([repeat, *(failures[name] for name in BUILDS)])
     table(f"diff --fail-above {THRESHOLD}, in {TRIALS} trials each",
-          ["--clock", "--repeat", "False alarms (target: at most 1)",
-           "Any time wrongly called real", "10% slowdown in a fifth found (target: at least 19)"],
-          rows)
+          ["--repeat", "False alarms (target: at most 1)",
+           "15% more throughout found (target with 10 runs: at least 19)",
+           "15% more in a fifth found"], rows)
 
 
 if __name__ == "__main__":

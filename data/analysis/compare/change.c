@@ -16,8 +16,7 @@ gboolean tt_change_is_notable(const TtChange *change) {
 
 gboolean tt_change_exceeds(const TtChange *change, double fraction) {
     // The slack keeps rounding from turning exactly 10% into more than 10%.
-    return (change->verdict == TT_VERDICT_MORE || change->verdict == TT_VERDICT_UNTESTED) &&
-           tt_change_fraction(change) > fraction + 1e-12;
+    return change->verdict == TT_VERDICT_MORE && tt_change_fraction(change) > fraction + 1e-12;
 }
 
 static char *with_sign(double value, char *magnitude) {
@@ -42,9 +41,12 @@ char *tt_change_percent(const TtChange *change) {
 
 const char *tt_verdict_label(TtVerdict verdict) {
     static const char *const labels[] = {
-        [TT_VERDICT_UNKNOWN] = N_("unknown"),   [TT_VERDICT_SAME] = N_("same"),
-        [TT_VERDICT_UNTESTED] = N_("untested"), [TT_VERDICT_NOISE] = N_("within noise"),
-        [TT_VERDICT_LESS] = N_("real"),         [TT_VERDICT_MORE] = N_("real"),
+        [TT_VERDICT_UNKNOWN] = N_("unknown"),
+        [TT_VERDICT_SAME] = N_("same"),
+        [TT_VERDICT_UNTESTED] = N_("needs more runs"),
+        [TT_VERDICT_NOISE] = N_("within noise"),
+        [TT_VERDICT_LESS] = N_("real"),
+        [TT_VERDICT_MORE] = N_("real"),
     };
     return _(labels[verdict]);
 }

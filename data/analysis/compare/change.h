@@ -6,7 +6,7 @@
 typedef enum {
     TT_VERDICT_UNKNOWN,  // A side lacks the figure.
     TT_VERDICT_SAME,     // Exactly.
-    TT_VERDICT_UNTESTED, // It differs, and nothing tells how much it varies by itself.
+    TT_VERDICT_UNTESTED, // It is beyond the sampling error, but single runs can vary as much.
     TT_VERDICT_NOISE,
     TT_VERDICT_LESS,
     TT_VERDICT_MORE,
@@ -23,7 +23,7 @@ double tt_change_fraction(const TtChange *change);
 // Whether it differs, and is not known to be noise.
 gboolean tt_change_is_notable(const TtChange *change);
 
-// Whether it grew by more than `fraction`, and is not known to be noise.
+// Whether it grew by more than `fraction`, for real.
 gboolean tt_change_exceeds(const TtChange *change, double fraction);
 
 // "+1.20 ms" in the unit of `info`, or "+12" for a count if `info` is NULL.
@@ -32,5 +32,5 @@ char *tt_change_text(const TtChange *change, const TtInfo *info);
 // "+12.0%"; empty where there is no such figure.
 char *tt_change_percent(const TtChange *change);
 
-// A translated word or two: "real", "within noise", "untested".
+// A translated word or two: "real", "within noise", "needs more runs".
 const char *tt_verdict_label(TtVerdict verdict);

@@ -2,16 +2,12 @@
 
 #include "data/analysis/compare/match.h"
 #include "data/analysis/compare/noise.h"
+#include "data/analysis/compare/notes.h"
 #include "data/analysis/merge/merge.h"
 #include "data/model/events.h"
 #include "data/presentation/units.h"
 
 #include <glib/gi18n.h>
-
-// Runs whose totals vary by more than this hide the changes that people look for.
-#define NOTABLE_NOISE 0.05
-
-enum { ENOUGH_RUNS = 5 };
 
 typedef enum { CALLS, TIME, WAITING } Kind;
 
@@ -27,6 +23,7 @@ typedef struct {
             offsetof(TtSpread, range), offsetof(TtDifference, figure)                              \
     }
 
+// Calls come first, since the times are judged with their help.
 static const Figure figures[] = {
     FIGURE(CALLS, calls, calls, calls),
     FIGURE(TIME, tree, waiting_tree, tree),
@@ -74,7 +71,9 @@ static TtSeries make_series(const TtComparison *comparison, TtSide side, Kind ki
                        total * unit,
                        NAN,
                        NAN,
-                       period_of(session, kind, sum, waiting, all) * scale};
+                       period_of(session, kind, sum, waiting, all) * scale,
+                       .largest = range ? tt_figure_value(range->max) * scale : NAN,
+                       .calls = NAN};
     // The heap's figures are exact, so any change in them is real.
     if (tt_session_shows_heap(session))
         series.variance = 0;
@@ -109,6 +108,14 @@ static TtSeries series_of(const TtComparison *comparison, TtSide side, TtId id,
                        G_STRUCT_MEMBER(gint64, function, figure->waiting), range);
 }
 
+// Lets the test of a time know of the calls beside it, if those have changed.
+static void add_calls(TtSeries series[2], const TtChange *calls) {
+    if (calls->verdict == TT_VERDICT_MORE || calls->verdict == TT_VERDICT_LESS) {
+        series[TT_BEFORE].calls = calls->before;
+        series[TT_AFTER].calls = calls->after;
+    }
+}
+
 static double size_of(const TtSeries series[2]) {
     double size = fabs(series[TT_BEFORE].mean) + fabs(series[TT_AFTER].mean);
     return isnan(size) ? 0 : size;
@@ -136,12 +143,41 @@ static void compare_figure(TtComparison *comparison, const Figure *figure) {
                 sizes += size_of(series);
                 continue;
             }
+            if (figure->kind == TIME)
+                add_calls(series, &row->calls);
             double weight = figure->kind != CALLS ? size_of(series) / sizes : 1.0 / count;
             G_STRUCT_MEMBER(TtChange, row, figure->change) =
                 (TtChange){series[0].mean, series[1].mean,
                            tt_compare_judge(&series[0], &series[1], noise, weight)};
         }
     }
+}
+
+// The calls of all functions, as a real change if most of it is made up of such.
+static TtChange sum_calls(const TtComparison *comparison) {
+    TtChange sum = {0, 0, TT_VERDICT_NOISE};
+    double real = 0;
+    for (TtId row = 0; row < comparison->differences->len; row++) {
+        const TtChange *calls = &tt_comparison_row(comparison, row)->calls;
+        if (calls->verdict == TT_VERDICT_UNKNOWN)
+            continue;
+        sum.before += calls->before;
+        sum.after += calls->after;
+        real += calls->verdict >= TT_VERDICT_LESS ? calls->after - calls->before : 0;
+    }
+    if (real != 0 && real / (sum.after - sum.before) >= 0.5)
+        sum.verdict = real > 0 ? TT_VERDICT_MORE : TT_VERDICT_LESS;
+    return sum;
+}
+
+// Whether real changes of functions make up nearly all of the total's.
+static gboolean is_explained(const TtComparison *comparison, double change) {
+    double real = 0;
+    for (TtId row = 0; row < comparison->differences->len; row++) {
+        const TtChange *func = &tt_comparison_row(comparison, row)->func;
+        real += func->verdict >= TT_VERDICT_LESS ? func->after - func->before : 0;
+    }
+    return real / change >= 0.75;
 }
 
 static void compare_totals(TtComparison *comparison) {
@@ -152,19 +188,26 @@ static void compare_totals(TtComparison *comparison) {
             make_series(comparison, side, TIME, session->total, session->waiting,
                         session->spreads->len ? &session->info.totals[session->info.event] : NULL);
     }
-    double variation =
-        fmax(sqrt(series[0].variance) / series[0].mean, sqrt(series[1].variance) / series[1].mean);
-    if (variation > NOTABLE_NOISE) {
-        g_autofree char *percent = tt_units_percent(variation);
-        g_ptr_array_add(
-            comparison->notes,
-            g_strdup_printf(_("The total varies by %s between runs, which can hide real "
-                              "changes. More runs or a quieter machine would help."),
-                            percent));
-    }
     TtNoise noise = noise_of(&comparison->sessions[TT_AFTER]->info);
-    comparison->total = (TtChange){series[0].mean, series[1].mean,
-                                   tt_compare_judge(&series[0], &series[1], noise, 1)};
+    if (noise == TT_NOISE_OF_TIMES)
+        comparison->wants_runs = tt_compare_note_runs(comparison->notes, series);
+    TtChange calls = sum_calls(comparison), *total = &comparison->total;
+    add_calls(series, &calls);
+    *total = (TtChange){series[0].mean, series[1].mean,
+                        tt_compare_judge(&series[0], &series[1], noise, 1)};
+    if (total->verdict == TT_VERDICT_UNTESTED &&
+        is_explained(comparison, total->after - total->before))
+        total->verdict = total->after > total->before ? TT_VERDICT_MORE : TT_VERDICT_LESS;
+}
+
+static double ready_time(const TtSession *session) {
+    double time = 0;
+    for (guint i = 0; i < session->wait_spans->len; i++) {
+        const TtWaitSpan *span = &g_array_index(session->wait_spans, TtWaitSpan, i);
+        const TtWaitSite *site = &g_array_index(session->wait_sites, TtWaitSite, span->site);
+        time += site->kind == TT_WAIT_READY && site->waiter == TT_NO_ID ? (double)span->time : 0;
+    }
+    return time / session->info.runs;
 }
 
 static TtChange judge_times(const TtSeries series[2]) {
@@ -183,14 +226,16 @@ static void compare_waiting(TtComparison *comparison) {
         double mean = tt_figure_value(info->elapsed) / info->runs;
         double variance =
             has_spreads ? tt_range_variance(&info->elapsed_range, info->elapsed, info->runs) : NAN;
-        elapsed[side] = (TtSeries){info->runs, mean, variance, mean, variance, variance, 0};
+        elapsed[side] =
+            (TtSeries){info->runs, mean,
+                       variance,   mean,
+                       variance,   variance,
+                       0,          has_spreads ? tt_figure_value(info->elapsed_range.max) : NAN,
+                       NAN};
+        comparison->ready[side] = ready_time(session);
     }
     comparison->waiting = comparison->has_waiting ? judge_times(waiting) : unknown;
     comparison->elapsed = comparison->has_waiting ? judge_times(elapsed) : unknown;
-}
-
-static void add_note(TtComparison *comparison, const char *text) {
-    g_ptr_array_add(comparison->notes, g_strdup(text));
 }
 
 static void make_rows(TtComparison *comparison) {
@@ -212,53 +257,10 @@ static void make_rows(TtComparison *comparison) {
         g_array_index(rows, TtDifference, row_of[id]).ids[TT_BEFORE] = id;
     }
     if (unnamed)
-        add_note(comparison, _("Functions without a name cannot be matched across builds, and "
-                               "appear as new and as vanished. Record builds that have symbols."));
-}
-
-static gboolean known_and_different(const char *a, const char *b) {
-    return a && b && !g_str_equal(a, b);
-}
-
-static void note_limits(TtComparison *comparison) {
-    const TtSession *before = comparison->sessions[TT_BEFORE];
-    const TtSession *after = comparison->sessions[TT_AFTER];
-    const TtInfo *a = &before->info, *b = &after->info;
-    if (tt_session_shows_heap(after))
-        return;
-    if (!before->spreads->len && !after->spreads->len)
-        add_note(comparison, _("Neither profile holds a spread between runs, so a change may be "
-                               "noise. Record both with --repeat 10 to tell."));
-    else if (MIN(a->runs, b->runs) < ENOUGH_RUNS)
-        add_note(comparison, _("With so few runs only large changes stand out from the noise. "
-                               "Record both with --repeat 10."));
-    if (a->has_waiting != b->has_waiting)
         g_ptr_array_add(
             comparison->notes,
-            g_strdup_printf(_("Only one profile tells running from waiting, so the event "
-                              "“%s” is compared. Record the other again to judge the two apart."),
-                            tt_event_name(a->has_waiting ? a : b)));
-    if (known_and_different(a->method, b->method) ||
-        (known_and_different(a->clock, b->clock) && !(a->has_waiting && b->has_waiting)) ||
-        a->times_sampled != b->times_sampled ||
-        (a->method && b->method && a->every_call != b->every_call))
-        add_note(comparison, _("The profiles were measured in different ways, which changes the "
-                               "times by itself."));
-    if (known_and_different(a->host, b->host))
-        add_note(comparison, _("The profiles come from different machines."));
-    if (g_str_equal(b->unit, TT_UNIT_TICKS) && b->ticks_per_second <= 0)
-        add_note(comparison, _("The timers’ frequencies are unknown, and are taken to be equal."));
-}
-
-static void note_warnings(TtComparison *comparison) {
-    for (TtSide side = TT_BEFORE; side <= TT_AFTER; side++) {
-        const GPtrArray *warnings = comparison->sessions[side]->warnings;
-        for (guint i = 0; i < warnings->len; i++)
-            g_ptr_array_add(
-                comparison->notes,
-                g_strdup_printf(side == TT_BEFORE ? _("Old profile: %s") : _("New profile: %s"),
-                                (const char *)warnings->pdata[i]));
-    }
+            g_strdup(_("Functions without a name cannot be matched across builds, and "
+                       "appear as new and as vanished. Record builds that have symbols.")));
 }
 
 static double frequency_of(const TtInfo *info) {
@@ -296,13 +298,14 @@ TtComparison *tt_compare(const TtSession *before, const TtSession *after, GError
         .notes = g_ptr_array_new_with_free_func(g_free),
         .conversion = from > 0 ? to / from : 1,
     };
-    note_limits(comparison);
-    note_warnings(comparison);
+    tt_compare_note_limits(comparison->notes, comparison->sessions[TT_BEFORE],
+                           comparison->sessions[TT_AFTER]);
+    tt_compare_note_warnings(comparison->notes, before, after);
     make_rows(comparison);
-    compare_totals(comparison);
-    compare_waiting(comparison);
     for (gsize i = 0; i < G_N_ELEMENTS(figures); i++)
         compare_figure(comparison, &figures[i]);
+    compare_totals(comparison);
+    compare_waiting(comparison);
     return comparison;
 }
 

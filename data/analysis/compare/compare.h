@@ -23,8 +23,10 @@ typedef struct {
     GArray *differences; // TtDifference: the later session's functions in order, then the vanished.
     TtId *rows[2];       // For each side, the index in `differences` of each of its functions.
     GPtrArray *notes;    // Sentences on what limits the comparison.
+    gboolean wants_runs; // The first of them says what more runs would add.
 
     // Private.
+    double ready[2];   // For each side, the waiting for a processor.
     double conversion; // From the earlier session's unit to the later one's.
 } TtComparison;
 
@@ -48,6 +50,9 @@ const TtFunction *tt_comparison_function(const TtComparison *comparison, TtId ro
 // with under a hundredth of the total never count, nor do new ones, whose callers show their cost.
 gboolean tt_comparison_regressed(const TtComparison *comparison, TtId row, double fraction);
 
+// A translated reason why a gate could not fail on this comparison, and so must not pass; or NULL.
+const char *tt_comparison_gate_obstacle(const TtComparison *comparison);
+
 // Whether waiting has made a run longer by more than `fraction`. Idle threads wait for as long as
 // a run lasts, and more of them wait more, so a change in waiting alone does not count.
 gboolean tt_comparison_waits_longer(const TtComparison *comparison, double fraction);
@@ -58,6 +63,9 @@ gboolean tt_comparison_row_waits_longer(const TtComparison *comparison, TtId row
 // Whether a function that one side lacks is known to be new or gone. One that is not counted may
 // only have been missed by the samples.
 gboolean tt_comparison_is_unmatched(const TtComparison *comparison, TtId row);
+
+// What tells a side from the other, as in "14:02:11, build 3fa2c1d"; NULL if nothing is known.
+char *tt_comparison_side_text(const TtComparison *comparison, TtSide side);
 
 // A mean per run of one side as people read it; one that no sample hit is below a bound.
 char *tt_comparison_time_text(const TtComparison *comparison, TtSide side, double time);

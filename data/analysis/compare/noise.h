@@ -9,7 +9,10 @@ typedef struct {
     double mean, variance;
     double total, total_variance; // Of the runs' totals.
     double covariance;            // Between the figure and the total.
-    double period; // What one sample counts for, or 0 if the figure has no sampling error.
+    double period;  // What one sample counts for, or 0 if the figure has no sampling error.
+    double largest; // Of any run; NAN if it is unknown.
+    // The exact calls per run of the same code; NAN unless they changed for real.
+    double calls;
 } TtSeries;
 
 typedef enum {
@@ -20,3 +23,8 @@ typedef enum {
 // `weight` is this figure's part of the risk of a false alarm; those of one kind add up to 1.
 TtVerdict tt_compare_judge(const TtSeries *before, const TtSeries *after, TtNoise noise,
                            double weight);
+
+// About the least change of a total, as a fraction, that such series tell from noise; and the same
+// if each had `runs` runs.
+double tt_compare_resolution(const TtSeries *before, const TtSeries *after);
+double tt_compare_resolution_with(const TtSeries *before, const TtSeries *after, double runs);

@@ -22,15 +22,9 @@ typedef struct {
     char *share; // "45% of the running time"
 } Words;
 
-// A finding is a round figure; the tables have the decimals.
-static char *percent_text(double fraction) {
-    g_autofree char *number = g_strdup_printf("%.0f", 100 * fraction);
-    return g_strdup_printf(_("%s%%"), number);
-}
-
 static char *share_text(const TtInfo *info, double share) {
     static const char *const times[] = {TT_UNIT_NS, TT_UNIT_TICKS, TT_UNIT_SAMPLES, NULL};
-    g_autofree char *percent = percent_text(share);
+    g_autofree char *percent = tt_units_round_percent(share);
     if (info->has_waiting && info->event == TT_EVENT_RUNNING)
         return g_strdup_printf(_("%s of the running time"), percent);
     if (info->has_waiting && info->event == TT_EVENT_WAITING)
@@ -57,7 +51,7 @@ static char *time_per_call(const Words *words) {
 }
 
 static void add_caller(const Words *words, TtFinding *finding) {
-    g_autofree char *percent = percent_text(words->seen->part);
+    g_autofree char *percent = tt_units_round_percent(words->seen->part);
     if (words->caller && words->seen->part >= 0.995)
         add_sentence(&finding->detail, _("It all comes from %s."), words->caller);
     else if (words->caller)
@@ -65,7 +59,7 @@ static void add_caller(const Words *words, TtFinding *finding) {
 }
 
 static void say_waiting(const Words *words, TtFinding *finding) {
-    g_autofree char *percent = percent_text(floor(100 * MIN(finding->share, 0.99)) / 100);
+    g_autofree char *percent = tt_units_round_percent(floor(100 * MIN(finding->share, 0.99)) / 100);
     g_autofree char *time = tt_units_nanoseconds(words->seen->time);
     add_sentence(&finding->text, _("The program waits for at least %s of the run."), percent);
     if (words->caller)
@@ -118,7 +112,7 @@ static void say_slow_calls(const Words *words, TtFinding *finding) {
     const TtDurations *durations = tt_session_durations(session, finding->function);
     gint64 calls = tt_session_function(session, finding->function)->calls;
     g_autofree char *all = tt_units_count((double)MAX(calls, durations->timed));
-    g_autofree char *percent = percent_text(words->seen->part);
+    g_autofree char *percent = tt_units_round_percent(words->seen->part);
     gulong plural = plural_of(words->seen->calls);
     add_sentence(&finding->text,
                  durations->timed < calls

@@ -67,19 +67,63 @@ static void matches_addresses_only_within_one_build(void) {
     g_assert_cmpuint(rebuilt->differences->len, ==, 2);
 }
 
-static void single_runs_are_untested_and_gated_as_they_are(void) {
+static void single_runs_are_judged_against_the_rest(void) {
     g_autoptr(TtComparison) comparison =
-        compare_paths("same 1 7000, slow 1 2000, tiny 1 10, small 1 200",
-                      "same 1 7000, slow 1 2200, tiny 1 80, small 1 230");
+        compare_paths("same 1 7000, slow 1 2000, tiny 1 10, unsure 1 1000",
+                      "same 1 7000, slow 1 2500, tiny 1 80, unsure 1 1080");
     const TtChange *change = &tt_comparison_row(comparison, 1)->func;
     g_assert_cmpint(tt_comparison_row(comparison, 0)->func.verdict, ==, TT_VERDICT_SAME);
-    g_assert_cmpint(change->verdict, ==, TT_VERDICT_UNTESTED);
-    assert_text(tt_change_text(change, &comparison->sessions[TT_AFTER]->info), "+200 ns");
-    assert_text(tt_change_percent(change), "+10.0%");
-    g_assert_true(tt_comparison_regressed(comparison, 1, 0.099));
-    g_assert_false(tt_comparison_regressed(comparison, 1, 0.1));
+    g_assert_cmpint(change->verdict, ==, TT_VERDICT_MORE);
+    assert_text(tt_change_text(change, &comparison->sessions[TT_AFTER]->info), "+500 ns");
+    assert_text(tt_change_percent(change), "+25.0%");
+    g_assert_true(tt_comparison_regressed(comparison, 1, 0.249));
+    g_assert_false(tt_comparison_regressed(comparison, 1, 0.25));
     g_assert_false(tt_comparison_regressed(comparison, row_of(comparison, "tiny"), 0.05));
-    g_assert_false(tt_comparison_regressed(comparison, row_of(comparison, "small"), 0.05));
+    g_assert_cmpint(tt_comparison_row(comparison, 3)->func.verdict, ==, TT_VERDICT_UNTESTED);
+    g_assert_false(tt_comparison_regressed(comparison, 3, 0.05));
+    g_assert_true(comparison->wants_runs);
+}
+
+static void single_runs_prove_a_large_change_or_one_that_the_counts_bear_out(void) {
+    g_autoptr(TtComparison) cured = compare_paths("f 1 9000, g 1 1000", "f 1 200, g 1 100");
+    g_autoptr(TtComparison) slow_machine =
+        compare_paths("f 100 9000, g 10 1000", "f 100 10350, g 10 1150");
+    g_autoptr(TtComparison) more_calls =
+        compare_paths("f 100 9000, g 10 1000", "f 115 10350, g 11 1150");
+    g_assert_cmpint(cured->total.verdict, ==, TT_VERDICT_LESS);
+    g_assert_cmpint(slow_machine->total.verdict, ==, TT_VERDICT_UNTESTED);
+    g_assert_false(tt_comparison_regressed(slow_machine, 0, 0.05));
+    g_assert_cmpint(more_calls->total.verdict, ==, TT_VERDICT_MORE);
+    g_assert_cmpint(tt_comparison_row(more_calls, 0)->calls.verdict, ==, TT_VERDICT_MORE);
+}
+
+// Ten runs from `least` upwards in steps of 1%, of which the last takes `factor` times as long.
+static TtSession *disturbed_runs(int least, int factor) {
+    g_autoptr(TtMerger) merger = tt_merger_new();
+    for (int run = 0; run < 10; run++) {
+        g_autofree char *paths =
+            g_strdup_printf("f 1 %d", least * (100 + run) * (run == 9 ? factor : 1));
+        g_autoptr(TtSession) session = sample_bare(TT_UNIT_NS, paths);
+        tt_merger_add(merger, session, NULL);
+    }
+    return tt_merger_take(merger);
+}
+
+static void one_disturbed_run_neither_hides_a_change_nor_makes_one(void) {
+    g_autoptr(TtComparison) slower = compare(disturbed_runs(100, 1), disturbed_runs(115, 3));
+    g_autoptr(TtComparison) equal = compare(disturbed_runs(100, 1), disturbed_runs(100, 3));
+    g_assert_cmpint(slower->total.verdict, ==, TT_VERDICT_MORE);
+    g_assert_cmpint(equal->total.verdict, ==, TT_VERDICT_NOISE);
+}
+
+static void the_sides_are_told_apart_by_their_builds(void) {
+    g_autoptr(TtComparison) same = compare(stripped("0123456789"), stripped("0123456789"));
+    g_autoptr(TtComparison) rebuilt = compare(stripped("0123456789"), stripped("abcdef0123"));
+    assert_text(tt_comparison_side_text(same, TT_BEFORE), "build 0123456");
+    assert_text(tt_comparison_side_text(same, TT_AFTER), "same build");
+    assert_text(tt_comparison_side_text(rebuilt, TT_AFTER), "build abcdef0");
+    g_assert_null(tt_comparison_gate_obstacle(same));
+    g_assert_nonnull(tt_comparison_gate_obstacle(rebuilt));
 }
 
 static void inlining_and_renaming_are_no_regression(void) {
@@ -93,7 +137,7 @@ static void few_samples_prove_nothing(void) {
     g_autoptr(TtComparison) few =
         compare(sample_bare(TT_UNIT_SAMPLES, "f ? 100"), sample_bare(TT_UNIT_SAMPLES, "f ? 120"));
     g_autoptr(TtComparison) many = compare(sample_bare(TT_UNIT_SAMPLES, "f ? 10000"),
-                                           sample_bare(TT_UNIT_SAMPLES, "f ? 12000"));
+                                           sample_bare(TT_UNIT_SAMPLES, "f ? 14000"));
     g_assert_cmpint(few->total.verdict, ==, TT_VERDICT_NOISE);
     g_assert_cmpint(tt_comparison_row(few, 0)->calls.verdict, ==, TT_VERDICT_UNKNOWN);
     g_assert_true(tt_change_exceeds(&many->total, 0.1));
@@ -241,7 +285,10 @@ int main(int argc, char **argv) {
     ADD(does_not_guess_between_namesakes);
     ADD(a_time_that_was_not_measured_is_no_zero);
     ADD(matches_addresses_only_within_one_build);
-    ADD(single_runs_are_untested_and_gated_as_they_are);
+    ADD(single_runs_are_judged_against_the_rest);
+    ADD(single_runs_prove_a_large_change_or_one_that_the_counts_bear_out);
+    ADD(one_disturbed_run_neither_hides_a_change_nor_makes_one);
+    ADD(the_sides_are_told_apart_by_their_builds);
     ADD(inlining_and_renaming_are_no_regression);
     ADD(few_samples_prove_nothing);
     ADD(samples_at_another_rate_keep_their_own_error);
