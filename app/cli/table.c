@@ -181,7 +181,7 @@ static void fit_columns(TtTextTable *table, guint width) {
     for (TtWorth worth = TT_WORTH_SPARE; worth < TT_WORTH_NEEDED; worth++)
         for (guint i = table->columns->len; i-- > 0 && row_width(table, TRUE) > width;)
             column_at(table, i)->used &= column_at(table, i)->worth != worth;
-    for (guint used; (used = row_width(table, FALSE)) > width;) {
+    while (row_width(table, FALSE) > width) {
         Column *widest = NULL;
         for (guint i = 0; i < table->columns->len; i++) {
             Column *column = column_at(table, i);
@@ -262,6 +262,7 @@ static gboolean print_line(const Printer *printer, const char **texts, const TtS
 
 void tt_text_table_print(TtTextTable *table, FILE *out) {
     guint count = table->columns->len, width = tt_terminal_screen()->width;
+    g_return_if_fail(count > 0);
     for (guint i = 0; i < count; i++) {
         Column *column = column_at(table, i);
         column->used &= column->known || column->worth == TT_WORTH_ASKED;

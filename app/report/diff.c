@@ -9,6 +9,8 @@
 
 #include <glib/gi18n.h>
 
+enum { USUAL_ROWS = 5 }; // Of each list in a terminal.
+
 static const TtInfo *units_of(const TtDiff *diff) {
     return &diff->comparison->sessions[TT_AFTER]->info;
 }
@@ -194,7 +196,7 @@ static void print_functions(const TtDiff *diff) {
 // The functions whose own time has that verdict, and has changed by enough of the total to matter.
 // Returns how many it printed.
 static guint print_changed(const TtDiff *diff, TtVerdict verdict, const char *title) {
-    enum { USUAL_ROWS = 5, PARTS_OF_TOTAL = 200 };
+    enum { PARTS_OF_TOTAL = 200 };
     const TtComparison *comparison = diff->comparison;
     double least = fmax(comparison->total.before, comparison->total.after) / PARTS_OF_TOTAL;
     g_autoptr(TtTextTable) table = tt_text_table_new();
@@ -284,8 +286,9 @@ static void print_gate(const TtDiff *diff) {
             add_growth(table, diff, &comparison->waiting);
         tt_text_table_cell(table, _("(total)"));
     }
+    guint count = 0, most = diff->lists_all ? G_MAXUINT : USUAL_ROWS;
     for (guint i = 0; i < comparison->differences->len; i++) {
-        if (!tt_diff_row_fails(diff, diff->rows[i]))
+        if (!tt_diff_row_fails(diff, diff->rows[i]) || ++count > most)
             continue;
         const TtDifference *row = tt_comparison_row(comparison, diff->rows[i]);
         add_growth(table, diff, &row->func);
@@ -295,6 +298,9 @@ static void print_gate(const TtDiff *diff) {
         add_name(table, diff, diff->rows[i]);
     }
     tt_text_table_print(table, diff->out);
+    if (count > most)
+        tt_terminal_styled(diff->out, TT_STYLE_FAINT,
+                           ngettext("And %u more.", "And %u more.", count - most), count - most);
 }
 
 void tt_diff_text(const TtDiff *diff) {

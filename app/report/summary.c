@@ -12,7 +12,14 @@
 #include <glib/gi18n.h>
 #include <stdlib.h>
 
-enum { MOST_FINDINGS = 3, FEWEST_ROWS = 5, USUAL_ROWS = 10, MOST_ROWS = 15, LONGEST_ARGUMENT = 30 };
+enum {
+    MOST_FINDINGS = 3,
+    FEWEST_ROWS = 5,
+    USUAL_ROWS = 10,
+    MOST_ROWS = 15,
+    PARTS_OF_TOTAL = 200,
+    LONGEST_ARGUMENT = 30
+};
 
 // How much of each part there is.
 typedef struct {
@@ -45,6 +52,11 @@ static char *bar_of(double share) {
 static void print_top(const TtReport *report, guint count) {
     const TtSession *session = report->session;
     g_autoptr(GArray) top = tt_top_functions(session, count);
+    // Unless more were asked for, the list ends where the rows stop mattering.
+    while (report->limit == G_MAXINT && top->len > FEWEST_ROWS &&
+           tt_session_function(session, g_array_index(top, TtId, top->len - 1))->func <
+               session->total / PARTS_OF_TOTAL)
+        g_array_set_size(top, top->len - 1);
     // With no time at all, the counts are what there is.
     if (top->len == 0)
         g_array_append_vals(top, report->functions.ids, MIN(report->functions.count, count));

@@ -114,12 +114,18 @@ static void print_total(const TtReport *report) {
     if (threads > 1)
         g_string_append_printf(line, ngettext(", over %u thread", ", over %u threads", threads),
                                threads);
+    gsize first_clause = line->len;
     g_autofree char *elapsed = tt_units_nanoseconds(tt_figure_value(session->info.elapsed));
     if (session->info.elapsed != TT_UNKNOWN)
         g_string_append_printf(line, _("; %s elapsed"), elapsed);
     if (runs > 1)
         g_string_append_printf(line, ngettext("; the sum of %u run", "; the sum of %u runs", runs),
                                runs);
+    guint width = tt_terminal_screen()->width;
+    if (width && tt_terminal_measure(line->str) > width && line->str[first_clause] == ';') {
+        tt_terminal_line(report->out, "%.*s", (int)first_clause + 1, line->str);
+        g_string_erase(line, 0, (gssize)(first_clause + strspn(line->str + first_clause, "; ")));
+    }
     tt_terminal_line(report->out, "%s", line->str);
 }
 

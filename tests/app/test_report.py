@@ -69,7 +69,8 @@ class Text(CommandCase):
         self.assertTrue(any(row.startswith("! suspect:") for row in rows), rows)
 
     def test_a_call_that_began_before_the_profile_is_ongoing(self):
-        (self.folder / "dump").write_text("# callgrind format\ncreator: callgrind-3.19.0\nevents: Ir\n"
+        (self.folder / "dump").write_text("# callgrind format\ncreator: callgrind-3.19.0\n"
+                                          "events: Ir\n"
                                           "fn=main\ncfn=loop\ncalls=0 1\n1 9\nfn=loop\n1 9\n")
         self.assertIn("ongoing loop", self.rows("report", "-c", "calls", "dump"))
         self.assertEqual(self.report("dump").function("loop")["calls"], 0)
@@ -92,7 +93,8 @@ class Text(CommandCase):
         self.log("a.log", flat(**{symbol: 9 - i for i, symbol in enumerate(symbols)}))
         names = [row.split(" ", 1)[1] for row in self.rows("report", "-c", "calls", "a.log")
                  if "geo::" in row]
-        self.assertEqual(names, ["geo::area", "geo::load(…)", "geo::load(…, int)", "geo::size(int)"])
+        self.assertEqual(names,
+                         ["geo::area", "geo::load(…)", "geo::load(…, int)", "geo::size(int)"])
         for command in ["report", "--show", "tree"], ["diff", "a.log"]:
             self.assertNotIn("vector", self.text(*command, "a.log"))
             self.assertIn("geo::area(std::vector", self.text(*command, "--full-names", "a.log"))

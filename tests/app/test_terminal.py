@@ -97,7 +97,8 @@ class Terminal(CommandCase):
         logs = (self.log("old", flat(worse=1000, better=5000, steady=9000)),
                 self.log("new", flat(worse=3000, better=100, steady=9001)))
         text = self.screen("diff", *logs)
-        self.assertRegex(text, r"Slower.*\n.*\n.*\+200\.0% +same +worse\n\nFaster.*\n.*\n.*better\n\n")
+        self.assertRegex(text, r"Slower.*\n.*\n.*\+200\.0% +same +worse\n\n"
+                               r"Faster.*\n.*\n.*better\n\n")
         self.assertNotIn("steady", text)
 
     def test_groups_are_called_what_they_are(self):
@@ -119,7 +120,8 @@ class Terminal(CommandCase):
 class Export(CommandCase):
     def test_the_name_tells_the_format(self):
         self.log("a.log")
-        for name, start in ("x.SVG", b"<svg"), ("x.dot", b"digraph"), ("callgrind.out.7", b"events"):
+        for name, start in (("x.SVG", b"<svg"), ("x.dot", b"digraph"),
+                            ("callgrind.out.7", b"events")):
             self.ticktree("export", "-o", name, "a.log")
             self.assertIn(start, (self.folder / name).read_bytes())
         self.assertIn("--format", self.refusal("export", "-o", "x.json", "a.log"))

@@ -81,7 +81,12 @@ static void say_hot_function(const Words *words, TtFinding *finding) {
     else
         add_sentence(&finding->detail,
                      calls == 1 ? _("That is %s, in one call.") : _("That is %s."), time);
-    if (calls != 1)
+    g_autofree char *file = finding->file ? g_filename_display_basename(finding->file) : NULL;
+    g_autofree char *part = tt_units_round_percent(words->seen->line_part);
+    if (file)
+        add_sentence(&finding->detail, _("%s of it is on line %u of %s."), part, finding->line,
+                     file);
+    else if (calls != 1)
         add_caller(words, finding);
 }
 

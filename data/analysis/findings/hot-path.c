@@ -13,12 +13,6 @@ static const double few_samples = 20, few_share = 0.2;
 // A part of the whole that no longer matters.
 static const double small_part = 0.05;
 
-// A wrapper passes on at least this much of its time.
-static const double passed_on = 0.95;
-
-// A path that passes its time on to the very end still shows this many steps.
-enum { SHOWN_STEPS = 4 };
-
 static const char *const runtime_prefixes[] = {
     "_start",
     "__libc_start_",
@@ -73,20 +67,6 @@ static gboolean is_runtime(const char *name) {
             return TRUE;
     }
     return FALSE;
-}
-
-guint tt_hot_path_wrappers(const TtCallTree *tree, const GArray *path) {
-    guint count = 0;
-    for (guint step = 0; step + 1 < path->len; step++) {
-        const TtCallNode *node = tt_call_tree_node(tree, g_array_index(path, TtId, step));
-        const TtCallNode *next = tt_call_tree_node(tree, g_array_index(path, TtId, step + 1));
-        if ((double)next->tree < passed_on * (double)node->tree)
-            break;
-        if (step + SHOWN_STEPS < path->len ||
-            is_runtime(tt_session_function(tree->session, node->function)->name))
-            count = step + 1;
-    }
-    return count;
 }
 
 typedef struct {

@@ -8,10 +8,6 @@
 // of what it was, or rests on too few samples.
 GArray *tt_hot_path(const TtCallTree *tree, TtId from);
 
-// How many steps at the start of `path` are start-up wrappers, which only pass their time on.
-// The last step never is one.
-guint tt_hot_path_wrappers(const TtCallTree *tree, const GArray *path);
-
 typedef enum {
     TT_HOT_STEP,   // `node` itself.
     TT_HOT_PASSED, // `count` steps that pass nearly all on: `node`, its first child, and so on.

@@ -93,6 +93,47 @@ static void observe_many_calls(Observer *observer) {
         g_array_append_val(observer->found, best);
 }
 
+// The line in the function's own text, where inlined code counts for the line that calls it.
+static TtLocation own_line(const TtSession *session, TtLocation location) {
+    for (TtId at = location.inlined; at != TT_NO_ID;) {
+        const TtInlinedCall *call = &g_array_index(session->inlined_calls, TtInlinedCall, at);
+        location.file = call->call_file;
+        location.line = call->call_line;
+        at = call->outer;
+    }
+    return location;
+}
+
+static void observe_hot_line(const TtSession *session, TtObservation *seen) {
+    const TtFunction *function = tt_session_function(session, seen->finding.function);
+    g_autoptr(GHashTable) times = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    double most = 0;
+    guint32 line = 0;
+    for (TtId id = 0; function->file && id < session->frames->len; id++) {
+        const TtFrame *frame = &g_array_index(session->frames, TtFrame, id);
+        TtLocation location = g_array_index(session->locations, TtLocation, frame->location);
+        if (location.function != seen->finding.function || frame->func <= 0)
+            continue;
+        location = own_line(session, location);
+        if (!location.line || g_strcmp0(location.file, function->file) != 0)
+            continue;
+        double *time = g_hash_table_lookup(times, GUINT_TO_POINTER(location.line));
+        if (!time)
+            g_hash_table_insert(times, GUINT_TO_POINTER(location.line), time = g_new0(double, 1));
+        *time += (double)frame->func;
+        line = *time > most ? location.line : line;
+        most = MAX(most, *time);
+    }
+    // A part that is large, and that would be a finding by itself.
+    if (most < seen->time / 3 || most < NOTABLE * (double)session->total)
+        return;
+    seen->line_part = fmin(most / seen->time, 1);
+    seen->finding.evidence = TT_EVIDENCE_SOURCE;
+    seen->finding.caller = TT_NO_ID;
+    seen->finding.file = function->file;
+    seen->finding.line = line;
+}
+
 static void observe_hot_function(Observer *observer, TtId id) {
     const TtSession *session = observer->session;
     const TtFunction *function = tt_session_function(session, id);
@@ -110,6 +151,7 @@ static void observe_hot_function(Observer *observer, TtId id) {
         }
     }
     seen.part = most / fmax(all, (double)function->tree);
+    observe_hot_line(session, &seen);
     g_array_append_val(observer->found, seen);
 }
 

@@ -8,7 +8,8 @@ typedef struct {
     double part;  // Of it, what is owed to `caller`; or of a function's time, that in slow calls.
     gint64 calls; // Those that it is about, or TT_UNKNOWN.
     double time;  // And their time.
-    guint functions; // How many of the largest make up half of the total.
+    double line_part; // Of a hot function's time, what is on the finding's line.
+    guint functions;  // How many of the largest make up half of the total.
 } TtObservation;
 
 // A new array of TtObservation, the weightiest first.

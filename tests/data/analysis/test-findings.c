@@ -33,6 +33,27 @@ static void a_loop_of_short_calls_is_one_finding_with_its_line(void) {
                 "from main.\n");
 }
 
+static void a_hot_function_names_its_hot_line_through_inlined_code(void) {
+    TtBuilder *builder = sample_recording_draft("sum 1000 0", ">sum 1", 1);
+    TtSession *draft = tt_builder_draft(builder);
+    tt_builder_edit_function(builder, 0)->file = "a.c";
+    g_array_append_vals(draft->inlined_calls, &(TtInlinedCall){TT_NO_ID, "add", "a.h", 1, "a.c", 7},
+                        1);
+    g_array_append_vals(draft->locations,
+                        (TtLocation[]){{0, TT_NO_ID, 16, "a.c", 5},
+                                       {0, 0, 32, "a.h", 2},
+                                       {0, TT_NO_ID, 48, "a.c", 7}},
+                        3);
+    g_array_append_vals(
+        draft->frames,
+        (TtFrame[]){{TT_NO_ID, 0, 0, 400, 0}, {TT_NO_ID, 0, 1, 350, 0}, {TT_NO_ID, 0, 2, 250, 0}},
+        3);
+    assert_text(
+        findings_of(sample_finish(builder)),
+        "sum itself takes 100% of the running time. That is 1.00 µs, in one call. 60% of it "
+        "is on line 7 of a.c.\n");
+}
+
 static TtSession *with_durations(const char *stacks) {
     TtBuilder *builder = sample_recording_draft(stacks, ">get 1000", 1000);
     TtSession *draft = tt_builder_draft(builder);
@@ -96,6 +117,7 @@ static void the_outline_shows_where_time_divides(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     ADD(a_loop_of_short_calls_is_one_finding_with_its_line);
+    ADD(a_hot_function_names_its_hot_line_through_inlined_code);
     ADD(a_few_slow_calls_are_found_unless_they_only_waited);
     ADD(the_allocator_counts_once_however_it_is_entered);
     ADD(a_flat_profile_says_so_and_a_few_samples_say_nothing);

@@ -175,13 +175,15 @@ class Recordings(FormatCase):
             self.assert_warns(profile)
 
     def test_pprof_keeps_apart_the_static_functions_of_one_header(self):
-        self.write(b"static void shared(void) { for (volatile int i = 0; i < 9999; i++); }\n", "h.h")
+        self.write(b"static void shared(void) { for (volatile int i = 0; i < 9999; i++); }\n",
+                   "h.h")
         self.write(b'#include "h.h"\nvoid other(void) { shared(); shared(); }\n', "b.c")
         self.write(b'#include "h.h"\nvoid other(void);\nint main(void) { shared(); other(); }\n',
                    "a.c")
         self.record(self.compile(self.folder / "a.c", "-O0", "b.c"), options=["--time-every-call"])
         profile = self.read(self.export("pprof", (self.folder / "run.ticktree").read_bytes())[0])
-        self.assertEqual({f["name"]: f["calls"] for f in profile.functions if f["symbol"] == "shared"},
+        shared = [f for f in profile.functions if f["symbol"] == "shared"]
+        self.assertEqual({f["name"]: f["calls"] for f in shared},
                          {"shared@a.c": 1, "shared@b.c": 2})
 
     def test_the_timeline_holds_every_long_call(self):
