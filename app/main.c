@@ -27,6 +27,8 @@ static const Command commands[] = {
     {"control", N_("pause|resume|reset|snapshot PID"),
      N_("Steer a running “ticktree record” or “ticktree attach”"), .run = tt_command_control},
     {"report", N_("FILE…"), N_("Print a profile as text, CSV or JSON"), .run = tt_command_report},
+    {"annotate", N_("FUNCTION FILE…"), N_("Print the time of a function’s lines and instructions"),
+     .run = tt_command_annotate},
     {"export", N_("FILE…"), N_("Write a profile for a linker or another tool"),
      .run = tt_command_export},
     {"merge", N_("-o FILE FILE…"), N_("Sum several profiles into one"), .run = tt_command_merge},

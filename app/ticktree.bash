@@ -16,13 +16,14 @@ _ticktree_options() {
 _ticktree_values() {
     local program=$1 command=$2 option=$3
     case "$command $option" in
-        *' -o' | *' --output' | *' --symbols') return 1 ;;
+        *' -o' | *' --output' | *' --symbols' | *' --source-dir') return 1 ;;
         *' -m' | *' --method') echo auto hooks patch sample ;;
         *' --clock') echo tsc wall cpu ;;
         *' --event') echo running waiting elapsed allocations allocated peak leaked temporary ;;
         *' --color') echo auto always never ;;
         *' --order') echo classic cluster ;;
         *' --group') echo module file namespace ;;
+        'annotate --show') echo both source code ;;
         *' --show') echo summary notes functions tree bottom-up hot-path slow-calls waits allocations processes threads modules skipped ;;
         'export -f' | 'export --format') _ticktree_listed "$program" export ;;
         'report -f' | 'report --format') echo text csv json ;;

@@ -14,6 +14,7 @@ data_sources = files(
   'model/heap-tables.c',
   'model/heap-view.c',
   'model/histogram.c',
+  'model/located-sites.c',
   'model/locations.c',
   'model/priority-queue.c',
   'model/sample-log.c',

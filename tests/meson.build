@@ -21,7 +21,7 @@ test_env = environment({
   'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
 })
 
-foreach folder : ['data', 'collector', 'app', 'fuzz', 'project']
+foreach folder : ['data', 'collector', 'app', 'lines', 'fuzz', 'project']
   subdir(folder)
 endforeach
 if get_option('gui')

@@ -32,6 +32,7 @@
   <gresource prefix="/org/ticktree/Ticktree/icons/scalable/actions">
     <file>ticktree-estimated-symbolic.svg</file>
     <file>ticktree-graph-symbolic.svg</file>
+    <file>ticktree-inlined-symbolic.svg</file>
     <file>ticktree-library-symbolic.svg</file>
     <file>ticktree-filter-symbolic.svg</file>
     <file>ticktree-too-short-symbolic.svg</file>

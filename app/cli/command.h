@@ -22,8 +22,8 @@ typedef struct {
 // Returns the exit status. The caller prints `error`.
 typedef int TtCommandMain(const TtInvocation *invocation, GError **error);
 
-TtCommandMain tt_command_attach, tt_command_clocks, tt_command_control, tt_command_diff,
-    tt_command_export, tt_command_merge, tt_command_record, tt_command_report,
+TtCommandMain tt_command_annotate, tt_command_attach, tt_command_clocks, tt_command_control,
+    tt_command_diff, tt_command_export, tt_command_merge, tt_command_record, tt_command_report,
     tt_command_standalone;
 
 // Adds options, which end with G_OPTION_ENTRY_NULL, in the order that --help is to list them.

@@ -1,6 +1,9 @@
 #include "app/cli/input.h"
 
+#include "app/cli/download.h"
 #include "data/analysis/filter/apply.h"
+#include "data/analysis/inlining/inlining.h"
+#include "data/analysis/naming/naming.h"
 #include "data/formats/merge-files.h"
 #include "data/model/events.h"
 #include "data/model/timeline.h"
@@ -25,7 +28,7 @@ void tt_input_options_add(TtInputOptions *options, const TtInvocation *invocatio
         {"ticks-per-second", 0, 0, G_OPTION_ARG_DOUBLE, &options->ticks_per_second,
          N_("The frequency of a trace.log’s timer, such as 2.4e9"), N_("HZ")},
         {"symbols", 0, 0, G_OPTION_ARG_FILENAME, &options->symbols,
-         N_("The program that a gmon.out belongs to"), N_("PROGRAM")},
+         N_("A debug file for a recording, or the program of a gmon.out"), N_("FILE")},
         {"event", 0, 0, G_OPTION_ARG_FILENAME, &options->event,
          N_("The event to show: running, waiting, elapsed, allocations, allocated, peak, leaked, "
             "temporary, or one of an imported file"),
@@ -56,6 +59,12 @@ void tt_input_options_add_filter(TtInputOptions *options, const TtInvocation *in
          N_("Give a library’s time to its callers"), N_("MODULE")},
         {"group", 0, 0, G_OPTION_ARG_FILENAME, &options->group,
          N_("Sum functions by module, file or namespace"), N_("KIND")},
+        {"only-my-code", 0, 0, G_OPTION_ARG_NONE, &options->only_own,
+         N_("Give the time of system and library code to your functions that called it"), NULL},
+        {"inline", 0, 0, G_OPTION_ARG_NONE, &options->inlined,
+         N_("Show every inlined function as a row of its own"), NULL},
+        {"no-inline", 0, 0, G_OPTION_ARG_NONE, &options->not_inlined,
+         N_("Leave inlined functions inside their hosts"), NULL},
         G_OPTION_ENTRY_NULL,
     };
     tt_command_add_options(invocation, entries);
@@ -88,8 +97,27 @@ static gboolean parse_range(const TtInputOptions *options, TtInterval *range, GE
             tt_command_misuse(error, _("A range of time must end later than it begins.")));
 }
 
-TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, gboolean ranks,
+static TtSession *complete_names(const TtInputOptions *options, const TtSession *session,
                                  GError **error) {
+    if (!session->info.method)
+        return tt_session_ref(session);
+    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
+    TtDownload *download = tt_download_new();
+    TtSession *named = tt_naming_complete(session, &(TtModuleSearch){options->symbols, download},
+                                          problems, options->compares ? NULL : error);
+    if (!named && options->compares)
+        named = tt_naming_complete(session, &(TtModuleSearch){NULL, download}, problems, error);
+    g_clear_pointer(&download, tt_download_free);
+    for (guint i = 0; i < problems->len; i++)
+        tt_say("%s", (const char *)problems->pdata[i]);
+    return named;
+}
+
+TtSession *tt_input_options_read(const TtInputOptions *options, char **paths, GError **error) {
+    if (options->inlined && options->not_inlined) {
+        tt_command_misuse(error, _("Give either --inline or --no-inline."));
+        return NULL;
+    }
     TtReadOptions reading = {.symbols = options->symbols, .event = options->event};
     if (options->ticks_per_second != NOT_GIVEN) {
         if (!(options->ticks_per_second >= 1 && options->ticks_per_second <= 1e15)) {
@@ -102,22 +130,40 @@ TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, gb
     if (!parse_range(options, &range, error))
         return NULL;
     reading.range = options->from || options->to ? &range : NULL;
+    g_autoptr(TtSession) whole = tt_merge_files((const char *const *)paths, &reading, error);
+    if (!whole)
+        return NULL;
+    if (reading.ticks_per_second > 0 && !g_str_equal(whole->info.unit, TT_UNIT_TICKS))
+        tt_say(_("--ticks-per-second has no effect on a profile in “%s”."), whole->info.unit);
+    return complete_names(options, whole, error);
+}
+
+static TtInlining choose_inlining(const TtInputOptions *options, gboolean ranks) {
+    if (options->inlined || options->not_inlined)
+        return options->inlined ? TT_INLINING_ALL : TT_INLINING_NONE;
+    return ranks && !options->compares ? TT_INLINING_USUAL : TT_INLINING_AS_IS;
+}
+
+TtSession *tt_input_options_narrow(const TtInputOptions *options, const TtSession *whole,
+                                   gboolean ranks, GError **error) {
     g_autoptr(TtFilter) filter = tt_filter_new();
     if (options->group && !tt_grouping_parse(options->group, &filter->grouping, error))
         return NULL;
     for (TtFilterKind kind = 0; kind < G_N_ELEMENTS(options->patterns); kind++)
         for (char **pattern = options->patterns[kind]; pattern && *pattern; pattern++)
             tt_filter_add(filter, kind, *pattern);
-
-    g_autoptr(TtSession) whole = tt_merge_files((const char *const *)paths, &reading, error);
-    if (!whole)
-        return NULL;
-    if (reading.ticks_per_second > 0 && !g_str_equal(whole->info.unit, TT_UNIT_TICKS))
-        tt_say(_("--ticks-per-second has no effect on a profile in “%s”."), whole->info.unit);
-    g_autoptr(TtSession) filtered = tt_filter_apply(whole, filter, NULL, error);
+    filter->only_own = options->only_own;
+    g_autoptr(TtSession) rows = tt_inlining_apply(whole, choose_inlining(options, ranks));
+    g_autoptr(TtSession) filtered = tt_filter_apply(rows, filter, NULL, error);
     return filtered
                ? tt_event_select(filtered, tt_event_choose(&filtered->info, options->event, ranks))
                : NULL;
+}
+
+TtSession *tt_input_options_load(const TtInputOptions *options, char **paths, gboolean ranks,
+                                 GError **error) {
+    g_autoptr(TtSession) whole = tt_input_options_read(options, paths, error);
+    return whole ? tt_input_options_narrow(options, whole, ranks, error) : NULL;
 }
 
 void tt_input_say_warnings(const TtSession *session) {

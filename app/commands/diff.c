@@ -112,7 +112,7 @@ int tt_command_diff(const TtInvocation *invocation, GError **error) {
          N_("Print long names whole, with parameters and template arguments"), NULL},
         G_OPTION_ENTRY_NULL,
     };
-    g_auto(TtInputOptions) input = {0};
+    g_auto(TtInputOptions) input = {.compares = TRUE};
     g_auto(TtPager) pager = {0};
     tt_command_add_options(invocation, entries);
     tt_pager_add_options(&pager, invocation);

@@ -105,6 +105,10 @@ int tt_command_export(const TtInvocation *invocation, GError **error) {
     if (!format || !check_output(path, format, files, input.symbols, force, &backup, error))
         return TT_EXIT_ERROR;
 
+    if (format->link_order) {
+        input.inlined = FALSE;
+        input.not_inlined = TRUE;
+    }
     g_autoptr(TtSession) session = tt_input_options_load(&input, files, format->ranks, error);
     if (!session)
         return TT_EXIT_ERROR;

@@ -172,23 +172,9 @@ static guint list_functions(const Request *request, const TtSession *session, Tt
     return count;
 }
 
-// The ids (TtId) of the functions that --function names, as --focus would read it.
-static GArray *find_functions(const char *pattern, const TtSession *session, GError **error) {
-    g_autoptr(TtFilter) filter = tt_filter_new();
-    if (pattern)
-        tt_filter_add(filter, TT_FILTER_BY_FOCUS, pattern);
-    g_autoptr(TtSelection) selection = tt_selection_new(session, filter, NULL, error);
-    if (!selection)
-        return NULL;
-    GArray *ids = g_array_new(FALSE, FALSE, sizeof(TtId));
-    for (TtId id = 0; pattern && id < session->functions->len; id++)
-        if (((const guint8 *)selection->focuses->pdata[0])[id])
-            g_array_append_val(ids, id);
-    return ids;
-}
-
 static gboolean print_text(Request *request, TtReport *report, GError **error) {
-    g_autoptr(GArray) chosen = find_functions(request->function, report->session, error);
+    g_autoptr(GArray) chosen =
+        tt_selection_find_functions(report->session, request->function, error);
     if (!chosen)
         return FALSE;
     gboolean summarizes = shows(request, tt_report_summary);

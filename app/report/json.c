@@ -1,6 +1,7 @@
 #include "app/report/report.h"
 
 #include "data/analysis/findings/process-tree.h"
+#include "data/analysis/lines/line-times.h"
 #include "data/model/events.h"
 #include "data/model/timeline.h"
 #include "data/presentation/units.h"
@@ -242,6 +243,25 @@ static void write_thread(const Writer *writer, TtId id) {
     tt_json_int(writer->json, "system", thread->system);
 }
 
+static void write_lines(const Writer *writer) {
+    TtJson *json = writer->json;
+    g_autoptr(GArray) lines = tt_line_times_new(writer->session, NULL, TT_BY_FUNCTION_LINE);
+    tt_json_open(json, "lines", '[');
+    for (guint i = 0; i < lines->len; i++) {
+        const TtLineTime *line = &g_array_index(lines, TtLineTime, i);
+        tt_json_open(json, NULL, '{');
+        write_id(json, "function", writer->places[line->function]);
+        tt_json_string(json, "file", line->file);
+        tt_json_int(json, "line", line->line);
+        tt_json_int(json, "func", line->func);
+        tt_json_int(json, "tree", line->tree);
+        write_waiting(writer, "waiting_func", line->waiting_func);
+        write_waiting(writer, "waiting_tree", line->waiting_tree);
+        tt_json_close(json, '}');
+    }
+    tt_json_close(json, ']');
+}
+
 static void write_table(const Writer *writer, const char *key, GArray *table, RowWriter *row) {
     tt_json_open(writer->json, key, '[');
     for (TtId id = 0; id < table->len; id++) {
@@ -325,6 +345,7 @@ void tt_report_json(const TtReport *report) {
     write_table(&writer, "edges", session->edges, write_edge);
     write_table(&writer, "counts", session->counts, write_count);
     write_table(&writer, "sites", session->sites, write_site);
+    write_lines(&writer);
     write_table(&writer, "nodes", session->nodes, write_node);
     write_table(&writer, "links", session->links, write_link);
     write_table(&writer, "slow_calls", session->slow_calls, write_slow_call);

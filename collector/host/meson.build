@@ -9,7 +9,7 @@ host_sources = cycles_sources + files(
   'recording.c',
   'standalone.c',
 )
-host_deps = [data_dep, cc.find_library('Zydis')]
+host_deps = [data_dep]
 
 subdir('process')
 subdir('ptrace')

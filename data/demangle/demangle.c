@@ -105,6 +105,18 @@ static char *demangle_d(const char *symbol) {
     return leading_d_name(symbol);
 }
 
+// A method that is called through an interface is entered by a thunk, which adjusts `this`. Its
+// symbol has the offset, and then the method's own, which only GDC begins with "_D" again.
+static char *demangle_d_thunk(const char *symbol) {
+    const char *offset = symbol + strlen(symbol[3] == 'i' ? "_DTi" : "_DThn");
+    const char *rest = offset + strspn(offset, "0123456789");
+    if (rest == offset || *rest != '_')
+        return NULL;
+    g_autofree char *method = g_strconcat("_D", rest + (rest[1] == 'D' ? 2 : 1), NULL);
+    g_autofree char *name = demangle_d(method);
+    return name ? g_strconcat("non-virtual thunk to ", name, NULL) : NULL;
+}
+
 static char *demangle_cxx(const char *symbol) {
     // Rust's first mangling is valid C++ with a hash as its last component.
     char *name = strstr(symbol, "17h") ? decode(symbol, TT_MANGLING_RUST) : NULL;
@@ -120,6 +132,8 @@ static char *demangle_any(const char *symbol) {
     // Win32 and macOS put one more underscore before every symbol.
     if (g_str_has_prefix(symbol, "__"))
         symbol++;
+    if (g_str_has_prefix(symbol, "_DThn") || g_str_has_prefix(symbol, "_DTi"))
+        return demangle_d_thunk(symbol);
     if (g_str_has_prefix(symbol, "_D"))
         return demangle_d(symbol);
     if (g_str_has_prefix(symbol, "_Z"))

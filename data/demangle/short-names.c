@@ -233,13 +233,35 @@ static gboolean scan_name(Scan *scan) {
     return scan->text->len && !scan->qualifiers;
 }
 
+// Each name of a folded function is shortened by itself, and given once. NULL for any other name.
+static char *shorten_folded(const char *name, gboolean mark_arguments) {
+    if (!strstr(name, TT_FOLDED_NAMES))
+        return NULL;
+    g_auto(GStrv) names = g_strsplit(name, TT_FOLDED_NAMES, 64);
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+    for (char **one = names; *one; one++) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        Scan scan = {.at = *one, .text = text, .mark_arguments = mark_arguments};
+        const char *part = scan_name(&scan) ? text->str : *one;
+        if (!g_ptr_array_find_with_equal_func(parts, part, g_str_equal, NULL))
+            g_ptr_array_add(parts, g_strdup(part));
+    }
+    return g_strjoinv(TT_FOLDED_NAMES, (GStrv)parts->pdata);
+}
+
 char *tt_short_name(const char *name) {
+    char *folded = shorten_folded(name, TRUE);
+    if (folded)
+        return folded;
     g_autoptr(GString) text = g_string_new(NULL);
     Scan scan = {.at = name, .text = text, .mark_arguments = TRUE};
     return g_strdup(scan_name(&scan) ? text->str : name);
 }
 
 char *tt_bare_name(const char *name, GArray *omissions) {
+    char *folded = shorten_folded(name, FALSE);
+    if (folded)
+        return folded;
     g_autoptr(GString) text = g_string_new(NULL);
     Scan scan = {.at = name, .text = text, .omissions = omissions};
     if (scan_name(&scan))

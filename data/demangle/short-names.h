@@ -3,6 +3,9 @@
 
 #include <glib.h>
 
+// It stands between the names of functions that the linker folded into one.
+#define TT_FOLDED_NAMES " | "
+
 // The qualified name without return type, parameters and template arguments:
 // "int ns::Map<K, V>::find(K const&) const" gives "ns::Map<…>::find". A clone keeps its suffix.
 // Never empty unless `name` is.

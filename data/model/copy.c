@@ -50,17 +50,49 @@ TtId tt_copy_function(TtBuilder *builder, const TtFunction *function) {
     return draft->functions->len - 1;
 }
 
+void tt_copy_other_tables(TtBuilder *builder, const TtSession *session,
+                          const GArray *const *except) {
+    for (const TtSessionTable *table = tt_session_tables; table->row_size; table++) {
+        const GArray *rows = *tt_session_rows(session, table), *const *listed = except;
+        GArray *into = *tt_session_rows(tt_builder_draft(builder), table);
+        while (*listed && *listed != rows)
+            listed++;
+        if (into->len == 0 && !*listed)
+            tt_copy_rows(builder, into, rows->data, rows->len);
+    }
+}
+
+static TtId map_id(const TtId *ids, TtId id) {
+    return ids && id != TT_NO_ID ? ids[id] : id;
+}
+
+void tt_copy_path_counts(TtBuilder *builder, const TtSession *session, const TtId *functions,
+                         const TtId *threads) {
+    g_autofree gint64 *linked = g_new0(gint64, session->nodes->len + 1);
+    for (guint i = 0; i < session->links->len; i++) {
+        const TtLink *link = &g_array_index(session->links, TtLink, i);
+        const TtNode *callee = tt_session_node(session, link->callee);
+        linked[link->callee] = tt_figure_add(linked[link->callee], MAX(link->calls, 0));
+        tt_builder_add_count(builder, map_id(threads, callee->thread),
+                             map_id(functions, tt_session_node(session, link->caller)->function),
+                             map_id(functions, callee->function), MAX(link->calls, 0));
+    }
+    for (TtId id = 0; id < session->nodes->len; id++) {
+        const TtNode *node = tt_session_node(session, id);
+        TtId caller =
+            node->parent == TT_NO_ID ? TT_NO_ID : tt_session_node(session, node->parent)->function;
+        tt_builder_add_count(builder, map_id(threads, node->thread), map_id(functions, caller),
+                             map_id(functions, node->function),
+                             node->calls < 0 ? TT_UNKNOWN : MAX(node->calls - linked[id], 0));
+    }
+}
+
 TtBuilder *tt_copy_builder(TtBuilder *original) {
     const TtSession *from = tt_builder_draft(original);
     TtBuilder *copy = tt_copy_begin(from);
     for (TtId id = 0; id < from->functions->len; id++)
         tt_copy_function(copy, tt_session_function(from, id));
-    for (const TtSessionTable *table = tt_session_tables; table->row_size; table++) {
-        const GArray *rows = *tt_session_rows(from, table);
-        GArray *into = *tt_session_rows(tt_builder_draft(copy), table);
-        if (into->len == 0)
-            tt_copy_rows(copy, into, rows->data, rows->len);
-    }
+    tt_copy_other_tables(copy, from, (const GArray *[]){NULL});
     tt_builder_copy_lookups(copy, original);
     return copy;
 }

@@ -103,6 +103,33 @@ TtId *tt_copy_locations(TtBuilder *builder, const TtSession *session, const TtId
     return ids;
 }
 
+static guint hash_instruction(gconstpointer data) {
+    const TtLocation *location = data;
+    return (guint)tt_hash_mix(location->address, location->function);
+}
+
+static gboolean same_instruction(gconstpointer first, gconstpointer second) {
+    const TtLocation *a = first, *b = second;
+    return a->address == b->address && a->function == b->function;
+}
+
+TtId *tt_counters_locate(const TtSession *session) {
+    g_autoptr(GHashTable) counted = g_hash_table_new(hash_instruction, same_instruction);
+    for (guint i = 0; i < session->location_counts->len; i++) {
+        TtId id = g_array_index(session->location_counts, TtLocationCount, i).location;
+        g_hash_table_insert(counted, (gpointer)tt_session_location(session, id),
+                            GUINT_TO_POINTER(id + 1));
+    }
+    TtId *ids = tt_ids_new_absent(session->counters->len);
+    for (TtId id = 0; id < session->counters->len; id++) {
+        const TtCounter *counter = &g_array_index(session->counters, TtCounter, id);
+        TtLocation wanted = {counter->caller, .address = counter->address};
+        if (counter->address)
+            ids[id] = GPOINTER_TO_UINT(g_hash_table_lookup(counted, &wanted)) - 1;
+    }
+    return ids;
+}
+
 const TtSourceFile *tt_session_source_file(const TtSession *session, const char *path) {
     for (guint i = 0; i < session->source_files->len; i++)
         if (g_str_equal(g_array_index(session->source_files, TtSourceFile, i).path, path))

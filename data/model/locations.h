@@ -23,6 +23,9 @@ void tt_builder_add_source_file(TtBuilder *builder, const TtSourceFile *file);
 TtId *tt_copy_locations(TtBuilder *builder, const TtSession *session, const TtId *functions,
                         const guint8 *rebuilt);
 
+// The location of each counter's calls, or TT_NO_ID. Free it with g_free().
+TtId *tt_counters_locate(const TtSession *session);
+
 // NULL if the session does not know what the file held.
 const TtSourceFile *tt_session_source_file(const TtSession *session, const char *path);
 

@@ -8,7 +8,7 @@
 
 const char *const tt_function_flag_names[] = {"library",   "estimated", "too-short", "suspect",
                                               "synthetic", "region",    "root",      "local",
-                                              "untimed",   "inlined",   NULL};
+                                              "untimed",   "inlined",   "split",     NULL};
 
 TtId *tt_ids_new_absent(gsize count) {
     return memset(g_new(TtId, count + 1), 0xFF, (count + 1) * sizeof(TtId));
@@ -148,6 +148,12 @@ gboolean tt_session_is_counted_elsewhere(const TtSession *session, const TtEdge 
     gboolean from_library = caller->calls == TT_UNKNOWN || caller->flags & TT_FUNCTION_LIBRARY;
     return edge->calls == TT_UNKNOWN && callee->calls > 0 &&
            !(from_library && callee->flags & TT_FUNCTION_LIBRARY);
+}
+
+gboolean tt_function_is_nameless(const TtFunction *function) {
+    const char *plus = strrchr(function->symbol, '+');
+    return plus && function->address && g_str_has_prefix(plus, "+0x") &&
+           g_ascii_strtoull(plus + 1, NULL, 16) == function->address;
 }
 
 const char *tt_session_module_name(const TtSession *session, TtId module) {

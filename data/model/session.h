@@ -55,6 +55,7 @@ typedef enum {
     TT_FUNCTION_LOCAL = 1 << 7,     // Static: `file` is part of what identifies it.
     TT_FUNCTION_UNTIMED = 1 << 8,   // Only counted: its caller has its time, and 0 stands in.
     TT_FUNCTION_INLINED = 1 << 9,   // The inlined copies of a function, apart from any other.
+    TT_FUNCTION_SPLIT = 1 << 10,    // It includes ".part" pieces, which have symbols of their own.
 } TtFunctionFlags;
 
 // What programs call each flag, by the number of its bit. NULL follows the last.
@@ -155,11 +156,9 @@ typedef struct {
 // A call that the compiler replaced with the body of its function.
 typedef struct {
     TtId outer; // The inlined call that it lies within, which comes before it; or TT_NO_ID.
+    guint32 line, call_line;
     const char *symbol;
-    const char *file; // Where the function is defined.
-    guint32 line;
-    const char *call_file;
-    guint32 call_line;
+    const char *file, *call_file; // Where the function is defined, and where it is called.
 } TtInlinedCall;
 
 // An instruction of a function, or just a line if the source tells no more.
@@ -230,6 +229,7 @@ typedef struct {
     TtId caller, callee; // As in TtCount.
     guint32 line;
     const char *file;
+    guint64 address; // With `caller`, that of its TtLocation; 0 if it has none.
 } TtCounter;
 
 // A moment at which the counters were read. Each reading's increments follow those of the last.
@@ -441,6 +441,9 @@ static inline const TtFunction *tt_session_function(const TtSession *session, Tt
 static inline const TtModule *tt_session_module(const TtSession *session, TtId id) {
     return &g_array_index(session->modules, TtModule, id);
 }
+
+// Whether it is known only by its address, as in "libz.so.1+0x3f20".
+gboolean tt_function_is_nameless(const TtFunction *function);
 
 // The module that holds a function, and its path; NULL if that is unknown.
 static inline const TtModule *tt_session_module_of(const TtSession *session,

@@ -19,6 +19,8 @@ static const TtBadge badges[] = {
     {TT_FUNCTION_LIBRARY, "@", N_("library"),
      N_("Only calls from counted code are counted. Its func time includes any callees that are not "
         "listed.")},
+    {TT_FUNCTION_INLINED, "i", N_("inlined"),
+     N_("The compiler put its body into its callers, so it has a time but no count of calls.")},
     {TT_FUNCTION_SUSPECT, "!", N_("suspect"),
      N_("The figures in the file contradict each other; they are shown as they are.")},
 };
@@ -304,6 +306,28 @@ static void describe_coverage(GArray *notes, const TtSession *session) {
         advise(notes, _("See them with --show skipped."));
 }
 
+static void describe_names(GArray *notes, const TtSession *session) {
+    const double notable = 0.05;
+    g_autofree gint64 *nameless = g_new0(gint64, (gsize)session->modules->len + 1);
+    for (TtId id = 0; id < session->functions->len; id++) {
+        const TtFunction *function = tt_session_function(session, id);
+        gint64 *sum = &nameless[MIN(function->module, session->modules->len)];
+        if (function->func > 0 && tt_function_is_nameless(function))
+            *sum = tt_figure_add(*sum, function->func);
+    }
+    for (TtId id = 0; session->info.method && id < session->modules->len; id++) {
+        double share = tt_units_share(session, nameless[id]);
+        g_autofree char *percent = share >= notable ? tt_units_percent(share) : NULL;
+        if (!percent)
+            continue;
+        note(notes, TT_DIAGNOSTIC_CAVEAT,
+             _("%s of the time is in functions of “%s” that have no names."), percent,
+             tt_session_module_name(session, id));
+        advise(notes, _("Install its debug package, set DEBUGINFOD_URLS, or give its debug file "
+                        "with --symbols. There is no need to record again."));
+    }
+}
+
 static void describe_sums(GArray *notes, const TtSession *session) {
     if (session->info.runs > 1)
         note(notes, TT_DIAGNOSTIC_FACT,
@@ -349,6 +373,7 @@ GArray *tt_diagnostics_list(const TtSession *session) {
     describe_marks(notes, session);
     describe_paths(notes, session);
     describe_coverage(notes, session);
+    describe_names(notes, session);
     describe_sums(notes, session);
     g_array_sort(notes, gravest_first);
     return notes;

@@ -179,8 +179,8 @@ static void list_entries(TtElf *elf, const TtElfSection *section, GArray *functi
         if (!import)
             continue;
         g_autofree char *symbol = g_strconcat(import, "@plt", NULL);
-        TtElfFunction row = {at, size, TT_ELF_PLT, g_string_chunk_insert(elf->strings, symbol),
-                             NULL};
+        TtElfFunction row = {at,   size, TT_ELF_PLT, g_string_chunk_insert(elf->strings, symbol),
+                             NULL, 0};
         g_array_append_val(functions, row);
     }
 }

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gi18n.h>
+#include <lzma.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -110,15 +111,25 @@ Elf_Scn *tt_elf_find_named_section(Elf *handle, const char *name, GElf_Shdr *hea
     return NULL;
 }
 
-char *tt_elf_read_build_id(Elf *handle) {
-    const void *bytes;
-    gssize size = dwelf_elf_gnu_build_id(handle, &bytes);
+char *tt_elf_format_build_id(const void *bytes, gssize size) {
     if (size < 2)
         return NULL;
     GString *text = g_string_new(NULL);
     for (gssize i = 0; i < size; i++)
         g_string_append_printf(text, "%02x", ((const guint8 *)bytes)[i]);
     return g_string_free(text, FALSE);
+}
+
+char *tt_elf_read_build_id(Elf *handle) {
+    const void *bytes = NULL;
+    gssize size = dwelf_elf_gnu_build_id(handle, &bytes);
+    return tt_elf_format_build_id(bytes, size);
+}
+
+char *tt_elf_installed_debug_file(const char *build_id) {
+    if (!build_id || strlen(build_id) < 4 || build_id[strspn(build_id, "0123456789abcdef")])
+        return NULL;
+    return g_strdup_printf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", build_id, build_id + 2);
 }
 
 // A debug file of another build would give wrong names, so each one has to prove itself.
@@ -146,9 +157,8 @@ static gboolean try_debug_file(TtElf *elf, char *path, GElf_Word checksum) {
 }
 
 static void seek_debug_file(TtElf *elf) {
-    const char *id = elf->info.build_id;
-    if (id && try_debug_file(
-                  elf, g_strdup_printf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2), 0))
+    char *installed = tt_elf_installed_debug_file(elf->info.build_id);
+    if (installed && try_debug_file(elf, installed, 0))
         return;
     GElf_Word checksum = 0;
     Elf *handle = tt_elf_file_handle(&elf->file);
@@ -168,4 +178,37 @@ Elf *tt_elf_debug_handle(TtElf *elf) {
         seek_debug_file(elf);
     elf->debug_file_sought = TRUE;
     return tt_elf_file_handle(&elf->debug_file);
+}
+
+// NULL if it is damaged, or larger than any table of symbols.
+static GByteArray *unpack_xz(const Elf_Data *packed) {
+    enum { STEP = 1 << 16, LARGEST = 256 << 20 };
+    g_autoptr(GByteArray) image = g_byte_array_new();
+    lzma_stream stream = LZMA_STREAM_INIT;
+    lzma_ret result = lzma_stream_decoder(&stream, LARGEST, 0);
+    stream.next_in = packed->d_buf;
+    stream.avail_in = packed->d_size;
+    while (result == LZMA_OK && image->len < LARGEST) {
+        stream.next_out = g_byte_array_set_size(image, image->len + STEP)->data + stream.total_out;
+        stream.avail_out = image->len - stream.total_out;
+        result = lzma_code(&stream, LZMA_FINISH);
+    }
+    g_byte_array_set_size(image, (guint)stream.total_out);
+    lzma_end(&stream);
+    return result == LZMA_STREAM_END ? g_steal_pointer(&image) : NULL;
+}
+
+Elf *tt_elf_mini_debug_handle(TtElf *elf) {
+    if (elf->mini_debug_file_sought)
+        return elf->mini_debug_file.handle;
+    elf->mini_debug_file_sought = TRUE;
+    GElf_Shdr header;
+    Elf_Data *packed = elf_getdata(
+        tt_elf_find_named_section(tt_elf_file_handle(&elf->file), ".gnu_debugdata", &header), NULL);
+    GByteArray *image = packed && packed->d_buf ? unpack_xz(packed) : NULL;
+    gsize size = image ? image->len : 0;
+    if (image && !tt_elf_file_take(&elf->mini_debug_file, (char *)g_byte_array_free(image, FALSE),
+                                   size, elf->info.path, NULL))
+        tt_elf_file_close(&elf->mini_debug_file);
+    return elf->mini_debug_file.handle;
 }

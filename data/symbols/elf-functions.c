@@ -65,6 +65,7 @@ static gboolean merge_aliases(const TtElfLabel *labels, guint count, TtElfFuncti
     function->symbol = best->name;
     function->local_file = best->file;
     function->flags |= is_fragment(best->name) ? TT_ELF_FRAGMENT : 0;
+    function->flags |= strstr(best->name, ".part.") && !is_fragment(best->name) ? TT_ELF_PART : 0;
     return is_function(best);
 }
 
@@ -130,8 +131,12 @@ static void add_nameless(TtElf *elf, GArray *rows) {
             (next < named && known[next].address < frame->address + frame->size))
             continue;
         g_autofree char *symbol = name_by_address(elf, frame->address);
-        TtElfFunction row = {frame->address, frame->size, TT_ELF_NAMELESS,
-                             g_string_chunk_insert(elf->strings, symbol), NULL};
+        TtElfFunction row = {frame->address,
+                             frame->size,
+                             TT_ELF_NAMELESS,
+                             g_string_chunk_insert(elf->strings, symbol),
+                             NULL,
+                             0};
         g_array_append_val(rows, row);
         covered = frame->address + frame->size;
     }
@@ -193,6 +198,43 @@ static void mark_namesakes(GArray *rows) {
     }
 }
 
+// The length of "parse" in "parse.part.0.cold", or with `whole` unset that of "parse.part.0".
+static gsize stem_length(const char *symbol, gboolean whole) {
+    static const char *const marks[] = {".cold", ".warm", ".__part.", ".part."};
+    gsize length = strlen(symbol);
+    for (gsize i = 0; i < G_N_ELEMENTS(marks) - !whole; i++) {
+        const char *mark = strstr(symbol, marks[i]);
+        length = mark ? MIN(length, (gsize)(mark - symbol)) : length;
+    }
+    return length;
+}
+
+static char *key_of(const char *symbol, gsize length, const char *local_file) {
+    return g_strdup_printf("%.*s %s", (int)length, symbol, local_file ? local_file : "");
+}
+
+// Among static namesakes, a piece belongs to the one of the same file.
+static void find_owners(GArray *rows) {
+    const guint32 piece = TT_ELF_FRAGMENT | TT_ELF_PART;
+    g_autoptr(GHashTable) named = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL);
+    TtElfFunction *first = (TtElfFunction *)rows->data, *end = first + rows->len;
+    gboolean any = FALSE;
+    for (const TtElfFunction *row = first; row < end; row++)
+        any |= (row->flags & piece) != 0;
+    for (TtElfFunction *row = first; any && row < end; row++)
+        g_hash_table_insert(named, key_of(row->symbol, strlen(row->symbol), row->local_file), row);
+    for (TtElfFunction *row = first; any && row < end; row++)
+        for (int attempt = 0; attempt < 4 && row->flags & piece && !row->owner; attempt++) {
+            g_autofree char *key = key_of(row->symbol, stem_length(row->symbol, attempt < 2),
+                                          attempt % 2 ? NULL : row->local_file);
+            TtElfFunction *owner = g_hash_table_lookup(named, key);
+            if (!owner || owner == row)
+                continue;
+            row->owner = owner->address;
+            owner->flags |= row->flags & TT_ELF_PART ? TT_ELF_HAS_PARTS : 0;
+        }
+}
+
 static void fill_functions(TtElf *elf, GArray *rows) {
     add_named(elf, rows);
     add_stripped_go(elf, rows);
@@ -200,6 +242,7 @@ static void fill_functions(TtElf *elf, GArray *rows) {
     tt_elf_list_plt(elf, rows);
     g_array_sort(rows, tt_compare_addresses);
     extend_unsized(elf, rows);
+    find_owners(rows);
     number_namesakes(elf, rows);
     mark_namesakes(rows);
 }
@@ -221,9 +264,14 @@ const TtElfFunction *tt_elf_function_at(TtElf *elf, guint64 address) {
 }
 
 TtId tt_elf_add_function(TtElf *elf, TtBuilder *builder, guint64 address) {
-    const TtElfFunction *found = tt_elf_function_at(elf, address);
+    const TtElfFunction *piece = tt_elf_function_at(elf, address);
+    const TtElfFunction *found =
+        piece && piece->owner ? tt_elf_function_at(elf, piece->owner) : piece;
     g_autofree char *made_up = found ? NULL : name_by_address(elf, address);
     TtElfFunction function = found ? *found : (TtElfFunction){address, .symbol = made_up};
+    // The start of the function was inlined everywhere.
+    if (function.flags & TT_ELF_PART)
+        function.symbol = made_up = g_strndup(function.symbol, stem_length(function.symbol, TRUE));
     const char *file = function.local_file;
     guint32 line = 0;
     if (!tt_elf_declaration(elf, function.address, &file, &line))
@@ -245,6 +293,9 @@ TtId tt_elf_add_function(TtElf *elf, TtBuilder *builder, guint64 address) {
         row->line = line;
         row->address = function.address;
         row->size = function.size;
+        g_autofree char *names = tt_elf_folded_names(elf, &function);
+        row->name = names ? tt_builder_intern(builder, names) : row->name;
     }
+    row->flags |= function.flags & (TT_ELF_PART | TT_ELF_HAS_PARTS) ? TT_FUNCTION_SPLIT : 0;
     return id;
 }

@@ -57,8 +57,8 @@ static TtId add_calls(TtElf *elf, TtBuilder *builder, const TtElfInlinedCall *in
     while (count-- > 0) {
         const TtElfInlinedCall *call = calls[count];
         id = tt_builder_inlined_call(builder,
-                                     &(TtInlinedCall){id, call->symbol, call->file, call->line,
-                                                      call->call_file, call->call_line});
+                                     &(TtInlinedCall){id, call->line, call->call_line, call->symbol,
+                                                      call->file, call->call_file});
         add_content(elf, builder, call->call_file);
     }
     return id;

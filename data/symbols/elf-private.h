@@ -24,7 +24,8 @@ struct TtElf {
     GRecMutex lock; // libelf and libdw are not thread-safe.
     TtElfFile file, debug_file;
     TtElfFile common_file; // The DWARF that dwz moved out of the debug file, if it was given.
-    gboolean debug_file_sought;
+    TtElfFile mini_debug_file;
+    gboolean debug_file_sought, mini_debug_file_sought;
     GStringChunk *strings;
     GHashTable *paths;   // The source files among `strings`.
     GHashTable *exports; // The addresses of the names that it defines for other modules.
@@ -54,6 +55,18 @@ Elf_Scn *tt_elf_find_named_section(Elf *handle, const char *name, GElf_Shdr *hea
 
 // In hexadecimal; NULL if there is none.
 char *tt_elf_read_build_id(Elf *handle);
+char *tt_elf_format_build_id(const void *bytes, gssize size);
+
+// Where a package would put the debug file of that build; NULL if it is no build id.
+char *tt_elf_installed_debug_file(const char *build_id);
+
+// The file that .gnu_debugdata holds, with the symbols that were stripped; or NULL. Call it with
+// the lock held.
+Elf *tt_elf_mini_debug_handle(TtElf *elf);
+
+// The names of the functions that the linker folded into this one, as one text; NULL if it is
+// alone.
+char *tt_elf_folded_names(TtElf *elf, const TtElfFunction *function);
 
 // The separate debug file, or NULL. Call it with the lock held.
 Elf *tt_elf_debug_handle(TtElf *elf);

@@ -1,11 +1,13 @@
 #include "data/symbols/elf-private.h"
 
+#include <glib/gi18n.h>
 #include <string.h>
 #include <sys/xattr.h>
 
 static TtElf *elf_new(const char *path) {
     TtElf *elf = g_atomic_rc_box_new0(TtElf);
     g_rec_mutex_init(&elf->lock);
+    elf->mini_debug_file.descriptor = -1;
     elf->file.descriptor = elf->debug_file.descriptor = elf->common_file.descriptor = -1;
     elf->strings = g_string_chunk_new(4096);
     elf->paths = g_hash_table_new(tt_hash_text, g_str_equal);
@@ -28,6 +30,7 @@ static void elf_clear(gpointer data) {
     tt_elf_file_close(&elf->file);
     tt_elf_file_close(&elf->debug_file);
     tt_elf_file_close(&elf->common_file);
+    tt_elf_file_close(&elf->mini_debug_file);
     g_ptr_array_unref(elf->needed);
     g_hash_table_unref(elf->paths);
     g_string_chunk_free(elf->strings);
@@ -174,6 +177,18 @@ gboolean tt_elf_address_of_offset(TtElf *elf, guint64 offset, guint64 *address) 
     return FALSE;
 }
 
+static gboolean warn_of_zstd(TtElf *elf, TtBuilder *builder) {
+    if (!tt_elf_lacks_zstd(elf))
+        return FALSE;
+    tt_builder_warn(
+        builder,
+        _("The debug information of “%s” is compressed with zstd, which this system’s "
+          "libelf cannot read, so there are no lines and no inlined functions. Unpack a "
+          "copy with “objcopy --decompress-debug-sections”, and give it with --symbols."),
+        elf->info.path);
+    return TRUE;
+}
+
 TtId tt_elf_add_module(TtElf *elf, TtBuilder *builder) {
     TtId id = tt_builder_module(builder, elf->info.path);
     TtModule *module = &g_array_index(tt_builder_draft(builder)->modules, TtModule, id);
@@ -181,7 +196,7 @@ TtId tt_elf_add_module(TtElf *elf, TtBuilder *builder) {
         module->build_id = tt_builder_intern(builder, elf->info.build_id);
     if (!module->modified) {
         module->modified = elf->info.modified;
-        module->stripped = !tt_elf_has_debug_info(elf);
+        module->stripped = !tt_elf_has_debug_info(elf) || warn_of_zstd(elf, builder);
     }
     return id;
 }

@@ -37,6 +37,8 @@ typedef enum {
     TT_ELF_EXPORTED = 1 << 5, // Other modules can call it by name.
     TT_ELF_UNTYPED = 1 << 6,  // A mere label in assembly, which may not be a function at all.
     TT_ELF_NAMESAKE = 1 << 7, // Static, and another static function has the same symbol.
+    TT_ELF_PART = 1 << 8,     // A ".part" piece: the rest of a function whose start may be inlined.
+    TT_ELF_HAS_PARTS = 1 << 9,
 } TtElfFunctionFlags;
 
 typedef struct {
@@ -45,6 +47,7 @@ typedef struct {
     guint32 flags;          // TtElfFunctionFlags.
     const char *symbol;     // The most public of its aliases; never NULL.
     const char *local_file; // For a static function, its file as the symbol table has it.
+    guint64 owner;          // For a named fragment or a part: its function's address; or 0.
 } TtElfFunction;
 
 // Fails with TT_ERROR_UNKNOWN_FORMAT if the file is not ELF, as with a script.
@@ -139,5 +142,6 @@ void tt_elf_prepare_location(TtElf *elf, guint64 address);
 TtId tt_elf_add_module(TtElf *elf, TtBuilder *builder);
 
 // Finds or adds the function that holds `address`, with its module, file, line, address and size.
-// An address in no known function gives one named "module+0xaddress".
+// A piece gives the function that it belongs to. An address in no known function gives one named
+// "module+0xaddress".
 TtId tt_elf_add_function(TtElf *elf, TtBuilder *builder, guint64 address);

@@ -28,6 +28,24 @@ static guint64 read_number(const Table *table, guint64 offset, guint size) {
     return value;
 }
 
+// In a position-independent program, a pointer's value is in its relocation.
+static guint64 read_pointer(TtElf *elf, const TtElfSection *section, guint64 offset, guint word) {
+    const TtElfRelocation *relocation = tt_elf_relocation_at(elf, section->address + offset);
+    return relocation ? relocation->target
+                      : read_number(&(Table){.bytes = section->bytes, .size = section->size},
+                                    offset, word);
+}
+
+// From Go 1.26 on, only the module data says where the code begins. It has a section of its own
+// then, and begins with the table's address.
+static guint64 find_text(TtElf *elf, guint64 table, guint word) {
+    enum { MODULE_TEXT = 22 }; // Words.
+    const TtElfSection *module = tt_elf_section_named(elf, ".go.module");
+    return module && read_pointer(elf, module, 0, word) == table
+               ? read_pointer(elf, module, (guint64)MODULE_TEXT * word, word)
+               : 0;
+}
+
 static gboolean open_table(TtElf *elf, Table *table) {
     const TtElfSection *section = tt_elf_section_named(elf, ".gopclntab");
     if (!section)
@@ -45,6 +63,8 @@ static gboolean open_table(TtElf *elf, Table *table) {
     const TtElfRelocation *text = tt_elf_relocation_at(elf, section->address + 8 + TEXT * word);
     if (text)
         table->header[TEXT] = text->target;
+    if (!table->header[TEXT])
+        table->header[TEXT] = find_text(elf, section->address, word);
     return table->header[TEXT] && table->header[COUNT] < table->size / ENTRY_SIZE;
 }
 

@@ -1,18 +1,25 @@
 data_sources += files(
+  'debuginfod.c',
+  'disassembly.c',
   'dwarf-inlining.c',
   'dwarf-lines.c',
   'eh-frame.c',
+  'elf-aliases.c',
   'elf-contents.c',
   'elf-file.c',
   'elf-functions.c',
   'elf-locations.c',
   'elf.c',
   'go-table.c',
+  'module-files.c',
   'source-file.c',
   'symbol-table.c',
 )
 data_deps += [
   dependency('libelf'),
   dependency('libdw'),
+  dependency('libdebuginfod').partial_dependency(compile_args: true, includes: true),
+  dependency('liblzma'),
   dependency('zlib'),
+  cc.find_library('Zydis'),
 ]

@@ -36,3 +36,15 @@ TtSourceMatch tt_source_file_match(const TtSession *session, const TtModule *mod
     return module && module->modified > 1 && status.st_mtime > module->modified ? TT_SOURCE_NEWER
                                                                                 : TT_SOURCE_SAME;
 }
+
+// A server finds the file by the module's build id, so its time in the cache says nothing.
+char *tt_source_file_fetch(const TtSession *session, const TtModule *module, const char *recorded,
+                           const TtDownload *download) {
+    g_autofree char *path =
+        module && g_path_is_absolute(recorded)
+            ? tt_debuginfod_fetch(download, TT_DOWNLOAD_SOURCE, module->build_id, recorded, NULL)
+            : NULL;
+    return path && tt_source_file_match(session, NULL, recorded, path) == TT_SOURCE_SAME
+               ? g_steal_pointer(&path)
+               : NULL;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/model/session.h"
+#include "data/symbols/debuginfod.h"
 
 enum { TT_LARGEST_SOURCE = 64 << 20 };
 
@@ -19,3 +20,7 @@ typedef enum {
 // Compares the file at `path` with the one that the session calls `recorded`. `module` may be NULL.
 TtSourceMatch tt_source_file_match(const TtSession *session, const TtModule *module,
                                    const char *recorded, const char *path);
+
+// Downloads the file that the module was built from. Returns its path in the cache, or NULL.
+char *tt_source_file_fetch(const TtSession *session, const TtModule *module, const char *recorded,
+                           const TtDownload *download);

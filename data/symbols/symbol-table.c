@@ -23,7 +23,9 @@ static Table dynamic_table(TtElf *elf) {
 // A file stripped only in part keeps a table of its own, but the debug file's is the whole one.
 static Table full_table(TtElf *elf) {
     Table table = table_of(tt_elf_debug_handle(elf), SHT_SYMTAB);
-    return table.data ? table : table_of(tt_elf_file_handle(&elf->file), SHT_SYMTAB);
+    if (!table.data)
+        table = table_of(tt_elf_file_handle(&elf->file), SHT_SYMTAB);
+    return table.data ? table : table_of(tt_elf_mini_debug_handle(elf), SHT_SYMTAB);
 }
 
 // Returns the next symbol's name, or NULL at the end.

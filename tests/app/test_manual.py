@@ -43,8 +43,8 @@ class Manual(CommandCase):
         self.assertEqual(words - set(re.findall(r"[\w-]+", text)), set())
 
     def test_the_help_lists_every_command(self):
-        self.assertEqual(self.commands, ["record", "attach", "control", "report", "export", "merge",
-                                         "diff", "clocks"])
+        self.assertEqual(self.commands, ["record", "attach", "control", "report", "annotate",
+                                         "export", "merge", "diff", "clocks"])
         self.assertRegex(self.text("--version"), r"^ticktree \d+\.\d+\.\d+\n$")
 
     def test_the_man_page_covers_everything(self):

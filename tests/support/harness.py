@@ -17,6 +17,8 @@ BUILDS = {
     "pg": ["-pg"],
     "patchable": ["-fpatchable-function-entry=5"],
 }
+# No test may ask a server that the machine is set up for.
+os.environ.pop("DEBUGINFOD_URLS", None)
 
 
 class Profile:

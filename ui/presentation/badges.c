@@ -12,6 +12,8 @@ const char *tt_badge_icon(const TtBadge *badge) {
         return "ticktree-too-short-symbolic";
     case TT_FUNCTION_UNTIMED:
         return "ticktree-untimed-symbolic";
+    case TT_FUNCTION_INLINED:
+        return "ticktree-inlined-symbolic";
     case TT_FUNCTION_LIBRARY:
         return "ticktree-library-symbolic";
     default:

@@ -338,6 +338,14 @@ void tt_module_registry_count_location(const TtModuleRegistry *registry, TtBuild
                                   &(TtLocationCount){thread, location, site->callee, site->calls});
 }
 
+gboolean tt_module_registry_continues(const TtModuleRegistry *registry, TtPlace caller,
+                                      TtPlace callee) {
+    TtElf *elf = tt_module_registry_elf(registry, callee);
+    const TtElfFunction *part = elf ? tt_elf_function_at(elf, tt_place_address(callee)) : NULL;
+    return part && part->flags & TT_ELF_PART && part->owner &&
+           caller == tt_place(tt_place_module(callee), part->owner);
+}
+
 gboolean tt_module_registry_is_always_timed(const TtModuleRegistry *registry, TtPlace function) {
     return tt_patterns_time_function(registry->options, symbol_at(registry, function));
 }

@@ -64,3 +64,7 @@ gboolean tt_module_registry_met_private(const TtModuleRegistry *registry);
 // Adds the site's calls in `thread` to those of the instruction that ends at `end`.
 void tt_module_registry_count_location(const TtModuleRegistry *registry, TtBuilder *builder,
                                        TtPlace end, TtId thread, const TtSite *site);
+
+// Whether `callee` is a ".part" piece of `caller`, so that going there is no call.
+gboolean tt_module_registry_continues(const TtModuleRegistry *registry, TtPlace caller,
+                                      TtPlace callee);

@@ -23,6 +23,7 @@ static gint size_of(const TtSourceEvent *event) {
 static void clear_event(gpointer data) {
     TtSourceEvent *event = data;
     g_free(event->state.stack);
+    g_free(event->state.kernel_stack);
     g_free(event->text);
     g_clear_pointer(&event->mappings, g_array_unref);
     g_clear_pointer(&event->stack_top, g_atomic_rc_box_release);

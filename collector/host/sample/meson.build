@@ -22,6 +22,7 @@ host_sources += files(
   'stacks/call-links.c',
   'stacks/call-path.c',
   'stacks/fragments.c',
+  'stacks/kernel-frames.c',
   'stacks/module-set.c',
   'stacks/stack-pages.c',
   'stacks/stack-walker.c',

@@ -2,6 +2,7 @@
 
 #include "collector/host/sample/process-set.h"
 #include "collector/host/sample/stacks/call-path.h"
+#include "collector/host/sample/stacks/kernel-frames.h"
 
 #include <glib/gi18n.h>
 
@@ -23,6 +24,7 @@ struct TtProfile {
     TtModuleSet *modules;
     TtStackWalker walker;
     TtWalkedStack stack;
+    TtKernelFrames *kernel;
     TtSampleTotals totals;
     TtProcessSet *processes;
     gint64 lost;
@@ -59,6 +61,7 @@ TtProfile *tt_profile_new(const TtRecordOptions *options, const TtSamplerHost *h
     profile->modules = modules;
     profile->walker = (TtStackWalker){symbolizer, tt_call_links_new(symbolizer, options),
                                       tt_stack_pages_new(), &profile->host};
+    profile->kernel = tt_kernel_frames_new(symbolizer);
     profile->stack.frames = g_array_new(FALSE, FALSE, sizeof(TtWalkedFrame));
     profile->totals = (TtSampleTotals){symbolizer,
                                        period,
@@ -77,6 +80,7 @@ void tt_profile_free(TtProfile *profile) {
     tt_process_set_free(profile->processes);
     tt_wait_log_free(profile->totals.waits);
     tt_sample_tree_free(profile->totals.tree);
+    tt_kernel_frames_free(profile->kernel);
     tt_stack_pages_free(profile->walker.pages);
     tt_call_links_free(profile->walker.links);
     tt_symbolizer_free(profile->walker.symbolizer);
@@ -133,6 +137,8 @@ static TtAccountEntry unwind(TtProfile *profile, const TtSourceEvent *event) {
         entry.path =
             new_bucket_path(profile, entry.in_kernel ? TT_BUCKET_KERNEL : TT_BUCKET_UNMAPPED);
     }
+    if (entry.path)
+        tt_kernel_frames_add(profile->kernel, &event->state, event->amount, entry.path);
     return entry;
 }
 

@@ -150,6 +150,12 @@ static double tree_of(const Adding *adding, TtId id) {
     return adding->of[id].inclusive + context->open;
 }
 
+static gboolean continues(const Adding *adding, TtId from, TtId to) {
+    return from != TT_NO_ID && tt_module_registry_continues(adding->aggregator->registry,
+                                                            adding->contexts[from].function,
+                                                            adding->contexts[to].function);
+}
+
 static void add_context(Adding *adding, TtId id) {
     const TtContextCopy *context = &adding->contexts[id];
     TtBuilder *builder = adding->aggregator->builder;
@@ -157,8 +163,12 @@ static void add_context(Adding *adding, TtId id) {
     TtId parent = context->parent == TT_NO_ID ? TT_NO_ID : adding->of[context->parent].node;
     gint64 func = 0;
     add_time(&func, context->func);
-    adding->of[id].node =
-        tt_builder_add_node(builder, parent, function_id, adding->row, context->calls, func);
+    // A function's own piece adds time to its node, and no calls.
+    gboolean is_piece = parent != TT_NO_ID && continues(adding, context->parent, id);
+    if (is_piece)
+        parent = tt_session_node(tt_builder_draft(builder), parent)->parent;
+    adding->of[id].node = tt_builder_add_node(builder, parent, function_id, adding->row,
+                                              is_piece ? 0 : context->calls, func);
     tt_thread_copy_context(adding->copy, id)->node = adding->of[id].node;
     TtFunction *function = tt_builder_edit_function(builder, function_id);
     tt_builder_add_waiting(builder, adding->of[id].node,
@@ -171,7 +181,7 @@ static void add_context(Adding *adding, TtId id) {
         function->tree =
             tt_figure_add(function->tree, llround(MIN(tree_of(adding, id), 0x1p60)) - func);
         add_time(&function->raw_tree, tree_of(adding, id) + context->overhead);
-    } else if (!context->recursive) {
+    } else if (!context->recursive && !is_piece) {
         add_time(&function->tree, adding->of[id].overflow_time);
         add_time(&function->raw_tree, context->raw_tree);
     }
@@ -183,6 +193,10 @@ static void add_arc(const Adding *adding, TtArcCopy *arc) {
     arc->counter = (TtCounter){.thread = adding->row,
                                .caller = adding->of[arc->from].function,
                                .callee = adding->of[arc->to].function};
+    if (continues(adding, arc->from, arc->to)) {
+        arc->counter.callee = TT_NO_ID;
+        return;
+    }
     if (from == TT_NO_ID || to == TT_NO_ID || (arc->flags & TT_ARC_EXCLUDED))
         return;
     TtSite site = {adding->of[arc->from].function, adding->of[arc->to].function,
@@ -218,7 +232,9 @@ static void add_arc(const Adding *adding, TtArcCopy *arc) {
 
 static void add_call(const Adding *adding, const TtCallCopy *call, gboolean is_longest,
                      gboolean unfinished) {
-    if (call->context == TT_NO_ID || adding->of[call->context].node == TT_NO_ID || call->start <= 0)
+    if (call->context == TT_NO_ID || adding->of[call->context].node == TT_NO_ID ||
+        call->start <= 0 ||
+        continues(adding, adding->contexts[call->context].parent, call->context))
         return;
     const TtContextCopy *context = &adding->contexts[call->context];
     TtSlowCall row = {adding->of[call->context].function,
@@ -238,7 +254,9 @@ static void add_durations(const Adding *adding) {
     for (guint i = 0; i < copy->times->len; i++) {
         const TtTimesCopy *times = &g_array_index(copy->times, TtTimesCopy, i);
         gpointer function;
-        if (!g_hash_table_lookup_extended(adding->aggregator->functions,
+        TtId longest = times->longest.context;
+        if ((longest != TT_NO_ID && continues(adding, adding->contexts[longest].parent, longest)) ||
+            !g_hash_table_lookup_extended(adding->aggregator->functions,
                                           GSIZE_TO_POINTER(times->function), NULL, &function))
             continue;
         tt_call_times_add_histogram(adding->aggregator->times, GPOINTER_TO_UINT(function),

@@ -58,7 +58,8 @@ static GHashTable *add_counts(Joining *joining) {
         const TtCallCount *count = counts->pdata[i];
         TtSite site = {function_at(joining, count->caller), function_at(joining, count->callee),
                        .calls = count->calls};
-        if (site.callee == TT_NO_ID)
+        if (site.callee == TT_NO_ID ||
+            tt_module_registry_continues(joining->registry, count->caller, count->callee))
             continue;
         tt_builder_add_count(joining->builder, joining->threads[count->thread], site.caller,
                              site.callee, count->calls);
@@ -81,9 +82,14 @@ static gboolean map_count(const TtCallCount *count, TtCounter *counter, gpointer
                    .calls = 0};
     if (count->site)
         tt_module_registry_find_line(joining->registry, count->site, count->inlined, &site);
-    *counter = (TtCounter){joining->threads[count->thread], site.caller, site.callee, site.line,
-                           tt_builder_intern(joining->builder, site.file)};
-    return site.callee != TT_NO_ID;
+    *counter = (TtCounter){joining->threads[count->thread],
+                           site.caller,
+                           site.callee,
+                           site.line,
+                           tt_builder_intern(joining->builder, site.file),
+                           count->site ? tt_place_address(count->site) - 1 : 0};
+    return site.callee != TT_NO_ID &&
+           !tt_module_registry_continues(joining->registry, count->caller, count->callee);
 }
 
 // A patched function that was sampled but never entered, such as `main` after an attach, has no

@@ -20,7 +20,9 @@ typedef struct {
     guint64 registers[TT_MAX_REGISTERS];
     guint32 unknown; // A bit for each register whose value is missing.
     gboolean in_kernel;
-    guint8 *stack; // A copy, from the stack pointer upwards.
+    guint kernel_depth;
+    guint64 *kernel_stack; // Its addresses there, innermost first, if they are known.
+    guint8 *stack;         // A copy, from the stack pointer upwards.
     gsize stack_size;
     gsize late_size; // The last of those bytes, which were copied after the thread had run on.
 } TtThreadState;

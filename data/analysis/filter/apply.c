@@ -236,6 +236,9 @@ static void extend_title(TtBuilder *builder, const TtFilter *filter) {
             rule.label = program;
         append_rule(public_title, &rule);
     }
+    GString *titles[] = {title, public_title};
+    for (gsize i = 0; filter->only_own && i < G_N_ELEMENTS(titles); i++)
+        g_string_append_printf(titles[i], "%s%s", titles[i]->len ? " · " : "", _("Only my code"));
     if (title->len == 0)
         return;
     info->title = tt_builder_intern(builder, title->str);

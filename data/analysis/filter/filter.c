@@ -44,6 +44,8 @@ TtFilter *tt_filter_copy(const TtFilter *filter) {
     copy->range = filter->range;
     copy->grouping = filter->grouping;
     copy->only_counted = filter->only_counted;
+    copy->only_compiled = filter->only_compiled;
+    copy->only_own = filter->only_own;
     copy->lenient = filter->lenient;
     for (guint i = 0; i < filter->rules->len; i++) {
         const TtFilterRule *rule = &g_array_index(filter->rules, TtFilterRule, i);
@@ -102,7 +104,8 @@ gboolean tt_filter_is_empty(const TtFilter *filter) {
 }
 
 gboolean tt_filter_has_rules(const TtFilter *filter) {
-    return filter->rules->len > 0 || filter->only_counted || filter->grouping != TT_GROUP_NONE;
+    return filter->rules->len > 0 || filter->only_counted || filter->only_compiled ||
+           filter->only_own || filter->grouping != TT_GROUP_NONE;
 }
 
 static gboolean is_of_scope(const TtFilter *filter, guint index) {

@@ -36,8 +36,10 @@ typedef struct {
     GArray *rules;    // TtFilterRule; g_array_remove_index() frees one.
     TtInterval range; // Of time; TT_WHOLE_RUN at first.
     TtGrouping grouping;
-    gboolean only_counted; // Folds every function whose calls were not counted.
-    gboolean lenient;      // A rule that matches nothing is no error, as suits a live view.
+    gboolean only_counted;  // Folds every function whose calls were not counted.
+    gboolean only_compiled; // Folds every inlined function.
+    gboolean only_own;      // Folds the system's code into the user's; see system-code.h.
+    gboolean lenient;       // A rule that matches nothing is no error, as suits a live view.
 } TtFilter;
 
 TtFilter *tt_filter_new(void);

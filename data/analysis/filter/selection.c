@@ -1,5 +1,6 @@
 #include "data/analysis/filter/selection.h"
 
+#include "data/analysis/filter/system-code.h"
 #include "data/demangle/short-names.h"
 #include "data/model/command-line.h"
 #include "data/util/error.h"
@@ -81,6 +82,15 @@ static gboolean fits_bare_name(const Matcher *matcher, const char *name) {
     return fits(matcher, bare);
 }
 
+static gboolean fits_folded_name(const Matcher *matcher, const char *name) {
+    g_auto(GStrv) names =
+        strstr(name, TT_FOLDED_NAMES) ? g_strsplit(name, TT_FOLDED_NAMES, -1) : NULL;
+    for (char **one = names; one && *one; one++)
+        if (fits(matcher, *one) || fits_bare_name(matcher, *one))
+            return TRUE;
+    return FALSE;
+}
+
 static gboolean function_matches(const Matcher *matcher, TtId id) {
     const TtFunction *function = tt_session_function(matcher->session, id);
     const TtFilterRule *rule = matcher->rule;
@@ -91,7 +101,7 @@ static gboolean function_matches(const Matcher *matcher, TtId id) {
         return FALSE;
     return fits(matcher, function->symbol) || fits(matcher, function->name) ||
            (matcher->selection->groups && fits_path(matcher, matcher->selection->groups[id])) ||
-           fits_bare_name(matcher, function->name);
+           fits_bare_name(matcher, function->name) || fits_folded_name(matcher, function->name);
 }
 
 static gboolean mark(const Matcher *matcher, Matches matches, guint count, guint8 *mask) {
@@ -250,6 +260,20 @@ static void name_groups(TtSelection *selection, const TtSession *session, TtGrou
         selection->groups[id] = name_group(selection, known, session, grouping, id);
 }
 
+static void fold_kinds(TtSelection *selection, const TtSession *session, const TtFilter *filter) {
+    if (!filter->only_counted && !filter->only_compiled && !filter->only_own)
+        return;
+    g_autofree guint8 *system = filter->only_own ? tt_system_code_mask(session) : NULL;
+    if (!selection->folded)
+        selection->folded = g_new0(guint8, (gsize)session->functions->len + 1);
+    for (TtId id = 0; id < session->functions->len; id++) {
+        const TtFunction *function = tt_session_function(session, id);
+        selection->folded[id] |= (filter->only_counted && function->calls == TT_UNKNOWN) ||
+                                 (filter->only_compiled && function->flags & TT_FUNCTION_INLINED) ||
+                                 (system && system[id]);
+    }
+}
+
 TtSelection *tt_selection_new(const TtSession *session, const TtFilter *filter,
                               GCancellable *cancellable, GError **error) {
     g_autoptr(TtSelection) selection = g_new0(TtSelection, 1);
@@ -269,10 +293,7 @@ TtSelection *tt_selection_new(const TtSession *session, const TtFilter *filter,
     }
     if (g_cancellable_set_error_if_cancelled(cancellable, error))
         return NULL;
-    if (filter->only_counted && !selection->folded)
-        selection->folded = g_new0(guint8, (gsize)session->functions->len + 1);
-    for (TtId id = 0; filter->only_counted && id < session->functions->len; id++)
-        selection->folded[id] |= tt_session_function(session, id)->calls == TT_UNKNOWN;
+    fold_kinds(selection, session, filter);
     if (!selection->threads)
         selection->threads = g_steal_pointer(&in_processes);
     for (TtId id = 0; in_processes && id < session->threads->len; id++)
@@ -288,4 +309,18 @@ void tt_selection_free(TtSelection *selection) {
     g_free((gpointer)selection->groups);
     g_string_chunk_free(selection->names);
     g_free(selection);
+}
+
+GArray *tt_selection_find_functions(const TtSession *session, const char *pattern, GError **error) {
+    g_autoptr(TtFilter) filter = tt_filter_new();
+    if (pattern)
+        tt_filter_add(filter, TT_FILTER_BY_FOCUS, pattern);
+    g_autoptr(TtSelection) selection = tt_selection_new(session, filter, NULL, error);
+    if (!selection)
+        return NULL;
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(TtId));
+    for (TtId id = 0; pattern && id < session->functions->len; id++)
+        if (((const guint8 *)selection->focuses->pdata[0])[id])
+            g_array_append_val(ids, id);
+    return ids;
 }

@@ -20,3 +20,6 @@ TtSelection *tt_selection_new(const TtSession *session, const TtFilter *filter,
                               GCancellable *cancellable, GError **error);
 void tt_selection_free(TtSelection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtSelection, tt_selection_free)
+
+// The ids (TtId) of the functions that a rule with this pattern would match; none for NULL.
+GArray *tt_selection_find_functions(const TtSession *session, const char *pattern, GError **error);

@@ -94,6 +94,22 @@ static void cut_paths(Cut *cut) {
     }
 }
 
+// The calls of each counter within the range.
+static gint64 *sum_increments(const Cut *cut) {
+    const TtSession *session = cut->session;
+    gint64 *calls = g_new0(gint64, (gsize)session->counters->len + 1);
+    for (guint i = 0, first = 0; i < session->readings->len; i++) {
+        const TtReading *reading = &g_array_index(session->readings, TtReading, i);
+        gboolean inside = reading->time > cut->range.from && reading->time <= cut->range.to;
+        for (guint at = first; inside && at < first + reading->increments; at++) {
+            const TtIncrement *row = &g_array_index(session->increments, TtIncrement, at);
+            calls[row->counter] += row->calls;
+        }
+        first += reading->increments;
+    }
+    return calls;
+}
+
 // Once the nodes are cut, and all functions kept.
 static void cut_frames(Cut *cut) {
     const TtSession *session = cut->session;
@@ -111,6 +127,15 @@ static void cut_frames(Cut *cut) {
                           "range of it has none."));
     g_autofree TtId *locations = tt_copy_locations(cut->builder, session, cut->functions, NULL);
     g_autofree TtId *ids = tt_ids_new_absent(count);
+    g_autofree gint64 *calls = sum_increments(cut);
+    g_autofree TtId *counted_at = tt_counters_locate(session);
+    for (TtId id = 0; id < session->counters->len; id++) {
+        const TtCounter *counter = &g_array_index(session->counters, TtCounter, id);
+        if (calls[id] > 0 && counted_at[id] != TT_NO_ID)
+            tt_builder_add_location_count(
+                cut->builder, &(TtLocationCount){counter->thread, locations[counted_at[id]],
+                                                 cut->functions[counter->callee], calls[id]});
+    }
     for (TtId id = 0; id < count; id++) {
         const TtFrame *old = tt_session_frame(session, id);
         if (!used[id])
@@ -133,22 +158,6 @@ static void cut_frames(Cut *cut) {
                 &g_array_index(cut->draft->frames, TtFrame, samples[i].frame),
                 &(TtFrame){.func = samples[i].time, .waiting = samples[i].waiting});
     }
-}
-
-// The calls of each counter within the range.
-static gint64 *sum_increments(const Cut *cut) {
-    const TtSession *session = cut->session;
-    gint64 *calls = g_new0(gint64, (gsize)session->counters->len + 1);
-    for (guint i = 0, first = 0; i < session->readings->len; i++) {
-        const TtReading *reading = &g_array_index(session->readings, TtReading, i);
-        gboolean inside = reading->time > cut->range.from && reading->time <= cut->range.to;
-        for (guint at = first; inside && at < first + reading->increments; at++) {
-            const TtIncrement *row = &g_array_index(session->increments, TtIncrement, at);
-            calls[row->counter] += row->calls;
-        }
-        first += reading->increments;
-    }
-    return calls;
 }
 
 static void cut_counts(Cut *cut) {

@@ -18,7 +18,8 @@ static inline gboolean tt_order_has_code(const TtSession *session, TtId id) {
     const TtModule *module = tt_session_module_of(session, function);
     if (session->counts->len > 0 && function->calls == TT_UNKNOWN && module && !module->method)
         return FALSE;
-    return !(function->flags & (TT_FUNCTION_LIBRARY | TT_FUNCTION_SYNTHETIC | TT_FUNCTION_REGION));
+    return !(function->flags & (TT_FUNCTION_LIBRARY | TT_FUNCTION_SYNTHETIC | TT_FUNCTION_REGION |
+                                TT_FUNCTION_INLINED));
 }
 
 // How often something is called. Time stands in only where nothing was `counted`, since a time in

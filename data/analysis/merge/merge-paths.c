@@ -1,6 +1,7 @@
 #include "data/analysis/merge/merge-private.h"
 
 #include "data/model/command-line.h"
+#include "data/model/copy.h"
 #include "data/model/wait-writer.h"
 #include "data/util/hash.h"
 
@@ -96,34 +97,12 @@ static void keep_slowest(GArray *calls) {
 
 // A run that timers measured has its counts on its paths. They are needed by thread if any other
 // run was sampled, which is known only at the end.
-static void add_path_counts(TtMerger *merger, const TtMergeInput *input, const TtId *threads) {
-    const TtSession *session = input->session;
-    g_autofree gint64 *linked = g_new0(gint64, session->nodes->len + 1);
-    for (guint i = 0; i < session->links->len; i++) {
-        const TtLink *link = &g_array_index(session->links, TtLink, i);
-        const TtNode *callee = tt_session_node(session, link->callee);
-        linked[link->callee] = tt_figure_add(linked[link->callee], MAX(link->calls, 0));
-        tt_builder_add_count(merger->builder, tt_merge_map(threads, callee->thread),
-                             input->functions[tt_session_node(session, link->caller)->function],
-                             input->functions[callee->function], MAX(link->calls, 0));
-    }
-    for (TtId id = 0; id < session->nodes->len; id++) {
-        const TtNode *node = tt_session_node(session, id);
-        TtId caller =
-            node->parent == TT_NO_ID ? TT_NO_ID : tt_session_node(session, node->parent)->function;
-        tt_builder_add_count(merger->builder, tt_merge_map(threads, node->thread),
-                             tt_merge_map(input->functions, caller),
-                             input->functions[node->function],
-                             node->calls < 0 ? TT_UNKNOWN : MAX(node->calls - linked[id], 0));
-    }
-}
-
 static void add_thread_counts(TtMerger *merger, const TtMergeInput *input, const TtId *threads) {
     const TtSession *session = input->session;
     merger->has_counts |= session->counts->len > 0;
     merger->lacks_path_counts |= session->nodes->len > 0 && !tt_session_has_path_counts(session);
     if (session->counts->len == 0 && session->info.method)
-        add_path_counts(merger, input, threads);
+        tt_copy_path_counts(merger->builder, session, input->functions, threads);
     else if (session->counts->len == 0)
         merger->lacks_counts = TRUE;
     for (guint i = 0; i < session->counts->len; i++) {

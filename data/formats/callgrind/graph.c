@@ -1,5 +1,6 @@
 #include "data/formats/callgrind/graph.h"
 
+#include "data/model/locations.h"
 #include "data/util/hash.h"
 
 #define SEVERAL TT_NO_ID
@@ -70,6 +71,12 @@ void tt_callgrind_resolve_callees(const TtSession *read, const guint8 *facts, Tt
             function->tree = tt_figure_add(function->tree, -edge->time);
         tt_builder_add_edge(builder, caller, callee, edge->calls,
                             caller == callee ? 0 : edge->time);
+    }
+    g_autofree TtId *locations = tt_copy_locations(builder, read, ids, NULL);
+    for (TtId id = 0; id < read->frames->len; id++) {
+        TtFrame frame = *tt_session_frame(read, id);
+        frame.location = locations[frame.location];
+        tt_builder_add_frame(builder, &frame);
     }
     for (guint i = 0; i < read->sites->len; i++) {
         TtSite site = g_array_index(read->sites, TtSite, i);

@@ -13,7 +13,8 @@ typedef enum {
     TT_CALLGRIND_FILE_STATED = 1 << 2,   // By cfi= or cfl=.
 } TtCallgrindFacts;
 
-// Copies the functions, edges and sites of `read`, which has a byte of `facts` for each function.
+// Copies the functions, edges, lines and sites of `read`, which has a byte of `facts` for each
+// function.
 //
 // A call that states no object or file means the caller's, but pprof and others leave them out of
 // every call. So a callee with no costs at that place becomes the one function of its name that has

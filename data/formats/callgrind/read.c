@@ -5,6 +5,7 @@
 #include "data/formats/common/codecs.h"
 #include "data/formats/common/import.h"
 #include "data/formats/io/text.h"
+#include "data/model/locations.h"
 
 #include <glib/gi18n.h>
 
@@ -243,6 +244,12 @@ static gboolean take_cost_line(Reader *reader, TtText text) {
     }
     add(&function->func, cost);
     add(&reader->total, cost);
+    if (cost > 0 && line > 0 && known_path(reader->source) &&
+        tt_input_reuse(reader->input, reader->source)) {
+        TtId location = tt_builder_location(
+            reader->graph, &(TtLocation){reader->function.id, TT_NO_ID, 0, reader->source, line});
+        tt_builder_add_frame(reader->graph, &(TtFrame){TT_NO_ID, TT_NO_ID, location, .func = cost});
+    }
     if (line > 0 && (!function->line || line < function->line) && function->file &&
         reader->source == reader->place.file)
         function->line = line;
@@ -399,6 +406,7 @@ static void settle(Reader *reader) {
     };
     tt_callgrind_settle(reader->builder, &graph);
     tt_keep_local_only_namesakes(reader->builder);
+    tt_mark_inlined_by_suffix(reader->builder);
 }
 
 static void check_total(Reader *reader) {

@@ -1,6 +1,7 @@
 // Writes the callgrind format, for KCachegrind and callgrind_annotate.
 #include "config.h"
 #include "data/analysis/callgraph/estimate.h"
+#include "data/analysis/lines/line-times.h"
 #include "data/formats/callgrind/callgrind.h"
 #include "data/formats/common/codecs.h"
 #include "data/formats/common/export-notes.h"
@@ -29,6 +30,7 @@ typedef struct {
     gint64 *uncounted; // By function: its calls from code that is not counted, until written.
     Loan *loans;       // By function.
     gboolean counted, guessed_count;
+    const char *source; // The file of the next lines.
 } Writer;
 
 static void put_text(FILE *out, const char *text) {
@@ -60,11 +62,41 @@ static void put_function(Writer *writer, TtId id, const TtFunction *caller) {
     if (!caller || caller->module != function->module)
         put_path(writer, caller ? "cob" : "ob", writer->objects,
                  tt_session_module_path(writer->session, function));
-    if (!caller || g_strcmp0(caller->file, function->file) != 0)
+    if (!caller || g_strcmp0(writer->source, function->file) != 0)
         put_path(writer, caller ? "cfi" : "fl", writer->files, function->file);
     put_name(writer->out, caller ? "cfn" : "fn", id + 1,
              writer->named[id] ? NULL : writer->labels[id]);
     writer->named[id] = TRUE;
+}
+
+// Lines of another file than the function's own are those of inlined code.
+static void put_source(Writer *writer, const TtFunction *function, const char *file) {
+    if (writer->out && g_strcmp0(file, writer->source) != 0)
+        put_path(writer, g_strcmp0(file, function->file) == 0 ? "fe" : "fi", writer->files, file);
+    writer->source = file;
+}
+
+static int compare_functions(gconstpointer a, gconstpointer b) {
+    TtId left = ((const TtLineTime *)a)->function, right = ((const TtLineTime *)b)->function;
+    return (left > right) - (left < right);
+}
+
+// The function's first line takes what no line has. `*next` is its first row in `lines`.
+static void put_lines(Writer *writer, TtId id, const GArray *lines, guint *next) {
+    const TtFunction *function = tt_session_function(writer->session, id);
+    gint64 left = MAX(function->func, 0);
+    writer->source = function->file;
+    for (; *next < lines->len && g_array_index(lines, TtLineTime, *next).function == id; ++*next) {
+        const TtLineTime *line = &g_array_index(lines, TtLineTime, *next);
+        gint64 time = MIN(line->func, left);
+        if (time <= 0)
+            continue;
+        put_source(writer, function, line->file);
+        fprintf(writer->out, "%u %" PRId64 "\n", line->line, time);
+        left -= time;
+    }
+    put_source(writer, function, function->file);
+    fprintf(writer->out, "%u %" PRId64 "\n", function->line, left);
 }
 
 // An edge that leads through other functions has the very calls that samples saw on theirs.
@@ -139,13 +171,15 @@ static void put_edge(Writer *writer, TtId id) {
         if (compare_sites(site, &wanted) != 0)
             break;
         if ((counted && (site->calls <= 0 || site->calls > calls)) || site->time < 0 ||
-            g_strcmp0(site->file, caller->file) != 0)
+            (!site->file && caller->file))
             continue;
+        put_source(writer, caller, site->file);
         gint64 share = counted && site->calls == calls ? time : MIN(site->time, time);
         put_call(writer, edge, site->line, counted ? site->calls : TT_UNKNOWN, share);
         calls = counted ? calls - site->calls : 0;
         time -= share;
     }
+    put_source(writer, caller, caller->file);
     put_call(writer, edge, caller->line, calls, time);
 }
 
@@ -190,6 +224,11 @@ static void note_losses(const Writer *writer, const TtWriteOptions *options) {
 
 static void put_functions(Writer *writer, GCancellable *cancellable) {
     const TtSession *session = writer->session;
+    g_autoptr(GArray) lines =
+        writer->out ? tt_line_times_new(session, NULL, TT_BY_FUNCTION_LINE) : NULL;
+    guint next_line = 0;
+    if (lines)
+        g_array_sort(lines, compare_functions);
     memset(writer->uncounted, 0, session->functions->len * sizeof *writer->uncounted);
     for (guint i = 0; i < session->counts->len; i++) {
         const TtCount *count = &g_array_index(session->counts, TtCount, i);
@@ -199,11 +238,10 @@ static void put_functions(Writer *writer, GCancellable *cancellable) {
     }
     for (TtId id = 0; id < session->functions->len && !g_cancellable_is_cancelled(cancellable);
          id++) {
-        const TtFunction *function = tt_session_function(session, id);
         if (writer->out) {
             putc('\n', writer->out);
             put_function(writer, id, NULL);
-            fprintf(writer->out, "%u %" PRId64 "\n", function->line, MAX(function->func, 0));
+            put_lines(writer, id, lines, &next_line);
         }
         TtIds callees = tt_session_callees(session, id);
         for (guint i = 0; i < callees.count; i++)

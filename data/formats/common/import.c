@@ -1,5 +1,6 @@
 #include "data/formats/common/import.h"
 
+#include "data/formats/common/unique-names.h"
 #include "data/util/hash.h"
 
 #include <glib/gi18n.h>
@@ -105,5 +106,27 @@ void tt_keep_local_only_namesakes(TtBuilder *builder) {
         TtFunction *function = tt_builder_edit_function(builder, id);
         if (!g_hash_table_contains(shared, function->symbol))
             function->flags &= ~(guint32)TT_FUNCTION_LOCAL;
+    }
+}
+
+void tt_mark_inlined_by_suffix(TtBuilder *builder) {
+    TtSession *draft = tt_builder_draft(builder);
+    for (TtId id = 0; id < draft->functions->len; id++) {
+        TtFunction *function = tt_builder_edit_function(builder, id);
+        if (!g_str_has_suffix(function->symbol, TT_INLINED_SUFFIX))
+            continue;
+        gssize length = (gssize)(strlen(function->symbol) - strlen(TT_INLINED_SUFFIX));
+        function->symbol = g_string_chunk_insert_len(draft->strings, function->symbol, length);
+        function->flags |= TT_FUNCTION_INLINED;
+        function->calls = TT_UNKNOWN;
+    }
+    for (TtId id = 0; id < draft->edges->len; id++)
+        if (tt_session_function(draft, tt_session_edge(draft, id)->callee)->flags &
+            TT_FUNCTION_INLINED)
+            g_array_index(draft->edges, TtEdge, id).calls = TT_UNKNOWN;
+    for (guint i = 0; i < draft->sites->len; i++) {
+        TtSite *site = &g_array_index(draft->sites, TtSite, i);
+        if (tt_session_function(draft, site->callee)->flags & TT_FUNCTION_INLINED)
+            site->calls = TT_UNKNOWN;
     }
 }

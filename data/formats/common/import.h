@@ -39,3 +39,7 @@ TtId tt_add_sample(TtBuilder *builder, const GArray *frames, TtId thread, gint64
 // name is unique loses TT_FUNCTION_LOCAL, and so still matches itself in a build made elsewhere.
 // No function may be looked up afterwards.
 void tt_keep_local_only_namesakes(TtBuilder *builder);
+
+// Takes TT_INLINED_SUFFIX off the functions that have it, and marks them as inlined, with unknown
+// calls. No function may be looked up afterwards.
+void tt_mark_inlined_by_suffix(TtBuilder *builder);

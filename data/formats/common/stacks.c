@@ -126,8 +126,8 @@ gboolean tt_stacks_next(TtStacks *stacks, TtStack *stack) {
         const TtNode *node = tt_session_node(stacks->paths, visit.node);
         g_array_set_size(stacks->functions, visit.depth);
         TtId *functions = &g_array_index(stacks->functions, TtId, 0);
-        *stack = (TtStack){functions, visit.depth, node->thread, MAX(node->calls, 0),
-                           MAX(node->func, 0)};
+        *stack = (TtStack){functions,           visit.depth,        node->thread,
+                           MAX(node->calls, 0), MAX(node->func, 0), visit.node};
         if (visit.deeper) {
             functions[visit.depth - 1] = TT_NO_ID;
             stack->calls = 0;

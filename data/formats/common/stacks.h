@@ -16,6 +16,7 @@ typedef struct {
     guint depth;
     TtId thread;
     gint64 calls, time; // Of the last function itself; 0 where unknown or negative.
+    TtId node;          // The session's, if it has paths and threads are not merged.
 } TtStack;
 
 typedef struct TtStacks TtStacks;

@@ -71,6 +71,10 @@ TtUniqueNames *tt_unique_names_new(const TtSession *session, TtLabelSource sourc
     for (TtId id = 0; id < session->functions->len; id++) {
         const TtFunction *function = tt_session_function(session, id);
         labels->of[id] = source == TT_LABEL_SYMBOLS ? function->symbol : function->name;
+        if (function->flags & TT_FUNCTION_INLINED) {
+            g_autofree char *marked = g_strconcat(labels->of[id], TT_INLINED_SUFFIX, NULL);
+            labels->of[id] = g_string_chunk_insert(labels->strings, marked);
+        }
         if (!is_fit(labels->of[id], reserved)) {
             labels->of[id] = make_fit(labels, labels->of[id], reserved);
             changed++;

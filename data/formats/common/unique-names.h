@@ -3,6 +3,9 @@
 
 #include "data/formats/io/format.h"
 
+// An inlined function's label ends with this, as in the output of perf.
+#define TT_INLINED_SUFFIX " (inlined)"
+
 typedef enum { TT_LABEL_SYMBOLS, TT_LABEL_NAMES } TtLabelSource;
 
 typedef struct {

@@ -119,6 +119,7 @@ gboolean tt_folded_read(TtInput *input, TtBuilder *builder, const TtReadOptions 
         tt_builder_warn(builder, _("Weights with a fraction were rounded to whole numbers. "
                                    "Multiply them first to keep their precision."));
     tt_builder_derive_from_nodes(builder);
+    tt_mark_inlined_by_suffix(builder);
     return tt_input_proceed(input);
 }
 

@@ -38,7 +38,7 @@ static gboolean is_plain_symbol(const char *symbol) {
 static gboolean is_from_source(const TtSession *session, const TtFunction *function) {
     const TtModule *module = tt_session_module_of(session, function);
     const char *method = module && module->method ? module->method : session->info.method;
-    return g_strcmp0(method, "hooks") == 0;
+    return g_strcmp0(method, "hooks") == 0 || function->flags & TT_FUNCTION_SPLIT;
 }
 
 static void note_omissions(const TtWriteOptions *options, guint codeless, guint unwritable) {

@@ -238,6 +238,7 @@ static const TtFileColumn counters[] = {
     ID(TtCounter, callee, functions),
     CELL(TtCounter, file, BYTES),
     CELL(TtCounter, line, U32),
+    CELL(TtCounter, address, U64),
 };
 
 static const TtFileColumn readings[] = {

@@ -3,6 +3,7 @@ data_sources += files(
   'prune.c',
   'read.c',
   'write-heap.c',
+  'write-lines.c',
   'write.c',
   'writer.c',
 )

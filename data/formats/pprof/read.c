@@ -5,6 +5,7 @@
 #include "data/formats/io/varint.h"
 #include "data/formats/pprof/pprof.pb-c.h"
 #include "data/formats/pprof/prune.h"
+#include "data/model/locations.h"
 #include "data/util/hash.h"
 
 #include <glib/gi18n.h>
@@ -17,8 +18,9 @@ enum { FRAMES_PER_BYTE = 8 };
 typedef struct {
     const Tt__Pprof__Location *location;
     const Tt__Pprof__Function *source; // NULL for an address that has no name.
-    TtId function;
-    gboolean dropped;
+    TtId function, place;              // The session's function and location.
+    guint32 line;
+    gboolean dropped, inlined;
 } Frame;
 
 // A run of `frames`.
@@ -36,6 +38,7 @@ typedef struct {
     guint8 *dropped;                              // By function: it matches drop_frames.
     Run *runs;                                    // By location.
     guint64 frames_left;
+    gboolean has_lines;
 } Reader;
 
 // The format has no magic number, so the head must be a run of its fields, the last perhaps cut.
@@ -206,7 +209,13 @@ static gboolean take_location(Reader *reader, gsize index) {
     remember(reader->locations, &location->id, index);
     reader->runs[index] = (Run){reader->frames->len, MAX(location->n_lines, 1)};
     for (gsize i = 0, found; i < reader->runs[index].count; i++) {
-        Frame frame = {.location = location, .function = TT_NO_ID};
+        Frame frame = {.location = location,
+                       .function = TT_NO_ID,
+                       .place = TT_NO_ID,
+                       .inlined = i + 1 < location->n_lines};
+        gint64 line = i < location->n_lines ? location->lines[i]->line : 0;
+        frame.line = line > 0 && line <= G_MAXINT32 ? (guint32)line : 0;
+        reader->has_lines |= frame.line > 0;
         guint64 id = i < location->n_lines ? location->lines[i]->function : 0;
         if (look_up(reader->functions, id, &found)) {
             frame.source = reader->profile->functions[found];
@@ -259,7 +268,38 @@ static void name_stack(Reader *reader, GArray *stack) {
     }
 }
 
-static gboolean take_stack(Reader *reader, const Tt__Pprof__Sample *sample, GArray *stack) {
+// `indexes` has the sample's frames from the leaf on, of which the outermost `kept` were named.
+static void add_lines(Reader *reader, const GArray *indexes, guint kept, gint64 weight) {
+    TtBuilder *builder = reader->builder;
+    TtId node = TT_NO_ID, parent = TT_NO_ID;
+    for (guint i = 1; i <= kept; i++) {
+        Frame *frame =
+            &g_array_index(reader->frames, Frame, g_array_index(indexes, TtId, indexes->len - i));
+        const char *file =
+            frame->line ? tt_builder_edit_function(builder, frame->function)->file : NULL;
+        if (frame->place == TT_NO_ID)
+            frame->place = tt_builder_location(
+                builder, &(TtLocation){frame->function, TT_NO_ID, 0, file, frame->line});
+        node = tt_builder_add_node(builder, node, frame->function, TT_NO_ID, TT_UNKNOWN, 0);
+        parent = tt_builder_add_frame(
+            builder, &(TtFrame){parent, node, frame->place, .func = i == kept ? weight : 0});
+    }
+}
+
+// A function has one row, which counts as inlined if it is so in every sample.
+static void mark_inlined(Reader *reader) {
+    for (int inlined = 1; inlined >= 0; inlined--)
+        for (guint i = 0; i < reader->frames->len; i++) {
+            const Frame *frame = &g_array_index(reader->frames, Frame, i);
+            if (frame->function == TT_NO_ID || frame->inlined != inlined)
+                continue;
+            guint32 *flags = &tt_builder_edit_function(reader->builder, frame->function)->flags;
+            *flags = inlined ? *flags | TT_FUNCTION_INLINED : *flags & ~TT_FUNCTION_INLINED;
+        }
+}
+
+static gboolean take_stack(Reader *reader, const Tt__Pprof__Sample *sample, GArray *stack,
+                           GArray *indexes) {
     g_array_set_size(stack, 0);
     for (gsize i = 0, found; i < sample->n_locations; i++) {
         if (!look_up(reader->locations, sample->locations[i], &found))
@@ -275,6 +315,7 @@ static gboolean take_stack(Reader *reader, const Tt__Pprof__Sample *sample, GArr
                              _("The stacks expand beyond the limit of %d frames for each byte."),
                              FRAMES_PER_BYTE);
     reader->frames_left -= stack->len;
+    g_array_append_vals(g_array_set_size(indexes, 0), stack->data, stack->len);
     name_stack(reader, stack);
     return tt_input_proceed(reader->input);
 }
@@ -282,15 +323,19 @@ static gboolean take_stack(Reader *reader, const Tt__Pprof__Sample *sample, GArr
 // `calls` is the measure that counts calls, or -1. Which caller made them is not recorded.
 static gboolean take_samples(Reader *reader, gint measure, gint64 scale, gint calls) {
     g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(TtId));
+    g_autoptr(GArray) indexes = g_array_new(FALSE, FALSE, sizeof(TtId));
     // Each frame brings one function at most, and samples with no stack one more.
     g_autofree gint64 *counts = g_new0(gint64, reader->frames->len + 1);
     for (gsize i = 0; i < reader->profile->n_samples; i++) {
         const Tt__Pprof__Sample *sample = reader->profile->samples[i];
         if (sample->n_values != reader->profile->n_measures)
             return damaged(reader, "value");
-        if (!take_stack(reader, sample, stack))
+        if (!take_stack(reader, sample, stack, indexes))
             return FALSE;
         tt_add_sample(reader->builder, stack, TT_NO_ID,
+                      tt_measure_scale(sample->values[measure], scale));
+        if (reader->has_lines)
+            add_lines(reader, indexes, stack->len,
                       tt_measure_scale(sample->values[measure], scale));
         if (calls >= 0 && stack->len > 0) {
             gint64 *sum = &counts[g_array_index(stack, TtId, 0)];
@@ -351,6 +396,7 @@ static gboolean take_profile(Reader *reader, const char *wanted) {
     // Beside a count of calls or of samples, a single measure leaves nothing to choose.
     if (count > 2 || (calls < 0 && !g_str_equal(names->pdata[0], "samples")))
         tt_events_mention(reader->builder, names, measure, wanted);
+    mark_inlined(reader);
     tt_keep_local_only_namesakes(reader->builder);
     return tt_input_proceed(reader->input);
 }
@@ -378,8 +424,8 @@ gboolean tt_pprof_read(TtInput *input, TtBuilder *builder, const TtReadOptions *
     g_autofree guint8 *dropped = g_new0(guint8, profile->n_functions + 1);
     g_autofree Run *runs = g_new0(Run, profile->n_locations + 1);
     guint64 frames_left = TT_LIMIT_DEPTH + (guint64)size * FRAMES_PER_BYTE;
-    Reader reader = {input,     builder, profile, strings, mappings,   functions,
-                     locations, frames,  dropped, runs,    frames_left};
+    Reader reader = {input,     builder, profile, strings, mappings,    functions,
+                     locations, frames,  dropped, runs,    frames_left, FALSE};
     gboolean whole = take_profile(&reader, options->event);
     tt__pprof__profile__free_unpacked(profile, &allocator);
     return whole;

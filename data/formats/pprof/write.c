@@ -4,6 +4,7 @@
 #include "data/formats/common/stacks.h"
 #include "data/formats/common/unique-names.h"
 #include "data/formats/pprof/write-heap.h"
+#include "data/formats/pprof/write-lines.h"
 #include "data/formats/pprof/writer.h"
 #include "data/model/events.h"
 
@@ -38,7 +39,7 @@ static void put_header(TtPprofWriter *writer, gboolean with_calls) {
     tt_pprof_put_header(writer, &header);
 }
 
-// Each function has one location, with the same id.
+// Each function has a location with the same id, for time that has no line.
 static void put_function(TtPprofWriter *writer, guint64 id, const TtFunction *source,
                          const char *name) {
     tt_pprof_put_function(writer, id, source, name);
@@ -46,6 +47,7 @@ static void put_function(TtPprofWriter *writer, guint64 id, const TtFunction *so
 }
 
 static void put_samples(TtPprofWriter *writer, TtStacks *stacks, gboolean with_calls) {
+    g_autofree gint64 *written = tt_pprof_put_line_samples(writer, with_calls);
     g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(guint64));
     guint64 deeper = (guint64)writer->session->functions->len + 1;
     gboolean cut = FALSE;
@@ -55,13 +57,9 @@ static void put_samples(TtPprofWriter *writer, TtStacks *stacks, gboolean with_c
             g_array_index(locations, guint64, stack.depth - 1 - i) =
                 MIN((guint64)stack.functions[i] + 1, deeper);
         cut |= stack.functions[stack.depth - 1] == TT_NO_ID;
-        gint64 values[] = {stack.calls, stack.time};
-        Tt__Pprof__Sample sample = TT__PPROF__SAMPLE__INIT;
-        sample.n_locations = stack.depth;
-        sample.locations = &g_array_index(locations, guint64, 0);
-        sample.n_values = with_calls ? 2 : 1;
-        sample.values = with_calls ? values : values + 1;
-        tt_pprof_put_sample(writer, &sample, stack.thread);
+        stack.time -= written ? written[stack.node] : 0;
+        if (stack.time > 0 || stack.calls > 0)
+            tt_pprof_put_stack(writer, locations, &stack, with_calls);
     }
     if (cut)
         put_function(writer, deeper, &(TtFunction){.module = TT_NO_ID}, TT_STACKS_DEEPER);
@@ -79,8 +77,12 @@ gboolean tt_pprof_write(const TtSession *session, FILE *out, const TtWriteOption
     gboolean with_calls = tt_session_has_counts(session) &&
                           (session->nodes->len == 0 || tt_session_has_path_counts(session));
     put_header(writer, with_calls);
-    for (TtId id = 0; id < session->functions->len; id++)
-        put_function(writer, (guint64)id + 1, tt_session_function(session, id), labels->of[id]);
+    for (TtId id = 0; id < session->functions->len; id++) {
+        // The format marks inlining itself.
+        const TtFunction *function = tt_session_function(session, id);
+        put_function(writer, (guint64)id + 1, function,
+                     function->flags & TT_FUNCTION_INLINED ? function->name : labels->of[id]);
+    }
     put_samples(writer, stacks, with_calls);
     tt_note_left_out(session,
                      (with_calls ? TT_PART_CALLS : 0) | TT_PART_PATHS | TT_PART_THREADS |

@@ -119,6 +119,10 @@ void tt_pprof_put_function(TtPprofWriter *writer, guint64 id, const TtFunction *
     PUT_ROW(writer, functions, &row);
 }
 
+void tt_pprof_put_whole_location(TtPprofWriter *writer, Tt__Pprof__Location *location) {
+    PUT_ROW(writer, locations, &location);
+}
+
 void tt_pprof_put_location(TtPprofWriter *writer, guint64 id, guint64 function, TtId module,
                            guint32 line) {
     Tt__Pprof__Line place = TT__PPROF__LINE__INIT, *place_row = &place;

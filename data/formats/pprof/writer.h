@@ -37,6 +37,7 @@ void tt_pprof_put_function(TtPprofWriter *writer, guint64 id, const TtFunction *
                            const char *name);
 void tt_pprof_put_location(TtPprofWriter *writer, guint64 id, guint64 function, TtId module,
                            guint32 line);
+void tt_pprof_put_whole_location(TtPprofWriter *writer, Tt__Pprof__Location *location);
 
 // Labels it with its thread, unless that is TT_NO_ID.
 void tt_pprof_put_sample(TtPprofWriter *writer, const Tt__Pprof__Sample *sample, TtId thread);

@@ -80,14 +80,15 @@ class Entries(Patched):
                 self.assertEqual(profile.edges["calls_last", "has_epilogue"], 1000)
         self.assertEqual(profile.report["info"]["stack_repairs"], 0)
 
-    def test_cold_fragments_are_no_functions_and_parts_are(self):
+    def test_cold_fragments_and_named_parts_are_no_functions(self):
         program = self.compile(PROGRAMS / "clones.c")
         rows = map(str.split, self.execute("nm", program).stdout.decode().splitlines())
         names = {row[2]: f"clones+{int(row[0], 16):#x}" for row in rows if len(row) == 3}
         calls = {"split": 1000, "split.cold": 0, "complain": 100, "mostly_idle.part.0": 750,
                  "leaf": 2000}
         self.assertLessEqual(set(calls), set(names))
-        self.assert_calls(self.profile(program), **calls)
+        self.assert_calls(self.profile(program),
+                          **calls | {"mostly_idle.part.0": 0, "mostly_idle": 750})
         self.execute("strip", program)
         self.assert_calls(self.profile(program), **{names[s]: n for s, n in calls.items()})
 

@@ -71,7 +71,8 @@ static void add_functions(Maker *maker) {
                              text(maker),
                              figure(maker),
                              below(maker, 9),
-                             .functions_covered = below(maker, 9)};
+                             .functions_covered = below(maker, 9),
+                             .stripped = i == 0};
     }
     for (guint count = 1 + below(maker, 30); count > 0; count--) {
         TtId id = tt_builder_function(maker->builder, symbols[below(maker, G_N_ELEMENTS(symbols))],
@@ -233,7 +234,7 @@ static void assert_same_code(const TtSession *a, const TtSession *b) {
         SAME_TEXT(build_id);
         SAME_TEXT(method);
         SAME_TEXT(note);
-        SAME_RUN(modified, functions_covered);
+        SAME_RUN(modified, stripped);
     }
     EACH_ROW(TtFunction, functions) {
         SAME_TEXT(symbol);

@@ -26,6 +26,8 @@ static void decodes_each_language(void) {
     assert_name("_RNvNtCs1234_3app4util4step", "app::util::step");
     assert_name("_Dmain", "D main");
     assert_name("_D3app4stepFiZv", "app.step(int)");
+    assert_name("_DThn16_3app3Box4stepMFiZv", "non-virtual thunk to app.Box.step(int)");
+    assert_name("_DTi16_D3app3Box4stepMFiZv", "non-virtual thunk to app.Box.step(int)");
     assert_name("_D3app7größeFZv", "app.größe()");
     assert_name("_D3app4stepFiZv.7", "app.step(int) [clone .7]");
 }

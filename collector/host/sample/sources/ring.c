@@ -37,7 +37,9 @@ typedef struct {
 } TaskRecord;
 
 void tt_ring_describe(struct perf_event_attr *attributes, guint32 stack_size, gboolean changes) {
-    attributes->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+    attributes->sample_type =
+        PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN;
+    attributes->exclude_callchain_user = 1;
     if (TT_PERF_REGISTERS != 0) {
         attributes->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attributes->sample_regs_user = TT_PERF_REGISTERS;
@@ -117,12 +119,20 @@ static void read_sample(const TtRing *ring, const struct perf_event_header *head
     event->state.in_kernel =
         (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
     event->state.pc = event->state.in_kernel ? 0 : sample.ip;
+    guint64 depth;
+    record->chain_at = READ(ring, at, depth);
+    event->state.kernel_depth = (guint)depth;
+    at = record->chain_at + depth * sizeof(guint64);
     if (TT_PERF_REGISTERS != 0)
         read_user_state(ring, at, record);
 }
 
 void tt_ring_copy_stack(const TtRing *ring, TtRingRecord *record, const TtStackTop *top) {
     TtThreadState *state = &record->event.state;
+    state->kernel_stack = g_new(guint64, state->kernel_depth);
+    if (state->kernel_stack)
+        copy_out(ring, record->chain_at, state->kernel_stack,
+                 state->kernel_depth * sizeof(guint64));
     if (!state->architecture)
         return;
     state->stack_size = MIN(record->stack_size, tt_stack_copy_size(top, tt_thread_state_sp(state)));

@@ -14,8 +14,8 @@ typedef struct {
 typedef struct {
     TtSourceEvent event; // For a switch, only its ids and its time are set.
     gboolean is_switch;
-    TtThreadActivity activity;  // From the switch on.
-    gsize stack_at, stack_size; // Of a sample's stack, which is still in the ring.
+    TtThreadActivity activity;            // From the switch on.
+    gsize chain_at, stack_at, stack_size; // Of a sample's stack, which is still in the ring.
 } TtRingRecord;
 
 // Asks for the records that tt_ring_read() understands, with this many bytes of stack a sample.

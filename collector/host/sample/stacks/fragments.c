@@ -3,25 +3,6 @@
 #include "collector/host/unwind/calls.h"
 #include "data/symbols/elf-contents.h"
 
-#include <string.h>
-
-// "parse.cold.1" belongs to "parse". Among static namesakes, it is the one of the same file.
-static const TtElfFunction *find_by_name(TtElf *names, const TtElfFunction *piece) {
-    guint count;
-    const TtElfFunction *all = tt_elf_functions(names, &count), *owner = piece;
-    gsize longest = 0;
-    for (const TtElfFunction *other = all; other < all + count; other++) {
-        gsize length = *other->symbol == *piece->symbol ? strlen(other->symbol) : 0;
-        if (length > longest && !(other->flags & TT_ELF_FRAGMENT) &&
-            strncmp(other->symbol, piece->symbol, length) == 0 && piece->symbol[length] == '.' &&
-            (!other->local_file || g_strcmp0(other->local_file, piece->local_file) == 0)) {
-            owner = other;
-            longest = length;
-        }
-    }
-    return owner;
-}
-
 // A function begins with nothing but its return address on the stack.
 static gboolean begins_with_frame(TtElf *elf, const TtElfFunction *function) {
     TtElfFrameRule rule;
@@ -43,8 +24,8 @@ static const TtElfFunction *find_by_jumps(TtElf *elf, TtElf *names, const TtElfF
 }
 
 const TtElfFunction *tt_fragment_owner(TtElf *elf, TtElf *names, const TtElfFunction *piece) {
-    if (piece->flags & TT_ELF_FRAGMENT)
-        return find_by_name(names, piece);
+    if (piece->owner)
+        return tt_elf_function_at(names, piece->owner);
     if (piece->flags & TT_ELF_NAMELESS && begins_with_frame(elf, piece))
         return find_by_jumps(elf, names, piece);
     return piece;

@@ -1,4 +1,4 @@
-// Finds the function that a compiler split a cold piece of code off.
+// Finds the function that a compiler split a piece of code off.
 #pragma once
 
 #include "data/symbols/elf.h"

@@ -34,6 +34,7 @@ struct TtSymbolizer {
     GPtrArray *functions, *points;
     GHashTable *rules;
     GStringChunk *strings;
+    TtCodeModule kernel;
     GThreadPool *line_reader; // Reads the points' DWARF while the program still runs.
 };
 
@@ -124,6 +125,7 @@ TtSymbolizer *tt_symbolizer_new(TtModuleSet *modules, const TtRecordOptions *opt
         .rules =
             g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
         .strings = g_string_chunk_new(4096),
+        .kernel = {.path = (char *)buckets[TT_BUCKET_KERNEL], .loaded = TRUE},
         .line_reader = g_thread_pool_new(read_lines, NULL, 1, FALSE, NULL),
     };
     for (gsize i = 0; i < G_N_ELEMENTS(buckets); i++)
@@ -159,6 +161,10 @@ static Function *find_labelled(TtSymbolizer *symbolizer, TtCodeModule *module, c
         (TtCodeFunction){.symbol = symbol, .module = module, .flags = label ? 0 : TT_CODE_BUCKET});
     g_hash_table_insert(labels, label ? symbol : "", function);
     return function;
+}
+
+const TtCodeFunction *tt_symbolizer_kernel_function(TtSymbolizer *symbolizer, const char *symbol) {
+    return &find_labelled(symbolizer, &symbolizer->kernel, symbol)->base;
 }
 
 static const TtCodeFunction *find_described(TtSymbolizer *symbolizer, TtCodeModule *module,

@@ -72,6 +72,8 @@ void tt_symbolizer_free(TtSymbolizer *symbolizer);
 
 const TtCodeFunction *tt_symbolizer_bucket(const TtSymbolizer *symbolizer, TtCodeBucket bucket);
 
+const TtCodeFunction *tt_symbolizer_kernel_function(TtSymbolizer *symbolizer, const char *symbol);
+
 const TtCodePoint *tt_symbolizer_point(TtSymbolizer *symbolizer, const TtCodePlace *place);
 
 // For tt_unwinder_step(); NULL if there is none.
