@@ -57,15 +57,3 @@ char *tt_crash_text(const TtSession *session, TtId id) {
                ? g_strdup_printf(_("The child process “%s” crashed in %s: %s."), name, place, cause)
                : g_strdup_printf(_("The child process “%s” crashed: %s."), name, cause);
 }
-
-TtId tt_crash_function(const TtSession *session, TtId process) {
-    const TtCrash *crash = &process_of(session, process)->crash;
-    TtId found = TT_NO_ID;
-    for (TtId id = 0; crash->function && id < session->functions->len; id++) {
-        const TtFunction *function = tt_session_function(session, id);
-        if (g_str_equal(function->name, crash->function) &&
-            (found == TT_NO_ID || g_strcmp0(function->file, crash->file) == 0))
-            found = id;
-    }
-    return found;
-}

@@ -9,6 +9,3 @@ TtId tt_crash_find(const TtSession *session);
 // "The program crashed in parse (main.c:12): Segmentation fault.", translated, in valid UTF-8 and
 // not markup. NULL unless the process `id` crashed.
 char *tt_crash_text(const TtSession *session, TtId id);
-
-// The function of that sentence, or TT_NO_ID if the session has none of its name.
-TtId tt_crash_function(const TtSession *session, TtId process);

@@ -283,8 +283,10 @@ TtComparison *tt_compare(const TtSession *before, const TtSession *after, GError
         !tt_event_find(&tt_session_origin(before)->info, tt_event_name(&after->info),
                        &(TtEventId){0}, error))
         return NULL;
-    if (tt_session_shows_heap(before) || tt_session_shows_heap(after))
-        before = alike = tt_event_select(before, after->info.event);
+    if (tt_session_shows_heap(before) || tt_session_shows_heap(after)) {
+        alike = tt_event_select(before, after->info.event);
+        before = alike;
+    }
     if (!tt_merge_check_units(&before->info, &after->info, error))
         return NULL;
     double from = frequency_of(&before->info), to = frequency_of(&after->info);

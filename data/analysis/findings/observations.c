@@ -24,7 +24,8 @@ typedef struct {
     const TtSession *session;
     TtCosts *costs;
     GArray *found;
-    double least; // The smallest time that makes a finding.
+    double *stalls; // By function: what its calls waited for a lock, a file or a sleep.
+    double least;   // The smallest time that makes a finding.
 } Observer;
 
 static TtObservation begin(const Observer *observer, TtFindingKind kind, TtId function,
@@ -178,6 +179,26 @@ static void observe_functions(Observer *observer) {
     g_array_append_val(observer->found, spread);
 }
 
+static double *sum_stalls(const TtSession *session) {
+    double *stalls = g_new0(double, (gsize)session->functions->len + 1);
+    g_autofree double *frames = g_new0(double, (gsize)session->wait_frames->len + 1);
+    for (guint i = 0; session->info.event == TT_EVENT_RUNNING && i < session->wait_spans->len;
+         i++) {
+        const TtWaitSpan *span = &g_array_index(session->wait_spans, TtWaitSpan, i);
+        const TtWaitSite *site = &g_array_index(session->wait_sites, TtWaitSite, span->site);
+        if (site->frame != TT_NO_ID && site->waiter == TT_NO_ID &&
+            (site->kind == TT_WAIT_LOCK || site->kind == TT_WAIT_FILE ||
+             site->kind == TT_WAIT_PAGE_FAULT || site->kind == TT_WAIT_SLEEP))
+            frames[site->frame] += (double)span->time;
+    }
+    for (TtId id = session->wait_frames->len; id-- > 0;) {
+        const TtWaitFrame *frame = &g_array_index(session->wait_frames, TtWaitFrame, id);
+        frames[MIN(frame->parent, session->wait_frames->len)] += frames[id];
+        stalls[MIN(frame->function, session->functions->len)] += frames[id];
+    }
+    return stalls;
+}
+
 // Durations are elapsed time, whatever the session shows.
 static gboolean observe_durations(const Observer *observer, const TtDurations *durations,
                                   TtObservation *seen) {
@@ -200,9 +221,11 @@ static gboolean observe_durations(const Observer *observer, const TtDurations *d
     if (calls[1] < 1 || calls[1] * SLOW_RARITY > calls[0] + calls[1] || times[1] < times[0] / 3 ||
         times[0] + times[1] > 1.5 * (double)function->tree)
         return FALSE;
-    // What counts is the part that the session's event shows, at the least. That leaves out calls
-    // that were slow only because another program had the processor.
-    double shown = (double)tt_session_function(session, durations->function)->tree;
+    // What counts is the part that the session's event shows, and stalls. That leaves out calls
+    // that were slow only because there was nothing to do, or another program had the processor.
+    double shown = fmin((double)tt_session_function(session, durations->function)->tree +
+                            observer->stalls[durations->function],
+                        (double)function->tree);
     *seen = begin(observer, TT_FINDING_SLOW_CALLS, durations->function,
                   fmin(shown, times[1] - ((double)function->tree - shown)));
     seen->finding.evidence = TT_EVIDENCE_DURATIONS;
@@ -365,7 +388,8 @@ GArray *tt_observe(const TtSession *session) {
                         ? 1
                         : tt_event_period(info, info->event, session->total, session->waiting);
     g_autoptr(TtCosts) costs = tt_costs_new(session, NULL, NULL);
-    Observer observer = {session, costs, g_array_new(FALSE, FALSE, sizeof(TtObservation)),
+    g_autofree double *stalls = sum_stalls(session);
+    Observer observer = {session, costs, g_array_new(FALSE, FALSE, sizeof(TtObservation)), stalls,
                          fmax(NOTABLE * (double)session->total, FEW_SAMPLES * period)};
     if (session->total > 0 && (double)session->total >= FEW_SAMPLES * period) {
         observe_many_calls(&observer);

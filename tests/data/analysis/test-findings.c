@@ -54,21 +54,29 @@ static void a_hot_function_names_its_hot_line_through_inlined_code(void) {
         "is on line 7 of a.c.\n");
 }
 
-static TtSession *with_durations(const char *stacks) {
+// Its waiting is of that kind.
+static TtSession *with_durations(const char *stacks, TtWaitKind kind, gint64 waited) {
     TtBuilder *builder = sample_recording_draft(stacks, ">get 1000", 1000);
     TtSession *draft = tt_builder_draft(builder);
+    g_array_append_vals(draft->wait_frames, &(TtWaitFrame){.parent = TT_NO_ID}, 1);
+    g_array_append_vals(draft->wait_sites, &(TtWaitSite){.kind = kind, .waiter = TT_NO_ID}, 1);
+    g_array_append_vals(draft->wait_spans, &(TtWaitSpan){.end = waited, .time = waited},
+                        waited > 0);
     TtBucket buckets[] = {{tt_histogram_index(1024), 998}, {tt_histogram_index(1 << 22), 2}};
     g_array_append_vals(draft->buckets, buckets, 2);
     g_array_append_vals(draft->durations, &(TtDurations){0, 0, 2, 1000, 1024, 1 << 22}, 1);
     return sample_finish(builder);
 }
 
-static void a_few_slow_calls_are_found_unless_they_only_waited(void) {
-    g_autofree char *busy = findings_of(with_durations("get 9500000 0"));
+static void a_few_slow_calls_are_found_unless_they_only_lacked_a_processor(void) {
+    g_autofree char *busy = findings_of(with_durations("get 9500000 0", TT_WAIT_OTHER, 0));
     g_assert_nonnull(strstr(busy, "2 of the 1,000 calls of get take 88% of its time. A typical "
                                   "call takes 1.15 µs, and the slowest 4.19 ms."));
-    g_autofree char *stalled = findings_of(with_durations("get 1100000 8400000"));
-    g_assert_null(strstr(stalled, "of the 1,000 calls"));
+    const char *waiting = "get 1100000 8400000";
+    g_autofree char *locked = findings_of(with_durations(waiting, TT_WAIT_LOCK, 8400000));
+    g_autofree char *crowded = findings_of(with_durations(waiting, TT_WAIT_READY, 8400000));
+    g_assert_nonnull(strstr(locked, "2 of the 1,000 calls"));
+    g_assert_null(strstr(crowded, "of the 1,000 calls"));
 }
 
 static void the_allocator_counts_once_however_it_is_entered(void) {
@@ -118,7 +126,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     ADD(a_loop_of_short_calls_is_one_finding_with_its_line);
     ADD(a_hot_function_names_its_hot_line_through_inlined_code);
-    ADD(a_few_slow_calls_are_found_unless_they_only_waited);
+    ADD(a_few_slow_calls_are_found_unless_they_only_lacked_a_processor);
     ADD(the_allocator_counts_once_however_it_is_entered);
     ADD(a_flat_profile_says_so_and_a_few_samples_say_nothing);
     ADD(the_outline_shows_where_time_divides);
