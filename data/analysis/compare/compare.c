@@ -236,6 +236,13 @@ static void compare_waiting(TtComparison *comparison) {
     }
     comparison->waiting = comparison->has_waiting ? judge_times(waiting) : unknown;
     comparison->elapsed = comparison->has_waiting ? judge_times(elapsed) : unknown;
+    double ready = comparison->ready[TT_AFTER] - comparison->ready[TT_BEFORE];
+    if (comparison->waiting.verdict >= TT_VERDICT_LESS &&
+        ready / (comparison->waiting.after - comparison->waiting.before) > 0.5)
+        g_ptr_array_add(
+            comparison->notes,
+            g_strdup(_("Most of the change in waiting is for a processor, which depends "
+                       "on what else the machine ran.")));
 }
 
 static void make_rows(TtComparison *comparison) {
