@@ -37,8 +37,10 @@ static void a_hot_function_names_its_hot_line_through_inlined_code(void) {
     TtBuilder *builder = sample_recording_draft("sum 1000 0", ">sum 1", 1);
     TtSession *draft = tt_builder_draft(builder);
     tt_builder_edit_function(builder, 0)->file = "a.c";
-    g_array_append_vals(draft->inlined_calls, &(TtInlinedCall){TT_NO_ID, "add", "a.h", 1, "a.c", 7},
-                        1);
+    g_array_append_vals(
+        draft->inlined_calls,
+        &(TtInlinedCall){.outer = TT_NO_ID, .symbol = "add", .call_file = "a.c", .call_line = 7},
+        1);
     g_array_append_vals(draft->locations,
                         (TtLocation[]){{0, TT_NO_ID, 16, "a.c", 5},
                                        {0, 0, 32, "a.h", 2},
