@@ -20,7 +20,7 @@ import runner
 from harness import BUILDS
 from recorded import PROGRAMS, Recorded
 
-SOURCES = sorted(PROGRAMS.glob("*.c*"))
+SOURCES = sorted(PROGRAMS.glob("[!.]*.c*"))
 
 
 def comments(source, word):

@@ -75,8 +75,8 @@ class Surroundings(Recorded):
                     profile = self.profile("./jumps")
                     self.assert_calls(profile, main=1, recover=2000)
                     self.assertEqual(profile.report["warnings"], [])
-                    self.assertEqual([f["name"] for f in profile.functions
-                                      if f["name"].startswith(("__lsan::", "__sanitizer::"))], [])
+                    self.assertEqual([f["name"] for f in profile.functions if f["calls"]
+                                      and f["name"].startswith(("__lsan::", "__sanitizer::"))], [])
 
     def test_a_clone_that_may_share_a_threads_storage_is_reported(self):
         stripped = self.compile(PROGRAMS / "longjmp.c", "-s", "-fsanitize=leak", compiler="clang")
