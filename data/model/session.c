@@ -18,13 +18,9 @@ TtSession *tt_session_ref(const TtSession *session) {
     return g_atomic_rc_box_acquire((gpointer)session);
 }
 
-static TtSession *new_view(const TtSession *session, GArray *(*take_rows)(GArray *rows)) {
+static TtSession *new_borrower(const TtSession *session) {
     TtSession *view = g_atomic_rc_box_new0(TtSession);
     memcpy(view, session, offsetof(TtSession, time_shares));
-    view->origin = tt_session_ref(tt_session_origin(session));
-    for (const TtSessionTable *table = tt_session_tables; table->row_size; table++)
-        if (table->per_event)
-            *tt_session_rows(view, table) = take_rows(*tt_session_rows(session, table));
     g_mutex_init(&view->time_shares.lock);
     g_mutex_init(&view->labels.lock);
     return view;
@@ -32,11 +28,18 @@ static TtSession *new_view(const TtSession *session, GArray *(*take_rows)(GArray
 
 TtSession *tt_session_new_view(const TtSession *origin) {
     g_return_val_if_fail(!origin->origin, NULL);
-    return new_view(origin, g_array_copy);
+    TtSession *view = new_borrower(origin);
+    view->origin = tt_session_ref(origin);
+    for (const TtSessionTable *table = tt_session_tables; table->row_size; table++)
+        if (table->per_event)
+            *tt_session_rows(view, table) = g_array_copy(*tt_session_rows(origin, table));
+    return view;
 }
 
 TtSession *tt_session_new_relative(const TtSession *session, gint64 reference) {
-    TtSession *view = new_view(session, g_array_ref);
+    TtSession *view = new_borrower(session);
+    view->origin = (TtSession *)tt_session_origin(session);
+    view->absolute = tt_session_ref(session);
     view->reference = reference;
     return view;
 }
@@ -61,12 +64,16 @@ static void free_shared(TtSession *session) {
 
 static void clear_session(gpointer data) {
     TtSession *session = data;
+    clear_memo(&session->time_shares);
+    clear_memo(&session->labels);
+    if (session->absolute) {
+        tt_session_unref(session->absolute);
+        return;
+    }
     gboolean borrows = session->origin && !tt_session_shows_heap(session);
     for (const TtSessionTable *table = tt_session_tables; table->row_size; table++)
         if (table->per_event || !borrows)
             g_array_unref(*tt_session_rows(session, table));
-    clear_memo(&session->time_shares);
-    clear_memo(&session->labels);
     if (session->origin)
         tt_session_unref(session->origin);
     if (!borrows)

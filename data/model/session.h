@@ -370,8 +370,9 @@ typedef struct TtSession {
     GStringChunk *strings;
     TtIndex callers, callees, children, sites_to;
     TtMemo time_shares;
-    TtMemo labels;    // A view uses those of its origin.
-    gint64 reference; // What percentages are of, if not of the total; otherwise 0.
+    TtMemo labels;              // A view uses those of its origin.
+    struct TtSession *absolute; // Of a relative session, which borrows all else from it.
+    gint64 reference;           // What percentages are of, if not of the total; otherwise 0.
 } TtSession;
 
 // A borrowed run of ids.

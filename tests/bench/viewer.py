@@ -123,9 +123,9 @@ def steps(window):
     yield "Flame, inverted", click("Inverted")
     yield "Tree", key("alt+5")
     yield "Tree, bottom-up", click("Bottom-Up")
-    yield "Per Call", key("alt+6")
+    yield "Durations", key("alt+6")
     if window.all("Timeline", sensitive=True):
-        yield "Per Call, timeline", click("Timeline")
+        yield "Durations, timeline", click("Timeline")
     yield "Source", key("alt+7")
     yield "Overview", key("alt+1")
     yield None, None

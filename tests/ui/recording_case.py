@@ -27,4 +27,4 @@ class RecordingCase(WindowCase):
         return {row[0].split()[0]: row[1] for row in window.rows(table, **fields)}
 
     def expect_calls(self, window, name, count):
-        window.expect(lambda: self.calls(window).get(name), str(count))
+        window.expect(lambda: self.calls(window).get(name), f"{count:,}")

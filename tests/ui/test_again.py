@@ -42,10 +42,19 @@ class Again(RecordingCase):
         window.shows("Exited")
         window.show_view("compare")
         self.assertRegex(window.shows("Before: "),
-                         r"Before: [\d:]+ · build (\w{7}).*\nAfter: [\d:]+ · build \1.*same build")
+                         r"Before: 1 run · .*\d:\d\d, build \w+\nAfter: 1 run · .*, same build")
         self.assertNotRegex(" ".join(window.texts("compare")), r"--\w")
         window.key("F1")
         window.shows("Check a change", within="help")
+
+    def test_the_function_in_which_it_crashed_is_named(self):
+        (self.folder / "crash.c").write_text(
+            "__attribute__((noipa)) int peek(int *at) { return *at; }\n"
+            "int main(void) { return peek(0) + 1; }\n")
+        self.execute("gcc", "-O1", "-g", "crash.c", "-o", "crash")
+        window = self.open()
+        window.profile(self.folder / "crash")
+        window.shows("crashed in peek (crash.c:1)", within="run-status")
 
 
 if __name__ == "__main__":

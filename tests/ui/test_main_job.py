@@ -29,7 +29,7 @@ class MainJob(WindowCase):
         window.shows("Exited with status 0")
         window.shows("Checked 540000 words", within="terminal")
         # Each word is looked up once.
-        window.wait(lambda: ("look_up", "540000") in [(row[0].split()[0], row[1])
+        window.wait(lambda: ("look_up", "540,000") in [(row[0].split()[0], row[1])
                                                       for row in window.rows("functions")])
 
         window.click("Export…")

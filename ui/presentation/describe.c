@@ -1,7 +1,6 @@
 #include "ui/presentation/describe.h"
 
 #include "data/demangle/short-names.h"
-#include "data/model/command-line.h"
 #include "data/model/events.h"
 #include "data/model/search.h"
 #include "data/presentation/columns.h"
@@ -124,51 +123,6 @@ char *tt_describe_error(const TtSession *session, TtId id) {
     double error = tt_column_value(tt_columns_find("error", NULL), session, id);
     g_autofree char *percent = tt_units_percent(fmax(error, 0.001));
     return isnan(error) ? NULL : g_strconcat("±", percent, NULL);
-}
-
-// The module that the command names, or else the first.
-static const TtModule *program_of(const TtSession *session) {
-    g_autofree char *program = tt_process_program(session->info.title);
-    g_autofree char *name = g_path_get_basename(program ? program : "");
-    for (TtId id = 0; id < session->modules->len; id++)
-        if (g_strcmp0(tt_session_module_name(session, id), name) == 0)
-            return tt_session_module(session, id);
-    return session->modules->len ? tt_session_module(session, 0) : NULL;
-}
-
-const char *tt_describe_build(const TtSession *session) {
-    return program_of(session) ? program_of(session)->build_id : NULL;
-}
-
-// The time of day, after the date unless that is today's.
-static char *moment(gint64 seconds) {
-    g_autoptr(GDateTime) then = g_date_time_new_from_unix_local(seconds),
-                         now = g_date_time_new_now_local();
-    if (!then)
-        return g_strdup(_("unknown"));
-    gboolean today = g_date_time_get_year(then) == g_date_time_get_year(now) &&
-                     g_date_time_get_day_of_year(then) == g_date_time_get_day_of_year(now);
-    return g_date_time_format(then, today ? "%X" : "%x %X");
-}
-
-char *tt_describe_run(const TtSession *session) {
-    const TtInfo *info = &session->info;
-    g_autoptr(GPtrArray) parts = g_ptr_array_new_null_terminated(4, g_free, TRUE);
-    g_ptr_array_add(parts, info->started > 0 ? moment(info->started / G_USEC_PER_SEC)
-                                             : one_line(info->title ? info->title : _("unknown"),
-                                                        LONGEST_SHORT_NAME));
-    const TtModule *program = program_of(session);
-    if (program && program->build_id)
-        g_ptr_array_add(parts, g_strdup_printf(_("build %.7s"), program->build_id));
-    if (program && program->modified > 0) {
-        g_autofree char *built = moment(program->modified);
-        g_ptr_array_add(parts, g_strdup_printf(_("built %s"), built));
-    }
-    if (info->runs > 1)
-        g_ptr_array_add(parts,
-                        g_strdup_printf(ngettext("%u run", "%u runs", info->runs), info->runs));
-    g_autofree char *text = g_strjoinv(" · ", (char **)parts->pdata);
-    return g_utf8_make_valid(text, -1);
 }
 
 char *tt_describe_calls(double calls) {

@@ -41,13 +41,6 @@ void tt_describe_add_waiting(GString *text, const TtSession *session, gint64 wai
 // The sampling error of the function's share of func time, as "±1.2%"; NULL if it has none.
 char *tt_describe_error(const TtSession *session, TtId id);
 
-// What tells a recording from another of the same program: "14:02:31 · build 3fa2c1d ·
-// 10 runs". A profile that says none of this has its title.
-char *tt_describe_run(const TtSession *session);
-
-// The id of the program's build, or NULL.
-const char *tt_describe_build(const TtSession *session);
-
 // "1,200 calls".
 char *tt_describe_calls(double calls);
 

@@ -1,5 +1,6 @@
 #include "ui/recording/run-panel.h"
 
+#include "data/presentation/crashes.h"
 #include "data/presentation/units.h"
 #include "ui/recording/run-status.h"
 #include "ui/recording/terminal.h"
@@ -45,7 +46,10 @@ static void show_buttons(TtRunPanel *self, const TtRunInfo *info) {
 static void show_run(TtRunPanel *self) {
     const TtRunInfo *info = tt_run_get_info(self->run);
     const TtSession *session = tt_state_get_whole(self->state);
-    g_autofree char *phase = tt_run_status_text(info);
+    g_autofree char *crash = session && tt_run_status_is_failure(info)
+                                 ? tt_crash_text(session, tt_crash_find(session))
+                                 : NULL;
+    g_autofree char *phase = crash ? g_steal_pointer(&crash) : tt_run_status_text(info);
     g_autofree char *elapsed = session ? tt_units_nanoseconds((double)session->info.elapsed) : NULL;
     g_autofree char *series = g_strdup_printf(_("Run %u of %u"), info->run, info->runs);
     g_autofree char *status = info->runs > 1 ? g_strjoin(" · ", series, phase, NULL)

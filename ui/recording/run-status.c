@@ -40,10 +40,14 @@ char *tt_run_status_text(const TtRunInfo *info) {
         info->idle ? _("Recording process %d (idle)") : _("Recording process %d"), info->pid);
 }
 
+gboolean tt_run_status_is_failure(const TtRunInfo *info) {
+    return info->phase == TT_RUN_ENDED && info->status > 0 && !ended_on_request(info);
+}
+
 TtRunIcon tt_run_status_icon(const TtRunInfo *info) {
     if (info->runs_on)
         return (TtRunIcon){"media-playback-stop-symbolic", "dim-label"};
-    if (info->phase == TT_RUN_ENDED && info->status > 0 && !ended_on_request(info))
+    if (tt_run_status_is_failure(info))
         return (TtRunIcon){"dialog-warning-symbolic", "warning"};
     if (info->phase == TT_RUN_ENDED)
         return (TtRunIcon){"object-select-symbolic", "success"};

@@ -9,3 +9,6 @@ typedef struct {
 
 char *tt_run_status_text(const TtRunInfo *info);
 TtRunIcon tt_run_status_icon(const TtRunInfo *info);
+
+// Whether the program has ended badly, and not because the user asked it to.
+gboolean tt_run_status_is_failure(const TtRunInfo *info);

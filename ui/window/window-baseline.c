@@ -4,7 +4,6 @@
 #include "data/analysis/merge/merge.h"
 #include "ui/dialogs/files.h"
 #include "ui/dialogs/message.h"
-#include "ui/presentation/describe.h"
 
 #include <glib/gi18n.h>
 
@@ -58,7 +57,11 @@ static void on_tab_chosen(GtkWidget *row, TtPage *page) {
 static GtkWidget *new_row(TtPage *other, TtPage *page) {
     GtkWidget *row = g_object_new(ADW_TYPE_ACTION_ROW, "use-markup", FALSE, "activatable", TRUE,
                                   "title-lines", 1, "subtitle-lines", 1, NULL);
-    g_autofree char *run = tt_describe_run(tt_state_get_whole(tt_page_get_state(other)));
+    gint64 started = tt_state_get_whole(tt_page_get_state(other))->info.started;
+    g_autoptr(GDateTime) then =
+        started > 0 ? g_date_time_new_from_unix_local(started / G_USEC_PER_SEC) : NULL;
+    g_autofree char *run =
+        then ? g_date_time_format(then, "%x %X") : g_strdup(tt_page_get_subtitle(other));
     g_object_set(row, "title", tt_page_get_title(other), "subtitle", run, NULL);
     g_object_set_data_full(G_OBJECT(row), "session",
                            tt_session_ref(tt_state_get_whole(tt_page_get_state(other))),

@@ -94,14 +94,23 @@ static double own_part(const TtPruner *pruner, TtId function) {
                tt_weight(tt_session_function(pruner->session, function)->func));
 }
 
+// Whether its heavy functions leave most of the room free, wrappers and all.
+static gboolean is_small(const TtPruner *pruner) {
+    guint count = 0;
+    for (TtId id = 0; id < pruner->session->functions->len; id++)
+        count += tt_weight(pruner->costs->trees[id]) >= pruner->least;
+    return count <= pruner->max_nodes / 3;
+}
+
 // They are shown by tree time, and among equals the outer function first.
 static void choose(const Tree *tree) {
     TtPruner *pruner = tree->pruner;
     g_autoptr(GArray) queue = tt_priority_queue_new();
     g_autoptr(GArray) chosen = tt_priority_queue_new();
+    gboolean keeps_wrappers = is_small(pruner);
     for (TtId id = 0; id < pruner->session->functions->len; id++) {
         double part = own_part(pruner, id);
-        if (part >= pruner->least)
+        if ((keeps_wrappers ? tt_weight(pruner->costs->trees[id]) : part) >= pruner->least)
             tt_priority_queue_push(queue, part + 0.5 / tree->orders[id], id, 0);
     }
     for (TtWeightedId next; chosen->len < pruner->max_nodes && tt_priority_queue_pop(queue, &next);)

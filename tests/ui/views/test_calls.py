@@ -7,11 +7,11 @@ from views_case import ViewsCase
 class Calls(ViewsCase):
     def test_histogram_and_slowest_calls(self):
         window = self.open_profile("calls")
-        window.find(name="histogram-caption", text="lex · 2000 calls")
+        window.find(name="histogram-caption", text="lex · 2,000 calls")
         window.find(name="duration-least", text="200 µs")
         window.find(name="duration-most", text="200 ms")
         # 200 µs lies in the bucket from 6 to 7 times 2^15 ns.
-        self.assertIn("Calls: 1999\n", self.thing("histogram", "197 µs – 229 µs").label)
+        self.assertIn("Calls: 1,999\n", self.thing("histogram", "197 µs – 229 µs").label)
         self.assertRegex(window.find(name="duration-p99").text, r"^2[012]\d µs$")
 
         window.expect(lambda: window.names("slow-calls"),

@@ -70,7 +70,7 @@ class Depth(ViewsCase):
         window.show_view("graph")
         window.wait(lambda: LAST in self.drawn("graph-canvas"), "the neighbours")
         window.click("Whole Program")
-        window.wait(lambda: "f0" in self.drawn("graph-canvas"), "the whole program")
+        self.expect_drawn("graph-canvas", [LAST])
         window.show_view("flame")
         window.click(self.thing("flame-canvas", LAST))
         window.find("Show All", sensitive=True)

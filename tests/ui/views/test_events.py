@@ -13,10 +13,12 @@ class Events(ViewsCase):
         window.expect(lambda: window.names("functions")[:2], ["parse", "compare"])
         window.find(name="overview-total", text="1.00 s")
         window.find(name="overview-waiting", text="1.40 s")
+        window.click("hot-path", button=5, count=12)
         window.expect(lambda: [row.label for row in window.all(within="top-waits", css="row")],
                       ["pause, 1.20 s, 85.7%, called by idle",
                        "write, 200 ms, 14.3%, called by emit"])
         window.shows("<3 ms", within="functions")
+        window.click("top-waits", button=4, count=20)
         window.click("event")
         window.key("Down", "Return")
         window.expect(lambda: window.names("functions")[:2], ["pause", "write"])

@@ -52,7 +52,7 @@ class Graph(ViewsCase):
         window.click("Whole Program")
         self.thing(CANVAS, "<b>&work")
         self.thing(CANVAS, "The start of the program and of its threads")
-        window.shows("5 of 22 functions", within="graph-summary")
+        window.shows("7 of 22 functions", within="graph-summary")
 
     def test_a_wide_fan_opens_whole_and_legible_with_the_heaviest_first(self):
         window = self.window = self.open_text("main;hub 900\n" + "".join(

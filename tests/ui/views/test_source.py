@@ -57,10 +57,10 @@ class Source(ViewsCase):
     def test_call_sites_have_their_figures_and_only_a_click_starts_the_editor(self):
         arguments = self.install_editor("gedit")
         window = self.open_profile("source")
-        self.expect_announced("source-text", "200: lex\ncompiler.c:200\nCalls: 2000")
+        self.expect_announced("source-text", "200: lex\ncompiler.c:200\nCalls: 2,000")
         window.select("parse")
         window.expect(lambda: [row[:3] for row in window.rows("sites")],
-                      [["← main", "compiler.c:12", "100"], ["→ lex", "compiler.c:127", "1500"],
+                      [["← main", "compiler.c:12", "100"], ["→ lex", "compiler.c:127", "1,500"],
                        ["→ lex", "compiler.c:123", "500"]])
         window.click("compiler.c:123", within="sites")
         self.expect_announced("source-text", "123: → lex · 500 calls · 100 ms (10.0%)")

@@ -1,7 +1,6 @@
 #include "ui/views/compare/compare-view.h"
 
 #include "data/presentation/units.h"
-#include "ui/presentation/describe.h"
 #include "ui/presentation/difference.h"
 #include "ui/presentation/elide.h"
 #include "ui/presentation/wording.h"
@@ -54,14 +53,13 @@ static void explain(TtCompareView *self, const char *title, const char *text) {
 // Its command is worth the room only where the two differ.
 static char *describe_side(const TtComparison *comparison, TtSide side) {
     const TtSession *session = comparison->sessions[side], *other = comparison->sessions[!side];
-    g_autofree char *run = tt_describe_run(session);
-    gboolean differs = session->info.started > 0 && session->info.title &&
-                       g_strcmp0(session->info.title, other->info.title) != 0;
-    g_autofree char *title = differs ? tt_elide_text(session->info.title, LONGEST_TITLE) : NULL;
-    gboolean same_build = side == TT_AFTER && tt_describe_build(session) &&
-                          g_strcmp0(tt_describe_build(session), tt_describe_build(other)) == 0;
-    return g_strconcat(run, same_build ? " · " : "", same_build ? _("the same build") : "",
-                       title ? " · " : "", title, NULL);
+    g_autofree char *run = tt_comparison_side_text(comparison, side);
+    const char *title = session->info.title;
+    gboolean differs = title && (!run || g_strcmp0(title, other->info.title) != 0);
+    g_autofree char *command = differs ? tt_elide_text(title, LONGEST_TITLE) : NULL;
+    guint count = session->info.runs;
+    g_autofree char *runs = g_strdup_printf(ngettext("%u run", "%u runs", count), count);
+    return g_strjoin(" · ", runs, run ? run : command, run ? command : NULL, NULL);
 }
 
 static void show_heading(TtCompareView *self, const TtComparison *comparison) {
@@ -74,8 +72,11 @@ static void show_heading(TtCompareView *self, const TtComparison *comparison) {
                                  ? g_strdup_printf(_("Running: %s\nWaiting: %s"), change, waiting)
                                  : g_strdup_printf(_("Total: %s"), change);
     g_autoptr(GString) notes = g_string_new(NULL);
-    for (guint i = 0; i < comparison->notes->len; i++)
+    for (guint i = 0; i < comparison->notes->len; i++) {
         g_string_append_printf(notes, "%s%s", i ? " " : "", (char *)comparison->notes->pdata[i]);
+        if (i == 0 && comparison->wants_runs)
+            g_string_append_printf(notes, " %s", _("Set “Runs” in the Profile dialog."));
+    }
     gtk_label_set_text(GTK_LABEL(self->baseline), baseline);
     gtk_label_set_text(GTK_LABEL(self->total), total);
     g_autofree char *worded = tt_wording_for_window(notes->str);
