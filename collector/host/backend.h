@@ -46,3 +46,6 @@ gpointer tt_recording_new(gsize size, const TtBackend *backend, const TtRecordOp
 
 // Gives a snapshot its title, its host and its start.
 void tt_recording_describe(const TtRecording *recording, TtBuilder *builder);
+
+// To be asked before waitpid(), which would also take a stop that another thread's ptrace awaits.
+gboolean tt_child_has_ended(GPid pid);

@@ -22,10 +22,16 @@ GPid tt_recording_get_pid(TtRecording *recording) {
     return recording->pid;
 }
 
+gboolean tt_child_has_ended(GPid pid) {
+    siginfo_t info = {0};
+    return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid &&
+           info.si_code != CLD_TRAPPED;
+}
+
 int tt_recording_get_status(TtRecording *recording) {
     int status;
     if (recording->launched && !recording->backend_reaps &&
-        g_atomic_int_get(&recording->status) == -1 &&
+        g_atomic_int_get(&recording->status) == -1 && tt_child_has_ended(recording->pid) &&
         waitpid(recording->pid, &status, WNOHANG) == recording->pid)
         g_atomic_int_set(&recording->status, status);
     return g_atomic_int_get(&recording->status);

@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 #define TT_ATTACHMENT_SYMBOL "ticktree_attachment"
-#define TT_ATTACHMENT_MAGIC 0x0268636174746174U // The last byte counts changes to this file.
+#define TT_ATTACHMENT_MAGIC 0x0368636174746174U // The last byte counts changes to this file.
 
 // The C library's functions that the runtime takes the place of, as it would if it were preloaded.
 #ifdef DLFO_EH_SEGMENT_TYPE
@@ -42,7 +42,9 @@ typedef struct {
 
 typedef struct {
     uint64_t thread_pointer; // 0 if it has none of the C library's making.
-    uint32_t is_known;       // The host has seen its whole stack.
+    uint64_t gs_base;        // What the freestanding runtime wants it to have, or 0.
+    int32_t tid;
+    uint32_t is_known; // The host has seen its whole stack.
     uint32_t pc_count, frame_count;
     uint64_t pcs[TT_THREAD_SLOT_PCS]; // Where it, and each signal handler on its stack, will resume
                                       // from.

@@ -252,6 +252,7 @@ typedef struct {
     int64_t ended;            // When it exited or called exec, or 0.
     uint32_t counters_paused; // As far as its counters' `paused` have it.
     TtSharedArea *areas;
+    uint64_t runtime, runtime_size; // Where it has the freestanding runtime, which is in no file.
     // Its return stubs, and the return address that each stands in for.
     uint64_t stubs, stub_size;
     uint64_t *return_addresses[TT_RETURN_CHUNKS];
@@ -270,12 +271,14 @@ typedef enum {
     TT_REQUEST_NAME,      // text: a region's name. Gives its id.
     TT_REQUEST_INLINED,   // address: a place. Gives 1 + the inlined functions around it, or 0.
     TT_REQUEST_EXEC,      // text: a program; value: the user. Gives whether, and what, to preload.
+                          // address: the thread that is about to execute it, or 0.
     TT_REQUEST_FOLLOW,    // value: a process to wait for.
     TT_REQUEST_EXTENT,    // address: a place. Gives the bytes of its function before it, times
                           // 2^32, plus those from it on; or 0.
     TT_REQUEST_OMISSION,  // value: a TtOmission; text: a program.
     TT_REQUEST_CREATOR,   // value: a segment. Gives the pid of its creator, or 0.
     TT_REQUEST_THROWS,    // address: a place. Gives whether its module raises exceptions.
+    TT_REQUEST_THREAD,    // value: a thread's id in another pid namespace. Gives the host's for it.
     TT_REQUEST_KINDS,
 } TtRequestKind;
 
@@ -297,8 +300,9 @@ enum { TT_REQUEST_FILLING, TT_REQUEST_ASKED, TT_REQUEST_ANSWERED };
 
 typedef struct {
     uint64_t bias;
-    uint32_t slots;   // Those that the process has given out so far.
-    bool is_isolated; // In a namespace of dlmopen.
+    uint32_t slots;       // Those that the process has given out so far.
+    bool is_isolated;     // In a namespace of dlmopen.
+    bool is_freestanding; // The runtime is; see freestanding.h.
 } TtModuleLoading;
 
 // Its addresses are those of its file.

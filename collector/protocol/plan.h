@@ -36,11 +36,16 @@ enum { TT_PLAN_PAGE = 4096, TT_PLAN_FILE_OFFSET = TT_PLAN_PAGE };
 #define TT_PLAN_SUFFIX ".ticktree-plan"
 
 typedef struct {
+    uint32_t start, end;
+} TtAreaSpan;
+
+typedef struct {
     // The runtime's routines that the area's code calls, which it fills in: tt_patch_open and so
     // on where every call is timed, and otherwise tt_count_by_caller and so on.
     uint64_t open, enter, count, exit;
     uint64_t by_caller, by_site, by_target;
     uint64_t withdraw, system_call, heap;
+    uint64_t loader_changed, go_by_caller, go_by_site, go_signal; // Only if it is freestanding.
     uint64_t module; // Where the module starts, which the runtime fills in too.
     uint32_t size;
     uint32_t functions;     // Where the code for library calls ends and that for functions begins.
@@ -51,11 +56,8 @@ typedef struct {
     TtPlanTable switches;   // TtStubSwitch, in order.
     TtPlanTable traces; // TtAreaSpan, in order: copies of instructions that no patch has touched.
     uint32_t slots;     // How many it has.
+    TtAreaSpan go_code; // From the module's start.
 } TtArea;
-
-typedef struct {
-    uint32_t start, end;
-} TtAreaSpan;
 
 // The first two bytes of a stub that uses slots: as they are, and as a jump around all that does.
 typedef struct {

@@ -5,3 +5,8 @@
 #define TT_CALL_PRCTL 157
 #define TT_CALL_SECCOMP 317
 #define TT_CALL_EXECVEAT 322
+
+// Only the freestanding runtime needs these.
+#define TT_CALL_CLONE 56
+#define TT_CALL_FORK 57
+#define TT_CALL_CLONE3 435

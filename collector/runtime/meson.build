@@ -16,6 +16,7 @@ runtime_sources = files(
   'process/environment.c',
   'process/exec.c',
   'process/forks.c',
+  'process/introduction.c',
   'process/lifecycle.c',
   'process/modules.c',
   'process/pause.c',
@@ -62,6 +63,7 @@ if host_machine.cpu_family() == 'x86_64'
     'patch/plans.c',
     'patch/return-stubs.c',
     'process/attach.c',
+    'process/turns.c',
     'x86_64/counting.S',
     'x86_64/counting.c',
     'x86_64/hooks.S',
@@ -92,3 +94,7 @@ runtime_lib = shared_library('ticktree-runtime', runtime_sources,
   install: true,
   install_dir: private_libdir,
 )
+
+if host_machine.cpu_family() == 'x86_64'
+  subdir('freestanding')
+endif

@@ -116,6 +116,16 @@ static char *name_by_address(TtElf *elf, guint64 address) {
                            address);
 }
 
+void tt_elf_add_nameless(TtElf *elf, GArray *functions, guint64 address, guint64 size,
+                         guint32 flags) {
+    g_autofree char *symbol = name_by_address(elf, address);
+    TtElfFunction row = {.address = address,
+                         .size = (guint32)MIN(size, G_MAXUINT32),
+                         .flags = TT_ELF_NAMELESS | flags,
+                         .symbol = g_string_chunk_insert(elf->strings, symbol)};
+    g_array_append_val(functions, row);
+}
+
 // Adds the frames that overlap none of the functions in `rows`, which are in order.
 static void add_nameless(TtElf *elf, GArray *rows) {
     guint count, named = rows->len, next = 0;
@@ -130,14 +140,7 @@ static void add_nameless(TtElf *elf, GArray *rows) {
             tt_elf_is_plt(section) ||
             (next < named && known[next].address < frame->address + frame->size))
             continue;
-        g_autofree char *symbol = name_by_address(elf, frame->address);
-        TtElfFunction row = {frame->address,
-                             frame->size,
-                             TT_ELF_NAMELESS,
-                             g_string_chunk_insert(elf->strings, symbol),
-                             NULL,
-                             0};
-        g_array_append_val(rows, row);
+        tt_elf_add_nameless(elf, rows, frame->address, frame->size, 0);
         covered = frame->address + frame->size;
     }
 }
@@ -242,6 +245,7 @@ static void fill_functions(TtElf *elf, GArray *rows) {
     tt_elf_list_plt(elf, rows);
     g_array_sort(rows, tt_compare_addresses);
     extend_unsized(elf, rows);
+    tt_elf_search_code(elf, rows);
     find_owners(rows);
     number_namesakes(elf, rows);
     mark_namesakes(rows);

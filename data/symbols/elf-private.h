@@ -79,6 +79,12 @@ gconstpointer tt_elf_table(TtElf *elf, GArray **table, gsize row_size,
 // NULL.
 gconstpointer tt_row_holding(gconstpointer rows, guint count, gsize row_size, guint64 address);
 
+void tt_elf_add_nameless(TtElf *elf, GArray *functions, guint64 address, guint64 size,
+                         guint32 flags);
+
+// Adds the functions that only the code itself shows, to sorted ones that all have a size.
+void tt_elf_search_code(TtElf *elf, GArray *functions);
+
 // Appends a TtElfFunction for each PLT entry.
 void tt_elf_list_plt(TtElf *elf, GArray *functions);
 

@@ -29,7 +29,7 @@ typedef struct {
 } TtElfInfo;
 
 typedef enum {
-    TT_ELF_NAMELESS = 1 << 0, // Known from .eh_frame alone; its symbol is "module+0xaddress".
+    TT_ELF_NAMELESS = 1 << 0, // Known from .eh_frame or its code; its symbol is "module+0xaddress".
     TT_ELF_FRAGMENT = 1 << 1, // A ".cold" piece of another function: jumped to, never called.
     TT_ELF_RESOLVER = 1 << 2, // Chooses the implementation of an indirect function.
     TT_ELF_PLT = 1 << 3,      // A linker's stub; its symbol is "name@plt".

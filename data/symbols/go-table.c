@@ -12,7 +12,11 @@ enum { COUNT, FILE_COUNT, TEXT, NAMES, UNITS, FILES, VALUES, INDEX, HEADER_WORDS
 enum { QUANTUM_BYTE = 6, WORD_SIZE_BYTE = 7 };
 
 // An entry of the index holds a function's start and the place of its record.
-enum { ENTRY_SIZE = 8, RECORD_NAME = 4, RECORD_FRAME_SIZES = 16 };
+enum { ENTRY_SIZE = 8, RECORD_NAME = 4, RECORD_ARGUMENTS = 8, RECORD_FRAME_SIZES = 16 };
+
+// Go 1.20 put another word before the flags.
+enum { RECORD_FLAGS_1_18 = 37, RECORD_FLAGS_1_20 = 41 };
+enum { FLAG_TOP_FRAME = 1, FLAG_WRITES_SP = 2, FLAG_ASSEMBLY = 4 };
 
 typedef struct {
     const guint8 *bytes;
@@ -78,6 +82,14 @@ static guint64 field_of(const Table *table, guint64 index, guint field) {
     return read_number(table, table->header[INDEX] + record + field, 4);
 }
 
+static const char *name_of(const Table *table, guint64 index) {
+    guint64 name = table->header[NAMES] + field_of(table, index, RECORD_NAME);
+    return name < table->size && table->bytes[name] &&
+                   memchr(table->bytes + name, '\0', table->size - name)
+               ? (const char *)table->bytes + name
+               : NULL;
+}
+
 void tt_elf_list_go(TtElf *elf, GArray *functions) {
     Table table;
     if (!open_table(elf, &table))
@@ -85,12 +97,10 @@ void tt_elf_list_go(TtElf *elf, GArray *functions) {
     guint64 covered = 0;
     for (guint64 i = 0; i < table.header[COUNT]; i++) {
         guint64 start = start_of(&table, i), end = start_of(&table, i + 1);
-        guint64 name = table.header[NAMES] + field_of(&table, i, RECORD_NAME);
-        if (start < covered || end <= start || name >= table.size || !table.bytes[name] ||
-            !memchr(table.bytes + name, '\0', table.size - name))
+        const char *name = name_of(&table, i);
+        if (start < covered || end <= start || !name)
             continue;
-        TtElfFunction function = {start, (guint32)(end - start),
-                                  .symbol = (const char *)table.bytes + name};
+        TtElfFunction function = {start, (guint32)(end - start), .symbol = name};
         g_array_append_val(functions, function);
         covered = end;
     }
@@ -107,17 +117,48 @@ static guint32 read_varint(const Table *table, guint64 *offset) {
     return value;
 }
 
-gboolean tt_elf_go_frame_size(TtElf *elf, guint64 address, guint32 *size) {
-    Table table;
-    if (!open_table(elf, &table))
-        return FALSE;
-    guint64 low = 0, high = table.header[COUNT];
-    if (address < start_of(&table, low) || address >= start_of(&table, high))
+static gboolean find_index(const Table *table, guint64 address, guint64 *index) {
+    guint64 low = 0, high = table->header[COUNT];
+    if (address < start_of(table, low) || address >= start_of(table, high))
         return FALSE;
     while (high - low > 1) {
         guint64 middle = low + (high - low) / 2;
-        *(start_of(&table, middle) <= address ? &low : &high) = middle;
+        *(start_of(table, middle) <= address ? &low : &high) = middle;
     }
+    *index = low;
+    return TRUE;
+}
+
+gboolean tt_elf_has_go_table(TtElf *elf) {
+    Table table;
+    return open_table(elf, &table);
+}
+
+gboolean tt_elf_go_function(TtElf *elf, guint64 address, TtGoFunction *function) {
+    Table table;
+    guint64 index;
+    if (!open_table(elf, &table) || !find_index(&table, address, &index))
+        return FALSE;
+    const char *name = name_of(&table, index);
+    guint64 flags =
+        field_of(&table, index,
+                 read_number(&table, 0, 4) == MAGIC_1_18 ? RECORD_FLAGS_1_18 : RECORD_FLAGS_1_20);
+    *function = (TtGoFunction){
+        .start = start_of(&table, index),
+        .end = start_of(&table, index + 1),
+        .name = name,
+        .arguments = (gint32)field_of(&table, index, RECORD_ARGUMENTS),
+        .is_assembly = (flags & FLAG_ASSEMBLY) != 0,
+        .switches_stacks = (flags & (FLAG_TOP_FRAME | FLAG_WRITES_SP)) != 0,
+    };
+    return name && field_of(&table, index, RECORD_FRAME_SIZES);
+}
+
+gboolean tt_elf_go_frame_size(TtElf *elf, guint64 address, guint32 *size) {
+    Table table;
+    guint64 low;
+    if (!open_table(elf, &table) || !find_index(&table, address, &low))
+        return FALSE;
     // Pairs follow: a change of the size, zigzag-encoded, and how much code the new size is for.
     guint64 pairs = field_of(&table, low, RECORD_FRAME_SIZES);
     guint64 offset = table.header[VALUES] + pairs, end = start_of(&table, low);

@@ -1,4 +1,5 @@
 data_sources += files(
+  'code-search.c',
   'debuginfod.c',
   'disassembly.c',
   'dwarf-inlining.c',

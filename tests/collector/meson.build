@@ -1,3 +1,3 @@
-foreach folder : ['runtime', 'counting', 'heap', 'patch', 'attach', 'sample', 'library']
+foreach folder : ['runtime', 'counting', 'heap', 'patch', 'attach', 'freestanding', 'sample', 'library']
   subdir(folder)
 endforeach

@@ -81,7 +81,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     exercise(session, UINT8_MAX);
 
     TtRecordOptions options = {0};
-    g_autoptr(TtPlanner) planner = tt_planner_new(&options, NULL, NULL);
+    g_autoptr(TtPlanner) planner =
+        tt_planner_new(&options, tt_elf_info(elf)->is_static, NULL, NULL);
     g_autoptr(GPtrArray) loaded = g_ptr_array_new();
     g_ptr_array_add(loaded, elf);
     const TtPlan *plan = tt_planner_plan(planner, elf, loaded)->plan;

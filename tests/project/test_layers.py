@@ -57,6 +57,7 @@ PARTS = {
         ["patch/", "x86_64/"],
         ["heap/"],
         ["process/"],
+        ["freestanding/"],
     ],
     "collector/host/": [
         [""],

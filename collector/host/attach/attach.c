@@ -1,8 +1,10 @@
 #include "collector/host/attach/attach.h"
 
 #include "collector/host/attach/inject.h"
+#include "collector/host/attach/ipc-namespace.h"
 #include "collector/host/attach/preflight.h"
 #include "collector/host/attach/stop-the-world.h"
+#include "collector/host/instrument/freestanding.h"
 #include "collector/host/patch/coverage.h"
 #include "collector/host/process/task.h"
 #include "data/util/error.h"
@@ -28,6 +30,7 @@ typedef struct {
     TtBackend backend; // The instrument's, with its own ways to end.
     TtTarget *target;
     gint64 next_look;
+    TtIpcNamespace ipc;
 } Attached;
 
 typedef struct Attempt {
@@ -163,13 +166,17 @@ static gboolean is_running(TtRecording *recording) {
     Attached *self = (Attached *)recording;
     if (g_get_monotonic_time() >= self->next_look)
         look_for_execs(self);
-    return tt_segment_users(&self->instrument.segment) > 0;
+    tt_ipc_namespace_enter(&self->ipc);
+    guint users = tt_segment_users(&self->instrument.segment);
+    tt_ipc_namespace_leave(&self->ipc);
+    return users > 0;
 }
 
 static gboolean detach_image(Attached *self, const TtImage *image, GError **error) {
     g_autoptr(TtTarget) child = NULL;
     if (image->pid != self->target->pid) {
-        child = tt_target_new(&self->instrument, image->pid);
+        child = tt_target_new(&self->instrument, image->pid, self->target->freestanding);
+        child->freestanding_at = self->target->freestanding_at;
         child->attachment_at = self->target->attachment_at;
     }
     if (detach(child ? child : self->target, self->instrument.segment.id, error))
@@ -201,6 +208,7 @@ static gboolean detach_all(Attached *self, GError **error) {
 static gboolean finish(TtRecording *recording, GError **error) {
     Attached *self = (Attached *)recording;
     gboolean detached = TRUE;
+    tt_ipc_namespace_enter(&self->ipc);
     if (self->target) {
         look_for_execs(self);
         // The time that detaching takes is not the program's.
@@ -210,7 +218,10 @@ static gboolean finish(TtRecording *recording, GError **error) {
         detached = detach_all(self, error);
     }
     g_clear_pointer(&self->target, tt_target_free);
-    return tt_instrument_backend.finish(recording, NULL) && detached;
+    detached &= tt_instrument_backend.finish(recording, NULL);
+    tt_ipc_namespace_leave(&self->ipc);
+    tt_ipc_namespace_clear(&self->ipc);
+    return detached;
 }
 
 static gboolean has_work(const TtTarget *target, GError **error) {
@@ -236,9 +247,8 @@ static void warn_of_gmon(const TtTarget *target) {
     }
 }
 
-TtRecording *tt_attach(GPid pid, uid_t user, const TtRecordOptions *options, GError **error) {
-    if (!tt_preflight_check(pid, options->method, error))
-        return NULL;
+static TtRecording *attach(GPid pid, uid_t user, const TtRecordOptions *options,
+                           TtElf *freestanding, GError **error) {
     TtRecordOptions chosen = *options;
     chosen.attached = TRUE;
     Attached *self = (Attached *)tt_instrument_new(sizeof *self, &chosen, user, error);
@@ -251,7 +261,7 @@ TtRecording *tt_attach(GPid pid, uid_t user, const TtRecordOptions *options, GEr
     recording->backend = &self->backend;
     recording->pid = pid;
     recording->title = tt_task_command(pid);
-    self->target = tt_target_new(&self->instrument, pid);
+    self->target = tt_target_new(&self->instrument, pid, freestanding);
     tt_target_prepare(self->target);
     if (!has_work(self->target, error) || !inject(self->target, error) ||
         !patch(self->target, error))
@@ -259,4 +269,23 @@ TtRecording *tt_attach(GPid pid, uid_t user, const TtRecordOptions *options, GEr
     warn_of_gmon(self->target);
     tt_instrument_start_sampling(&self->instrument);
     return g_steal_pointer(&recording);
+}
+
+// The threads that a recording starts stay in the namespace that they were started in.
+TtRecording *tt_attach(GPid pid, uid_t user, const TtRecordOptions *options, GError **error) {
+    gboolean is_freestanding = FALSE;
+    if (!tt_preflight_check(pid, options, &is_freestanding, error))
+        return NULL;
+    g_autoptr(TtElf) freestanding = is_freestanding ? tt_freestanding_open(error) : NULL;
+    TtIpcNamespace ipc;
+    if ((is_freestanding && !freestanding) || !tt_ipc_namespace_init(&ipc, pid, error))
+        return NULL;
+    tt_ipc_namespace_enter(&ipc);
+    Attached *self = (Attached *)attach(pid, user, options, freestanding, error);
+    tt_ipc_namespace_leave(&ipc);
+    if (self)
+        self->ipc = ipc;
+    else
+        tt_ipc_namespace_clear(&ipc);
+    return (TtRecording *)self;
 }

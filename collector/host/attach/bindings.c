@@ -52,7 +52,7 @@ static void change_slots(const Change *change, const TtTargetModule *module) {
 void tt_bindings_set(const TtTarget *target, const TtThreadStopper *stopper, gboolean bound) {
     const TtTargetModule *libc = tt_target_libc(target);
     Change change = {.stopper = stopper};
-    if (!libc)
+    if (!libc || target->freestanding)
         return;
     for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
         guint64 address = 0;

@@ -1,6 +1,7 @@
 #include "collector/host/attach/inject.h"
 
 #include "collector/host/attach/safepoint.h"
+#include "collector/host/instrument/freestanding.h"
 #include "collector/host/ptrace/remote-call.h"
 #include "data/util/error.h"
 
@@ -92,11 +93,39 @@ static TtOutcome join(Injection *injection, GError **error) {
     return injection->failed ? TT_OUTCOME_FAILED : outcome;
 }
 
+// That runtime takes no lock of the program's, so any thread will do, and at any moment.
+static TtOutcome place_and_join(TtTarget *target, TtThreadStopper *stopper, const GArray *stacks,
+                                GError **error) {
+    for (guint i = 0; i < stacks->len; i++)
+        if (g_array_index(stacks, TtTargetStack, i).in_remote_call)
+            return TT_OUTCOME_AGAIN;
+    TtStoppedThread *thread = tt_stopper_thread(stopper, 0);
+    if (!tt_target_read_attachment(target, stopper))
+        tt_target_set_freestanding(target,
+                                   tt_freestanding_place(target->freestanding, stopper, error));
+    if (!tt_target_read_attachment(target, stopper))
+        return TT_OUTCOME_FAILED;
+    const TtAttachment *attachment = &target->attachment;
+    TtRemoteCall call = {attachment->join,
+                         {target->instrument->segment.id},
+                         attachment->spare_slot + TT_THREAD_SLOT_SIZE,
+                         0};
+    guint64 outcome;
+    if (!tt_remote_call(stopper, thread, &call, &outcome))
+        return TT_OUTCOME_AGAIN;
+    if (outcome == TT_OUTCOME_FAILED)
+        g_set_error(error, TT_ERROR, TT_ERROR_REFUSED,
+                    _("It cannot map Ticktree’s shared memory. Check its limit on address space."));
+    return outcome;
+}
+
 TtOutcome tt_inject(TtTarget *target, GError **error) {
     g_autoptr(TtThreadStopper) stopper = tt_target_stop(target, error);
     if (!stopper)
         return TT_OUTCOME_FAILED;
     g_autoptr(GArray) stacks = tt_target_unwind(target, stopper);
+    if (target->freestanding)
+        return place_and_join(target, stopper, stacks, error);
     int chosen = tt_safepoint_choose_thread(stopper, stacks);
     // A program that has only just begun may have no C library yet.
     if (chosen < 0 || !tt_target_libc(target))

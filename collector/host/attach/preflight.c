@@ -40,21 +40,12 @@ static gboolean sees_the_same(GPid pid, const char *path, const char *own) {
            (stat(theirs, &other) == 0 && one.st_dev == other.st_dev && one.st_ino == other.st_ino);
 }
 
-static gboolean check_namespaces(GPid pid, GError **error) {
-    g_autofree char *runtime = tt_preload_find_runtime(error);
-    if (!runtime)
-        return FALSE;
+// In a container the library is out of reach, and may not suit its C library.
+static gboolean is_contained(GPid pid) {
+    g_autofree char *runtime = tt_preload_find_runtime(NULL);
     g_autofree char *inside = g_strconcat("root", runtime, NULL);
-    if (!sees_the_same(pid, inside, runtime))
-        return REFUSE(error, _("It is in another mount namespace or root folder, where Ticktree’s "
-                               "runtime is out of reach. Run Ticktree inside its container."));
-    if (!sees_the_same(pid, "ns/ipc", "/proc/self/ns/ipc") ||
-        !sees_the_same(pid, "ns/pid", "/proc/self/ns/pid"))
-        return REFUSE(error,
-                      _("It is in another IPC or PID namespace, so it cannot share memory with "
-                        "Ticktree. Run Ticktree inside, as with “nsenter --all --target %d”."),
-                      pid);
-    return TRUE;
+    return (runtime && !sees_the_same(pid, inside, runtime)) ||
+           !tt_task_shares_namespace(pid, "ipc") || !tt_task_shares_namespace(pid, "pid");
 }
 
 // A filter that Ticktree is under too, as in a container, lets the runtime's calls through.
@@ -71,7 +62,8 @@ static gboolean check_protections(GPid pid, GError **error) {
     return TRUE;
 }
 
-static gboolean check_program(GPid pid, TtMethod method, GError **error) {
+static gboolean check_program(GPid pid, const TtRecordOptions *options, gboolean *freestanding,
+                              GError **error) {
     g_autofree char *source = g_strdup_printf("/proc/%d/exe", pid);
     g_autofree char *path = g_file_read_link(source, NULL);
     g_autoptr(TtElf) program = path ? tt_elf_open_as(source, path, NULL) : NULL;
@@ -79,23 +71,26 @@ static gboolean check_program(GPid pid, TtMethod method, GError **error) {
         return REFUSE(error, _("Its program’s file cannot be read, or its first thread has ended. "
                                "Start it with “ticktree record” instead."));
     const char *obstacle = tt_inspect_obstacle(program);
+    *freestanding = tt_inspect_needs_freestanding(program) || is_contained(pid);
+    if (!obstacle && *freestanding)
+        obstacle = tt_inspect_freestanding_obstacle(program, options);
     if (!obstacle && tt_dlang_imports_hooks(program))
         obstacle = _("It was built with the D compiler’s -profile, whose hooks Ticktree can take "
                      "over only at the start. Use “ticktree record”, or build it without.");
     if (!obstacle && tt_elf_defines(program, "__tsan_init", NULL))
         obstacle = _("It has ThreadSanitizer linked in, whose own thread cannot load Ticktree’s "
                      "runtime. Start it with “ticktree record” instead.");
-    if (!obstacle && method != TT_METHOD_HOOKS && !tt_module_has_hooks(program) &&
+    if (!obstacle && options->method != TT_METHOD_HOOKS && !tt_module_has_hooks(program) &&
         tt_patch_obstacle(program))
         obstacle = _(tt_patch_obstacle(program));
     return !obstacle || REFUSE(error, "%s", obstacle);
 }
 
-gboolean tt_preflight_check(GPid pid, TtMethod method, GError **error) {
+gboolean tt_preflight_check(GPid pid, const TtRecordOptions *options, gboolean *freestanding,
+                            GError **error) {
     if (pid == getpid())
         return REFUSE(error, _("It is this very Ticktree. Attach from another one."));
     if (!tt_task_has_ended(pid) && !tt_ptrace_is_allowed(pid))
         return tt_ptrace_explain_error(pid, errno, error);
-    return check_program(pid, method, error) && check_namespaces(pid, error) &&
-           check_protections(pid, error);
+    return check_program(pid, options, freestanding, error) && check_protections(pid, error);
 }

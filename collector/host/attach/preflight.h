@@ -6,7 +6,9 @@
 #include "collector/host/options.h"
 
 // Looks without disturbing the process.
-gboolean tt_preflight_check(GPid pid, TtMethod method, GError **error);
+// It also tells whether the process needs the freestanding runtime.
+gboolean tt_preflight_check(GPid pid, const TtRecordOptions *options, gboolean *freestanding,
+                            GError **error);
 
 // Whether the thread has a seccomp filter that Ticktree has not, or is in strict mode.
 gboolean tt_preflight_is_confined(GPid tid);

@@ -2,6 +2,7 @@
 
 #include "collector/host/attach/bindings.h"
 #include "collector/host/attach/open-frames.h"
+#include "collector/host/attach/signal-frames.h"
 #include "collector/host/ptrace/remote-call.h"
 #include "data/util/error.h"
 
@@ -74,7 +75,9 @@ static gboolean prepare_thread(Stop *stop, guint index, TtThreadSlot *slot) {
     TtRemoteCall call = {attachment->follow, {address}, address + TT_THREAD_SLOT_SIZE, 0};
     if (index == 0)
         call = (TtRemoteCall){attachment->lead, {stop->order, stop->stacks->len}, call.stack, 0};
-    slot->thread_pointer = tt_remote_call_thread_pointer(stop->stopper, thread);
+    slot->thread_pointer =
+        stop->target->freestanding ? 0 : tt_remote_call_thread_pointer(stop->stopper, thread);
+    slot->tid = thread->tid;
     slot->is_known = stack->is_whole;
     slot->pc_count = slot->frame_count = 0;
     list_pcs(thread, stack, tt_remote_call_pc_word(call.stack), slot);
@@ -99,6 +102,15 @@ static gboolean prepare_all(Stop *stop) {
     return prepared;
 }
 
+// The freestanding runtime finds a thread's state through its base, as long as it may be running.
+static void pass_on_gs_bases(const Stop *stop) {
+    for (guint i = 0; stop->order != TT_ACTION_UNPATCH && i < stop->stopper->threads->len; i++) {
+        guint64 slot = stop->target->attachment.slots + (guint64)i * TT_THREAD_SLOT_SIZE;
+        tt_stopper_read(stop->stopper, slot + offsetof(TtThreadSlot, gs_base),
+                        &tt_stopper_thread(stop->stopper, i)->registers.gs_base, sizeof(guint64));
+    }
+}
+
 static TtOutcome carry_out(Stop *stop, GError **error) {
     TtThreadStopper *stopper = stop->stopper;
     g_autoptr(GPtrArray) with_frames = stop->with_frames = g_ptr_array_new();
@@ -117,7 +129,10 @@ static TtOutcome carry_out(Stop *stop, GError **error) {
     }
     if (outcome == TT_OUTCOME_DONE)
         tt_remote_call_run(stopper, (TtStoppedThread **)with_frames->pdata, with_frames->len);
-    if (owns_gs && !leader->lost && is_patching(stop) != (outcome == TT_OUTCOME_DONE))
+    if (stop->target->freestanding && outcome == TT_OUTCOME_DONE)
+        pass_on_gs_bases(stop);
+    else if (!stop->target->freestanding && owns_gs && !leader->lost &&
+             is_patching(stop) != (outcome == TT_OUTCOME_DONE))
         set_gs_bases(stop, 0);
     for (guint i = 0; i < stopper->threads->len; i++)
         tt_remote_call_take_back(stopper, tt_stopper_thread(stopper, i));
@@ -131,8 +146,10 @@ static TtOutcome carry_out(Stop *stop, GError **error) {
 // One that is on its way through the runtime may be heading for an earlier attach's trampoline.
 static gboolean is_in_the_way(const Stop *stop, guint index) {
     const TtTargetStack *stack = stack_of(stop, index);
-    return stack->in_remote_call ||
-           (stack->in_runtime && !tt_stopper_thread(stop->stopper, index)->state.in_kernel);
+    const TtStoppedThread *thread = tt_stopper_thread(stop->stopper, index);
+    if (stop->target->freestanding)
+        return stack->in_remote_call || tt_thread_is_about_to_clone(stop->stopper, thread);
+    return stack->in_remote_call || (stack->in_runtime && !thread->state.in_kernel);
 }
 
 TtOutcome tt_stop_the_world_to_attach(TtTarget *target, GError **error) {

@@ -3,6 +3,8 @@
 #include "collector/host/attach/allocator.h"
 #include "collector/host/attach/open-frames.h"
 #include "collector/host/attach/seccomp-check.h"
+#include "collector/host/attach/signal-frames.h"
+#include "collector/host/instrument/freestanding.h"
 #include "collector/host/patch/coverage.h"
 #include "collector/host/ptrace/remote-call.h"
 #include "collector/host/unwind/unwind.h"
@@ -24,16 +26,18 @@ static void free_module(gpointer data) {
     g_free(module);
 }
 
-TtTarget *tt_target_new(TtInstrument *instrument, GPid pid) {
+TtTarget *tt_target_new(TtInstrument *instrument, GPid pid, TtElf *freestanding) {
     TtTarget *target = g_new0(TtTarget, 1);
     target->instrument = instrument;
     target->pid = pid;
+    target->freestanding = freestanding ? tt_elf_ref(freestanding) : NULL;
     target->known = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, free_module);
     target->modules = g_ptr_array_new();
     return target;
 }
 
 void tt_target_free(TtTarget *target) {
+    g_clear_pointer(&target->freestanding, tt_elf_unref);
     g_ptr_array_unref(target->modules);
     g_hash_table_unref(target->known);
     g_free(target);
@@ -44,7 +48,8 @@ static TtElf *open_file(TtTarget *target, GPid task, const TtMapping *mapping,
     TtInstrument *instrument = target->instrument;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
     TtModuleRegistration known = tt_module_registry_register(
-        instrument->registry, task, mapping->start, "", (TtModuleLoading){0});
+        instrument->registry, task, mapping->start, "",
+        (TtModuleLoading){.is_freestanding = target->freestanding != NULL});
     TtElf *elf = tt_module_registry_elf(instrument->registry, tt_place(known.id, 0));
     *plan = known.plan;
     return elf ? tt_elf_ref(elf) : NULL;
@@ -124,6 +129,12 @@ gboolean tt_target_read_attachment(TtTarget *target, const TtThreadStopper *stop
     return FALSE;
 }
 
+void tt_target_set_freestanding(TtTarget *target, guint64 bias) {
+    target->freestanding_at = bias;
+    target->attachment_at =
+        bias ? tt_freestanding_symbol(target->freestanding, bias, TT_ATTACHMENT_SYMBOL) : 0;
+}
+
 TtThreadStopper *tt_target_stop(TtTarget *target, GError **error) {
     tt_target_prepare(target);
     TtThreadStopper *stopper = tt_stopper_new(target->pid, error);
@@ -134,8 +145,11 @@ TtThreadStopper *tt_target_stop(TtTarget *target, GError **error) {
         return NULL;
     }
     update(target, tt_stopper_thread(stopper, 0)->tid, stopper->mappings);
+    if (target->freestanding && !target->freestanding_at)
+        tt_target_set_freestanding(target, tt_freestanding_find(target->freestanding, stopper));
     // An earlier attach may have left its stubs on the stacks.
-    for (guint i = 0; i < target->modules->len && !target->attachment_at; i++) {
+    for (guint i = 0; i < target->modules->len && !target->attachment_at && !target->freestanding;
+         i++) {
         const TtTargetModule *module = target->modules->pdata[i];
         guint64 address;
         if (module->is_runtime && tt_elf_defines(module->elf, TT_ATTACHMENT_SYMBOL, &address))
@@ -235,11 +249,21 @@ static TtTargetStack unwind(TtTarget *target, const TtThreadStopper *stopper,
             copy_stack(stopper, &unwinder, &state);
     }
     g_free(state.stack);
-    guint64 sp = tt_target_frame(&stack, 0)->sp;
-    const TtAttachment *attachment = &target->attachment;
-    stack.in_remote_call |= sp - attachment->slots < attachment->slot_count * TT_THREAD_SLOT_SIZE ||
-                            sp - attachment->spare_slot < TT_THREAD_SLOT_SIZE;
     stack.is_whole = result == TT_UNWIND_OUTERMOST;
+    return stack;
+}
+
+// No call is under way as far as that runtime cares, and musl and Go have no unwind tables.
+static TtTargetStack find_resumptions(const TtTarget *target, const TtThreadStopper *stopper,
+                                      const TtStoppedThread *thread) {
+    TtTargetStack stack = {.frames = g_array_new(FALSE, FALSE, sizeof(TtTargetFrame))};
+    tt_signal_frames_find(stopper, thread, stack.frames);
+    for (guint i = 0; i < stack.frames->len; i++) {
+        guint64 pc = tt_target_frame(&stack, i)->pc;
+        stack.in_runtime |= target->freestanding_at &&
+                            pc - target->freestanding_at < tt_elf_info(target->freestanding)->end;
+    }
+    stack.in_remote_call = tt_remote_call_is_at(stopper, tt_target_frame(&stack, 0)->pc);
     return stack;
 }
 
@@ -251,7 +275,14 @@ GArray *tt_target_unwind(TtTarget *target, const TtThreadStopper *stopper) {
     GArray *stacks = g_array_new(FALSE, FALSE, sizeof(TtTargetStack));
     g_array_set_clear_func(stacks, clear_stack);
     for (guint i = 0; i < stopper->threads->len; i++) {
-        TtTargetStack stack = unwind(target, stopper, tt_stopper_thread(stopper, i));
+        const TtStoppedThread *thread = tt_stopper_thread(stopper, i);
+        TtTargetStack stack = target->freestanding ? find_resumptions(target, stopper, thread)
+                                                   : unwind(target, stopper, thread);
+        guint64 sp = tt_target_frame(&stack, 0)->sp;
+        const TtAttachment *attachment = &target->attachment;
+        stack.in_remote_call |=
+            sp - attachment->slots < attachment->slot_count * TT_THREAD_SLOT_SIZE ||
+            sp - attachment->spare_slot < TT_THREAD_SLOT_SIZE;
         g_array_append_val(stacks, stack);
     }
     return stacks;

@@ -4,6 +4,7 @@
 #include "collector/host/instrument/rpc-server.h"
 #include "collector/host/process/inspect.h"
 #include "collector/host/process/spawn.h"
+#include "data/model/command-line.h"
 #include "data/util/hash.h"
 
 #include <glib/gi18n.h>
@@ -23,6 +24,25 @@ void tt_instrument_warn(TtInstrument *self, const char *format, ...) {
     if (self->warnings->len < MAX_WARNINGS &&
         !g_ptr_array_find_with_equal_func(self->warnings, text, g_str_equal, NULL))
         g_ptr_array_add(self->warnings, g_steal_pointer(&text));
+}
+
+static void warn_of_missed_program(TtInstrument *self, const char *name, const char *cause) {
+    self->missed_program = TRUE;
+    tt_instrument_warn(self, _("“%s” is sampled, so its calls are not counted. %s"), name, cause);
+}
+
+static void on_exec_failure(const char *name, const char *cause, gpointer data) {
+    TtInstrument *self = data;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    warn_of_missed_program(self, name, cause);
+}
+
+// That runtime has no timers, and its program may be the only one that runs.
+void tt_instrument_follow_exec(TtInstrument *self, GPid tid, const char *name) {
+    g_autoptr(GError) error = NULL;
+    __atomic_store_n(&self->segment.header->has_untimed_calls, 1, __ATOMIC_RELAXED);
+    if (!tt_exec_tracer_follow(self->execs, tid, name, &error))
+        warn_of_missed_program(self, name, error->message);
 }
 
 // A forked child has the segment before it has told the host, and a program that calls exec is
@@ -66,7 +86,8 @@ static TtSession *read_session(TtInstrument *self, gboolean is_last) {
     tt_crash_reader_build(self->crashes, builder);
     for (guint i = 0; i < self->warnings->len; i++)
         tt_builder_warn(builder, "%s", (const char *)self->warnings->pdata[i]);
-    if (is_last && !tt_session_has_counts(draft) && !tt_module_registry_met_private(self->registry))
+    if (is_last && !tt_session_has_counts(draft) && !self->missed_program &&
+        !tt_module_registry_met_private(self->registry))
         explain_emptiness(self, builder);
     return tt_builder_finish(builder);
 }
@@ -76,6 +97,7 @@ static gboolean finish(TtRecording *recording, GError **error) {
     if (!self->service)
         return TRUE;
     tt_rpc_server_stop(g_steal_pointer(&self->service));
+    g_clear_pointer(&self->execs, tt_exec_tracer_free);
     if (!self->stopped)
         self->stopped = tt_segment_now(&self->segment);
     tt_instrument_stop_sampling(self);
@@ -160,6 +182,7 @@ TtInstrument *tt_instrument_new(gsize size, const TtRecordOptions *options, uid_
     if (options->memory &&
         !(self->reader.heap = tt_heap_reader_new(&self->segment, &recording->options, error)))
         return NULL;
+    self->execs = tt_exec_tracer_new(self->segment.id, on_exec_failure, self);
     TtSamplerHost host = tt_origins_sampler_host(self->reader.origins);
     self->crashes = tt_crash_reader_new(&recording->options, host);
     self->service = tt_rpc_server_start(self);
@@ -212,6 +235,17 @@ static gboolean open_sampler_before_exec(TtRecording *recording, GError **error)
     return TRUE;
 }
 
+// Such a program has no timers to fall back on, so it fails where --method sample would.
+static gboolean seize_before_exec(TtRecording *recording, GError **error) {
+    TtInstrument *self = (TtInstrument *)recording;
+    if (!tt_sampler_open(self->idle_sampler, recording, TRUE, error))
+        return FALSE;
+    g_autofree char *name = tt_process_first_word(recording->title);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    tt_instrument_follow_exec(self, recording->pid, name);
+    return TRUE;
+}
+
 void tt_instrument_start_sampling(TtInstrument *self) {
     g_autoptr(GError) refusal = NULL;
     if (!self->idle_sampler || tt_sampler_open(self->idle_sampler, &self->base, FALSE, &refusal)) {
@@ -238,7 +272,8 @@ TtRecording *tt_instrument_launch(const TtCommand *command, const TtRecordOption
     // A D program that is built for tracing gets what its own profiler would give: every call
     // timed.
     TtRecordOptions chosen = *options;
-    chosen.time_every_call |= program && tt_dlang_imports_hooks(program);
+    gboolean freestanding = program && tt_inspect_needs_freestanding(program);
+    chosen.time_every_call |= program && !freestanding && tt_dlang_imports_hooks(program);
     TtInstrument *self = path ? tt_instrument_new(sizeof *self, &chosen, geteuid(), error) : NULL;
     if (!self)
         return NULL;
@@ -248,7 +283,8 @@ TtRecording *tt_instrument_launch(const TtCommand *command, const TtRecordOption
         command->environment ? command->environment : environ, libraries, self->segment.id);
     TtCommand preloaded = *command;
     preloaded.environment = environment;
-    if (!tt_spawn(recording, &preloaded, open_sampler_before_exec, error))
+    if (!tt_spawn(recording, freestanding ? command : &preloaded,
+                  freestanding ? seize_before_exec : open_sampler_before_exec, error))
         return NULL;
     start_sampler(self);
     return g_steal_pointer(&recording);

@@ -4,6 +4,7 @@
 
 #include "collector/host/backend.h"
 #include "collector/host/instrument/crash-reader.h"
+#include "collector/host/instrument/exec-tracer.h"
 #include "collector/host/ipc/ticker.h"
 #include "collector/host/process/preload.h"
 #include "collector/host/recording.h"
@@ -19,6 +20,7 @@ typedef struct {
     TtPreload preload;
     TtTicker *ticker;
     TtRpcServer *service;
+    TtExecTracer *execs;
     TtSampler *idle_sampler; // Until it is started, and becomes `sampler`.
 
     GMutex lock; // Guards the rest, which the service's thread shares.
@@ -28,8 +30,11 @@ typedef struct {
     TtSampler *sampler; // NULL until it runs, and where every call is timed.
     gint64 next_usage;  // When to read the threads' CPU times again.
     GPtrArray *warnings;
-    GHashTable *programs; // What to preload, by a program's identity; NULL if nothing can be.
-    TtSession *result;    // Once it is finished.
+    // What to preload, by a program's identity: "" for one that gets the freestanding runtime, and
+    // NULL if it gets neither.
+    GHashTable *programs;
+    gboolean missed_program; // A warning says that a program got no runtime after all.
+    TtSession *result;       // Once it is finished.
 } TtInstrument;
 
 extern const TtBackend tt_instrument_backend;
@@ -41,6 +46,10 @@ TtInstrument *tt_instrument_new(gsize size, const TtRecordOptions *options, uid_
 
 TtRecording *tt_instrument_launch(const TtCommand *command, const TtRecordOptions *options,
                                   GError **error);
+
+// Has the program that a thread is about to execute get the freestanding runtime, or warns that it
+// cannot. The caller holds the lock.
+void tt_instrument_follow_exec(TtInstrument *self, GPid tid, const char *name);
 
 // Begins to sample a process that was attached to. A failure becomes a warning.
 void tt_instrument_start_sampling(TtInstrument *self);

@@ -4,3 +4,8 @@ host_sources += files(
   'rpc-replies.c',
   'rpc-server.c',
 )
+if host_machine.cpu_family() == 'x86_64'
+  host_sources += files('exec-tracer.c', 'freestanding.c')
+else
+  host_sources += files('other/exec-tracer.c')
+endif

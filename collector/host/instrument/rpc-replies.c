@@ -2,6 +2,7 @@
 
 #include "collector/host/dlang/symbols.h"
 #include "collector/host/process/inspect.h"
+#include "collector/host/process/mappings.h"
 #include "collector/host/process/task.h"
 #include "data/symbols/elf-contents.h"
 
@@ -150,16 +151,52 @@ static void answer_omission(TtInstrument *instrument, TtRequest *request) {
 static char *choose_libraries(TtInstrument *instrument, const char *path, const char *name) {
     g_autoptr(TtElf) program = tt_inspect_open(path);
     const char *obstacle = program ? tt_inspect_obstacle(program) : NULL;
-    if (!obstacle)
+    if (!obstacle && !(program && tt_inspect_needs_freestanding(program)))
         return tt_preload_libraries(&instrument->preload, program);
+    if (!obstacle)
+        obstacle = tt_inspect_freestanding_obstacle(program, &instrument->base.options);
     if (tt_dlang_writes_log(program))
         tt_instrument_warn(instrument,
                            _("The child program “%s” is a D program beyond Ticktree’s reach. It "
                              "writes its trace.log as it would alone."),
                            name);
+    if (!obstacle)
+        return g_strdup("");
     tt_instrument_warn(instrument, _("The calls of the child program “%s” were not counted. %s"),
                        name, obstacle);
     return NULL;
+}
+
+// Whatever the request says, only a process that has the shared memory is ever traced.
+static gboolean has_segment(const TtInstrument *instrument, GPid tid) {
+    g_autoptr(GArray) mappings = tt_mappings_read(tid);
+    for (guint i = 0; i < mappings->len; i++) {
+        const TtMapping *mapping = &g_array_index(mappings, TtMapping, i);
+        if (g_str_has_prefix(mapping->path, "/SYSV") &&
+            mapping->inode == (guint64)instrument->segment.id)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void follow_exec(TtInstrument *instrument, const TtRequest *request, const char *name) {
+    GPid tid = request->pid > 0 ? tt_task_find_thread(request->pid, (GPid)request->address) : 0;
+    if (!tid || instrument->base.options.attached || !has_segment(instrument, tid) ||
+        !tt_task_shares_namespace(tid, "ipc")) {
+        tt_instrument_warn(
+            instrument,
+            _("The calls of the child program “%s” were not counted: it cannot reach Ticktree’s "
+              "runtime, as in a chroot or a sandbox. Record it from inside there."),
+            name);
+        return;
+    }
+    tt_ticker_follow(instrument->ticker, request->pid);
+    tt_instrument_follow_exec(instrument, tid, name);
+}
+
+static void answer_thread(TtInstrument *instrument, TtRequest *request) {
+    if (request->pid > 0)
+        request->answer = tt_task_find_thread(request->pid, (GPid)request->value);
 }
 
 static void answer_exec(TtInstrument *instrument, TtRequest *request) {
@@ -183,7 +220,9 @@ static void answer_exec(TtInstrument *instrument, TtRequest *request) {
         libraries = choose_libraries(instrument, path, name);
         g_hash_table_insert(instrument->programs, g_steal_pointer(&key), libraries);
     }
-    request->answer = libraries != NULL;
+    request->answer = libraries && *(const char *)libraries;
+    if (libraries && !request->answer && request->address)
+        follow_exec(instrument, request, name);
     g_strlcpy(request->text, libraries ? libraries : "", sizeof request->text);
 }
 
@@ -205,7 +244,7 @@ static const Answer answers[TT_REQUEST_KINDS] = {
     [TT_REQUEST_EXEC] = answer_exec,           [TT_REQUEST_FOLLOW] = answer_follow,
     [TT_REQUEST_EXTENT] = answer_extent,       [TT_REQUEST_OMISSION] = answer_omission,
     [TT_REQUEST_PLAN] = answer_plan,           [TT_REQUEST_CREATOR] = answer_creator,
-    [TT_REQUEST_THROWS] = answer_throws,
+    [TT_REQUEST_THROWS] = answer_throws,       [TT_REQUEST_THREAD] = answer_thread,
 };
 
 void tt_rpc_reply(TtInstrument *instrument, TtRequest *request) {

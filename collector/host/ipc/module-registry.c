@@ -36,7 +36,7 @@ enum { TIMED_LOADS_FACTOR = 8 };
 struct TtModuleRegistry {
     const TtRecordOptions *options;
     uid_t user;
-    TtPlanner *planner;
+    TtPlanner *planner, *freestanding_planner;
     GPtrArray *modules;  // By id less one.
     GHashTable *by_file; // The latest Module for "inode path"; NULL for a file that is not ELF.
     GHashTable *shared_plans;
@@ -67,7 +67,8 @@ TtModuleRegistry *tt_module_registry_new(const TtRecordOptions *options, uid_t u
     *registry = (TtModuleRegistry){
         .options = options,
         .user = user,
-        .planner = tt_planner_new(options, is_wanted, (gpointer)options),
+        .planner = tt_planner_new(options, FALSE, is_wanted, (gpointer)options),
+        .freestanding_planner = tt_planner_new(options, TRUE, is_wanted, (gpointer)options),
         .modules = g_ptr_array_new_with_free_func(free_module),
         .by_file = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL),
         .shared_plans = g_hash_table_new_full(NULL, NULL, NULL, free_shared_plan),
@@ -79,6 +80,7 @@ TtModuleRegistry *tt_module_registry_new(const TtRecordOptions *options, uid_t u
 
 void tt_module_registry_free(TtModuleRegistry *registry) {
     tt_planner_free(registry->planner);
+    tt_planner_free(registry->freestanding_planner);
     g_ptr_array_unref(registry->modules);
     g_hash_table_unref(registry->by_file);
     g_hash_table_unref(registry->shared_plans);
@@ -218,7 +220,9 @@ TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPi
     g_autoptr(GPtrArray) loaded = list_loaded(registry, pid, mappings, module);
     if (!module->scope)
         module->scope = g_ptr_array_ref(loaded);
-    TtModulePlan *plan = tt_planner_plan(registry->planner, module->elf, loaded);
+    TtPlanner *planner =
+        loading.is_freestanding ? registry->freestanding_planner : registry->planner;
+    TtModulePlan *plan = tt_planner_plan(planner, module->elf, loaded);
     TtPrelinkSetting setting = {pid, mappings, loading.bias, loading.slots};
     if (plan->is_large && plan->key)
         tt_prelink(plan, module->elf, &setting);
@@ -230,8 +234,7 @@ TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPi
     introduction.is_familiar = plan->is_large && !is_timed_load(++module->loads);
     if (introduction.plan)
         introduction.plan_segment = share_plan(registry, module);
-    if (tt_planner_may_replace_code(registry->planner, loaded) &&
-        tt_prelink_may_map(plan, &setting))
+    if (tt_planner_may_replace_code(planner, loaded) && tt_prelink_may_map(plan, &setting))
         introduction.plan_file = plan->entry->descriptor;
     else
         tt_module_registry_shared_plan(registry, introduction.plan_segment);
@@ -438,7 +441,7 @@ static void describe_module(const Module *module, TtBuilder *builder, GHashTable
     row->note = tt_builder_intern(builder, failed ? tt_plan_result_text(module->failure) : note);
     row->functions_found = plan->functions_found;
     row->functions_covered = uncovered ? 0 : plan->functions_covered;
-    if (failed)
+    if (failed || plan->is_refused)
         tt_builder_warn(builder, _("“%s” could not be patched. %s"), name, row->note);
     if (plan->missed_system_calls)
         tt_builder_warn(builder,

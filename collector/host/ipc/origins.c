@@ -114,7 +114,9 @@ static gboolean find_origin(gpointer data, GPid pid, gint64 monotonic, guint64 a
     const TtSharedProcess *process = image ? tt_image_process(segment, image) : NULL;
     if (!process)
         return FALSE;
-    if (find_return_address(segment, image, process, address, origin))
+    *origin = (TtCodeOrigin){TT_ORIGIN_RETURN_STUB, .is_overhead = TRUE};
+    if (address - TT_FETCH(process->runtime) < TT_FETCH(process->runtime_size) ||
+        find_return_address(segment, image, process, address, origin))
         return TRUE;
     TtSharedArea area = {.older = __atomic_load_n(&process->areas, __ATOMIC_ACQUIRE)};
     for (guint i = 0;

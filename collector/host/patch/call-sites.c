@@ -15,7 +15,7 @@ static const TtCodeRange *function_at(const TtCodeMap *map, guint64 entry) {
     const TtCodeRange *range =
         tt_marks(map, entry) & TT_MARK_ENTRY ? tt_code_map_range_at(map, entry) : NULL;
     gboolean fits = range && range->address == entry && range->way != TT_WAY_NONE &&
-                    !(range->traits & (TT_RANGE_CLONES | TT_RANGE_UNCOUNTED));
+                    !(range->traits & (TT_RANGE_CLONES | TT_RANGE_UNCOUNTED | TT_RANGE_GO_SIGNALS));
     return fits ? range : NULL;
 }
 

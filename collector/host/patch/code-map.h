@@ -65,6 +65,8 @@ typedef enum {
     TT_RANGE_CLONES = 1 << 24,          // which may give another task its thread-local storage.
     TT_RANGE_KEEPS_TIMER = 1 << 25,     // The user wants every call of it timed.
     TT_RANGE_MAY_FORK = 1 << 26,        // A system call of its own may make a child process.
+    TT_RANGE_GO = 1 << 28,              // It runs on a goroutine's stack.
+    TT_RANGE_GO_SIGNALS = 1 << 29,      // It is Go's signal handler.
     TT_RANGE_UNCOUNTED = 1 << 30,       // It is patched only because it is an allocator.
 } TtCodeRangeTraits;
 
@@ -173,6 +175,10 @@ typedef struct {
     gboolean calls_mcount;
     gboolean attached;         // Nothing stands in for the C library's functions then.
     gboolean times_every_call; // Trampolines lead straight to the timers, and no call has a stub.
+    gboolean freestanding;     // It is for that runtime; see freestanding.h.
+    guint missed_clones;       // System calls that it has to see, and that cannot be intercepted.
+    guint64 loader_hook;       // The function whose calls pass the runtime, or 0.
+    guint64 go_start, go_end;
 } TtCodeMap;
 
 // Takes `imports`. NULL if the module has no code, more than a jump can span, or sections that
@@ -235,7 +241,11 @@ void tt_code_map_place_returns(TtCodeMap *map);
 guint tt_code_map_place_intercepts(TtCodeMap *map, const GArray *suspects);
 
 // Finds those addresses, as guint64, by a search that is far quicker than a sweep.
-GArray *tt_module_find_intercept_suspects(TtElf *elf);
+GArray *tt_module_find_intercept_suspects(TtElf *elf, gboolean freestanding);
+
+// Whether that code is where a C library lets a thread be cancelled. Its signal handler
+// knows that place by its address, so none of it may move.
+gboolean tt_code_map_is_cancellation_point(const TtCodeMap *map, guint64 start, guint64 end);
 
 // NULL if nothing is to be patched. The calls of mcount are removed if `without_mcount` is set.
 TtPlan *tt_code_map_emit(TtCodeMap *map, gboolean without_mcount);

@@ -3,6 +3,7 @@
 #include "collector/host/dlang/symbols.h"
 #include "collector/host/patterns.h"
 #include "data/symbols/elf-contents.h"
+#include "data/symbols/go-table.h"
 
 #include <elf.h>
 #include <glib/gi18n.h>
@@ -114,8 +115,9 @@ const char *tt_patch_obstacle(TtElf *module) {
     const TtElfInfo *info = tt_elf_info(module);
     if (info->machine != EM_X86_64 || info->bits != 64)
         return N_("Ticktree patches only x86-64 code.");
-    if (info->go)
-        return N_("It holds Go code, whose runtime moves its stacks.");
+    if (info->go && !tt_elf_has_go_table(module))
+        return N_("It holds Go code whose table of functions cannot be read. Build it with Go 1.18 "
+                  "or later.");
     if (tt_dlang_has_names_in_code(module))
         return N_("It was built with dmd -profile, which puts names in the middle of its code. "
                   "Build it without that option.");

@@ -28,5 +28,8 @@ gboolean tt_module_matches(const char *const *patterns, const TtElfInfo *info);
 
 TtCoverage tt_module_coverage(TtElf *module, TtElf *program, const TtRecordOptions *options);
 
+#define TT_GS_OBSTACLE                                                                             \
+    N_("It uses the GS segment, through which Ticktree would reach its counters.")
+
 // NULL if the module's functions can be patched; otherwise the cause, as an untranslated sentence.
 const char *tt_patch_obstacle(TtElf *module);

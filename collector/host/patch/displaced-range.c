@@ -1,5 +1,7 @@
 #include "collector/host/patch/displaced-range.h"
 
+#include "collector/host/patch/go.h"
+
 // A longer loop loses little to a detour, and is less likely to be free of calls and tables.
 enum { LONGEST_LOOP = 256 };
 
@@ -78,7 +80,8 @@ guint64 tt_displaced_range_end(const TtCodeMap *map, const TtCodeRange *range, g
         return 0;
     for (guint64 wanted = site + size; wanted - site <= LONGEST_LOOP;) {
         guint64 end = take_instructions(map, range, site, wanted, allowances);
-        if (!end || is_entered_from_outside(map, range, site, end, allowances))
+        if (!end || is_entered_from_outside(map, range, site, end, allowances) ||
+            (range->traits & TT_RANGE_GO && !tt_go_may_displace(map, site, size, end)))
             return 0;
         wanted = allowances & TT_ALLOW_DETOURS ? 0 : last_loop(map, range, site, end);
         if (!wanted)

@@ -8,6 +8,8 @@
 
 #include <glib/gi18n.h>
 
+enum { CANCELLATION_BYTES = 32 };
+
 static const TtEdgeOut *edge_at(const TtCodeMap *map, guint index) {
     return &g_array_index(map->edges, TtEdgeOut, index);
 }
@@ -86,6 +88,10 @@ static const char *judge(TtCodeMap *map, TtCodeRange *range, guint index) {
         return N_("It holds data, or instructions that Ticktree does not know.");
     if (range->traits & TT_RANGE_RESOLVER || range->function->flags & TT_ELF_RESOLVER)
         return N_("The loader calls it while it relocates, to choose an implementation.");
+    if (range->traits & TT_RANGE_SYSTEM_CALL &&
+        tt_code_map_is_cancellation_point(map, range->address,
+                                          MIN(range->end, range->address + CANCELLATION_BYTES)))
+        return N_("The C library cancels a thread by its address.");
     if (range->traits & TT_RANGE_CALLS_INSIDE)
         return N_("It calls a label within itself.");
     if (range->traits & TT_RANGE_NEEDS_FLAGS || marks & TT_MARK_RETURNS_FLAGS)
@@ -145,10 +151,11 @@ void tt_code_map_judge(TtCodeMap *map, TtFunctionFilter filter, gpointer data) {
                  range->traits & TT_RANGE_FRAGMENT ||
                  range->address == tt_elf_info(map->elf)->entry)
             continue;
-        range->traits |= special == TT_SPECIAL_FORKS ? TT_RANGE_MAY_FORK : 0;
+        range->traits |= special == TT_SPECIAL_FORKS && !map->freestanding ? TT_RANGE_MAY_FORK : 0;
         range->reason = judge(map, range, i);
         if (!(range->traits & TT_RANGE_FRAGMENT) &&
-            (range->traits & TT_RANGE_CLONES || !filter || filter(symbol, data)))
+            (range->traits & (TT_RANGE_CLONES | TT_RANGE_GO_SIGNALS) || !filter ||
+             filter(symbol, data)))
             range->traits |= TT_RANGE_WANTED;
     }
     find_owners(map);

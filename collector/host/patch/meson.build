@@ -7,6 +7,8 @@ host_sources += files(
   'displaced-range.c',
   'entries.c',
   'facts.c',
+  'freestanding.c',
+  'go.c',
   'module-plan.c',
   'placement.c',
   'plan-builder.c',

@@ -9,7 +9,7 @@
 
 typedef struct {
     guint64 plan_size, counted_at, texts_at;
-    guint32 counted, skipped, functions_found, functions_covered, missed_system_calls, unused;
+    guint32 counted, skipped, functions_found, functions_covered, missed_system_calls, is_refused;
 } Summary;
 
 TtModulePlan *tt_module_plan_new(void) {
@@ -50,6 +50,7 @@ gboolean tt_module_plan_load(TtModulePlan *plan) {
     plan->functions_found = summary.functions_found;
     plan->functions_covered = summary.functions_covered;
     plan->missed_system_calls = summary.missed_system_calls;
+    plan->is_refused = (gboolean)summary.is_refused;
     g_array_append_vals(plan->counted, entry->bytes + summary.counted_at, summary.counted);
     const char *texts = (const char *)entry->bytes + summary.texts_at;
     plan->method = take_text(&texts);
@@ -89,6 +90,7 @@ void tt_module_plan_store(TtModulePlan *plan, const guint8 *code) {
         .functions_found = plan->functions_found,
         .functions_covered = plan->functions_covered,
         .missed_system_calls = plan->missed_system_calls,
+        .is_refused = plan->is_refused,
     };
     const struct iovec parts[] = {
         {(void *)plan->plan, size},  {(void *)zeros, padding}, {(void *)code, code_size},

@@ -26,6 +26,7 @@ typedef struct {
     gboolean is_large;            // A process is better off mapping its patched code.
     gboolean has_allocator;       // Only if allocations are recorded.
     const char *missed_allocator; // One of its functions that cannot be patched, or NULL.
+    gboolean is_refused;          // It was to be counted, and `note` says why that is not safe.
 
     char *key;           // For the cache, until it is stored there; otherwise NULL.
     TtCacheEntry *entry; // If not NULL, it holds `plan` and the texts.

@@ -12,10 +12,11 @@
 // Branches, jump tables, exception tables, relocations and addresses in data all count as ways
 // into the code. No signal handler or breakpoint is involved.
 #include "collector/host/patch/displaced-range.h"
+#include "collector/host/patch/go.h"
 
 #include <glib/gi18n.h>
 
-enum { LANDING_BYTES = 4 };
+enum { LANDING_BYTES = 4, GO_PROLOGUE_BYTES = 16 };
 
 typedef struct Tactic {
     gboolean (*attempt)(TtCodeMap *map, TtCodeRange *range, const struct Tactic *tactic);
@@ -62,6 +63,22 @@ static const TtEdgeOut *edges_from(const TtCodeMap *map, guint64 address) {
     return edges + tt_rows_below(edges, map->ways_in->len, sizeof *edges, address);
 }
 
+// A short Go function ends in a short jump back to its entry, which can move instead.
+static gboolean move_go_jump(TtCodeMap *map, const TtInstruction *jump) {
+    const TtCodeRange *range = tt_code_map_range_at(map, jump->address);
+    TtExitSite site = {jump->address, jump->end, 0, FALSE};
+    if (!range || !(range->traits & TT_RANGE_GO) || jump->flow != TT_FLOW_JUMP ||
+        jump->target != range->address)
+        return FALSE;
+    if (tt_marks(map, jump->address) & TT_MARK_MOVED)
+        return TRUE;
+    if (!tt_displaced_exit_fits(map, range, range->address + GO_PROLOGUE_BYTES, &site) ||
+        !tt_go_may_displace(map, site.address, TT_JUMP_BYTES, site.end))
+        return FALSE;
+    tt_displaced_exit_take(map, &site);
+    return TRUE;
+}
+
 // Adds a detour for each of these branches, or for none.
 static gboolean add_detours(TtCodeMap *map, GArray *branches) {
     guint before = map->detours->len;
@@ -69,6 +86,8 @@ static gboolean add_detours(TtCodeMap *map, GArray *branches) {
         TtInstruction branch;
         TtDetour detour = {g_array_index(branches, guint64, i), 0};
         tt_code_map_decode(map, detour.address, &branch);
+        if (branch.field_size != 4 && move_go_jump(map, &branch))
+            continue;
         if (tt_code_map_any(map, branch.address, branch.end, TT_MARK_DATA) ||
             (branch.field_size != 4 && !(detour.hop = find_hop(map, branch.end, TRUE)))) {
             g_array_set_size(map->detours, before);
@@ -123,7 +142,9 @@ static gboolean jump_at_entry(TtCodeMap *map, TtCodeRange *range, const Tactic *
 // The function itself stays as it is, so this is exact only if every way into it is known.
 static gboolean redirect_callers(TtCodeMap *map, TtCodeRange *range, const Tactic *tactic) {
     guint64 entry = range->address;
-    if (tt_marks(map, entry) & TT_MARK_PINNED || range->traits & TT_RANGE_FALLEN_INTO)
+    // Go's tables of methods hold offsets, which pin nothing.
+    if (tt_marks(map, entry) & TT_MARK_PINNED ||
+        range->traits & (TT_RANGE_FALLEN_INTO | TT_RANGE_GO | TT_RANGE_GO_SIGNALS))
         return FALSE;
     g_autoptr(GArray) branches = g_array_new(FALSE, FALSE, sizeof(guint64));
     for (const TtEdgeOut *edge = edges_from(map, entry); edge < edges_from(map, entry + 1); edge++)

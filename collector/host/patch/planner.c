@@ -5,6 +5,8 @@
 #include "collector/host/patch/code-map.h"
 #include "collector/host/patch/coverage.h"
 #include "collector/host/patch/facts.h"
+#include "collector/host/patch/freestanding.h"
+#include "collector/host/patch/go.h"
 #include "collector/host/patch/special.h"
 #include "collector/host/patterns.h"
 #include "data/util/hash.h"
@@ -28,6 +30,7 @@ typedef struct {
 
 struct TtPlanner {
     const TtRecordOptions *options;
+    gboolean freestanding;
     TtFunctionFilter filter;
     gpointer filter_data;
     GHashTable *modules; // By their TtElf.
@@ -40,10 +43,11 @@ static void free_module(gpointer data) {
     g_free(module);
 }
 
-TtPlanner *tt_planner_new(const TtRecordOptions *options, TtFunctionFilter filter, gpointer data) {
+TtPlanner *tt_planner_new(const TtRecordOptions *options, gboolean freestanding,
+                          TtFunctionFilter filter, gpointer data) {
     TtPlanner *planner = g_new(TtPlanner, 1);
-    *planner =
-        (TtPlanner){options, filter, data, g_hash_table_new_full(NULL, NULL, NULL, free_module)};
+    *planner = (TtPlanner){options, freestanding, filter, data,
+                           g_hash_table_new_full(NULL, NULL, NULL, free_module)};
     return planner;
 }
 
@@ -58,7 +62,10 @@ static Module *module_of(TtPlanner *planner, TtElf *elf) {
         return module;
     module = g_new0(Module, 1);
     module->elf = tt_elf_ref(elf);
-    module->hooks = tt_module_has_hooks(elf) ? "hooks" : tt_dlang_imports_hooks(elf) ? "d" : NULL;
+    if (!planner->freestanding)
+        module->hooks = tt_module_has_hooks(elf)      ? "hooks"
+                        : tt_dlang_imports_hooks(elf) ? "d"
+                                                      : NULL;
     module->facts = tt_file_facts(elf);
     module->plans = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free,
                                           (GDestroyNotify)tt_module_plan_free);
@@ -68,6 +75,15 @@ static Module *module_of(TtPlanner *planner, TtElf *elf) {
 
 void tt_planner_ignore_hooks(TtPlanner *planner, TtElf *elf) {
     module_of(planner, elf)->hooks = NULL;
+}
+
+// Why none of its code may change, untranslated; or NULL.
+static const char *obstacle_of(const TtPlanner *planner, const Module *module) {
+    if (!planner->freestanding && tt_elf_info(module->elf)->go)
+        return N_("It holds Go code, which is counted only in a Go program.");
+    if (planner->freestanding && module->facts.uses_gs)
+        return TT_GS_OBSTACLE;
+    return module->facts.has_obstacle ? tt_patch_obstacle(module->elf) : NULL;
 }
 
 // Why the module's functions are not measured, untranslated, or NULL. Empty where nobody
@@ -84,7 +100,7 @@ static const char *exclusion(TtPlanner *planner, Module *module, Module *program
         return N_("It is a system library. Name it with --include-module to see its functions.");
     if (planner->options->method == TT_METHOD_HOOKS)
         return N_("It was not built with -finstrument-functions.");
-    return module->facts.has_obstacle ? tt_patch_obstacle(module->elf) : NULL;
+    return obstacle_of(planner, module);
 }
 
 static gboolean is_counted_elsewhere(GPtrArray *covered, const char *symbol) {
@@ -139,7 +155,7 @@ static void report(const TtCodeMap *map, TtModulePlan *plan) {
         if (!(range->traits & TT_RANGE_WANTED))
             continue;
         const char *reason = range->reason;
-        if (!reason && tt_marks(map, range->address) & TT_MARK_SENSITIVE)
+        if (!reason && !map->freestanding && tt_marks(map, range->address) & TT_MARK_SENSITIVE)
             reason = N_("It uses its return address, so its calls are counted but not timed.");
         plan->functions_found++;
         plan->functions_covered += range->way != TT_WAY_NONE;
@@ -188,12 +204,14 @@ static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtM
     }
     map->times_every_call = planner->options->time_every_call;
     map->attached = planner->options->attached;
+    map->freestanding = planner->freestanding;
     tell_progress(planner, module, 0);
     tt_code_map_sweep(map);
     tell_progress(planner, module, 0.4);
     tt_code_map_follow_pointers(map);
     tt_code_map_sift_loads(map);
-    gboolean clones = tt_code_map_find_clones(map);
+    tt_code_map_mark_go(map);
+    gboolean clones = !map->freestanding && tt_code_map_find_clones(map);
     // A module with hooks needs patches only where it clones or allocates.
     if (clones || plan->has_allocator || !module->hooks) {
         tt_code_map_judge(map, module->hooks ? choose_none : planner->filter, planner->filter_data);
@@ -207,30 +225,46 @@ static void plan_module(TtPlanner *planner, Module *module, GArray *imports, TtM
         tt_code_map_place_call_sites(map);
     }
     plan->missed_system_calls = tt_code_map_place_intercepts(map, NULL);
-    if (!module->hooks)
+    if (map->freestanding) {
+        tt_code_map_place_loader_calls(map);
+        plan->is_refused = (plan->note = tt_freestanding_find_fault(map)) != NULL;
+    }
+    if (!module->hooks && !plan->is_refused)
         report(map, plan);
     tell_progress(planner, module, 0.75);
-    plan->plan = tt_code_map_emit(map, !module->hooks);
+    plan->plan = plan->is_refused ? NULL : tt_code_map_emit(map, !module->hooks);
     tell_progress(planner, module, 1);
 }
 
 // A module that is not measured may still start a program, install a seccomp filter or allocate.
-static void plan_intercepts(Module *module, TtModulePlan *plan) {
+static void plan_intercepts(const TtPlanner *planner, Module *module, TtModulePlan *plan) {
     if (tt_elf_info(module->elf)->machine != EM_X86_64)
         return;
-    g_autoptr(GArray) suspects = tt_module_find_intercept_suspects(module->elf);
+    g_autoptr(GArray) suspects =
+        tt_module_find_intercept_suspects(module->elf, planner->freestanding);
+    gboolean sweeps = planner->freestanding && tt_freestanding_needs_sweep(module->elf);
     g_autoptr(TtCodeMap) map =
-        (suspects->len > 0 || plan->has_allocator) && !module->facts.has_obstacle
+        (sweeps || suspects->len > 0 || plan->has_allocator) && !obstacle_of(planner, module) &&
+                !tt_elf_info(module->elf)->go
             ? tt_code_map_new(module->elf, g_array_sized_new(FALSE, FALSE, sizeof(TtImport), 1))
             : NULL;
-    if (map && plan->has_allocator) {
+    plan->missed_system_calls = suspects->len;
+    if (!map)
+        return;
+    map->freestanding = planner->freestanding;
+    if (sweeps || plan->has_allocator) {
         tt_code_map_sweep(map);
         tt_code_map_follow_pointers(map);
+    }
+    if (plan->has_allocator) {
         tt_code_map_judge(map, choose_none, NULL);
         place_entries(map, TRUE, plan);
     }
-    plan->missed_system_calls = map ? tt_code_map_place_intercepts(map, suspects) : suspects->len;
-    plan->plan = map ? tt_code_map_emit(map, FALSE) : NULL;
+    if (sweeps)
+        tt_code_map_place_loader_calls(map);
+    plan->missed_system_calls =
+        tt_code_map_place_intercepts(map, sweeps ? NULL : suspects) + map->missed_clones;
+    plan->plan = tt_code_map_emit(map, FALSE);
 }
 
 static char *key_of(const char *excluded, GArray *imports) {
@@ -241,14 +275,15 @@ static char *key_of(const char *excluded, GArray *imports) {
 }
 
 // All that a plan follows from. NULL for one that is not worth keeping.
-static char *cache_key_of(const TtRecordOptions *options, const Module *module,
-                          const char *decisions) {
+static char *cache_key_of(const TtPlanner *planner, const Module *module, const char *decisions) {
+    const TtRecordOptions *options = planner->options;
     if (tt_elf_info(module->elf)->size < TT_SMALLEST_CACHED_FILE)
         return NULL;
     g_autofree char *identity = tt_elf_identity(module->elf);
     GString *key = g_string_new(identity);
-    g_string_append_printf(key, "\n%d %d %d %d %s", options->time_every_call, options->attached,
-                           options->memory, module->hooks != NULL, decisions);
+    g_string_append_printf(key, "\n%d %d %d %d %d %s", planner->freestanding,
+                           options->time_every_call, options->attached, options->memory,
+                           module->hooks != NULL, decisions);
     const GStrv lists[] = {options->include, options->exclude, options->time};
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
         for (GStrv pattern = lists[i]; pattern && *pattern; pattern++)
@@ -273,7 +308,7 @@ static void run_job(gpointer data, gpointer planner) {
     if (imports)
         plan_module(planner, job->module, imports, job->plan);
     else
-        plan_intercepts(job->module, job->plan);
+        plan_intercepts(planner, job->module, job->plan);
     if (!job->plan->is_large)
         tt_module_plan_store(job->plan, NULL);
 }
@@ -288,18 +323,18 @@ static TtModulePlan *find_plan(TtPlanner *planner, Module *module, GPtrArray *lo
     if (plan)
         return plan;
     plan = tt_module_plan_new();
-    plan->key = cache_key_of(planner->options, module, key);
+    plan->key = cache_key_of(planner, module, key);
     plan->is_large =
         !excluded && module->facts.code_size >= LARGE_MODULE && !planner->options->attached;
     plan->uses_gs = module->facts.uses_gs;
-    plan->has_allocator =
-        planner->options->memory && tt_module_has_allocator(module->elf, !excluded);
+    plan->has_allocator = planner->options->memory && !planner->freestanding &&
+                          tt_module_has_allocator(module->elf, !excluded);
     plan->missed_allocator = plan->has_allocator ? "malloc" : NULL;
     plan->note = excluded && *excluded ? excluded : NULL;
     plan->method = excluded ? NULL : module->hooks;
-    Job job = {module, !excluded && !module->facts.has_obstacle ? g_array_ref(imports) : NULL,
+    Job job = {module, !excluded && !obstacle_of(planner, module) ? g_array_ref(imports) : NULL,
                plan};
-    if (!excluded || *excluded)
+    if (!excluded || *excluded || (planner->freestanding && tt_module_is_loader(module->elf)))
         g_ptr_array_add(jobs, g_memdup2(&job, sizeof job));
     g_hash_table_insert(module->plans, g_steal_pointer(&key), plan);
     return plan;
@@ -323,7 +358,9 @@ TtModulePlan *tt_planner_plan(TtPlanner *planner, TtElf *elf, GPtrArray *loaded)
     g_return_val_if_fail(loaded->len > 0, NULL);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
     TtModulePlan *plan = find_plan(planner, module_of(planner, elf), loaded, jobs);
-    for (guint i = 0; i < loaded->len && jobs->len > 0; i++) {
+    // But the freestanding runtime asks for the loader before that has loaded the rest.
+    gboolean is_early = planner->freestanding && tt_module_is_loader(elf);
+    for (guint i = 0; i < loaded->len && jobs->len > 0 && !is_early; i++) {
         Module *other = module_of(planner, loaded->pdata[i]);
         if (g_hash_table_size(other->plans) == 0)
             find_plan(planner, other, loaded, jobs);

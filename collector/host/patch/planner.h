@@ -13,8 +13,9 @@
 typedef struct TtPlanner TtPlanner;
 
 // `options` must outlive the planner. `filter` may be NULL, and otherwise follows from them. A
-// planner serves one thread at a time.
-TtPlanner *tt_planner_new(const TtRecordOptions *options, TtFunctionFilter filter, gpointer data);
+// planner serves one thread at a time, and one of the two runtimes.
+TtPlanner *tt_planner_new(const TtRecordOptions *options, gboolean freestanding,
+                          TtFunctionFilter filter, gpointer data);
 void tt_planner_free(TtPlanner *planner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtPlanner, tt_planner_free)
 

@@ -6,11 +6,18 @@
 #include <elf.h>
 #include <string.h>
 
+// Free Pascal marks where each unit's first function begins.
+static gboolean is_mere_marker(const TtCodeMap *map, const TtElfLabel *label) {
+    const TtCodeRange *range = tt_code_map_range_at(map, label->address);
+    return label->size == 0 && range && range->address == label->address &&
+           !(range->function->flags & (TT_ELF_NAMELESS | TT_ELF_UNTYPED));
+}
+
 static void follow_labels(TtCodeMap *map) {
     guint count;
     const TtElfLabel *labels = tt_elf_labels(map->elf, &count);
     for (const TtElfLabel *label = labels; label < labels + count; label++) {
-        if (label->type == STT_OBJECT)
+        if (label->type == STT_OBJECT && !is_mere_marker(map, label))
             tt_code_map_change(map, label->address, label->address + MAX(label->size, 1),
                                TT_MARK_DATA, 0);
         if (label->exported)

@@ -18,6 +18,7 @@ static const struct {
     {"dl_relocate_static_pie", TT_SPECIAL_GLUE, TRUE},
     {"do_global_dtors_aux", TT_SPECIAL_GLUE, TRUE},
     {"cxa_finalize", TT_SPECIAL_GLUE, TRUE},
+    {"dl_debug_state", TT_SPECIAL_GLUE, TRUE},
     {"frame_dummy", TT_SPECIAL_GLUE, FALSE},
     {"register_tm_clones", TT_SPECIAL_GLUE, FALSE},
     {"deregister_tm_clones", TT_SPECIAL_GLUE, FALSE},

@@ -10,9 +10,9 @@ enum {
 static gboolean may_copy(const TtCodeMap *map, const TtInstruction *instruction) {
     return instruction->flow != TT_FLOW_CALL && !(instruction->traits & TT_INSTRUCTION_FIXED) &&
            instruction->flow != TT_FLOW_STOP &&
-           (!map->attached || instruction->traits & TT_INSTRUCTION_HARMLESS ||
-            tt_is_direct(instruction) || instruction->flow == TT_FLOW_RETURN ||
-            instruction->flow == TT_FLOW_NOP) &&
+           (!(map->attached || map->freestanding) ||
+            instruction->traits & TT_INSTRUCTION_HARMLESS || tt_is_direct(instruction) ||
+            instruction->flow == TT_FLOW_RETURN || instruction->flow == TT_FLOW_NOP) &&
            !tt_code_map_any(map, instruction->address, instruction->end,
                             TT_MARK_MOVED | TT_MARK_DATA | TT_MARK_PINNED | TT_MARK_TAKEN);
 }
@@ -37,7 +37,8 @@ static void take(const TtCodeMap *map, const TtCodeRange *range, guint64 at, int
 TtTrace tt_trace_choose(const TtCodeMap *map, const TtCodeRange *range, guint64 body) {
     TtInstruction first = {0}, second = {0};
     int room = LONGEST_TRACE;
-    if (!map->times_every_call)
+    // Go cannot pre-empt a goroutine in a copy.
+    if (!map->times_every_call && !(range->traits & (TT_RANGE_GO | TT_RANGE_GO_SIGNALS)))
         take(map, range, body, &room, &first);
     // Such as the jump to the test at the bottom of a loop.
     if (first.flow == TT_FLOW_JUMP && tt_is_direct(&first) && first.address >= range->moved_end &&

@@ -2,6 +2,7 @@
 
 #include "collector/host/dlang/symbols.h"
 #include "collector/host/patch/coverage.h"
+#include "collector/host/patch/facts.h"
 #include "collector/host/process/spawn.h"
 #include "collector/host/process/task.h"
 #include "data/util/error.h"
@@ -58,26 +59,36 @@ const char *tt_inspect_obstacle(TtElf *program) {
                  "without -m32 for exact counts.");
     if (info->machine != NATIVE_MACHINE)
         return _("It is built for another processor. Build it for this one for exact counts.");
-    if (info->go)
-        return _("It is a Go program, whose runtime moves its stacks, so its calls cannot be "
-                 "counted safely. Sampling works on it.");
-    if (info->is_static)
-        return _("It is linked statically, so Ticktree’s runtime cannot be loaded into it. Link it "
-                 "without -static for exact counts.");
     if (info->setuid)
         return _("It is setuid, setgid or has capabilities, so the loader refuses Ticktree’s "
                  "runtime. Profile a copy of it without them.");
-    if (info->interpreter && strstr(info->interpreter, "ld-musl"))
-        return _("It uses the musl C library, and Ticktree’s runtime needs glibc. Build it against "
-                 "glibc for exact counts.");
+    if (!CAN_PATCH && tt_inspect_needs_freestanding(program))
+        return _("It is a static, musl or Go program, whose calls Ticktree counts only on x86-64.");
     return NULL;
+}
+
+gboolean tt_inspect_needs_freestanding(TtElf *program) {
+    const TtElfInfo *info = tt_elf_info(program);
+    return info->go || info->is_static ||
+           (info->interpreter && strstr(info->interpreter, "ld-musl"));
+}
+
+const char *tt_inspect_freestanding_obstacle(TtElf *program, const TtRecordOptions *options) {
+    if (options->time_every_call || options->memory || options->method == TT_METHOD_HOOKS)
+        return _("--time-every-call, --memory and --method hooks need a dynamic glibc program that "
+                 "is not written in Go and not in a container. Leave them out for counts.");
+    TtFileFacts facts = tt_file_facts(program);
+    return facts.uses_gs        ? _(TT_GS_OBSTACLE)
+           : facts.has_obstacle ? _(tt_patch_obstacle(program))
+                                : NULL;
 }
 
 gboolean tt_inspect_takes_own_log(TtElf *program, TtMethod method) {
     if (method == TT_METHOD_SAMPLE || !tt_dlang_writes_log(program) || tt_elf_info(program)->setuid)
         return FALSE;
     return method == TT_METHOD_HOOKS || tt_inspect_obstacle(program) ||
-           tt_patch_obstacle(program) || !tt_dlang_linked_hook(program);
+           tt_inspect_needs_freestanding(program) || tt_patch_obstacle(program) ||
+           !tt_dlang_linked_hook(program);
 }
 
 const char *tt_inspect_process_obstacle(GPid tid) {
@@ -90,6 +101,8 @@ const char *tt_inspect_process_obstacle(GPid tid) {
 }
 
 static const char *describe_counting(TtElf *program, TtMethod method) {
+    if (tt_inspect_needs_freestanding(program))
+        return _("Exact counts, by patching its functions in memory, and times by sampling.");
     if (tt_module_has_hooks(program))
         return _("Exact counts and times, through its -finstrument-functions hooks.");
     if (method == TT_METHOD_HOOKS)
@@ -108,17 +121,23 @@ static const char *advise(TtElf *program, TtMethod method) {
     // rustc has no such option.
     gboolean is_rust = tt_elf_defines(program, "rust_eh_personality", NULL) ||
                        tt_elf_imports(program, "rust_eh_personality");
-    if (method == TT_METHOD_SAMPLE || tt_module_has_hooks(program) || is_rust)
+    if (method == TT_METHOD_SAMPLE || tt_module_has_hooks(program) || is_rust ||
+        tt_inspect_needs_freestanding(program))
         return NULL;
     return _("Build it with -finstrument-functions to count inlined functions too.");
 }
 
-static const char *choose_method(TtElf *program, TtMethod asked, TtMethod *method) {
+static const char *choose_method(TtElf *program, const TtRecordOptions *options, TtMethod *method) {
+    TtMethod asked = options->method;
     gboolean hooks = asked == TT_METHOD_HOOKS || tt_module_has_hooks(program);
     *method = asked == TT_METHOD_SAMPLE ? asked : hooks ? TT_METHOD_HOOKS : TT_METHOD_PATCH;
     if (asked == TT_METHOD_SAMPLE)
         return NULL;
     const char *obstacle = tt_inspect_obstacle(program);
+    if (!obstacle && tt_inspect_needs_freestanding(program)) {
+        *method = TT_METHOD_PATCH;
+        return tt_inspect_freestanding_obstacle(program, options);
+    }
     if (!obstacle && !hooks && !CAN_PATCH)
         return _("Ticktree patches only x86-64 code. Build it with -finstrument-functions for "
                  "exact counts.");
@@ -150,7 +169,7 @@ TtInspection *tt_inspect_program(const TtCommand *command, const TtRecordOptions
                                         "real time units and a live view."));
         return g_steal_pointer(&inspection);
     }
-    const char *obstacle = choose_method(program, options->method, &inspection->method);
+    const char *obstacle = choose_method(program, options, &inspection->method);
     if (obstacle && (options->method != TT_METHOD_AUTO || tt_elf_info(program)->setuid)) {
         g_set_error(error, TT_ERROR, TT_ERROR_UNSUPPORTED, _("Cannot count the calls of “%s”. %s"),
                     name, obstacle);

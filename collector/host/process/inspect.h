@@ -23,6 +23,12 @@ TtElf *tt_inspect_open(const char *path);
 // NULL if the runtime can be loaded into this program; otherwise the cause and the remedy.
 const char *tt_inspect_obstacle(TtElf *program);
 
+// Whether the program cannot load the runtime as a library, and so gets the freestanding one.
+gboolean tt_inspect_needs_freestanding(TtElf *program);
+
+// As tt_inspect_obstacle(), for what keeps the freestanding runtime from counting a program.
+const char *tt_inspect_freestanding_obstacle(TtElf *program, const TtRecordOptions *options);
+
 // Whether it is a D program that cannot be patched, so that its own log has to serve as its
 // profile.
 gboolean tt_inspect_takes_own_log(TtElf *program, TtMethod method);

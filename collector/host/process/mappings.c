@@ -131,7 +131,10 @@ gboolean tt_mapping_has_changed(TtElf *elf, const char *path) {
 }
 
 void tt_mapping_warn_if_changed(TtElf *elf, const char *path, TtBuilder *builder) {
-    if (!tt_mapping_has_changed(elf, path))
+    // In a container, the path is that of another file than here.
+    struct stat here;
+    if (!tt_mapping_has_changed(elf, path) ||
+        (stat(path, &here) == 0 && here.st_dev != tt_elf_info(elf)->device))
         return;
     g_autofree char *name = g_filename_display_name(path);
     tt_builder_warn(builder,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -54,6 +55,8 @@ gboolean tt_task_report(GPid tid, TtTaskReport *report) {
         .has_signals = (pending & ~blocked) != 0,
         .blocked = blocked,
     };
+    for (char *at = (char *)field(text, "\nNSpid:"); *at == '\t';)
+        report->inner_id = (GPid)g_ascii_strtoull(at + 1, &at, 10);
     const char *name = field(text, "Name:\t");
     g_strlcpy(report->name, name, MIN(sizeof report->name, strcspn(name, "\n") + 1));
     return TRUE;
@@ -168,4 +171,27 @@ GPid tt_task_id_limit(void) {
     return read_small_file("/proc/sys/kernel/pid_max", text, sizeof text)
                ? (GPid)g_ascii_strtoll(text, NULL, 10)
                : 1 << 22;
+}
+
+gboolean tt_task_shares_namespace(GPid tid, const char *kind) {
+    g_autofree char *own = g_strconcat("/proc/thread-self/ns/", kind, NULL);
+    g_autofree char *theirs = g_strdup_printf("/proc/%d/ns/%s", tid, kind);
+    struct stat one, other;
+    return stat(own, &one) != 0 || (stat(theirs, &other) == 0 && one.st_ino == other.st_ino);
+}
+
+// It is mostly the newest.
+GPid tt_task_find_thread(GPid pid, GPid inner_id) {
+    g_autoptr(GArray) threads = tt_task_list_threads(pid);
+    TtTaskReport report;
+    for (guint i = threads->len; i-- > 0;)
+        if (tt_task_report(g_array_index(threads, GPid, i), &report) && report.inner_id == inner_id)
+            return g_array_index(threads, GPid, i);
+    return 0;
+}
+
+gboolean tt_task_is_traced_here(GPid tid) {
+    TtTaskReport report;
+    return tt_task_report(tid, &report) && report.tracer &&
+           tt_task_report(report.tracer, &report) && report.pid == getpid();
 }

@@ -8,6 +8,7 @@ typedef struct {
     char name[64];
     char state; // 'R' while it runs or waits for a processor; 'Z' or 'X' once it has ended.
     GPid pid, parent;
+    GPid inner_id;        // The thread's id in its own pid namespace.
     GPid tracer;          // 0 if it has none.
     guint filters;        // How many seccomp filters it has.
     uid_t user;           // The effective one.
@@ -42,6 +43,15 @@ gboolean tt_task_has_ended(GPid tid);
 // Whether the kernel keeps this user from looking into it: it is another user's, has privileges,
 // runs a file that cannot be read, or has asked not to be traced.
 gboolean tt_task_is_private(GPid tid);
+
+// Whether it is in the same namespace of that kind, such as "pid", as the calling thread.
+gboolean tt_task_shares_namespace(GPid tid, const char *kind);
+
+// The thread of a process that has that id in its own pid namespace, or 0.
+GPid tt_task_find_thread(GPid pid, GPid inner_id);
+
+// Whether one of Ticktree's own threads traces it.
+gboolean tt_task_is_traced_here(GPid tid);
 
 // A path for the file that a process knows by `path`, whatever its root and folder. Without a
 // positive `pid` it is `path` itself.

@@ -31,6 +31,12 @@ void tt_remote_call_take_back(TtThreadStopper *stopper, TtStoppedThread *thread)
 gboolean tt_remote_call(TtThreadStopper *stopper, TtStoppedThread *thread, const TtRemoteCall *call,
                         guint64 *result);
 
+enum { TT_SYSTEM_CALL_WORDS = 7 }; // Its number and its arguments.
+
+// The same for a system call, whose result is the kernel's.
+gboolean tt_remote_system_call(TtThreadStopper *stopper, TtStoppedThread *thread, guint64 stack,
+                               const guint64 words[TT_SYSTEM_CALL_WORDS], guint64 *result);
+
 // Removes the remote calls' code from the process, unless a thread may still need it.
 void tt_remote_call_clear_away(TtThreadStopper *stopper);
 

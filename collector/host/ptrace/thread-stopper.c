@@ -9,11 +9,14 @@
 #include <fcntl.h>
 #include <glib/gi18n.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 // In microseconds.
 enum { STOP_PATIENCE = 3 * G_USEC_PER_SEC, SHORTEST_NAP = 5, LONGEST_NAP = 1000 };
+
+enum { SEIZE_TRIES = 3 };
 
 // The stop is not taken off the kernel's list. A signal that caused it is thus still delivered if
 // Ticktree dies before passing it on.
@@ -144,9 +147,63 @@ TtThreadStopper *tt_stopper_new(GPid pid, GError **error) {
                                                                    : NULL;
 }
 
+// The sampler holds a thread for a moment at a time.
+gboolean tt_stopper_seize_for_exec(GPid tid, GError **error) {
+    const long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+    gint64 deadline = g_get_monotonic_time() + STOP_PATIENCE;
+    for (guint tries = 0; ptrace(PTRACE_SEIZE, tid, NULL, options) != 0;) {
+        int number = errno;
+        gboolean is_held = number == EPERM && tt_task_is_traced_here(tid);
+        tries += !is_held;
+        if (tries > SEIZE_TRIES || g_get_monotonic_time() > deadline)
+            return tt_ptrace_explain_error(tid, number, error);
+        g_usleep(LONGEST_NAP / 10);
+    }
+    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    return TRUE;
+}
+
+GPid tt_stopper_await_exec(void) {
+    const int flags = WSTOPPED | WEXITED | WNOWAIT | __WALL | __WNOTHREAD;
+    for (gboolean in_exec = FALSE;;) {
+        siginfo_t info = {0};
+        if (TEMP_FAILURE_RETRY(waitid(P_ALL, 0, &info, flags)) != 0 || info.si_code != CLD_TRAPPED)
+            return 0;
+        int event = info.si_status >> 8, signal = info.si_status & 0xFF;
+        // A thread that has taken over the first one's id obeys only once that stop was taken.
+        if (event == PTRACE_EVENT_EXEC)
+            return waitid(P_PID, info.si_pid, &info, WSTOPPED | WNOHANG | __WALL) == 0 ? info.si_pid
+                                                                                       : 0;
+        gboolean in_call = signal == (SIGTRAP | 0x80);
+        if ((in_call && in_exec) || (event && (event != PTRACE_EVENT_STOP || signal != SIGTRAP)))
+            return 0;
+        struct __ptrace_syscall_info call = {0};
+        in_exec = in_call && ptrace(PTRACE_GET_SYSCALL_INFO, info.si_pid, sizeof call, &call) > 0 &&
+                  call.op == PTRACE_SYSCALL_INFO_ENTRY &&
+                  (call.entry.nr == SYS_execve || call.entry.nr == SYS_execveat);
+        ptrace(PTRACE_SYSCALL, info.si_pid, NULL,
+               (void *)(guintptr)(event || in_call ? 0 : signal));
+    }
+}
+
+// It is still inside its exec, which has yet to set the result.
+TtThreadStopper *tt_stopper_new_after_exec(GPid pid) {
+    g_autoptr(TtThreadStopper) stopper = g_new(TtThreadStopper, 1);
+    *stopper = (TtThreadStopper){pid, -1, tt_mappings_new(),
+                                 g_array_new(FALSE, FALSE, sizeof(TtStoppedThread)), 0};
+    TtStoppedThread thread = {.tid = pid};
+    thread.lost = !tt_stopper_again(&thread) || !tt_remote_call_save(&thread);
+    g_array_append_val(stopper->threads, thread);
+    return open_memory(stopper, NULL) ? g_steal_pointer(&stopper) : NULL;
+}
+
+void tt_stopper_release(GPid tid) {
+    ptrace(PTRACE_DETACH, tid, NULL, NULL);
+}
+
 static void release(const TtStoppedThread *thread) {
     if (!thread->lost)
-        ptrace(PTRACE_DETACH, thread->tid, NULL, NULL);
+        tt_stopper_release(thread->tid);
 }
 
 void tt_stopper_keep_only(TtThreadStopper *stopper, guint index) {

@@ -30,6 +30,18 @@ TtThreadStopper *tt_stopper_new(GPid pid, GError **error);
 void tt_stopper_free(TtThreadStopper *stopper);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtThreadStopper, tt_stopper_free)
 
+// These three stop a thread as it begins another program. It has to be on its way to exec.
+gboolean tt_stopper_seize_for_exec(GPid tid, GError **error);
+
+// Returns the id that it has afterwards; or 0 if its exec has failed, or it was killed or stopped.
+GPid tt_stopper_await_exec(void);
+
+// NULL if it has ended.
+TtThreadStopper *tt_stopper_new_after_exec(GPid pid);
+
+// Lets it go instead.
+void tt_stopper_release(GPid tid);
+
 static inline TtStoppedThread *tt_stopper_thread(const TtThreadStopper *stopper, guint index) {
     return &g_array_index(stopper->threads, TtStoppedThread, index);
 }

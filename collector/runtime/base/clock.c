@@ -5,7 +5,7 @@
 // The vDSO is kernel code, which leaves the vector registers alone. On some machines it makes a
 // system call for the monotonic clock, but never for the coarse one.
 int64_t tt_clock_monotonic(void) {
-    static __thread int64_t latest;
+    static TT_THREAD_LOCAL int64_t latest;
     struct timespec now = {0};
     if (!tt_runtime.vdso_clock) {
         TT_SYSCALL(SYS_clock_gettime, CLOCK_MONOTONIC, &now);

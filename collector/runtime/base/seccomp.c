@@ -24,7 +24,7 @@ typedef struct {
     const Thread *installer; // NULL if it binds all threads.
 } Filter;
 
-static __thread Thread self;
+static TT_THREAD_LOCAL Thread self;
 static Filter filters[MAX_FILTERS];
 static struct sock_filter steps[MAX_STEPS];
 static uint32_t filter_count, step_count;

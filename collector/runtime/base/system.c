@@ -182,3 +182,8 @@ void tt_restore_signals(uint64_t mask) {
     TT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
     tt_seccomp_release();
 }
+
+void tt_inherit_signals(uint64_t mask) {
+    if (mask != NOT_BLOCKED)
+        TT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}

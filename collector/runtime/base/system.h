@@ -18,10 +18,23 @@
 #define TT_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define TT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+// The freestanding runtime has no such storage, so there all threads share the variable.
+#ifdef TT_FREESTANDING
+#define TT_THREAD_LOCAL
+#else
+#define TT_THREAD_LOCAL __thread
+#endif
+
 // Orders memory accesses as a signal handler on the same thread sees them.
 #define TT_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 #define TT_PUBLISH(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
 #define TT_READ(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+
+// Puts a record at the head of a list that is linked by `older`.
+#define TT_PUSH(list, item)                                                                        \
+    do                                                                                             \
+        (item)->older = TT_READ(list);                                                             \
+    while (!__sync_bool_compare_and_swap(&(list), (item)->older, item))
 
 // Returns a negative error number on failure, and leaves errno and the vector registers alone. A
 // call that the program's seccomp filter does not allow is not made, and gives -ENOSYS; but getpid
@@ -68,3 +81,6 @@ void tt_nap(long nanoseconds);
 // Other threads cannot install a seccomp filter until then.
 uint64_t tt_block_signals(void);
 void tt_restore_signals(uint64_t mask);
+
+// The same in a new thread, with the mask that its creator got.
+void tt_inherit_signals(uint64_t mask);

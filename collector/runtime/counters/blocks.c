@@ -63,15 +63,20 @@ void *tt_blocks_spare(void) {
     return made->block;
 }
 
+bool tt_blocks_set_base(void *base) {
+#ifdef __x86_64__
+    if (!tt_runtime.may_write_gs)
+        return TT_SYSCALL(SYS_arch_prctl, ARCH_SET_GS, base) == 0;
+    __asm__ volatile("wrgsbase %0" : : "r"(base) : "memory");
+#endif
+    return true;
+}
+
 static bool point_at(void *block) {
     if (!block || block == tt_local.gs_base)
         return block;
-#ifdef __x86_64__
-    if (tt_runtime.may_write_gs)
-        __asm__ volatile("wrgsbase %0" : : "r"(block) : "memory");
-    else if (TT_SYSCALL(SYS_arch_prctl, ARCH_SET_GS, block) != 0)
+    if (!tt_blocks_set_base(block))
         return false;
-#endif
     tt_local.gs_base = block;
     return true;
 }

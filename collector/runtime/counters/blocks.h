@@ -23,6 +23,9 @@ extern bool tt_blocks_in_use;
 // A block with all slots that nobody reads, for threads that have none of their own; or NULL.
 void *tt_blocks_spare(void);
 
+// Sets the calling thread's GS base.
+bool tt_blocks_set_base(void *base);
+
 // These point the calling thread at a block with all slots, or return false. `slot` is as in
 // TtCallCounter, and is cleared, so that a stub that leads to the runtime goes on doing so.
 bool tt_blocks_use_own(TtRuntimeThread *thread);

@@ -1,20 +1,16 @@
 #include "collector/runtime/counters/call-counters.h"
 
-#include "collector/protocol/counter.h"
 #include "collector/runtime/base/modules.h"
 #include "collector/runtime/counters/blocks.h"
+#include "collector/runtime/counters/counter-word.h"
 #include "collector/runtime/timing/callers.h"
 #include "collector/runtime/timing/pacing.h"
 #include "collector/runtime/timing/timers.h"
 
 enum { FIRST_ENTRIES = 256, CALLER_SEARCH = 16, BUSY_GRANT = 64 };
 
-static uintptr_t hash_of(uintptr_t key) {
-    return key * TT_COUNTER_HASH_FACTOR >> TT_COUNTER_HASH_SHIFT;
-}
-
 static TtCallCounter *find(const TtCounterTable *table, uintptr_t key) {
-    for (uintptr_t at = hash_of(key); table; at++) {
+    for (uintptr_t at = tt_counter_hash(key); table; at++) {
         TtCallCounter *counter = table->entries[at & table->mask];
         if (!counter || counter->key == key)
             return counter;
@@ -23,7 +19,7 @@ static TtCallCounter *find(const TtCounterTable *table, uintptr_t key) {
 }
 
 static void insert(TtCounterTable *table, TtCallCounter *counter) {
-    uintptr_t at = hash_of(counter->key);
+    uintptr_t at = tt_counter_hash(counter->key);
     while (table->entries[at & table->mask])
         at++;
     table->used++;
@@ -152,17 +148,6 @@ static TtCallCounter *for_caller(TtRuntimeThread *thread, TtCallCounter *counter
     return find_or_add(thread, &model, 0);
 }
 
-// Sets the countdown to `-grant` and adds `calls`, unless a signal handler has left a grant there.
-static void update(uint64_t *word, uint64_t calls, uint32_t grant) {
-    uint64_t old, new;
-    do {
-        old = TT_READ(*word);
-        new = tt_counter_countdown(old) < 0
-                  ? old + (calls << TT_COUNTER_SHIFT)
-                  : ((old >> TT_COUNTER_SHIFT) + calls + grant) << TT_COUNTER_SHIFT | -grant;
-    } while (TT_UNLIKELY(!tt_swap_in_thread(word, old, new)));
-}
-
 static uint64_t *slot_of(const TtRuntimeThread *thread, uint32_t slot) {
     return slot && tt_blocks_in_use && thread->shared->block == tt_local.gs_base &&
                    slot <= thread->shared->block_slots
@@ -175,9 +160,9 @@ static void clear_countdowns(const TtRuntimeThread *outermost, const TtCountedCa
     TtCallCounter *counter = find(outermost->counters, call->key);
     uint64_t *slot = slot_of(outermost, counter ? counter->slot : call->slot);
     if (slot)
-        update(slot, 0, 0);
+        tt_counter_update(slot, 0, 0);
     if (counter)
-        update(&counter->own, 0, 0);
+        tt_counter_update(&counter->own, 0, 0);
 }
 
 bool tt_counters_count_granted(const TtCountedCall *call) {
@@ -195,12 +180,6 @@ bool tt_counters_count_granted(const TtCountedCall *call) {
     return false;
 }
 
-static int64_t calls_of(const TtSharedThread *shared, const TtCallCounter *counter) {
-    bool has_slot = counter->slot && counter->slot <= TT_READ(shared->block_slots);
-    return tt_counter_calls(TT_READ(counter->lately), TT_READ(counter->own),
-                            has_slot ? TT_READ(TT_READ(shared->block)[counter->slot - 1]) : 0);
-}
-
 TtCallCounter *tt_counters_count(TtRuntimeThread *thread, const TtCountedCall *call) {
     TtCallCounter *found = find(thread->counters, call->key), *counter = found;
     if (!found)
@@ -208,8 +187,8 @@ TtCallCounter *tt_counters_count(TtRuntimeThread *thread, const TtCountedCall *c
     else if (found->flags & TT_COUNTER_OUTSIDE)
         counter = for_caller(thread, found, call);
     if (counter) {
-        update(&counter->own, 1, 0);
-        TT_PUBLISH(counter->lately, (uint64_t)calls_of(thread->shared, counter));
+        tt_counter_update(&counter->own, 1, 0);
+        TT_PUBLISH(counter->lately, (uint64_t)tt_counter_total(thread->shared, counter));
     }
     return counter;
 }
@@ -225,7 +204,7 @@ bool tt_counters_count_first(TtRuntimeThread *thread, const TtCountedCall *call)
     counter->older = thread->shared->counters;
     counter->function = tt_modules_place(call->function);
     counter->site = tt_modules_place(call->site);
-    update(slot, 1, TT_LARGEST_GRANT);
+    tt_counter_update(slot, 1, TT_LARGEST_GRANT);
     TT_PUBLISH(thread->shared->counters, counter);
     return true;
 }
@@ -254,7 +233,7 @@ void tt_counters_grant(TtRuntimeThread *thread, const TtCountedCall *call, TtCal
     } else if (calls) {
         enter_in_cache(thread, call, counter, calls);
         uint64_t *slot = slot_of(thread, counter->slot);
-        update(slot ? slot : &counter->own, 0, calls);
+        tt_counter_update(slot ? slot : &counter->own, 0, calls);
     }
 }
 
@@ -265,7 +244,7 @@ void tt_counters_visit(void (*visit)(TtCallCounter *counter, int64_t calls, void
         const TtSharedThread *shared = thread->shared;
         for (TtCallCounter *counter = __atomic_load_n(&shared->counters, __ATOMIC_ACQUIRE); counter;
              counter = counter->older)
-            visit(counter, calls_of(shared, counter), data);
+            visit(counter, tt_counter_total(shared, counter), data);
     }
 }
 

@@ -14,6 +14,10 @@ struct TtCounterTable {
 
 enum { TT_COUNTER_HASH_FACTOR = 0x61C88647, TT_COUNTER_HASH_SHIFT = 32 };
 
+TT_INLINE uintptr_t tt_counter_hash(uintptr_t key) {
+    return key * TT_COUNTER_HASH_FACTOR >> TT_COUNTER_HASH_SHIFT;
+}
+
 // A call that has come to the runtime.
 typedef struct {
     uintptr_t key;

@@ -31,10 +31,7 @@ static uintptr_t find_original(uintptr_t pc) {
     uintptr_t offset = pc - (uintptr_t)area;
     if (!area || !is_in_trace(area, offset))
         return pc;
-    const TtOrigin *origin = TT_PLAN_ROWS(area, origins, TtOrigin);
-    for (uint32_t count = area->origins.count; count > 1; count -= count / 2)
-        origin += origin[count / 2].copy <= offset ? count / 2 : 0;
-    return origin->copy == offset ? area->module + origin->original / 2 : pc;
+    return tt_patch_original(area, pc);
 }
 
 // It ends in a jump, and so leaves no frame. A program may also call it, to chain handlers.

@@ -4,7 +4,6 @@
 #include "collector/runtime/counters/blocks.h"
 #include "collector/runtime/patch/pages.h"
 #include "collector/runtime/x86_64/code.h"
-#include "collector/runtime/x86_64/counting.h"
 
 #include <sys/mman.h>
 
@@ -118,6 +117,14 @@ const TtArea *tt_patch_area_at(uintptr_t address) {
     return NULL;
 }
 
+uintptr_t tt_patch_original(const TtArea *area, uintptr_t pc) {
+    uintptr_t offset = pc - (uintptr_t)area;
+    const TtOrigin *origin = TT_PLAN_ROWS(area, origins, TtOrigin);
+    for (uint32_t count = area->origins.count; count > 1; count -= count / 2)
+        origin += origin[count / 2].copy <= offset ? count / 2 : 0;
+    return origin->copy == offset ? area->module + origin->original / 2 : pc;
+}
+
 void tt_patch_unmap(TtArea *area) {
     for (uint32_t i = 0; i < area_count; i++) {
         if (areas[i].start == (uintptr_t)area) {
@@ -139,16 +146,7 @@ static void link_area(const TtPlan *plan, uintptr_t bias, uint8_t *memory) {
         *(TtUnaligned64 *)(memory + addresses[i]) += bias;
     TtArea *area = (TtArea *)memory;
     area->module = bias + plan->start;
-    area->open = (uintptr_t)tt_patch_open;
-    area->exit = (uintptr_t)tt_patch_exit;
-    area->enter = (uintptr_t)tt_patch_enter;
-    area->count = (uintptr_t)tt_patch_count;
-    area->withdraw = (uintptr_t)tt_patch_withdraw;
-    area->system_call = (uintptr_t)tt_patch_system_call;
-    area->heap = (uintptr_t)tt_heap_hook;
-    area->by_caller = (uintptr_t)tt_count_by_caller;
-    area->by_site = (uintptr_t)tt_count_by_site;
-    area->by_target = (uintptr_t)tt_count_by_target;
+    tt_patch_fill_routines(area);
 }
 
 static void assign_slots(const TtPlan *plan, TtArea *area, long segment) {

@@ -20,6 +20,9 @@ TtPlanResult tt_patch_map(const TtPlan *plan, long segment, uintptr_t bias, TtAr
 // NULL, with the module unchanged.
 TtArea *tt_patch_map_prelinked(const TtPlan *plan, long segment, long file, uintptr_t bias);
 
+// Puts the addresses of its routines into a new area. Each of the two runtimes has its own.
+void tt_patch_fill_routines(TtArea *area);
+
 // Tells the host where the area is.
 void tt_patch_announce(const TtArea *area, long plan, uintptr_t bias);
 
@@ -47,5 +50,8 @@ void tt_patch_unmap(TtArea *area);
 
 // The area that holds `address`, or NULL. Safe in a signal handler.
 const TtArea *tt_patch_area_at(uintptr_t address);
+
+// The instruction that the one at `pc` in the area is a copy of, or else `pc`.
+uintptr_t tt_patch_original(const TtArea *area, uintptr_t pc);
 
 #pragma GCC visibility pop

@@ -1,25 +1,22 @@
 // The functions that the host has stopped threads call, to attach and to detach. See attachment.h.
 #undef _FORTIFY_SOURCE // It would rename longjmp.
 
-#include "collector/protocol/attachment.h"
 #include "collector/runtime/base/modules.h"
 #include "collector/runtime/counters/blocks.h"
 #include "collector/runtime/patch/journal.h"
 #include "collector/runtime/patch/loader.h"
 #include "collector/runtime/patch/patch.h"
 #include "collector/runtime/patch/return-stubs.h"
+#include "collector/runtime/process/turns.h"
 #include "collector/runtime/timing/hooks.h"
 #include "collector/runtime/timing/shadow-stack.h"
 
 #include <execinfo.h>
-#include <limits.h>
-#include <linux/futex.h>
 #include <pthread.h>
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the C library's name.
 void __longjmp_chk(struct __jmp_buf_tag buffer[1], int value);
 
-TT_EXPORT extern TtAttachment ticktree_attachment;
 static TtAttachment *const attachment = &ticktree_attachment;
 
 static _Alignas(TtThreadSlot) char spare_slot[TT_THREAD_SLOT_SIZE];
@@ -33,11 +30,9 @@ static void follow_fork(void) {
 }
 
 static TtOutcome try_joining(long segment) {
-    const TtHeader *header = tt_runtime.header;
-    if (header && (attachment->segment < 0 || TT_READ(header->host) & FUTEX_TID_MASK))
-        return TT_OUTCOME_TAKEN;
-    if (attachment->segment >= 0)
-        return TT_OUTCOME_STALE;
+    TtOutcome outcome = tt_turns_may_join();
+    if (outcome != TT_OUTCOME_DONE)
+        return outcome;
     if (!tt_journal_is_open())
         pthread_atfork(NULL, NULL, follow_fork);
     tt_journal_open();
@@ -60,21 +55,6 @@ static long join(long segment) {
     tt_thread_unmute(mute);
     TT_PUBLISH(joining, false);
     return outcome;
-}
-
-static long reserve(uint64_t count) {
-    void *slots = tt_map(count * TT_THREAD_SLOT_SIZE);
-    if (!slots)
-        return TT_OUTCOME_FAILED;
-    if (attachment->slots)
-        TT_SYSCALL(SYS_munmap, attachment->slots, attachment->slot_count * TT_THREAD_SLOT_SIZE);
-    attachment->slots = (uintptr_t)slots;
-    attachment->slot_count = count;
-    return TT_OUTCOME_DONE;
-}
-
-static const TtThreadSlot *slot_at(uint64_t index) {
-    return (const TtThreadSlot *)(attachment->slots + index * TT_THREAD_SLOT_SIZE);
 }
 
 // A patched frame is also given its return stub, as nothing else would tell when it ends.
@@ -114,30 +94,9 @@ static void open_frames(const TtThreadSlot *slot) {
 }
 
 static long follow(const TtThreadSlot *slot) {
-    uint32_t turn = TT_TURN_OPEN;
-    __atomic_compare_exchange_n(&attachment->turn, &turn, TT_TURN_CALLED_OFF, false,
-                                __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE);
-    for (; turn == TT_TURN_CHANGING; turn = __atomic_load_n(&attachment->turn, __ATOMIC_ACQUIRE))
-        TT_SYSCALL(SYS_futex, &attachment->turn, FUTEX_WAIT_PRIVATE, TT_TURN_CHANGING, NULL);
-    if (turn == TT_TURN_DONE)
+    if (tt_turns_follow())
         open_frames(slot);
     return TT_OUTCOME_DONE;
-}
-
-static bool may_patch(uint64_t count) {
-    for (uint64_t i = 0; i < count; i++)
-        for (uint32_t j = 0; j < slot_at(i)->pc_count; j++)
-            if (tt_journal_is_outdated(*(const uintptr_t *)slot_at(i)->pcs[j]))
-                return false;
-    return true;
-}
-
-static void move_threads(uint64_t count) {
-    for (uint64_t i = 0; i < count; i++)
-        for (uint32_t j = 0; j < slot_at(i)->pc_count; j++) {
-            uintptr_t *pc = (uintptr_t *)slot_at(i)->pcs[j];
-            *pc = tt_patch_leave_cache(tt_journal_move(*pc));
-        }
 }
 
 // The runtime's thread-local data lies at the same distance from every thread's pointer.
@@ -156,12 +115,12 @@ static bool may_be_in_hook(const TtThreadSlot *slot) {
 static TtOutcome leave(uint64_t count) {
     // In a forked child whose gate is shut, the records are its parent's.
     for (uint64_t i = 0; tt_gate.open && i < count; i++)
-        if (may_be_in_hook(slot_at(i)))
+        if (may_be_in_hook(tt_turns_slot(i)))
             return TT_OUTCOME_AGAIN;
     tt_runtime_stop();
     for (uint64_t i = 0; i < count; i++)
-        if (slot_at(i)->thread_pointer)
-            tt_thread_forget(local_of(slot_at(i)));
+        if (tt_turns_slot(i)->thread_pointer)
+            tt_thread_forget(local_of(tt_turns_slot(i)));
     tt_unmap_working();
     attachment->segment = -1;
     return TT_OUTCOME_DONE;
@@ -169,27 +128,22 @@ static TtOutcome leave(uint64_t count) {
 
 static TtOutcome carry_out(TtAttachAction order, uint64_t count) {
     bool patching = order == TT_ACTION_PATCH || order == TT_ACTION_PATCH_WITHOUT_GS;
-    if (TT_READ(joining) || !tt_journal_is_settled() || (patching && !may_patch(count)))
+    if (TT_READ(joining) || !tt_turns_may_change(patching, count))
         return TT_OUTCOME_AGAIN;
     // The host has pointed every thread at the spare block, if there is one.
     bool use_blocks = order == TT_ACTION_PATCH && attachment->spare_block &&
                       attachment->spare_block == (uintptr_t)tt_blocks_spare();
     if (!tt_patch_use_blocks(use_blocks))
         return TT_OUTCOME_FAILED;
-    bool restored = tt_journal_set_patched(patching);
-    move_threads(count);
+    bool restored = tt_turns_change(patching, count);
     if (!patching && !(tt_loader_unwatch() && restored))
         return TT_OUTCOME_FAILED;
     return order == TT_ACTION_LEAVE ? leave(count) : TT_OUTCOME_DONE;
 }
 
 static long lead(TtAttachAction order, uint64_t count) {
-    if (!__sync_bool_compare_and_swap(&attachment->turn, TT_TURN_OPEN, TT_TURN_CHANGING))
-        return TT_OUTCOME_AGAIN;
-    TtOutcome outcome = carry_out(order, count);
-    TT_PUBLISH(attachment->turn, outcome == TT_OUTCOME_DONE ? TT_TURN_DONE : TT_TURN_CALLED_OFF);
-    TT_SYSCALL(SYS_futex, &attachment->turn, FUTEX_WAKE_PRIVATE, INT_MAX);
-    follow(slot_at(0));
+    TtOutcome outcome = tt_turns_lead(carry_out, order, count);
+    follow(tt_turns_slot(0));
     return outcome;
 }
 
@@ -199,7 +153,7 @@ TtAttachment ticktree_attachment = {
     .magic = TT_ATTACHMENT_MAGIC,
     .layout_magic = TT_LAYOUT_MAGIC,
     .join = (uintptr_t)join,
-    .reserve = (uintptr_t)reserve,
+    .reserve = (uintptr_t)tt_turns_reserve,
     .lead = (uintptr_t)lead,
     .follow = (uintptr_t)follow,
     .stand_ins = {TT_STAND_INS(ADDRESS_OF)},

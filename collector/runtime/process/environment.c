@@ -93,7 +93,8 @@ static bool give_up(TtOmission reason, const char *program) {
     return false;
 }
 
-bool tt_environment_hand_over(TtHandover *handover, const char *program, char *const *environment) {
+bool tt_environment_hand_over(TtHandover *handover, const char *program, char *const *environment,
+                              bool executes) {
     const TtHeader *header = tt_runtime.header;
     // A Ticktree that runs under Ticktree keeps its own program.
     if (!header || find_last(environment, SEGMENT) || !tt_runtime_is_recording())
@@ -108,6 +109,7 @@ bool tt_environment_hand_over(TtHandover *handover, const char *program, char *c
         libraries = tt_append(tt_append(libraries, end, theirs), end, ":");
     TtRpcRequest question = {
         .kind = TT_REQUEST_EXEC,
+        .address = executes ? (uint64_t)TT_SYSCALL(SYS_gettid) : 0,
         .value = TT_SYSCALL(SYS_geteuid),
         .text = program,
         .reply = libraries,

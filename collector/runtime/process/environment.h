@@ -25,5 +25,7 @@ TtInheritance tt_environment_take(char **environment);
 // The value of the last variable whose entry begins with `prefix`, or NULL.
 char *tt_environment_get(char *const *environment, const char *prefix);
 
-// Asks the host whether the runtime can follow into `program`, and with what.
-bool tt_environment_hand_over(TtHandover *handover, const char *program, char *const *environment);
+// Asks the host whether the runtime can follow into `program`, and with what. If the calling
+// thread `executes` it, the host may follow that through ptrace instead, and then this is false.
+bool tt_environment_hand_over(TtHandover *handover, const char *program, char *const *environment,
+                              bool executes);

@@ -122,7 +122,7 @@ static int start_program(const Start *start) {
     char buffer[PATH_SIZE];
     TtHandover handover;
     bool follows = start->path && tt_environment_hand_over(&handover, program_of(start, buffer),
-                                                           start->environment);
+                                                           start->environment, !start->pid);
     // Only getpid tells the child of a vfork from its parent.
     bool announced = !start->pid && TT_SECCOMP_ALLOWS(SYS_getpid, 0) && tt_thread_end_announce();
     int result =
@@ -172,7 +172,8 @@ static bool is_libc_patched(void) {
 // So the command is made to start another shell with them. Returns NULL if it should stay as it is.
 static char *wrap_command(const char *command) {
     TtHandover handover;
-    if (!command || is_libc_patched() || !tt_environment_hand_over(&handover, "/bin/sh", environ))
+    if (!command || is_libc_patched() ||
+        !tt_environment_hand_over(&handover, "/bin/sh", environ, false))
         return NULL;
     char *wrapped = tt_map(COMMAND_SIZE), *at = wrapped;
     if (!wrapped)

@@ -1,77 +1,25 @@
 #include "collector/runtime/base/state.h"
 
-#include "collector/runtime/base/chunks.h"
 #include "collector/runtime/base/clock.h"
 #include "collector/runtime/base/interpose.h"
 #include "collector/runtime/heap/hooks.h"
-#include "collector/runtime/ipc/rpc-client.h"
 #include "collector/runtime/patch/crashes.h"
 #include "collector/runtime/patch/plans.h"
 #include "collector/runtime/process/environment.h"
 #include "collector/runtime/process/forks.h"
+#include "collector/runtime/process/introduction.h"
 #include "collector/runtime/process/modules.h"
-#include "collector/runtime/process/sandbox.h"
 #include "collector/runtime/timing/brief.h"
 #include "collector/runtime/timing/suspended-frames.h"
 #include "collector/runtime/timing/thread-end.h"
 #include "collector/runtime/timing/threads.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/shm.h>
-#include <sys/stat.h>
 
 TtRuntime tt_runtime;
 TtGate tt_gate;
-
-// Whether the host's pid namespace is the caller's.
-static bool shares_pids(void) {
-    struct stat space = {0};
-    if (TT_SYSCALL(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &space, 0) == 0)
-        return space.st_ino == tt_runtime.header->pid_namespace;
-    return !tt_runtime.foreign && TT_SYSCALL(SYS_getpid) != 1;
-}
-
-static uint32_t take_serial(void) {
-    return __atomic_add_fetch(&tt_runtime.header->next_serial, 1, __ATOMIC_RELAXED);
-}
-
-// The kernel gives the creator of a segment by the pid that it has for whoever asks.
-static int32_t find_outer_pid(void) {
-    long id = TT_SYSCALL(SYS_shmget, IPC_PRIVATE, 1, IPC_CREAT | 0600);
-    void *token = tt_attach_segment(id, 0);
-    TT_SYSCALL(SYS_shmctl, id, IPC_RMID, NULL);
-    TtRpcRequest question = {.kind = TT_REQUEST_CREATOR, .value = id};
-    bool known = token && tt_rpc_ask(&question) && question.answer > 0;
-    TT_SYSCALL(SYS_shmdt, token);
-    return known ? (int32_t)question.answer : -1;
-}
-
-// Makes this process's record, and introduces it to the host.
-static bool begin_process(void) {
-    bool is_forked = tt_runtime.serial != 0;
-    tt_runtime.serial = take_serial();
-    tt_runtime.pid = (int32_t)TT_SYSCALL(SYS_getpid);
-    tt_runtime.foreign = !shares_pids();
-    tt_runtime.outer_pid = -1;
-    if (tt_runtime.foreign)
-        tt_runtime.outer_pid = find_outer_pid();
-    tt_runtime.process = tt_chunk_take();
-    if (!tt_runtime.process) {
-        __atomic_add_fetch(&tt_runtime.header->lost_threads, 1, __ATOMIC_RELAXED);
-        return false;
-    }
-    tt_runtime.process->counters_paused = tt_is_paused(TT_READ(tt_runtime.header->pause));
-    tt_plans_begin_process(is_forked);
-    TtRpcRequest question = {
-        .kind = TT_REQUEST_START,
-        .address = (uintptr_t)tt_runtime.process,
-        .value = (int64_t)(uintptr_t)tt_runtime.header,
-    };
-    return tt_rpc_ask(&question);
-}
 
 void tt_runtime_stop(void) {
     tt_gate.open = 0;
@@ -98,7 +46,7 @@ bool tt_runtime_reopen(void) {
         tt_forks_shelter_hook();
         tt_threads_disown();
         tt_heap_forget();
-        if (begin_process())
+        if (tt_introduction_make(tt_plans_begin_process))
             TT_PUBLISH(tt_gate.open, TT_GATE_OPEN | (tt_brief_is_wanted() ? TT_GATE_BRIEF : 0));
         else
             tt_runtime_stop();
@@ -131,15 +79,9 @@ static void prepare_once(void) {
 }
 
 static bool join(TtInheritance inheritance) {
-    TtHeader *header = tt_attach_segment(inheritance.segment, 0);
+    TtHeader *header = tt_introduction_map(inheritance.segment, inheritance.filters);
     if (!header)
         return false;
-    if (header->magic != TT_LAYOUT_MAGIC) {
-        TT_SYSCALL(SYS_shmdt, header);
-        return false;
-    }
-    tt_sandbox_inherit(header, inheritance.filters);
-    TT_SYSCALL(SYS_madvise, header, header->size, MADV_DONTDUMP);
     prepare_once();
     uintptr_t vdso = TT_NEXT(getauxval, GETAUXVAL)(AT_SYSINFO_EHDR);
     tt_runtime.vdso_clock = vdso && header->vdso_clock ? (void *)(vdso + header->vdso_clock) : NULL;

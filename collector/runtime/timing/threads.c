@@ -64,19 +64,14 @@ TtRuntimeThread *tt_thread_new_scratch(void) {
     return &memory->thread;
 }
 
-#define PUSH(list, item)                                                                           \
-    do                                                                                             \
-        (item)->older = TT_READ(list);                                                             \
-    while (!__sync_bool_compare_and_swap(&(list), (item)->older, item))
-
 TtRuntimeThread *tt_thread_new(TtRuntimeThread *outer) {
     TtRuntimeThread *thread = tt_thread_new_scratch();
     if (!thread)
         return NULL;
     thread->outer = outer;
     thread->shared->outer = outer ? outer->shared : NULL;
-    PUSH(tt_runtime.process->threads, thread->shared);
-    PUSH(tt_runtime.threads, thread);
+    TT_PUSH(tt_runtime.process->threads, thread->shared);
+    TT_PUSH(tt_runtime.threads, thread);
     return thread;
 }
 

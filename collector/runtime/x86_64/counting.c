@@ -2,33 +2,14 @@
 #include "collector/runtime/x86_64/counting.h"
 
 #include "collector/protocol/counter.h"
-#include "collector/protocol/stubs.h"
-#include "collector/runtime/base/modules.h"
 #include "collector/runtime/counters/blocks.h"
 #include "collector/runtime/counters/call-counters.h"
 #include "collector/runtime/patch/patch.h"
 #include "collector/runtime/timing/pacing.h"
 #include "collector/runtime/timing/shadow-stack.h"
-#include "collector/runtime/x86_64/code.h"
-
-// From a function's entry to its trampoline: a short jump, a hop, and for a PLT entry one more.
-enum { MOST_JUMPS = 3 };
+#include "collector/runtime/x86_64/stub-calls.h"
 
 enum { TRIAL_GRANT = 50 };
-
-static uint64_t callee_of(uintptr_t after) {
-    return tt_callee_of(*(const TtUnaligned64 *)(after - TT_AFTER_FUNCTION), after);
-}
-
-// `after` is that of the callee's trampoline.
-static TtCountedCall call_to(const TtPatchEntry *entry, uintptr_t after) {
-    return (TtCountedCall){
-        .key = tt_site_key(0, entry->trampoline),
-        .function = callee_of(after) & TT_CALLEE_ADDRESS,
-        .body = after + TT_AFTER_BODY,
-        .sp = (uintptr_t)&entry->return_address,
-    };
-}
 
 // Opens the call's frame, and returns where to go on: `resume`, or a return stub that calls that.
 static uintptr_t open_frame(TtRuntimeThread *thread, const TtPatchEntry *entry, uint64_t callee,
@@ -58,7 +39,7 @@ static TtRuntimeThread *acquire(const TtCountedCall *call) {
 }
 
 static uintptr_t count(TtPatchEntry *entry, TtCountedCall *call, uintptr_t after, bool is_jump) {
-    uint64_t callee = callee_of(after);
+    uint64_t callee = tt_stub_callee(after);
     uintptr_t resume = 0;
     if (tt_counters_count_granted(call))
         return 0;
@@ -96,68 +77,24 @@ static uintptr_t count(TtPatchEntry *entry, TtCountedCall *call, uintptr_t after
     return resume;
 }
 
-// Works out the way as the cache's own code does. `mask` is where that has its mask.
-static void choose_way(TtCountedCall *call, uintptr_t mask, uintptr_t key, uintptr_t bits) {
-    uint32_t keys = *(const TtUnaligned32 *)(mask + TT_MASK_TO_KEYS) / sizeof(uint64_t);
-    call->way = keys + (bits & *(const uint8_t *)mask) + 1;
-    call->way_key = key ^ (uintptr_t)__builtin_thread_pointer();
-}
-
 uintptr_t tt_counting_by_caller(TtPatchEntry *entry) {
     bool is_tail = tt_is_return_stub(entry->return_address);
-    TtCountedCall call = call_to(entry, entry->trampoline);
-    call.key ^= entry->return_address;
+    TtCountedCall call;
+    tt_stub_read_caller(entry, &call);
     call.site = tt_original_return(entry->return_address);
-    call.flags = TT_COUNTER_LOOKED_UP | (is_tail ? TT_COUNTER_TAIL : 0);
-    if (callee_of(entry->trampoline) & TT_CALLEE_CACHED) {
-        uintptr_t cache =
-            entry->trampoline - *(const TtUnaligned32 *)(entry->trampoline - TT_AFTER_CACHE);
-        choose_way(&call, cache + TT_CACHE_MASK, entry->return_address, entry->return_address);
-    }
+    call.flags |= is_tail ? TT_COUNTER_TAIL : 0;
     return count(entry, &call, entry->trampoline, is_tail);
 }
 
 uintptr_t tt_counting_by_site(TtPatchEntry *entry) {
-    const int8_t *after = (const int8_t *)entry->trampoline;
-    const TtSiteRecord *site = (const TtSiteRecord *)(after + TT_AFTER_SITE_RECORD);
-    const int8_t *stub = after + 2 + after[1] - TT_STUB_FAST;
-    uintptr_t trampoline = entry->trampoline + (intptr_t)site->trampoline;
-    TtCountedCall call = call_to(entry, trampoline);
-    call.site = call.function + (intptr_t)site->site;
-    call.slot = *(const TtUnaligned32 *)(stub + TT_STUB_SLOT) / sizeof(uint64_t) + 1;
-    return count(entry, &call, trampoline, site->is_jump);
-}
-
-// The `after` of the trampoline that a jump to `target` comes to before it does anything, or 0.
-static uintptr_t find_trampoline(uintptr_t target) {
-    for (int jumps = 0; jumps <= MOST_JUMPS && target; jumps++) {
-        const TtArea *area = tt_patch_area_at(target);
-        if (area && tt_is_cache(target))
-            target = tt_jump_destination(target - TT_CACHE_AROUND);
-        if (area)
-            return tt_calls_through(target, &area->by_caller) ? target + TT_AFTER_CALL : 0;
-        target = tt_modules_hold(target) ? tt_jump_destination(target) : 0;
-    }
-    return 0;
+    TtCountedCall call;
+    uintptr_t after = tt_stub_read_site(entry, &call);
+    return count(entry, &call, after, tt_stub_site(entry)->is_jump);
 }
 
 uintptr_t tt_counting_by_target(TtPatchEntry *entry) {
-    uintptr_t after = find_trampoline(entry->target);
-    TtCountedCall call = {
-        .function = entry->target,
-        .body = entry->target,
-        .sp = (uintptr_t)&entry->return_address,
-        .flags = TT_COUNTER_IGNORED,
-    };
-    if (after)
-        call = call_to(entry, after);
-    call.key = tt_site_key(entry->target, entry->trampoline);
-    call.site =
-        entry->trampoline +
-        (intptr_t)(int32_t) * (const TtUnaligned32 *)(entry->trampoline + TT_AFTER_JUMP_END);
-    choose_way(&call, entry->trampoline - TT_AFTER_TARGETS + TT_TARGETS_MASK, entry->target,
-               entry->target >> 2);
-    entry->target = call.body;
+    TtCountedCall call;
+    uintptr_t after = tt_stub_read_target(entry, &call);
     if (after)
         return count(entry, &call, after, true);
     TtRuntimeThread *thread = tt_counters_count_granted(&call) ? NULL : acquire(&call);
@@ -167,4 +104,17 @@ uintptr_t tt_counting_by_target(TtPatchEntry *entry) {
     if (thread)
         tt_thread_release(thread);
     return 0;
+}
+
+void tt_patch_fill_routines(TtArea *area) {
+    area->open = (uintptr_t)tt_patch_open;
+    area->exit = (uintptr_t)tt_patch_exit;
+    area->enter = (uintptr_t)tt_patch_enter;
+    area->count = (uintptr_t)tt_patch_count;
+    area->withdraw = (uintptr_t)tt_patch_withdraw;
+    area->system_call = (uintptr_t)tt_patch_system_call;
+    area->heap = (uintptr_t)tt_heap_hook;
+    area->by_caller = (uintptr_t)tt_count_by_caller;
+    area->by_site = (uintptr_t)tt_count_by_site;
+    area->by_target = (uintptr_t)tt_count_by_target;
 }

@@ -3,6 +3,10 @@ if host_machine.cpu_family() == 'x86_64'
     test(group, python, args: [files('test_attach.py'), group],
       env: test_env, suite: 'attach', timeout: 600)
   endforeach
+  foreach group : ['Freestanding', 'Containers']
+    test(group, python, args: [files('test_freestanding.py'), group],
+      env: test_env, suite: 'attach', timeout: 600)
+  endforeach
   test('yama', executable('test-yama', 'test-yama.c', dependencies: host_dep),
     env: test_env, suite: 'attach')
 endif

@@ -70,7 +70,7 @@ class AttachCase(Case):
     def copy_for_everyone(self):
         """Returns a copy of the built command that another user can run."""
         self.folder.chmod(0o777)
-        for part in "app/ticktree", "collector/runtime/*.so", "collector/library/*.so":
+        for part in "app/ticktree", "collector/**/*.so":
             for path in BUILD.glob(part):
                 copy = self.folder / "build" / path.relative_to(BUILD)
                 copy.parent.mkdir(parents=True, exist_ok=True)
@@ -472,22 +472,14 @@ class Refusals(AttachCase):
         subject = self.run_subject(self.build("guarded.c"), "private", **user)
         self.assertIn("asked not to be traced", self.refusal(subject, ticktree, **user))
 
-    def test_another_ipc_namespace(self):
-        subject = self.run_subject(*self.unshared("--ipc"), self.build("guarded.c"))
-        self.assertRegex(self.refusal(subject), "IPC.*nsenter")
-
-    def test_another_mount_namespace_refuses_only_without_the_runtime(self):
+    def test_another_mount_namespace_has_durations_only_with_the_runtime(self):
         program, command = self.build("guarded.c"), self.unshared("--mount")
-        self.cycle(self.run_subject(*command, program))
+        self.cycle(self.run_subject(*command, program), "..", "--time-every-call")
         hidden = self.run_subject(*command, "sh", "-c", 'mount -t tmpfs none "$0" && exec "$1"',
                                   BUILD / "collector", program)
-        self.assertRegex(self.refusal(hidden), "mount namespace.*inside")
-
-    def test_a_static_program_is_sampled_with_a_note(self):
-        subject = self.start("guarded.c", "-static")
-        self.assertIn("without -static", self.refusal(subject))
-        report = self.finish(self.begin(subject).ready()).report
-        self.assertRegex(" ".join(report["warnings"]), "is sampled.*linked statically")
+        self.cycle(hidden)
+        report = self.finish(self.begin(hidden, "--time-every-call").ready()).report
+        self.assertRegex(" ".join(report["warnings"]), "is sampled.*container")
 
     def test_a_32_bit_program(self):
         machine.require("32-bit programs")

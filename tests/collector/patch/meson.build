@@ -8,3 +8,7 @@ if host_machine.cpu_family() == 'x86_64'
     )
   endforeach
 endif
+
+if host_machine.cpu_family() == 'x86_64'
+  test('cache', python, args: files('test_cache.py'), env: test_env, suite: 'patch', timeout: 600)
+endif

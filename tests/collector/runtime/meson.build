@@ -11,7 +11,7 @@ if host_machine.cpu_family() == 'x86_64'
   # The builds differ in what the runtime meets, and the runtime is never sanitized.
   every_build = get_option('b_sanitize') == 'none'
   if every_build
-    cases += {'programs': cases['programs'] + ['hooks_every_call', 'plain_every_call']}
+    cases += {'programs': cases['programs'] + ['hooks_every_call', 'plain_every_call', 'static', 'musl']}
   endif
   foreach build : ['hooks', 'plain'] + (every_build ? ['pg', 'patchable'] : [])
     foreach compiler : every_build ? ['gcc', 'clang'] : ['gcc']

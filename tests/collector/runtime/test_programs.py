@@ -89,5 +89,16 @@ make_case("unoptimized", "gcc", "hooks", "-O0", "-no-pie", "-fno-pie", sources=L
 make_case("optimized", "clang", "hooks", "-O3", "-D_FORTIFY_SOURCE=2", sources=LEAVING)
 make_case("fortified", "gcc", "plain", "-O3", "-D_FORTIFY_SOURCE=2", "-no-pie", sources=LEAVING)
 
+# These get the freestanding runtime, which has no timers, and counts what clone() starts and the C
+# library's own functions too.
+STATIC = [source for source in SOURCES
+          if not source.stem.startswith(("dlopen", "exec_forms", "fork_forms", "qsort",
+                                         "raw_clone"))]
+MUSL = [source for source in SOURCES if source.stem in (
+    "ctor_dtor", "dlopen_plugins", "exec_self", "fork", "qsort_callback", "short_threads",
+    "signal_forks", "tail_calls", "thread_endings")]
+make_case("static", "gcc", "plain", "-static", sources=STATIC)
+make_case("musl", "musl-gcc", "plain", sources=MUSL)
+
 if __name__ == "__main__":
     runner.main()

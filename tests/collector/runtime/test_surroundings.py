@@ -14,8 +14,6 @@ from recorded import PROGRAMS, SUBJECTS, Recorded
 class Surroundings(Recorded):
     def foreign(self, name):
         """A program that the runtime cannot enter. The 32-bit one needs no 32-bit libraries."""
-        if name == "static":
-            return self.compile(PROGRAMS / "recursion.c", "-static", name=name)
         if name == "setuid":
             program = self.compile(PROGRAMS / "recursion.c", name=name)
             program.chmod(0o4755)
@@ -27,8 +25,7 @@ class Surroundings(Recorded):
         return self.compile(self.folder / "exit.s", "-m32", "-nostdlib", "-static", name=name)
 
     def test_a_program_that_cannot_be_entered_gets_the_cause_and_the_remedy(self):
-        for name, message in (("static", "statically.*without -static"),
-                              ("narrow", "32-bit.*without -m32"), ("setuid", "setuid.*a copy")):
+        for name, message in ("narrow", "32-bit.*without -m32"), ("setuid", "setuid.*a copy"):
             with self.subTest(name):
                 program = self.foreign(name)
                 refusal = self.ticktree("record", "--method", "patch", program, status=125)

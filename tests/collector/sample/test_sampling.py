@@ -339,13 +339,13 @@ class Sampling(Sampled):
         profile = self.sample("sh", "-c", "./shares 0.2; kill -KILL $$", status=128 + 9)
         self.assertGreater(profile.tree["heavy"], 100 * MILLISECOND)
 
-    def test_auto_samples_a_static_program_and_says_so(self):
+    def test_a_static_program_has_its_times_from_samples(self):
         profile = self.sample(self.build("shares", "-static"), status=7, method="auto")
         self.assert_mostly_below(profile, "heavy", "main")
-        self.assertIn("statically", self.warnings(profile))
+        self.assertEqual(profile.calls["main"], 1)
 
     @unittest.skipUnless(shutil.which("go"), "needs Go")
-    def test_auto_samples_a_go_program(self):
+    def test_a_go_program_has_its_times_from_samples(self):
         self.execute("go", "build", "-o", "full", TESTS / "collector/sample/programs/counting.go",
                      env=os.environ | {"GOCACHE": str(self.folder / "cache"),
                                        "GOPATH": str(self.folder / "go")})
@@ -353,7 +353,6 @@ class Sampling(Sampled):
         for program in "./full", "./stripped":
             profile = self.sample(program, method="auto")
             self.assert_mostly_below(profile, "main.churn", "main.worker")
-            self.assertIn("Go program", self.warnings(profile))
             self.assertLess(profile.tree["[unknown callers]"], 0.2 * profile.report["total"])
 
     def test_plugins_at_one_address_keep_their_names(self):

@@ -24,7 +24,11 @@ static guint32 put_comparison(TtEmitter *emitter, guint slots_per_way, guint way
     emitter->builder.slots += slots_per_way * ways;
     TT_EMIT(emitter, "\x41\x83\xE3"); // and
     tt_emit(emitter, &(guint8){(guint8)((ways - 1) * slots_per_way)}, 1);
-    TT_EMIT(emitter, "\x64\x48\x33\x04\x25\0\0\0\0");        // xor %fs:0, %rax
+    // The freestanding runtime gives a thread its own block at once, and %fs may lead nowhere.
+    if (emitter->map->freestanding)
+        TT_EMIT(emitter, "\x66\x0F\x1F\x84\0\0\0\0\0"); // nop
+    else
+        TT_EMIT(emitter, "\x64\x48\x33\x04\x25\0\0\0\0");    // xor %fs:0, %rax
     tt_emit_slot_use(emitter, "\x65\x4A\x39\x04\xDD", slot); // cmp %rax, %gs:(,%r11,8)
     return slot;
 }

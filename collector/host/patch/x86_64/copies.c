@@ -155,6 +155,8 @@ guint32 tt_emitter_destination(const TtEmitter *emitter, TtBranch branch) {
     const TtCallSite *site = tt_code_map_call_site(map, branch.from);
     if (site)
         return site->stub;
+    if (map->loader_hook && branch.target == map->loader_hook)
+        return emitter->loader_hook;
     guint marks = tt_marks(map, branch.target);
     const TtCodeRange *range =
         marks & (TT_MARK_MOVED | TT_MARK_ENTRY) ? tt_code_map_range_at(map, branch.target) : NULL;

@@ -104,6 +104,13 @@ static void patch_slot_uses(TtEmitter *emitter, const GArray *addresses, gboolea
     }
 }
 
+static void put_loader_hook(TtEmitter *emitter) {
+    tt_plan_builder_note_origin(&emitter->builder, emitter->map->loader_hook, FALSE);
+    emitter->loader_hook = tt_emitter_here(emitter);
+    tt_emit_to_area(emitter, "\xFF\x15", 2, offsetof(TtArea, loader_changed));
+    tt_emit_to_module(emitter, "\xE9", 1, emitter->map->loader_hook);
+}
+
 static void put_area(TtEmitter *emitter) {
     TtCodeMap *map = emitter->map;
     TtPlanBuilder *builder = &emitter->builder;
@@ -112,6 +119,8 @@ static void put_area(TtEmitter *emitter) {
     tt_emit_imports(emitter);
     tt_emit_site_stubs(emitter, TRUE);
     guint32 functions = tt_emitter_here(emitter);
+    if (map->loader_hook)
+        put_loader_hook(emitter);
     for (guint i = 0, next_exit = 0; i < map->ranges->len; i++) {
         TtCodeRange *range = tt_code_range(map, i);
         if (range->way != TT_WAY_NONE)
@@ -127,6 +136,11 @@ static void put_area(TtEmitter *emitter) {
     tt_plan_builder_append_table(builder, builder->switches, offsetof(TtArea, switches));
     tt_plan_builder_append_table(builder, builder->traces, offsetof(TtArea, traces));
     tt_plan_builder_set_32(builder, offsetof(TtArea, slots), builder->slots);
+    if (map->go_end) {
+        guint64 start = tt_elf_info(map->elf)->start;
+        tt_plan_builder_set_32(builder, offsetof(TtArea, go_code.start), map->go_start - start);
+        tt_plan_builder_set_32(builder, offsetof(TtArea, go_code.end), map->go_end - start);
+    }
 }
 
 TtPlan *tt_code_map_emit(TtCodeMap *map, gboolean without_mcount) {

@@ -16,6 +16,7 @@ typedef struct {
     TtPlanBuilder builder;
     GArray *branches; // TtBranch
     guint cache_ways;
+    guint32 loader_hook; // What stands for the code map's.
 } TtEmitter;
 
 static inline guint32 tt_emitter_here(const TtEmitter *emitter) {

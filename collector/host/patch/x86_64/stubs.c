@@ -85,8 +85,10 @@ static guint32 put_caller_cache(TtEmitter *emitter, const TtCodeRange *callee, g
 static guint32 put_entry(TtEmitter *emitter, guint64 function, guint32 slot) {
     tt_plan_builder_align(&emitter->builder, 8);
     guint32 word = tt_emitter_here(emitter);
+    gboolean looks_up =
+        slot == offsetof(TtArea, by_caller) || slot == offsetof(TtArea, go_by_caller);
     // A distance is the same in every process that maps a prelinked area; an address is not.
-    if (slot == offsetof(TtArea, by_caller)) {
+    if (looks_up) {
         tt_emit(emitter, &(guint64){function & ~TT_CALLEE_ADDRESS}, sizeof function);
         tt_plan_builder_set_distance(&emitter->builder, word, word + TT_AFTER_FUNCTION, function);
     } else {
@@ -94,7 +96,7 @@ static guint32 put_entry(TtEmitter *emitter, guint64 function, guint32 slot) {
     }
     guint32 entry = tt_emitter_here(emitter);
     tt_emit_to_area(emitter, "\xFF\x15", 2, slot);
-    if (slot == offsetof(TtArea, by_caller))
+    if (looks_up)
         tt_emit(emitter, (const guint8[]){TT_IF_NOT_GREATER, TT_AFTER_BODY - 2}, 2);
     if (slot != offsetof(TtArea, open))
         TT_EMIT(emitter, TO_RESUME RESUME);
@@ -122,10 +124,13 @@ static void put_function_entry(TtEmitter *emitter, TtCodeRange *range) {
     guint64 flags = callee_flags(
         emitter, (marks & TT_MARK_SENSITIVE) != 0,
         (range->traits & (TT_RANGE_KEEPS_TIMER | TT_RANGE_MAY_FORK | TT_RANGE_CLONES)) != 0,
-        marks & TT_MARK_PINNED && range->moved_end <= body_of(range) + LONGEST_OWN_COPY);
+        !(range->traits & (TT_RANGE_GO | TT_RANGE_GO_SIGNALS)) && marks & TT_MARK_PINNED &&
+            range->moved_end <= body_of(range) + LONGEST_OWN_COPY);
     guint32 cache = flags & TT_CALLEE_CACHED ? put_caller_cache(emitter, range, 0) : 0;
     if (range->traits & TT_RANGE_CLONES)
         range->trampoline = put_entry(emitter, range->address, offsetof(TtArea, withdraw));
+    else if (range->traits & TT_RANGE_GO)
+        range->trampoline = put_entry(emitter, range->address, offsetof(TtArea, go_by_caller));
     else if (range->traits & TT_RANGE_RETURNS_PATCHED)
         range->trampoline = put_entry(emitter, range->address, offsetof(TtArea, open));
     else
@@ -142,6 +147,12 @@ void tt_emit_function(TtEmitter *emitter, TtCodeRange *range) {
     else
         put_function_entry(emitter, range);
     put_beginning(emitter, range, TRUE);
+    if (range->traits & TT_RANGE_GO_SIGNALS) {
+        tt_plan_builder_note_origin(&emitter->builder, body_of(range), FALSE);
+        range->way_in = tt_emitter_here(emitter);
+        tt_emit_to_area(emitter, "\xFF\x15", 2, offsetof(TtArea, go_signal));
+        tt_emit_to_area(emitter, "\xE9", 1, range->trampoline);
+    }
 }
 
 void tt_emit_imports(TtEmitter *emitter) {
@@ -166,7 +177,9 @@ void tt_emit_imports(TtEmitter *emitter) {
 static void put_slow_path(TtEmitter *emitter, const TtCallSite *site, guint8 to_fast) {
     guint64 function = site->callee ? site->callee->address : site->slot;
     guint32 trampoline = site->callee ? site->callee->trampoline : site->import->trampoline;
-    tt_emit_to_area(emitter, "\xFF\x15", 2, offsetof(TtArea, by_site));
+    gboolean is_go = site->callee && site->callee->traits & TT_RANGE_GO;
+    tt_emit_to_area(emitter, "\xFF\x15", 2,
+                    is_go ? offsetof(TtArea, go_by_site) : offsetof(TtArea, by_site));
     guint32 after = tt_emitter_here(emitter);
     tt_emit(emitter, (const guint8[]){TT_IF_NOT_GREATER, to_fast}, 2);
     TT_EMIT(emitter, TO_RESUME);

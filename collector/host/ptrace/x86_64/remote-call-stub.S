@@ -15,6 +15,8 @@
     .section .rodata
     .globl tt_remote_call_stub, tt_remote_call_stub_done, tt_remote_call_stub_end
     .hidden tt_remote_call_stub, tt_remote_call_stub_done, tt_remote_call_stub_end
+    .globl tt_remote_call_stub_kernel
+    .hidden tt_remote_call_stub_kernel
 
 tt_remote_call_stub:
     or $-1, %eax
@@ -51,6 +53,18 @@ tt_remote_call_stub_done:
     pop %\register
     .endr
     iretq
+
+// A function that makes the system call whose number and arguments %rdi points at.
+tt_remote_call_stub_kernel:
+    mov (%rdi), %rax
+    mov 16(%rdi), %rsi
+    mov 24(%rdi), %rdx
+    mov 32(%rdi), %r10
+    mov 40(%rdi), %r8
+    mov 48(%rdi), %r9
+    mov 8(%rdi), %rdi
+    syscall
+    ret
 tt_remote_call_stub_end:
 
     .section .note.GNU-stack, "", @progbits

@@ -10,6 +10,7 @@
 #include <ucontext.h>
 
 extern const char tt_remote_call_stub[], tt_remote_call_stub_done[], tt_remote_call_stub_end[];
+extern const char tt_remote_call_stub_kernel[];
 
 enum {
     RED_ZONE = 128,
@@ -100,7 +101,7 @@ static gboolean holds_stub(const TtThreadStopper *stopper, guint64 address, gboo
 
 // The vDSO and the system's libraries end their code with zeros, up to the end of a page.
 static gboolean place_stub(TtThreadStopper *stopper) {
-    static const char *const homes[] = {"[vdso]", "*/ld-linux*", "*/libc.so*"};
+    static const char *const homes[] = {"[vdso]", "*/ld-linux*", "*/libc.so*", "*/ld-musl*"};
     for (gsize i = 0; i < G_N_ELEMENTS(homes) && !stopper->stub; i++)
         for (guint j = 0; j < stopper->mappings->len && !stopper->stub; j++) {
             const TtMapping *mapping = &g_array_index(stopper->mappings, TtMapping, j);
@@ -252,4 +253,14 @@ gboolean tt_remote_call(TtThreadStopper *stopper, TtStoppedThread *thread, const
     tt_remote_call_take_back(stopper, thread);
     *result = thread->result;
     return !thread->lost;
+}
+
+gboolean tt_remote_system_call(TtThreadStopper *stopper, TtStoppedThread *thread, guint64 stack,
+                               const guint64 words[TT_SYSTEM_CALL_WORDS], guint64 *result) {
+    gsize size = TT_SYSTEM_CALL_WORDS * sizeof *words;
+    guint64 offset = (guintptr)tt_remote_call_stub_kernel - (guintptr)tt_remote_call_stub;
+    return place_stub(stopper) && tt_stopper_write(stopper, stack - size, words, size) &&
+           tt_remote_call(stopper, thread,
+                          &(TtRemoteCall){stopper->stub + offset, {stack - size}, stack - size, 0},
+                          result);
 }

@@ -116,8 +116,9 @@ void tt_prober_probe(TtProber *prober, TtFollowedThread *thread) {
     g_assert(!thread->interrupted);
     // Without a stop at its exit, a first thread would not be reported until all others had ended.
     if (ptrace(PTRACE_SEIZE, thread->tid, NULL, PTRACE_O_TRACEEXIT | PTRACE_O_TRACEEXEC) != 0) {
-        if (thread->refusals++ == 0)
-            g_debug("Thread %d cannot be traced: %s", thread->tid, g_strerror(errno));
+        const char *cause = g_strerror(errno);
+        if (!tt_task_is_traced_here(thread->tid) && thread->refusals++ == 0)
+            g_debug("Thread %d cannot be traced: %s", thread->tid, cause);
         return;
     }
     // If it was executing a program, it has taken over the first thread's id by now.
@@ -171,7 +172,7 @@ gint64 tt_prober_reap(TtProber *prober) {
         return 0;
     while (prober->pending > 0 && serve(prober, WNOHANG))
         continue;
-    if (g_atomic_int_get(&recording->status) == -1 &&
+    if (g_atomic_int_get(&recording->status) == -1 && tt_child_has_ended(recording->pid) &&
         wait4(recording->pid, &status, WNOHANG, &usage) == recording->pid)
         note_end(prober, status, &usage);
     gint64 cpu_time = prober->reaped_cpu_time;

@@ -9,6 +9,7 @@ enum {
     MAX_FRAMES = 1 << 16,
     // The dynamic loader's entry point has neither a symbol nor an unwind rule, and is this short.
     ENTRY_STUB_SIZE = 128,
+    CGO_FRAME_BYTES = 64,
     SCANNED_BYTES = 64 << 10,
     // After this many microseconds, the process's memory says nothing about a sample.
     STALE = G_USEC_PER_SEC,
@@ -212,10 +213,35 @@ static TtUnwindResult step_without_rule(Walk *walk, const TtCodePoint *point) {
     return tt_unwinder_return_through(&walk->unwinder, NULL, slot);
 }
 
+// Go calls C on the thread's own stack. There it leaves two words, at a place that differs between
+// versions: how deep the goroutine's stack was, and the goroutine, which begins with that stack's
+// bounds.
+static void return_to_goroutine(Walk *walk) {
+    const TtUnwinder *unwinder = &walk->unwinder;
+    guint64 depth, goroutine, low, high;
+    for (guint64 at = *stack_pointer(walk); at < *stack_pointer(walk) + CGO_FRAME_BYTES;
+         at += sizeof at)
+        if (tt_unwinder_read(unwinder, at, &depth) && depth > 0 && depth < G_MAXINT32 &&
+            tt_unwinder_read(unwinder, at + sizeof at, &goroutine) &&
+            tt_unwinder_read(unwinder, goroutine, &low) &&
+            tt_unwinder_read(unwinder, goroutine + sizeof at, &high) && low < high &&
+            depth < high - low && ((high - low) & (high - low - 1)) == 0) {
+            *stack_pointer(walk) = high - depth;
+            return;
+        }
+}
+
+static gboolean calls_c_from_go(const TtCodeFunction *function) {
+    return g_str_equal(function->symbol, "runtime.asmcgocall") ||
+           g_str_equal(function->symbol, "runtime.asmcgocall.abi0");
+}
+
 static TtUnwindResult step(Walk *walk, const TtCodePoint *point) {
     TtUnwinder *unwinder = &walk->unwinder;
     if (point->function->flags & TT_CODE_OUTERMOST)
         return TT_UNWIND_OUTERMOST;
+    if (walk->is_return && calls_c_from_go(point->function))
+        return_to_goroutine(walk);
     GBytes *rule =
         tt_symbolizer_rule(walk->walker->symbolizer, point, unwinder->state->architecture);
     if (!rule)

@@ -1,0 +1,22 @@
+// Changes and reads the words of a counter, which protocol/counter.h explains.
+#pragma once
+
+#include "collector/protocol/counter.h"
+#include "collector/runtime/base/state.h"
+
+// Sets the countdown to `-grant` and adds `calls`, unless a signal handler has left a grant there.
+TT_INLINE void tt_counter_update(uint64_t *word, uint64_t calls, uint32_t grant) {
+    uint64_t old, new;
+    do {
+        old = TT_READ(*word);
+        new = tt_counter_countdown(old) < 0
+                  ? old + (calls << TT_COUNTER_SHIFT)
+                  : ((old >> TT_COUNTER_SHIFT) + calls + grant) << TT_COUNTER_SHIFT | -grant;
+    } while (TT_UNLIKELY(!tt_swap_in_thread(word, old, new)));
+}
+
+TT_INLINE int64_t tt_counter_total(const TtSharedThread *shared, const TtCallCounter *counter) {
+    bool has_slot = counter->slot && counter->slot <= TT_READ(shared->block_slots);
+    return tt_counter_calls(TT_READ(counter->lately), TT_READ(counter->own),
+                            has_slot ? TT_READ(TT_READ(shared->block)[counter->slot - 1]) : 0);
+}

@@ -1,0 +1,44 @@
+// Has SIZE bytes of code around its functions, calls them, and prints the file that they lie in.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TEXT_OF(number) #number
+#define IN_ORDER __attribute__((noipa, no_reorder))
+
+// Half of them, in instructions of eight bytes that do nothing.
+#define FILLER(name, size)                                                                         \
+    __asm__(".text\n" name ": .cfi_startproc\n.fill " TEXT_OF(size) " / 16, 8, 0x841F0F\n"         \
+                                                                    "ret\n.cfi_endproc")
+
+FILLER("before", SIZE);
+
+IN_ORDER static void leaf(void) {}
+
+IN_ORDER static void middle(void) {
+    for (int i = 0; i < CALLS; i++)
+        leaf();
+}
+
+FILLER("after", SIZE);
+
+// Ticktree maps no code over that of a program which holds this file's name.
+static FILE *open_mappings(void) {
+#ifdef LOOKS
+    return fopen("/proc/self/maps", "r");
+#else
+    volatile char name[] = "/proc/self/?aps";
+    name[strlen("/proc/self/")] = 'm';
+    return fopen((const char *)name, "r");
+#endif
+}
+
+int main(int argc, char **argv) {
+    for (long i = argc == 2 ? strtol(argv[1], NULL, 10) : 1; i > 0; i--)
+        middle();
+    char line[1024], *rest;
+    for (FILE *mappings = open_mappings(); fgets(line, sizeof line, mappings);)
+        if (strtoul(line, &rest, 16) <= (size_t)leaf && strtoul(rest + 1, NULL, 16) > (size_t)leaf)
+            printf("leaf is in %s", line);
+    return 0;
+}
