@@ -312,7 +312,7 @@ typedef struct {
     uint64_t d_hook;       // The entry hook of a D profiler that is linked in, or 0.
     uint64_t unwind_index; // Its .eh_frame_hdr, or 0.
     bool uses_gs;          // It wants the GS segment for itself.
-    bool is_familiar;      // It is large, and was timed in an earlier process.
+    bool is_repeat;        // The process is; see host/ipc/repeats.h.
 } TtModuleFacts;
 
 // A question from the runtime, which waits for the answer.

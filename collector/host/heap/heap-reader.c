@@ -204,8 +204,8 @@ static void add_image(TtHeapReader *reader, Sum *sum, TtImage *image, gint64 end
         return;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autofree char *program = tt_process_first_word(image->command);
-    TtProcessEntry entry = {MAX(image->pid, 0), image->parent_pid, image->serial, image->command,
-                            program};
+    TtProcessEntry entry = {MAX(image->pid, 0), image->parent_pid, image->serial,
+                            image->command,     program,           image->is_repeat};
     gboolean has_ended = __atomic_load_n(&image->ended, __ATOMIC_ACQUIRE) != 0;
     Reading reading = {reader, sum,
                        image,  heap,

@@ -31,11 +31,22 @@ static void answer_start(TtInstrument *instrument, TtRequest *request) {
     tt_ticker_add_image(instrument->ticker, image);
 }
 
+static TtImage *find_image(const TtInstrument *instrument, guint32 serial) {
+    const GPtrArray *images = instrument->reader.images;
+    for (guint i = images->len; i-- > 0;)
+        if (((const TtImage *)images->pdata[i])->serial == serial)
+            return images->pdata[i];
+    return NULL;
+}
+
 static void answer_module(TtInstrument *instrument, TtRequest *request) {
     TtModuleRegistration introduction =
         tt_module_registry_register(instrument->registry, request->pid, request->address,
                                     request->text, request->module.loading);
     request->answer = introduction.id;
+    TtImage *image = find_image(instrument, request->serial);
+    if (image)
+        tt_repeats_add_module(instrument->reader.repeats, image, introduction.counted_size);
     if (introduction.plan_segment >= 0)
         tt_origins_add_plan(instrument->reader.origins, introduction.plan_segment,
                             introduction.plan);
@@ -46,7 +57,7 @@ static void answer_module(TtInstrument *instrument, TtRequest *request) {
         request->module = (TtModuleFacts){request->module.loading,    tt_elf_info(elf)->start,
                                           tt_elf_info(elf)->end,      tt_dlang_linked_hook(elf),
                                           index ? index->address : 0, introduction.uses_gs,
-                                          introduction.is_familiar};
+                                          image && image->is_repeat};
     if (elf && instrument->reader.heap)
         tt_heap_reader_add_module(instrument->reader.heap, introduction.id, elf, request->pid,
                                   request->address);

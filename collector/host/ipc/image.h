@@ -27,7 +27,8 @@ typedef struct {
     gint64 ended;        // When the host saw it end, or 0. Atomic.
     guint64 pause;       // The header's, until it was seen to end.
     gboolean pause_is_final;
-    gboolean damaged; // Some of its records made no sense.
+    gboolean is_repeat; // See repeats.h.
+    gboolean damaged;   // Some of its records made no sense.
 
     GHashTable *baselines; // TtBaseline by the record's address in the image.
     GHashTable *usage;     // TtThreadUsage by thread id.

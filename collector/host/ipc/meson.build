@@ -3,6 +3,7 @@ host_sources += files(
   'module-registry.c',
   'origins.c',
   'prelink.c',
+  'repeats.c',
   'segment.c',
   'ticker.c',
 )

@@ -18,7 +18,6 @@ typedef struct {
     guint32 id;
     const TtModulePlan *plan; // The latest; NULL if it was only seen beside others.
     TtPlanResult failure;
-    guint loads;
     guint32 isolated;     // The id of its twin for dlmopen namespaces, or 0.
     GPtrArray *scope;     // The TtElf of each module in the first process that loaded it, or NULL.
     GHashTable *definers; // The Module that defines each of its imports.
@@ -29,9 +28,6 @@ typedef struct {
     int id;
     gboolean is_filled;
 } SharedPlan;
-
-// Of the processes that load a large module, the first is timed, and then ever fewer.
-enum { TIMED_LOADS_FACTOR = 8 };
 
 struct TtModuleRegistry {
     const TtRecordOptions *options;
@@ -194,12 +190,6 @@ static void log_plan(const Module *module, const TtModulePlan *plan) {
                 plan->functions_found, note);
 }
 
-static gboolean is_timed_load(guint number) {
-    while (number % TIMED_LOADS_FACTOR == 0)
-        number /= TIMED_LOADS_FACTOR;
-    return number == 1;
-}
-
 TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPid pid,
                                                  guint64 address, const char *name,
                                                  TtModuleLoading loading) {
@@ -231,7 +221,7 @@ TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPi
     module->plan = plan;
     introduction.plan = plan->plan;
     introduction.uses_gs = plan->uses_gs;
-    introduction.is_familiar = plan->is_large && !is_timed_load(++module->loads);
+    introduction.counted_size = plan->method ? plan->code_size : 0;
     if (introduction.plan)
         introduction.plan_segment = share_plan(registry, module);
     if (tt_planner_may_replace_code(planner, loaded) && tt_prelink_may_map(plan, &setting))

@@ -17,7 +17,8 @@ typedef struct {
     const TtPlan *plan;
     int plan_segment; // A copy of the plan for the runtime; -1 if there is none.
     int plan_file;    // If not -1, a descriptor to map it from, and the segment is still empty.
-    gboolean uses_gs, is_familiar;
+    gboolean uses_gs;
+    guint64 counted_size; // Bytes of code, if its functions are counted.
 } TtModuleRegistration;
 
 // Opens and plans the module that is mapped at `address` in a process. The loader calls it `name`.

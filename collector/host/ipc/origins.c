@@ -9,14 +9,16 @@ enum { MOST_AREAS = 8192 };
 
 struct TtOrigins {
     const TtSegment *segment;
+    TtRepeats *repeats;
     GMutex lock;
     GHashTable *plans; // By the id of their segment.
     GPtrArray *images; // Oldest first.
 };
 
-TtOrigins *tt_origins_new(const TtSegment *segment) {
+TtOrigins *tt_origins_new(const TtSegment *segment, TtRepeats *repeats) {
     TtOrigins *origins = g_new0(TtOrigins, 1);
     origins->segment = segment;
+    origins->repeats = repeats;
     origins->plans = g_hash_table_new(NULL, NULL);
     origins->images = g_ptr_array_new_with_free_func((GDestroyNotify)tt_image_unref);
     g_mutex_init(&origins->lock);
@@ -139,9 +141,14 @@ static gint64 elapsed(gpointer data) {
     return tt_segment_elapsed(((TtOrigins *)data)->segment);
 }
 
+static gboolean is_repeat(gpointer data, const char *command) {
+    return tt_repeats_include(((TtOrigins *)data)->repeats, command);
+}
+
 TtSamplerHost tt_origins_sampler_host(TtOrigins *origins) {
     return (TtSamplerHost){.data = origins,
                            .is_paused_at = is_paused_at,
                            .find_origin = find_origin,
+                           .is_repeat = is_repeat,
                            .elapsed = elapsed};
 }

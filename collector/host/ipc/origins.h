@@ -3,14 +3,14 @@
 // Every function may be called from any thread, and none waits for the planner.
 #pragma once
 
-#include "collector/host/ipc/image.h"
+#include "collector/host/ipc/repeats.h"
 #include "collector/host/sample/sampler.h"
 #include "collector/protocol/plan.h"
 
 typedef struct TtOrigins TtOrigins;
 
 // `segment` must outlive it.
-TtOrigins *tt_origins_new(const TtSegment *segment);
+TtOrigins *tt_origins_new(const TtSegment *segment, TtRepeats *repeats);
 void tt_origins_free(TtOrigins *origins);
 
 // The plan must outlive it too. `id` is that of the segment that it is shared in.

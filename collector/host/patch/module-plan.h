@@ -19,10 +19,11 @@ typedef struct {
     const char *method; // As in TtModule: "hooks", "d", "pg", "pads" or "patch"; NULL if none.
     const char *note;   // Why it is not covered, or what to know about it, untranslated; or NULL.
     guint32 functions_found, functions_covered; // Of those that the user did not leave out.
-    guint32 missed_system_calls;  // Those that may need intercepting and cannot have it.
-    GArray *skipped;              // TtPlanSkip
-    GArray *counted;              // TtCountedCode, by address.
-    gboolean uses_gs;             // No stub in its process may.
+    guint32 missed_system_calls; // Those that may need intercepting and cannot have it.
+    GArray *skipped;             // TtPlanSkip
+    GArray *counted;             // TtCountedCode, by address.
+    gboolean uses_gs;            // No stub in its process may.
+    guint64 code_size;
     gboolean is_large;            // A process is better off mapping its patched code.
     gboolean has_allocator;       // Only if allocations are recorded.
     const char *missed_allocator; // One of its functions that cannot be patched, or NULL.

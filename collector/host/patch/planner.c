@@ -326,6 +326,7 @@ static TtModulePlan *find_plan(TtPlanner *planner, Module *module, GPtrArray *lo
     plan->key = cache_key_of(planner, module, key);
     plan->is_large =
         !excluded && module->facts.code_size >= LARGE_MODULE && !planner->options->attached;
+    plan->code_size = module->facts.code_size;
     plan->uses_gs = module->facts.uses_gs;
     plan->has_allocator = planner->options->memory && !planner->freestanding &&
                           tt_module_has_allocator(module->elf, !excluded);

@@ -110,7 +110,8 @@ TtId tt_process_table_add_process(TtProcessTable *process_table, const TtProcess
                .count = 1,
                .parent_pid = process->parent_pid,
                .serial = process->serial};
-    if (may_share && process_table->processes.rows->len >= process_table->own_rows)
+    if (may_share &&
+        (process->is_repeat || process_table->processes.rows->len >= process_table->own_rows))
         return share(&process_table->processes, row, process->program);
     return append(&process_table->processes, row,
                   process->command ? process->command : process->program);

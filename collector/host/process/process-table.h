@@ -11,6 +11,7 @@ typedef struct {
     guint32 serial;      // Orders them by when they began.
     const char *command; // For a row of its own,
     const char *program; // and for a shared one.
+    gboolean is_repeat;  // It shares a row, however few there are.
 } TtProcessEntry;
 
 // The first `own_rows` processes never share their rows.

@@ -2,10 +2,19 @@
 
 #include "data/model/command-line.h"
 
+#include <string.h>
+
+static const char *file_name_of(const char *path) {
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
+// The sampler names a shared row as the kernel does, which keeps 15 bytes of the file's name.
 static gboolean runs_same_program(const TtProcess *one, const TtProcess *other) {
-    g_autofree char *first = tt_process_first_word(one->command);
-    g_autofree char *second = tt_process_first_word(other->command);
-    return g_strcmp0(first, second) == 0;
+    enum { KEPT_BYTES = 15 };
+    g_autofree char *first = tt_process_program(one->command);
+    g_autofree char *second = tt_process_program(other->command);
+    return first && second ? strncmp(file_name_of(first), file_name_of(second), KEPT_BYTES) == 0
+                           : first == second;
 }
 
 // A process has a row for each program that it ran, and many that ended may share one.

@@ -25,6 +25,7 @@ typedef struct {
 } Thread;
 
 struct TtProcessSet {
+    const TtSamplerHost *host;
     TtModuleSet *modules;
     TtSampleTotals *totals;
     TtProcessTable *table;
@@ -52,9 +53,11 @@ static void free_process(gpointer data) {
     g_free(process);
 }
 
-TtProcessSet *tt_process_set_new(TtModuleSet *modules, TtSampleTotals *totals) {
+TtProcessSet *tt_process_set_new(const TtSamplerHost *host, TtModuleSet *modules,
+                                 TtSampleTotals *totals) {
     TtProcessSet *set = g_new(TtProcessSet, 1);
-    *set = (TtProcessSet){modules,
+    *set = (TtProcessSet){host,
+                          modules,
                           totals,
                           tt_process_table_new(OWN_ROWS),
                           g_hash_table_new_full(NULL, NULL, NULL, free_process),
@@ -100,8 +103,15 @@ static Process *find_process(TtProcessSet *set, GPid pid) {
 }
 
 static void add_process_row(TtProcessSet *set, Process *process) {
-    TtProcessEntry row = {process->pid, process->parent, ++set->serial, process->command,
-                          process->name};
+    TtProcessEntry row = {process->pid,
+                          process->parent,
+                          ++set->serial,
+                          process->command,
+                          process->name,
+                          set->host->is_repeat &&
+                              set->host->is_repeat(set->host->data, process->command
+                                                                        ? process->command
+                                                                        : process->name)};
     process->row = tt_process_table_add_process(set->table, &row, process->pid != set->program);
     if (process->pid == set->program)
         set->program_row = process->row;

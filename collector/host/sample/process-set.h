@@ -3,13 +3,15 @@
 // Rows of the session are made only when there is time to put in them.
 #pragma once
 
+#include "collector/host/sample/sampler-types.h"
 #include "collector/host/sample/stacks/address-space.h"
 #include "collector/host/sample/thread-account.h"
 
 typedef struct TtProcessSet TtProcessSet;
 
 // Both must outlive it.
-TtProcessSet *tt_process_set_new(TtModuleSet *modules, TtSampleTotals *totals);
+TtProcessSet *tt_process_set_new(const TtSamplerHost *host, TtModuleSet *modules,
+                                 TtSampleTotals *totals);
 void tt_process_set_free(TtProcessSet *set);
 
 // For the events that hold no stack and concern a process. The first is about the program itself.

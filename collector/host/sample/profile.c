@@ -70,7 +70,7 @@ TtProfile *tt_profile_new(const TtRecordOptions *options, const TtSamplerHost *h
                                        !options->start_paused,
                                        .tree = tt_sample_tree_new(symbolizer, profile->max_paths)};
     profile->totals.waits = tt_wait_log_new(now.time, find_thread_row, profile);
-    profile->processes = tt_process_set_new(modules, &profile->totals);
+    profile->processes = tt_process_set_new(&profile->host, modules, &profile->totals);
     profile->paused = options->start_paused;
     profile->switches = g_array_new(FALSE, FALSE, sizeof(gint64));
     return profile;

@@ -306,8 +306,8 @@ static void add_thread(Adding *adding) {
 
 static TtId add_process(TtAggregator *aggregator, const TtImage *image, gboolean ended) {
     g_autofree char *program = tt_process_first_word(image->command);
-    TtProcessEntry row = {MAX(image->pid, 0), image->parent_pid, image->serial, image->command,
-                          program};
+    TtProcessEntry row = {MAX(image->pid, 0), image->parent_pid, image->serial,
+                          image->command,     program,           image->is_repeat};
     return tt_process_table_add_process(aggregator->process_table, &row, ended);
 }
 

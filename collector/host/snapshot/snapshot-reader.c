@@ -38,10 +38,12 @@ static void begin_histories(TtSnapshotReader *reader) {
 
 void tt_snapshot_reader_init(TtSnapshotReader *reader, TtSegment *segment,
                              TtModuleRegistry *registry, gboolean shows_uncounted) {
+    TtRepeats *repeats = tt_repeats_new();
     *reader = (TtSnapshotReader){
+        .repeats = repeats,
         .segment = segment,
         .registry = registry,
-        .origins = tt_origins_new(segment),
+        .origins = tt_origins_new(segment, repeats),
         .images = g_ptr_array_new_with_free_func((GDestroyNotify)tt_image_unref),
         .cleared = tt_aggregator_new(registry, shows_uncounted),
         .shows_uncounted = shows_uncounted,
@@ -51,6 +53,7 @@ void tt_snapshot_reader_init(TtSnapshotReader *reader, TtSegment *segment,
 
 void tt_snapshot_reader_add_image(TtSnapshotReader *reader, TtImage *image) {
     image->began = tt_segment_now(reader->segment);
+    tt_repeats_add_image(reader->repeats, image);
     g_ptr_array_add(reader->images, image);
     tt_origins_add_image(reader->origins, image);
 }
@@ -58,6 +61,7 @@ void tt_snapshot_reader_add_image(TtSnapshotReader *reader, TtImage *image) {
 void tt_snapshot_reader_clear(TtSnapshotReader *reader) {
     clear_histories(reader);
     g_clear_pointer(&reader->origins, tt_origins_free);
+    g_clear_pointer(&reader->repeats, tt_repeats_free);
     g_clear_pointer(&reader->heap, tt_heap_reader_free);
     g_clear_pointer(&reader->images, g_ptr_array_unref);
     g_clear_pointer(&reader->cleared, tt_aggregator_free);

@@ -11,10 +11,11 @@
 typedef struct {
     TtSegment *segment;
     TtModuleRegistry *registry;
+    TtRepeats *repeats;
     TtOrigins *origins;
     GPtrArray *images;
     TtAggregator *cleared;
-    TtHeapReader *heap;       // For its owner to set, if allocations are recorded.
+    TtHeapReader *heap;            // For its owner to set, if allocations are recorded.
     TtCountHistory *count_history; // Each is NULL once it is certain not to be needed.
     TtTimerHistory *timer_history;
     gboolean shows_uncounted; // As for tt_aggregator_new().

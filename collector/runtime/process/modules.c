@@ -164,7 +164,7 @@ static bool introduce(Newcomer *newcomer) {
     note_unwinder(newcomer->name);
     if (question.module.uses_gs)
         tt_plans_give_up_gs();
-    if (question.module.is_familiar && tt_pacing_has_gaps())
+    if (question.module.is_repeat && tt_pacing_has_gaps())
         tt_runtime.skips_timers = true;
     TtLoadedModule *entry = newcomer->entry;
     if (entry && question.value >= 0) {

@@ -109,12 +109,15 @@ class Cache(Case):
             self.assert_calls(self.report(f"{index}.ticktree"), leaf=10)
         self.assert_planned(self.run_program(program), False)
 
-    def test_later_processes_are_exact_without_their_timers(self):
-        # The third makes more calls than one grant allows.
-        program = self.build(calls=1)
-        self.run_program("sh", "-c", f"{program} 3000000; {program}; {program} 140000000",
-                         calls=143000001)
-        self.assertEqual(self.report("run.ticktree").edges["main", "middle"], 143000001)
+    def test_later_processes_of_a_huge_program_are_exact_and_share_a_row(self):
+        # The last makes more calls than one grant allows.
+        program = self.build(calls=1, size=4 * LARGE)
+        self.run_program("sh", "-c", f"{program} 3000000; {program}; {program}; {program} 140000000",
+                         calls=143000002)
+        profile = self.report("run.ticktree")
+        self.assertEqual(profile.edges["main", "middle"], 143000002)
+        self.assertEqual([row["count"] for row in profile.report["processes"]
+                          if "large" in row["command"].split()[0]], [1, 1, 2])
 
     def test_hundreds_of_processes_start_at_once(self):
         dynamic, static = self.build(calls=1), self.build("-static", calls=1, size=1, name="static")
