@@ -1,6 +1,7 @@
 // What the files that both runtimes share would get from the C library, or from the timers.
 #include "collector/runtime/base/clock.h"
 #include "collector/runtime/base/interpose.h"
+#include "collector/runtime/patch/crashes.h"
 #include "collector/runtime/timing/rpc-cache.h"
 #include "collector/runtime/timing/thread-end.h"
 
@@ -37,6 +38,8 @@ bool tt_runtime_reopen(void) {
 bool tt_rpc_ask_aside(TtRpcRequest *question) {
     return tt_rpc_ask(question);
 }
+
+void tt_crashes_stop_watching(void) {}
 
 void tt_thread_touch(void) {}
 

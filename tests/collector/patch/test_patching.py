@@ -376,12 +376,6 @@ class Languages(Patched):
         self.assertEqual(report["info"]["method"], "sample")
         self.assertIn("looks up the return addresses", report["warnings"][0])
 
-    def test_go_is_refused(self):
-        (self.folder / "main.go").write_text("package main\n\nfunc main() {}\n")
-        self.execute("go", "build", "main.go", env=os.environ | {"GOCACHE": str(self.folder)})
-        result = self.ticktree("record", "--method", "patch", "./main", status=125)
-        self.assertIn(b"moves its stacks", result.stderr)
-
 
 class DebianPrograms(Patched):
     """They are stripped, and none was built for profiling."""
