@@ -112,8 +112,8 @@ class Cache(Case):
     def test_later_processes_of_a_huge_program_are_exact_and_share_a_row(self):
         # The last makes more calls than one grant allows.
         program = self.build(calls=1, size=4 * LARGE)
-        self.run_program("sh", "-c", f"{program} 3000000; {program}; {program}; {program} 140000000",
-                         calls=143000002)
+        self.run_program("sh", "-c", f"{program} 3000000; {program}; {program}; "
+                         f"{program} 140000000", calls=143000002)
         profile = self.report("run.ticktree")
         self.assertEqual(profile.edges["main", "middle"], 143000002)
         self.assertEqual([row["count"] for row in profile.report["processes"]
