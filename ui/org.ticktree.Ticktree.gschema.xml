@@ -26,6 +26,10 @@
       <default>0</default>
       <summary>Width of the function list, or 0 for about half of the window</summary>
     </key>
+    <key name="show-timeline" type="b">
+      <default>true</default>
+      <summary>Whether the timeline is shown above the views</summary>
+    </key>
     <key name="show-terminal" type="b">
       <default>true</default>
       <summary>Whether the terminal of a launched program is shown</summary>

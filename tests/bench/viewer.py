@@ -124,8 +124,8 @@ def steps(window):
     yield "Tree", key("alt+5")
     yield "Tree, bottom-up", click("Bottom-Up")
     yield "Durations", key("alt+6")
-    if window.all("Timeline", sensitive=True):
-        yield "Durations, timeline", click("Timeline")
+    if window.all("All Calls", sensitive=True):
+        yield "Timeline, all calls", click("All Calls")
     yield "Source", key("alt+7")
     yield "Overview", key("alt+1")
     yield None, None

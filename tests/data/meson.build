@@ -1,4 +1,5 @@
 sample_lib = static_library('sample', 'sample.c', dependencies: data_dep)
+make_timeline = executable('make-timeline', 'make-timeline.c', dependencies: data_dep)
 
 foreach folder : ['model', 'analysis', 'symbols', 'formats']
   subdir(folder)

@@ -10,6 +10,7 @@
 #include "ui/util/gtk-internals.h"
 #include "ui/util/labels.h"
 #include "ui/views/functions/function-list.h"
+#include "ui/views/timeline/strip.h"
 #include "ui/views/views.h"
 #include "ui/widgets/controls.h"
 
@@ -26,7 +27,7 @@ struct _TtBrowser {
     GtkMenuButton *filter_button;
     GtkDropDown *chooser;
     AdwBin *rules_bin, *event_bin, *marks;
-    GtkPaned *paned;
+    GtkPaned *paned, *timeline_paned;
     GtkStack *views;
     GtkLabel *selection, *place, *totals;
     GtkSpinner *spinner;
@@ -233,6 +234,7 @@ static void constructed(GObject *object) {
     G_OBJECT_CLASS(tt_browser_parent_class)->constructed(object);
     add_list(self);
     add_views(self);
+    tt_strip_attach(self->timeline_paned, state);
     tt_filter_menu_attach(self->filter_button);
     adw_bin_set_child(self->rules_bin, g_object_new(TT_TYPE_RULE_BAR, "state", state, NULL));
     adw_bin_set_child(self->event_bin, g_object_new(TT_TYPE_EVENT_PICKER, "state", state, NULL));
@@ -261,6 +263,7 @@ static void tt_browser_class_init(TtBrowserClass *class) {
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, rules_bin);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, event_bin);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, paned);
+    gtk_widget_class_bind_template_child(widget_class, TtBrowser, timeline_paned);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, views);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, selection);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, place);

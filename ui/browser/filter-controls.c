@@ -101,14 +101,16 @@ void tt_filter_menu_attach(GtkMenuButton *button) {
     gtk_menu_button_set_create_popup_func(button, fill_menu, actions, g_object_unref);
 }
 
-// The last button of a grouped session stands for the grouping.
+// The two indexes after those of the rules stand for the grouping and the range.
 static void on_lift(GtkWidget *button, gpointer index) {
     TtState *state = state_around(button);
     TtFilter *filter = tt_filter_copy(tt_state_get_filter(state));
     if (GPOINTER_TO_UINT(index) < filter->rules->len)
         g_array_remove_index(filter->rules, GPOINTER_TO_UINT(index));
-    else
+    else if (GPOINTER_TO_UINT(index) == filter->rules->len)
         filter->grouping = TT_GROUP_NONE;
+    else
+        filter->range = TT_WHOLE_RUN;
     gtk_widget_set_sensitive(gtk_widget_get_parent(button), FALSE);
     tt_state_set_filter(state, filter);
 }
@@ -136,6 +138,10 @@ static void update(TtView *view, TtChanges changes) {
     }
     GtkBox *rules = g_object_new(GTK_TYPE_BOX, "spacing", 6, "name", "rules", NULL);
     gtk_widget_add_css_class(GTK_WIDGET(rules), "rules");
+    if (tt_filter_has_range(filter)) {
+        g_autofree char *text = tt_time_range_describe(filter->range);
+        add_rule(rules, text, filter->rules->len + 1);
+    }
     for (guint i = 0; i < filter->rules->len; i++) {
         g_autofree char *text =
             tt_filter_rule_describe(&g_array_index(filter->rules, TtFilterRule, i));

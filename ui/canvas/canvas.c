@@ -20,6 +20,7 @@ typedef struct {
     int width, height;
     TtPoint pointer, dragged;
     gboolean dragging;
+    GdkModifierType modifiers;
     double pinch;
 } TtCanvasPrivate;
 
@@ -81,6 +82,11 @@ void tt_canvas_changed(TtCanvas *canvas) {
 void tt_canvas_announce(TtCanvas *canvas, const char *text) {
     gtk_accessible_update_property(GTK_ACCESSIBLE(canvas), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
                                    text, -1);
+}
+
+GdkModifierType tt_canvas_modifiers(TtCanvas *canvas) {
+    TtCanvasPrivate *self = tt_canvas_get_instance_private(canvas);
+    return self->modifiers;
 }
 
 TtBox tt_canvas_bounds(TtCanvas *canvas) {
@@ -160,8 +166,10 @@ static void on_leave(TtCanvas *canvas) {
     on_motion(canvas, nowhere.x, nowhere.y);
 }
 
-static void on_pressed(TtCanvas *canvas) {
+static void on_pressed(TtCanvas *canvas, int presses, double x, double y,
+                       GtkEventController *click) {
     TtCanvasPrivate *self = tt_canvas_get_instance_private(canvas);
+    self->modifiers = gtk_event_controller_get_current_event_state(click);
     self->dragged = (TtPoint){0, 0};
     gtk_widget_grab_focus(GTK_WIDGET(canvas));
 }
@@ -190,6 +198,8 @@ static void on_drag_end(TtCanvas *canvas) {
     TtCanvasPrivate *self = tt_canvas_get_instance_private(canvas);
     if (self->dragging)
         gtk_widget_set_cursor(GTK_WIDGET(canvas), NULL);
+    if (self->dragging)
+        g_signal_emit_by_name(canvas, "dropped");
     self->dragging = FALSE;
 }
 
@@ -258,6 +268,7 @@ static void tt_canvas_class_init(TtCanvasClass *class) {
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_GROUP);
     g_signal_new("activated", TT_TYPE_CANVAS, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
                  1, G_TYPE_UINT);
+    g_signal_new("dropped", TT_TYPE_CANVAS, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
     g_signal_new("menu", TT_TYPE_CANVAS, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 3,
                  G_TYPE_UINT, G_TYPE_DOUBLE, G_TYPE_DOUBLE);
 }

@@ -1,6 +1,7 @@
 // The base of the drawn widgets: painting, pointer, keys, tooltips and accessibility.
 //
 // Signals for subclasses to emit: "activated" (guint item) and "menu" (guint item, double x, y).
+// The canvas itself emits "dropped" when a drag is over.
 #pragma once
 
 #include "ui/canvas/paint.h"
@@ -46,6 +47,9 @@ gboolean tt_canvas_expose(TtCanvas *canvas, TtBox box, const char *label);
 
 // Tells a screen reader what the keyboard has reached.
 void tt_canvas_announce(TtCanvas *canvas, const char *text);
+
+// The keys that were held when a button was last pressed.
+GdkModifierType tt_canvas_modifiers(TtCanvas *canvas);
 
 TtBox tt_canvas_bounds(TtCanvas *canvas);
 

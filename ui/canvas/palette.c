@@ -86,6 +86,10 @@ GdkRGBA tt_palette_group(const TtPalette *palette, guint group) {
     return palette->high_contrast ? tt_palette_mix(colour, palette->background, 0.25) : colour;
 }
 
+GdkRGBA tt_palette_running(const TtPalette *palette) {
+    return from_hex(palette->dark ? 0xe08a2e : 0xed8b23);
+}
+
 GdkRGBA tt_palette_match(const TtPalette *palette) {
     return from_hex(palette->dark ? 0x9c2f92 : 0xf2a6ec);
 }

@@ -34,6 +34,9 @@ GdkRGBA tt_palette_named(const TtPalette *palette, const char *name);
 // That of a group of data/presentation/code-groups.h.
 GdkRGBA tt_palette_group(const TtPalette *palette, guint group);
 
+// A thread that runs. No text goes on it.
+GdkRGBA tt_palette_running(const TtPalette *palette);
+
 // What a search found.
 GdkRGBA tt_palette_match(const TtPalette *palette);
 

@@ -5,9 +5,13 @@
 
 enum { MAX_ENTRIES = 200 };
 
+typedef struct {
+    TtSession *function; // A session of just that one, so that it keeps no snapshot alive; or NULL.
+    TtFilter *scope;
+} Entry;
+
 struct TtHistory {
-    // Each entry is a session of one function, so that it keeps no whole snapshot alive.
-    GPtrArray *entries;
+    GArray *entries; // Never empty.
     int present;
 };
 
@@ -21,23 +25,51 @@ static TtSession *isolate(const TtSession *session, TtId id) {
     return tt_builder_finish(builder);
 }
 
+static void clear_entry(gpointer data) {
+    Entry *entry = data;
+    g_clear_pointer(&entry->function, tt_session_unref);
+    tt_filter_free(entry->scope);
+}
+
 TtHistory *tt_history_new(void) {
     TtHistory *history = g_new(TtHistory, 1);
-    *history = (TtHistory){g_ptr_array_new_with_free_func((GDestroyNotify)tt_session_unref), -1};
+    *history = (TtHistory){g_array_new(FALSE, FALSE, sizeof(Entry)), 0};
+    g_array_set_clear_func(history->entries, clear_entry);
+    g_array_append_vals(history->entries, &(Entry){NULL, tt_filter_new()}, 1);
     return history;
 }
 
 void tt_history_free(TtHistory *history) {
-    g_ptr_array_unref(history->entries);
+    g_array_unref(history->entries);
     g_free(history);
 }
 
-void tt_history_push(TtHistory *history, const TtSession *session, TtId function) {
-    g_ptr_array_set_size(history->entries, history->present + 1);
+static Entry *present_entry(const TtHistory *history) {
+    return &g_array_index(history->entries, Entry, history->present);
+}
+
+static void push(TtHistory *history, Entry entry) {
+    g_array_set_size(history->entries, history->present + 1);
     if (history->entries->len == MAX_ENTRIES)
-        g_ptr_array_remove_index(history->entries, 0);
-    g_ptr_array_add(history->entries, isolate(session, function));
+        g_array_remove_index(history->entries, 0);
+    g_array_append_val(history->entries, entry);
     history->present = (int)history->entries->len - 1;
+}
+
+// To have selected nothing is no place to go back to.
+void tt_history_push(TtHistory *history, const TtSession *session, TtId function) {
+    Entry *present = present_entry(history);
+    if (present->function) {
+        push(history, (Entry){isolate(session, function), tt_filter_copy(present->scope)});
+        return;
+    }
+    present->function = isolate(session, function);
+    g_array_set_size(history->entries, history->present + 1);
+}
+
+void tt_history_push_scope(TtHistory *history, const TtFilter *filter) {
+    const TtSession *function = present_entry(history)->function;
+    push(history, (Entry){function ? tt_session_ref(function) : NULL, tt_filter_copy(filter)});
 }
 
 gboolean tt_history_can_go(const TtHistory *history, int step) {
@@ -51,7 +83,10 @@ void tt_history_go(TtHistory *history, int step) {
 }
 
 TtId tt_history_find(TtHistory *history, const TtSession *session) {
-    if (history->present < 0)
-        return TT_NO_ID;
-    return tt_search_counterpart(session, g_ptr_array_index(history->entries, history->present), 0);
+    const TtSession *function = present_entry(history)->function;
+    return function ? tt_search_counterpart(session, function, 0) : TT_NO_ID;
+}
+
+const TtFilter *tt_history_scope(const TtHistory *history) {
+    return present_entry(history)->scope;
 }

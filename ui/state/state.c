@@ -4,13 +4,17 @@
 #include "data/model/events.h"
 #include "data/model/search.h"
 #include "data/presentation/labels.h"
+#include "data/model/timeline.h"
 #include "ui/state/history.h"
+
+#include <glib/gi18n.h>
 
 struct _TtState {
     GObject parent;
     TtSession *whole, *session, *whole_baseline, *baseline;
     TtSession *absolute; // `session`, but for what its percentages are of.
     gboolean relative;
+    TtInterval baseline_range;
     TtFilter *filter;
     char *event; // NULL until one is chosen.
     GCancellable *filter_job, *baseline_job;
@@ -168,16 +172,16 @@ static void baseline_filtered(gpointer owner, gpointer result, const GError *err
 }
 
 static void start_filter(TtState *self, const TtJob *job, const TtSession *whole,
-                         GCancellable **slot) {
+                         const TtFilter *filter, GCancellable **slot) {
     TtEventId event = whole ? tt_event_choose(&whole->info, self->event, TRUE) : TT_EVENT_ELAPSED;
     // A tab that has a whole session always has one to show.
-    if (!whole || (tt_filter_is_empty(self->filter) &&
+    if (!whole || (tt_filter_is_empty(filter) &&
                    (event == whole->info.event || !is_large(whole) || !self->session))) {
         tt_job_cancel(slot);
         job->done(self, whole ? tt_event_select(whole, event) : NULL, NULL);
         return;
     }
-    Filtering input = {tt_session_ref(whole), tt_filter_copy(self->filter), event};
+    Filtering input = {tt_session_ref(whole), tt_filter_copy(filter), event};
     input.filter->lenient = TRUE;
     tt_state_run(self, job, g_memdup2(&input, sizeof input), self, slot);
 }
@@ -185,13 +189,20 @@ static void start_filter(TtState *self, const TtJob *job, const TtSession *whole
 static void filter_session(TtState *self) {
     static const TtJob job = {apply_filter, filtered, free_filter,
                               (GDestroyNotify)tt_session_unref};
-    start_filter(self, &job, self->whole, &self->filter_job);
+    start_filter(self, &job, self->whole, self->filter, &self->filter_job);
 }
 
 static void filter_baseline(TtState *self) {
     static const TtJob job = {apply_filter, baseline_filtered, free_filter,
                               (GDestroyNotify)tt_session_unref};
-    start_filter(self, &job, self->whole_baseline, &self->baseline_job);
+    g_autoptr(TtFilter) filter = tt_filter_copy(self->filter);
+    if (tt_interval_length(self->baseline_range) > 0)
+        filter->range = self->baseline_range;
+    if (self->whole_baseline && tt_filter_has_range(filter) &&
+        !tt_time_range_check(self->whole_baseline, filter->range, NULL))
+        tt_state_toast(self, "%s",
+                       _("The baseline has no such range of time, so all of it is compared."));
+    start_filter(self, &job, self->whole_baseline, filter, &self->baseline_job);
 }
 
 void tt_state_set_session(TtState *self, const TtSession *whole, gboolean live) {
@@ -212,6 +223,8 @@ static void change_subject(TtState *self) {
 }
 
 void tt_state_set_filter(TtState *self, TtFilter *filter) {
+    if (!tt_filter_has_same_scope(filter, tt_history_scope(self->history)))
+        tt_history_push_scope(self->history, filter);
     tt_filter_free(self->filter);
     self->filter = filter;
     change_subject(self);
@@ -260,6 +273,10 @@ void tt_state_go(TtState *self, int step) {
         return;
     tt_history_go(self->history, step);
     move_selection(self, tt_history_find(self->history, self->session));
+    if (tt_filter_has_same_scope(self->filter, tt_history_scope(self->history)))
+        return;
+    tt_filter_copy_scope(self->filter, tt_history_scope(self->history));
+    change_subject(self);
 }
 
 TtId tt_state_follow(TtState *self, const TtSession *from, TtId function) {
@@ -287,8 +304,23 @@ const TtSession *tt_state_get_baseline(TtState *self) {
 }
 
 void tt_state_set_baseline(TtState *self, const TtSession *baseline) {
+    self->baseline_range = (TtInterval){0};
     replace_session(&self->whole_baseline, baseline);
     filter_baseline(self);
+}
+
+TtInterval tt_state_get_baseline_range(TtState *self) {
+    return self->baseline_range;
+}
+
+void tt_state_set_baseline_range(TtState *self, TtInterval range) {
+    self->baseline_range = range;
+    replace_session(&self->whole_baseline, self->whole);
+    filter_baseline(self);
+}
+
+void tt_state_show_call(TtState *self, const TtSession *session, const TtSlowCall *call) {
+    g_signal_emit_by_name(self, "show-call", session, call);
 }
 
 void tt_state_show_view(TtState *self, const char *name) {
@@ -421,6 +453,8 @@ static void tt_state_class_init(TtStateClass *class) {
                  G_TYPE_UINT);
     g_signal_new("show-view", TT_TYPE_STATE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
                  G_TYPE_STRING);
+    g_signal_new("show-call", TT_TYPE_STATE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 2,
+                 G_TYPE_POINTER, G_TYPE_POINTER);
     g_signal_new("toast", TT_TYPE_STATE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
                  G_TYPE_STRING);
 }

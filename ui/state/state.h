@@ -1,6 +1,7 @@
 // What all views of one tab share: the session, the selection with its history, and the search.
 //
-// Main thread only. Signals: "changed" (TtChanges), "show-view" (name), "toast" (text).
+// Main thread only. Signals: "changed" (TtChanges), "show-view" (name), "toast" (text),
+// "show-call" (TtSession, TtSlowCall).
 #pragma once
 
 #include "data/analysis/filter/filter.h"
@@ -58,7 +59,7 @@ void tt_state_add_filter(TtState *self, TtFilterKind kind, const TtSession *sess
 TtId tt_state_get_selection(TtState *self);
 void tt_state_select(TtState *self, TtId function);
 
-// Moves through the history of selections: -1 is back and 1 is forward.
+// Moves through the history of selections, ranges and threads: -1 is back and 1 is forward.
 gboolean tt_state_can_go(TtState *self, int step);
 void tt_state_go(TtState *self, int step);
 
@@ -75,6 +76,13 @@ void tt_state_set_search(TtState *self, const char *text);
 // "win.choose-baseline" asks for one.
 const TtSession *tt_state_get_baseline(TtState *self);
 void tt_state_set_baseline(TtState *self, const TtSession *baseline);
+
+// Makes a range of the tab's own run the baseline. The range is empty for any other baseline.
+TtInterval tt_state_get_baseline_range(TtState *self);
+void tt_state_set_baseline_range(TtState *self, TtInterval range);
+
+// Zooms the timeline to one call of `session`.
+void tt_state_show_call(TtState *self, const TtSession *session, const TtSlowCall *call);
 
 // Brings forward the view of that name in the table of views.
 void tt_state_show_view(TtState *self, const char *name);

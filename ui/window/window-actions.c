@@ -291,6 +291,7 @@ void tt_window_add_actions(TtWindow *self) {
             bind_keys(shortcuts, row->keys, name);
     }
     add_setting(self, shortcuts, "show-functions", "F9");
+    add_setting(self, shortcuts, "show-timeline", "<Shift>F9");
     add_setting(self, shortcuts, "show-terminal", "<Control>F9");
     bind_keys(shortcuts, "<Control>q", "app.quit");
     bind_views(shortcuts);

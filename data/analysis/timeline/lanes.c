@@ -2,6 +2,7 @@
 
 #include "data/demangle/short-names.h"
 #include "data/model/command-line.h"
+#include "data/presentation/units.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -184,10 +185,10 @@ static void add_process(TtLanes *lanes, const Thread *threads, guint count, gboo
                     threads[k].id == TT_NO_ID
                         ? 1
                         : MAX(g_array_index(session->threads, TtThread, threads[k].id).count, 1);
-            guint shown = (guint)MIN(idle, G_MAXUINT);
+            g_autofree char *shown = tt_units_count((double)idle);
             add_lane(lanes,
                      (TtLane){TT_LANE_IDLE, depth++, first + i, count - i, process,
-                              g_strdup_printf(ngettext("%u idle thread", "%u idle threads", shown),
+                              g_strdup_printf(ngettext("%s idle thread", "%s idle threads", idle),
                                               shown)});
         }
         add_lane(lanes, (TtLane){TT_LANE_THREAD, depth, first + i, 1, process,

@@ -3,11 +3,11 @@ make_chain = executable('make-chain', 'make-chain.c', dependencies: data_dep)
 executable('make-huge-profile', 'make-huge-profile.c', dependencies: data_dep) # For the benchmark.
 
 foreach name : ['overview', 'graph', 'flame', 'calls', 'source', 'compare', 'live', 'depth', 'menus',
-                'filters', 'events', 'waits']
+                'filters', 'events', 'waits', 'timeline']
   test('view-' + name, python,
     args: files('test_' + name + '.py'),
     env: window_env,
-    depends: [window_depends, make_profile, make_chain],
+    depends: [window_depends, make_profile, make_chain, make_timeline],
     suite: 'ui',
     timeout: 600,
   )

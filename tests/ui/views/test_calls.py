@@ -29,9 +29,10 @@ class Calls(ViewsCase):
         window.select("parse")
         window.find("No Timed Calls")
 
-    def test_timeline_nests_calls_by_thread_and_zooms(self):
+    def test_a_profile_without_samples_has_its_calls_on_the_timeline(self):
         window = self.open_profile("calls")
-        window.click("Timeline")
+        window.shows("a gap is not idle time")
+        window.click("All Calls")
         main, parse, lex, emit, work = (
             self.thing("timeline", name) for name in ("main", "parse", "lex", "emit", "<b>&work"))
         self.assertTrue(main.y < parse.y == emit.y < lex.y < work.y)
@@ -40,15 +41,12 @@ class Calls(ViewsCase):
 
         window.click(parse)
         window.expect(window.selection, "parse")
-        window.expect(lambda: window.names("slow-calls", selected=True), ["parse"])
         window.key("Down")
         self.expect_announced("timeline", "lex\ncompiler.c:200\nDuration: 200 ms")
-        window.key("Return")
-        self.expect_drawn("timeline", ["main", "parse", "lex"])
-        window.click("Wrappers")
-        self.expect_drawn("timeline", ["__libc_start_main", "main", "parse", "lex"])
+        window.click("200 ms", within="slow-calls", count=2)
+        window.wait(lambda: "emit" not in self.drawn("timeline"), "the zoom")
         self.assertGreater(self.thing("timeline", "lex").width, main.width * 0.85)
-        window.click("Show All")
+        window.click("Show the Whole Run")
         self.thing("timeline", "emit")
 
 

@@ -30,8 +30,7 @@ class Depth(ViewsCase):
     def test_with_call_paths(self):
         window = self.visit_every_view("paths")
         window.show_view("calls")
-        window.click("Timeline")
-        window.click("Wrappers")
+        window.click("All Calls")
         window.wait(lambda: "f0" in self.drawn("timeline"), "the outermost call")
 
     def test_with_only_edges(self):

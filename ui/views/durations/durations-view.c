@@ -4,7 +4,6 @@
 #include "ui/presentation/describe.h"
 #include "ui/views/durations/histogram-canvas.h"
 #include "ui/views/timeline/slow-calls.h"
-#include "ui/views/timeline/timeline-canvas.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/pane.h"
 
@@ -14,17 +13,12 @@ struct _TtDurationsView {
     TtView parent;
     // From the template.
     TtHistogramCanvas *histogram;
-    TtTimelineCanvas *timeline;
-    TtPane *pane, *histogram_pane, *timeline_pane;
-    GtkWidget *charts, *show_timeline, *by_time, *zoom_buttons, *overlay, *wrappers, *only_selected,
-        *table_bin;
+    TtPane *pane, *histogram_pane;
+    GtkWidget *by_time, *wrappers, *only_selected, *table_bin;
     GtkWidget *caption, *least, *median, *p90, *p99, *most;
     TtTable *table;
-    // Owned.
-    GCancellable *job;
 
     gboolean settled;
-    gboolean afresh; // The next timeline starts without the zoom of the one on view.
 };
 
 G_DEFINE_FINAL_TYPE(TtDurationsView, tt_durations_view, TT_TYPE_VIEW)
@@ -99,37 +93,6 @@ static void show_table(TtDurationsView *self, gboolean keep_place) {
                       rows->calls->len, keep_place);
 }
 
-static void mark_selection(TtDurationsView *self) {
-    const TtSession *shown = tt_timeline_canvas_get_session(self->timeline);
-    if (shown)
-        tt_timeline_canvas_select(self->timeline, tt_state_find_selection(state_of(self), shown));
-}
-
-static gpointer make_timeline(gpointer calls, GCancellable *cancellable, GError **error) {
-    return tt_timeline_new(calls);
-}
-
-static void show_timeline(gpointer owner, gpointer result, const GError *error) {
-    TtDurationsView *self = owner;
-    TtCallLanes *timeline = result;
-    if (timeline->bars->len > 0)
-        tt_pane_show_content(self->timeline_pane);
-    else
-        tt_pane_explain(self->timeline_pane, NULL, _("No Slow Calls"),
-                        _("No call took long enough to be recorded by itself."), NULL, NULL);
-    tt_timeline_canvas_set(self->timeline, timeline, !self->afresh);
-    self->afresh = FALSE;
-    mark_selection(self);
-}
-
-static void start_timeline(TtDurationsView *self) {
-    static const TtJob job = {make_timeline, show_timeline, (GDestroyNotify)tt_slow_calls_free,
-                              (GDestroyNotify)tt_timeline_free};
-    tt_state_run(state_of(self), &job,
-                 tt_slow_calls_new(session_of(self), TT_NO_ID, is_active(self->wrappers)), self,
-                 &self->job);
-}
-
 static const char *lack(TtDurationsView *self) {
     const TtSession *whole = tt_state_get_whole(state_of(self));
     if (whole->durations->len > 0 || whole->slow_calls->len > 0)
@@ -154,77 +117,32 @@ static void update(TtView *view, TtChanges changes) {
     else
         tt_pane_show_content(self->pane);
     tt_controls_ensure_selection(state_of(self), &self->settled);
-    self->afresh |= (changes & TT_CHANGE_SUBJECT) != 0;
-    if (changes & TT_CHANGE_SESSION)
-        start_timeline(self);
     if (changes & TT_CHANGE_SESSION ||
         (changes & TT_CHANGE_SELECTION && is_active(self->only_selected)))
         show_table(self, !(changes & (TT_CHANGE_SUBJECT | TT_CHANGE_SELECTION)));
-    if (changes & (TT_CHANGE_SESSION | TT_CHANGE_SELECTION)) {
+    if (changes & (TT_CHANGE_SESSION | TT_CHANGE_SELECTION))
         show_histogram(self);
-        mark_selection(self);
-    }
 }
 
-// The table and the timeline may each be a snapshot behind the state.
-static TtId current_function(TtDurationsView *self, const TtSession *session, TtId call) {
-    return tt_state_follow(state_of(self), session, tt_slow_call(session, call)->function);
+static const TtSlowCall *call_in(const TtSlowCalls *rows, guint row) {
+    return tt_slow_call(rows->session, g_array_index(rows->calls, TtId, row));
 }
 
-static void show_row(TtDurationsView *self, guint row, gboolean fill) {
-    const TtSlowCalls *rows = tt_table_get_data(self->table);
-    const TtSession *shown = tt_timeline_canvas_get_session(self->timeline);
-    TtId call = g_array_index(rows->calls, TtId, row);
-    TtId same = shown ? tt_slow_calls_follow(rows->session, call, shown) : TT_NO_ID;
-    if (same != TT_NO_ID)
-        tt_timeline_canvas_show_call(self->timeline, same, fill);
-    tt_state_select(state_of(self), current_function(self, rows->session, call));
-}
-
+// The table may be a snapshot behind the state.
 static void on_row_selected(TtDurationsView *self, guint row) {
-    show_row(self, row, FALSE);
+    const TtSlowCalls *rows = tt_table_get_data(self->table);
+    tt_state_select(state_of(self),
+                    tt_state_follow(state_of(self), rows->session, call_in(rows, row)->function));
 }
 
 static void on_row_activated(TtDurationsView *self, guint row) {
-    g_object_set(self->show_timeline, "active", TRUE, NULL);
-    show_row(self, row, TRUE);
-}
-
-static void on_activated(TtDurationsView *self, guint call) {
-    const TtSession *shown = tt_timeline_canvas_get_session(self->timeline);
     const TtSlowCalls *rows = tt_table_get_data(self->table);
-    TtId same = rows ? tt_slow_calls_follow(shown, call, rows->session) : TT_NO_ID;
-    for (guint row = 0; same != TT_NO_ID && row < rows->calls->len; row++)
-        if (g_array_index(rows->calls, TtId, row) == same)
-            tt_table_select(self->table, row);
-    tt_state_select(state_of(self), current_function(self, shown, call));
-}
-
-static void on_menu(TtDurationsView *self, guint call, double x, double y) {
-    TtId function = current_function(self, tt_timeline_canvas_get_session(self->timeline), call);
-    tt_view_popup_function_menu(GTK_WIDGET(self->timeline), state_of(self), function, x, y, NULL);
-}
-
-static void on_chart(TtDurationsView *self) {
-    gboolean timeline = is_active(self->show_timeline);
-    gtk_stack_set_visible_child(GTK_STACK(self->charts),
-                                GTK_WIDGET(timeline ? self->timeline_pane : self->histogram_pane));
-    gtk_widget_set_visible(self->zoom_buttons, timeline);
-    gtk_widget_set_visible(self->by_time, !timeline);
+    tt_state_show_call(state_of(self), rows->session, call_in(rows, row));
+    on_row_selected(self, row);
 }
 
 static void on_filter(TtDurationsView *self) {
     show_table(self, FALSE);
-    start_timeline(self);
-}
-
-static void zoom(GtkWidget *widget, const char *name, GVariant *parameter) {
-    tt_canvas_zoom(TT_CANVAS(TT_DURATIONS_VIEW(widget)->timeline),
-                   pow(2, g_variant_get_int32(parameter)));
-}
-
-static void fit(GtkWidget *widget, const char *name, GVariant *parameter) {
-    tt_timeline_canvas_fit(TT_DURATIONS_VIEW(widget)->timeline);
 }
 
 static void constructed(GObject *object) {
@@ -236,31 +154,18 @@ static void constructed(GObject *object) {
     g_signal_connect_swapped(self->table, "row-activated", G_CALLBACK(on_row_activated), self);
 }
 
-static void dispose(GObject *object) {
-    tt_job_cancel(&TT_DURATIONS_VIEW(object)->job);
-    G_OBJECT_CLASS(tt_durations_view_parent_class)->dispose(object);
-}
-
 static void tt_durations_view_class_init(TtDurationsViewClass *class) {
     GtkWidgetClass *widget = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->constructed = constructed;
-    G_OBJECT_CLASS(class)->dispose = dispose;
     TT_VIEW_CLASS(class)->update = update;
     g_type_ensure(TT_TYPE_HISTOGRAM_CANVAS);
-    g_type_ensure(TT_TYPE_TIMELINE_CANVAS);
     g_type_ensure(TT_TYPE_PANE);
     gtk_widget_class_set_template_from_resource(widget,
                                                 TT_RESOURCES "/views/durations/durations-view.ui");
     gtk_widget_class_bind_template_child(widget, TtDurationsView, histogram);
-    gtk_widget_class_bind_template_child(widget, TtDurationsView, timeline);
     gtk_widget_class_bind_template_child(widget, TtDurationsView, pane);
     gtk_widget_class_bind_template_child(widget, TtDurationsView, histogram_pane);
-    gtk_widget_class_bind_template_child(widget, TtDurationsView, timeline_pane);
-    gtk_widget_class_bind_template_child(widget, TtDurationsView, charts);
-    gtk_widget_class_bind_template_child(widget, TtDurationsView, show_timeline);
     gtk_widget_class_bind_template_child(widget, TtDurationsView, by_time);
-    gtk_widget_class_bind_template_child(widget, TtDurationsView, zoom_buttons);
-    gtk_widget_class_bind_template_child(widget, TtDurationsView, overlay);
     gtk_widget_class_bind_template_child(widget, TtDurationsView, wrappers);
     gtk_widget_class_bind_template_child(widget, TtDurationsView, only_selected);
     gtk_widget_class_bind_template_child(widget, TtDurationsView, table_bin);
@@ -270,19 +175,11 @@ static void tt_durations_view_class_init(TtDurationsViewClass *class) {
     gtk_widget_class_bind_template_child(widget, TtDurationsView, p90);
     gtk_widget_class_bind_template_child(widget, TtDurationsView, p99);
     gtk_widget_class_bind_template_child(widget, TtDurationsView, most);
-    gtk_widget_class_bind_template_callback(widget, on_activated);
-    gtk_widget_class_bind_template_callback(widget, on_menu);
-    gtk_widget_class_bind_template_callback(widget, on_chart);
     gtk_widget_class_bind_template_callback(widget, on_filter);
     gtk_widget_class_bind_template_callback(widget, show_histogram);
-    gtk_widget_class_install_action(widget, "calls.zoom", "i", zoom);
-    gtk_widget_class_install_action(widget, "calls.fit", NULL, fit);
 }
 
 static void tt_durations_view_init(TtDurationsView *self) {
     gtk_widget_init_template(GTK_WIDGET(self));
     tt_controls_complete(GTK_WIDGET(self));
-    for (GtkOrientation way = GTK_ORIENTATION_HORIZONTAL; way <= GTK_ORIENTATION_VERTICAL; way++)
-        tt_controls_add_scroll_bar(self->overlay, way,
-                                   tt_timeline_canvas_get_adjustment(self->timeline, way));
 }

@@ -47,24 +47,6 @@ void tt_slow_calls_free(TtSlowCalls *rows) {
     g_free(rows);
 }
 
-TtId tt_slow_calls_follow(const TtSession *from, TtId call, const TtSession *to) {
-    if (from == to)
-        return call;
-    // Each snapshot measures the clock anew, so a start may shift by a little.
-    const TtSlowCall *old = tt_slow_call(from, call);
-    double least = fabs((double)old->start) / 1000 + 1;
-    TtId found = TT_NO_ID;
-    for (TtId id = 0; id < to->slow_calls->len; id++) {
-        const TtSlowCall *other = tt_slow_call(to, id);
-        double apart = fabs((double)other->start - (double)old->start);
-        if (apart < least && tt_search_is_same(to, other->function, from, old->function)) {
-            least = apart;
-            found = id;
-        }
-    }
-    return found;
-}
-
 char *tt_slow_calls_thread(const TtSession *session, TtId id) {
     if (id == TT_NO_ID)
         return g_strdup(_("unknown"));

@@ -16,9 +16,6 @@ extern const TtTableSpec tt_slow_calls_table;
 TtSlowCalls *tt_slow_calls_new(const TtSession *session, TtId function, gboolean wrappers);
 void tt_slow_calls_free(TtSlowCalls *rows);
 
-// The same call in another snapshot, or TT_NO_ID.
-TtId tt_slow_calls_follow(const TtSession *from, TtId call, const TtSession *to);
-
 char *tt_slow_calls_thread(const TtSession *session, TtId id);
 
 // On several lines, with its path.
