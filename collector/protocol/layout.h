@@ -14,7 +14,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define TT_LAYOUT_MAGIC 0x0765657274656B74U // The last byte counts changes to this file.
+#define TT_LAYOUT_MAGIC 0x0865657274656B74U // The last byte counts changes to this file.
 #define TT_SEGMENT_VARIABLE "TICKTREE_SEGMENT"
 #define TT_RUNTIME_NAME "libticktree-runtime.so"
 
@@ -23,6 +23,7 @@ enum {
     TT_CHUNK_SIZE = 32768,
     TT_TIME_PER_NS = 16, // Times are in sixteenths of a nanosecond, as overheads need fractions.
     TT_SLOW_CALLS = 128, // For each thread.
+    TT_REGIONS = 1024,   // Likewise.
     TT_PAUSE_HISTORY = 8192,
     TT_REQUESTS = 32,
     TT_TEXT_SIZE = 4096,
@@ -234,6 +235,7 @@ typedef struct TtSharedThread {
     int64_t off_cpu, final_off_cpu;
     char name[16];
     TtLongCall slowest[TT_SLOW_CALLS];
+    TtLongCall *regions; // The TT_REGIONS longest, or NULL. They are of the same epoch.
 } TtSharedThread;
 
 // Where a process has the area of a plan, by which the sampler finds its way through that.

@@ -1,7 +1,7 @@
-foreach name : ['events', 'manual', 'outputs', 'record', 'report', 'terminal']
+foreach name : ['events', 'manual', 'outputs', 'record', 'report', 'terminal', 'timeline']
   test('cli-' + name, python,
     args: files('test_' + name + '.py'),
-    depends: [ticktree, demo],
+    depends: [ticktree, demo, make_timeline],
     env: test_env,
     suite: 'app',
     timeout: 400,

@@ -48,10 +48,11 @@ static void add_counts(TtBuilder *builder) {
         int first, end; // Readings.
         guint32 each;
     } counters[] = {
-        {MAIN, NULL, "main", 0, 1, 1},     {MAIN, "main", "load", 0, 1, 1},
-        {MAIN, "load", "step", 0, 8, 500}, {MAIN, "main", "pause", 8, 9, 1},
-        {MAIN, "main", "save", 12, 13, 1}, {MAIN, "save", "step", 12, 20, 1500},
-        {WORKER, NULL, "serve", 4, 5, 1},  {WORKER, "serve", "hash", 4, 16, 250},
+        {MAIN, NULL, "main", 0, 1, 1},        {MAIN, "main", "load", 0, 1, 1},
+        {MAIN, "load", "step", 0, 8, 500},    {MAIN, "main", "pause", 8, 9, 1},
+        {MAIN, "main", "save", 12, 13, 1},    {MAIN, "save", "step", 12, 20, 1500},
+        {WORKER, NULL, "serve", 4, 5, 1},     {WORKER, "serve", "hash", 4, 16, 250},
+        {MAIN, "save", "<frame>", 14, 15, 1},
     };
     TtSession *draft = tt_builder_draft(builder);
     for (gsize i = 0; i < G_N_ELEMENTS(counters); i++) {
@@ -87,7 +88,8 @@ int main(int argc, char **argv) {
     draft->info.elapsed = 10 * SECOND;
     draft->info.has_waiting = draft->info.times_sampled = TRUE;
     draft->info.sampling = (TtSampling){"perf", 17000, 1e6, 1e6, FALSE};
-    const TtProcess processes[] = {{"app", 100, TT_NO_ID, 0, 1}, {"child", 5000, 0, 0, 1}};
+    const TtProcess processes[] = {{"app", 100, TT_NO_ID, .count = 1},
+                                   {"child", 5000, 0, .count = 1}};
     g_array_append_vals(draft->processes, processes, G_N_ELEMENTS(processes));
     add_thread(builder, "app", 0, 100);
     add_thread(builder, "worker", 0, 101);

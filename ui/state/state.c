@@ -3,8 +3,8 @@
 #include "data/analysis/filter/apply.h"
 #include "data/model/events.h"
 #include "data/model/search.h"
-#include "data/presentation/labels.h"
 #include "data/model/timeline.h"
+#include "data/presentation/labels.h"
 #include "ui/state/history.h"
 
 #include <glib/gi18n.h>

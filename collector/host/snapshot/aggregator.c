@@ -246,7 +246,10 @@ static void add_call(const Adding *adding, const TtCallCopy *call, gboolean is_l
     add_time(&row.duration, call->duration);
     if (unfinished && !context->flat)
         row.duration = MIN(row.duration, llround(MIN(context->tree, 0x1p60)));
-    tt_call_times_add_call(adding->aggregator->times, &row, is_longest);
+    if (!is_longest && tt_place_module(context->function) == TT_MODULE_NAMED)
+        tt_call_times_add_region(adding->aggregator->times, &row);
+    else
+        tt_call_times_add_call(adding->aggregator->times, &row, is_longest);
 }
 
 static void add_durations(const Adding *adding) {

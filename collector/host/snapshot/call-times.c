@@ -6,6 +6,7 @@
 
 enum {
     SLOWEST_CALLS = 1000,
+    LONGEST_REGIONS = 10000,
     // Beside the slowest calls of all, each function keeps its longest call if it took this many
     // nanoseconds, so that a rare stall is not crowded out by calls that are always long.
     NOTABLE_CALL = 100000,
@@ -19,13 +20,14 @@ typedef struct {
 
 struct TtCallTimes {
     GHashTable *histograms; // By function.
-    GArray *slowest;
+    GArray *slowest, *regions;
 };
 
 TtCallTimes *tt_call_times_new(void) {
     TtCallTimes *times = g_new(TtCallTimes, 1);
     times->histograms = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     times->slowest = g_array_new(FALSE, FALSE, sizeof(TtSlowCall));
+    times->regions = g_array_new(FALSE, FALSE, sizeof(TtSlowCall));
     return times;
 }
 
@@ -37,12 +39,14 @@ TtCallTimes *tt_call_times_copy(const TtCallTimes *times) {
     TtCallTimes *copy = tt_call_times_new();
     g_hash_table_foreach(times->histograms, copy_histogram, copy->histograms);
     g_array_append_vals(copy->slowest, times->slowest->data, times->slowest->len);
+    g_array_append_vals(copy->regions, times->regions->data, times->regions->len);
     return copy;
 }
 
 void tt_call_times_free(TtCallTimes *times) {
     g_hash_table_unref(times->histograms);
     g_array_unref(times->slowest);
+    g_array_unref(times->regions);
     g_free(times);
 }
 
@@ -75,9 +79,9 @@ static int longest_first(gconstpointer a, gconstpointer b) {
     return (left->node > right->node) - (left->node < right->node);
 }
 
-static void trim(GArray *calls) {
+static void trim(GArray *calls, guint most) {
     g_array_sort(calls, longest_first);
-    g_array_set_size(calls, MIN(calls->len, SLOWEST_CALLS));
+    g_array_set_size(calls, MIN(calls->len, most));
 }
 
 void tt_call_times_add_call(TtCallTimes *times, const TtSlowCall *call, gboolean is_longest) {
@@ -88,7 +92,12 @@ void tt_call_times_add_call(TtCallTimes *times, const TtSlowCall *call, gboolean
         return;
     g_array_append_vals(times->slowest, call, 1);
     if (times->slowest->len >= 2 * SLOWEST_CALLS)
-        trim(times->slowest);
+        trim(times->slowest, SLOWEST_CALLS);
+}
+
+void tt_call_times_add_region(TtCallTimes *times, const TtSlowCall *region) {
+    if (g_array_append_vals(times->regions, region, 1)->len >= 2 * LONGEST_REGIONS)
+        trim(times->regions, LONGEST_REGIONS);
 }
 
 static void write_histogram(gpointer function, gpointer value, gpointer session) {
@@ -107,7 +116,9 @@ static void write_histogram(gpointer function, gpointer value, gpointer session)
 
 void tt_call_times_write(TtCallTimes *times, TtBuilder *builder) {
     GArray *calls = tt_builder_draft(builder)->slow_calls;
-    trim(times->slowest);
+    trim(times->regions, LONGEST_REGIONS);
+    g_array_append_vals(calls, times->regions->data, times->regions->len);
+    trim(times->slowest, SLOWEST_CALLS);
     g_array_append_vals(calls, times->slowest->data, times->slowest->len);
     g_hash_table_foreach(times->histograms, write_histogram, tt_builder_draft(builder));
     g_array_sort(calls, longest_first);

@@ -16,4 +16,6 @@ void tt_call_times_add_histogram(TtCallTimes *times, TtId function, gint64 timed
 // `is_longest` says that no call of its function took longer in its thread.
 void tt_call_times_add_call(TtCallTimes *times, const TtSlowCall *call, gboolean is_longest);
 
+void tt_call_times_add_region(TtCallTimes *times, const TtSlowCall *region);
+
 void tt_call_times_write(TtCallTimes *times, TtBuilder *builder);

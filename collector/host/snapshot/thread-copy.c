@@ -297,6 +297,15 @@ static void copy_times(Reader *reader, const GPtrArray *addresses) {
     }
 }
 
+static void copy_slowest(const Reader *reader, const TtLongCall *calls, guint count) {
+    for (guint i = 0; i < count; i++) {
+        TtCallCopy call =
+            calls[i].context ? copy_call(reader, calls[i]) : (TtCallCopy){.context = TT_NO_ID};
+        if (call.context != TT_NO_ID)
+            g_array_append_val(reader->copy->slowest, call);
+    }
+}
+
 static void describe(Reader *reader, const TtSharedThread *thread) {
     TtThreadCopy *copy = reader->copy;
     copy->outer = thread->outer;
@@ -344,11 +353,12 @@ static TtThreadCopy *copy_thread(Reader *reader, const void *address) {
     copy_arcs(reader, arcs);
     copy_counters(reader, live);
     copy_times(reader, times);
-    for (int i = 0; i < TT_SLOW_CALLS && thread.epoch == reader->segment->epoch; i++) {
-        TtCallCopy call = copy_call(reader, thread.slowest[i]);
-        if (call.context != TT_NO_ID)
-            g_array_append_val(copy->slowest, call);
-    }
+    if (thread.epoch != reader->segment->epoch)
+        return copy;
+    copy_slowest(reader, thread.slowest, TT_SLOW_CALLS);
+    TtLongCall regions[TT_REGIONS];
+    if (thread.regions && FETCH(reader, thread.regions, regions))
+        copy_slowest(reader, regions, TT_REGIONS);
     return copy;
 }
 

@@ -12,19 +12,33 @@ static void clear_times(TtTimes *times) {
     times->longest = (TtLongCall){.duration = -1};
 }
 
-// `slowest` is a heap with the shortest call first.
-static void keep_slow_call(TtRuntimeThread *thread, const TtLongCall *call) {
-    TtLongCall *heap = thread->shared->slowest;
+// A heap has its shortest call first.
+static void replace_shortest(TtLongCall *heap, int size, const TtLongCall *call) {
     int at = 0;
-    for (int child = 1; child < TT_SLOW_CALLS; at = child, child = 2 * at + 1) {
-        if (child + 1 < TT_SLOW_CALLS && heap[child + 1].duration < heap[child].duration)
+    for (int child = 1; child < size; at = child, child = 2 * at + 1) {
+        if (child + 1 < size && heap[child + 1].duration < heap[child].duration)
             child++;
         if (heap[child].duration >= call->duration)
             break;
         heap[at] = heap[child];
     }
     heap[at] = *call;
+}
+
+static void keep_slow_call(TtRuntimeThread *thread, const TtLongCall *call) {
+    TtLongCall *heap = thread->shared->slowest;
+    replace_shortest(heap, TT_SLOW_CALLS, call);
     thread->slowest_floor = heap[0].duration > SLOW_CALL ? heap[0].duration : SLOW_CALL;
+}
+
+// The program chose its regions to be seen, so they do not compete with calls for a place.
+static void keep_region(TtRuntimeThread *thread, const TtLongCall *call) {
+    TtSharedThread *shared = thread->shared;
+    if (!shared->regions && !tt_chunks_are_scarce())
+        TT_PUBLISH(shared->regions, tt_arena_take(&thread->arena, TT_REGIONS * sizeof *call));
+    TtLongCall region = {call->context, call->start, call->duration ? call->duration : 1};
+    if (shared->regions && region.duration > shared->regions[0].duration)
+        replace_shortest(shared->regions, TT_REGIONS, &region);
 }
 
 static void raise_bucket(TtRuntimeThread *thread, TtTimes *times, int64_t duration,
@@ -52,6 +66,8 @@ void tt_durations_add(TtRuntimeThread *thread, const TtLongCall *measured, uint6
     if (shared->epoch != epoch) {
         for (int i = 0; shared->epoch && i < TT_SLOW_CALLS; i++)
             shared->slowest[i] = (TtLongCall){0};
+        for (int i = 0; shared->regions && i < TT_REGIONS; i++)
+            shared->regions[i] = (TtLongCall){0};
         thread->slowest_floor = SLOW_CALL;
         TT_PUBLISH(shared->epoch, epoch);
     }
@@ -63,6 +79,8 @@ void tt_durations_add(TtRuntimeThread *thread, const TtLongCall *measured, uint6
     if (short_calls)
         raise_bucket(thread, times, times->min, short_calls);
     times->timed++;
-    if (call->start && call->duration > thread->slowest_floor)
+    if (call->start && tt_place_module(call->context->function) == TT_MODULE_NAMED)
+        keep_region(thread, call);
+    else if (call->start && call->duration > thread->slowest_floor)
         keep_slow_call(thread, call);
 }

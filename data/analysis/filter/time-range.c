@@ -240,16 +240,42 @@ static void settle_edges(Cut *cut) {
     }
 }
 
-// Durations are for the whole run, and so is the time of a region that no sample shows.
-static void settle_functions(Cut *cut) {
+// No sample shows a region, so it has a time only if each of its calls is among the slow ones.
+static void settle_regions(Cut *cut) {
+    const TtSession *session = cut->session;
+    g_autofree gint64 *kept = g_new0(gint64, (gsize)session->functions->len + 1);
+    g_autofree gint64 *times = g_new0(gint64, (gsize)session->functions->len + 1);
+    for (guint i = 0; i < session->slow_calls->len; i++) {
+        const TtSlowCall *call = &g_array_index(session->slow_calls, TtSlowCall, i);
+        TtInterval when = {MAX(call->start, 0), MAX(tt_figure_add(call->start, call->duration), 0)};
+        kept[call->function]++;
+        times[call->function] =
+            tt_figure_add(times[call->function],
+                          MAX(tt_interval_length(tt_interval_overlap(when, cut->range)), 0));
+    }
+    for (TtId id = 0; session->info.times_sampled && id < session->functions->len; id++) {
+        const TtFunction *old = tt_session_function(session, id);
+        if (!(old->flags & TT_FUNCTION_REGION) || cut->functions[id] == TT_NO_ID)
+            continue;
+        TtFunction *region = tt_builder_edit_function(cut->builder, cut->functions[id]);
+        if (kept[id] != old->calls || old->tree <= 0) {
+            region->flags |= TT_FUNCTION_UNTIMED;
+            continue;
+        }
+        region->tree = MIN(times[id], old->tree);
+        region->waiting_tree = (gint64)((double)region->tree / (double)old->tree *
+                                        (double)CLAMP(old->waiting_tree, 0, TT_TIMELINE_LIMIT));
+    }
+}
+
+// Durations are for the whole run, so they last only if all the calls began within the range.
+static void cut_durations(Cut *cut) {
     const TtSession *session = cut->session;
     for (TtId id = 0; id < session->functions->len; id++) {
         if (cut->functions[id] == TT_NO_ID)
             continue;
         const TtFunction *old = tt_session_function(session, id);
-        TtFunction *function = tt_builder_edit_function(cut->builder, cut->functions[id]);
-        if (old->flags & TT_FUNCTION_REGION && session->info.times_sampled)
-            function->flags |= TT_FUNCTION_UNTIMED;
+        const TtFunction *function = tt_session_function(cut->draft, cut->functions[id]);
         const TtDurations *durations = tt_session_durations(session, id);
         if (!durations || function->calls != old->calls || old->calls == TT_UNKNOWN)
             continue;
@@ -353,7 +379,8 @@ TtSession *tt_time_range_cut(const TtSession *session, TtInterval wanted, GError
     tt_builder_derive_from_nodes(builder);
     tt_builder_keep_paths(builder);
     settle_edges(&cut);
-    settle_functions(&cut);
+    settle_regions(&cut);
+    cut_durations(&cut);
     settle_threads(&cut);
     settle_info(&cut);
     tt_waits_copy(builder, origin,

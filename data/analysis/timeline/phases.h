@@ -10,5 +10,10 @@ typedef struct {
     TtId hottest;        // The one with the most self time; while nothing runs, with most waiting.
 } TtPhase;
 
+// The function to call it by; TT_NO_ID if it has no samples.
+static inline TtId tt_phase_namesake(const TtPhase *phase) {
+    return phase->mark != TT_NO_ID ? phase->mark : phase->hottest;
+}
+
 // A short list of TtPhase, which cover the timeline in order. It is empty if there is none.
 GArray *tt_phases_find(const TtLanes *lanes);

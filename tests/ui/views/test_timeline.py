@@ -58,10 +58,12 @@ class Timeline(ViewsCase):
         lane = self.thing("timeline", MAIN)
         region = self.thing("timeline", "<frame>")
         self.assertAlmostEqual((region.x - lane.x) / lane.width, 0.7, delta=0.01)
+        window.click(region)
+        window.key("Up")
+        window.wait(lambda: window.find(name="timeline").description.endswith(
+            "Running in\nstep\n← save\n← main"), "the stack at that moment")
+
         window.click("All Calls")
-        window.hover(*self.place(4.5))
-        window.hover(*self.place(5))
-        window.shows("Waiting in\npause\n← main")
         callee = self.thing("timeline", "step")
         [caller] = [w for w in window.all(within="timeline")
                     if w.label and w.label.startswith("load\n") and "Duration" in w.label]

@@ -1,5 +1,7 @@
 #include "ui/views/timeline/strip-model.h"
 
+#include "data/presentation/labels.h"
+
 enum { BRIEF_REGION_ROWS = 3, MOST_ROWS = 64, LONGEST_PATH = 1000 };
 
 #define NEARLY_ALL 0.9
@@ -137,6 +139,7 @@ TtStripModel *tt_strip_model_new(const TtSession *session, gboolean detailed) {
             arrange_bars(model, *tt_lanes_threads(lanes, lane).ids, detailed, rows);
         g_ptr_array_add(model->bars, rows);
     }
+    tt_labels_of(model->session); // So that painting need not make them.
     model->extent.to = MAX(model->extent.to, model->extent.from + 1);
     return model;
 }

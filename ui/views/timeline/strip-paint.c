@@ -2,7 +2,6 @@
 #include "ui/views/timeline/strip-private.h"
 
 #include "data/presentation/units.h"
-#include "ui/presentation/describe.h"
 
 #include <glib/gi18n.h>
 
@@ -135,11 +134,13 @@ static void draw_bars(const Painter *painter, const TtStripRow *row) {
         GdkRGBA fill = function->flags & TT_FUNCTION_REGION
                            ? tt_palette_match(painter->palette)
                            : tt_palette_named(painter->palette, function->symbol);
-        tt_paint_block(painter->cr, box, painter->palette, tt_palette_mix(fill, painter->palette->background, 0.35),
+        tt_paint_block(painter->cr, box, painter->palette,
+                       tt_palette_mix(fill, painter->palette->background, 0.35),
                        bar->call.function == self->function);
         if (!has_room(painter, &box))
             continue;
-        g_autofree char *name = tt_describe_name(session, bar->call.function);
+        g_autofree char *name =
+            tt_paint_fit_label(painter->layout, box, tt_labels_of(session), bar->call.function);
         g_autofree char *time = tt_units_time(&session->info, (double)bar->call.duration);
         tt_paint_block_label(painter->cr, painter->layout, box, name, time);
     }
@@ -151,13 +152,16 @@ static void draw_phases(const Painter *painter, const TtStripRow *row) {
     for (guint i = 0; i < phases->len; i++) {
         const TtPhase *phase = &g_array_index(phases, TtPhase, i);
         TtBox box = tt_strip_place(painter->self, row, phase->when);
-        g_autofree char *name = tt_strip_phase_name(painter->self, phase);
-        if (!name)
+        if (phase->hottest == TT_NO_ID)
             continue;
         tt_paint_fill(painter->cr, box, 3, palette->background);
         tt_paint_outline(painter->cr, box, 3, 1, tt_palette_mix(palette->grid, palette->line, 0.4));
-        if (has_room(painter, &box))
-            tt_paint_block_label(painter->cr, painter->layout, box, name, "");
+        if (!has_room(painter, &box))
+            continue;
+        g_autofree char *name =
+            tt_paint_fit_label(painter->layout, box, tt_labels_of(painter->self->model->session),
+                               tt_phase_namesake(phase));
+        tt_paint_block_label(painter->cr, painter->layout, box, name, "");
     }
 }
 

@@ -54,7 +54,6 @@ void tt_strip_draw(TtCanvas *canvas, cairo_t *cr, const TtPalette *palette);
 // strip-words.c
 const TtBar *tt_strip_bar_at(TtStripCanvas *self, const TtStripRow *row, gint64 moment);
 const TtPhase *tt_strip_phase_at(TtStripCanvas *self, gint64 moment);
-char *tt_strip_phase_name(TtStripCanvas *self, const TtPhase *phase); // NULL if nothing ran.
 char *tt_strip_describe_row(TtStripCanvas *self, const TtStripRow *row, gint64 moment);
 char *tt_strip_describe(TtCanvas *canvas, TtPoint point);
 void tt_strip_expose(TtCanvas *canvas);

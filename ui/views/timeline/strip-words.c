@@ -33,20 +33,13 @@ const TtPhase *tt_strip_phase_at(TtStripCanvas *self, gint64 moment) {
     return phase;
 }
 
-char *tt_strip_phase_name(TtStripCanvas *self, const TtPhase *phase) {
-    TtId function = phase->mark != TT_NO_ID ? phase->mark : phase->hottest;
-    return function == TT_NO_ID ? NULL : tt_describe_name(self->model->session, function);
-}
-
 static char *describe_phase(TtStripCanvas *self, const TtPhase *phase) {
-    g_autofree char *name = tt_strip_phase_name(self, phase);
-    if (!name)
+    if (phase->hottest == TT_NO_ID)
         return NULL;
+    g_autofree char *name = tt_describe_name(self->model->session, tt_phase_namesake(phase));
     GString *text = g_string_new(name);
     tt_describe_add(text, _("Phase"), tt_time_range_describe(phase->when));
-    if (phase->hottest != TT_NO_ID)
-        tt_describe_add(text, _("Mostly in"),
-                        tt_describe_name(self->model->session, phase->hottest));
+    tt_describe_add(text, _("Mostly in"), tt_describe_name(self->model->session, phase->hottest));
     tt_describe_add(text, _("Busy threads"), g_strdup_printf("%.1f", phase->activity.running));
     return g_string_free(text, FALSE);
 }
