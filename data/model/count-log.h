@@ -4,7 +4,7 @@
 
 #include "data/model/session.h"
 
-enum { TT_COUNT_LOG_ROWS = 2000000 };
+enum { TT_COUNT_LOG_ROWS = 1200000 };
 
 typedef struct TtCountLog TtCountLog;
 

@@ -9,7 +9,7 @@
 
 #include "data/model/session.h"
 
-enum { TT_SAMPLE_LOG_ROWS = 400000 };
+enum { TT_SAMPLE_LOG_ROWS = 250000 };
 
 typedef struct TtSampleLog TtSampleLog;
 
