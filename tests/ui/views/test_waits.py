@@ -11,11 +11,12 @@ class Waits(ViewsCase):
         window.click("overview-elapsed-summary")
         window.wait(lambda: "Lock: big" in window.names("waits"), "the lock")
         self.assertNotIn("Condition: jobs", window.names("waits"))
-        window.click(window.find(within="waits", text="Lock: big"))
-        window.shows("held while running in flush_log", within="wait-details")
+        window.click("Lock: big", within="waits")
+        window.expect(lambda: window.names("wait-details")[:1],
+                      ["held while running in flush_log ← logger"])
         window.click("idle-waits")
         window.expect(lambda: window.names("waits")[:1], ["Condition: jobs"])
-        window.click(window.find(within="wait-details", text="called by pool_worker"), count=2)
+        window.click("called by pool_worker", within="wait-details", count=2)
         window.shows("waiting.c", within="source")
 
     def test_processes_stand_below_their_parents(self):
@@ -25,7 +26,7 @@ class Waits(ViewsCase):
         window.click("process-tree")
         window.expect(lambda: [name for name in window.names("processes") if "sh" not in name],
                       ["sleep 0.3", "sleep 0.05"])
-        window.click(window.find(within="processes", text="sleep 0.3"), count=2)
+        window.click("sleep 0.3", within="processes", count=2)
         window.expect(lambda: window.names("processes"), ["sleep 0.3"])
 
 
