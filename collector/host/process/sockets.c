@@ -165,6 +165,8 @@ static void read_unix(TtSockets *sockets, guint64 inode) {
     gboolean accepted = address && peer;
     if (!address && peer)
         address = ask_about_unix(peer, &peer, &(gboolean){FALSE});
+    // Until the server accepts it, it has no peer.
+    if (address || peer)
     remember(sockets, inode, "unix", address, listens, accepted);
 }
 
@@ -178,10 +180,11 @@ const TtSocket *tt_sockets_find(TtSockets *sockets, GPid tid, const char *link, 
     getxattr(link, "system.sockprotoname", protocol, sizeof protocol - 1);
     gboolean is_six = g_str_has_suffix(protocol, "v6");
     g_free(sockets->unlisted.name);
+    // Such as "TCPv6" or "UNIX-STREAM".
     char *name = sockets->unlisted.name =
-        *protocol ? g_ascii_strdown(protocol, (gssize)strlen(protocol) - (is_six ? 2 : 0)) : NULL;
+        *protocol ? g_ascii_strdown(protocol, (gssize)strcspn(protocol, "v-")) : NULL;
     gint64 now = g_get_monotonic_time();
-    if (g_str_has_prefix(protocol, "UNIX")) {
+    if (g_strcmp0(name, "unix") == 0) {
         read_unix(sockets, inode);
     } else if ((g_strcmp0(name, "tcp") == 0 || g_strcmp0(name, "udp") == 0) &&
                sockets->paid_until - now < (gint64)ALLOWANCE_MICROSECONDS * TIME_PARTS) {

@@ -87,8 +87,10 @@ static void pay(TtThreadAccount *account, const TtAccountEntry *entry, gint64 ru
     TtSampleExtent *extent = &totals->extent;
     running = (gint64)((double)MAX(running, 0) * entry->measured);
     waiting = (gint64)((double)MAX(waiting, 0) * entry->measured);
-    if (!entry->path)
+    if (!entry->path) {
         extent->overhead += running + waiting;
+        tt_wait_log_pay_overhead(totals->waits, entry->time, running + waiting);
+    }
     if (!entry->path || running + waiting == 0)
         return;
     // A sample stands for the time that leads up to it.

@@ -2,7 +2,11 @@
 
 #include "data/model/wait-writer.h"
 
-enum { SLICES = 4096 };
+enum {
+    SLICES = 4096,
+    // A short wait that was hit by chance stands for others about as far around it.
+    BLUR_NANOSECONDS = 20000000,
+};
 
 typedef enum {
     LOCKED,
@@ -97,9 +101,11 @@ TtElapsedShare *tt_elapsed_shares(const TtSession *session) {
             const TtWaitSpan *span = tt_wait_span(session, id);
             const TtWaitSite *site = tt_wait_site(session, span->site);
             Claims *of = &claims[rank_of(site)];
-            double from = (double)(span->start - first) / width;
-            double to = MIN((double)(span->end - first) / width, SLICES);
-            double threads = (double)span->time / (double)(span->end - span->start);
+            gint64 blur = span->estimated ? BLUR_NANOSECONDS : 0;
+            gint64 start = MAX(span->start - blur, first), end = MIN(span->end + blur, last);
+            double from = (double)(start - first) / width;
+            double to = MIN((double)(end - first) / width, SLICES);
+            double threads = (double)span->time / (double)(end - start);
             if (site->waiter != TT_NO_ID || from >= to)
                 continue;
             if (pass == 0) {

@@ -10,6 +10,9 @@
 // Of a lock's holders, the part that must be in a function for the lock to be "held in" it.
 #define MOST_HOLDERS 0.75
 
+// A wait that this part of the elapsed time went to is never set aside.
+#define MUCH_OF_RUN 0.25
+
 // Frames further out are not compared.
 enum { DEEPEST_HOLDER = 64 };
 
@@ -146,18 +149,19 @@ static void count_waits(Sum *sum) {
 }
 
 // A thread that waits for one connection is in the middle of a request. Other waits hold work up
-// only while nothing else goes on, or while the thread holds a lock that another needs.
-static gboolean is_idle(const Sum *sum) {
+// only while nothing else goes on, or while the thread holds a lock that another needs. Those
+// that were never seen singly were the short waits of a busy thread.
+static gboolean is_idle(const TtWaitList *list, const Sum *sum) {
     const TtWaitRow *row = &sum->row;
     gint64 half = row->time / 2;
     if (tt_wait_interrupts_work(&(TtWaitSite){.kind = row->kind, .flags = row->flags}) ||
-        sum->holding > half)
+        sum->holding > half || isnan(row->count))
         return FALSE;
     if (row->flags & TT_WAIT_FOR_CLIENTS || sum->woken < half)
         return TRUE;
     if (row->kind == TT_WAIT_SOCKET && !(row->flags & TT_WAIT_SEVERAL))
         return FALSE;
-    return sum->foremost < (double)half;
+    return sum->foremost < (double)half && row->elapsed < MUCH_OF_RUN * list->elapsed;
 }
 
 static int longest_holder_first(gconstpointer left, gconstpointer right) {
@@ -209,7 +213,7 @@ static void clear_row(gpointer row) {
 static void finish_row(TtWaitList *list, Sum *sum) {
     TtWaitRow *row = &sum->row;
     count_waits(sum);
-    row->is_idle = is_idle(sum);
+    row->is_idle = is_idle(list, sum);
     g_array_sort(row->holders, longest_holder_first);
     row->held_in = find_held_in(list, row->holders);
     list->blocking += !row->is_idle;
@@ -245,6 +249,8 @@ static void sum_up(TtWaitList *list) {
     }
     for (TtId id = 0; id < count; id++) {
         const TtWaitSite *site = tt_wait_site(session, id);
+        if (site->flags & TT_WAIT_OVERHEAD)
+            continue;
         list->elapsed += shares[id].elapsed;
         list->running += site->kind == TT_WAIT_NONE ? shares[id].elapsed : 0;
         if (site->waiter != TT_NO_ID || site->kind == TT_WAIT_NONE)

@@ -81,8 +81,12 @@ static char *path_text(const TtWaitList *list, TtWaitPlace place, guint callers,
     if (place.call != TT_NO_ID)
         append_frame(text, list->session, place.call, FALSE);
     TtId at = place.caller;
-    for (guint i = 0; at != TT_NO_ID && i < callers; i++, at = tt_wait_list_caller(list, at))
-        append_frame(text, list->session, at, with_line && i == 0);
+    for (guint i = 0; at != TT_NO_ID && i < callers; at = tt_wait_list_caller(list, at)) {
+        // In a stripped program, the few names tell more than the addresses between them.
+        if (i > 0 && callers < G_MAXUINT && strstr(tt_wait_frame_name(list->session, at), "+0x"))
+            continue;
+        append_frame(text, list->session, at, i++ == 0 && with_line);
+    }
     if (at != TT_NO_ID && callers > 1)
         g_string_append(text, " ← …");
     return g_string_free(text, text->len == 0);

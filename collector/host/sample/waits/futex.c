@@ -44,7 +44,7 @@ static const struct {
     {"poll", TT_WAIT_EVENT, 0},
 };
 
-// Python's global lock is built of a condition.
+// Python's global lock is built of a condition and a mutex, which lie in `_PyRuntime`.
 static const char *const taking_gil[] = {"take_gil", "PyEval_RestoreThread", "PyEval_AcquireThread",
                                          NULL};
 
@@ -92,10 +92,6 @@ char *tt_futex_classify(TtWaitCall *call, const GArray *path, TtAddressSpace *sp
     if (!call->futex && call->kind != TT_WAIT_OTHER)
         return NULL;
     gboolean has_sign = find_sign(call, path);
-    if (takes_gil(path) && has_sign) {
-        *call = (TtWaitCall){.kind = TT_WAIT_LOCK};
-        return g_strdup("GIL");
-    }
     if (!call->futex)
         return NULL;
     const TtCodeModule *module = function_at(path, 0)->module;
@@ -107,6 +103,10 @@ char *tt_futex_classify(TtWaitCall *call, const GArray *path, TtAddressSpace *sp
     if (call->flags & TT_WAIT_READ_WRITE)
         address = (address - RWLOCK_FUTEXES) & ~(guint64)7;
     const char *symbol = tt_address_space_variable_at(space, address, &offset);
+    if (has_sign && (takes_gil(path) || g_strcmp0(symbol, "_PyRuntime") == 0) && call->kind != TT_WAIT_THREAD) {
+        *call = (TtWaitCall){.kind = TT_WAIT_LOCK};
+        return g_strdup("GIL");
+    }
     if (!symbol)
         return NULL;
     g_autofree char *demangled = tt_demangle(symbol);

@@ -49,6 +49,7 @@ struct TtWaitLog {
     // The running and the time in line of the latest samples, which are of one thread.
     TtId busy_thread, busy_root;
     TtWaitSpan running, ready;
+    TtWaitSpan overhead; // Of any thread.
 };
 
 static void free_thread(gpointer data) {
@@ -253,6 +254,18 @@ static void pay_sample(TtWaitLog *log, const TtWaitPayment *payment) {
     stretch(&log->ready, payment, payment->waiting);
 }
 
+static void end_overhead(TtWaitLog *log) {
+    add_span(log, NULL, (TtWaitSite){TT_NO_ID, TT_NO_ID, TT_WAIT_NONE, TT_WAIT_OVERHEAD, NULL, TT_NO_ID}, log->overhead);
+    log->overhead = (TtWaitSpan){0};
+}
+
+void tt_wait_log_pay_overhead(TtWaitLog *log, gint64 end, gint64 time) {
+    TtWaitPayment payment = {.from = end - log->origin - time, .to = end - log->origin};
+    if (MAX(payment.to, log->overhead.end) - MIN(payment.from, log->overhead.start) > STRETCH_NANOSECONDS)
+        end_overhead(log);
+    stretch(&log->overhead, &payment, time);
+}
+
 void tt_wait_log_pay(TtWaitLog *log, const TtWaitPayment *payment) {
     TtLoggedWait *wait = payment->wait;
     if (wait) {
@@ -313,7 +326,7 @@ void tt_wait_log_reset(TtWaitLog *log, gint64 origin) {
             g_array_set_size(wait->holdings, 0);
     }
     log->origin = origin;
-    log->running = log->ready = (TtWaitSpan){0};
+    log->running = log->ready = log->overhead = (TtWaitSpan){0};
     tt_wait_store_forget_spans(log->store);
 }
 
@@ -322,6 +335,7 @@ void tt_wait_log_build(TtWaitLog *log, const TtCallLinks *links, const TtSession
     g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(TtWaitSpan));
     GHashTableIter waits;
     end_stretch(log);
+    end_overhead(log);
     g_hash_table_iter_init(&waits, log->waits);
     for (TtLoggedWait *wait; g_hash_table_iter_next(&waits, (gpointer *)&wait, NULL);)
         write_wait(wait, spans);

@@ -48,6 +48,10 @@ typedef struct {
 
 void tt_wait_log_pay(TtWaitLog *log, const TtWaitPayment *payment);
 
+// Time in Ticktree's runtime up to the monotonic time `end`. No other thread's wait is to blame
+// for it.
+void tt_wait_log_pay_overhead(TtWaitLog *log, gint64 end, gint64 time);
+
 // No more time will be paid to it. This frees it.
 void tt_logged_wait_close(TtLoggedWait *wait);
 
