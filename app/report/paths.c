@@ -195,6 +195,8 @@ void tt_report_waits(const TtReport *report) {
         return;
     }
     g_autoptr(GArray) waits = tt_top_waits(session, MIN(report->limit, MOST_WAITS));
+    if (waits->len == 0)
+        return;
     g_autoptr(TtTextTable) table = tt_text_table_new();
     tt_text_table_add_figures(table, _("Waiting"));
     tt_text_table_add_figures(table, "%");
@@ -209,7 +211,7 @@ void tt_report_waits(const TtReport *report) {
                            tt_units_percent((double)wait->waiting / (double)session->waiting));
         tt_text_table_take(table, g_strjoin(" ← ", name, caller, NULL));
     }
-    tt_text_title(report, _("Most waiting; --event waiting shows all of it"));
+    tt_text_title(report, session->wait_spans->len > 0 ? _("Most waiting that holds work up; --show waits tells more") : _("Most waiting; --event waiting shows all of it"));
     tt_text_table_print(table, report->out);
 }
 

@@ -1,5 +1,6 @@
 #include "data/analysis/findings/top-waits.h"
 
+#include "data/analysis/waits/wait-list.h"
 #include "data/util/hash.h"
 
 #include <string.h>
@@ -63,24 +64,46 @@ static int longest_first(gconstpointer left, gconstpointer right) {
     return (a->caller > b->caller) - (a->caller < b->caller);
 }
 
-GArray *tt_top_waits(const TtSession *session, guint count) {
+static void add_wait(GHashTable *sums, TtId function, TtId caller, gint64 waiting) {
+    TtWait wanted = {function, caller, 0};
+    TtWait *sum = g_hash_table_lookup(sums, &wanted);
+    if (!sum)
+        g_hash_table_add(sums, sum = g_memdup2(&wanted, sizeof wanted));
+    sum->waiting = tt_figure_add(sum->waiting, waiting);
+}
+
+static void add_all_waiting(GHashTable *sums, const TtSession *session) {
     g_autofree TtId *entries = find_entries(session);
-    g_autoptr(GHashTable) sums = g_hash_table_new_full(hash_wait, same_wait, g_free, NULL);
     for (TtId id = 0; id < session->nodes->len; id++) {
         gint64 waiting = tt_session_node(session, id)->waiting_func;
-        if (waiting <= 0)
-            continue;
         const TtNode *entry = tt_session_node(session, entries[id]);
-        TtWait wanted = {entry->function,
-                         entry->parent == TT_NO_ID
-                             ? TT_NO_ID
-                             : tt_session_node(session, entry->parent)->function,
-                         0};
-        TtWait *sum = g_hash_table_lookup(sums, &wanted);
-        if (!sum)
-            g_hash_table_add(sums, sum = g_memdup2(&wanted, sizeof wanted));
-        sum->waiting = tt_figure_add(sum->waiting, waiting);
+        if (waiting > 0)
+            add_wait(sums, entry->function,
+                     entry->parent == TT_NO_ID ? TT_NO_ID
+                                               : tt_session_node(session, entry->parent)->function,
+                     waiting);
     }
+}
+
+static void add_blocking_waits(GHashTable *sums, const TtSession *session) {
+    g_autoptr(TtWaitList) list = tt_wait_list_new(session);
+    for (guint i = 0; i < list->blocking; i++) {
+        const TtWaitRow *row = tt_wait_list_row(list, i);
+        TtId caller = row->place.caller == TT_NO_ID ? TT_NO_ID : tt_wait_list_function(list, row->place);
+        TtId call = row->place.call == TT_NO_ID ? TT_NO_ID : tt_wait_frame(session, row->place.call)->function;
+        if (call != TT_NO_ID)
+            add_wait(sums, call, caller, row->time);
+        else if (caller != TT_NO_ID)
+            add_wait(sums, caller, TT_NO_ID, row->time);
+    }
+}
+
+GArray *tt_top_waits(const TtSession *session, guint count) {
+    g_autoptr(GHashTable) sums = g_hash_table_new_full(hash_wait, same_wait, g_free, NULL);
+    if (session->wait_spans->len > 0)
+        add_blocking_waits(sums, session);
+    else
+        add_all_waiting(sums, session);
     GArray *waits = g_array_new(FALSE, FALSE, sizeof(TtWait));
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, sums);

@@ -14,5 +14,6 @@ typedef struct {
 // Whether the session shows running time, and has enough waiting beside it to list the waits.
 gboolean tt_waits_are_notable(const TtSession *session);
 
-// A new array of at most `count` TtWait, the longest first, without the very smallest.
+// A new array of at most `count` TtWait, the longest first, without the very smallest. If
+// the session says what was waited for, only those in calls that held work up count.
 GArray *tt_top_waits(const TtSession *session, guint count);
