@@ -211,7 +211,9 @@ void tt_report_waits(const TtReport *report) {
                            tt_units_percent((double)wait->waiting / (double)session->waiting));
         tt_text_table_take(table, g_strjoin(" ← ", name, caller, NULL));
     }
-    tt_text_title(report, session->wait_spans->len > 0 ? _("Most waiting that holds work up; --show waits tells more") : _("Most waiting; --event waiting shows all of it"));
+    tt_text_title(report, session->wait_spans->len > 0
+                              ? _("Most waiting that holds work up; --show waits tells more")
+                              : _("Most waiting; --event waiting shows all of it"));
     tt_text_table_print(table, report->out);
 }
 

@@ -32,7 +32,7 @@ typedef enum {
     TT_WAIT_HAS_OWNER = 1 << 4,    // The lock records the thread that holds it,
     TT_WAIT_READ_WRITE = 1 << 5,   // though one of this sort records only a writer.
     TT_WAIT_HELD_BRIEFLY = 1 << 6, // A holder whose path is only where it takes the lock.
-    TT_WAIT_OVERHEAD = 1 << 7, // With TT_WAIT_NONE: Ticktree held the thread up.
+    TT_WAIT_OVERHEAD = 1 << 7,     // With TT_WAIT_NONE: Ticktree held the thread up.
 } TtWaitFlags;
 
 // One step of a call path. A parent comes before its children.

@@ -167,7 +167,7 @@ static void read_unix(TtSockets *sockets, guint64 inode) {
         address = ask_about_unix(peer, &peer, &(gboolean){FALSE});
     // Until the server accepts it, it has no peer.
     if (address || peer)
-    remember(sockets, inode, "unix", address, listens, accepted);
+        remember(sockets, inode, "unix", address, listens, accepted);
 }
 
 const TtSocket *tt_sockets_find(TtSockets *sockets, GPid tid, const char *link, guint64 inode) {

@@ -89,8 +89,10 @@ static void add_blocking_waits(GHashTable *sums, const TtSession *session) {
     g_autoptr(TtWaitList) list = tt_wait_list_new(session);
     for (guint i = 0; i < list->blocking; i++) {
         const TtWaitRow *row = tt_wait_list_row(list, i);
-        TtId caller = row->place.caller == TT_NO_ID ? TT_NO_ID : tt_wait_list_function(list, row->place);
-        TtId call = row->place.call == TT_NO_ID ? TT_NO_ID : tt_wait_frame(session, row->place.call)->function;
+        TtId caller =
+            row->place.caller == TT_NO_ID ? TT_NO_ID : tt_wait_list_function(list, row->place);
+        TtId call = row->place.call == TT_NO_ID ? TT_NO_ID
+                                                : tt_wait_frame(session, row->place.call)->function;
         if (call != TT_NO_ID)
             add_wait(sums, call, caller, row->time);
         else if (caller != TT_NO_ID)

@@ -136,6 +136,26 @@ static void a_long_run_keeps_its_figures_in_bounded_room(void) {
     assert_waits(session, "sleep main 2293760 2293760 655360 2 8");
 }
 
+static void rows_that_break_their_promises_are_refused(void) {
+    g_autoptr(TtSession) session = make_server();
+    TtWaitFrame *frame = (TtWaitFrame *)session->wait_frames->data;
+    TtWaitSite *site = (TtWaitSite *)session->wait_sites->data;
+    const struct {
+        guint32 *field, value;
+    } faults[] = {{&frame->parent, 0},
+                  {&frame->function, TT_NO_ID},
+                  {&site->waiter, 0},
+                  {&site->kind, TT_WAIT_KIND_COUNT}};
+    for (gsize i = 0; i < G_N_ELEMENTS(faults); i++) {
+        guint32 right = *faults[i].field;
+        *faults[i].field = faults[i].value;
+        g_assert_false(tt_waits_are_valid(session));
+        *faults[i].field = right;
+    }
+    g_array_index(session->wait_spans, TtWaitSpan, 0).end = 0;
+    g_assert_false(tt_waits_are_valid(session));
+}
+
 static void processes_stand_below_their_parents_by_time(void) {
     static const struct {
         TtId parent;
@@ -167,6 +187,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/waits/merge", merged_runs_follow_each_other);
     g_test_add_func("/waits/range", a_range_has_its_part_of_each_wait);
     g_test_add_func("/waits/bounded", a_long_run_keeps_its_figures_in_bounded_room);
+    g_test_add_func("/waits/invalid", rows_that_break_their_promises_are_refused);
     g_test_add_func("/waits/processes", processes_stand_below_their_parents_by_time);
     return g_test_run();
 }

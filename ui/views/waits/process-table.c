@@ -53,7 +53,12 @@ static int compare(gconstpointer left, gconstpointer right, gpointer data) {
 static void fill_command(const Rows *rows, guint index, TtCell *cell) {
     const TtProcessRow *row = &g_array_index(rows->rows, TtProcessRow, index);
     const TtProcess *process = process_of(rows, row);
-    const char *command = process->command ? process->command : _("unknown");
+    const char *whole = process->command ? process->command : _("unknown");
+    // The program's folders would leave no room for its arguments.
+    const char *slash =
+        *whole == '/' ? g_strrstr_len(whole, (gssize)strcspn(whole, " "), "/") : NULL;
+    const char *command = slash ? slash + 1 : whole;
+    cell->tooltip = g_strdup(whole);
     cell->text =
         process->count > 1
             ? g_strdup_printf(ngettext("%s (%u process)", "%s (%u processes)", process->count),

@@ -21,7 +21,7 @@ static const TtTableColumn columns[] = {
     {"median", N_("Median"), N_("Half of the waits were shorter"), 0, 0},
     {"longest", N_("Longest"), N_("The longest wait that was seen"), 0, 0},
     {"threads", N_("Threads"), N_("How many threads waited here"), 0, TT_TABLE_COLUMN_HIDDEN},
-    {"where", N_("Where"), N_("The call that waited, and its callers"), 20,
+    {"where", N_("Where"), N_("The function that waited, and its callers"), 20,
      TT_TABLE_COLUMN_TEXT | TT_TABLE_COLUMN_EXPAND},
 };
 
@@ -71,6 +71,12 @@ static double number(gconstpointer data, guint row, guint column) {
     return figures[column];
 }
 
+// The column is narrow, and the kind already says which library function it was.
+static TtWaitPlace own_place(const TtWaitRow *wait) {
+    return wait->place.caller == TT_NO_ID ? wait->place
+                                          : (TtWaitPlace){wait->place.caller, TT_NO_ID};
+}
+
 static void fill_cell(gconstpointer data, guint row, guint column, TtCell *cell) {
     const TtWaitList *list = *((const TtWaitRows *)data)->list;
     const TtWaitRow *wait = tt_wait_rows_at(data, row);
@@ -78,7 +84,8 @@ static void fill_cell(gconstpointer data, guint row, guint column, TtCell *cell)
         g_autofree char *target = tt_wait_row_target(wait);
         cell->text = g_strjoin(": ", tt_wait_kind_label(wait->kind), target, NULL);
     } else if (column == WHERE) {
-        cell->text = tt_wait_place_text(list, wait->place, SHOWN_CALLERS);
+        cell->text = tt_wait_place_text(list, own_place(wait), SHOWN_CALLERS);
+        cell->tooltip = tt_wait_place_text(list, wait->place, TOOLTIP_CALLERS);
     } else if (column == COUNT) {
         cell->text = tt_wait_row_count(wait);
     } else if (!isnan(number(data, row, column))) {
@@ -94,7 +101,7 @@ static void fill_cell(gconstpointer data, guint row, guint column, TtCell *cell)
 
 static const char *sort_text(gconstpointer data, guint row, guint column) {
     const TtWaitRow *wait = tt_wait_rows_at(data, row);
-    TtId frame = wait->place.call != TT_NO_ID ? wait->place.call : wait->place.caller;
+    TtId frame = wait->place.caller != TT_NO_ID ? wait->place.caller : wait->place.call;
     if (column == WHAT)
         return tt_wait_kind_label(wait->kind);
     return frame == TT_NO_ID

@@ -103,7 +103,8 @@ char *tt_futex_classify(TtWaitCall *call, const GArray *path, TtAddressSpace *sp
     if (call->flags & TT_WAIT_READ_WRITE)
         address = (address - RWLOCK_FUTEXES) & ~(guint64)7;
     const char *symbol = tt_address_space_variable_at(space, address, &offset);
-    if (has_sign && (takes_gil(path) || g_strcmp0(symbol, "_PyRuntime") == 0) && call->kind != TT_WAIT_THREAD) {
+    if (has_sign && (takes_gil(path) || g_strcmp0(symbol, "_PyRuntime") == 0) &&
+        call->kind != TT_WAIT_THREAD) {
         *call = (TtWaitCall){.kind = TT_WAIT_LOCK};
         return g_strdup("GIL");
     }

@@ -255,13 +255,16 @@ static void pay_sample(TtWaitLog *log, const TtWaitPayment *payment) {
 }
 
 static void end_overhead(TtWaitLog *log) {
-    add_span(log, NULL, (TtWaitSite){TT_NO_ID, TT_NO_ID, TT_WAIT_NONE, TT_WAIT_OVERHEAD, NULL, TT_NO_ID}, log->overhead);
+    add_span(log, NULL,
+             (TtWaitSite){TT_NO_ID, TT_NO_ID, TT_WAIT_NONE, TT_WAIT_OVERHEAD, NULL, TT_NO_ID},
+             log->overhead);
     log->overhead = (TtWaitSpan){0};
 }
 
 void tt_wait_log_pay_overhead(TtWaitLog *log, gint64 end, gint64 time) {
     TtWaitPayment payment = {.from = end - log->origin - time, .to = end - log->origin};
-    if (MAX(payment.to, log->overhead.end) - MIN(payment.from, log->overhead.start) > STRETCH_NANOSECONDS)
+    if (MAX(payment.to, log->overhead.end) - MIN(payment.from, log->overhead.start) >
+        STRETCH_NANOSECONDS)
         end_overhead(log);
     stretch(&log->overhead, &payment, time);
 }

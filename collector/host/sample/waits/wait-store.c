@@ -209,10 +209,28 @@ static TtId find_thread(const TtSession *from, TtId thread, const TtSession *dra
     return found;
 }
 
-static void match_threads(TtSession *copy, const TtSession *from, const TtSession *draft) {
+// The timers know nothing of a thread that made no counted call, as when it slept throughout.
+static TtId add_thread(const TtSession *from, TtId thread, TtBuilder *builder) {
+    TtThread row = g_array_index(from->threads, TtThread, thread);
+    TtSession *draft = tt_builder_draft(builder);
+    gint32 pid =
+        row.process == TT_NO_ID ? 0 : g_array_index(from->processes, TtProcess, row.process).pid;
+    for (TtId id = draft->processes->len; pid > 0 && row.tid > 0 && row.count == 1 && id-- > 0;)
+        if (g_array_index(draft->processes, TtProcess, id).pid == pid) {
+            row.process = id;
+            tt_copy_rows(builder, draft->threads, &row, 1);
+            return draft->threads->len - 1;
+        }
+    return TT_NO_ID;
+}
+
+static void match_threads(TtSession *copy, const TtSession *from, TtBuilder *builder) {
     g_autofree TtId *ids = tt_ids_new_absent(from->threads->len);
-    for (TtId id = 0; id < from->threads->len; id++)
-        ids[id] = find_thread(from, id, draft);
+    for (TtId id = 0; id < from->threads->len; id++) {
+        ids[id] = find_thread(from, id, tt_builder_draft(builder));
+        if (ids[id] == TT_NO_ID)
+            ids[id] = add_thread(from, id, builder);
+    }
     for (TtId id = 0; id < copy->wait_sites->len; id++) {
         TtId *thread = &g_array_index(copy->wait_sites, TtWaitSite, id).thread;
         *thread = ids[MIN(*thread, from->threads->len)];
@@ -273,6 +291,6 @@ void tt_wait_store_build(TtWaitStore *store, const GArray *more, const TtCallLin
     mark_never_woken(rows, threads);
     name_frames(store, copy, links, draft);
     if (threads != draft)
-        match_threads(rows, threads, draft);
+        match_threads(rows, threads, builder);
     tt_waits_copy(builder, rows, &(TtWaitCopy){0});
 }
