@@ -35,7 +35,7 @@ typedef struct {
 } TtWaitDetails;
 
 TtWaitDetails *tt_wait_details_new(const TtWaitRows *rows, guint row);
-void tt_wait_details_free(gpointer details);
+void tt_wait_details_free(gpointer data);
 
 // Its data is TtWaitDetails.
 extern const TtTableSpec tt_wait_details_table;
