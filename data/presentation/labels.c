@@ -406,3 +406,11 @@ char *tt_label_fit_name(const char *name, const TtLabelSpace *space) {
     g_autoptr(TtLabels) labels = tt_labels_new_for_names(&name, 1);
     return tt_labels_fit(labels, 0, space);
 }
+
+char *tt_label_unless_cryptic(char *label) {
+    const char *gap = label ? strstr(label, "…") : NULL;
+    if (gap && gap != label && !g_str_has_suffix(label, "…") &&
+        g_utf8_strlen(label, -1) < 3L * FEWEST_LETTERS)
+        g_clear_pointer(&label, g_free);
+    return label;
+}

@@ -50,3 +50,7 @@ char *tt_labels_brief(TtLabels *labels, TtId function);
 
 // As tt_labels_fit() for a name that stands alone.
 char *tt_label_fit_name(const char *name, const TtLabelSpace *space);
+
+// For a box, which can do without a label. It frees one that is only a few letters from both ends,
+// as those tell a function from others but not which it is, and returns NULL in its place.
+char *tt_label_unless_cryptic(char *label);

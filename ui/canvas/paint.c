@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { TEXT_INSET = 5, FEWEST_SPLIT_LETTERS = 12 };
+enum { TEXT_INSET = 5 };
 
 void tt_paint_colour(cairo_t *cr, GdkRGBA colour) {
     gdk_cairo_set_source_rgba(cr, &colour);
@@ -78,14 +78,9 @@ void tt_paint_block(cairo_t *cr, TtBox box, const TtPalette *palette, GdkRGBA fi
                          selected ? palette->accent : palette->line);
 }
 
-// A few letters from both ends tell a function from others, but not which it is.
 char *tt_paint_fit_label(PangoLayout *layout, TtBox box, TtLabels *labels, TtId function) {
-    g_autofree char *label =
-        tt_elide_function(layout, labels, function, TT_LABEL_BRIEF, box.width - 2 * TEXT_INSET);
-    const char *gap = label ? strstr(label, "…") : NULL;
-    gboolean split = gap && gap != label && !g_str_has_suffix(label, "…");
-    return split && g_utf8_strlen(label, -1) < FEWEST_SPLIT_LETTERS ? NULL
-                                                                    : g_steal_pointer(&label);
+    return tt_label_unless_cryptic(
+        tt_elide_function(layout, labels, function, TT_LABEL_BRIEF, box.width - 2 * TEXT_INSET));
 }
 
 void tt_paint_block_label(cairo_t *cr, PangoLayout *layout, TtBox box, const char *name,

@@ -1,6 +1,6 @@
 #include "ui/dialogs/message.h"
 
-#include "ui/presentation/wording.h"
+#include "ui/presentation/control-names.h"
 
 #include <glib/gi18n.h>
 
@@ -11,7 +11,7 @@ GtkWidget *tt_message_scrolled(GtkWidget *child) {
 }
 
 void tt_message_show(GtkWidget *parent, const char *heading, const char *text) {
-    g_autofree char *valid = tt_wording_for_window(text);
+    g_autofree char *valid = tt_control_names_replace(text);
     if (!gtk_widget_get_root(parent)) {
         g_printerr("ticktree: %s\n", valid);
         return;

@@ -1,6 +1,6 @@
 #include "ui/document/page-private.h"
 
-#include "ui/presentation/wording.h"
+#include "ui/presentation/control-names.h"
 #include "ui/recording/launch.h"
 
 G_DEFINE_FINAL_TYPE(TtPage, tt_page, ADW_TYPE_BIN)
@@ -83,7 +83,7 @@ void tt_page_mark_saved(TtPage *self, const TtSession *session) {
 
 static void show_status(TtPage *self, AdwStatusPage *status, const char *title, const char *text) {
     g_autofree char *valid =
-        status == self->failure ? tt_wording_for_window(text) : g_utf8_make_valid(text, -1);
+        status == self->failure ? tt_control_names_replace(text) : g_utf8_make_valid(text, -1);
     g_autofree char *markup = g_markup_escape_text(valid, -1);
     adw_status_page_set_title(status, title);
     adw_status_page_set_description(status, markup);

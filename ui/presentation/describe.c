@@ -138,10 +138,11 @@ char *tt_describe_calls(double calls) {
 char *tt_describe_breakable(const char *name) {
     GString *text = g_string_new(NULL);
     for (const char *at = name; *at; at++) {
+        g_string_append(text, g_str_has_prefix(at, "+0x") ? "\u200b" : "");
         g_string_append_c(text, *at);
         gboolean after_word = at > name && g_ascii_isalnum(at[-1]);
         if (*at == '_' ? after_word && g_ascii_isalpha(at[1])
-                       : strchr(".:", *at) && at[1] && !strchr(".:", at[1]))
+                       : strchr(".:", *at) && at[1] && !strchr(".:0123456789", at[1]))
             g_string_append(text, "\u200b");
     }
     return g_string_free(text, FALSE);

@@ -170,6 +170,21 @@ GVariant *tt_launch_spread(GVariant *launch) {
     return g_variant_ref_sink(g_variant_dict_end(&fields));
 }
 
+// The system's libraries are counted only on request, so that request is made again.
+static char *counted_libraries(const TtSession *session) {
+    GString *names = g_string_new(NULL);
+    for (TtId id = 0; id < session->modules->len; id++) {
+        const TtModule *module = tt_session_module(session, id);
+        if (!module->functions_covered || !module->path ||
+            !g_regex_match_simple("^(/usr)?/lib(64)?/[\\w/+.-]*\\.so[\\d.]*$", module->path,
+                                  G_REGEX_RAW, 0))
+            continue;
+        g_string_append_printf(names, "%s%s", names->len ? " " : "",
+                               tt_session_module_name(session, id));
+    }
+    return g_string_free(names, FALSE);
+}
+
 GVariant *tt_launch_of_session(const TtSession *session, const char *folder) {
     const TtInfo *info = &session->info;
     if (!info->method || !info->title)
@@ -178,9 +193,14 @@ GVariant *tt_launch_of_session(const TtSession *session, const char *folder) {
     g_autofree char *program = tt_process_program(info->title);
     g_autofree char *arguments = g_strchug(g_strdup(info->title + strlen(first)));
     g_autofree char *place = tt_launch_path_text(folder ? folder : "");
-    return g_variant_ref_sink(
-        g_variant_new_parsed("{'program': <%s>, 'arguments': <%s>, 'folder': <%s>, 'runs': <%u>}",
-                             program, arguments, place, info->runs));
+    gboolean sampled = g_str_equal(info->method, "sample");
+    g_autofree char *libraries = sampled ? g_strdup("") : counted_libraries(session);
+    g_autofree char *modules = g_utf8_make_valid(libraries, -1);
+    return g_variant_ref_sink(g_variant_new_parsed(
+        "{'program': <%s>, 'arguments': <%s>, 'folder': <%s>, 'runs': <%u>, 'method': <%u>, "
+        "'time-every-call': <%b>, 'include-modules': <%s>, 'memory': <%b>}",
+        program, arguments, place, info->runs, sampled ? TT_METHOD_SAMPLE : TT_METHOD_AUTO,
+        info->every_call, modules, session->allocations->len > 0));
 }
 
 GVariant *tt_launches_recall(void) {

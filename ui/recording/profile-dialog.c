@@ -2,7 +2,7 @@
 
 #include "collector/host/process/inspect.h"
 #include "ui/dialogs/files.h"
-#include "ui/presentation/wording.h"
+#include "ui/presentation/control-names.h"
 #include "ui/recording/launch.h"
 #include "ui/recording/options-group.h"
 #include "ui/util/job.h"
@@ -60,7 +60,7 @@ static void fill_fields(TtProfileDialog *self, GVariant *launch) {
 
 static void show_verdict(TtProfileDialog *self, const char *icon, const char *style,
                          const char *text) {
-    g_autofree char *valid = tt_wording_for_window(text);
+    g_autofree char *valid = tt_control_names_replace(text);
     gtk_image_set_from_icon_name(self->icon, icon);
     gtk_widget_set_css_classes(GTK_WIDGET(self->icon), (const char *[]){style, NULL});
     gtk_label_set_text(self->verdict, valid);

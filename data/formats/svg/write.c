@@ -37,8 +37,9 @@ static void put_text(FILE *out, const char *text, glong max_characters) {
 }
 
 static char *label_for(const Picture *picture, TtId function, double characters) {
-    return tt_labels_fit(tt_labels_of(picture->session), function,
-                         &(TtLabelSpace){TT_LABEL_BRIEF, .room = characters});
+    return tt_label_unless_cryptic(
+        tt_labels_fit(tt_labels_of(picture->session), function,
+                      &(TtLabelSpace){TT_LABEL_BRIEF, .room = characters}));
 }
 
 // Each function's labels for ever less room, from which the script chooses after a zoom.

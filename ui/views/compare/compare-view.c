@@ -1,9 +1,9 @@
 #include "ui/views/compare/compare-view.h"
 
 #include "data/presentation/units.h"
+#include "ui/presentation/control-names.h"
 #include "ui/presentation/difference.h"
 #include "ui/presentation/elide.h"
-#include "ui/presentation/wording.h"
 #include "ui/views/callgraph/graph-view.h"
 #include "ui/views/compare/compare-table.h"
 #include "ui/views/flamegraph/flame-view.h"
@@ -79,7 +79,7 @@ static void show_heading(TtCompareView *self, const TtComparison *comparison) {
     }
     gtk_label_set_text(GTK_LABEL(self->baseline), baseline);
     gtk_label_set_text(GTK_LABEL(self->total), total);
-    g_autofree char *worded = tt_wording_for_window(notes->str);
+    g_autofree char *worded = tt_control_names_replace(notes->str);
     g_object_set(self->notes, "label", worded, "visible", notes->len > 0, NULL);
 }
 

@@ -2,7 +2,7 @@
 
 #include "data/demangle/demangle.h"
 #include "data/presentation/units.h"
-#include "ui/presentation/wording.h"
+#include "ui/presentation/control-names.h"
 
 #include <glib/gi18n.h>
 
@@ -40,7 +40,7 @@ static double module_number(gconstpointer data, guint row, guint column) {
 }
 
 static char *valid(const char *text) {
-    return tt_wording_for_window(text ? text : "");
+    return tt_control_names_replace(text ? text : "");
 }
 
 static void module_cell(gconstpointer data, guint row, guint column, TtCell *cell) {

@@ -8,8 +8,8 @@
 #include "data/presentation/diagnostics.h"
 #include "data/presentation/units.h"
 #include "ui/presentation/badges.h"
+#include "ui/presentation/control-names.h"
 #include "ui/presentation/describe.h"
-#include "ui/presentation/wording.h"
 #include "ui/state/shared-trees.h"
 #include "ui/views/overview/coverage.h"
 #include "ui/views/overview/findings-list.h"
@@ -76,7 +76,7 @@ static gpointer summarise(gpointer input, GCancellable *cancellable, GError **er
     for (guint i = 0; i < summary->notes->len; i++) {
         TtDiagnostic *note = &g_array_index(summary->notes, TtDiagnostic, i);
         g_autofree char *text = note->text;
-        note->text = tt_wording_for_window(text);
+        note->text = tt_control_names_replace(text);
     }
     summary->waits = tt_waits_are_notable(session) ? tt_top_waits(session, TOP_WAITS) : NULL;
     summary->calls = tt_session_has_counts(session) ? 0 : TT_UNKNOWN;

@@ -5,4 +5,4 @@
 
 // `text` as valid UTF-8, with a control's title for each option that has one. What stands in
 // quotation marks is the user's own, and stays.
-char *tt_wording_for_window(const char *text);
+char *tt_control_names_replace(const char *text);

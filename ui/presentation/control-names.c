@@ -1,4 +1,4 @@
-#include "ui/presentation/wording.h"
+#include "ui/presentation/control-names.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
@@ -19,6 +19,7 @@ static const struct {
     {"--rate", N_("Samples per Second"), NULL},
     {"--repeat", N_("Runs"), NULL},
     {"--clock", N_("Clock"), NULL},
+    {"--memory", N_("Record Allocations"), NULL},
     {"--symbols PROGRAM", N_("Choose Its Program…"), NULL},
     {"--ticks-per-second", N_("Tick Frequency…"), NULL},
 };
@@ -39,7 +40,7 @@ static gsize append_control(GString *out, const char *text) {
     return 0;
 }
 
-char *tt_wording_for_window(const char *text) {
+char *tt_control_names_replace(const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *out = g_string_new(NULL);
     gboolean quoted = FALSE;
