@@ -24,7 +24,7 @@ _ticktree_values() {
         *' --order') echo classic cluster ;;
         *' --group') echo module file namespace ;;
         'annotate --show') echo both source code ;;
-        *' --show') echo summary notes functions tree bottom-up hot-path slow-calls waits allocations processes threads modules skipped ;;
+        *' --show') echo summary notes functions tree bottom-up hot-path slow-calls timeline waits allocations processes threads modules skipped ;;
         'export -f' | 'export --format') _ticktree_listed "$program" export ;;
         'report -f' | 'report --format') echo text csv json ;;
         'diff -f' | 'diff --format') echo text json ;;

@@ -19,7 +19,7 @@
     <file>views/flamegraph/flame-view.ui</file>
     <file>views/overview/overview-view.ui</file>
     <file>views/source/source-view.ui</file>
-    <file>views/timeline/strip.ui</file>
+    <file>views/timeline/timeline-panel.ui</file>
     <file>window/shortcuts.ui</file>
     <file>window/start-page.ui</file>
     <file>window/window.ui</file>

@@ -55,7 +55,8 @@ class KnownRun(Case):
     def test_the_text_shows_threads_and_phases(self):
         text = self.ticktree("report", "--show", "timeline", "--thread", "app", RUN).stdout.decode()
         self.assertRegex(text, r"app · main +█+[▁-▇]?·+[▁-▇]?█+\n")
-        self.assertRegex(text, r"A +0.00 s +4.00 s +1.0 +load → step\nB +4.00 s +6.00 s +0.0 +pause\n"
+        self.assertRegex(text, r"A +0.00 s +4.00 s +1.0 +load → step\n"
+                               r"B +4.00 s +6.00 s +0.0 +pause\n"
                                r"C +6.00 s +10.00 s +1.0 +save → step\n")
         text = self.ticktree("report", "--show", "timeline", RUN).stdout.decode()
         self.assertRegex(text, r"\n  worker · serve {5,}[▁-█]+\n  1,000 idle threads +·+\nchild")

@@ -10,7 +10,7 @@
 #include "ui/util/gtk-internals.h"
 #include "ui/util/labels.h"
 #include "ui/views/functions/function-list.h"
-#include "ui/views/timeline/strip.h"
+#include "ui/views/timeline/timeline-panel.h"
 #include "ui/views/views.h"
 #include "ui/widgets/controls.h"
 
@@ -234,7 +234,7 @@ static void constructed(GObject *object) {
     G_OBJECT_CLASS(tt_browser_parent_class)->constructed(object);
     add_list(self);
     add_views(self);
-    tt_strip_attach(self->timeline_paned, state);
+    tt_timeline_panel_attach(self->timeline_paned, state);
     tt_filter_menu_attach(self->filter_button);
     adw_bin_set_child(self->rules_bin, g_object_new(TT_TYPE_RULE_BAR, "state", state, NULL));
     adw_bin_set_child(self->event_bin, g_object_new(TT_TYPE_EVENT_PICKER, "state", state, NULL));

@@ -74,7 +74,8 @@ static void choose_functions(Survey *survey) {
         if (place == TT_NO_ID)
             continue;
         survey->paths[id].bits[place / 64] |= (guint64)1 << place % 64;
-        survey->depths[place] = MIN(survey->depths[place], depths[id]);
+        // A thread's first function is the last resort for a name.
+        survey->depths[place] = MIN(survey->depths[place], depths[id] ? depths[id] : G_MAXUINT);
     }
 }
 

@@ -1,7 +1,7 @@
 // What the files of the strip's canvas share.
 #pragma once
 
-#include "ui/views/timeline/strip-canvas.h"
+#include "ui/views/timeline/strip.h"
 
 #include <math.h>
 
@@ -40,7 +40,7 @@ struct _TtStripCanvas {
 
 enum { TT_STRIP_SIDE = 8, TT_STRIP_INDENT = 14 };
 
-// strip-canvas.c
+// strip.c
 void tt_strip_lay_out(TtStripCanvas *self);
 void tt_strip_show_span(TtStripCanvas *self, double start, double length);
 gboolean tt_strip_is_open(TtStripCanvas *self, const TtLane *lane);

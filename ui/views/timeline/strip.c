@@ -1,237 +1,228 @@
-#include "ui/views/timeline/strip.h"
+#include "ui/views/timeline/strip-private.h"
 
-#include "data/presentation/units.h"
-#include "ui/util/settings.h"
-#include "ui/views/timeline/strip-canvas.h"
-#include "ui/widgets/controls.h"
+#include "data/analysis/filter/selection.h"
+#include "data/model/search.h"
 
-#include <glib/gi18n.h>
-
-// Until the user says otherwise, the rows take at most one part in so many of the window's height.
-enum { USUAL_PARTS = 6, DETAILED_PARTS = 3, LEAST_HEIGHT = 40 };
-
-struct _TtStrip {
-    TtView parent;
-    // From the template.
-    GtkWidget *overlay, *tools, *zoom_to_range;
-    GtkToggleButton *shown, *detailed, *compare;
-    GtkImage *arrow;
-    GtkLabel *status;
-
-    GtkPaned *paned;
-    TtStripCanvas *canvas;
-    GCancellable *job;
-    TtSession *session;    // The whole one that the canvas has, or is about to get.
-    gboolean afresh;       // It is no mere newer snapshot.
-    gboolean awaits_range; // To compare with the baseline.
+enum {
+    SHORTEST_SPAN = 1000,
+    THIN_ROW = 6,       // For bars without their names,
+    ROOMY_LINES = 7,    // which they lose where there would be more rows than this.
+    MANY_PROCESSES = 8, // With more, each starts closed.
+    WIDEST_GUTTER = 220,
 };
 
-typedef struct {
-    TtSession *session;
-    gboolean detailed;
-} Request;
+G_DEFINE_FINAL_TYPE(TtStripCanvas, tt_strip_canvas, TT_TYPE_CANVAS)
 
-G_DEFINE_FINAL_TYPE(TtStrip, tt_strip, TT_TYPE_VIEW)
-
-static TtState *state_of(TtStrip *self) {
-    return tt_view_get_state(TT_VIEW(self));
+// It stays the same from one snapshot to the next.
+static gpointer key_of(TtStripCanvas *self, const TtLane *lane) {
+    const GArray *processes = self->model->session->processes;
+    gsize pid = lane->process == TT_NO_ID
+                    ? 0
+                    : (guint32)g_array_index(processes, TtProcess, lane->process).pid;
+    return GSIZE_TO_POINTER(2 * pid + (lane->kind == TT_LANE_IDLE));
 }
 
-static void fit_height(TtStrip *self) {
-    GtkRoot *root = gtk_widget_get_root(GTK_WIDGET(self));
-    gboolean is_dragged;
-    int width, height = 0;
-    g_object_get(self->paned, "position-set", &is_dragged, NULL);
-    if (root)
-        gtk_window_get_default_size(GTK_WINDOW(root), &width, &height);
-    if (root && gtk_widget_get_height(GTK_WIDGET(root)) > 0)
-        height = gtk_widget_get_height(GTK_WIDGET(root));
-    int most =
-        height / (gtk_toggle_button_get_active(self->detailed) ? DETAILED_PARTS : USUAL_PARTS);
-    int wanted = is_dragged ? 0 : MIN(tt_strip_canvas_get_whole_height(self->canvas), most);
-    gtk_widget_set_size_request(self->overlay, -1, MAX(wanted, LEAST_HEIGHT));
+gboolean tt_strip_is_open(TtStripCanvas *self, const TtLane *lane) {
+    gboolean at_first =
+        lane->kind == TT_LANE_PROCESS && self->model->session->processes->len <= MANY_PROCESSES;
+    return at_first != g_hash_table_contains(self->toggled, key_of(self, lane));
 }
 
-static void free_request(gpointer data) {
-    g_autofree Request *request = data;
-    tt_session_unref(request->session);
+gboolean tt_strip_is_kept(TtStripCanvas *self, const TtLane *lane) {
+    TtIds threads = tt_lanes_threads(self->model->lanes, lane);
+    for (guint i = 0; self->kept && i < threads.count; i++)
+        if (threads.ids[i] != TT_NO_ID && self->kept[threads.ids[i]])
+            return TRUE;
+    return !self->kept;
 }
 
-static gpointer make_model(gpointer input, GCancellable *cancellable, GError **error) {
-    const Request *request = input;
-    return tt_strip_model_new(request->session, request->detailed);
+static void add_row(TtStripCanvas *self, TtStripRowKind kind, guint index, const GArray *bars) {
+    g_array_append_vals(self->rows, &(TtStripRow){kind, index, .bars = bars}, 1);
 }
 
-static void show_model(gpointer owner, gpointer result, const GError *error) {
-    TtStrip *self = owner;
-    tt_strip_canvas_set(self->canvas, result, gtk_toggle_button_get_active(self->detailed),
-                        !self->afresh);
-    self->afresh = FALSE;
+static void list_rows(TtStripCanvas *self) {
+    const TtStripModel *model = self->model;
+    if (model->phases->len > 1)
+        add_row(self, TT_ROW_PHASES, 0, NULL);
+    for (guint i = 0; i < model->graphs->len; i++)
+        add_row(self, TT_ROW_GRAPH, i, NULL);
+    for (guint i = 0, deepest = G_MAXUINT; i < model->lanes->lanes->len; i++) {
+        const TtLane *lane = tt_lanes_at(model->lanes, i);
+        const GPtrArray *bars = model->bars->pdata[i];
+        if (lane->depth > deepest)
+            continue;
+        deepest =
+            lane->kind == TT_LANE_THREAD || tt_strip_is_open(self, lane) ? G_MAXUINT : lane->depth;
+        add_row(self, TT_ROW_LANE, i, NULL);
+        for (guint depth = 0; depth < bars->len; depth++)
+            add_row(self, TT_ROW_BARS, i, bars->pdata[depth]);
+    }
 }
 
-static void start_model(TtStrip *self) {
-    static const TtJob job = {make_model, show_model, free_request,
-                              (GDestroyNotify)tt_strip_model_free};
-    if (!self->session || !gtk_toggle_button_get_active(self->shown))
+int tt_strip_canvas_get_whole_height(TtStripCanvas *self) {
+    const TtStripRow *last = self->rows->len ? tt_strip_row(self, self->rows->len - 1) : NULL;
+    return (int)ceil(self->line + (last ? last->y + last->height : 0)) + TT_STRIP_SIDE / 2;
+}
+
+static void resized(TtCanvas *canvas) {
+    TtStripCanvas *self = TT_STRIP_CANVAS(canvas);
+    self->gutter = round(MIN(tt_canvas_bounds(canvas).width / 5, WIDEST_GUTTER));
+    double page = MAX(tt_strip_plot(self).height, 1);
+    gtk_adjustment_configure(self->down, gtk_adjustment_get_value(self->down), 0,
+                             MAX(tt_strip_canvas_get_whole_height(self) - self->line, page),
+                             self->line, page * 0.9, page);
+}
+
+void tt_strip_lay_out(TtStripCanvas *self) {
+    g_autoptr(PangoLayout) layout = tt_paint_small_layout(GTK_WIDGET(self));
+    self->line = tt_paint_measure(layout, "Ag").y + 4;
+    g_array_set_size(self->rows, 0);
+    list_rows(self);
+    gboolean is_roomy = self->detailed || self->rows->len <= ROOMY_LINES;
+    double y = 0;
+    for (guint i = 0; i < self->rows->len; i++) {
+        TtStripRow *row = &g_array_index(self->rows, TtStripRow, i);
+        row->y = y;
+        row->height = row->kind == TT_ROW_BARS && !is_roomy ? THIN_ROW : self->line;
+        if (row->kind == TT_ROW_LANE && is_roomy && tt_strip_lane(self, row)->kind != TT_LANE_IDLE)
+            row->height = round(self->line * 4 / 3);
+        y += row->height;
+    }
+    self->row = MIN(self->row, MAX(self->rows->len, 1) - 1);
+    resized(TT_CANVAS(self));
+    tt_canvas_changed(TT_CANVAS(self));
+    g_signal_emit_by_name(self, "rows-changed");
+}
+
+void tt_strip_toggle(TtStripCanvas *self, const TtLane *lane) {
+    if (!g_hash_table_remove(self->toggled, key_of(self, lane)))
+        g_hash_table_add(self->toggled, key_of(self, lane));
+    tt_strip_lay_out(self);
+}
+
+const TtStripRow *tt_strip_row_at(TtStripCanvas *self, double y) {
+    double within = y - self->line + gtk_adjustment_get_value(self->down);
+    for (guint i = 0; y >= self->line && i < self->rows->len; i++)
+        if (within < tt_strip_row(self, i)->y + tt_strip_row(self, i)->height)
+            return tt_strip_row(self, i);
+    return NULL;
+}
+
+void tt_strip_show_span(TtStripCanvas *self, double start, double length) {
+    TtInterval extent = self->model->extent;
+    double page = MIN(MAX(length, SHORTEST_SPAN), (double)tt_interval_length(extent));
+    gtk_adjustment_configure(self->across, start, (double)extent.from, (double)extent.to, page / 10,
+                             page * 0.9, page);
+    tt_canvas_changed(TT_CANVAS(self));
+}
+
+void tt_strip_canvas_show(TtStripCanvas *self, TtInterval when, gint32 tid) {
+    if (!self->model)
         return;
-    Request request = {tt_session_ref(self->session), gtk_toggle_button_get_active(self->detailed)};
-    tt_state_run(state_of(self), &job, g_memdup2(&request, sizeof request), self, &self->job);
-}
-
-// Empty for the whole run.
-static TtInterval chosen_range(TtStrip *self) {
-    const TtFilter *filter = tt_state_get_filter(state_of(self));
-    gboolean has_range =
-        tt_filter_has_range(filter) && tt_time_range_check(self->session, filter->range, NULL);
-    return has_range ? tt_timeline_snap(self->session, filter->range) : (TtInterval){0};
-}
-
-static char *describe_status(TtStrip *self) {
-    if (!tt_timeline_exists(self->session))
-        return g_strdup(_("Only the slowest calls are known, so a gap is not idle time."));
-    if (self->awaits_range)
-        return g_strdup(_("Drag over a second range to compare it with the baseline."));
-    gint64 step = tt_timeline_snap_step(self->session);
-    g_autofree char *time = tt_units_nanoseconds((double)step);
-    g_autofree char *snap =
-        step > 0 ? g_strdup_printf(_("Ranges snap to steps of about %s."), time) : NULL;
-    g_autofree char *summed = tt_units_nanoseconds((double)self->session->info.timeline.step);
-    g_autofree char *coarse = self->session->info.timeline.step > 0
-                                  ? g_strdup_printf(_("Samples are summed over %s."), summed)
-                                  : NULL;
-    return g_strchug(g_strjoin(
-        " ", tt_interval_length(chosen_range(self)) > 0 ? "" : _("Drag to select a range."),
-        snap ? snap : "", coarse, NULL));
-}
-
-static void show_controls(TtStrip *self) {
-    gboolean has_range = tt_interval_length(chosen_range(self)) > 0;
-    gboolean compares = tt_interval_length(tt_state_get_baseline_range(state_of(self))) > 0;
-    self->awaits_range &= compares;
-    g_autofree char *status = describe_status(self);
-    gtk_label_set_text(self->status, status);
-    gtk_toggle_button_set_active(self->compare, compares);
-    gtk_widget_set_sensitive(GTK_WIDGET(self->compare), has_range || compares);
-    gtk_widget_set_sensitive(self->zoom_to_range, has_range);
-}
-
-static void update(TtView *view, TtChanges changes) {
-    TtStrip *self = TT_STRIP(view);
-    TtState *state = state_of(self);
-    if (tt_state_get_whole(state) != self->session) {
-        self->afresh |= (changes & TT_CHANGE_SUBJECT) != 0;
-        g_clear_pointer(&self->session, tt_session_unref);
-        self->session = tt_session_ref(tt_state_get_whole(state));
-        start_model(self);
-    }
-    TtInterval range = chosen_range(self);
-    if (self->awaits_range && tt_interval_length(range) > 0 &&
-        !tt_interval_equal(range, tt_state_get_baseline_range(state))) {
-        self->awaits_range = FALSE;
-        tt_state_show_view(state, "compare");
-    }
-    if (changes & (TT_CHANGE_SESSION | TT_CHANGE_SELECTION | TT_CHANGE_BASELINE)) {
-        tt_strip_canvas_follow_state(self->canvas);
-        show_controls(self);
+    double length = (double)when.to - (double)when.from;
+    tt_strip_show_span(self, (double)when.from - length / 20, length * 1.1);
+    for (guint i = 0; tid && i < self->rows->len; i++) {
+        const TtStripRow *row = tt_strip_row(self, i);
+        TtId thread = row->kind == TT_ROW_LANE
+                          ? *tt_lanes_threads(self->model->lanes, tt_strip_lane(self, row)).ids
+                          : TT_NO_ID;
+        if (thread != TT_NO_ID &&
+            g_array_index(self->model->session->threads, TtThread, thread).tid == tid)
+            gtk_adjustment_set_value(self->down, row->y);
     }
 }
 
-// A view that is hidden gets no updates.
-static void on_state_changed(TtStrip *self) {
-    const TtSession *whole = tt_state_get_whole(state_of(self));
-    gtk_widget_set_visible(GTK_WIDGET(self),
-                           whole && (tt_timeline_exists(whole) || whole->slow_calls->len > 0));
+void tt_strip_canvas_follow_state(TtStripCanvas *self) {
+    if (!self->model)
+        return;
+    const TtSession *session = self->model->session;
+    self->function = tt_state_find_selection(self->state, session);
+    g_free(self->marks);
+    self->marks =
+        self->function == TT_NO_ID ? NULL : tt_lanes_mark_function(session, self->function);
+    g_autoptr(TtFilter) scope = tt_filter_new();
+    tt_filter_copy_scope(scope, tt_state_get_filter(self->state));
+    scope->lenient = TRUE;
+    g_autoptr(TtSelection) selection = tt_selection_new(session, scope, NULL, NULL);
+    g_free(self->kept);
+    self->kept = g_steal_pointer(&selection->threads);
+    if (self->anchor < 0)
+        self->range = tt_filter_has_range(scope) && tt_time_range_check(session, scope->range, NULL)
+                          ? tt_timeline_snap(session, scope->range)
+                          : (TtInterval){0};
+    tt_canvas_changed(TT_CANVAS(self));
 }
 
-static void on_show_call(TtStrip *self, const TtSession *session, const TtSlowCall *call) {
-    gtk_toggle_button_set_active(self->shown, TRUE);
-    gtk_toggle_button_set_active(self->detailed, TRUE);
-    tt_strip_canvas_show(
-        self->canvas, (TtInterval){call->start, tt_figure_add(call->start, call->duration)},
-        call->thread == TT_NO_ID ? 0 : g_array_index(session->threads, TtThread, call->thread).tid);
+void tt_strip_canvas_set(TtStripCanvas *self, TtStripModel *model, gboolean detailed,
+                         gboolean keep_place) {
+    TtInterval view = tt_strip_view(self), before = self->model ? self->model->extent : view;
+    gboolean is_at_end = view.to >= before.to - 1;
+    if (!keep_place || !self->model || (is_at_end && view.from <= before.from))
+        view = model->extent;
+    else if (is_at_end)
+        view = (TtInterval){model->extent.to - tt_interval_length(view), model->extent.to};
+    g_clear_pointer(&self->model, tt_strip_model_free);
+    self->model = model;
+    self->detailed = detailed;
+    tt_strip_show_span(self, (double)view.from, (double)tt_interval_length(view));
+    tt_strip_lay_out(self);
+    tt_strip_canvas_follow_state(self);
 }
 
-static void on_shown(TtStrip *self) {
-    gboolean is_shown = gtk_toggle_button_get_active(self->shown);
-    gtk_image_set_from_icon_name(self->arrow, is_shown ? "pan-down-symbolic" : "pan-end-symbolic");
-    gtk_widget_set_visible(self->overlay, is_shown);
-    gtk_widget_set_visible(self->tools, is_shown);
-    gtk_paned_set_position(self->paned, -1);
-    start_model(self);
+GtkAdjustment *tt_strip_canvas_get_adjustment(TtStripCanvas *self, GtkOrientation orientation) {
+    return orientation == GTK_ORIENTATION_HORIZONTAL ? self->across : self->down;
 }
 
-static void on_compare(TtStrip *self) {
-    self->awaits_range = tt_interval_length(tt_state_get_baseline_range(state_of(self))) <= 0;
-    if (self->awaits_range)
-        tt_state_set_baseline_range(state_of(self), chosen_range(self));
-    else
-        tt_state_set_baseline(state_of(self), NULL);
-}
-
-static void zoom(GtkWidget *widget, const char *name, GVariant *parameter) {
-    tt_canvas_zoom(TT_CANVAS(TT_STRIP(widget)->canvas), pow(2, g_variant_get_int32(parameter)));
-}
-
-static void on_zoom_to_range(TtStrip *self) {
-    tt_strip_canvas_show(self->canvas, chosen_range(self), 0);
-}
-
-static void on_show_all(TtStrip *self) {
-    tt_strip_canvas_show(self->canvas, (TtInterval){0, TT_TIMELINE_LIMIT}, 0);
-}
-
-void tt_strip_attach(GtkPaned *paned, TtState *state) {
-    TtStrip *self = g_object_new(TT_TYPE_STRIP, "state", state, NULL);
-    self->paned = paned;
-    self->canvas = tt_strip_canvas_new(state);
-    tt_controls_name(self->canvas, "timeline", _("Timeline of the threads"));
-    gtk_overlay_set_child(GTK_OVERLAY(self->overlay), GTK_WIDGET(self->canvas));
-    for (GtkOrientation way = GTK_ORIENTATION_HORIZONTAL; way <= GTK_ORIENTATION_VERTICAL; way++)
-        tt_controls_add_scroll_bar(self->overlay, way,
-                                   tt_strip_canvas_get_adjustment(self->canvas, way));
-    gtk_paned_set_start_child(paned, GTK_WIDGET(self));
-    g_signal_connect_object(self->canvas, "rows-changed", G_CALLBACK(fit_height), self,
-                            G_CONNECT_SWAPPED);
-    g_signal_connect_object(paned, "notify::position-set", G_CALLBACK(fit_height), self,
-                            G_CONNECT_SWAPPED);
-    g_signal_connect_object(state, "changed", G_CALLBACK(on_state_changed), self,
-                            G_CONNECT_SWAPPED);
-    g_signal_connect_object(state, "show-call", G_CALLBACK(on_show_call), self, G_CONNECT_SWAPPED);
-    g_settings_bind(tt_settings_get(), "show-timeline", self->shown, "active",
-                    G_SETTINGS_BIND_DEFAULT);
-    on_state_changed(self);
+TtStripCanvas *tt_strip_canvas_new(TtState *state) {
+    TtStripCanvas *self = g_object_new(TT_TYPE_STRIP_CANVAS, NULL);
+    self->state = state;
+    return self;
 }
 
 static void dispose(GObject *object) {
-    TtStrip *self = TT_STRIP(object);
-    tt_job_cancel(&self->job);
-    g_signal_handlers_disconnect_by_data(state_of(self), self);
-    g_clear_pointer(&self->session, tt_session_unref);
-    G_OBJECT_CLASS(tt_strip_parent_class)->dispose(object);
+    g_clear_handle_id(&TT_STRIP_CANVAS(object)->commit_timer, g_source_remove);
+    G_OBJECT_CLASS(tt_strip_canvas_parent_class)->dispose(object);
 }
 
-static void tt_strip_class_init(TtStripClass *class) {
-    GtkWidgetClass *widget = GTK_WIDGET_CLASS(class);
+static void finalize(GObject *object) {
+    TtStripCanvas *self = TT_STRIP_CANVAS(object);
+    g_clear_pointer(&self->model, tt_strip_model_free);
+    g_array_unref(self->rows);
+    g_hash_table_unref(self->toggled);
+    g_object_unref(self->across);
+    g_object_unref(self->down);
+    g_free(self->marks);
+    g_free(self->kept);
+    G_OBJECT_CLASS(tt_strip_canvas_parent_class)->finalize(object);
+}
+
+static void tt_strip_canvas_class_init(TtStripCanvasClass *class) {
+    static const TtCanvasBehaviour behaviour = {
+        .draw = tt_strip_draw,
+        .resized = resized,
+        .expose = tt_strip_expose,
+        .describe = tt_strip_describe,
+        .hover = tt_strip_hover,
+        .click = tt_strip_click,
+        .drag = tt_strip_drag,
+        .zoom = tt_strip_zoom,
+        .scroll = tt_strip_scroll,
+        .key = tt_strip_key,
+    };
+    TT_CANVAS_CLASS(class)->behaviour = &behaviour;
     G_OBJECT_CLASS(class)->dispose = dispose;
-    TT_VIEW_CLASS(class)->update = update;
-    gtk_widget_class_set_template_from_resource(widget, TT_RESOURCES "/views/timeline/strip.ui");
-    gtk_widget_class_bind_template_child(widget, TtStrip, overlay);
-    gtk_widget_class_bind_template_child(widget, TtStrip, tools);
-    gtk_widget_class_bind_template_child(widget, TtStrip, zoom_to_range);
-    gtk_widget_class_bind_template_child(widget, TtStrip, shown);
-    gtk_widget_class_bind_template_child(widget, TtStrip, detailed);
-    gtk_widget_class_bind_template_child(widget, TtStrip, compare);
-    gtk_widget_class_bind_template_child(widget, TtStrip, arrow);
-    gtk_widget_class_bind_template_child(widget, TtStrip, status);
-    gtk_widget_class_bind_template_callback(widget, on_shown);
-    gtk_widget_class_bind_template_callback(widget, start_model);
-    gtk_widget_class_bind_template_callback(widget, on_compare);
-    gtk_widget_class_bind_template_callback(widget, on_zoom_to_range);
-    gtk_widget_class_bind_template_callback(widget, on_show_all);
-    gtk_widget_class_install_action(widget, "strip.zoom", "i", zoom);
+    G_OBJECT_CLASS(class)->finalize = finalize;
+    g_signal_new("rows-changed", TT_TYPE_STRIP_CANVAS, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                 G_TYPE_NONE, 0);
 }
 
-static void tt_strip_init(TtStrip *self) {
-    gtk_widget_init_template(GTK_WIDGET(self));
-    tt_controls_complete(GTK_WIDGET(self));
+static void tt_strip_canvas_init(TtStripCanvas *self) {
+    self->rows = g_array_new(FALSE, FALSE, sizeof(TtStripRow));
+    self->toggled = g_hash_table_new(NULL, NULL);
+    self->across = tt_canvas_new_adjustment(TT_CANVAS(self));
+    self->down = tt_canvas_new_adjustment(TT_CANVAS(self));
+    self->function = TT_NO_ID;
+    self->anchor = self->moment = -1;
+    g_signal_connect(self, "dropped", G_CALLBACK(tt_strip_drop), NULL);
+    g_signal_connect(self, "notify::has-focus", G_CALLBACK(gtk_widget_queue_draw), NULL);
 }
