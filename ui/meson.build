@@ -20,6 +20,7 @@ ui_sources = files(
   'browser/event-picker.c',
   'browser/filter-controls.c',
   'browser/filter-picker.c',
+  'browser/names-bar.c',
   'browser/sidebar.c',
   'canvas/canvas.c',
   'canvas/paint.c',

@@ -18,6 +18,10 @@
       <default>'system'</default>
       <summary>Light or dark appearance</summary>
     </key>
+    <key name="show-code" type="b">
+      <default>false</default>
+      <summary>Whether machine code is shown beside the source</summary>
+    </key>
     <key name="show-functions" type="b">
       <default>true</default>
       <summary>Whether the function list is shown</summary>

@@ -212,12 +212,13 @@ void tt_annotation_print_source(const TtAnnotation *annotation) {
 }
 
 // A byte for each row: whether it is near one with figures.
-static guint8 *choose_rows(const TtListing *listing, guint context) {
+static guint8 *choose_rows(const TtCodeListing *listing, guint context) {
     guint count = listing->rows->len;
     guint8 *shown = g_new0(guint8, (gsize)count + 1);
     gboolean any = FALSE;
     for (guint i = 0, next = 0; i < count; i++) {
-        if (tt_listing_row(listing, i)->tree <= 0 && tt_listing_row(listing, i)->calls <= 0)
+        if (tt_code_listing_row(listing, i)->tree <= 0 &&
+            tt_code_listing_row(listing, i)->calls <= 0)
             continue;
         for (next = MAX(next, i - MIN(i, context)); next < count && next <= (guint64)i + context;)
             any = shown[next++] = TRUE;
@@ -225,12 +226,12 @@ static guint8 *choose_rows(const TtListing *listing, guint context) {
     return any ? shown : memset(shown, TRUE, count);
 }
 
-static char *describe_place(const TtListingRow *row) {
+static char *describe_place(const TtCodeRow *row) {
     g_autofree char *name = row->file ? g_path_get_basename(row->file) : NULL;
     return name ? g_strdup_printf("%s:%u", name, row->line) : NULL;
 }
 
-static char *describe_code(const TtSession *session, const TtListingRow *row, const char *arrow) {
+static char *describe_code(const TtSession *session, const TtCodeRow *row, const char *arrow) {
     g_autofree char *counted = row->target || row->callee == TT_NO_ID
                                    ? NULL
                                    : tt_short_name(tt_session_function(session, row->callee)->name);
@@ -240,18 +241,18 @@ static char *describe_code(const TtSession *session, const TtListingRow *row, co
 
 void tt_annotation_print_code(const TtAnnotation *annotation) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(TtListing) listing =
-        tt_listing_new(annotation->session, annotation->function, annotation->search, &error);
+    g_autoptr(TtCodeListing) listing =
+        tt_code_listing_new(annotation->session, annotation->function, annotation->search, &error);
     fputc('\n', annotation->out);
     if (!listing) {
         tt_terminal_line(annotation->out, _("No machine code is shown. %s"), error->message);
         return;
     }
-    g_auto(GStrv) arrows = tt_listing_draw_arrows(listing);
+    g_auto(GStrv) arrows = tt_code_listing_draw_arrows(listing);
     g_autofree guint8 *shown = choose_rows(listing, MIN(annotation->context, G_MAXINT / 2) * 2);
     g_autoptr(TtTextTable) table = NULL;
     for (guint i = 0; i < listing->rows->len; i++) {
-        const TtListingRow *row = tt_listing_row(listing, i);
+        const TtCodeRow *row = tt_code_listing_row(listing, i);
         if (row->heading && table) {
             tt_text_table_print(table, annotation->out);
             g_clear_pointer(&table, tt_text_table_free);

@@ -1,5 +1,6 @@
 #include "data/formats/formats.h"
 
+#include "data/analysis/inlining/inlining.h"
 #include "data/formats/common/codecs.h"
 #include "data/formats/io/input.h"
 #include "data/formats/io/output.h"
@@ -300,9 +301,11 @@ gboolean tt_formats_write(const TtSession *session, const char *format, const ch
     if (row->names_programs && !options->with_arguments && has_arguments(session))
         tt_write_note(options,
                       _("The program’s arguments are left out, since they may be secret."));
+    g_autoptr(TtSession) rows =
+        tt_inlining_apply(session, row->link_order ? TT_INLINING_NONE : TT_INLINING_AS_IS);
     g_autoptr(TtOutput) output =
         tt_output_open(path, row->is_session ? TT_OUTPUT_PRIVATE : TT_OUTPUT_SHARED, error);
-    return output && row->write(session, tt_output_stream(output), options, error) &&
+    return output && row->write(rows, tt_output_stream(output), options, error) &&
            !g_cancellable_set_error_if_cancelled(options->cancellable, error) &&
            tt_output_commit(output, options->backup, error);
 }

@@ -306,26 +306,36 @@ static void describe_coverage(GArray *notes, const TtSession *session) {
         advise(notes, _("See them with --show skipped."));
 }
 
-static void describe_names(GArray *notes, const TtSession *session) {
+TtId tt_diagnostics_nameless_module(const TtSession *session, double *share) {
     const double notable = 0.05;
-    g_autofree gint64 *nameless = g_new0(gint64, (gsize)session->modules->len + 1);
-    for (TtId id = 0; id < session->functions->len; id++) {
+    guint count = session->modules->len;
+    g_autofree gint64 *nameless = g_new0(gint64, (gsize)count + 1);
+    TtId most = count;
+    for (TtId id = 0; session->info.method && id < session->functions->len; id++) {
         const TtFunction *function = tt_session_function(session, id);
-        gint64 *sum = &nameless[MIN(function->module, session->modules->len)];
-        if (function->func > 0 && tt_function_is_nameless(function))
-            *sum = tt_figure_add(*sum, function->func);
-    }
-    for (TtId id = 0; session->info.method && id < session->modules->len; id++) {
-        double share = tt_units_share(session, nameless[id]);
-        g_autofree char *percent = share >= notable ? tt_units_percent(share) : NULL;
-        if (!percent)
+        if (function->func <= 0 || function->module == TT_NO_ID ||
+            !tt_function_is_nameless(function))
             continue;
-        note(notes, TT_DIAGNOSTIC_CAVEAT,
-             _("%s of the time is in functions of “%s” that have no names."), percent,
-             tt_session_module_name(session, id));
-        advise(notes, _("Install its debug package, set DEBUGINFOD_URLS, or give its debug file "
-                        "with --symbols. There is no need to record again."));
+        nameless[function->module] = tt_figure_add(nameless[function->module], function->func);
+        most = nameless[function->module] > nameless[most] ? function->module : most;
     }
+    double part = (double)nameless[most] / (double)MAX(session->total, 1);
+    if (share)
+        *share = part;
+    return part >= notable ? most : TT_NO_ID;
+}
+
+static void describe_names(GArray *notes, const TtSession *session) {
+    double share;
+    TtId module = tt_diagnostics_nameless_module(session, &share);
+    if (module == TT_NO_ID)
+        return;
+    g_autofree char *percent = tt_units_percent(share);
+    note(notes, TT_DIAGNOSTIC_CAVEAT,
+         _("%s of the total is in functions of “%s” that have no names."), percent,
+         tt_session_module_name(session, module));
+    advise(notes, _("Install its debug package, set DEBUGINFOD_URLS, or give its debug file with "
+                    "--symbols. There is no need to record again."));
 }
 
 static void describe_sums(GArray *notes, const TtSession *session) {

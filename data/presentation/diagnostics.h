@@ -28,3 +28,7 @@ typedef struct {
 } TtBadge;
 
 const TtBadge *tt_diagnostics_badges(gsize *count);
+
+// The recorded module whose nameless functions have most of the total, if that is notable;
+// otherwise TT_NO_ID. `share` may be NULL.
+TtId tt_diagnostics_nameless_module(const TtSession *session, double *share);

@@ -3,6 +3,7 @@
 #include "data/presentation/units.h"
 #include "ui/browser/event-picker.h"
 #include "ui/browser/filter-controls.h"
+#include "ui/browser/names-bar.h"
 #include "ui/browser/sidebar.h"
 #include "ui/presentation/badges.h"
 #include "ui/presentation/describe.h"
@@ -26,7 +27,7 @@ struct _TtBrowser {
     AdwButtonContent *warnings;
     GtkMenuButton *filter_button;
     GtkDropDown *chooser;
-    AdwBin *rules_bin, *event_bin, *marks;
+    AdwBin *rules_bin, *names_bin, *event_bin, *marks;
     GtkPaned *paned, *timeline_paned;
     GtkStack *views;
     GtkLabel *selection, *place, *totals;
@@ -237,6 +238,7 @@ static void constructed(GObject *object) {
     tt_timeline_panel_attach(self->timeline_paned, state);
     tt_filter_menu_attach(self->filter_button);
     adw_bin_set_child(self->rules_bin, g_object_new(TT_TYPE_RULE_BAR, "state", state, NULL));
+    adw_bin_set_child(self->names_bin, g_object_new(TT_TYPE_NAMES_BAR, "state", state, NULL));
     adw_bin_set_child(self->event_bin, g_object_new(TT_TYPE_EVENT_PICKER, "state", state, NULL));
     g_signal_connect_object(state, "show-view", G_CALLBACK(on_show_view), self, G_CONNECT_SWAPPED);
     g_signal_connect_object(state, "notify::busy", G_CALLBACK(on_busy), self, G_CONNECT_SWAPPED);
@@ -261,6 +263,7 @@ static void tt_browser_class_init(TtBrowserClass *class) {
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, filter_button);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, chooser);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, rules_bin);
+    gtk_widget_class_bind_template_child(widget_class, TtBrowser, names_bin);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, event_bin);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, paned);
     gtk_widget_class_bind_template_child(widget_class, TtBrowser, timeline_paned);

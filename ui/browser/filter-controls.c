@@ -44,6 +44,26 @@ static void on_selected(GSimpleAction *action, GVariant *kind, gpointer button) 
                             tt_state_get_selection(state));
 }
 
+static void set_only_own(TtState *state, gboolean only_own) {
+    TtFilter *filter = tt_filter_copy(tt_state_get_filter(state));
+    filter->only_own = only_own;
+    tt_state_set_filter(state, filter);
+}
+
+static void on_only_own(GSimpleAction *action, GVariant *value, gpointer button) {
+    set_only_own(state_around(button), g_variant_get_boolean(value));
+}
+
+static void on_inlined(GSimpleAction *action, GVariant *value, gpointer button) {
+    tt_state_set_inlining(state_around(button),
+                          g_variant_get_boolean(value) ? TT_INLINING_OWN : TT_INLINING_NONE);
+}
+
+static void on_all_inlined(GSimpleAction *action, GVariant *value, gpointer button) {
+    tt_state_set_inlining(state_around(button),
+                          g_variant_get_boolean(value) ? TT_INLINING_ALL : TT_INLINING_OWN);
+}
+
 static void on_clear(GSimpleAction *action, GVariant *parameter, gpointer button) {
     tt_state_set_filter(state_around(button), tt_filter_new());
 }
@@ -60,6 +80,26 @@ static GMenu *add_section(GMenu *menu) {
     return section;
 }
 
+static void append_switch(GMenu *menu, GActionMap *actions, const char *label, const char *name,
+                          gboolean on, gboolean usable) {
+    GSimpleAction *action = G_SIMPLE_ACTION(g_action_map_lookup_action(actions, name));
+    g_autofree char *detailed = g_strconcat("filter.", name, NULL);
+    g_simple_action_set_state(action, g_variant_new_boolean(on && usable));
+    g_simple_action_set_enabled(action, usable);
+    g_menu_append(menu, label, detailed);
+}
+
+static void add_switches(GMenu *section, GActionMap *actions, TtState *state) {
+    const TtSession *whole = tt_state_get_whole(state);
+    TtInlining inlining = tt_state_get_inlining(state);
+    append_switch(section, actions, _("Only M_y Code"), "only-own",
+                  tt_state_get_filter(state)->only_own, TRUE);
+    append_switch(section, actions, _("Inlined F_unctions"), "inlined", inlining >= TT_INLINING_OWN,
+                  tt_inlining_is_known(whole));
+    append_switch(section, actions, _("Inlined Li_brary Code Too"), "all-inlined",
+                  inlining == TT_INLINING_ALL, whole->inlined_calls->len > 0);
+}
+
 static void fill_menu(GtkMenuButton *button, gpointer actions) {
     TtState *state = state_around(button);
     const TtSession *whole = tt_state_get_whole(state);
@@ -67,6 +107,7 @@ static void fill_menu(GtkMenuButton *button, gpointer actions) {
     gboolean has_selection = tt_state_get_selection(state) != TT_NO_ID;
     g_autoptr(GMenu) menu = g_menu_new();
 
+    add_switches(add_section(menu), actions, state);
     GMenu *section = add_section(menu);
     append(section, _("Filter by _Thread…"), "pick", TT_FILTER_BY_THREAD, whole->threads->len > 0);
     append(section, _("Filter by _Process…"), "pick", TT_FILTER_BY_PROCESS,
@@ -93,6 +134,9 @@ void tt_filter_menu_attach(GtkMenuButton *button) {
         {.name = "group", .activate = on_group, .parameter_type = "i", .state = "0"},
         {.name = "pick", .activate = on_pick, .parameter_type = "i"},
         {.name = "selected", .activate = on_selected, .parameter_type = "i"},
+        {.name = "only-own", .state = "false", .change_state = on_only_own},
+        {.name = "inlined", .state = "false", .change_state = on_inlined},
+        {.name = "all-inlined", .state = "false", .change_state = on_all_inlined},
         {.name = "clear", .activate = on_clear, .parameter_type = "i"},
     };
     GSimpleActionGroup *actions = g_simple_action_group_new();
@@ -101,12 +145,16 @@ void tt_filter_menu_attach(GtkMenuButton *button) {
     gtk_menu_button_set_create_popup_func(button, fill_menu, actions, g_object_unref);
 }
 
+enum { ONLY_OWN_RULE = G_MAXINT - 1 };
+
 // The two indexes after those of the rules stand for the grouping and the range.
 static void on_lift(GtkWidget *button, gpointer index) {
     TtState *state = state_around(button);
     TtFilter *filter = tt_filter_copy(tt_state_get_filter(state));
     if (GPOINTER_TO_UINT(index) < filter->rules->len)
         g_array_remove_index(filter->rules, GPOINTER_TO_UINT(index));
+    else if (GPOINTER_TO_UINT(index) == ONLY_OWN_RULE)
+        filter->only_own = FALSE;
     else if (GPOINTER_TO_UINT(index) == filter->rules->len)
         filter->grouping = TT_GROUP_NONE;
     else
@@ -147,6 +195,8 @@ static void update(TtView *view, TtChanges changes) {
             tt_filter_rule_describe(&g_array_index(filter->rules, TtFilterRule, i));
         add_rule(rules, text, i);
     }
+    if (filter->only_own)
+        add_rule(rules, _("Only my code"), ONLY_OWN_RULE);
     if (filter->grouping != TT_GROUP_NONE)
         add_rule(rules, _(groupings[filter->grouping].rule), filter->rules->len);
     adw_bin_set_child(ADW_BIN(view), g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", rules,

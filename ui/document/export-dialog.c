@@ -90,8 +90,7 @@ void tt_export_dialog_present(TtPage *page) {
     g_signal_connect_object(page, "destroy", G_CALLBACK(gtk_window_destroy), self,
                             G_CONNECT_SWAPPED);
     self->session = tt_session_ref(tt_state_get_absolute(state));
-    gtk_widget_set_visible(self->filtered,
-                           tt_session_origin(self->session) != tt_state_get_whole(state));
+    gtk_widget_set_visible(self->filtered, !tt_filter_is_empty(tt_state_get_filter(state)));
     list_formats(self);
     gtk_window_present(GTK_WINDOW(self));
 }

@@ -1,5 +1,6 @@
 #include "ui/document/link-order-preview.h"
 
+#include "data/analysis/inlining/inlining.h"
 #include "data/analysis/link-order/link-order.h"
 #include "data/presentation/units.h"
 #include "ui/table/cell-values.h"
@@ -77,11 +78,12 @@ static void free_order(gpointer data) {
 
 static gpointer make_order(gpointer input, GCancellable *cancellable, GError **error) {
     const Order *request = input;
-    GArray *functions = tt_link_order(request->session, request->algorithm, cancellable, error);
+    g_autoptr(TtSession) session = tt_inlining_apply(request->session, TT_INLINING_NONE);
+    GArray *functions = tt_link_order(session, request->algorithm, cancellable, error);
     if (!functions)
         return NULL;
-    Order order = {tt_session_ref(request->session), request->algorithm, functions,
-                   tt_link_order_pages(request->session, functions)};
+    Order order = {tt_session_ref(session), request->algorithm, functions,
+                   tt_link_order_pages(session, functions)};
     return g_memdup2(&order, sizeof order);
 }
 

@@ -158,6 +158,7 @@ static void visited(gpointer owner, gpointer result, const GError *error) {
         if (!self->info.runs_on) // Until then it is needed to signal the program and to reap it.
             release(g_steal_pointer(&self->recording));
     }
+    tt_state_set_recording(self->state, !step->over);
     if (step->session) {
         tt_refresh_rate_note_update(&self->pace, step->session, step->cost);
         self->info.idle = self->pace.idle;

@@ -17,6 +17,8 @@ struct _TtState {
     TtInterval baseline_range;
     TtFilter *filter;
     char *event; // NULL until one is chosen.
+    TtInlining inlining;
+    gboolean recording;
     GCancellable *filter_job, *baseline_job;
     gboolean new_subject; // The next session to be shown is no mere newer snapshot.
     TtHistory *history;
@@ -47,6 +49,7 @@ typedef struct {
     TtSession *whole;
     TtFilter *filter;
     TtEventId event;
+    TtInlining inlining;
 } Filtering;
 
 enum { PROP_BUSY = 1 };
@@ -148,8 +151,8 @@ static void free_filter(gpointer data) {
 
 static gpointer apply_filter(gpointer data, GCancellable *cancellable, GError **error) {
     Filtering *input = data;
-    g_autoptr(TtSession) filtered =
-        tt_filter_apply(input->whole, input->filter, cancellable, error);
+    g_autoptr(TtSession) rows = tt_inlining_apply(input->whole, input->inlining);
+    g_autoptr(TtSession) filtered = tt_filter_apply(rows, input->filter, cancellable, error);
     if (filtered)
         tt_labels_of(filtered);
     return filtered ? tt_event_select(filtered, input->event) : NULL;
@@ -175,13 +178,16 @@ static void start_filter(TtState *self, const TtJob *job, const TtSession *whole
                          const TtFilter *filter, GCancellable **slot) {
     TtEventId event = whole ? tt_event_choose(&whole->info, self->event, TRUE) : TT_EVENT_ELAPSED;
     // A tab that has a whole session always has one to show.
-    if (!whole || (tt_filter_is_empty(filter) &&
-                   (event == whole->info.event || !is_large(whole) || !self->session))) {
+    TtInlining inlining = whole ? tt_state_get_inlining(self) : TT_INLINING_AS_IS;
+    gboolean is_quick =
+        whole && !tt_inlining_is_known(whole) && (event == whole->info.event || !is_large(whole));
+    if (!whole || (tt_filter_is_empty(filter) && (is_quick || !self->session))) {
         tt_job_cancel(slot);
-        job->done(self, whole ? tt_event_select(whole, event) : NULL, NULL);
+        g_autoptr(TtSession) rows = whole ? tt_inlining_apply(whole, inlining) : NULL;
+        job->done(self, whole ? tt_event_select(rows, event) : NULL, NULL);
         return;
     }
-    Filtering input = {tt_session_ref(whole), tt_filter_copy(filter), event};
+    Filtering input = {tt_session_ref(whole), tt_filter_copy(filter), event, inlining};
     input.filter->lenient = TRUE;
     tt_state_run(self, job, g_memdup2(&input, sizeof input), self, slot);
 }
@@ -239,6 +245,28 @@ void tt_state_set_event(TtState *self, const char *name) {
     self->event = g_strdup(name);
     if (self->whole)
         change_subject(self);
+}
+
+// Two sessions are compared by the same rows, even if only one would usually have inlined ones.
+TtInlining tt_state_get_inlining(TtState *self) {
+    TtInlining own =
+        self->whole ? tt_inlining_resolve(self->whole, self->inlining) : TT_INLINING_NONE;
+    TtInlining other =
+        self->whole_baseline ? tt_inlining_resolve(self->whole_baseline, self->inlining) : own;
+    return MIN(own, other);
+}
+
+void tt_state_set_inlining(TtState *self, TtInlining inlining) {
+    self->inlining = inlining;
+    change_subject(self);
+}
+
+gboolean tt_state_get_recording(TtState *self) {
+    return self->recording;
+}
+
+void tt_state_set_recording(TtState *self, gboolean recording) {
+    self->recording = recording;
 }
 
 void tt_state_add_filter(TtState *self, TtFilterKind kind, const TtSession *session, TtId id) {
@@ -305,7 +333,10 @@ const TtSession *tt_state_get_baseline(TtState *self) {
 
 void tt_state_set_baseline(TtState *self, const TtSession *baseline) {
     self->baseline_range = (TtInterval){0};
+    TtInlining inlining = tt_state_get_inlining(self);
     replace_session(&self->whole_baseline, baseline);
+    if (tt_state_get_inlining(self) != inlining && tt_inlining_is_known(self->whole))
+        filter_session(self);
     filter_baseline(self);
 }
 
@@ -461,6 +492,7 @@ static void tt_state_class_init(TtStateClass *class) {
 
 static void tt_state_init(TtState *self) {
     self->filter = tt_filter_new();
+    self->inlining = TT_INLINING_USUAL;
     self->history = tt_history_new();
     self->selection = TT_NO_ID;
     self->search = g_strdup("");

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "data/analysis/filter/filter.h"
+#include "data/analysis/inlining/inlining.h"
 #include "ui/util/job.h"
 
 typedef enum {
@@ -51,6 +52,15 @@ void tt_state_set_filter(TtState *self, TtFilter *filter);
 // ranking. The session follows as after a filter.
 TtEventId tt_state_get_event(TtState *self);
 void tt_state_set_event(TtState *self, const char *name);
+
+// Which inlined functions have rows; never TT_INLINING_USUAL, which it is until it is set. The
+// session follows as after a filter.
+TtInlining tt_state_get_inlining(TtState *self);
+void tt_state_set_inlining(TtState *self, TtInlining inlining);
+
+// Whether newer snapshots are still to come.
+gboolean tt_state_get_recording(TtState *self);
+void tt_state_set_recording(TtState *self, gboolean recording);
 
 // Adds a rule for a thread, process, function or module of `session`.
 void tt_state_add_filter(TtState *self, TtFilterKind kind, const TtSession *session, TtId id);

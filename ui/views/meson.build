@@ -25,6 +25,7 @@ ui_sources += files(
   'overview/overview-list.c',
   'overview/overview-view.c',
   'source/call-sites.c',
+  'source/code-pane.c',
   'source/editor.c',
   'source/source-lines.c',
   'source/source-paths.c',

@@ -13,7 +13,7 @@
 
 enum { LARGEST_PIECE = 4 << 20 };
 
-void tt_listing_free(TtListing *listing) {
+void tt_code_listing_free(TtCodeListing *listing) {
     g_array_unref(listing->rows);
     tt_elf_unref(listing->code);
     tt_elf_unref(listing->names);
@@ -21,19 +21,19 @@ void tt_listing_free(TtListing *listing) {
     g_free(listing);
 }
 
-static const char *keep_name(TtListing *listing, const char *symbol) {
+static const char *keep_name(TtCodeListing *listing, const char *symbol) {
     g_autofree char *name = tt_demangle(symbol);
     g_autofree char *brief = tt_short_name(name ? name : symbol);
     return g_string_chunk_insert(listing->strings, brief);
 }
 
 // A debug file has the names, but only the code's own file has the unwind tables and the imports.
-static const TtElfFunction *piece_at(const TtListing *listing, guint64 address) {
+static const TtElfFunction *piece_at(const TtCodeListing *listing, guint64 address) {
     const TtElfFunction *piece = tt_elf_function_at(listing->names, address);
     return piece ? piece : tt_elf_function_at(listing->code, address);
 }
 
-static const char *name_target(TtListing *listing, guint64 address) {
+static const char *name_target(TtCodeListing *listing, guint64 address) {
     const TtElfRelocation *slot = tt_elf_relocation_at(listing->code, address);
     const char *import = tt_elf_import_at(listing->code, address);
     const TtElfFunction *piece = piece_at(listing, slot && slot->target ? slot->target : address);
@@ -47,7 +47,7 @@ static gboolean is_within(const TtElfSource *source, const char *symbol) {
     return FALSE;
 }
 
-static void choose_line(TtListingRow *row) {
+static void choose_line(TtCodeRow *row) {
     const TtElfInlinedCall *call = row->source->inlined;
     row->file = row->source->file;
     row->line = row->source->line;
@@ -62,7 +62,7 @@ static void choose_line(TtListingRow *row) {
 }
 
 // `inlined`, unless it is NULL, is the symbol of the only function whose instructions are wanted.
-static void add_piece(TtListing *listing, const TtElfFunction *piece, const char *inlined,
+static void add_piece(TtCodeListing *listing, const TtElfFunction *piece, const char *inlined,
                       GArray *targets) {
     g_autoptr(GArray) instructions = tt_disassemble(listing->code, piece);
     const char *heading = keep_name(listing, piece->symbol);
@@ -71,7 +71,7 @@ static void add_piece(TtListing *listing, const TtElfFunction *piece, const char
         const TtElfSource *source = tt_elf_source_at(listing->names, instruction->address);
         if (inlined && !is_within(source, inlined))
             continue;
-        TtListingRow row = {
+        TtCodeRow row = {
             .address = instruction->address,
             .text = g_string_chunk_insert(listing->strings, instruction->text),
             .target = instruction->callee ? name_target(listing, instruction->callee) : NULL,
@@ -92,7 +92,7 @@ static int compare_pieces(gconstpointer a, gconstpointer b) {
     return tt_compare_addresses(*(gconstpointer const *)a, *(gconstpointer const *)b);
 }
 
-static GPtrArray *find_pieces(const TtListing *listing, const TtFunction *function,
+static GPtrArray *find_pieces(const TtCodeListing *listing, const TtFunction *function,
                               const GArray *times) {
     GPtrArray *pieces = g_ptr_array_new();
     for (guint i = 0; i <= times->len; i++) {
@@ -107,18 +107,19 @@ static GPtrArray *find_pieces(const TtListing *listing, const TtFunction *functi
 }
 
 // `targets` has two addresses for each row: where it jumps to, and where it ends.
-static TtListingRow *row_holding(const TtListing *listing, const GArray *targets, guint64 address) {
+static TtCodeRow *row_holding(const TtCodeListing *listing, const GArray *targets,
+                              guint64 address) {
     guint next =
-        tt_rows_below(listing->rows->data, listing->rows->len, sizeof(TtListingRow), address + 1);
+        tt_rows_below(listing->rows->data, listing->rows->len, sizeof(TtCodeRow), address + 1);
     return next && address < ((const guint64 *)targets->data)[2 * (gsize)next - 1]
-               ? &g_array_index(listing->rows, TtListingRow, next - 1)
+               ? &g_array_index(listing->rows, TtCodeRow, next - 1)
                : NULL;
 }
 
-static void add_times(TtListing *listing, const GArray *targets, const GArray *times) {
+static void add_times(TtCodeListing *listing, const GArray *targets, const GArray *times) {
     for (guint i = 0; i < times->len; i++) {
         const TtLineTime *time = &g_array_index(times, TtLineTime, i);
-        TtListingRow *row = row_holding(listing, targets, time->address);
+        TtCodeRow *row = row_holding(listing, targets, time->address);
         if (row) {
             row->func = tt_figure_add(row->func, time->func);
             row->tree = tt_figure_add(row->tree, time->tree);
@@ -126,26 +127,26 @@ static void add_times(TtListing *listing, const GArray *targets, const GArray *t
     }
 }
 
-static void add_calls(TtListing *listing, const GArray *targets, const TtSession *session,
+static void add_calls(TtCodeListing *listing, const GArray *targets, const TtSession *session,
                       TtId module) {
     g_autofree gint64 *most = g_new0(gint64, (gsize)listing->rows->len + 1);
     for (guint i = 0; i < session->location_counts->len; i++) {
         const TtLocationCount *count = &g_array_index(session->location_counts, TtLocationCount, i);
         const TtLocation *location = tt_session_location(session, count->location);
-        TtListingRow *row = tt_session_function(session, location->function)->module == module
-                                ? row_holding(listing, targets, location->address)
-                                : NULL;
+        TtCodeRow *row = tt_session_function(session, location->function)->module == module
+                             ? row_holding(listing, targets, location->address)
+                             : NULL;
         if (!row)
             continue;
-        gint64 *busiest = &most[row - tt_listing_row(listing, 0)];
+        gint64 *busiest = &most[row - tt_code_listing_row(listing, 0)];
         row->calls = tt_figure_add(MAX(row->calls, 0), count->calls);
         row->callee = count->calls > *busiest ? count->callee : row->callee;
         *busiest = MAX(*busiest, count->calls);
     }
 }
 
-static guint span_of(const TtListing *listing, guint from) {
-    guint to = tt_listing_row(listing, from)->jump_row;
+static guint span_of(const TtCodeListing *listing, guint from) {
+    guint to = tt_code_listing_row(listing, from)->jump_row;
     return MAX(from, to) - MIN(from, to);
 }
 
@@ -155,13 +156,13 @@ static int shortest_first(gconstpointer a, gconstpointer b, gpointer listing) {
 }
 
 // Short jumps get the inner lanes, and jumps to one place share theirs.
-static void add_jumps(TtListing *listing, const GArray *targets) {
+static void add_jumps(TtCodeListing *listing, const GArray *targets) {
     enum { LONGEST_ARROW = 2000 };
     g_autoptr(GArray) jumps = g_array_new(FALSE, FALSE, sizeof(guint));
-    TtListingRow *rows = (TtListingRow *)listing->rows->data;
+    TtCodeRow *rows = (TtCodeRow *)listing->rows->data;
     for (guint i = 0; i < listing->rows->len; i++) {
         guint64 address = ((const guint64 *)targets->data)[2 * (gsize)i];
-        const TtListingRow *target = address ? row_holding(listing, targets, address) : NULL;
+        const TtCodeRow *target = address ? row_holding(listing, targets, address) : NULL;
         if (!target)
             continue;
         rows[i].jump_row = (guint)(target - rows);
@@ -200,8 +201,8 @@ static TtElf *open_code(const TtModule *module, const TtModuleSearch *search, GE
     return NULL;
 }
 
-TtListing *tt_listing_new(const TtSession *session, TtId function, const TtModuleSearch *search,
-                          GError **error) {
+TtCodeListing *tt_code_listing_new(const TtSession *session, TtId function,
+                                   const TtModuleSearch *search, GError **error) {
     const TtFunction *subject = tt_session_function(session, function);
     const TtModule *module = tt_session_module_of(session, subject);
     TtElf *code = open_code(module, search, error);
@@ -209,9 +210,9 @@ TtListing *tt_listing_new(const TtSession *session, TtId function, const TtModul
         return NULL;
     TtElf *debug =
         tt_elf_has_debug_info(code) ? NULL : tt_module_files_open_debug(module, search, NULL);
-    g_autoptr(TtListing) listing = g_new(TtListing, 1);
-    *listing = (TtListing){g_array_new(FALSE, FALSE, sizeof(TtListingRow)), 0, code,
-                           debug ? debug : tt_elf_ref(code), g_string_chunk_new(4096)};
+    g_autoptr(TtCodeListing) listing = g_new(TtCodeListing, 1);
+    *listing = (TtCodeListing){g_array_new(FALSE, FALSE, sizeof(TtCodeRow)), 0, code,
+                               debug ? debug : tt_elf_ref(code), g_string_chunk_new(4096)};
     g_autofree guint8 *functions = g_new0(guint8, (gsize)session->functions->len + 1);
     functions[function] = TRUE;
     g_autofree guint8 *frames = tt_line_times_choose(session, functions);
@@ -233,14 +234,14 @@ TtListing *tt_listing_new(const TtSession *session, TtId function, const TtModul
     return g_steal_pointer(&listing);
 }
 
-gboolean tt_listing_row_is_of(const TtListingRow *row, const char *file, guint32 line) {
+gboolean tt_code_row_is_of(const TtCodeRow *row, const char *file, guint32 line) {
     for (const TtElfInlinedCall *call = row->source->inlined; call; call = call->outer)
         if (call->call_line == line && g_strcmp0(call->call_file, file) == 0)
             return TRUE;
     return row->source->line == line && g_strcmp0(row->source->file, file) == 0;
 }
 
-guint32 tt_listing_row_line_in(const TtListingRow *row, const char *file) {
+guint32 tt_code_row_line_in(const TtCodeRow *row, const char *file) {
     if (g_strcmp0(row->source->file, file) == 0)
         return row->source->line;
     for (const TtElfInlinedCall *call = row->source->inlined; call; call = call->outer)
@@ -264,16 +265,16 @@ static void draw_jump(guint8 (*cells)[TT_LISTING_LANES + 1], guint from, guint t
     cells[to][0] |= HEAD;
 }
 
-GStrv tt_listing_draw_arrows(const TtListing *listing) {
+GStrv tt_code_listing_draw_arrows(const TtCodeListing *listing) {
     static const char *const shapes[] = {" ", "│", "│", "│", "─", "┘", "┐", "┤",
                                          "─", "└", "┌", "├", "─", "┴", "┬", "┼"};
     guint count = listing->rows->len;
     g_autofree guint8 *memory = g_malloc0_n((gsize)count + 1, TT_LISTING_LANES + 1);
     guint8(*cells)[TT_LISTING_LANES + 1] = (gpointer)memory;
     for (guint i = 0; i < count; i++)
-        if (tt_listing_row(listing, i)->lane)
-            draw_jump(cells, i, tt_listing_row(listing, i)->jump_row,
-                      tt_listing_row(listing, i)->lane);
+        if (tt_code_listing_row(listing, i)->lane)
+            draw_jump(cells, i, tt_code_listing_row(listing, i)->jump_row,
+                      tt_code_listing_row(listing, i)->lane);
     GStrv arrows = g_new0(char *, (gsize)count + 1);
     for (guint i = 0; i < count; i++) {
         GString *text = g_string_new(NULL);

@@ -19,34 +19,34 @@ typedef struct {
     TtId callee;       // The function of the session that it calls most, or TT_NO_ID.
     guint jump_row;    // The row that it jumps to, or G_MAXUINT.
     guint8 lane;       // Of that jump, from 1 for the nearest to the code; 0 if it has no arrow.
-} TtListingRow;
+} TtCodeRow;
 
 typedef struct {
-    GArray *rows; // TtListingRow, in order of address.
+    GArray *rows; // TtCodeRow, in order of address.
     guint lanes;  // That are in use.
 
     // Private.
     TtElf *code, *names;
     GStringChunk *strings;
-} TtListing;
+} TtCodeListing;
 
 // The function's code with its cold pieces. For an inlined function, its instructions within the
 // hosts where samples found it. Fails with a sentence on why there is no code to show.
-TtListing *tt_listing_new(const TtSession *session, TtId function, const TtModuleSearch *search,
-                          GError **error);
-void tt_listing_free(TtListing *listing);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtListing, tt_listing_free)
+TtCodeListing *tt_code_listing_new(const TtSession *session, TtId function,
+                                   const TtModuleSearch *search, GError **error);
+void tt_code_listing_free(TtCodeListing *listing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtCodeListing, tt_code_listing_free)
 
-static inline const TtListingRow *tt_listing_row(const TtListing *listing, guint row) {
-    return &g_array_index(listing->rows, TtListingRow, row);
+static inline const TtCodeRow *tt_code_listing_row(const TtCodeListing *listing, guint row) {
+    return &g_array_index(listing->rows, TtCodeRow, row);
 }
 
 // Whether the instruction comes from that line, or from a function that is inlined there.
-gboolean tt_listing_row_is_of(const TtListingRow *row, const char *file, guint32 line);
+gboolean tt_code_row_is_of(const TtCodeRow *row, const char *file, guint32 line);
 
 // The innermost of the instruction's lines that is in `file`, or 0.
-guint32 tt_listing_row_line_in(const TtListingRow *row, const char *file);
+guint32 tt_code_row_line_in(const TtCodeRow *row, const char *file);
 
 // The arrows of the jumps, as a text of one width for each row, such as "│╭─>". Free it with
 // g_strfreev().
-GStrv tt_listing_draw_arrows(const TtListing *listing);
+GStrv tt_code_listing_draw_arrows(const TtCodeListing *listing);

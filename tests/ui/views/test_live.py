@@ -43,7 +43,7 @@ class Live(ViewsCase):
         window.gone(name="histogram-caption", text=caption)
 
         window.show_view("source")
-        self.expect_announced("source-text", "14: right")
+        self.expect_announced("source-text", "15: → step")
         window.click("source-text")
         window.key("ctrl+Home", *["Down"] * 14)
         self.expect_announced("source-text", "15: → step")

@@ -25,6 +25,27 @@ calls=4 2
 fn=step<2>
 2 600
 """
+# main calls step<1>, which calls relay, which calls step<2>.
+RELAYED = """events: Ir
+fl={source}
+fn=main
+1 2000
+cfn=step<1>
+calls=1 2
+1 600
+fn=step<1>
+2 100
+cfn=relay
+calls=1 4
+3 500
+fn=relay
+4 100
+cfn=step<2>
+calls=1 2
+4 400
+fn=step<2>
+2 400
+"""
 
 
 class Source(ViewsCase):
@@ -92,7 +113,7 @@ class Source(ViewsCase):
         self.window.show_view("source")
         for kind, calls in ("float", 30), ("double", 50):
             self.select_row(str(calls), f"tax<{kind}>")
-            self.expect_announced("source-text", "8: tax<")
+            self.expect_line(8, "tax<")
             self.assertIn(f"Calls: {calls}\n", self.window.find(name="source-text").description)
             self.expect_line(9, f"→ audit · {calls} calls")
             self.assertEqual(self.window.find(name="source-text").description.count("→"), 1)
@@ -107,6 +128,15 @@ class Source(ViewsCase):
         self.window.show_view("source")
         self.select_row("main", "main")
         self.expect_line(2, "Sum of 2 functions · 7 calls · 900")
+
+    def test_instances_that_meet_through_a_third_function_count_their_time_once(self):
+        source = self.folder / "step.cpp"
+        source.write_text("int main();\ntemplate <int N> void step() {\n}\nvoid relay();\n")
+        (self.folder / "callgrind.out").write_text(RELAYED.format(source=source))
+        self.window = self.open("callgrind.out")
+        self.window.show_view("source")
+        self.select_row("main", "main")
+        self.expect_line(2, "Sum of 2 functions · 2 calls · 600")
 
     def test_a_moved_source_can_be_located_and_a_newer_one_is_flagged(self):
         window = self.open_profile("overview")

@@ -14,8 +14,10 @@ struct _TtSourceText {
     GFile *file;
     gint64 modified;
     GCancellable *loading;
-    guint wanted_line;                          // 0 once the cursor is there.
-    guint calls_width, time_width, share_width; // In characters.
+    guint wanted_line; // 0 once the cursor is there.
+    GArray *marks;
+    guint cursor_line;                                      // As last told.
+    guint calls_width, func_width, time_width, share_width; // In characters.
 };
 
 G_DEFINE_FINAL_TYPE(TtSourceText, tt_source_text, GTK_SOURCE_TYPE_VIEW)
@@ -49,6 +51,10 @@ static char *margin_text(TtSourceText *self, const TtSourceLine *line) {
     GString *row = g_string_new(NULL);
     double share = tt_units_share(self->lines->session, line->time);
     append_column(row, calls_text(line), self->calls_width);
+    append_column(row,
+                  line->func > 0 ? tt_units_time(&self->lines->session->info, (double)line->func)
+                                 : g_strdup(""),
+                  self->func_width);
     append_column(row, time_text(self, line), self->time_width);
     append_column(
         row, isnan(share) ? g_strdup("") : tt_units_spent_share(self->lines->session, line->time),
@@ -95,6 +101,15 @@ static void on_cursor_moved(TtSourceText *self) {
                                    -1);
 }
 
+static void on_user_moved(TtSourceText *self) {
+    guint line = tt_source_text_get_line(self);
+    on_cursor_moved(self);
+    if (line == self->cursor_line)
+        return;
+    self->cursor_line = line;
+    g_signal_emit_by_name(self, "line-selected");
+}
+
 // Takes `text`.
 static glong length_of(char *text) {
     g_autofree char *taken = text;
@@ -107,13 +122,15 @@ void tt_source_text_set_lines(TtSourceText *self, TtSourceLines *lines) {
     // The longest count is the largest; a time has three digits and a unit, whatever its size.
     TtSourceLine widest = {.calls = TT_UNKNOWN, .time = 123456};
     glong time_width = length_of(time_text(self, &widest)) + 1;
-    gboolean untimed = FALSE;
+    gboolean untimed = FALSE, located = FALSE;
     for (guint i = 0; i < lines->lines->len; i++) {
         widest.calls = MAX(widest.calls, g_array_index(lines->lines, TtSourceLine, i).calls);
         untimed |= g_array_index(lines->lines, TtSourceLine, i).time == TT_UNKNOWN;
+        located |= g_array_index(lines->lines, TtSourceLine, i).func > 0;
     }
     glong unknown_width = untimed ? length_of(tt_units_count(NAN)) : 0;
     self->calls_width = length_of(calls_text(&widest));
+    self->func_width = located ? time_width + 1 : 0;
     self->time_width = MAX(time_width, unknown_width) + 1;
     self->share_width = length_of(tt_units_percent(1)) + 1;
     g_autofree char *text = margin_text(self, &widest);
@@ -127,13 +144,43 @@ void tt_source_text_set_lines(TtSourceText *self, TtSourceLines *lines) {
     on_cursor_moved(self);
 }
 
-// Call sites are tinted by their share of the time.
+const TtSourceLines *tt_source_text_get_lines(TtSourceText *self) {
+    return self->lines;
+}
+
+void tt_source_text_set_marks(TtSourceText *self, GArray *marks) {
+    g_clear_pointer(&self->marks, g_array_unref);
+    self->marks = marks;
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+static int compare_numbers(gconstpointer a, gconstpointer b) {
+    return (*(const guint *)a > *(const guint *)b) - (*(const guint *)a < *(const guint *)b);
+}
+
+static void paint_line(TtSourceText *self, GtkSnapshot *snapshot, guint index,
+                       graphene_rect_t area) {
+    enum { MARK_WIDTH = 4 };
+    TtPalette palette = tt_palette_for_widget(GTK_WIDGET(self));
+    const TtSourceLine *line = figures_of(self, index);
+    gint64 time = !line ? 0 : line->tree > 0 || !line->count ? line->tree : line->time;
+    double share = line ? tt_units_share(self->lines->session, time) : NAN;
+    GdkRGBA tint = tt_palette_heat(&palette, share);
+    tint.alpha = 0.45F;
+    if (share >= 0.001)
+        gtk_snapshot_append_color(snapshot, &tint, &area);
+    area.size.width = MARK_WIDTH;
+    if (self->marks &&
+        g_array_binary_search(self->marks, &(guint){index + 1}, compare_numbers, NULL))
+        gtk_snapshot_append_color(snapshot, &palette.accent, &area);
+}
+
+// Lines are tinted by their share of the time.
 static void snapshot_layer(GtkTextView *view, GtkTextViewLayer layer, GtkSnapshot *snapshot) {
     TtSourceText *self = TT_SOURCE_TEXT(view);
     GTK_TEXT_VIEW_CLASS(tt_source_text_parent_class)->snapshot_layer(view, layer, snapshot);
     if (layer != GTK_TEXT_VIEW_LAYER_BELOW_TEXT)
         return;
-    TtPalette palette = tt_palette_for_widget(GTK_WIDGET(self));
     GdkRectangle seen;
     GtkTextIter at;
     gtk_text_view_get_visible_rect(view, &seen);
@@ -141,13 +188,8 @@ static void snapshot_layer(GtkTextView *view, GtkTextViewLayer layer, GtkSnapsho
     int y, height;
     do {
         gtk_text_view_get_line_yrange(view, &at, &y, &height);
-        const TtSourceLine *line = figures_of(self, gtk_text_iter_get_line(&at));
-        double share = line && line->count ? tt_units_share(self->lines->session, line->time) : NAN;
-        GdkRGBA tint = tt_palette_heat(&palette, share);
-        tint.alpha = 0.45F;
-        if (share >= 0.001)
-            gtk_snapshot_append_color(snapshot, &tint,
-                                      &GRAPHENE_RECT_INIT(seen.x, y, seen.width, height));
+        paint_line(self, snapshot, gtk_text_iter_get_line(&at),
+                   GRAPHENE_RECT_INIT(seen.x, y, seen.width, height));
     } while (y < seen.y + seen.height && gtk_text_iter_forward_line(&at));
 }
 
@@ -158,10 +200,19 @@ void tt_source_text_go_to(TtSourceText *self, guint line) {
     GtkTextBuffer *buffer = buffer_of(self);
     GtkTextIter at;
     gtk_text_buffer_get_iter_at_line(buffer, &at, (int)MIN(line - 1, G_MAXINT));
+    self->cursor_line = (guint)gtk_text_iter_get_line(&at) + 1;
     gtk_text_buffer_place_cursor(buffer, &at);
     gtk_text_view_scroll_to_mark(GTK_TEXT_VIEW(self), gtk_text_buffer_get_insert(buffer), 0, TRUE,
                                  0, 0.3);
     on_cursor_moved(self);
+}
+
+void tt_source_text_step(TtSourceText *self, int step) {
+    guint line =
+        self->lines ? tt_source_lines_step(self->lines, tt_source_text_get_line(self), step) : 0;
+    tt_source_text_go_to(self, line);
+    if (line)
+        g_signal_emit_by_name(self, "line-selected");
 }
 
 // The first language takes long to load, so this has a turn of the main loop to itself.
@@ -188,7 +239,7 @@ static void on_loaded(GObject *loader, GAsyncResult *result, gpointer data) {
         g_clear_error(&error);
     if (error)
         self->modified = -1;
-    g_signal_connect_object(buffer_of(self), "cursor-moved", G_CALLBACK(on_cursor_moved), self,
+    g_signal_connect_object(buffer_of(self), "cursor-moved", G_CALLBACK(on_user_moved), self,
                             G_CONNECT_SWAPPED);
     g_signal_emit_by_name(self, "loaded", error ? error->message : NULL);
     tt_source_text_go_to(self, self->wanted_line);
@@ -230,6 +281,19 @@ void tt_source_text_load(TtSourceText *self, const char *path, gint64 modified) 
                                       NULL, on_loaded, g_object_ref(self));
 }
 
+void tt_source_text_set_text(TtSourceText *self, const char *text) {
+    if (g_strcmp0(g_object_get_data(G_OBJECT(buffer_of(self)), "text"), text) == 0)
+        return;
+    g_autoptr(GtkSourceBuffer) buffer = gtk_source_buffer_new(NULL);
+    gtk_source_buffer_set_highlight_matching_brackets(buffer, FALSE);
+    gtk_text_buffer_set_text(GTK_TEXT_BUFFER(buffer), text, -1);
+    g_object_set_data_full(G_OBJECT(buffer), "text", g_strdup(text), g_free);
+    gtk_text_view_set_buffer(GTK_TEXT_VIEW(self), GTK_TEXT_BUFFER(buffer));
+    follow_style(self);
+    g_signal_connect_object(buffer, "cursor-moved", G_CALLBACK(on_user_moved), self,
+                            G_CONNECT_SWAPPED);
+}
+
 guint tt_source_text_get_line(TtSourceText *self) {
     GtkTextIter at;
     gtk_text_buffer_get_iter_at_mark(buffer_of(self), &at,
@@ -246,8 +310,14 @@ static void dispose(GObject *object) {
     g_cancellable_cancel(self->loading);
     g_clear_object(&self->loading);
     g_clear_object(&self->file);
+    g_clear_pointer(&self->marks, g_array_unref);
     g_clear_pointer(&self->lines, tt_source_lines_free);
     G_OBJECT_CLASS(tt_source_text_parent_class)->dispose(object);
+}
+
+static void on_pressed(TtSourceText *self, int presses) {
+    if (presses == 2)
+        g_signal_emit_by_name(self, "line-activated");
 }
 
 static void constructed(GObject *object) {
@@ -263,6 +333,10 @@ static void constructed(GObject *object) {
     gtk_source_gutter_insert(
         gtk_source_view_get_gutter(GTK_SOURCE_VIEW(self), GTK_TEXT_WINDOW_LEFT), self->margin,
         GTK_SOURCE_VIEW_GUTTER_POSITION_LINES - 1);
+    GtkGesture *clicks = gtk_gesture_click_new();
+    gtk_event_controller_set_propagation_phase(GTK_EVENT_CONTROLLER(clicks), GTK_PHASE_CAPTURE);
+    g_signal_connect_swapped(clicks, "pressed", G_CALLBACK(on_pressed), self);
+    gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(clicks));
     g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
                             G_CALLBACK(follow_style), self, G_CONNECT_SWAPPED);
 }
@@ -274,6 +348,12 @@ static void tt_source_text_class_init(TtSourceTextClass *class) {
     GTK_TEXT_VIEW_CLASS(class)->snapshot_layer = snapshot_layer;
     g_signal_new("loaded", TT_TYPE_SOURCE_TEXT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
                  1, G_TYPE_STRING);
+    g_signal_new("line-selected", TT_TYPE_SOURCE_TEXT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                 G_TYPE_NONE, 0);
+    g_signal_new("line-activated", TT_TYPE_SOURCE_TEXT, G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, 0,
+                 NULL, NULL, NULL, G_TYPE_NONE, 0);
+    gtk_widget_class_add_binding_signal(GTK_WIDGET_CLASS(class), GDK_KEY_Return, 0,
+                                        "line-activated", NULL);
 }
 
 static void tt_source_text_init(TtSourceText *self) {}
