@@ -67,7 +67,7 @@ class Recording(RecordingCase):
         window.fill("program", str(self.subject))
         window.shows("-finstrument-functions hooks", within="verdict")
         window.fill("program", str(self.compile("ui/subject.c", "-static", name="static")))
-        window.shows("sampl", within="verdict")
+        window.shows("times by sampling", within="verdict")
         window.fill("environment", "VALUE")
         window.shows("NAME=value", within="verdict")
 
@@ -170,7 +170,10 @@ class Recording(RecordingCase):
         self.assert_calls(self.report("kept.ticktree"), alpha=3)
 
     def test_a_sampled_program_can_be_ended_after_its_recording(self):
-        self.subject = self.compile("ui/subject.c", "-static", name="static")
+        # A program with dmd's exception tables cannot be patched.
+        tables = self.folder / "tables.c"
+        tables.write_text('__attribute__((section(".deh_eh"))) int table;\n')
+        self.subject = self.compile("ui/subject.c", tables, name="sampled")
         window = self.launch()
         window.click("Stop Recording")
         window.shows("Recording stopped")

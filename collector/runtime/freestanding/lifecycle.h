@@ -1,10 +1,7 @@
 // How the freestanding runtime joins a recording, follows a fork, and leaves.
 #pragma once
 
-#include "collector/protocol/freestanding.h"
-#include "collector/runtime/base/system.h"
-
-TT_EXPORT extern TtPlacement ticktree_placement;
+#include <stdbool.h>
 
 #pragma GCC visibility push(hidden)
 

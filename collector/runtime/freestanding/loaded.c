@@ -4,7 +4,6 @@
 #include "collector/runtime/base/modules.h"
 #include "collector/runtime/counters/blocks.h"
 #include "collector/runtime/freestanding/counting.h"
-#include "collector/runtime/freestanding/lifecycle.h"
 #include "collector/runtime/ipc/rpc-client.h"
 #include "collector/runtime/patch/plans.h"
 

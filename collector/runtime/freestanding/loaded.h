@@ -4,6 +4,11 @@
 // debuggers of a change, which it does under its lock and before any constructor runs.
 #pragma once
 
+#include "collector/protocol/freestanding.h"
+#include "collector/runtime/base/system.h"
+
+TT_EXPORT extern TtPlacement ticktree_placement;
+
 #pragma GCC visibility push(hidden)
 
 // Comes before any use of base/link-maps.h.

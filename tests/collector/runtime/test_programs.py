@@ -47,6 +47,9 @@ def check(case, source, compiler, flags, options):
     expectations = comments(source, "expect")
     if not options and "-finstrument-functions" not in flags:
         expectations = [row for row in expectations if row[0] != "warnings"]
+    # musl runs a thread's destructors from where the thread ends, without unwinding first.
+    if compiler == "musl-gcc":
+        expectations = [row for row in expectations if (row[0], *row[2:3]) != ("edge", "destroy")]
     if not any(row[0] == "warnings" for row in expectations):
         expectations.append(["warnings", "0"])
     alone = case.execute(program, status=None)
