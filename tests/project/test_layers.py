@@ -92,7 +92,8 @@ MUTUAL = [
     # The parts of one hook, and then those of one patched call.
     ("collector/runtime/timing/",),
     ("collector/runtime/patch/", "collector/runtime/x86_64/code.",
-     "collector/runtime/x86_64/counting.", "collector/runtime/x86_64/patched."),
+     "collector/runtime/x86_64/counting.", "collector/runtime/x86_64/patched.",
+     "collector/runtime/x86_64/stub-calls."),
 ]
 TOOLKIT = r"gtk|gdk|gsk|adwaita|vte|cairo|pango"
 LIBRARIES = r"glib|gio|gobject|json-glib|elfutils|libelf|gelf|Zydis|libiberty|protobuf"

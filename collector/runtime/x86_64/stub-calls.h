@@ -69,9 +69,9 @@ TT_INLINE uintptr_t tt_stub_find_trampoline(uintptr_t target) {
         const TtArea *area = tt_patch_area_at(target);
         if (area && tt_is_cache(target))
             target = tt_jump_destination(target - TT_CACHE_AROUND);
-        if (area)
+        if (area && target)
             return tt_calls_through(target, &area->by_caller) ? target + TT_AFTER_CALL : 0;
-        target = tt_modules_hold(target) ? tt_jump_destination(target) : 0;
+        target = !area && tt_modules_hold(target) ? tt_jump_destination(target) : 0;
     }
     return 0;
 }
