@@ -43,7 +43,7 @@ class Camera:
             self.window.settle()
         path = self.folder / f"{picture}.png"
         self.window.screenshot(path, self.window.find(**target or {"type": "TtWindow"}))
-        self.desktop.run("convert", path, "-strip", "+dither", "-colors", 255, f"PNG8:{path}")
+        self.desktop.run("convert", path, "-strip", path)
 
 
 def one_hot_spot(camera):
@@ -64,6 +64,7 @@ def one_hot_spot(camera):
     window.key("F9")
     camera.take("compare")
     window.key("F9")
+    window.select("luaV_concat")
     window.click("Call Graph", within="compare")
     camera.take("view-compare", name="compare")
 
@@ -71,15 +72,13 @@ def one_hot_spot(camera):
 def a_whole_interpreter(camera):
     window = camera.open("mixed.ticktree")
     camera.take("view-overview", name="overview")
-    window.select("luaV_execute")
+    window.select("auxsort")
     window.show_view("graph")
-    camera.take("window")
-    window.click("Whole Program")
     camera.take("view-graph", name="graph")
+    window.click("Whole Program")
+    camera.take("window")
     window.show_view("flame")
     camera.take("view-flame", name="flame")
-    window.show_view("source")
-    camera.take("view-source", name="source")
     window.select("str_gsub")
     window.show_view("calls")
     camera.take("view-histogram", name="calls")
@@ -87,6 +86,19 @@ def a_whole_interpreter(camera):
     window.click("symbol-order")
     window.rows("link-order")
     camera.take("export", type="TtExportDialog")
+
+
+def threads_and_lines(camera):
+    window = camera.open("demo.ticktree")
+    window.select("look_up")
+    window.key("F9")
+    window.show_view("source")
+    camera.take("view-source", name="source")
+    window.key("F9")
+    window.show_view("flame")
+    strip = window.find(type="TtStripCanvas")
+    window.drag(strip, (strip.width * 0.45, 40), (strip.width * 0.7, 40))
+    camera.take("view-timeline")
 
 
 def main():
@@ -101,8 +113,12 @@ def main():
                 Path(folder, name).write_text(text)
                 camera.record(name.replace(".lua", ".ticktree"), "./lua", name)
             camera.record("mixed.ticktree", "--time", "str_gsub", "./lua", "mixed.lua", "400")
+            demo = shutil.copy(TESTS.parent / "app" / "demo" / "demo.c", folder)
+            desktop.run("gcc", "-O2", "-g", "-pthread", demo, "-o", Path(folder, "demo"))
+            camera.record("demo.ticktree", "./demo")
             one_hot_spot(camera)
             a_whole_interpreter(camera)
+            threads_and_lines(camera)
         finally:
             desktop.close()
 

@@ -83,15 +83,17 @@ static void take_heaviest_way(Tree *tree, TtId function) {
     }
 }
 
-// The time that does not go on to its heaviest callee. A wrapper has next to none.
+// Its func time, and what goes to other callees than the heaviest. A wrapper has next to none.
 static double own_part(const TtPruner *pruner, TtId function) {
-    double passed = 0;
+    double all = 0, heaviest = 0;
     TtIds edges = tt_pruner_edges(pruner, function, TT_CALLEES);
-    for (guint i = 0; i < edges.count; i++)
-        if (tt_pruner_end(pruner, edges.ids[i], TT_CALLEES) != function)
-            passed = MAX(passed, tt_weight(pruner->costs->edge_times[edges.ids[i]]));
-    return MAX(tt_weight(pruner->costs->trees[function]) - passed,
-               tt_weight(tt_session_function(pruner->session, function)->func));
+    for (guint i = 0; i < edges.count; i++) {
+        double time = tt_weight(pruner->costs->edge_times[edges.ids[i]]);
+        all += time;
+        heaviest = MAX(heaviest, time);
+    }
+    return MIN(tt_weight(tt_session_function(pruner->session, function)->func) + all - heaviest,
+               tt_weight(pruner->costs->trees[function]));
 }
 
 // Whether its heavy functions leave most of the room free, wrappers and all.
