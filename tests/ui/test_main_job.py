@@ -30,7 +30,7 @@ class MainJob(WindowCase):
         window.shows("Checked 540000 words", within="terminal")
         # Each word is looked up once.
         window.wait(lambda: ("look_up", "540,000") in [(row[0].split()[0], row[1])
-                                                      for row in window.rows("functions")])
+                                                       for row in window.rows("functions")])
 
         window.click("Export…")
         window.click("trace-def")

@@ -105,7 +105,8 @@ class Depth(ViewsCase):
             [first, *_] = window.wait(lambda: window.names("functions"), "the list")
             window.click(first, within="functions", button=3)
             window.click(item)
-            window.wait(lambda n=left: window.find("totals").text.startswith(f"{n:,} function"), item)
+            window.wait(lambda n=left: window.find("totals").text.startswith(f"{n:,} function"),
+                        item)
         window.settle()
         window.click("Filter the Profile")
         window.click("Show Everything")

@@ -8,7 +8,7 @@ class Waits(ViewsCase):
     def test_the_overview_leads_to_the_lock_and_its_holder(self):
         self.record(self.compile("collector/sample/programs/waiting.c", "-pthread"), "mutex")
         window = self.open("run.ticktree")
-        window.click("overview-elapsed-summary")
+        window.click("Waits", within="findings")
         window.wait(lambda: "Lock: big" in window.names("waits"), "the lock")
         self.assertNotIn("Condition: jobs", window.names("waits"))
         window.click("Lock: big", within="waits")

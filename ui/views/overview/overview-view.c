@@ -235,11 +235,16 @@ static void show_coverage(GtkWidget *row, TtTable *table, const TtSession *sessi
     tt_table_set_rows(table, session, (gpointer)session, NULL, count, TRUE);
 }
 
-static void show_elapsed(TtOverviewView *self, const TtWaitSummary *summary) {
+// Where waiting is among the findings, it has been said.
+static void show_elapsed(TtOverviewView *self, const TtWaitSummary *summary,
+                         const GArray *findings) {
+    gboolean said = FALSE;
+    for (guint i = 0; i < findings->len; i++)
+        said |= g_array_index(findings, TtFinding, i).evidence == TT_EVIDENCE_WAITS;
     g_autofree char *title = g_markup_escape_text(summary->text ? summary->text : "", -1);
     g_autofree char *subtitle = g_markup_escape_text(summary->detail ? summary->detail : "", -1);
     g_object_set(self->elapsed_row, "title", title, "subtitle", subtitle, NULL);
-    gtk_widget_set_visible(self->elapsed_list, summary->text != NULL);
+    gtk_widget_set_visible(self->elapsed_list, summary->text && !said);
 }
 
 static void on_elapsed(TtOverviewView *self) {
@@ -254,7 +259,7 @@ static void show_summary(gpointer owner, gpointer result, const GError *error) {
     guint modules = session->info.method ? session->modules->len : 0;
     tt_findings_list_show(self->findings, state_of(self), session, summary->findings);
     show_tiles(self, summary);
-    show_elapsed(self, &summary->elapsed);
+    show_elapsed(self, &summary->elapsed, summary->findings);
     show_top(self, summary);
     show_waits(self, summary);
     show_diagnostics(self, summary->notes);
