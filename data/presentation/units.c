@@ -86,7 +86,7 @@ static double whole_of(const TtSession *session) {
 
 char *tt_units_spent_share(const TtSession *session, gint64 time) {
     double bound = tt_event_bound(&session->info, session->info.event);
-    if (session->reference > 0 && time > session->reference) {
+    if (session->reference > 0 && tt_units_share(session, time) >= 1.0005) {
         g_autofree char *all = g_strdup_printf(_("%s%%"), "100");
         return g_strconcat(">", all, NULL);
     }
