@@ -98,9 +98,10 @@ class Access(WindowCase):
                                           self.folder / "list.png"))
         self.assertGreater(brightness(), 0.7)
         window.click("Main Menu")
-        window.click("Appearance")
         window.click("Dark")
         window.wait(lambda: brightness() < 0.3, "a dark list")
+        window.gone(css="popover")
+        window.show_view("flame")
 
 
 if __name__ == "__main__":

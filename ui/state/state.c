@@ -105,7 +105,7 @@ const TtSession *tt_state_get_absolute(TtState *self) {
 
 // A profile that holds only self times has no other.
 static gint64 reference_of(TtState *self) {
-    if (!self->relative || self->selection == TT_NO_ID)
+    if (!self->relative || !self->absolute || self->selection == TT_NO_ID)
         return 0;
     const TtFunction *function = tt_session_function(self->absolute, self->selection);
     return MAX(MAX(function->tree, function->func), 0);
