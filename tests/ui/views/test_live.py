@@ -19,7 +19,7 @@ class Live(ViewsCase):
         window = self.window = self.open()
         window.profile(self.compile("ui/views/steady.c", "-finstrument-functions"),
                        folder=self.folder)
-        window.shows("right", within="hot-path")
+        window.shows("step", within="functions")
 
         window.show_view("flame")
         window.click(self.updated("flame-canvas", "right"))

@@ -8,7 +8,7 @@
 #include <glib/gi18n.h>
 
 // Until the user says otherwise, the rows take at most one part in so many of the window's height.
-enum { USUAL_PARTS = 6, DETAILED_PARTS = 3, LEAST_HEIGHT = 40 };
+enum { USUAL_PARTS = 6, DETAILED_PARTS = 3, RECORDING_PARTS = 10, LEAST_HEIGHT = 40 };
 
 struct _TtTimelinePanel {
     TtView parent;
@@ -48,7 +48,12 @@ static void fit_height(TtTimelinePanel *self) {
         height = gtk_widget_get_height(GTK_WIDGET(root));
     int most =
         height / (gtk_toggle_button_get_active(self->detailed) ? DETAILED_PARTS : USUAL_PARTS);
-    int wanted = is_dragged ? 0 : MIN(tt_strip_canvas_get_whole_height(self->canvas), most);
+    // A recording's rows come and go, and the views below are not to jump with them.
+    if (tt_state_get_input_paths(state_of(self)))
+        most = MIN(most, tt_strip_canvas_get_whole_height(self->canvas));
+    else if (!gtk_toggle_button_get_active(self->detailed))
+        most = height / RECORDING_PARTS;
+    int wanted = is_dragged ? 0 : most;
     gtk_widget_set_size_request(self->overlay, -1, MAX(wanted, LEAST_HEIGHT));
 }
 
