@@ -35,6 +35,7 @@ struct TtElf {
     GArray *sections, *relocations, *frames, *labels, *functions, *variables;
     Dwarf_CFI *unwind;
     TtElfLines *lines;
+    TtElf *lender; // Answers about lines in its place; see tt_elf_borrow_lines().
 };
 
 #define TT_ELF_LOCK(elf)                                                                           \

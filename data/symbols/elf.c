@@ -25,6 +25,7 @@ static void elf_clear(gpointer data) {
         g_clear_pointer(&tables[i], g_array_unref);
     g_clear_pointer(&elf->exports, g_hash_table_unref);
     g_clear_pointer(&elf->imports, g_hash_table_unref);
+    g_clear_pointer(&elf->lender, tt_elf_unref);
     g_clear_pointer(&elf->lines, tt_elf_lines_free);
     g_clear_pointer(&elf->unwind, dwarf_cfi_end);
     tt_elf_file_close(&elf->file);

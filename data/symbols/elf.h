@@ -138,6 +138,10 @@ TtId tt_elf_add_location(TtElf *elf, TtBuilder *builder, TtId function, guint64 
 // Does the slow part of that ahead of time.
 void tt_elf_prepare_location(TtElf *elf, guint64 address);
 
+// If `other` is the same file, `elf` asks it about lines from now on, so that DWARF is read once.
+// Only one thread may call this, and never the other way round too.
+void tt_elf_borrow_lines(TtElf *elf, TtElf *other);
+
 // Finds or adds the module, with its build id and time.
 TtId tt_elf_add_module(TtElf *elf, TtBuilder *builder);
 

@@ -75,7 +75,7 @@ def main():
     theirs = time.monotonic() - ended
     bound = {0: "", 124: "over "}[result.returncode]
     table("From the program's end to a report with inlined frames",
-          ["Debug information", "Inlined functions", "Ticktree: saved", "Reported", "perf", "Sooner"],
+          ["Debug information", "Inlined functions", "Saved", "Reported", "perf", "Sooner"],
           [[mebibytes(debug_size(program)), inlined, f"{saved:.2f} s", f"{ours:.2f} s",
             f"{bound}{theirs:.1f} s", f"{bound}{theirs / ours:.1f}×"]])
 

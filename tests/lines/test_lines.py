@@ -8,7 +8,7 @@ from lines_case import LinesCase, by_line, line_of
 
 LIGHT = line_of("helper.h", "light")
 HEAVY, DEEP, LEAF, WRAPPER, NEAR, FAR, HOST = (
-    line_of("inlined.c", mark) for mark in ("heavy", "deep", "leaf", "wrapper", "near", "far", "host"))
+    line_of("inlined.c", mark) for mark in "heavy deep leaf wrapper near far host".split())
 SELF = {LIGHT: 10, HEAVY: 40, DEEP: 30, LEAF: 20}
 INLINED = {"light", "heavy", "wrapper", "near", "far"}
 ROUNDS = 4000
@@ -94,13 +94,13 @@ class Lines(LinesCase):
             with self.subTest(name):
                 self.ticktree("export", "-f", name, "-o", name, "--inline", "--event", "running",
                               "run.ticktree")
-                read = self.running if name == "ticktree" else lambda *o, file: self.report(*o, file)
-                copy = read(file=name)
+                event = ["--event", "running"] if name == "ticktree" else []
+                copy = self.report(*event, name)
                 self.assertLessEqual(INLINED, inlined_names(copy))
                 self.assertIsNone(copy.function("heavy")["calls"])
                 for line in SELF:
                     self.assertEqual(by_line(copy, "func")[line], by_line(original, "func")[line])
-                self.assertEqual(inlined_names(read("--no-inline", file=name)), set())
+                self.assertEqual(inlined_names(self.report("--no-inline", name)), set())
         top = self.execute("go", "tool", "pprof", "-symbolize=none", "-top", "-lines", "pprof",
                            env=os.environ | {"HOME": str(self.folder)}).stdout.decode()
         self.assert_row(top, rf"heavy \S*inlined.c:{HEAVY[1]} \(inline\)")

@@ -56,10 +56,10 @@ class Naming(LinesCase):
 
     def wait_for_server(self, port, build_id):
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        source = self.folder / "src" / "inlined.c"
+        url = f"http://127.0.0.1:{port}/buildid/{build_id}/source{self.folder}/src/inlined.c"
         for _ in range(600):
             try:
-                return opener.open(f"http://127.0.0.1:{port}/buildid/{build_id}/source{source}").close()
+                return opener.open(url).close()
             except OSError:
                 time.sleep(0.05)
         self.fail("debuginfod does not serve the program")
@@ -97,7 +97,8 @@ class Naming(LinesCase):
         self.record_stripped()
         with socket.create_server(("127.0.0.1", 0)) as silent:
             report = self.start(TICKTREE, "report", "run.ticktree", stdout=subprocess.PIPE,
-                                stderr=subprocess.PIPE, env=self.environment(silent.getsockname()[1]))
+                                stderr=subprocess.PIPE,
+                                env=self.environment(silent.getsockname()[1]))
             self.assertTrue(select.select([silent], [], [], 60)[0])
             report.send_signal(signal.SIGINT)
             out, err = report.communicate(timeout=30)

@@ -331,6 +331,13 @@ void tt_module_registry_count_location(const TtModuleRegistry *registry, TtBuild
                                   &(TtLocationCount){thread, location, site->callee, site->calls});
 }
 
+void tt_module_registry_borrow_lines(TtModuleRegistry *registry, const GPtrArray *files) {
+    for (guint i = 0; i < registry->modules->len; i++)
+        for (guint k = 0; k < files->len; k++)
+            tt_elf_borrow_lines(((const Module *)registry->modules->pdata[i])->elf,
+                                files->pdata[k]);
+}
+
 gboolean tt_module_registry_continues(const TtModuleRegistry *registry, TtPlace caller,
                                       TtPlace callee) {
     TtElf *elf = tt_module_registry_elf(registry, callee);

@@ -209,3 +209,13 @@ gboolean tt_module_set_uses_api(TtModuleSet *set) {
     }
     return FALSE;
 }
+
+GPtrArray *tt_module_set_list_files(TtModuleSet *set) {
+    GPtrArray *files = g_ptr_array_new_with_free_func((GDestroyNotify)tt_elf_unref);
+    for (guint i = 0; i < set->modules->len; i++) {
+        const TtCodeModule *module = set->modules->pdata[i];
+        if (module->elf)
+            g_ptr_array_add(files, tt_elf_ref(module->elf));
+    }
+    return files;
+}
