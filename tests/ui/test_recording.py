@@ -190,6 +190,7 @@ class Recording(RecordingCase):
         window.shows("ready", within="terminal")
         self.tell(window, "x 0")
         window.click("Compare", within="switcher")
+        window.fill("search", "beta")  # Its row may be out of sight.
         window.shows("beta", within="compare")
 
     def test_a_library_call_is_marked(self):
