@@ -28,7 +28,7 @@ def main():
                                                    "GOCACHE": str(BUILD / "go-cache")}}
     (folder / "a.c").write_text('#include <stdio.h>\nint f(int x) { return printf("%d", x); }\n')
     objects = " ".join(path.with_suffix(".o").name for path in lua_files())
-    (folder / "Makefile").write_text(f"VPATH = {lua_files()[0].parent}\nCFLAGS = -O2\n"
+    (folder / "Makefile").write_text(f"VPATH = {lua_files()[0].parent}\nCFLAGS = -O1\n"
                                      f"lua: {objects}\n\t$(CC) -o $@ $^ -lm\n")
     sysroot = run("rustc", "--print", "sysroot").stdout.decode().strip()
     table("Whole commands, up to the saved profile",
@@ -40,11 +40,10 @@ def main():
               compare("`rustc --version`", [f"{sysroot}/bin/rustc", "--version"], 2, **options)])
 
     run("go", "build", "-o", "sorting", WORKLOADS / "sorting.go", **options)
-    script = WORKLOADS / "mixed.lua"
+    lua = build_lua("-static", compiler="musl-gcc"), WORKLOADS / "mixed.lua", 600
     table("Programs that get the freestanding runtime",
           ["Program", "Alone", "First recording", "Later ones", "Slowdown", "perf"], [
-              compare("Lua, static with musl", [build_lua("-static", compiler="musl-gcc"), script],
-                      1, **options),
+              compare("Lua, static with musl", lua, 1, **options),
               compare("Go: sorting, maps and JSON", ["./sorting"], 2, **options)])
 
 
