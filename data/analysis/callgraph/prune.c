@@ -113,6 +113,9 @@ static void add_placeholder(TtPruner *pruner, guint node, TtCallSide side) {
         sum.calls = tt_figure_add(sum.calls, tt_session_edge(pruner->session, edges.ids[i])->calls);
         sum.time = tt_figure_add(sum.time, MAX(pruner->costs->edge_times[edges.ids[i]], 0));
     }
+    // Under recursion one callee's time can hold another's.
+    if (pruner->costs->trees[more.function] > 0)
+        sum.time = MIN(sum.time, pruner->costs->trees[more.function]);
     const TtShown *shown = tt_pruner_shown(pruner, more.function);
     gboolean matters =
         side == TT_CALLEES && shown->share * tt_weight(sum.time) >= LEAST_HIDDEN * pruner->whole;
