@@ -137,6 +137,13 @@ const TtSourceFile *tt_session_source_file(const TtSession *session, const char 
     return NULL;
 }
 
+gboolean tt_frames_have_nodes(const TtSession *session) {
+    for (TtId id = 0; id < session->frames->len; id++)
+        if (tt_session_frame(session, id)->node == TT_NO_ID)
+            return FALSE;
+    return session->nodes->len > 0;
+}
+
 void tt_frames_walk(const TtSession *session, TtFrameVisitor *visit, gpointer data) {
     guint count = session->frames->len;
     g_autofree TtId *first = tt_ids_new_absent(count), *next = tt_ids_new_absent(count);

@@ -29,6 +29,10 @@ TtId *tt_counters_locate(const TtSession *session);
 // NULL if the session does not know what the file held.
 const TtSourceFile *tt_session_source_file(const TtSession *session, const char *path);
 
+// Whether each frame has a node. Those of a source without paths lack one even beside estimated
+// paths.
+gboolean tt_frames_have_nodes(const TtSession *session);
+
 // Calls `visit` on entering and on leaving each frame, depth first.
 typedef void TtFrameVisitor(gpointer data, TtId frame, gboolean entering);
 void tt_frames_walk(const TtSession *session, TtFrameVisitor *visit, gpointer data);

@@ -274,8 +274,10 @@ TtId tt_elf_add_function(TtElf *elf, TtBuilder *builder, guint64 address) {
     g_autofree char *made_up = found ? NULL : name_by_address(elf, address);
     TtElfFunction function = found ? *found : (TtElfFunction){address, .symbol = made_up};
     // The start of the function was inlined everywhere.
-    if (function.flags & TT_ELF_PART)
-        function.symbol = made_up = g_strndup(function.symbol, stem_length(function.symbol, TRUE));
+    g_autofree char *stem = function.flags & TT_ELF_PART
+                                ? g_strndup(function.symbol, stem_length(function.symbol, TRUE))
+                                : NULL;
+    function.symbol = stem ? stem : function.symbol;
     const char *file = function.local_file;
     guint32 line = 0;
     if (!tt_elf_declaration(elf, function.address, &file, &line))

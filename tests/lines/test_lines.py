@@ -105,6 +105,9 @@ class Lines(LinesCase):
                            env=os.environ | {"HOME": str(self.folder)}).stdout.decode()
         self.assert_row(top, rf"heavy \S*inlined.c:{HEAVY[1]} \(inline\)")
         self.ticktree("export", "-f", "callgrind", "-o", "plain", "run.ticktree")
+        for name in "ticktree", "pprof":  # Lines without paths, beside the filter's estimated ones.
+            self.ticktree("export", "-f", name, "-o", f"folded.{name}", "--fold", "deep", "plain")
+            self.assertGreater(self.report(f"folded.{name}").func["leaf"], 0)
         annotated = self.execute("callgrind_annotate", "plain").stdout.decode()
         self.assert_row(annotated, r"^ *[\d,]{7,} .*SPIN\(x, 10000\) // light")
         self.assertIn("host;wrapper (inlined);heavy (inlined) ",

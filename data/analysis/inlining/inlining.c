@@ -17,7 +17,7 @@ static gboolean has_inlined_rows(const TtSession *session) {
 }
 
 static gboolean can_expand(const TtSession *session) {
-    return session->inlined_calls->len > 0 && session->nodes->len > 0;
+    return session->inlined_calls->len > 0 && tt_frames_have_nodes(session);
 }
 
 gboolean tt_inlining_is_known(const TtSession *session) {

@@ -208,9 +208,12 @@ static gboolean frames_are_valid(const TtSession *session) {
         const TtFrame *frame = tt_session_frame(session, id);
         if ((frame->parent != TT_NO_ID && frame->parent >= id) || frame->func == TT_UNKNOWN)
             return FALSE;
-        if (frame->node == TT_NO_ID ? session->nodes->len > 0
-                                    : tt_session_node(session, frame->node)->function !=
-                                          tt_session_location(session, frame->location)->function)
+        gboolean has_node = frame->node != TT_NO_ID;
+        if (frame->parent != TT_NO_ID &&
+            has_node != (tt_session_frame(session, frame->parent)->node != TT_NO_ID))
+            return FALSE;
+        if (has_node && tt_session_node(session, frame->node)->function !=
+                            tt_session_location(session, frame->location)->function)
             return FALSE;
     }
     return TRUE;

@@ -70,7 +70,7 @@ static gboolean has_shallow_frames(const TtSession *session) {
         depths[id] = parent == TT_NO_ID ? 1 : depths[parent] + 1;
         deepest = MAX(deepest, depths[id]);
     }
-    return session->nodes->len > 0 && deepest <= DEEPEST;
+    return tt_frames_have_nodes(session) && deepest <= DEEPEST;
 }
 
 static void list_locations(TtPprofWriter *writer, GHashTable *known, const TtFrame *frame,
