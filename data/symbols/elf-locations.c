@@ -34,6 +34,7 @@ const TtElfSource *tt_elf_source_at(TtElf *elf, guint64 address) {
 }
 
 void tt_elf_prepare_location(TtElf *elf, guint64 address) {
+    elf = tt_dwarf_reader(elf);
     TT_ELF_LOCK(elf);
     const TtElfSource *source = tt_elf_source_at(elf, address);
     content_of(elf, source->file);
