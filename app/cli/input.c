@@ -113,6 +113,11 @@ static TtSession *complete_names(const TtInputOptions *options, const TtSession 
     return named;
 }
 
+static gboolean needs_whole_run(const char *event) {
+    return g_strcmp0(event, tt_event_info(TT_EVENT_PEAK)->name) == 0 ||
+           g_strcmp0(event, tt_event_info(TT_EVENT_LEAKED)->name) == 0;
+}
+
 TtSession *tt_input_options_read(const TtInputOptions *options, char **paths, GError **error) {
     if (options->inlined && options->not_inlined) {
         tt_command_misuse(error, _("Give either --inline or --no-inline."));
@@ -133,6 +138,11 @@ TtSession *tt_input_options_read(const TtInputOptions *options, char **paths, GE
     g_autoptr(TtSession) whole = tt_merge_files((const char *const *)paths, &reading, error);
     if (!whole)
         return NULL;
+    if (whole->info.heap.is_range && needs_whole_run(options->event)) {
+        tt_command_misuse(error, _("The peak and the leaks are those of the whole run. For a range "
+                                   "of time, use --event allocations, temporary or allocated."));
+        return NULL;
+    }
     if (reading.ticks_per_second > 0 && !g_str_equal(whole->info.unit, TT_UNIT_TICKS))
         tt_say(_("--ticks-per-second has no effect on a profile in “%s”."), whole->info.unit);
     return complete_names(options, whole, error);

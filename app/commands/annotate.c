@@ -9,6 +9,7 @@
 #include "data/analysis/naming/naming.h"
 #include "data/model/sort.h"
 #include "data/presentation/units.h"
+#include "data/presentation/wording.h"
 #include "data/util/error.h"
 
 #include <glib/gi18n.h>
@@ -52,8 +53,8 @@ static void print_heading(const TtSession *session, TtId id) {
     g_autofree char *tree_share = tt_units_spent_share(session, function->tree);
     tt_terminal_line(stdout, function->flags & TT_FUNCTION_INLINED ? _("%s (inlined)") : "%s",
                      function->name);
-    tt_terminal_line(stdout, _("Self time %s (%s), total time %s (%s)"), func, func_share, tree,
-                     tree_share);
+    tt_terminal_line(stdout, tt_wording(session, _("Self time %s (%s), total time %s (%s)")), func,
+                     func_share, tree, tree_share);
 }
 
 static void print_function(TtAnnotation annotation, int show) {

@@ -40,7 +40,7 @@ static void print_figures(const TtReport *report, const TtHeapUse *use) {
     const TtAllocation *sum = &use->sum;
     g_autofree char *blocks = tt_units_count((double)sum->allocated.blocks);
     g_autofree char *temporary = tt_units_count((double)sum->temporary);
-    g_autofree char *sizes = tt_heap_use_sizes(use);
+    g_autofree char *sizes = tt_heap_use_sizes(use, TRUE);
     g_autofree char *bytes = tt_units_bytes((double)sum->allocated.bytes);
     g_autofree char *peak = tt_units_bytes((double)sum->peak.bytes);
     g_autofree char *leaked = tt_units_bytes((double)sum->live.bytes);

@@ -49,6 +49,7 @@ if host_machine.cpu_family() == 'x86_64'
     'heap/hook.S',
     'heap/hooks.c',
     'heap/live-blocks.c',
+    'heap/lock.c',
     'heap/paths.c',
     'heap/unwinder.c',
     'patch/backtrace.c',

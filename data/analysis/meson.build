@@ -29,6 +29,7 @@ data_sources += files(
   'filter/apply.c',
   'filter/edge-index.c',
   'filter/filter.c',
+  'filter/heap-range.c',
   'filter/selection.c',
   'filter/system-code.c',
   'filter/time-range.c',

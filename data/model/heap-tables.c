@@ -63,10 +63,21 @@ void tt_heap_copy(TtBuilder *builder, const TtSession *session, const TtId *loca
     }
 }
 
+void tt_heap_copy_increments(TtSession *draft, const TtSession *session, const TtId *rows,
+                             TtInterval range) {
+    for (guint i = 0; i < session->heap_increments->len; i++) {
+        TtHeapIncrement rise = g_array_index(session->heap_increments, TtHeapIncrement, i);
+        rise.allocation = rows[rise.allocation];
+        if (rise.allocation != TT_NO_ID && rise.time > range.from && rise.time <= range.to)
+            g_array_append_val(draft->heap_increments, rise);
+    }
+}
+
 void tt_heap_clear(TtSession *draft) {
     draft->info.heap = (TtHeapInfo){0};
     g_array_set_size(draft->heap_frames, 0);
     g_array_set_size(draft->allocations, 0);
+    g_array_set_size(draft->heap_increments, 0);
     g_array_set_size(draft->heap_points, 0);
 }
 
@@ -84,6 +95,10 @@ gboolean tt_heap_is_valid(const TtSession *session) {
         valid &= row->smallest >= 0 && row->smallest <= row->largest &&
                  is_part(row->peak, row->allocated) && is_part(row->live, row->allocated) &&
                  is_part((TtBlocks){row->temporary, 0}, row->allocated);
+    }
+    for (guint i = 0; i < session->heap_increments->len; i++) {
+        const TtHeapIncrement *rise = &g_array_index(session->heap_increments, TtHeapIncrement, i);
+        valid &= (rise->allocated.blocks | rise->allocated.bytes | rise->temporary) >= 0;
     }
     for (gint64 i = 0, time = 0; i < session->heap_points->len; i++) {
         const TtHeapPoint *point = &g_array_index(session->heap_points, TtHeapPoint, i);

@@ -16,6 +16,11 @@ void tt_allocation_add(TtAllocation *sum, const TtAllocation *more);
 void tt_heap_copy(TtBuilder *builder, const TtSession *session, const TtId *locations,
                   const TtId *threads);
 
+// Appends the increments that end within `range`. `rows` has the draft's id of each allocation, or
+// TT_NO_ID.
+void tt_heap_copy_increments(TtSession *draft, const TtSession *session, const TtId *rows,
+                             TtInterval range);
+
 // Takes the heap out of a session that cannot have it after all.
 void tt_heap_clear(TtSession *draft);
 

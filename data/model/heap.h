@@ -27,6 +27,14 @@ typedef struct {
     gint64 temporary;    // Blocks that were freed before their thread allocated another.
 } TtAllocation;
 
+// What one of those rows gained up to `time`, since its increment before.
+typedef struct {
+    guint32 allocation;
+    gint64 time;
+    TtBlocks allocated;
+    gint64 temporary;
+} TtHeapIncrement;
+
 // The size of all heaps together, from `time` until the next point.
 typedef struct {
     gint64 time, bytes; // `time` is in nanoseconds since the recording began.

@@ -361,9 +361,10 @@ typedef struct TtSession {
     GArray *wait_sites;  // TtWaitSite
     GArray *wait_spans;  // TtWaitSpan
 
-    GArray *heap_frames; // TtHeapFrame
-    GArray *allocations; // TtAllocation
-    GArray *heap_points; // TtHeapPoint, in order of time.
+    GArray *heap_frames;     // TtHeapFrame
+    GArray *allocations;     // TtAllocation
+    GArray *heap_increments; // TtHeapIncrement, in order of time.
+    GArray *heap_points;     // TtHeapPoint, in order of time.
 
     // Private.
     struct TtSession *origin; // Of a view. One of times borrows its strings and indexes.

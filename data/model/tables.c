@@ -41,6 +41,7 @@ const TtSessionTable tt_session_tables[] = {
     {TABLE(source_files, TtSourceFile), TEXTS(offsetof(TtSourceFile, path))},
     {TABLE(heap_frames, TtHeapFrame)},
     {TABLE(allocations, TtAllocation)},
+    {TABLE(heap_increments, TtHeapIncrement)},
     {TABLE(heap_points, TtHeapPoint)},
     {0},
 };

@@ -5,4 +5,4 @@
 
 // `text` is translated already, as is the result. Any text that is not such a title, and NULL, stay
 // as they are. `session` may be NULL.
-const char *tt_wording(const TtSession *session, const char *text);
+const char *tt_wording(const TtSession *session, const char *text) G_GNUC_FORMAT(2);

@@ -196,6 +196,17 @@ static void on_view_chosen(TtBrowser *self) {
         on_show_view(self, views[chosen].name);
 }
 
+static void offer_views(TtBrowser *self) {
+    guint count;
+    const TtViewInfo *views = tt_views_list(&count);
+    const TtSession *whole = tt_state_get_whole(state_of(self));
+    for (guint i = 0; i < count; i++)
+        if (views[i].applies)
+            gtk_widget_set_visible(
+                tt_gtk_stack_switcher_button(GTK_STACK_SWITCHER(self->switcher), i),
+                whole && views[i].applies(whole));
+}
+
 static void add_views(TtBrowser *self) {
     guint count;
     const TtViewInfo *views = tt_views_list(&count);
@@ -219,6 +230,9 @@ static void add_views(TtBrowser *self) {
                             G_CONNECT_SWAPPED);
     g_signal_connect_object(self->views, "notify::visible-child", G_CALLBACK(on_view_changed), self,
                             G_CONNECT_SWAPPED);
+    g_signal_connect_object(state_of(self), "changed", G_CALLBACK(offer_views), self,
+                            G_CONNECT_SWAPPED);
+    offer_views(self);
     on_view_changed(self);
 }
 

@@ -22,7 +22,7 @@ static void on_selected(TtEventPicker *self) {
 
 static void make_drop_down(TtEventPicker *self) {
     GtkStringList *labels = gtk_string_list_new(NULL);
-    g_autoptr(GString) tooltip = g_string_new(_("Which time to show"));
+    g_autoptr(GString) tooltip = g_string_new(_("What to show"));
     for (guint i = 0; i < self->count; i++) {
         const TtEventInfo *event = tt_event_info(self->listed[i]);
         gtk_string_list_append(labels, _(event->label));
@@ -32,17 +32,19 @@ static void make_drop_down(TtEventPicker *self) {
     self->drop_down = GTK_DROP_DOWN(gtk_drop_down_new(G_LIST_MODEL(labels), NULL));
     g_object_set(self->drop_down, "name", "event", "tooltip-text", tooltip->str, NULL);
     gtk_accessible_update_property(GTK_ACCESSIBLE(self->drop_down), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                   _("Which time to show"), -1);
+                                   _("What to show"), -1);
     g_signal_connect_swapped(self->drop_down, "notify::selected", G_CALLBACK(on_selected), self);
 }
 
 static void list_events(TtEventPicker *self, const TtInfo *info) {
     TtEventId events[TT_EVENT_COUNT];
     guint count = 0;
-    // Elapsed time sums the others, so it comes after them.
-    for (TtEventId event = TT_EVENT_ELAPSED + 1; event <= TT_EVENT_COUNT; event++)
-        if (tt_event_info(event % TT_EVENT_COUNT)->is_in(info))
-            events[count++] = event % TT_EVENT_COUNT;
+    // Elapsed time sums the other times, so it comes after them.
+    for (TtEventId place = 0; place < TT_EVENT_COUNT; place++) {
+        TtEventId event = place < TT_TIME_EVENTS ? (place + 1) % TT_TIME_EVENTS : place;
+        if (tt_event_info(event)->is_in(info))
+            events[count++] = event;
+    }
     if (count == self->count && memcmp(events, self->listed, count * sizeof *events) == 0)
         return;
     memcpy(self->listed, events, count * sizeof *events);

@@ -15,6 +15,7 @@ static const struct {
     {"--exclude", N_("Leave Out These Functions"), NULL},
     {"--time-every-call", N_("Time Every Call"), NULL},
     {"--time", N_("Time These Functions"), NULL},
+    {"--memory", N_("Record Allocations"), NULL},
     {"--max-paths", N_("Most Call Paths"), NULL},
     {"--rate", N_("Samples per Second"), NULL},
     {"--repeat", N_("Runs"), NULL},

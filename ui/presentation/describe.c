@@ -6,6 +6,7 @@
 #include "data/presentation/columns.h"
 #include "data/presentation/labels.h"
 #include "data/presentation/units.h"
+#include "data/presentation/wording.h"
 #include "ui/presentation/badges.h"
 
 #include <glib/gi18n.h>
@@ -92,9 +93,9 @@ char *tt_describe_function(const TtSession *session, TtId id) {
     const TtFunction *function = tt_session_function(session, id);
     GString *text = tt_describe_heading(session, id);
     tt_describe_add(text, _("Calls"), tt_units_calls(function->calls));
-    tt_describe_add(text, _("Tree time"),
+    tt_describe_add(text, tt_wording(session, _("Tree time")),
                     tt_describe_time(session, tt_session_shown_time(session, id, function->tree)));
-    tt_describe_add(text, _("Func time"),
+    tt_describe_add(text, tt_wording(session, _("Func time")),
                     tt_describe_time(session, tt_session_shown_time(session, id, function->func)));
     char *error = tt_describe_error(session, id);
     if (error)

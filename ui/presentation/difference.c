@@ -1,6 +1,7 @@
 #include "ui/presentation/difference.h"
 
 #include "data/presentation/units.h"
+#include "data/presentation/wording.h"
 #include "ui/presentation/describe.h"
 
 #include <glib/gi18n.h>
@@ -55,8 +56,10 @@ char *tt_difference_describe(const TtComparison *comparison, TtId row) {
     TtSide side = tt_difference_side(comparison, row);
     GString *text = tt_describe_heading(comparison->sessions[side], difference->ids[side]);
     tt_describe_add(text, _("Calls"), tt_difference_text(&difference->calls, NULL));
-    tt_describe_add(text, _("Tree time"), tt_difference_text(&difference->tree, comparison));
-    tt_describe_add(text, _("Func time"), tt_difference_text(&difference->func, comparison));
+    tt_describe_add(text, tt_wording(comparison->sessions[side], _("Tree time")),
+                    tt_difference_text(&difference->tree, comparison));
+    tt_describe_add(text, tt_wording(comparison->sessions[side], _("Func time")),
+                    tt_difference_text(&difference->func, comparison));
     if (difference->waiting_tree.before > 0 || difference->waiting_tree.after > 0)
         tt_describe_add(text, _("Waiting"),
                         tt_difference_text(&difference->waiting_tree, comparison));

@@ -78,6 +78,7 @@ static gboolean plan_options(GVariant *launch, TtRecordOptions *options, GError 
     g_variant_lookup(launch, "library-calls", "b", &library_calls);
     options->no_library_calls = !library_calls;
     g_variant_lookup(launch, "time-every-call", "b", &options->time_every_call);
+    g_variant_lookup(launch, "memory", "b", &options->memory);
     g_variant_lookup(launch, "start-paused", "b", &options->start_paused);
     g_variant_lookup(launch, "max-paths", "u", &options->max_paths);
     g_variant_lookup(launch, "sample-rate", "u", &options->sample_rate);

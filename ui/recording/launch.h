@@ -3,8 +3,8 @@
 // A launch is a dictionary (a{sv}) of the dialog's fields as typed, so that it can be stored as it
 // is. Texts: "program", "arguments", "folder", "environment", "clock", "time", "include",
 // "exclude", "include-modules", "exclude-modules", "symbols". Booleans: "time-every-call",
-// "start-paused", "library-calls". Numbers (u): "method", "runs", "max-paths", "sample-rate", and
-// "pid" to attach.
+// "start-paused", "library-calls", "memory". Numbers (u): "method", "runs", "max-paths",
+// "sample-rate", and "pid" to attach.
 #pragma once
 
 #include "collector/host/options.h"

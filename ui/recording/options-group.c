@@ -14,6 +14,7 @@ struct _TtOptionsGroup {
 static const char *const keys[] = {
     "method",  "time-every-call", "library-calls",   "start-paused", "include",     "exclude",
     "symbols", "include-modules", "exclude-modules", "max-paths",    "sample-rate", "time",
+    "memory",
 };
 
 G_DEFINE_FINAL_TYPE(TtOptionsGroup, tt_options_group, ADW_TYPE_PREFERENCES_GROUP)

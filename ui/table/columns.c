@@ -1,4 +1,5 @@
 // The table's columns: their headers, sorting, the chooser, and what is remembered of them.
+#include "data/presentation/wording.h"
 #include "ui/table/cell.h"
 #include "ui/table/table-private.h"
 #include "ui/util/gtk-internals.h"
@@ -113,13 +114,20 @@ static void on_choose(GSimpleAction *action, GVariant *value, Place *place) {
     tt_table_fit_columns(place->table);
 }
 
+void tt_table_word_titles(TtTable *self) {
+    for (guint column = 0; column < self->columns->len; column++)
+        gtk_column_view_column_set_title(
+            column_at(self, column),
+            tt_wording(self->order->rows->session, _(self->spec->columns[column].title)));
+}
+
 GMenuModel *tt_table_columns_menu(TtTable *self) {
     g_autoptr(GMenu) sorts = g_menu_new();
     g_autoptr(GMenu) choices = g_menu_new();
     for (guint column = 0; column < self->columns->len; column++) {
         if (self->unavailable >> column & 1)
             continue;
-        const char *title = _(self->spec->columns[column].title);
+        const char *title = gtk_column_view_column_get_title(column_at(self, column));
         g_autofree char *sort = g_strdup_printf("table.sort(uint32 %u)", column);
         g_autofree char *choose = g_strdup_printf("table.choose-%u", column);
         if (self->chosen >> column & 1)

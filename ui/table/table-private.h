@@ -62,6 +62,7 @@ void tt_table_scroll_to(TtTable *self, guint position);
 // columns.c
 void tt_table_build_columns(TtTable *self);
 void tt_table_attach_column(TtTable *self, guint column);
+void tt_table_word_titles(TtTable *self); // For the event of the rows on show.
 GMenuModel *tt_table_columns_menu(TtTable *self);
 void tt_table_save_layout(TtTable *self);
 

@@ -115,6 +115,7 @@ static void show_order(gpointer owner, gpointer result, const GError *error) {
 
     g_clear_pointer(&self->order, tt_row_order_unref);
     self->order = tt_row_order_ref(order);
+    tt_table_word_titles(self);
     tt_table_sample_widths(self);
     if (self->fit_idle)
         tt_table_fit_columns(self);

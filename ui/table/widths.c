@@ -124,6 +124,11 @@ static void make_room_for_name(TtTable *self, int width) {
 void tt_table_sample_widths(TtTable *self) {
     guint count = MIN(tt_row_order_count(self->order), SAMPLED_ROWS);
     for (guint column = 0; column < self->spec->column_count; column++) {
+        const char *title = gtk_column_view_column_get_title(self->columns->pdata[column]);
+        int needed = text_width(self, title) + 2 * TT_CELL_PADDING + NO_ARROW;
+        if (needed != self->widths[column].title)
+            tt_table_queue_fit(self);
+        self->widths[column].title = needed;
         TtTableColumnFlags flags = self->spec->columns[column].flags;
         gboolean names = flags & TT_TABLE_COLUMN_TEXT && flags & TT_TABLE_COLUMN_EXPAND;
         if (!is_shown(self, column) || (flags & TT_TABLE_COLUMN_TEXT && !names))

@@ -20,6 +20,7 @@ ui_sources += files(
   'flamegraph/flame-picture.c',
   'flamegraph/flame-view.c',
   'functions/function-list.c',
+  'memory/memory-view.c',
   'overview/coverage.c',
   'overview/findings-list.c',
   'overview/overview-list.c',

@@ -263,7 +263,7 @@ static void bind_views(GtkEventController *shortcuts) {
     guint count;
     const TtViewInfo *views = tt_views_list(&count);
     for (guint i = 0; i < count; i++) {
-        g_autofree char *keys = g_strdup_printf("<Alt>%u", i + 1);
+        g_autofree char *keys = g_strdup_printf("<Alt>%u", (i + 1) % 10);
         gtk_shortcut_set_arguments(bind_keys(shortcuts, keys, "win.show-view"),
                                    g_variant_new_string(views[i].name));
     }

@@ -1,22 +1,29 @@
 #include "collector/host/heap/heap-reader.h"
 
 #include "collector/host/heap/curve.h"
+#include "collector/host/heap/history.h"
 #include "collector/host/heap/owners.h"
+#include "collector/host/heap/path-writer.h"
 #include "collector/host/heap/unseen.h"
 #include "collector/host/process/process-table.h"
 #include "collector/host/process/thread-match.h"
+#include "collector/library/cycles.h"
 #include "data/model/command-line.h"
 #include "data/model/heap-tables.h"
 #include "data/util/hash.h"
 
 #include <glib/gi18n.h>
 
-enum { OWN_ROWS = 64 };
+enum {
+    OWN_ROWS = 64,
+    READING_DUTY = 100, // Readings take at most one part in this many of the time.
+};
 
 // The accounts of one path, thread row and size class. Its `frame` means nothing yet.
 typedef struct {
     const TtHeapStep *step;
     TtAllocation figures;
+    TtHeapSource source; // For the readings of processes that were cleared away.
 } Row;
 
 typedef struct {
@@ -32,6 +39,8 @@ struct TtHeapReader {
     const TtSegment *segment;
     TtHeapPaths *paths;
     Sum cleared;
+    TtHeapHistory *history;
+    gint64 next_reading;
 };
 
 static guint hash_row(gconstpointer data) {
@@ -59,13 +68,19 @@ static void clear_sum(Sum *sum) {
     *sum = (Sum){0};
 }
 
-static void add_row(gpointer key, gpointer value, gpointer sum) {
-    const Row *more = key;
-    Row *row = g_hash_table_lookup(((Sum *)sum)->rows, more);
+// `source`, which may be NULL, gets the row's own as its heir.
+static void add_row(Sum *sum, const Row *more, TtHeapSource *source) {
+    Row *row = g_hash_table_lookup(sum->rows, more);
     if (row)
         tt_allocation_add(&row->figures, &more->figures);
     else
-        g_hash_table_add(((Sum *)sum)->rows, g_memdup2(more, sizeof *more));
+        g_hash_table_add(sum->rows, row = g_memdup2(more, sizeof *more));
+    if (source)
+        source->heir = &row->source;
+}
+
+static void copy_row(gpointer row, gpointer value, gpointer sum) {
+    add_row(sum, row, &((Row *)row)->source);
 }
 
 static void add_mapper(gpointer function, gpointer bytes, gpointer sum) {
@@ -82,12 +97,14 @@ TtHeapReader *tt_heap_reader_new(const TtSegment *segment, const TtRecordOptions
     TtHeapReader *reader = g_new0(TtHeapReader, 1);
     reader->segment = segment;
     reader->paths = paths;
+    reader->history = tt_heap_history_new(segment);
     init_sum(&reader->cleared, tt_process_table_new(OWN_ROWS));
     return reader;
 }
 
 void tt_heap_reader_free(TtHeapReader *reader) {
     clear_sum(&reader->cleared);
+    tt_heap_history_free(reader->history);
     tt_heap_paths_free(reader->paths);
     g_free(reader);
 }
@@ -98,6 +115,9 @@ void tt_heap_reader_add_module(TtHeapReader *reader, guint32 id, TtElf *elf, GPi
 }
 
 void tt_heap_reader_reset(TtHeapReader *reader) {
+    tt_heap_history_free(reader->history);
+    reader->history = tt_heap_history_new(reader->segment);
+    reader->next_reading = 0;
     clear_sum(&reader->cleared);
     init_sum(&reader->cleared, tt_process_table_new(OWN_ROWS));
 }
@@ -127,7 +147,8 @@ static TtHeapAmount within(TtHeapAmount part, TtHeapAmount whole) {
 }
 
 // The program may be changing the account, so its figures need not agree to the last block.
-static gint64 add_account(const Reading *reading, const TtHeapAccount *account, TtId thread) {
+static gint64 add_account(const Reading *reading, const TtHeapAccount *account, TtId thread,
+                          TtHeapSource *source) {
     TtHeapAmount all = account->allocated, live = within(account->live, all);
     TtHeapAmount peak = account->peak_number == TT_FETCH(reading->heap->peak_number)
                             ? within(account->peak, all)
@@ -138,15 +159,15 @@ static gint64 add_account(const Reading *reading, const TtHeapAccount *account, 
         return 0;
     Row row = {
         tt_heap_paths_find(reading->reader->paths, reading->image, account),
-        {.thread = thread,
-         .smallest = (gint64)MIN(account->smallest, account->largest),
-         .largest = (gint64)account->largest,
-         .allocated = {(gint64)all.blocks, (gint64)all.bytes},
-         .peak = {(gint64)peak.blocks, (gint64)peak.bytes},
-         .live = {(gint64)live.blocks, (gint64)live.bytes},
-         .temporary = (gint64)MIN(account->temporary, all.blocks)},
+        .figures = {.thread = thread,
+                    .smallest = (gint64)MIN(account->smallest, account->largest),
+                    .largest = (gint64)account->largest,
+                    .allocated = {(gint64)all.blocks, (gint64)all.bytes},
+                    .peak = {(gint64)peak.blocks, (gint64)peak.bytes},
+                    .live = {(gint64)live.blocks, (gint64)live.bytes},
+                    .temporary = (gint64)MIN(account->temporary, all.blocks)},
     };
-    add_row(&row, NULL, reading->sum);
+    add_row(reading->sum, &row, source);
     return row.figures.live.bytes;
 }
 
@@ -168,9 +189,12 @@ static void add_thread(const Reading *reading, const TtSharedHeapThread *thread)
     TtId row = add_thread_row(reading, thread);
     TtHeapAccount account = {.older = __atomic_load_n(&thread->accounts, __ATOMIC_ACQUIRE)};
     gint64 live = 0;
-    while (follow(reading, account.older, sizeof account) &&
-           tt_segment_fetch(segment, reading->image->base, account.older, &account, sizeof account))
-        live = tt_figure_add(live, add_account(reading, &account, row));
+    for (const TtHeapAccount *at;
+         follow(reading, at = account.older, sizeof account) &&
+         tt_segment_fetch(segment, reading->image->base, at, &account, sizeof account);)
+        live = tt_figure_add(live, add_account(reading, &account, row,
+                                               tt_heap_history_source(reading->reader->history,
+                                                                      reading->image, at)));
     tt_heap_curve_add(&reading->sum->curve, thread,
                       MAX(TT_FETCH(reading->heap->began), 0) - segment->began,
                       reading->end - segment->began, live);
@@ -193,15 +217,36 @@ static void add_totals(const Reading *reading) {
             GSIZE_TO_POINTER(TT_FETCH(mapper->bytes)), sum);
 }
 
-static void add_image(TtHeapReader *reader, Sum *sum, TtImage *image, gint64 end) {
-    const TtSharedProcess *process = tt_image_process(reader->segment, image);
+// NULL unless it has allocated since the last reset.
+static const TtSharedHeap *heap_of(const TtSegment *segment, const TtImage *image) {
+    const TtSharedProcess *process = tt_image_process(segment, image);
     const TtSharedHeap *heap =
         process
-            ? tt_segment_lines_at(reader->segment, image->base,
+            ? tt_segment_lines_at(segment, image->base,
                                   __atomic_load_n(&process->heap, __ATOMIC_ACQUIRE), sizeof *heap)
             : NULL;
-    if (!heap || TT_FETCH(heap->epoch) != reader->segment->epoch)
+    return heap && TT_FETCH(heap->epoch) == segment->epoch ? heap : NULL;
+}
+
+void tt_heap_reader_take_reading(TtHeapReader *reader, const GPtrArray *images, gint64 now) {
+    if (now < reader->next_reading)
         return;
+    guint64 began = tt_read_system_clock(CLOCK_THREAD_CPUTIME_ID);
+    for (guint i = 0; i < images->len; i++) {
+        const TtSharedHeap *heap = heap_of(reader->segment, images->pdata[i]);
+        if (heap)
+            tt_heap_history_read(reader->history, images->pdata[i], heap, now);
+    }
+    reader->next_reading =
+        now + (gint64)(tt_read_system_clock(CLOCK_THREAD_CPUTIME_ID) - began) * READING_DUTY;
+}
+
+static void add_image(TtHeapReader *reader, Sum *sum, TtImage *image, gint64 end) {
+    const TtSharedHeap *heap = heap_of(reader->segment, image);
+    if (!heap)
+        return;
+    tt_heap_history_read(reader->history, image, heap,
+                         (end - reader->segment->began) / TT_TIME_PER_NS);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autofree char *program = tt_process_first_word(image->command);
     TtProcessEntry entry = {MAX(image->pid, 0), image->parent_pid, image->serial,
@@ -219,56 +264,8 @@ static void add_image(TtHeapReader *reader, Sum *sum, TtImage *image, gint64 end
 
 void tt_heap_reader_clear_away(TtHeapReader *reader, TtImage *image, gint64 end) {
     add_image(reader, &reader->cleared, image, end);
+    tt_heap_history_retire(reader->history, image);
     tt_heap_paths_forget_image(reader->paths, image);
-}
-
-typedef struct {
-    TtBuilder *builder;
-    TtId *frames;          // By step.
-    GHashTable *functions; // The builder's id plus one, by TtCodeFunction.
-    GHashTable *locations; // The same by TtCodePoint, where a frame's function is its point's.
-} Writer;
-
-// Nothing else may have seen it, and then its time is its callers' or too short for a sample.
-static TtId write_function(const Writer *writer, const TtCodeFunction *function) {
-    TtId id = GPOINTER_TO_UINT(g_hash_table_lookup(writer->functions, function)) - 1;
-    if (id != TT_NO_ID)
-        return id;
-    const TtSession *draft = tt_builder_draft(writer->builder);
-    guint known = draft->functions->len;
-    id = tt_code_function_add(function, writer->builder);
-    if (id >= known) {
-        TtFunction *row = tt_builder_edit_function(writer->builder, id);
-        row->calls = TT_UNKNOWN;
-        row->flags |= draft->info.times_sampled ? 0 : TT_FUNCTION_UNTIMED;
-    }
-    g_hash_table_insert(writer->functions, (gpointer)function, GUINT_TO_POINTER(id + 1));
-    return id;
-}
-
-static TtId write_location(const Writer *writer, const TtStackFrame *frame) {
-    gboolean is_own = frame->point && frame->point->function == frame->function;
-    TtId id =
-        GPOINTER_TO_UINT(is_own ? g_hash_table_lookup(writer->locations, frame->point) : NULL) - 1;
-    if (id == TT_NO_ID)
-        id = tt_stack_frame_add_location(frame, write_function(writer, frame->function),
-                                         writer->builder);
-    if (is_own)
-        g_hash_table_insert(writer->locations, (gpointer)frame->point, GUINT_TO_POINTER(id + 1));
-    return id;
-}
-
-static TtId write_path(const Writer *writer, const TtHeapStep *step) {
-    g_autoptr(GPtrArray) unwritten = g_ptr_array_new();
-    for (; step && writer->frames[step->id] == TT_NO_ID; step = step->caller)
-        g_ptr_array_add(unwritten, (gpointer)step);
-    TtId frame = step ? writer->frames[step->id] : TT_NO_ID;
-    for (guint i = unwritten->len; i-- > 0;) {
-        step = unwritten->pdata[i];
-        frame = writer->frames[step->id] =
-            tt_builder_heap_frame(writer->builder, frame, write_location(writer, &step->frame));
-    }
-    return frame;
 }
 
 static int compare_rows(gconstpointer left, gconstpointer right) {
@@ -288,26 +285,24 @@ static void write_rows(TtHeapReader *reader, const Sum *sum, TtBuilder *builder)
     g_autoptr(TtBuilder) own = tt_builder_new(TT_UNIT_NS);
     tt_process_table_build(sum->processes, own);
     g_autofree TtId *threads = tt_threads_match(builder, tt_builder_draft(own));
-    g_autofree TtId *frames = tt_ids_new_absent(tt_heap_paths_count(reader->paths));
-    g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) locations = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     g_hash_table_foreach(sum->rows, list_row, rows);
     g_ptr_array_sort(rows, compare_rows);
-    Writer writer = {builder, frames, functions, locations};
+    TtHeapPathWriter *writer = tt_heap_path_writer_new(reader->paths, builder);
     for (guint i = 0; i < rows->len; i++) {
-        const Row *row = rows->pdata[i];
+        Row *row = rows->pdata[i];
         const TtHeapStep *requester = tt_heap_step_requester(row->step);
         TtAllocation allocation = row->figures;
-        allocation.frame = write_path(&writer, requester);
+        allocation.frame = tt_heap_path_writer_add(writer, requester);
         allocation.thread = threads[allocation.thread];
         allocation.is_runtimes = tt_heap_step_is_runtimes(requester);
-        tt_builder_add_allocation(builder, &allocation);
+        row->source.allocation = tt_builder_add_allocation(builder, &allocation);
         gsize before = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, row->step));
         g_hash_table_insert(counts, (gpointer)row->step,
                             GSIZE_TO_POINTER(before + allocation.allocated.blocks));
     }
+    tt_heap_path_writer_free(writer);
     tt_heap_warn_of_pools(builder, counts);
 }
 
@@ -319,11 +314,12 @@ void tt_heap_reader_build(TtHeapReader *reader, const GPtrArray *images, const g
                           TtBuilder *builder) {
     g_autofree Sum *sum = g_memdup2(&reader->cleared, sizeof *sum);
     init_sum(sum, tt_process_table_copy(reader->cleared.processes));
-    g_hash_table_foreach(reader->cleared.rows, add_row, sum);
+    g_hash_table_foreach(reader->cleared.rows, copy_row, sum);
     g_hash_table_foreach(reader->cleared.mappers, add_mapper, sum);
     for (guint i = 0; i < images->len; i++)
         add_image(reader, sum, images->pdata[i], ends[i]);
     write_rows(reader, sum, builder);
+    tt_heap_history_write(reader->history, tt_builder_draft(builder));
     tt_heap_curve_write(&sum->curve, builder);
     g_hash_table_foreach(sum->mappers, warn_of_mapper, builder);
     if (sum->lost > 0)

@@ -16,6 +16,10 @@ void tt_heap_reader_free(TtHeapReader *reader);
 void tt_heap_reader_add_module(TtHeapReader *reader, guint32 id, TtElf *elf, GPid pid,
                                guint64 address);
 
+// Notes what the images have allocated by `now`, in nanoseconds since the last reset, unless that
+// would take too much of the time.
+void tt_heap_reader_take_reading(TtHeapReader *reader, const GPtrArray *images, gint64 now);
+
 // Sums an image that ended at `end`, before its shared memory is given back.
 void tt_heap_reader_clear_away(TtHeapReader *reader, TtImage *image, gint64 end);
 

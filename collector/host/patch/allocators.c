@@ -2,8 +2,6 @@
 
 #include "collector/protocol/heap.h"
 
-#include <string.h>
-
 // Those of jemalloc, also as Rust links it, of tcmalloc and of mimalloc.
 static const char *const prefixes[] = {"je_", "_rjem_", "tc_", "mi_", ""};
 
@@ -36,14 +34,11 @@ static const struct {
 
 // A set of the prefixes with which the module defines malloc, by their numbers.
 static guint find_prefixes(TtElf *elf, gboolean looks_inside) {
-    guint found = 0, count = 0;
-    const TtElfLabel *labels = looks_inside ? tt_elf_labels(elf, &count) : NULL;
+    guint found = 0;
     for (guint i = 0; i < G_N_ELEMENTS(prefixes); i++) {
         g_autofree char *name = g_strconcat(prefixes[i], "malloc", NULL);
-        gboolean defined = tt_elf_exports(elf, name);
-        for (guint j = 0; j < count && !defined; j++)
-            defined = *labels[j].name == *name && strcmp(labels[j].name, name) == 0;
-        found |= (guint)defined << i;
+        if (looks_inside ? tt_elf_defines(elf, name, NULL) : tt_elf_exports(elf, name))
+            found |= 1U << i;
     }
     return found;
 }

@@ -275,14 +275,15 @@ static char *key_of(const char *excluded, GArray *imports) {
 }
 
 // All that a plan follows from. NULL for one that is not worth keeping.
-static char *cache_key_of(const TtPlanner *planner, const Module *module, const char *decisions) {
+static char *cache_key_of(const TtPlanner *planner, const Module *module, const char *decisions,
+                          gboolean has_allocator) {
     const TtRecordOptions *options = planner->options;
     if (tt_elf_info(module->elf)->size < TT_SMALLEST_CACHED_FILE)
         return NULL;
     g_autofree char *identity = tt_elf_identity(module->elf);
     GString *key = g_string_new(identity);
     g_string_append_printf(key, "\n%d %d %d %d %d %s", planner->freestanding,
-                           options->time_every_call, options->attached, options->memory,
+                           options->time_every_call, options->attached, has_allocator,
                            module->hooks != NULL, decisions);
     const GStrv lists[] = {options->include, options->exclude, options->time};
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
@@ -323,7 +324,6 @@ static TtModulePlan *find_plan(TtPlanner *planner, Module *module, GPtrArray *lo
     if (plan)
         return plan;
     plan = tt_module_plan_new();
-    plan->key = cache_key_of(planner, module, key);
     plan->is_large =
         !excluded && module->facts.code_size >= LARGE_MODULE && !planner->options->attached;
     plan->code_size = module->facts.code_size;
@@ -331,6 +331,7 @@ static TtModulePlan *find_plan(TtPlanner *planner, Module *module, GPtrArray *lo
     plan->has_allocator = planner->options->memory && !planner->freestanding &&
                           tt_module_has_allocator(module->elf, !excluded);
     plan->missed_allocator = plan->has_allocator ? "malloc" : NULL;
+    plan->key = cache_key_of(planner, module, key, plan->has_allocator);
     plan->note = excluded && *excluded ? excluded : NULL;
     plan->method = excluded ? NULL : module->hooks;
     Job job = {module, !excluded && !obstacle_of(planner, module) ? g_array_ref(imports) : NULL,

@@ -161,6 +161,10 @@ gint64 tt_snapshot_reader_take_readings(TtSnapshotReader *reader, gboolean has_s
     else if (has_sampler && TT_FETCH(reader->segment->header->has_untimed_calls))
         g_clear_pointer(&reader->timer_history, tt_timer_history_free);
     gint64 now = tt_segment_elapsed(reader->segment), due = G_MAXINT64;
+    // At the moments of the counters' readings, to which a range snaps.
+    if (reader->heap &&
+        (!reader->count_history || now >= tt_count_history_due(reader->count_history)))
+        tt_heap_reader_take_reading(reader->heap, reader->images, now);
     if (reader->count_history) {
         if (now >= tt_count_history_due(reader->count_history))
             tt_count_history_read(reader->count_history, reader->images, FALSE);

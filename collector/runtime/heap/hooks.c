@@ -33,6 +33,7 @@ void tt_heap_forget(void) {
     tt_live_blocks_clear();
     tt_heap_accounts_begin_process();
     tt_local.heap_busy = 0;
+    tt_local.heap = NULL;
 }
 
 TT_INLINE TtCursor caller_of(const TtHeapCall *call) {
@@ -46,8 +47,7 @@ TT_INLINE const TtAllocatorRecord *record_of(const TtHeapCall *call) {
 
 // NULL unless it has one that is up to date.
 TT_INLINE TtHeapThread *known_thread(void) {
-    TtRuntimeThread *records = tt_local.thread;
-    TtHeapThread *thread = tt_thread_has_records(records) ? records->heap : NULL;
+    TtHeapThread *thread = tt_local.heap;
     return thread && thread->epoch == TT_READ(tt_runtime.header->epoch) ? thread : NULL;
 }
 
@@ -57,7 +57,10 @@ static __attribute__((noinline)) TtHeapThread *new_thread(void) {
     if (!tt_thread_has_records(records))
         return NULL;
     // It may have taken over those of a thread that has ended.
-    return known_thread() ? records->heap : (records->heap = tt_heap_thread_new(records->shared));
+    tt_local.heap = records->heap;
+    if (!known_thread())
+        tt_local.heap = records->heap = tt_heap_thread_new(records->shared);
+    return tt_local.heap;
 }
 
 // An allocator that ends in a timed jump to another has a stub for its return address.
@@ -110,10 +113,14 @@ static __attribute__((noinline)) bool is_busy(const TtHeapCall *call) {
     return false;
 }
 
-// The time since `start`, which was read twice, is no part of the program's.
-static __attribute__((noinline)) void note_cost(TtHeapThread *thread, int64_t before,
-                                                int64_t start) {
-    int64_t reading = start - before, cost = tt_clock_wall() - start - reading;
+typedef void Work(TtHeapCall *call, TtHeapThread *thread);
+
+// The clock is read twice at first, which tells the cost of reading it.
+static __attribute__((noinline)) void work_measured(Work *work, TtHeapCall *call,
+                                                    TtHeapThread *thread) {
+    int64_t before = tt_clock_wall(), start = tt_clock_wall(), reading = start - before;
+    work(call, thread);
+    int64_t cost = tt_clock_wall() - start - reading;
     TtRuntimeThread *records = tt_local.thread;
     if (thread && cost < LONGEST_USUAL_COST)
         thread->usual_cost += ((cost > 0 ? cost : 0) - thread->usual_cost) / 8;
@@ -126,23 +133,19 @@ static __attribute__((noinline)) void note_cost(TtHeapThread *thread, int64_t be
     }
 }
 
-typedef void Work(TtHeapCall *call, TtHeapThread *thread);
-
 // The sampler leaves out whatever runs in the runtime, but the timers have to be told. While they
 // give only durations, they are told the usual cost, since reading the clock costs as much again.
 TT_INLINE void work_aside(Work *work, TtHeapCall *call) {
     tt_local.heap_busy = (uintptr_t)call;
     TT_ORDER();
     TtHeapThread *thread = known_thread();
-    bool measures = TT_UNLIKELY(!thread || !thread->unmeasured);
-    int64_t before = measures ? tt_clock_wall() : 0, start = measures ? tt_clock_wall() : 0;
-    work(call, thread);
-    if (measures) {
-        note_cost(thread, before, start);
-    } else {
+    if (TT_LIKELY(thread && thread->unmeasured)) {
         thread->unmeasured--;
         if (tt_local.thread->is_free)
-            tt_local.thread->shared->skew += thread->usual_cost;
+            tt_local.shared->skew += thread->usual_cost;
+        work(call, thread);
+    } else {
+        work_measured(work, call, thread);
     }
     TT_ORDER();
     tt_local.heap_busy = 0;
@@ -154,7 +157,7 @@ TT_INLINE void book_free(TtHeapThread *thread, uintptr_t address, TtLiveBlock bl
                           block.account->owner == thread && thread->last_block == address);
 }
 
-TT_INLINE void record_free(TtHeapCall *call, TtHeapThread *thread) {
+static inline void record_free(TtHeapCall *call, TtHeapThread *thread) {
     book_free(thread, call->rdi, tt_live_blocks_take(call->rdi));
 }
 
@@ -195,7 +198,7 @@ TT_INLINE void record_allocation(TtHeapCall *call, TtHeapThread *thread, uintptr
 }
 
 // A failure leaves the old block as it was, but a size of 0 frees it.
-static void record_reallocation(TtHeapCall *call, TtHeapThread *thread) {
+static __attribute__((noinline)) void record_reallocation(TtHeapCall *call, TtHeapThread *thread) {
     uintptr_t address = call->rax, old_address = call->notes[BLOCK];
     TtLiveBlock old = {(TtHeapAccount *)call->notes[OLD_ACCOUNT], call->notes[OLD_SIZE]};
     if (call->notes[KIND] == TT_ALLOCATOR_XALLOCX)
@@ -208,13 +211,13 @@ static void record_reallocation(TtHeapCall *call, TtHeapThread *thread) {
         record_allocation(call, thread, address);
 }
 
-static void record_mapping(TtHeapCall *call, TtHeapThread *thread) {
+static __attribute__((noinline)) void record_mapping(TtHeapCall *call, TtHeapThread *thread) {
     if (call->rax != (uintptr_t)MAP_FAILED && (thread || (thread = new_thread())))
         tt_heap_book_mapping(thread, tt_modules_place(tt_original_return(call->return_address) - 1),
                              call->notes[SIZE]);
 }
 
-TT_INLINE void record_result(TtHeapCall *call, TtHeapThread *thread) {
+static inline void record_result(TtHeapCall *call, TtHeapThread *thread) {
     TtAllocatorKind kind = call->notes[KIND];
     uintptr_t address = call->rax;
     if (kind == TT_ALLOCATOR_POSIX_MEMALIGN)
@@ -233,9 +236,9 @@ static uint64_t product(uint64_t count, uint64_t size) {
 
 TT_INLINE uint64_t size_asked(const TtHeapCall *call, TtAllocatorKind kind) {
     const int of_heaps = MAP_PRIVATE | MAP_ANONYMOUS;
-    if (TT_LIKELY(kind == TT_ALLOCATOR_MALLOC))
-        return call->rdi;
     switch (kind) {
+    case TT_ALLOCATOR_MALLOC:
+        return call->rdi;
     case TT_ALLOCATOR_CALLOC:
         return product(call->rdi, call->rsi);
     case TT_ALLOCATOR_POSIX_MEMALIGN:
@@ -267,31 +270,48 @@ static __attribute__((noinline)) bool is_nested(const TtHeapCall *call) {
     return nesting == WITHIN;
 }
 
-bool tt_heap_enter(TtHeapCall *call) {
-    TtAllocatorKind kind = record_of(call)->kind;
-    if (TT_UNLIKELY(tt_local.muted || (kind == TT_ALLOCATOR_FREE && !call->rdi) ||
-                    !tt_runtime_is_recording() || (tt_local.heap_busy && is_busy(call))))
+static __attribute__((noinline)) bool enter_free(TtHeapCall *call) {
+    work_aside(record_free, call);
+    return false;
+}
+
+TT_INLINE bool begin_call(TtHeapCall *call, TtAllocatorKind kind, uint64_t size) {
+    call->notes[KIND] = kind;
+    call->notes[SIZE] = size;
+    call->notes[SERIAL] = tt_runtime.serial;
+    call->notes[OUTER_CALL] = tt_local.heap_call;
+    tt_local.heap_call = (uintptr_t)call;
+    return true;
+}
+
+static __attribute__((noinline)) bool enter_any(TtHeapCall *call, TtAllocatorKind kind) {
+    if (TT_UNLIKELY(tt_local.muted || !tt_runtime_is_recording() ||
+                    (tt_local.heap_busy && is_busy(call))))
         return false;
     if (TT_UNLIKELY(!is_used))
         is_used = true;
-    if (kind == TT_ALLOCATOR_FREE) {
-        work_aside(record_free, call);
+    if (kind == TT_ALLOCATOR_FREE)
+        return enter_free(call);
+    uint64_t size = size_asked(call, kind);
+    if ((kind >= TT_ALLOCATOR_MMAP && !size) || (tt_local.heap_call && is_nested(call)))
         return false;
-    }
-    if (TT_UNLIKELY(tt_local.heap_call) && is_nested(call))
-        return false;
-    call->notes[KIND] = kind;
-    call->notes[SIZE] = size_asked(call, kind);
     call->notes[BLOCK] = call->rdi;
     call->notes[OLD_ACCOUNT] = 0;
-    call->notes[SERIAL] = tt_runtime.serial;
-    call->notes[OUTER_CALL] = tt_local.heap_call;
-    if (kind >= TT_ALLOCATOR_MMAP && !call->notes[SIZE])
-        return false;
     if (kind >= TT_ALLOCATOR_REALLOC && kind <= TT_ALLOCATOR_XALLOCX && call->rdi)
         work_aside(take_old_block, call);
-    tt_local.heap_call = (uintptr_t)call;
-    return true;
+    return begin_call(call, kind, size);
+}
+
+// The usual calls come first, and need no frame. A thread that is muted has no heap.
+bool tt_heap_enter(TtHeapCall *call) {
+    TtAllocatorKind kind = record_of(call)->kind;
+    bool is_usual =
+        TT_READ(tt_gate.open) && tt_local.heap && !(tt_local.heap_busy | tt_local.heap_call);
+    if (kind == TT_ALLOCATOR_FREE)
+        return call->rdi && (TT_LIKELY(is_usual) ? enter_free(call) : enter_any(call, kind));
+    if (TT_LIKELY(is_usual && kind == TT_ALLOCATOR_MALLOC))
+        return begin_call(call, kind, call->rdi);
+    return enter_any(call, kind);
 }
 
 // Meanwhile Ticktree may have detached, or a signal handler may have forked.

@@ -1,4 +1,4 @@
-// The heap's locks, which are held for a few instructions and so never put a thread to sleep.
+// The heap's locks, which are held for a few instructions, so that letting go need wake no one.
 #pragma once
 
 #include "collector/runtime/timing/threads.h"
@@ -6,19 +6,12 @@
 // 0, or which thread holds it.
 typedef uintptr_t TtHeapLock;
 
+// Returns once it holds the lock.
+void tt_heap_lock_wait(TtHeapLock *lock) __attribute__((visibility("hidden"), cold));
+
 TT_INLINE void tt_heap_lock(TtHeapLock *lock) {
-    enum { SPINS = 64, YIELDS = 16, NAP_NS = 50000 };
-    // A holder that has lost its processor may need this one, whatever the two priorities are.
-    for (unsigned tries = 0; TT_UNLIKELY(
-             TT_READ(*lock) || !__sync_bool_compare_and_swap(lock, 0, (uintptr_t)&tt_local));
-         tries++) {
-        if (tries < SPINS)
-            tt_spin_hint();
-        else if (tries < SPINS + YIELDS)
-            TT_SYSCALL(SYS_sched_yield);
-        else
-            tt_nap(NAP_NS);
-    }
+    if (TT_UNLIKELY(!__sync_bool_compare_and_swap(lock, 0, (uintptr_t)&tt_local)))
+        tt_heap_lock_wait(lock);
 }
 
 TT_INLINE void tt_heap_unlock(TtHeapLock *lock) {

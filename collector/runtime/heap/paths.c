@@ -61,8 +61,10 @@ static const TtHeapNode *make_step(TtHeapPaths *paths, const TtHeapNode *from, T
 }
 
 static const TtHeapNode *step(TtHeapPaths *paths, const TtHeapNode *from, TtCodeSite *site) {
-    if (TT_LIKELY(site->from == from))
-        return site->to;
+    if (site->steps[0].from == from)
+        return site->steps[0].to;
+    if (site->steps[1].from == from)
+        return site->steps[1].to;
     if (!from || !site->place || site->rule.kind == TT_FRAME_SIGNAL)
         return from;
     uint64_t flags = site->key & 1 ? TT_HEAP_NODE_INTERRUPTED : 0;
@@ -70,8 +72,9 @@ static const TtHeapNode *step(TtHeapPaths *paths, const TtHeapNode *from, TtCode
     const TtHeapNode *to = (const TtHeapNode *)tt_hash_table_get(paths->steps, key);
     if (!to && (to = make_step(paths, from, site->place, flags)))
         tt_hash_table_put(&paths->steps, key, (uintptr_t)to);
-    site->from = from;
-    return site->to = to;
+    site->steps[1] = site->steps[0];
+    site->steps[0].from = from;
+    return site->steps[0].to = to;
 }
 
 static __attribute__((noinline)) bool make_room(TtHeapPaths *paths, size_t fresh) {

@@ -44,7 +44,7 @@ void tt_unwinder_describe(TtUnwinder *unwinder, const TtCursor *cursor, TtCodeSi
     uintptr_t pc = cursor->pc;
     bool is_return = !tt_cursor_is_interrupted(cursor);
     const TtArea *area = is_return ? NULL : tt_patch_area_at(pc);
-    site->from = site->to = NULL;
+    __builtin_memset(site->steps, 0, sizeof site->steps);
     if (area) {
         describe_copy(unwinder, area, pc - (uintptr_t)area, site);
         return;

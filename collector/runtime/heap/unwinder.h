@@ -21,10 +21,13 @@ typedef struct {
     uintptr_t key;
     TtFrameRule rule;
     TtPlace place;
-    const TtHeapNode *from, *to; // The last step of a path that it made; for the user to keep.
-} TtCodeSite;
+    // The last steps of paths that it made, the latest first; for the user to keep.
+    struct {
+        const TtHeapNode *from, *to;
+    } steps[2];
+} __attribute__((aligned(TT_CACHE_LINE))) TtCodeSite;
 
-enum { TT_UNWINDER_SITES = 2048, TT_UNWINDER_PAGES = 256 };
+enum { TT_UNWINDER_SITES = 1024, TT_UNWINDER_PAGES = 256 };
 
 // It starts as zeros.
 typedef struct {

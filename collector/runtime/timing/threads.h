@@ -75,6 +75,7 @@ typedef struct {
     void *gs_base; // The block of counters that the thread is known to point at, or NULL.
     // The TtHeapCall whose allocator is running, and that which is being recorded; or 0.
     uintptr_t heap_call, heap_busy;
+    TtHeapThread *heap; // That of `thread`, which spares the allocator's hook two dependent loads.
 } TtLocal;
 
 extern __thread TtLocal tt_local __attribute__((tls_model("initial-exec")));

@@ -98,13 +98,16 @@ void tt_filter_apply_heap(TtFilterPass *pass) {
         if (outcome->used && outcome->kept)
             outcome->anchor = add_frame(pass, outcome->anchor, id, locations);
     }
+    g_autofree TtId *rows = tt_ids_new_absent(session->allocations->len);
     for (TtId id = 0; id < session->allocations->len; id++) {
         TtAllocation row = *tt_session_allocation(session, id);
         if (!stays(pass, outcomes, &row))
             continue;
         row.frame = outcomes[row.frame].anchor;
         row.thread = tt_filter_pass_thread(pass, row.thread);
-        tt_builder_add_allocation(pass->builder, &row);
+        rows[id] = tt_builder_add_allocation(pass->builder, &row);
     }
+    tt_heap_copy_increments(tt_builder_draft(pass->builder), session, rows,
+                            (TtInterval){G_MININT64, G_MAXINT64});
     carry_curve(pass);
 }

@@ -1,6 +1,7 @@
 #include "data/analysis/filter/time-range.h"
 
 #include "data/analysis/filter/edge-index.h"
+#include "data/analysis/filter/heap-range.h"
 #include "data/model/command-line.h"
 #include "data/model/copy.h"
 #include "data/model/count-log.h"
@@ -55,6 +56,10 @@ static TtId keep_function(Cut *cut, TtId id) {
     function.raw_tree = function.raw_func = TT_UNKNOWN;
     function.flags &= ~(guint32)TT_FUNCTION_ROOT;
     return cut->functions[id] = tt_copy_function(cut->builder, &function);
+}
+
+static TtId keep_for_heap(gpointer cut, TtId id) {
+    return keep_function(cut, id);
 }
 
 static void cut_paths(Cut *cut) {
@@ -326,7 +331,6 @@ static void settle_info(Cut *cut) {
     info->title = extend(cut, info->title);
     info->public_title = extend(cut, public_title);
     info->timeline.extent = cut->range;
-    info->heap = (TtHeapInfo){0};
     info->elapsed = tt_interval_length(cut->range);
     info->overhead = info->stack_repairs = TT_UNKNOWN;
     info->sampling.count = scale(info->sampling.count, total / MAX((double)cut->session->total, 1));
@@ -374,6 +378,7 @@ TtSession *tt_time_range_cut(const TtSession *session, TtInterval wanted, GError
     cut_paths(&cut);
     cut_counts(&cut);
     cut_slow_calls(&cut);
+    tt_heap_range_cut(builder, origin, range, functions, keep_for_heap, &cut);
     cut_frames(&cut);
     add_zero_counts(&cut);
     tt_builder_derive_from_nodes(builder);

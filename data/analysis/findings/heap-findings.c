@@ -32,7 +32,8 @@ static char *place_text(const TtSession *session, const TtHeapUse *use) {
 static void say_allocator(const Words *words, TtFinding *finding) {
     const TtAllocation *sum = &words->top->sum;
     gint64 blocks = words->total.sum.allocated.blocks;
-    g_autofree char *all = tt_units_count((double)blocks), *sizes = tt_heap_use_sizes(words->top);
+    g_autofree char *all = tt_units_count((double)blocks),
+                    *sizes = tt_heap_use_sizes(words->top, TRUE);
     g_autofree char *bytes = tt_units_bytes((double)sum->allocated.bytes);
     g_autofree char *total = tt_units_bytes((double)words->total.sum.allocated.bytes);
     g_autofree char *temporary = tt_units_count((double)sum->temporary);
@@ -51,7 +52,8 @@ static void say_allocator(const Words *words, TtFinding *finding) {
 
 static void say_temporary(const Words *words, TtFinding *finding) {
     gint64 count = words->total.sum.temporary;
-    g_autofree char *all = tt_units_count((double)count), *sizes = tt_heap_use_sizes(words->top);
+    g_autofree char *all = tt_units_count((double)count),
+                    *sizes = tt_heap_use_sizes(words->top, TRUE);
     finding->text =
         g_strdup_printf(ngettext("%s makes %s of the %s temporary allocation.",
                                  "%s makes %s of the %s temporary allocations.", plural_of(count)),

@@ -1,38 +1,18 @@
 #include "data/analysis/findings/heap-uses.h"
 
+#include "data/analysis/filter/system-code.h"
 #include "data/model/heap-tables.h"
 #include "data/presentation/units.h"
 
 #include <glib/gi18n.h>
-#include <string.h>
-
-// Where compilers keep the templates and macros of their languages' libraries.
-static gboolean is_system_file(const char *file) {
-    return file && (g_str_has_prefix(file, "/usr/include/") || g_str_has_prefix(file, "/rustc/") ||
-                    g_str_has_prefix(file, "/usr/src/rustc") || strstr(file, "/include/c++/") ||
-                    strstr(file, "/rustlib/src/"));
-}
-
-static gboolean is_own(const TtSession *session, TtId id) {
-    static const char *const libraries[] = {
-        "std::", "void std::", "__gnu_cxx::", "alloc::", "core::", NULL};
-    const TtFunction *function = tt_session_function(session, id);
-    const TtModule *module = tt_session_module_of(session, function);
-    for (const char *const *prefix = libraries; *prefix; prefix++)
-        if (g_str_has_prefix(function->name, *prefix))
-            return FALSE;
-    return module && module->method && !is_system_file(function->file);
-}
 
 // For each frame, the innermost at or above it that is the program's own; or TT_NO_ID.
 static TtId *find_own_frames(const TtSession *session) {
-    g_autofree guint8 *own = g_new(guint8, (gsize)session->functions->len + 1);
-    for (TtId id = 0; id < session->functions->len; id++)
-        own[id] = (guint8)is_own(session, id);
+    g_autofree guint8 *is_system = tt_system_code_mask(session);
     guint count = session->heap_frames->len;
     TtId *frames = tt_ids_new_absent(count);
     for (TtId id = 0; id < count; id++)
-        frames[id] = own[tt_heap_frame_location(session, id)->function]
+        frames[id] = !is_system[tt_heap_frame_location(session, id)->function]
                          ? id
                          : frames[MIN(tt_heap_frame(session, id)->parent, count)];
     return frames;
@@ -44,7 +24,8 @@ static TtHeapUse begin_use(const TtSession *session, TtId frame, TtId own_frame)
     use.function = location->function;
     use.file = location->file;
     use.line = location->line;
-    for (TtId id = location->inlined; id != TT_NO_ID && is_system_file(use.file);) {
+    for (TtId id = location->inlined;
+         id != TT_NO_ID && use.file && tt_system_code_has_source(use.file, "");) {
         const TtInlinedCall *call = tt_session_inlined_call(session, id);
         use.file = call->call_file;
         use.line = call->call_line;
@@ -147,10 +128,11 @@ static char *range_text(const TtAllocation *sizes) {
                                           : g_strdup_printf(_("%s to %s"), smallest, largest);
 }
 
-char *tt_heap_use_sizes(const TtHeapUse *use) {
+char *tt_heap_use_sizes(const TtHeapUse *use, gboolean with_usual) {
     gint64 most = use->most.allocated.blocks, all = use->sum.allocated.blocks;
     g_autofree char *whole = range_text(&use->sum), *usual = range_text(&use->most);
     // Translators: sizes, as in "8 B to 4.10 kB, mostly 24 B".
-    return most < all && most > all / 2 ? g_strdup_printf(_("%s, mostly %s"), whole, usual)
-                                        : g_steal_pointer(&whole);
+    return with_usual && most < all && most > all / 2
+               ? g_strdup_printf(_("%s, mostly %s"), whole, usual)
+               : g_steal_pointer(&whole);
 }

@@ -25,5 +25,5 @@ GArray *tt_heap_uses_list(const TtSession *session, TtHeapGrouping grouping, TtE
 // Only its figures have a meaning.
 TtHeapUse tt_heap_uses_total(const TtSession *session);
 
-// "48 B", "16 B to 4.10 kB", or that with "mostly 17 B to 32 B".
-char *tt_heap_use_sizes(const TtHeapUse *use);
+// "48 B" or "16 B to 4.10 kB". `with_usual` may add ", mostly 17 B to 32 B".
+char *tt_heap_use_sizes(const TtHeapUse *use, gboolean with_usual);

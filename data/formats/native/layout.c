@@ -314,6 +314,14 @@ static const TtFileColumn heap_points[] = {
     CELL(TtHeapPoint, bytes, I64),
 };
 
+static const TtFileColumn heap_increments[] = {
+    ID(TtHeapIncrement, allocation, allocations),
+    CELL(TtHeapIncrement, time, I64),
+    CELL(TtHeapIncrement, allocated.blocks, I64),
+    CELL(TtHeapIncrement, allocated.bytes, I64),
+    CELL(TtHeapIncrement, temporary, I64),
+};
+
 static const TtFileTable tables[] = {
     TABLE(info, 22),
     TABLE(warnings, 1),
@@ -346,6 +354,7 @@ static const TtFileTable tables[] = {
     TABLE(heap_frames, 2),
     TABLE(allocations, 12),
     TABLE(heap_points, 2),
+    TABLE(heap_increments, 5),
 };
 // clang-format on
 

@@ -195,6 +195,15 @@ class Tasks(Recorded):
                     if point["time"] > at_peak[0]["time"] and point["bytes"] < 10000)
         self.assertGreater(fall["time"], heap["peak_time"] + 50e6)
 
+    def test_a_range_of_time_has_its_own_allocations_but_no_peak(self):
+        peak_time = self.heap(self.program, "swell").json["peak_time"]
+        middle = f"{peak_time / 1e9 + 0.1:.6f}s"
+        for option, wanted in ("--to", (100, 1000000)), ("--from", (2, 2)):
+            heap = Heap(self.report(option, middle, "run.ticktree"))
+            self.assert_figures(heap, {"swells": wanted})
+            self.assertIsNone(heap.json["peak"])
+        self.ticktree("report", "--event", "peak", "--to", middle, "run.ticktree", status=2)
+
     def test_after_an_attach_earlier_blocks_are_no_error(self):
         subject = Subject(self.program)
         self.addCleanup(subject.kill)

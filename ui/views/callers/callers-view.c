@@ -2,6 +2,7 @@
 
 #include "data/model/events.h"
 #include "data/presentation/units.h"
+#include "data/presentation/wording.h"
 #include "ui/presentation/describe.h"
 #include "ui/state/shared-trees.h"
 #include "ui/table/cell-values.h"
@@ -154,7 +155,8 @@ static void show_subject(TtCallersView *self, const TtSession *session, TtId id)
         tt_event_shows_waiting(session)
             ? g_strdup_printf(_("Calls: %s · Tree time: %s · Func time: %s · Waiting: %s"), calls,
                               tree, func, waiting)
-            : g_strdup_printf(_("Calls: %s · Tree time: %s · Func time: %s"), calls, tree, func);
+            : g_strdup_printf(tt_wording(session, _("Calls: %s · Tree time: %s · Func time: %s")),
+                              calls, tree, func);
     gtk_label_set_text(self->title, name);
     gtk_label_set_text(self->figures, figures);
 }

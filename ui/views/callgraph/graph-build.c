@@ -3,6 +3,7 @@
 #include "data/model/search.h"
 #include "data/presentation/labels.h"
 #include "data/presentation/units.h"
+#include "data/presentation/wording.h"
 #include "ui/presentation/describe.h"
 #include "ui/presentation/difference.h"
 
@@ -128,7 +129,9 @@ static void word_edge(const TtGraphModel *model, const TtCosts *costs, TtGraphEd
     if (edge->from == edge->to)
         g_string_append_printf(text, "\n%s", _("Recursive: its time counts in the outermost call"));
     else
-        tt_describe_add(text, model->pruned->estimated ? _("Estimated time") : _("Time"),
+        tt_describe_add(text,
+                        model->pruned->estimated ? _("Estimated time")
+                                                 : tt_wording(model->session, _("Time")),
                         tt_describe_time(model->session, time));
     if (edge->from != edge->to)
         tt_describe_add_waiting(text, model->session, costs->edge_waiting[pruned->edge]);
@@ -169,7 +172,8 @@ static void word_sum(const TtGraphModel *model, TtGraphEdge *edge, const TtPrune
                       : tt_units_spent_share(model->session, pruned->time);
     GString *text = edge_heading(model, edge);
     tt_describe_add(text, _("Calls"), tt_units_count(tt_figure_value(pruned->calls)));
-    tt_describe_add(text, _("Time"), tt_describe_time(model->session, pruned->time));
+    tt_describe_add(text, tt_wording(model->session, _("Time")),
+                    tt_describe_time(model->session, pruned->time));
     edge->details = g_string_free(text, FALSE);
 }
 

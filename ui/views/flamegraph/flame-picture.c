@@ -1,6 +1,7 @@
 #include "ui/views/flamegraph/flame-picture.h"
 
 #include "data/presentation/units.h"
+#include "data/presentation/wording.h"
 #include "ui/presentation/describe.h"
 #include "ui/presentation/difference.h"
 
@@ -49,11 +50,13 @@ char *tt_flame_picture_describe(const TtFlamePicture *picture, TtId id) {
     const TtCallNode *node = tt_call_tree_node(picture->tree, id);
     GString *text = tt_describe_heading(session, node->function);
     if (change_of(picture, id)) {
-        tt_describe_add(text, _("Time on this path"), change_text(picture, change_of(picture, id)));
+        tt_describe_add(text, tt_wording(session, _("Time on this path")),
+                        change_text(picture, change_of(picture, id)));
     } else {
-        tt_describe_add(text, _("Time on this path"), tt_describe_time(session, node->tree));
+        tt_describe_add(text, tt_wording(session, _("Time on this path")),
+                        tt_describe_time(session, node->tree));
         if (picture->tree->direction == TT_CALL_TREE_TOP_DOWN)
-            tt_describe_add(text, _("Func time"),
+            tt_describe_add(text, tt_wording(session, _("Func time")),
                             tt_describe_time(session, tt_session_shown_time(session, node->function,
                                                                             node->func)));
         tt_describe_add_waiting(text, session, node->waiting);

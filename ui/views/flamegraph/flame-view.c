@@ -2,6 +2,7 @@
 
 #include "data/analysis/calltree/flame-layout.h"
 #include "data/presentation/units.h"
+#include "data/presentation/wording.h"
 #include "ui/presentation/describe.h"
 #include "ui/state/shared-trees.h"
 #include "ui/views/flamegraph/flame-canvas.h"
@@ -104,8 +105,10 @@ static char *summary_of(const TtFlamePicture *picture) {
         return g_strdup_printf(_("Found by the search: %s"), time);
     }
     return g_strdup(picture->tree->direction == TT_CALL_TREE_BOTTOM_UP
-                        ? _("Func time along the top, and its callers below")
-                        : _("Width is tree time, and callees stand on their callers"));
+                        ? tt_wording(picture->tree->session,
+                                     _("Func time along the top, and its callers below"))
+                        : tt_wording(picture->tree->session,
+                                     _("Width is tree time, and callees stand on their callers")));
 }
 
 static void show_groups(TtFlameView *self) {

@@ -1,6 +1,7 @@
 #include "ui/views/overview/findings-list.h"
 
 #include "data/analysis/findings/findings.h"
+#include "data/model/events.h"
 #include "ui/widgets/controls.h"
 
 #include <glib/gi18n.h>
@@ -33,8 +34,12 @@ G_DEFINE_FINAL_TYPE(TtFindingsList, tt_findings_list, ADW_TYPE_BIN)
 static void on_activated(TtFindingsList *self, GtkListBoxRow *row) {
     const TtFinding *finding =
         &g_array_index(self->findings, TtFinding, gtk_list_box_row_get_index(row));
+    g_autoptr(GArray) lasting = g_array_ref(self->findings);
+    g_autoptr(TtSession) session = tt_session_ref(self->session);
+    if (finding->kind == TT_FINDING_HEAP)
+        tt_state_set_event(self->state, tt_event_info(finding->event)->name);
     gboolean in_source = finding->evidence == TT_EVIDENCE_SOURCE;
-    TtId function = tt_state_follow(self->state, self->session,
+    TtId function = tt_state_follow(self->state, session,
                                     in_source && finding->caller != TT_NO_ID ? finding->caller
                                                                              : finding->function);
     if (in_source && function != TT_NO_ID) {

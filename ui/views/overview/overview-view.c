@@ -7,6 +7,7 @@
 #include "data/model/events.h"
 #include "data/presentation/diagnostics.h"
 #include "data/presentation/units.h"
+#include "data/presentation/wording.h"
 #include "ui/presentation/badges.h"
 #include "ui/presentation/control-names.h"
 #include "ui/presentation/describe.h"
@@ -162,7 +163,10 @@ static void show_top(TtOverviewView *self, const Summary *summary) {
     if (summary->top->len > summary->top_count)
         tt_overview_list_add_fold(self->top, _("Show More"), NULL, 0);
     else if (summary->top->len == 0)
-        tt_overview_list_add_fold(self->top, _("No time has been measured"), NULL, TT_NO_ID);
+        tt_overview_list_add_fold(
+            self->top,
+            tt_wording(tt_state_get_session(state_of(self)), _("No time has been measured")), NULL,
+            TT_NO_ID);
     tt_overview_list_end(self->top);
 }
 
@@ -261,6 +265,10 @@ static void show_summary(gpointer owner, gpointer result, const GError *error) {
     show_tiles(self, summary);
     show_elapsed(self, &summary->elapsed, summary->findings);
     show_top(self, summary);
+    adw_preferences_group_set_description(
+        ADW_PREFERENCES_GROUP(
+            gtk_widget_get_ancestor(GTK_WIDGET(self->top), ADW_TYPE_PREFERENCES_GROUP)),
+        tt_wording(session, _("By func time: the time in the function itself")));
     show_waits(self, summary);
     show_diagnostics(self, summary->notes);
     show_coverage(self->modules_row, self->modules, session, modules);
@@ -345,7 +353,8 @@ static void add_path(TtOverviewView *self, const TtCallTree *tree) {
     if (rows->len == 0)
         tt_overview_list_add_fold(self->path,
                                   tree->total > 0 ? _("No call path stands out")
-                                                  : _("No time has been measured"),
+                                                  : tt_wording(tt_state_get_session(state_of(self)),
+                                                               _("No time has been measured")),
                                   NULL, TT_NO_ID);
     for (guint i = 0; i < rows->len; i++) {
         const TtHotRow *row = &g_array_index(rows, TtHotRow, i);
@@ -370,8 +379,10 @@ static void show_path(TtOverviewView *self, gboolean afresh) {
     tt_overview_list_end(self->path);
     adw_preferences_group_set_description(
         ADW_PREFERENCES_GROUP(self->path_group),
-        tree && tree->estimated ? _("Where the time divides, estimated from call counts")
-                                : _("Where the time divides, from the start of the program down"));
+        tree && tree->estimated
+            ? _("Where the time divides, estimated from call counts")
+            : tt_wording(tt_state_get_session(state_of(self)),
+                         _("Where the time divides, from the start of the program down")));
     self->path_stale = !tree;
 }
 

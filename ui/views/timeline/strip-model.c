@@ -110,7 +110,10 @@ static GArray *read_graphs(const TtSession *session, gboolean detailed) {
     guint count;
     const TtTrack *tracks = tt_tracks_list(&count);
     for (const TtTrack *track = tracks; track < tracks + count; track++) {
-        TtGraph graph = {track, g_array_new(FALSE, FALSE, sizeof(TtLevel)), 0};
+        TtGraph graph = {track, g_array_new(FALSE, FALSE, sizeof(TtLevel)), 0, {0}};
+        if (track->find_peak)
+            graph.peak = track->find_peak(session);
+        graph.most = graph.peak.value;
         if (detailed || !track->is_detail)
             track->read(session, graph.levels);
         for (guint i = 0; i < graph.levels->len; i++)

@@ -14,6 +14,7 @@ typedef struct {
     const TtTrack *track;
     GArray *levels; // TtLevel
     double most;
+    TtLevel peak; // Marked, unless its value is 0.
 } TtGraph;
 
 typedef struct {

@@ -99,6 +99,22 @@ static void draw_lane(const Painter *painter, const TtStripRow *row) {
 }
 
 // A column shows the highest level within it.
+// The label stands on the side that has more room, on a ground of its own.
+static void draw_peak(const Painter *painter, const TtStripRow *row, const TtGraph *graph) {
+    TtBox box = tt_strip_place(painter->self, row, painter->view);
+    double x = MIN(round(tt_strip_x_of(painter->self, graph->peak.time)), box.x + box.width - 2);
+    g_autofree char *value = graph->track->describe(graph->peak.value);
+    g_autofree char *text = g_strdup_printf(_("Peak %s"), value);
+    double width = tt_paint_measure(painter->layout, text).x + 8;
+    TtBox label = {x < box.x + box.width / 2 ? x + 2 : x - width, box.y, width,
+                   painter->self->line};
+    tt_paint_fill(painter->cr, (TtBox){x, box.y, 2, box.height}, 0, painter->palette->text);
+    tt_paint_fill(painter->cr, label, 0, with_alpha(painter->palette->background, 0.8));
+    tt_paint_colour(painter->cr, painter->palette->text);
+    tt_paint_text(painter->cr, painter->layout, text,
+                  (TtPoint){label.x + 4, label.y + label.height / 2}, 0);
+}
+
 static void draw_graph(const Painter *painter, const TtStripRow *row) {
     TtStripCanvas *self = painter->self;
     const TtGraph *graph = &g_array_index(self->model->graphs, TtGraph, row->index);
@@ -112,6 +128,9 @@ static void draw_graph(const Painter *painter, const TtStripRow *row) {
             shares[x] = MAX(shares[x], level->value / graph->most);
     }
     fill_columns(painter, row, shares, painter->palette->line);
+    if (graph->peak.value > 0 && graph->peak.time >= painter->view.from &&
+        graph->peak.time <= painter->view.to)
+        draw_peak(painter, row, graph);
 }
 
 static gboolean has_room(const Painter *painter, TtBox *box) {

@@ -29,9 +29,13 @@ static void read_heap(const TtSession *session, GArray *levels) {
     }
 }
 
+static TtLevel find_heap_peak(const TtSession *session) {
+    return (TtLevel){session->info.heap.peak_time, (double)session->info.heap.peak};
+}
+
 static const TtTrack tracks[] = {
-    {N_("Heap"), FALSE, read_heap, tt_units_bytes},
-    {N_("Calls a second"), TRUE, read_calls, describe_calls},
+    {N_("Heap"), FALSE, read_heap, tt_units_bytes, find_heap_peak},
+    {N_("Calls a second"), TRUE, read_calls, describe_calls, NULL},
 };
 
 const TtTrack *tt_tracks_list(guint *count) {

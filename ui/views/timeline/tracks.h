@@ -15,6 +15,8 @@ typedef struct {
     // On a worker. Appends TtLevel in order of time, or none if the session lacks the figure.
     void (*read)(const TtSession *session, GArray *levels);
     char *(*describe)(double value);
+    // May be NULL. The exact highest point, which can fall between two levels; or a value of 0.
+    TtLevel (*find_peak)(const TtSession *session);
 } TtTrack;
 
 const TtTrack *tt_tracks_list(guint *count);
