@@ -40,6 +40,7 @@ void tt_ring_describe(struct perf_event_attr *attributes, guint32 stack_size, gb
     attributes->sample_type =
         PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN;
     attributes->exclude_callchain_user = 1;
+    attributes->exclude_callchain_kernel = attributes->exclude_kernel;
     if (TT_PERF_REGISTERS != 0) {
         attributes->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attributes->sample_regs_user = TT_PERF_REGISTERS;
