@@ -174,7 +174,7 @@ typedef struct {
 static Position locate(TtHeapPaths *paths, TtImage *image, GHashTable *known,
                        const TtHeapNode *address) {
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(Pending));
-    Position position = {0};
+    Position position;
     for (Pending next;; address = next.node.parent) {
         const Position *found = g_hash_table_lookup(known, address);
         if (found && (found->step || found->is_starting || found->last.frame.function)) {

@@ -26,7 +26,7 @@ MEASURED void destroy(Node *node) {
 int main(int argc, char **argv) {
     if (argc != 3)
         return 2;
-    for (long round = atol(argv[2]); round > 0; round--)
-        destroy(build(atol(argv[1])));
+    for (long round = strtol(argv[2], NULL, 10); round > 0; round--)
+        destroy(build(strtol(argv[1], NULL, 10)));
     return 0;
 }
