@@ -63,9 +63,13 @@ def one_hot_spot(camera):
     window.rows("changes")
     window.key("F9")
     camera.take("compare")
-    window.click("Flame Graph", within="compare")
-    window.click("Before")
+    window.key("F9")
+    window.select("luaV_execute")
+    window.key("F9")
+    window.click("Timeline")
+    window.click("Call Graph", within="compare")
     camera.take("view-compare", name="compare")
+    window.click("Timeline")
     window.key("F9")
 
 
