@@ -15,6 +15,8 @@ struct _TtSourceText {
     gint64 modified;
     GCancellable *loading;
     guint wanted_line; // 0 once the cursor is there.
+    int height;
+    guint revealing;
     GArray *marks;
     guint cursor_line;                                      // As last told.
     guint calls_width, func_width, time_width, share_width; // In characters.
@@ -305,11 +307,29 @@ GFile *tt_source_text_get_file(TtSourceText *self) {
     return self->file;
 }
 
+static gboolean reveal_cursor(gpointer data) {
+    TtSourceText *self = data;
+    self->revealing = 0;
+    gtk_text_view_scroll_to_mark(GTK_TEXT_VIEW(self), gtk_text_buffer_get_insert(buffer_of(self)),
+                                 0.2, FALSE, 0, 0);
+    return G_SOURCE_REMOVE;
+}
+
+// The line at the cursor stays in sight when the text has to share its room.
+static void size_allocate(GtkWidget *widget, int width, int height, int baseline) {
+    TtSourceText *self = TT_SOURCE_TEXT(widget);
+    GTK_WIDGET_CLASS(tt_source_text_parent_class)->size_allocate(widget, width, height, baseline);
+    if (height != self->height && !self->revealing)
+        self->revealing = g_idle_add(reveal_cursor, self);
+    self->height = height;
+}
+
 static void dispose(GObject *object) {
     TtSourceText *self = TT_SOURCE_TEXT(object);
     g_cancellable_cancel(self->loading);
     g_clear_object(&self->loading);
     g_clear_object(&self->file);
+    g_clear_handle_id(&self->revealing, g_source_remove);
     g_clear_pointer(&self->marks, g_array_unref);
     g_clear_pointer(&self->lines, tt_source_lines_free);
     G_OBJECT_CLASS(tt_source_text_parent_class)->dispose(object);
@@ -345,6 +365,7 @@ static void tt_source_text_class_init(TtSourceTextClass *class) {
     G_OBJECT_CLASS(class)->constructed = constructed;
     G_OBJECT_CLASS(class)->dispose = dispose;
     GTK_WIDGET_CLASS(class)->query_tooltip = query_tooltip;
+    GTK_WIDGET_CLASS(class)->size_allocate = size_allocate;
     GTK_TEXT_VIEW_CLASS(class)->snapshot_layer = snapshot_layer;
     g_signal_new("loaded", TT_TYPE_SOURCE_TEXT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
                  1, G_TYPE_STRING);
