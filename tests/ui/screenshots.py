@@ -32,6 +32,7 @@ class Camera:
 
     def open(self, *files):
         if self.window:
+            self.window.settle()  # Its last keys change settings that the next one reads.
             self.window.kill()
         self.window = Window(self.desktop, "--tabs", *files)
         self.window.find("totals")
