@@ -24,7 +24,7 @@ gpointer tt_recording_new(gsize size, const TtBackend *backend, const TtRecordOp
 }
 
 void tt_recording_describe(const TtRecording *recording, TtBuilder *builder) {
-    TtInfo *info = &tt_builder_draft(builder)->info;
+    TtInfo *info = &tt_builder_session(builder)->info;
     info->title = tt_builder_intern(builder, recording->title);
     info->host = tt_builder_intern(builder, g_get_host_name());
     info->started = recording->started;

@@ -247,7 +247,7 @@ static void read_into(TtBuilder *builder, TtInput *input, const TtReadOptions *o
     const TtFormat *format = recognise(input);
     if (!format)
         return;
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     g_autofree char *title = g_path_get_basename(tt_input_name(input));
     draft->info.title = draft->info.public_title = tt_builder_intern(builder, title);
     draft->info.format = tt_builder_intern(builder, format->name);

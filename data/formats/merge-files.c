@@ -26,7 +26,7 @@ static void note_sources(GHashTable *sources, const TtSession *session, const ch
 }
 
 static void name_sources(GHashTable *sources, TtBuilder *builder) {
-    GPtrArray *warnings = tt_builder_draft(builder)->warnings;
+    GPtrArray *warnings = tt_builder_session(builder)->warnings;
     for (guint i = 0; i < warnings->len; i++) {
         const char *path = g_hash_table_lookup(sources, warnings->pdata[i]);
         if (!path)

@@ -23,7 +23,7 @@ static guint8 *find_outermost(const TtSession *session) {
 
 static TtEdge *edge_between(TtBuilder *builder, TtId caller, TtId callee) {
     TtId id = tt_builder_add_edge(builder, caller, callee, 0, 0);
-    return &g_array_index(tt_builder_draft(builder)->edges, TtEdge, id);
+    return &g_array_index(tt_builder_session(builder)->edges, TtEdge, id);
 }
 
 static gboolean has_edge(const TtCount *count) {
@@ -31,7 +31,7 @@ static gboolean has_edge(const TtCount *count) {
 }
 
 static void derive_calls_from_counts(TtBuilder *builder) {
-    TtSession *session = tt_builder_draft(builder);
+    TtSession *session = tt_builder_session(builder);
     const TtCount *counts = (const TtCount *)session->counts->data;
     for (TtId id = 0; id < session->functions->len; id++)
         tt_builder_edit_function(builder, id)->calls = TT_UNKNOWN;
@@ -51,7 +51,7 @@ static void derive_calls_from_counts(TtBuilder *builder) {
 }
 
 void tt_builder_derive(TtBuilder *builder) {
-    TtSession *session = tt_builder_draft(builder);
+    TtSession *session = tt_builder_session(builder);
     tt_builder_complete_nodes(session);
     g_autofree guint8 *outermost = find_outermost(session);
     g_autofree gint64 *linked = g_new0(gint64, session->nodes->len + 1);

@@ -3,7 +3,7 @@
 
 // A function on no path, such as a region, keeps the times that its source gave it.
 static void derive_again(TtBuilder *builder) {
-    const TtSession *session = tt_builder_draft(builder);
+    const TtSession *session = tt_builder_session(builder);
     for (TtId id = 0; id < session->nodes->len; id++) {
         TtFunction *function =
             tt_builder_edit_function(builder, tt_session_node(session, id)->function);
@@ -20,7 +20,7 @@ typedef struct {
 
 // Returns the sites of each edge, which is made if only a site shows it.
 static GArray *gather_sites(TtBuilder *builder, TtId *edge_of) {
-    const TtSession *session = tt_builder_draft(builder);
+    const TtSession *session = tt_builder_session(builder);
     GArray *sites = g_array_new(FALSE, TRUE, sizeof(Sites));
     for (guint i = 0; i < session->sites->len; i++) {
         const TtSite *site = &g_array_index(session->sites, TtSite, i);
@@ -39,7 +39,7 @@ static GArray *gather_sites(TtBuilder *builder, TtId *edge_of) {
 // A site without time has had no sample, unless samples reached its callee without showing it: by a
 // tail call, or through code that is not counted.
 static void settle_sites(TtBuilder *builder) {
-    const TtSession *session = tt_builder_draft(builder);
+    const TtSession *session = tt_builder_session(builder);
     g_autofree TtId *edge_of = g_new0(TtId, (gsize)session->sites->len + 1);
     g_autoptr(GArray) sites = gather_sites(builder, edge_of);
     g_autofree guint8 *bypassed = g_new0(guint8, session->functions->len + 1);
@@ -100,5 +100,5 @@ void tt_builder_reconcile(TtBuilder *builder) {
     if (tt_builder_restore_tail_calls(builder))
         derive_again(builder);
     settle_sites(builder);
-    place_slow_calls(tt_builder_draft(builder));
+    place_slow_calls(tt_builder_session(builder));
 }

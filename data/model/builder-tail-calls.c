@@ -62,7 +62,7 @@ static TtId edge_between(TtBuilder *builder, TtId caller, TtId callee) {
 
 // By edge, or NULL if there is nothing to put back.
 static Chain *find_chains(TtBuilder *builder) {
-    TtSession *session = tt_builder_draft(builder);
+    TtSession *session = tt_builder_session(builder);
     g_autofree guint8 *sampled = g_new0(guint8, (gsize)session->edges->len + 1);
     for (TtId id = 0; id < session->nodes->len; id++) {
         const TtNode *node = tt_session_node(session, id);
@@ -89,7 +89,7 @@ static Chain *find_chains(TtBuilder *builder) {
 
 // Gives a frame to each node that was put between `parent`'s and `node`. Returns the innermost.
 static TtId bridge(TtBuilder *builder, TtId parent, TtId node) {
-    const TtSession *session = tt_builder_draft(builder);
+    const TtSession *session = tt_builder_session(builder);
     TtId between[MOST_FRAMES], above = tt_session_frame(session, parent)->node;
     guint count = 0;
     while (count < MOST_FRAMES && (node = tt_session_node(session, node)->parent) != above)
@@ -107,7 +107,7 @@ static TtId bridge(TtBuilder *builder, TtId parent, TtId node) {
 // `nodes` leads from the ids of `old_nodes` to the new ones.
 static void follow_nodes(TtBuilder *builder, const GArray *old_nodes, const TtId *nodes) {
     g_autoptr(GArray) old =
-        tt_builder_take_rows(builder, TT_LOOKUP_FRAMES, &tt_builder_draft(builder)->frames);
+        tt_builder_take_rows(builder, TT_LOOKUP_FRAMES, &tt_builder_session(builder)->frames);
     g_autofree TtId *ids = tt_ids_new_absent(old->len);
     for (TtId id = 0; id < old->len; id++) {
         TtFrame frame = g_array_index(old, TtFrame, id);
@@ -120,7 +120,7 @@ static void follow_nodes(TtBuilder *builder, const GArray *old_nodes, const TtId
             frame.parent = bridge(builder, frame.parent, frame.node);
         ids[id] = tt_builder_add_frame(builder, &frame);
     }
-    GArray *samples = tt_builder_draft(builder)->samples;
+    GArray *samples = tt_builder_session(builder)->samples;
     for (guint i = 0; i < samples->len; i++) {
         TtId *frame = &g_array_index(samples, TtSample, i).frame;
         *frame = ids[MIN(*frame, old->len)];
@@ -128,7 +128,7 @@ static void follow_nodes(TtBuilder *builder, const GArray *old_nodes, const TtId
 }
 
 static void insert_frames(TtBuilder *builder, const Chain *chains) {
-    TtSession *session = tt_builder_draft(builder);
+    TtSession *session = tt_builder_session(builder);
     g_autoptr(GArray) old = tt_builder_take_nodes(builder);
     g_autofree TtId *ids = g_new0(TtId, (gsize)old->len + 1);
     for (TtId id = 0; id < old->len; id++) {
@@ -177,10 +177,10 @@ static void redirect_sites(TtBuilder *builder, const Chain *chains, guint edges)
 gboolean tt_builder_restore_tail_calls(TtBuilder *builder) {
     // Paths with counts were timed, and lack no frames.
     g_autofree Chain *chains =
-        tt_session_has_path_counts(tt_builder_draft(builder)) ? NULL : find_chains(builder);
+        tt_session_has_path_counts(tt_builder_session(builder)) ? NULL : find_chains(builder);
     if (!chains)
         return FALSE;
     insert_frames(builder, chains);
-    redirect_sites(builder, chains, tt_builder_draft(builder)->edges->len);
+    redirect_sites(builder, chains, tt_builder_session(builder)->edges->len);
     return TRUE;
 }

@@ -167,7 +167,7 @@ void tt_builder_copy_lookups(TtBuilder *copy, TtBuilder *original) {
     copy->has_raw_paths = original->has_raw_paths;
 }
 
-TtSession *tt_builder_draft(TtBuilder *builder) {
+TtSession *tt_builder_session(TtBuilder *builder) {
     return builder->session;
 }
 

@@ -11,7 +11,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtBuilder, tt_builder_free)
 
 // The session so far, to set `info` and figures and to append rows that need no look-up. Its
 // strings must come from tt_builder_intern(). Pointers to rows last until their table grows.
-TtSession *tt_builder_draft(TtBuilder *builder);
+TtSession *tt_builder_session(TtBuilder *builder);
 
 // The session's own copy of `text`; NULL for NULL.
 const char *tt_builder_intern(TtBuilder *builder, const char *text);
@@ -75,5 +75,5 @@ void tt_builder_keep_paths(TtBuilder *builder);
 TtSession *tt_builder_finish(TtBuilder *builder);
 
 static inline TtFunction *tt_builder_edit_function(TtBuilder *builder, TtId id) {
-    return &g_array_index(tt_builder_draft(builder)->functions, TtFunction, id);
+    return &g_array_index(tt_builder_session(builder)->functions, TtFunction, id);
 }

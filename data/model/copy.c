@@ -9,7 +9,7 @@ static void own(TtBuilder *builder, const char **text) {
 
 gpointer tt_copy_rows(TtBuilder *builder, GArray *into, gconstpointer rows, guint count) {
     const TtSessionTable *table = tt_session_tables;
-    while (table->row_size && *tt_session_rows(tt_builder_draft(builder), table) != into)
+    while (table->row_size && *tt_session_rows(tt_builder_session(builder), table) != into)
         table++;
     g_return_val_if_fail(table->row_size > 0, NULL);
     if (count == 0)
@@ -24,7 +24,7 @@ gpointer tt_copy_rows(TtBuilder *builder, GArray *into, gconstpointer rows, guin
 
 TtBuilder *tt_copy_begin(const TtSession *session) {
     TtBuilder *builder = tt_builder_new(session->info.unit);
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     TtInfo *info = &draft->info;
     *info = session->info;
     const char **texts[] = {&info->unit,   &info->title,          &info->public_title,
@@ -40,7 +40,7 @@ TtBuilder *tt_copy_begin(const TtSession *session) {
 }
 
 TtId tt_copy_function(TtBuilder *builder, const TtFunction *function) {
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     TtFunction *copy = tt_copy_rows(builder, draft->functions, function, 1);
     copy->symbol = g_string_chunk_insert(draft->strings, function->symbol);
     if (function->name == function->symbol)
@@ -54,7 +54,7 @@ void tt_copy_other_tables(TtBuilder *builder, const TtSession *session,
                           const GArray *const *except) {
     for (const TtSessionTable *table = tt_session_tables; table->row_size; table++) {
         const GArray *rows = *tt_session_rows(session, table), *const *listed = except;
-        GArray *into = *tt_session_rows(tt_builder_draft(builder), table);
+        GArray *into = *tt_session_rows(tt_builder_session(builder), table);
         while (*listed && *listed != rows)
             listed++;
         if (into->len == 0 && !*listed)
@@ -88,7 +88,7 @@ void tt_copy_path_counts(TtBuilder *builder, const TtSession *session, const TtI
 }
 
 TtBuilder *tt_copy_builder(TtBuilder *original) {
-    const TtSession *from = tt_builder_draft(original);
+    const TtSession *from = tt_builder_session(original);
     TtBuilder *copy = tt_copy_begin(from);
     for (TtId id = 0; id < from->functions->len; id++)
         tt_copy_function(copy, tt_session_function(from, id));
@@ -110,14 +110,14 @@ static TtId *copy_processes(TtBuilder *builder, const TtSession *session, const 
             continue;
         TtProcess process = g_array_index(session->processes, TtProcess, id);
         process.parent = ids[MIN(process.parent, count)];
-        tt_copy_rows(builder, tt_builder_draft(builder)->processes, &process, 1);
+        tt_copy_rows(builder, tt_builder_session(builder)->processes, &process, 1);
     }
     return ids;
 }
 
 TtId *tt_copy_threads(TtBuilder *builder, const TtSession *session, const guint8 *keep) {
     g_autofree TtId *processes = copy_processes(builder, session, keep);
-    GArray *threads = tt_builder_draft(builder)->threads;
+    GArray *threads = tt_builder_session(builder)->threads;
     TtId *ids = g_new0(TtId, session->threads->len + 1);
     for (TtId id = 0; id < session->threads->len; id++) {
         ids[id] = !keep || keep[id] ? threads->len : TT_NO_ID;

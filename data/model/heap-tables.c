@@ -10,7 +10,7 @@ static gboolean same_frame(gconstpointer row, gconstpointer wanted) {
 
 TtId tt_builder_heap_frame(TtBuilder *builder, TtId parent, TtId location) {
     return tt_builder_find_row(
-        builder, TT_LOOKUP_HEAP_FRAMES, tt_builder_draft(builder)->heap_frames,
+        builder, TT_LOOKUP_HEAP_FRAMES, tt_builder_session(builder)->heap_frames,
         (guint32)tt_hash_mix(parent, location), same_frame, &(TtHeapFrame){parent, location});
 }
 
@@ -35,7 +35,7 @@ void tt_allocation_add(TtAllocation *sum, const TtAllocation *more) {
 }
 
 TtId tt_builder_add_allocation(TtBuilder *builder, const TtAllocation *allocation) {
-    GArray *rows = tt_builder_draft(builder)->allocations;
+    GArray *rows = tt_builder_session(builder)->allocations;
     TtAllocation wanted = {allocation->frame, allocation->thread, allocation->is_runtimes,
                            .largest = allocation->largest};
     guint32 hash = (guint32)tt_hash_mix((guint64)wanted.frame << 32 | wanted.thread,

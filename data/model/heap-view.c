@@ -155,7 +155,7 @@ TtSession *tt_heap_view_new(const TtSession *origin, TtEventId event, const char
     g_autoptr(GByteArray) first_frames = g_byte_array_new();
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(TtId));
     TtBuilder *builder = tt_copy_begin(origin);
-    View view = {origin, builder, tt_builder_draft(builder), places, first_nodes, first_frames};
+    View view = {origin, builder, tt_builder_session(builder), places, first_nodes, first_frames};
     describe(&view.draft->info, event, unit);
     copy_code(&view);
     for (TtId id = 0; id < origin->allocations->len; id++) {

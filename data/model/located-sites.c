@@ -91,7 +91,7 @@ static void settle(const Walk *walk) {
 }
 
 void tt_builder_locate_sites(TtBuilder *builder, const GArray *old, const guint8 *relocated) {
-    const TtSession *draft = tt_builder_draft(builder);
+    const TtSession *draft = tt_builder_session(builder);
     g_return_if_fail(draft->sites->len == 0);
     g_autofree TtFrame *totals = tt_frames_new_totals(draft);
     g_autofree guint32 *running = g_new0(guint32, (gsize)draft->functions->len + 1);

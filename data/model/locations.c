@@ -21,7 +21,7 @@ TtId tt_builder_inlined_call(TtBuilder *builder, const TtInlinedCall *call) {
     wanted.file = tt_builder_intern(builder, call->file);
     wanted.call_file = tt_builder_intern(builder, call->call_file);
     return tt_builder_find_row(
-        builder, TT_LOOKUP_INLINED_CALLS, tt_builder_draft(builder)->inlined_calls,
+        builder, TT_LOOKUP_INLINED_CALLS, tt_builder_session(builder)->inlined_calls,
         hash_of(call->outer, call->call_line, wanted.symbol), same_inlined_call, &wanted);
 }
 
@@ -36,7 +36,7 @@ TtId tt_builder_location(TtBuilder *builder, const TtLocation *location) {
     wanted.file = tt_builder_intern(builder, location->file);
     guint32 hash = hash_of((guint64)wanted.function << 32 | wanted.line,
                            tt_hash_mix(wanted.address, wanted.inlined), wanted.file);
-    return tt_builder_find_row(builder, TT_LOOKUP_LOCATIONS, tt_builder_draft(builder)->locations,
+    return tt_builder_find_row(builder, TT_LOOKUP_LOCATIONS, tt_builder_session(builder)->locations,
                                hash, same_location, &wanted);
 }
 
@@ -46,7 +46,7 @@ static gboolean same_ids(gconstpointer row, gconstpointer wanted) {
 }
 
 TtId tt_builder_add_frame(TtBuilder *builder, const TtFrame *frame) {
-    GArray *frames = tt_builder_draft(builder)->frames;
+    GArray *frames = tt_builder_session(builder)->frames;
     guint32 hash = hash_of((guint64)frame->parent << 32 | frame->node, frame->location, NULL);
     TtFrame wanted = {.parent = frame->parent, .node = frame->node, .location = frame->location};
     TtId id = tt_builder_find_row(builder, TT_LOOKUP_FRAMES, frames, hash, same_ids, &wanted);
@@ -55,7 +55,7 @@ TtId tt_builder_add_frame(TtBuilder *builder, const TtFrame *frame) {
 }
 
 void tt_builder_add_location_count(TtBuilder *builder, const TtLocationCount *count) {
-    GArray *counts = tt_builder_draft(builder)->location_counts;
+    GArray *counts = tt_builder_session(builder)->location_counts;
     guint32 hash = hash_of((guint64)count->thread << 32 | count->location, count->callee, NULL);
     TtId id =
         tt_builder_find_row(builder, TT_LOOKUP_LOCATION_COUNTS, counts, hash, same_ids,
@@ -69,7 +69,7 @@ static gboolean same_path(gconstpointer row, gconstpointer wanted) {
 }
 
 void tt_builder_add_source_file(TtBuilder *builder, const TtSourceFile *file) {
-    GArray *files = tt_builder_draft(builder)->source_files;
+    GArray *files = tt_builder_session(builder)->source_files;
     TtSourceFile wanted = {tt_builder_intern(builder, file->path), file->size, file->checksum};
     TtId id = tt_builder_find_row(builder, TT_LOOKUP_SOURCE_FILES, files,
                                   hash_of(0, 0, wanted.path), same_path, &wanted);

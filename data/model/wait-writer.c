@@ -50,7 +50,7 @@ static void index_row(GHashTable *index, GArray *table, TtId id) {
 
 TtWaitWriter *tt_wait_writer_new(TtBuilder *builder) {
     TtWaitWriter *writer = g_new(TtWaitWriter, 1);
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     *writer =
         (TtWaitWriter){builder, draft, g_hash_table_new_full(hash_frame, same_frame, g_free, NULL),
                        g_hash_table_new_full(hash_site, same_site, g_free, NULL),

@@ -192,7 +192,7 @@ static gboolean warn_of_zstd(TtElf *elf, TtBuilder *builder) {
 
 TtId tt_elf_add_module(TtElf *elf, TtBuilder *builder) {
     TtId id = tt_builder_module(builder, elf->info.path);
-    TtModule *module = &g_array_index(tt_builder_draft(builder)->modules, TtModule, id);
+    TtModule *module = &g_array_index(tt_builder_session(builder)->modules, TtModule, id);
     if (!module->build_id)
         module->build_id = tt_builder_intern(builder, elf->info.build_id);
     if (!module->modified) {

@@ -19,7 +19,7 @@ static TtId function(TtBuilder *builder, const char *name) {
 
 static TtId add_thread(TtBuilder *builder, const char *name, TtId process, gint32 tid) {
     TtThread row = {tt_builder_intern(builder, name), process, tid, 1, TT_UNKNOWN, TT_UNKNOWN};
-    return g_array_append_val(tt_builder_draft(builder)->threads, row)->len - 1;
+    return g_array_append_val(tt_builder_session(builder)->threads, row)->len - 1;
 }
 
 static void spend(TtBuilder *builder, TtId thread, const char *path, int from, int to,
@@ -38,7 +38,7 @@ static void spend(TtBuilder *builder, TtId thread, const char *path, int from, i
                        .length = time,
                        .time = time,
                        .waiting = waits ? time : 0};
-    g_array_append_val(tt_builder_draft(builder)->samples, sample);
+    g_array_append_val(tt_builder_session(builder)->samples, sample);
 }
 
 static void add_counts(TtBuilder *builder) {
@@ -54,7 +54,7 @@ static void add_counts(TtBuilder *builder) {
         {WORKER, NULL, "serve", 4, 5, 1},     {WORKER, "serve", "hash", 4, 16, 250},
         {MAIN, "save", "<frame>", 14, 15, 1},
     };
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     for (gsize i = 0; i < G_N_ELEMENTS(counters); i++) {
         TtCounter row = {.thread = counters[i].thread,
                          .caller = function(builder, counters[i].caller),
@@ -77,12 +77,12 @@ static void add_counts(TtBuilder *builder) {
 static void add_call(TtBuilder *builder, const char *name, gint64 from_ms, gint64 to_ms) {
     TtSlowCall call = {function(builder, name),     MAIN, TT_NO_ID, from_ms * 1000000,
                        (to_ms - from_ms) * 1000000, FALSE};
-    g_array_append_val(tt_builder_draft(builder)->slow_calls, call);
+    g_array_append_val(tt_builder_session(builder)->slow_calls, call);
 }
 
 int main(int argc, char **argv) {
     TtBuilder *builder = tt_builder_new(TT_UNIT_NS);
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     draft->info.title = "app";
     draft->info.method = "patch";
     draft->info.elapsed = 10 * SECOND;

@@ -19,8 +19,8 @@ static void add_threads(TtBuilder *builder) {
     const TtThread threads[] = {{tt_builder_intern(builder, "first"), 0, 101, 1, 0, 0},
                                 {tt_builder_intern(builder, "second"), 0, 102, 1, 0, 0},
                                 {tt_builder_intern(builder, "third"), 1, 103, 1, 0, 0}};
-    g_array_append_vals(tt_builder_draft(builder)->processes, processes, G_N_ELEMENTS(processes));
-    g_array_append_vals(tt_builder_draft(builder)->threads, threads, G_N_ELEMENTS(threads));
+    g_array_append_vals(tt_builder_session(builder)->processes, processes, G_N_ELEMENTS(processes));
+    g_array_append_vals(tt_builder_session(builder)->threads, threads, G_N_ELEMENTS(threads));
 }
 
 static void add_paths(TtBuilder *builder, const char *paths, TtId usual_thread) {
@@ -65,7 +65,7 @@ TtSession *sample_paths(const char *paths) {
 
 TtBuilder *sample_recording_draft(const char *stacks, const char *counts, double period) {
     TtBuilder *builder = sample_draft("");
-    TtInfo *info = &tt_builder_draft(builder)->info;
+    TtInfo *info = &tt_builder_session(builder)->info;
     info->has_waiting = info->times_sampled = TRUE;
     info->sampling = (TtSampling){tt_builder_intern(builder, "perf"), 0, period, period, FALSE};
     g_auto(GStrv) rows = g_strsplit(stacks, ", ", -1);
@@ -119,7 +119,7 @@ TtSession *sample_counts(const char *rows) {
 TtSession *sample_random(guint32 seed) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     TtBuilder *builder = sample_draft("");
-    const GArray *nodes = tt_builder_draft(builder)->nodes;
+    const GArray *nodes = tt_builder_session(builder)->nodes;
     int functions = g_rand_int_range(random, 2, 30);
     for (int left = g_rand_int_range(random, 1, 150); left > 0; left--) {
         int pick = g_rand_int_range(random, 0, functions);

@@ -11,7 +11,7 @@
 enum { THREADS = 8, PATHS = 5000, COUNTERS = 2000, READING_PERIOD = 320000000 };
 
 static void add_rows(TtBuilder *builder, GRand *random) {
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     for (TtId id = 0; id < PATHS; id++) {
         g_autofree char *name = g_strdup_printf("function_%u", id);
         tt_builder_function(builder, name, TT_NO_ID, NULL);
@@ -68,7 +68,7 @@ int main(int argc, char **argv) {
     g_autoptr(TtSampleLog) samples = tt_sample_log_new(TT_SAMPLE_LOG_ROWS);
     g_autoptr(TtCountLog) counts = tt_count_log_new(TT_COUNT_LOG_ROWS);
     TtBuilder *builder = tt_builder_new(TT_UNIT_NS);
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     add_rows(builder, random);
     add_samples(samples, draft, random, end, SECOND / g_ascii_strtoll(argv[2], NULL, 10));
     add_counts(counts, builder, random, end);

@@ -104,7 +104,7 @@ static TtBuilder *read_log(Collector *self) {
     for (TtId id = 0; log && id < log->functions->len; id++)
         tt_copy_function(builder, tt_session_function(log, id));
     if (log)
-        g_array_append_vals(tt_builder_draft(builder)->edges, log->edges->data, log->edges->len);
+        g_array_append_vals(tt_builder_session(builder)->edges, log->edges->data, log->edges->len);
     else if (ended)
         tt_builder_warn(builder, _("The program left no log. The D runtime writes one only when "
                                    "the program ends normally."));
@@ -125,7 +125,7 @@ static TtSession *snapshot(TtRecording *recording) {
         tt_builder_warn(builder, _("Pausing, resetting, patterns and the choice of clock have no "
                                    "effect on a D program’s own log."));
     tt_recording_describe(recording, builder);
-    tt_builder_draft(builder)->info.elapsed = recording->finished ? self->elapsed : TT_UNKNOWN;
+    tt_builder_session(builder)->info.elapsed = recording->finished ? self->elapsed : TT_UNKNOWN;
     return tt_builder_finish(builder);
 }
 

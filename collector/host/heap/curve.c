@@ -40,7 +40,7 @@ void tt_heap_curve_add(TtHeapCurve *curve, const TtSharedHeapThread *thread, gin
 }
 
 void tt_heap_curve_write(const TtHeapCurve *curve, TtBuilder *builder) {
-    GArray *points = tt_builder_draft(builder)->heap_points;
+    GArray *points = tt_builder_session(builder)->heap_points;
     gint64 bytes = 0;
     for (gint64 slot = 0; slot <= curve->end >> curve->shift; slot++) {
         bytes = tt_figure_add(bytes, curve->changes[slot]);

@@ -284,7 +284,7 @@ static void list_row(gpointer row, gpointer value, gpointer rows) {
 static void write_rows(TtHeapReader *reader, const Sum *sum, TtBuilder *builder) {
     g_autoptr(TtBuilder) own = tt_builder_new(TT_UNIT_NS);
     tt_process_table_build(sum->processes, own);
-    g_autofree TtId *threads = tt_threads_match(builder, tt_builder_draft(own));
+    g_autofree TtId *threads = tt_threads_match(builder, tt_builder_session(own));
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     g_hash_table_foreach(sum->rows, list_row, rows);
@@ -319,14 +319,14 @@ void tt_heap_reader_build(TtHeapReader *reader, const GPtrArray *images, const g
     for (guint i = 0; i < images->len; i++)
         add_image(reader, sum, images->pdata[i], ends[i]);
     write_rows(reader, sum, builder);
-    tt_heap_history_write(reader->history, tt_builder_draft(builder));
+    tt_heap_history_write(reader->history, tt_builder_session(builder));
     tt_heap_curve_write(&sum->curve, builder);
     g_hash_table_foreach(sum->mappers, warn_of_mapper, builder);
     if (sum->lost > 0)
         tt_builder_warn(builder,
                         _("Some calls of the allocator were not recorded: a signal handler "
                           "made them in the middle of another, or memory ran out."));
-    TtHeapInfo *info = &tt_builder_draft(builder)->info.heap;
+    TtHeapInfo *info = &tt_builder_session(builder)->info.heap;
     *info = sum->info;
     info->is_recorded = TRUE;
     clear_sum(sum);

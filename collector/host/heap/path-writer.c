@@ -27,7 +27,7 @@ static TtId write_function(const TtHeapPathWriter *writer, const TtCodeFunction 
     TtId id = GPOINTER_TO_UINT(g_hash_table_lookup(writer->functions, function)) - 1;
     if (id != TT_NO_ID)
         return id;
-    const TtSession *draft = tt_builder_draft(writer->builder);
+    const TtSession *draft = tt_builder_session(writer->builder);
     guint known = draft->functions->len;
     id = tt_code_function_add(function, writer->builder);
     if (id >= known) {

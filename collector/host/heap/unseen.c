@@ -68,7 +68,7 @@ static gboolean hides_blocks(const TtSession *draft, TtId id, GHashTable *counts
 
 // A library's operator new is known to call malloc, or to be patched itself.
 void tt_heap_warn_of_pools(TtBuilder *builder, GHashTable *counts) {
-    const TtSession *draft = tt_builder_draft(builder);
+    const TtSession *draft = tt_builder_session(builder);
     for (TtId id = 0; id < draft->functions->len; id++) {
         const TtFunction *function = tt_session_function(draft, id);
         if (function->calls <= 1 || !tt_heap_symbol_may_hide_blocks(function->symbol) ||

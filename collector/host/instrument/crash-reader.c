@@ -156,7 +156,7 @@ void tt_crash_reader_collect(TtCrashReader *reader, TtHeader *header) {
 }
 
 void tt_crash_reader_build(const TtCrashReader *reader, TtBuilder *builder) {
-    GArray *processes = tt_builder_draft(builder)->processes;
+    GArray *processes = tt_builder_session(builder)->processes;
     for (guint i = 0; i < reader->entries->len; i++) {
         const Entry *entry = &g_array_index(reader->entries, Entry, i);
         // A process has a row for each program that it executed.

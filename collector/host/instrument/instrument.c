@@ -70,7 +70,7 @@ static TtSession *read_session(TtInstrument *self, gboolean is_last) {
     gint64 elapsed = (now - self->segment.began) / TT_TIME_PER_NS;
     TtBuilder *builder =
         tt_snapshot_reader_read(&self->reader, self->sampler, tt_recording_get_status(&self->base));
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     tt_recording_describe(&self->base, builder);
     draft->info.elapsed = elapsed;
     if (g_strcmp0(self->base.options.clock, "cpu") == 0) {

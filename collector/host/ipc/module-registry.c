@@ -321,7 +321,7 @@ void tt_module_registry_count_location(const TtModuleRegistry *registry, TtBuild
                                        TtPlace end, TtId thread, const TtSite *site) {
     TtElf *elf = tt_module_registry_elf(registry, end);
     const TtFunction *caller = tt_builder_edit_function(builder, site->caller);
-    const char *path = tt_session_module_path(tt_builder_draft(builder), caller);
+    const char *path = tt_session_module_path(tt_builder_session(builder), caller);
     if (!elf || site->calls <= 0 || g_strcmp0(path, tt_elf_info(elf)->path) != 0)
         return;
     gboolean hooked = tt_module_has_hooks(elf) || tt_dlang_imports_hooks(elf);
@@ -424,7 +424,7 @@ TtId tt_module_registry_add_function(TtModuleRegistry *registry, TtBuilder *buil
 
 // `described` is the set of the rows so far. Several files may have had one path in turn.
 static void describe_module(const Module *module, TtBuilder *builder, GHashTable *described) {
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     TtId id = tt_elf_add_module(module->elf, builder);
     TtModule *row = &g_array_index(draft->modules, TtModule, id);
     const TtModulePlan *plan = module->plan;

@@ -155,7 +155,7 @@ static TtId parent_of(const Table *processes, const Row *child) {
 }
 
 void tt_process_table_build(const TtProcessTable *process_table, TtBuilder *builder) {
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     for (TtId id = 0; id < process_table->processes.rows->len; id++) {
         const Row *row = row_at(&process_table->processes, id);
         TtProcess process = {tt_builder_intern(builder, row->name), row->id,

@@ -19,7 +19,7 @@ static gboolean runs_same_program(const TtProcess *one, const TtProcess *other) 
 
 // A process has a row for each program that it ran, and many that ended may share one.
 static TtId find_process(TtBuilder *builder, const TtProcess *wanted) {
-    GArray *rows = tt_builder_draft(builder)->processes;
+    GArray *rows = tt_builder_session(builder)->processes;
     TtId best = TT_NO_ID;
     guint best_merit = 0;
     for (TtId id = 0; id < rows->len; id++) {
@@ -45,7 +45,7 @@ static TtId find_process(TtBuilder *builder, const TtProcess *wanted) {
 }
 
 static TtId find_thread(TtBuilder *builder, TtThread wanted) {
-    GArray *rows = tt_builder_draft(builder)->threads;
+    GArray *rows = tt_builder_session(builder)->threads;
     TtId shared = TT_NO_ID;
     for (TtId id = 0; id < rows->len; id++) {
         const TtThread *row = &g_array_index(rows, TtThread, id);
@@ -66,14 +66,14 @@ static TtId find_thread(TtBuilder *builder, TtThread wanted) {
 TtId *tt_threads_match(TtBuilder *builder, const TtSession *other) {
     TtId *threads = tt_ids_new_absent(other->threads->len);
     const GArray *rows = other->processes;
-    guint known = tt_builder_draft(builder)->processes->len;
+    guint known = tt_builder_session(builder)->processes->len;
     g_autofree TtId *processes = tt_ids_new_absent(rows->len);
     for (TtId id = 0; id < rows->len; id++)
         processes[id] = find_process(builder, &g_array_index(rows, TtProcess, id));
     for (TtId id = 0; id < rows->len; id++) {
         TtId parent = g_array_index(rows, TtProcess, id).parent;
         if (processes[id] >= known && parent != TT_NO_ID && processes[parent] != processes[id])
-            g_array_index(tt_builder_draft(builder)->processes, TtProcess, processes[id]).parent =
+            g_array_index(tt_builder_session(builder)->processes, TtProcess, processes[id]).parent =
                 processes[parent];
     }
     for (TtId id = 0; id < other->threads->len; id++) {

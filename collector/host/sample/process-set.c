@@ -316,7 +316,7 @@ void tt_process_set_reset(TtProcessSet *set) {
 void tt_process_set_build(TtProcessSet *set, TtBuilder *builder, int status) {
     tt_process_table_build(set->table, builder);
     if (set->program_row != TT_NO_ID)
-        g_array_index(tt_builder_draft(builder)->processes, TtProcess, set->program_row).status =
+        g_array_index(tt_builder_session(builder)->processes, TtProcess, set->program_row).status =
             status;
     g_autofree char *name = set->refused ? g_utf8_make_valid(set->refused, -1) : NULL;
     if (name)

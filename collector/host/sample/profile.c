@@ -292,9 +292,9 @@ void tt_profile_build(TtProfile *profile, TtBuilder *builder, int status) {
     tt_process_set_catch_up(profile->processes);
     tt_process_set_build(profile->processes, builder, status);
     tt_sample_tree_build(totals->tree, profile->walker.links, builder);
-    tt_wait_log_build(totals->waits, profile->walker.links, tt_builder_draft(builder), builder);
+    tt_wait_log_build(totals->waits, profile->walker.links, tt_builder_session(builder), builder);
     warn(profile, builder);
-    TtInfo *info = &tt_builder_draft(builder)->info;
+    TtInfo *info = &tt_builder_session(builder)->info;
     info->has_waiting = info->times_sampled = TRUE;
     info->sampling.count = extent->running_samples + extent->waiting_samples;
     info->sampling.running_period =
@@ -312,6 +312,6 @@ void tt_profile_add_waits(TtProfile *profile, TtBuilder *builder) {
     g_autoptr(TtBuilder) threads = tt_builder_new(TT_UNIT_NS);
     tt_process_set_catch_up(profile->processes);
     tt_process_set_build(profile->processes, threads, -1);
-    tt_wait_log_build(profile->totals.waits, profile->walker.links, tt_builder_draft(threads),
+    tt_wait_log_build(profile->totals.waits, profile->walker.links, tt_builder_session(threads),
                       builder);
 }

@@ -228,7 +228,8 @@ void tt_sample_tree_build(const TtSampleTree *tree, const TtCallLinks *links, Tt
         tt_builder_add_waiting(builder, nodes[i], row->waiting);
     }
     g_autofree TtId *frames = tt_frame_tree_build(tree->frames, functions, nodes, builder);
-    tt_sample_log_write(tree->log, tt_builder_draft(builder), map_sample, &(NewIds){nodes, frames});
+    tt_sample_log_write(tree->log, tt_builder_session(builder), map_sample,
+                        &(NewIds){nodes, frames});
     for (guint i = 0; i < tree->links.rows->len; i++) {
         const Row *row = tree->links.rows->pdata[i];
         tt_builder_add_link(builder, nodes[row->key.first], nodes[row->key.second], TT_UNKNOWN);
@@ -243,5 +244,5 @@ void tt_sample_tree_build(const TtSampleTree *tree, const TtCallLinks *links, Tt
             tt_builder_add_site(builder, &site);
     }
     if (tree->capped)
-        tt_builder_draft(builder)->info.path_cap = tree->max_paths;
+        tt_builder_session(builder)->info.path_cap = tree->max_paths;
 }

@@ -45,7 +45,7 @@ static TtSession *snapshot(TtRecording *recording) {
     if (self->note)
         tt_builder_warn(builder, "%s", self->note);
     tt_sampler_build(self->sampler, builder, tt_recording_get_status(recording));
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     for (guint i = 0; i < draft->sites->len; i++)
         g_array_index(draft->sites, TtSite, i).calls = TT_UNKNOWN;
     for (guint i = 0; i < draft->modules->len; i++)

@@ -222,9 +222,9 @@ GPtrArray *tt_sampler_list_files(TtSampler *sampler) {
 }
 
 void tt_sampler_build(TtSampler *sampler, TtBuilder *builder, int status) {
-    g_return_if_fail(tt_builder_draft(builder)->threads->len == 0);
+    g_return_if_fail(tt_builder_session(builder)->threads->len == 0);
     tt_profile_build(sampler->profile, builder, status);
-    tt_builder_draft(builder)->info.sampling.source =
+    tt_builder_session(builder)->info.sampling.source =
         tt_builder_intern(builder, sampler->source_name);
 }
 

@@ -56,7 +56,7 @@ TtAggregator *tt_aggregator_new(TtModuleRegistry *registry, gboolean shows_uncou
         .times = tt_call_times_new(),
         .process_table = tt_process_table_new(OWN_ROWS),
     };
-    TtInfo *info = &tt_builder_draft(aggregator->builder)->info;
+    TtInfo *info = &tt_builder_session(aggregator->builder)->info;
     info->overhead = info->stack_repairs = 0;
     return aggregator;
 }
@@ -97,7 +97,7 @@ static TtId function_at(TtAggregator *aggregator, TtPlace place) {
         return GPOINTER_TO_UINT(known);
     TtId id = tt_module_registry_add_function(aggregator->registry, aggregator->builder, place);
     g_hash_table_insert(aggregator->functions, GSIZE_TO_POINTER(place), GUINT_TO_POINTER(id));
-    g_array_set_size(aggregator->places, tt_builder_draft(aggregator->builder)->functions->len);
+    g_array_set_size(aggregator->places, tt_builder_session(aggregator->builder)->functions->len);
     g_array_index(aggregator->places, TtPlace, id) = place;
     TtFunction *function = tt_builder_edit_function(aggregator->builder, id);
     if (function->raw_tree == TT_UNKNOWN) {
@@ -166,7 +166,7 @@ static void add_context(Adding *adding, TtId id) {
     // A function's own piece adds time to its node, and no calls.
     gboolean is_piece = parent != TT_NO_ID && continues(adding, context->parent, id);
     if (is_piece)
-        parent = tt_session_node(tt_builder_draft(builder), parent)->parent;
+        parent = tt_session_node(tt_builder_session(builder), parent)->parent;
     adding->of[id].node = tt_builder_add_node(builder, parent, function_id, adding->row,
                                               is_piece ? 0 : context->calls, func);
     tt_thread_copy_context(adding->copy, id)->node = adding->of[id].node;
@@ -176,7 +176,7 @@ static void add_context(Adding *adding, TtId id) {
     if (adding->of[id].framed || !adding->of[id].bare)
         function->flags &= ~(guint32)TT_FUNCTION_UNTIMED;
     add_time(&function->raw_func, context->func + context->overhead);
-    add_time(&tt_builder_draft(builder)->info.overhead, context->overhead);
+    add_time(&tt_builder_session(builder)->info.overhead, context->overhead);
     if (context->flat) {
         function->tree =
             tt_figure_add(function->tree, llround(MIN(tree_of(adding, id), 0x1p60)) - func);
@@ -316,7 +316,7 @@ static TtId add_process(TtAggregator *aggregator, const TtImage *image, gboolean
 
 void tt_aggregator_add_image(TtAggregator *aggregator, const TtImage *image,
                              const GPtrArray *threads, double end, gboolean ended) {
-    TtInfo *info = &tt_builder_draft(aggregator->builder)->info;
+    TtInfo *info = &tt_builder_session(aggregator->builder)->info;
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
     TtId process = TT_NO_ID;
     for (guint i = 0; i < threads->len; i++) {
@@ -345,7 +345,7 @@ void tt_aggregator_add_image(TtAggregator *aggregator, const TtImage *image,
 
 TtBuilder *tt_aggregator_finish(TtAggregator *aggregator, double shortest) {
     TtBuilder *builder = g_steal_pointer(&aggregator->builder);
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     tt_builder_derive_from_nodes(builder);
     tt_call_times_write(aggregator->times, builder);
     tt_process_table_build(aggregator->process_table, builder);

@@ -115,12 +115,12 @@ static void write_histogram(gpointer function, gpointer value, gpointer session)
 }
 
 void tt_call_times_write(TtCallTimes *times, TtBuilder *builder) {
-    GArray *calls = tt_builder_draft(builder)->slow_calls;
+    GArray *calls = tt_builder_session(builder)->slow_calls;
     trim(times->regions, LONGEST_REGIONS);
     g_array_append_vals(calls, times->regions->data, times->regions->len);
     trim(times->slowest, SLOWEST_CALLS);
     g_array_append_vals(calls, times->slowest->data, times->slowest->len);
-    g_hash_table_foreach(times->histograms, write_histogram, tt_builder_draft(builder));
+    g_hash_table_foreach(times->histograms, write_histogram, tt_builder_session(builder));
     g_array_sort(calls, longest_first);
     TtSlowCall *rows = (TtSlowCall *)calls->data;
     guint kept = 0;

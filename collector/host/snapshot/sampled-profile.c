@@ -178,8 +178,8 @@ void tt_sampled_profile_complete(TtBuilder *samples, const TtSession *timers,
                                  const TtCountHistory *history) {
     g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
     g_autofree TtId *threads = tt_threads_match(samples, timers);
-    Joining joining = {samples, tt_builder_draft(samples), timers, aggregator, registry, functions,
-                       threads};
+    Joining joining = {
+        samples, tt_builder_session(samples), timers, aggregator, registry, functions, threads};
     g_autoptr(GHashTable) framed = add_counts(&joining);
     if (history)
         tt_count_history_write(history, joining.draft, map_count, &joining);

@@ -298,7 +298,7 @@ static gboolean needs_samples(const TtSnapshotReader *reader, const TtSession *t
 }
 
 static void describe(TtSnapshotReader *reader, TtBuilder *builder) {
-    TtInfo *info = &tt_builder_draft(builder)->info;
+    TtInfo *info = &tt_builder_session(builder)->info;
     info->every_call = reader->segment->time_every_call;
     // Each of those threads made one call at the least.
     guint64 lost_threads = TT_FETCH(reader->segment->header->lost_threads);
@@ -341,7 +341,7 @@ TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader, TtSampler *sampler,
     gboolean patched = tt_module_registry_has_patched_functions(reader->registry);
     double cost = timer_cost(reader, patched);
     TtBuilder *builder = tt_aggregator_finish(aggregator, SHORTEST_IN_TIMERS * cost);
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     draft->info.call_overhead = cost;
     draft->info.path_cap = reader->segment->header->capped ? reader->segment->max_paths : 0;
     if (!sampler)
@@ -352,16 +352,16 @@ TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader, TtSampler *sampler,
         tt_sampler_build(sampler, builder, status);
         tt_sampled_profile_complete(builder, timers, aggregator, reader->registry,
                                     reader->count_history);
-        tt_builder_draft(builder)->info.call_overhead = cost;
+        tt_builder_session(builder)->info.call_overhead = cost;
     } else if (sampler) {
         g_autoptr(TtBuilder) samples = tt_builder_new(TT_UNIT_NS);
         tt_sampler_build(sampler, samples, status);
-        tt_timed_lines_add(builder, tt_builder_draft(samples));
+        tt_timed_lines_add(builder, tt_builder_session(samples));
         tt_sampler_add_waits(sampler, builder);
     }
-    if (reader->timer_history && !tt_builder_draft(builder)->info.times_sampled)
+    if (reader->timer_history && !tt_builder_session(builder)->info.times_sampled)
         tt_timer_history_write(reader->timer_history, builder);
-    tt_builder_draft(builder)->info.method = patched ? "patch" : "hooks";
+    tt_builder_session(builder)->info.method = patched ? "patch" : "hooks";
     if (reader->heap && TT_FETCH(reader->segment->header->next_serial) > 0)
         add_heap(reader, builder);
     describe(reader, builder);

@@ -49,7 +49,7 @@ static GHashTable *index_nodes(const TtSession *timers) {
 
 // The time of a function without a timer is its caller's, at the line of the call.
 static void copy_frames(TtBuilder *builder, const TtSession *samples) {
-    TtSession *timers = tt_builder_draft(builder);
+    TtSession *timers = tt_builder_session(builder);
     g_autofree TtId *functions = match_functions(timers, samples);
     g_autofree TtId *locations = tt_copy_locations(builder, samples, functions, NULL);
     g_autofree TtId *ids = tt_ids_new_absent(samples->frames->len);
@@ -80,7 +80,7 @@ static gint64 share_of(gint64 whole, gint64 part, gint64 parts) {
 
 void tt_timed_lines_add(TtBuilder *timers, const TtSession *samples) {
     copy_frames(timers, samples);
-    const TtSession *draft = tt_builder_draft(timers);
+    const TtSession *draft = tt_builder_session(timers);
     g_autofree TtFrame *sums = g_new0(TtFrame, (gsize)draft->nodes->len + 1);
     for (TtId id = 0; id < draft->frames->len; id++)
         tt_frame_add_figures(&sums[tt_session_frame(draft, id)->node], tt_session_frame(draft, id));

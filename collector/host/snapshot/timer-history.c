@@ -219,7 +219,7 @@ static gboolean place_sample(TtSample *sample, gconstpointer paths) {
 }
 
 void tt_timer_history_write(const TtTimerHistory *history, TtBuilder *builder) {
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     g_autofree TtId *ids = tt_ids_new_absent(history->counters->len);
     for (TtId id = 0; id < history->counters->len; id++) {
         const TtCounter *counter = &g_array_index(history->counters, TtCounter, id);

@@ -124,7 +124,7 @@ TtSession *tt_estimate_paths(const TtSession *session, GCancellable *cancellable
         return NULL;
 
     TtBuilder *builder = tt_copy_begin(session);
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     draft->info.paths_estimated = TRUE;
     g_free(tt_copy_threads(builder, session, NULL));
     for (TtId id = 0; id < session->functions->len; id++)

@@ -32,7 +32,7 @@ static void carry_sites(TtFilterPass *pass) {
     if (session->sites->len == 0)
         return;
     g_autoptr(GHashTable) old_edges = tt_filter_index_edges(session);
-    g_autoptr(GHashTable) new_edges = tt_filter_index_edges(tt_builder_draft(pass->builder));
+    g_autoptr(GHashTable) new_edges = tt_filter_index_edges(tt_builder_session(pass->builder));
     for (guint i = 0; i < session->sites->len; i++) {
         const TtSite *old = &g_array_index(session->sites, TtSite, i);
         TtSite site = *old;
@@ -49,7 +49,7 @@ static void carry_sites(TtFilterPass *pass) {
 // Sums the durations of the old functions in `members`, which became one new function.
 static void add_durations(TtFilterPass *pass, const TtWeightedId *members, guint count) {
     const TtSession *session = pass->session;
-    TtSession *draft = tt_builder_draft(pass->builder);
+    TtSession *draft = tt_builder_session(pass->builder);
     TtDurations sum = {members->extra, draft->buckets->len, 0, 0, G_MAXINT64, 0};
     gint64 calls[TT_HISTOGRAM_BUCKETS] = {0};
     for (guint i = 0; i < count; i++) {
@@ -71,7 +71,7 @@ static void add_durations(TtFilterPass *pass, const TtWeightedId *members, guint
 
 static void carry_durations(TtFilterPass *pass) {
     const TtSession *session = pass->session;
-    gsize count = tt_builder_draft(pass->builder)->functions->len;
+    gsize count = tt_builder_session(pass->builder)->functions->len;
     g_autofree guint8 *partial = g_new0(guint8, count + 1);
     for (TtId id = 0; id < session->functions->len; id++)
         partial[MIN(pass->functions[id], count)] |= pass->partial[id];
@@ -112,7 +112,7 @@ static void carry_slow_calls(TtFilterPass *pass) {
         call.function = pass->functions[call.function];
         call.thread = tt_filter_pass_thread(pass, call.thread);
         call.node = call.node == TT_NO_ID ? TT_NO_ID : pass->outcomes[call.node].anchor;
-        g_array_append_val(tt_builder_draft(pass->builder)->slow_calls, call);
+        g_array_append_val(tt_builder_session(pass->builder)->slow_calls, call);
     }
 }
 

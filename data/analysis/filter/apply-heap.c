@@ -52,7 +52,7 @@ static Outcome *judge_all(const TtFilterPass *pass) {
 
 // No path of times may have given it a row, and then nothing says how often it was called.
 static void keep_function(TtFilterPass *pass, TtId id) {
-    guint known = tt_builder_draft(pass->builder)->functions->len;
+    guint known = tt_builder_session(pass->builder)->functions->len;
     if (tt_filter_pass_map_function(pass, id) >= known)
         tt_builder_edit_function(pass->builder, known)->calls = TT_UNKNOWN;
 }
@@ -64,7 +64,7 @@ static TtId add_frame(TtFilterPass *pass, TtId parent, TtId id, const TtId *loca
                                      locations[tt_heap_frame(pass->session, id)->location]);
     TtLocation group = {pass->functions[function_of(pass->session, id)], .inlined = TT_NO_ID};
     if (parent != TT_NO_ID &&
-        function_of(tt_builder_draft(pass->builder), parent) == group.function)
+        function_of(tt_builder_session(pass->builder), parent) == group.function)
         return parent;
     return tt_builder_heap_frame(pass->builder, parent, tt_builder_location(pass->builder, &group));
 }
@@ -72,7 +72,7 @@ static TtId add_frame(TtFilterPass *pass, TtId parent, TtId id, const TtId *loca
 // The curve is of everything together.
 static void carry_curve(TtFilterPass *pass) {
     const TtSelection *selection = pass->selection;
-    TtSession *draft = tt_builder_draft(pass->builder);
+    TtSession *draft = tt_builder_session(pass->builder);
     const GArray *points = pass->session->heap_points;
     if (!selection->threads && selection->focuses->len == 0 && !selection->visible)
         g_array_append_vals(draft->heap_points, points->data, points->len);
@@ -107,7 +107,7 @@ void tt_filter_apply_heap(TtFilterPass *pass) {
         row.thread = tt_filter_pass_thread(pass, row.thread);
         rows[id] = tt_builder_add_allocation(pass->builder, &row);
     }
-    tt_heap_copy_increments(tt_builder_draft(pass->builder), session, rows,
+    tt_heap_copy_increments(tt_builder_session(pass->builder), session, rows,
                             (TtInterval){G_MININT64, G_MAXINT64});
     carry_curve(pass);
 }

@@ -14,7 +14,7 @@ static void carry_flat_frame(TtFilterPass *pass, TtFrame frame, const TtId *loca
 
 static void carry_frames(TtFilterPass *pass, const TtId *locations) {
     const TtSession *session = pass->session;
-    const TtSession *draft = tt_builder_draft(pass->builder);
+    const TtSession *draft = tt_builder_session(pass->builder);
     guint count = session->frames->len;
     TtId *ids = pass->frames;
     for (TtId id = 0; id < count; id++) {
@@ -62,7 +62,7 @@ static GHashTable *index_calls(const TtSession *session) {
 static void carry_counts(TtFilterPass *pass, const TtId *locations) {
     const TtSession *session = pass->session;
     g_autoptr(GHashTable) before = index_calls(session);
-    g_autoptr(GHashTable) now = index_calls(tt_builder_draft(pass->builder));
+    g_autoptr(GHashTable) now = index_calls(tt_builder_session(pass->builder));
     g_autoptr(GHashTable) located = g_hash_table_new(NULL, NULL);
     for (int adding = 0; adding <= 1; adding++)
         for (guint i = 0; i < session->location_counts->len; i++) {

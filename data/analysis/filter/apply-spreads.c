@@ -59,7 +59,7 @@ static void spread_total(TtSession *draft, TtEventId event, const Totals *totals
 
 void tt_filter_apply_spreads(TtFilterPass *pass) {
     const TtSession *session = pass->session;
-    TtSession *draft = tt_builder_draft(pass->builder);
+    TtSession *draft = tt_builder_session(pass->builder);
     if (session->spreads->len == 0)
         return;
     // A group takes after its heaviest member.

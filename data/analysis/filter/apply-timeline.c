@@ -6,7 +6,7 @@
 
 static void carry_counters(TtFilterPass *pass) {
     const TtSession *session = pass->session;
-    TtSession *draft = tt_builder_draft(pass->builder);
+    TtSession *draft = tt_builder_session(pass->builder);
     g_autofree TtId *ids = tt_ids_new_absent(session->counters->len);
     for (TtId id = 0; id < session->counters->len; id++) {
         TtCounter counter = g_array_index(session->counters, TtCounter, id);
@@ -32,7 +32,7 @@ void tt_filter_apply_timeline(TtFilterPass *pass) {
         sample.node = outcome->anchor;
         sample.frame = pass->frames[MIN(sample.frame, pass->session->frames->len)];
         sample.thread = tt_filter_pass_thread(pass, sample.thread);
-        g_array_append_val(tt_builder_draft(pass->builder)->samples, sample);
+        g_array_append_val(tt_builder_session(pass->builder)->samples, sample);
     }
     if (selection->focuses->len == 0 && !selection->folded && !selection->visible)
         carry_counters(pass);

@@ -13,7 +13,7 @@ static const TtNode *old_node(const TtFilterPass *pass, TtId id) {
 }
 
 static TtNode *new_node(const TtFilterPass *pass, TtId id) {
-    return &g_array_index(tt_builder_draft(pass->builder)->nodes, TtNode, id);
+    return &g_array_index(tt_builder_session(pass->builder)->nodes, TtNode, id);
 }
 
 static TtId add_group(TtFilterPass *pass, const char *name, const TtFunction *member) {
@@ -225,7 +225,7 @@ static void append_rule(GString *title, const TtFilterRule *rule) {
 
 // A report or a saved file must not pass for the whole profile.
 static void extend_title(TtBuilder *builder, const TtFilter *filter) {
-    TtInfo *info = &tt_builder_draft(builder)->info;
+    TtInfo *info = &tt_builder_session(builder)->info;
     g_autofree char *start = tt_process_public_title(info);
     g_autoptr(GString) title = g_string_new(info->title), public_title = g_string_new(start);
     for (guint i = 0; i < filter->rules->len; i++) {
@@ -259,7 +259,7 @@ static TtSession *finish(TtFilterPass *pass) {
         if (pass->functions[id] != TT_NO_ID && !pass->selection->groups)
             settle_function(pass, id, estimated);
     }
-    TtInfo *info = &tt_builder_draft(pass->builder)->info;
+    TtInfo *info = &tt_builder_session(pass->builder)->info;
     info->paths_estimated |= estimated;
     if (!only_folds(pass->selection))
         info->overhead = TT_UNKNOWN;

@@ -25,7 +25,7 @@ void tt_heap_range_cut(TtBuilder *builder, const TtSession *session, TtInterval 
                        const TtId *functions, TtKeepFunction *keep, gpointer data) {
     if (!session->info.heap.is_recorded)
         return;
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     draft->info.heap = (TtHeapInfo){.is_recorded = TRUE, .is_range = TRUE};
     g_autofree TtAllocation *parts = sum_increments(session, range);
     guint count = session->heap_frames->len;

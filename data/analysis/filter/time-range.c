@@ -374,7 +374,7 @@ TtSession *tt_time_range_cut(const TtSession *session, TtInterval wanted, GError
     g_free(tt_copy_threads(builder, origin, NULL));
     g_autofree TtId *functions = tt_ids_new_absent(origin->functions->len);
     g_autofree TtId *nodes = tt_ids_new_absent(origin->nodes->len);
-    Cut cut = {origin, range, builder, tt_builder_draft(builder), functions, nodes};
+    Cut cut = {origin, range, builder, tt_builder_session(builder), functions, nodes};
     cut_paths(&cut);
     cut_counts(&cut);
     cut_slow_calls(&cut);

@@ -223,7 +223,7 @@ static TtSession *expand(const TtSession *session, const guint8 *shown) {
     g_autofree guint32 *first_step = g_new0(guint32, (gsize)session->locations->len + 1);
     g_autofree TtId *homes = tt_ids_new_absent(session->nodes->len);
     g_autofree TtId *frames = tt_ids_new_absent(session->frames->len);
-    TtExpansion expansion = {session, builder, tt_builder_draft(builder), steps, first_step,
+    TtExpansion expansion = {session, builder, tt_builder_session(builder), steps, first_step,
                              homes,   frames};
     add_functions(&expansion);
     for (TtId id = 0; id < session->locations->len; id++) {

@@ -8,7 +8,7 @@ static guint8 *find_rebuilt(TtMerger *merger, const TtMergeInput *input) {
     for (TtId id = 0; id < input->session->modules->len; id++) {
         const TtModule *own = tt_session_module(input->session, id);
         const TtModule *sum =
-            tt_session_module(tt_builder_draft(merger->builder), input->modules[id]);
+            tt_session_module(tt_builder_session(merger->builder), input->modules[id]);
         rebuilt[id] = g_strcmp0(own->build_id, sum->build_id) != 0 ||
                       (!own->build_id && own->modified != sum->modified);
     }

@@ -28,7 +28,7 @@ static guint32 add_counts(guint32 a, guint32 b) {
 }
 
 static TtId *add_processes(TtMerger *merger, const TtSession *session) {
-    GArray *sums = tt_builder_draft(merger->builder)->processes;
+    GArray *sums = tt_builder_session(merger->builder)->processes;
     guint known = sums->len;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL);
     TtId *ids = g_new0(TtId, session->processes->len + 1);
@@ -60,7 +60,7 @@ static TtId *add_processes(TtMerger *merger, const TtSession *session) {
 
 static TtId *add_threads(TtMerger *merger, const TtSession *session) {
     g_autofree TtId *processes = add_processes(merger, session);
-    GArray *sums = tt_builder_draft(merger->builder)->threads;
+    GArray *sums = tt_builder_session(merger->builder)->threads;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL);
     TtId *ids = g_new0(TtId, session->threads->len + 1);
     for (TtId id = 0; id < session->threads->len; id++) {
@@ -115,7 +115,7 @@ static void add_thread_counts(TtMerger *merger, const TtMergeInput *input, const
 
 // The runs follow each other, so that the work of one does not hide the waits of another.
 static void add_waits(TtMerger *merger, const TtMergeInput *input, const TtId *threads) {
-    const TtSession *sum = tt_builder_draft(merger->builder);
+    const TtSession *sum = tt_builder_session(merger->builder);
     TtWaitCopy copy = {threads, .functions = input->functions};
     for (TtId id = 0; id < sum->wait_spans->len; id++)
         copy.shift = MAX(copy.shift, tt_wait_span(sum, id)->end);
@@ -141,7 +141,7 @@ void tt_merge_add_paths(TtMerger *merger, const TtMergeInput *input) {
         const TtLink *link = &g_array_index(session->links, TtLink, i);
         tt_builder_add_link(merger->builder, nodes[link->caller], nodes[link->callee], link->calls);
     }
-    GArray *slow_calls = tt_builder_draft(merger->builder)->slow_calls;
+    GArray *slow_calls = tt_builder_session(merger->builder)->slow_calls;
     for (guint i = 0; i < session->slow_calls->len; i++) {
         TtSlowCall call = g_array_index(session->slow_calls, TtSlowCall, i);
         call.function = input->functions[call.function];
@@ -156,7 +156,7 @@ void tt_merge_add_paths(TtMerger *merger, const TtMergeInput *input) {
 }
 
 void tt_merge_finish_paths(TtMerger *merger) {
-    TtSession *sum = tt_builder_draft(merger->builder);
+    TtSession *sum = tt_builder_session(merger->builder);
     keep_slowest(sum->slow_calls);
     if (!merger->has_counts || merger->lacks_paths || merger->lacks_counts)
         g_array_set_size(sum->counts, 0);

@@ -88,7 +88,7 @@ static void add_spread(TtMerger *merger, const TtMergeInput *input, TtId id) {
                           ? g_array_index(session->spreads, TtSpread, id)
                           : spread_of_one_run(session, tt_session_function(session, id));
     TtId target = input->functions[id];
-    TtSpread *sum = &g_array_index(tt_builder_draft(merger->builder)->spreads, TtSpread, target);
+    TtSpread *sum = &g_array_index(tt_builder_session(merger->builder)->spreads, TtSpread, target);
     guint32 *runs = &g_array_index(merger->runs_with, guint32, target);
     add_range(&sum->calls, *runs == 0, spread.calls, &unscaled, input);
     for (TtEventId event = 0; event < TT_TIME_EVENTS; event++) {
@@ -102,7 +102,7 @@ static void add_spread(TtMerger *merger, const TtMergeInput *input, TtId id) {
 
 void tt_merge_add_ranges(TtMerger *merger, const TtMergeInput *input) {
     const TtSession *session = input->session;
-    TtSession *sum = tt_builder_draft(merger->builder);
+    TtSession *sum = tt_builder_session(merger->builder);
     for (guint i = 0; i < session->durations->len; i++)
         add_durations(merger, input, &g_array_index(session->durations, TtDurations, i));
 
@@ -133,7 +133,7 @@ static void include_zero(TtRange *range) {
 }
 
 void tt_merge_finish_ranges(TtMerger *merger) {
-    TtSession *sum = tt_builder_draft(merger->builder);
+    TtSession *sum = tt_builder_session(merger->builder);
     if (merger->lacks_spreads || sum->info.runs == 1) {
         g_array_set_size(sum->spreads, 0);
         memset(sum->info.totals, 0, sizeof sum->info.totals);

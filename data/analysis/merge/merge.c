@@ -43,7 +43,7 @@ static void start(TtMerger *merger, const TtInfo *first, double ticks_per_second
         .runs_with = g_array_new(FALSE, TRUE, sizeof(guint32)),
         .histograms = g_ptr_array_new_with_free_func(tt_merge_free_histogram),
     };
-    tt_builder_draft(builder)->info = (TtInfo){
+    tt_builder_session(builder)->info = (TtInfo){
         .unit = tt_builder_intern(builder, first->unit),
         .ticks_per_second = ticks_per_second,
         .title = tt_builder_intern(builder, first->title),
@@ -74,7 +74,7 @@ static void forget_if_different(const char **ours, const char *theirs) {
 
 // The first input's title alone would pass the sum off as a profile of that one command or file.
 static void mark_other_titles(TtBuilder *builder, const char *theirs) {
-    TtInfo *ours = &tt_builder_draft(builder)->info;
+    TtInfo *ours = &tt_builder_session(builder)->info;
     if (!ours->title || g_strcmp0(ours->title, theirs) == 0 || g_str_has_suffix(ours->title, ", …"))
         return;
     g_autofree char *first = tt_process_public_title(ours);
@@ -92,7 +92,7 @@ static void average_period(double *period, double *time, double more_period, dou
 }
 
 static void add_sampling(TtMerger *merger, const TtSession *session) {
-    TtInfo *sum = &tt_builder_draft(merger->builder)->info;
+    TtInfo *sum = &tt_builder_session(merger->builder)->info;
     const TtInfo *info = &session->info;
     const TtSampling *more = &info->sampling;
     double waiting = MAX((double)session->waiting, 0);
@@ -113,7 +113,7 @@ static gboolean is_cpu_time(const TtInfo *info) {
 }
 
 static void add_events(TtMerger *merger, const TtInfo *info) {
-    TtInfo *sum = &tt_builder_draft(merger->builder)->info;
+    TtInfo *sum = &tt_builder_session(merger->builder)->info;
     if (sum->runs > 0 && sum->clock && info->clock && is_cpu_time(sum) != is_cpu_time(info))
         tt_builder_warn(merger->builder,
                         _("Some of the merged runs measured CPU time and some elapsed time."));
@@ -124,7 +124,7 @@ static void add_events(TtMerger *merger, const TtInfo *info) {
 }
 
 static void add_info(TtMerger *merger, const TtMergeInput *input) {
-    TtInfo *sum = &tt_builder_draft(merger->builder)->info;
+    TtInfo *sum = &tt_builder_session(merger->builder)->info;
     const TtInfo *info = &input->session->info;
     add_events(merger, info);
     add_sampling(merger, input->session);
@@ -169,7 +169,7 @@ static void add_modules(TtMerger *merger, const TtMergeInput *input) {
     for (TtId id = 0; id < modules->len; id++) {
         const TtModule *module = &g_array_index(modules, TtModule, id);
         TtModule *sum =
-            &g_array_index(tt_builder_draft(builder)->modules, TtModule, input->modules[id]);
+            &g_array_index(tt_builder_session(builder)->modules, TtModule, input->modules[id]);
         if (sum->build_id && module->build_id && !g_str_equal(sum->build_id, module->build_id))
             tt_builder_warn(builder,
                             _("The merged runs used different builds of “%s”. Addresses and "
@@ -191,7 +191,7 @@ static void add_modules(TtMerger *merger, const TtMergeInput *input) {
 
 static TtId add_function(TtMerger *merger, const TtMergeInput *input, const TtFunction *function) {
     TtBuilder *builder = merger->builder;
-    guint known = tt_builder_draft(builder)->functions->len;
+    guint known = tt_builder_session(builder)->functions->len;
     TtId id =
         tt_builder_function_like(builder, function, tt_merge_map(input->modules, function->module));
     TtFunction *sum = tt_builder_edit_function(builder, id);
@@ -225,7 +225,7 @@ static void add_calls(TtMerger *merger, const TtMergeInput *input) {
         TtId target = tt_builder_add_edge(merger->builder, input->functions[edge->caller],
                                           input->functions[edge->callee], edge->calls,
                                           tt_merge_scale(input, edge->time));
-        TtEdge *sum = &g_array_index(tt_builder_draft(merger->builder)->edges, TtEdge, target);
+        TtEdge *sum = &g_array_index(tt_builder_session(merger->builder)->edges, TtEdge, target);
         sum->waiting = tt_figure_add(sum->waiting, edge->waiting);
     }
     for (TtId id = 0; id < session->sites->len; id++) {
@@ -244,7 +244,7 @@ static void add_skipped(TtMerger *merger, const TtMergeInput *input) {
         row.symbol = tt_builder_intern(merger->builder, row.symbol);
         row.reason = tt_builder_intern(merger->builder, row.reason);
         if (g_hash_table_add(merger->skipped, g_strdup_printf("%u:%p", row.module, row.symbol)))
-            g_array_append_val(tt_builder_draft(merger->builder)->skipped, row);
+            g_array_append_val(tt_builder_session(merger->builder)->skipped, row);
     }
 }
 
@@ -254,7 +254,7 @@ static gboolean has_frequency(const TtInfo *info) {
 
 static void add(TtMerger *merger, const TtSession *session) {
     double from = session->info.ticks_per_second;
-    double to = tt_builder_draft(merger->builder)->info.ticks_per_second;
+    double to = tt_builder_session(merger->builder)->info.ticks_per_second;
     g_autofree TtId *modules = g_new(TtId, session->modules->len + 1);
     g_autofree TtId *functions = g_new(TtId, session->functions->len + 1);
     gboolean converts = has_frequency(&session->info) && from != to;
@@ -309,7 +309,7 @@ gboolean tt_merger_add(TtMerger *merger, const TtSession *session, GError **erro
     double frequency = session->info.ticks_per_second;
     if (!merger->builder)
         start(merger, &session->info, frequency);
-    const TtInfo *sum = &tt_builder_draft(merger->builder)->info;
+    const TtInfo *sum = &tt_builder_session(merger->builder)->info;
     if (!tt_merge_check_units(sum, &session->info, error))
         return FALSE;
     if (session->info.runs > G_MAXUINT32 - sum->runs) {
@@ -332,10 +332,10 @@ TtSession *tt_merger_take(TtMerger *merger) {
     if (merger->drops_waiting)
         tt_builder_warn(merger->builder, _("Running and waiting are added together, because not "
                                            "all merged profiles tell them apart."));
-    if (merger->lacks_heap && tt_builder_draft(merger->builder)->info.heap.is_recorded) {
+    if (merger->lacks_heap && tt_builder_session(merger->builder)->info.heap.is_recorded) {
         tt_builder_warn(merger->builder, _("Allocations were left out, because not all merged "
                                            "profiles have them."));
-        tt_heap_clear(tt_builder_draft(merger->builder));
+        tt_heap_clear(tt_builder_session(merger->builder));
     }
     tt_merge_finish_paths(merger);
     tt_merge_finish_ranges(merger);

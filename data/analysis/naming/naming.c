@@ -82,7 +82,7 @@ static TtId *add_locations(TtBuilder *builder, const TtSession *session, const g
 TtSession *tt_naming_apply(const TtSession *session, TtId module, TtElf *debug) {
     const TtSession *origin = tt_session_origin(session);
     TtBuilder *builder = tt_copy_begin(origin);
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     g_autofree guint8 *named = g_new0(guint8, (gsize)origin->functions->len + 1);
     for (TtId id = 0; id < origin->functions->len; id++) {
         TtFunction *function = tt_builder_edit_function(

@@ -110,7 +110,7 @@ static void settle_tree(TtFunction *function, gint64 paid, const TtCallgrindGrap
 }
 
 void tt_callgrind_settle(TtBuilder *builder, const TtCallgrindGraph *graph) {
-    TtSession *session = tt_builder_draft(builder);
+    TtSession *session = tt_builder_session(builder);
     g_autofree gint64 *paid = g_new0(gint64, session->functions->len + 1);
     g_autofree guint8 *called = g_new0(guint8, session->functions->len + 1);
     for (TtId id = 0; id < session->edges->len; id++) {

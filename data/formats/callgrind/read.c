@@ -395,7 +395,7 @@ static gboolean take_line(Reader *reader, TtText line) {
 static void settle(Reader *reader) {
     hand_over_edges(reader);
     if (reader->graph == reader->unresolved)
-        tt_callgrind_resolve_callees(tt_builder_draft(reader->unresolved), reader->facts->data,
+        tt_callgrind_resolve_callees(tt_builder_session(reader->unresolved), reader->facts->data,
                                      reader->builder);
     gboolean exact = reader->by_valgrind || reader->by_ticktree;
     TtCallgrindGraph graph = {
@@ -431,7 +431,7 @@ gboolean tt_callgrind_read(TtInput *input, TtBuilder *builder, const TtReadOptio
     Reader reader = {
         .input = input,
         .builder = builder,
-        .session = tt_builder_draft(builder),
+        .session = tt_builder_session(builder),
         .unresolved = unresolved,
         .facts = facts,
         .wanted_event = options->event,

@@ -94,7 +94,7 @@ TtId tt_add_sample(TtBuilder *builder, const GArray *frames, TtId thread, gint64
 }
 
 void tt_keep_local_only_namesakes(TtBuilder *builder) {
-    guint count = tt_builder_draft(builder)->functions->len;
+    guint count = tt_builder_session(builder)->functions->len;
     g_autoptr(GHashTable) seen = g_hash_table_new(tt_hash_text, g_str_equal);
     g_autoptr(GHashTable) shared = g_hash_table_new(tt_hash_text, g_str_equal);
     for (TtId id = 0; id < count; id++) {
@@ -110,7 +110,7 @@ void tt_keep_local_only_namesakes(TtBuilder *builder) {
 }
 
 void tt_mark_inlined_by_suffix(TtBuilder *builder) {
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     for (TtId id = 0; id < draft->functions->len; id++) {
         TtFunction *function = tt_builder_edit_function(builder, id);
         if (!g_str_has_suffix(function->symbol, TT_INLINED_SUFFIX))

@@ -61,7 +61,7 @@ static void take_histogram(Reader *reader) {
     skip(reader, sizeof((struct gmon_hist_hdr){0}.dimen) + 1);
     if (reader->cut)
         return;
-    tt_builder_draft(reader->builder)->info.ticks_per_second = (double)rate;
+    tt_builder_session(reader->builder)->info.ticks_per_second = (double)rate;
     if (tt_elf_defines(reader->elf, "etext", &code_end))
         reader->other_build |= high - code_end >= CALLER_ROUNDING;
     guint64 span = high > low ? MIN(high - low, G_MAXUINT32) : 0;
@@ -110,7 +110,7 @@ static gboolean take_records(Reader *reader, const guint8 *file) {
 
 // Calls from outside the program, as to main, are not recorded. Nor is the time below a call.
 static void settle_functions(Reader *reader) {
-    TtSession *session = tt_builder_draft(reader->builder);
+    TtSession *session = tt_builder_session(reader->builder);
     for (guint i = 0; i < session->edges->len; i++) {
         TtFunction *caller =
             tt_builder_edit_function(reader->builder, tt_session_edge(session, i)->caller);

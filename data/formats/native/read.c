@@ -360,7 +360,8 @@ gboolean tt_ticktree_read(TtInput *input, TtBuilder *builder, const TtReadOption
         return FALSE;
     g_autoptr(GPtrArray) strings = g_ptr_array_new();
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
-    Reader reader = {input, builder, tt_builder_draft(builder), .strings = strings, .texts = texts};
+    Reader reader = {input, builder, tt_builder_session(builder), .strings = strings,
+                     .texts = texts};
     g_autofree guint8 *body = unpack_body(&reader, file, size);
     if (!body || !take_strings(&reader) || !take_tables(&reader))
         return FALSE;

@@ -384,7 +384,7 @@ gboolean tt_perf_script_read(TtInput *input, TtBuilder *builder, const TtReadOpt
     Reader reader = {
         .input = input,
         .builder = builder,
-        .session = tt_builder_draft(builder),
+        .session = tt_builder_session(builder),
         .layout = scan(head, size),
         .wanted_event = options->event,
         .events = events,

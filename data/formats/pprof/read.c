@@ -148,7 +148,7 @@ static TtId module_of(Reader *reader, const Tt__Pprof__Mapping *mapping) {
     TtId id = tt_builder_module(reader->builder, path);
     const char *build_id = string_at(reader, mapping->build_id);
     if (*build_id)
-        g_array_index(tt_builder_draft(reader->builder)->modules, TtModule, id).build_id =
+        g_array_index(tt_builder_session(reader->builder)->modules, TtModule, id).build_id =
             tt_intern_text(reader->builder, build_id);
     return id;
 }
@@ -158,7 +158,7 @@ static TtId function_of(Reader *reader, const Tt__Pprof__Function *source, TtId 
     const char *symbol = string_at(reader, source->symbol);
     if (!*name && !*symbol)
         return tt_unknown_function(reader->builder, module);
-    guint known = tt_builder_draft(reader->builder)->functions->len;
+    guint known = tt_builder_session(reader->builder)->functions->len;
     TtId id =
         tt_builder_function(reader->builder, *symbol ? symbol : name, module, *file ? file : NULL);
     TtFunction *function = tt_builder_edit_function(reader->builder, id);
@@ -183,9 +183,10 @@ static TtId nameless_function(Reader *reader, const Tt__Pprof__Location *locatio
     if (module == TT_NO_ID)
         symbol = g_strdup_printf("0x%" G_GINT64_MODIFIER "x", location->address);
     else
-        symbol = g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x",
-                                 tt_session_module_name(tt_builder_draft(reader->builder), module),
-                                 location->address - mapping->start + mapping->file_offset);
+        symbol =
+            g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x",
+                            tt_session_module_name(tt_builder_session(reader->builder), module),
+                            location->address - mapping->start + mapping->file_offset);
     tt_builder_warn(reader->builder, _("Some addresses have no names. “pprof -proto PROGRAM FILE” "
                                        "writes a profile that has them."));
     return tt_builder_function(reader->builder, symbol, module, NULL);
@@ -343,7 +344,7 @@ static gboolean take_samples(Reader *reader, gint measure, gint64 scale, gint ca
         }
     }
     tt_builder_derive_from_nodes(reader->builder);
-    for (TtId id = 0; id < tt_builder_draft(reader->builder)->functions->len; id++)
+    for (TtId id = 0; id < tt_builder_session(reader->builder)->functions->len; id++)
         tt_builder_edit_function(reader->builder, id)->calls =
             counts[id] > 0 ? counts[id] : TT_UNKNOWN;
     return TRUE;
@@ -352,7 +353,7 @@ static gboolean take_samples(Reader *reader, gint measure, gint64 scale, gint ca
 // Returns the factor from the measure's unit to the session's.
 static gint64 describe(Reader *reader, const Tt__Pprof__Measure *measure) {
     const Tt__Pprof__Profile *profile = reader->profile;
-    TtInfo *info = &tt_builder_draft(reader->builder)->info;
+    TtInfo *info = &tt_builder_session(reader->builder)->info;
     const char *unit = string_at(reader, measure->unit), *name = string_at(reader, measure->name);
     gint64 scale = 1, period_scale = 1;
     const char *known = tt_measure_unit(unit, &scale);

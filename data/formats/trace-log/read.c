@@ -348,7 +348,7 @@ gboolean tt_trace_log_read(TtInput *input, TtBuilder *builder, const TtReadOptio
     Reader reader = {{.names = names, .edges = edges},
                      input,
                      builder,
-                     tt_builder_draft(builder),
+                     tt_builder_session(builder),
                      callers,
                      found_in,
                      .current = TT_NO_ID,

@@ -56,7 +56,7 @@ static void a_time_that_was_not_measured_is_no_zero(void) {
 
 static TtSession *stripped(const char *build_id) {
     TtBuilder *builder = sample_bare_draft(TT_UNIT_NS, "app+0x1040@app 1 1");
-    g_array_index(tt_builder_draft(builder)->modules, TtModule, 0).build_id = build_id;
+    g_array_index(tt_builder_session(builder)->modules, TtModule, 0).build_id = build_id;
     return tt_builder_finish(builder);
 }
 
@@ -145,7 +145,7 @@ static void few_samples_prove_nothing(void) {
 
 static TtSession *sampled_at(double rate, const char *paths) {
     TtBuilder *builder = sample_bare_draft(TT_UNIT_SAMPLES, paths);
-    tt_builder_draft(builder)->info.ticks_per_second = rate;
+    tt_builder_session(builder)->info.ticks_per_second = rate;
     return tt_builder_finish(builder);
 }
 

@@ -103,7 +103,7 @@ static void counts_alone_are_filtered_and_labelled(void) {
 
 static void details_last_only_where_they_hold(void) {
     TtBuilder *builder = sample_draft("a 1 1, a;b 6 60, a 1 2 1, a;b 4 40 1, a;c 1 5 1");
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     const TtSite sites[] = {
         {0, 1, "x.c", 1, 7, 70, 0}, {0, 1, "x.c", 2, 3, 30, 0}, {0, 2, "x.c", 3, 1, 5, 0}};
     for (gsize i = 0; i < G_N_ELEMENTS(sites); i++)

@@ -35,7 +35,7 @@ static void a_loop_of_short_calls_is_one_finding_with_its_line(void) {
 
 static void a_hot_function_names_its_hot_line_through_inlined_code(void) {
     TtBuilder *builder = sample_recording_draft("sum 1000 0", ">sum 1", 1);
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     tt_builder_edit_function(builder, 0)->file = "a.c";
     g_array_append_vals(
         draft->inlined_calls,
@@ -59,7 +59,7 @@ static void a_hot_function_names_its_hot_line_through_inlined_code(void) {
 // Its waiting is of that kind.
 static TtSession *with_durations(const char *stacks, TtWaitKind kind, gint64 waited) {
     TtBuilder *builder = sample_recording_draft(stacks, ">get 1000", 1000);
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     g_array_append_vals(draft->wait_frames, &(TtWaitFrame){.parent = TT_NO_ID}, 1);
     g_array_append_vals(draft->wait_sites, &(TtWaitSite){.kind = kind, .waiter = TT_NO_ID}, 1);
     g_array_append_vals(draft->wait_spans, &(TtWaitSpan){.end = waited, .time = waited},

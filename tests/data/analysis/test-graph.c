@@ -150,7 +150,7 @@ static void assert_written(const TtSession *session, TtWriter *write, const char
 
 static void a_hooks_recording_orders_the_clones_too(void) {
     TtBuilder *builder = sample_draft("f 9 9, hot 1 1");
-    tt_builder_draft(builder)->info.method = tt_builder_intern(builder, "hooks");
+    tt_builder_session(builder)->info.method = tt_builder_intern(builder, "hooks");
     tt_builder_edit_function(builder, 0)->flags |= TT_FUNCTION_LOCAL;
     g_autoptr(TtSession) session = sample_finish(builder);
     assert_written(session, tt_symbol_order_write,

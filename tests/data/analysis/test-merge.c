@@ -13,7 +13,7 @@ static const char *pick(GRand *random, const char *const *choices, int count) {
 static void add_random_threads(TtBuilder *builder, GRand *random) {
     static const char *const commands[] = {"app a", "app b", "helper"}, *const names[] = {"io",
                                                                                           "ui"};
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     for (TtId id = 0; id < 2; id++) {
         TtProcess process = {tt_builder_intern(builder, pick(random, commands, 3)),
                              g_rand_int_range(random, 1, 3), TT_NO_ID, 0, .count = 1};
@@ -31,7 +31,7 @@ static void add_random_threads(TtBuilder *builder, GRand *random) {
 }
 
 static void add_random_details(TtBuilder *builder, GRand *random, TtId function) {
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     gint64 duration = g_rand_int_range(random, 1, 100);
     TtDurations durations = {function, draft->buckets->len, 1, 2, duration, duration};
     g_array_append_val(draft->durations, durations);
@@ -51,7 +51,7 @@ static TtSession *random_session(GRand *random) {
     static const char *const functions[] = {"main@app",  "a@app",     "b@app",    "s@app@x.c",
                                             "s@app@y.c", "a@libz.so", "z@libz.so"};
     TtBuilder *builder = tt_builder_new(TT_UNIT_NS);
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     add_random_threads(builder, random);
     for (int left = g_rand_int_range(random, 1, 12); left > 0; left--) {
         TtId parent = (TtId)g_rand_int_range(random, -1, (int)draft->nodes->len);
@@ -122,7 +122,7 @@ static void keeps_namesakes_apart(void) {
 
 static TtSession *built_as(const char *paths, const char *build_id) {
     TtBuilder *builder = sample_bare_draft(TT_UNIT_NS, paths);
-    g_array_index(tt_builder_draft(builder)->modules, TtModule, 0).build_id = build_id;
+    g_array_index(tt_builder_session(builder)->modules, TtModule, 0).build_id = build_id;
     return tt_builder_finish(builder);
 }
 
@@ -149,7 +149,7 @@ static void unknown_and_huge_figures_do_not_wrap(void) {
 
 static TtSession *timed_at(const char *unit, double frequency) {
     TtBuilder *builder = sample_bare_draft(unit, "f 2 1000");
-    tt_builder_draft(builder)->info.ticks_per_second = frequency;
+    tt_builder_session(builder)->info.ticks_per_second = frequency;
     return tt_builder_finish(builder);
 }
 
@@ -202,7 +202,7 @@ static void converts_ticks_to_the_highest_frequency(void) {
 static void drops_paths_that_not_all_inputs_have(void) {
     g_autoptr(TtSession) with = sample_bare(TT_UNIT_NS, "f 1 10");
     TtBuilder *builder = sample_bare_draft(TT_UNIT_NS, "f 1 10");
-    g_array_set_size(tt_builder_draft(builder)->nodes, 0);
+    g_array_set_size(tt_builder_session(builder)->nodes, 0);
     g_autoptr(TtSession) without = tt_builder_finish(builder);
     g_autoptr(TtSession) sum = sum_of(with, without, NULL);
     g_assert_cmpint(sum->total, ==, 20);

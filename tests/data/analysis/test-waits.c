@@ -28,7 +28,7 @@ static TtId add_wait(TtBuilder *builder, TtId thread, const char *path, TtWaitKi
 static void add_span(TtBuilder *builder, TtId site, gint64 from, gint64 to) {
     gint64 time = (to - from) * MS;
     TtWaitSpan span = {site, FALSE, from * MS, to * MS, time, 1, time, time};
-    g_array_append_val(tt_builder_draft(builder)->wait_spans, span);
+    g_array_append_val(tt_builder_session(builder)->wait_spans, span);
 }
 
 // The main thread runs for 100 ms, waits 600 ms for a lock in three waits while the second thread
@@ -111,8 +111,8 @@ static void a_range_has_its_part_of_each_wait(void) {
     g_autoptr(TtSession) session = make_server();
     TtBuilder *builder = tt_builder_new(TT_UNIT_NS);
     g_autofree TtId *none = tt_ids_new_absent(session->functions->len);
-    tt_builder_draft(builder)->info.has_waiting = TRUE;
-    g_array_set_size(tt_builder_draft(builder)->threads, session->threads->len);
+    tt_builder_session(builder)->info.has_waiting = TRUE;
+    g_array_set_size(tt_builder_session(builder)->threads, session->threads->len);
     tt_waits_copy(builder, session,
                   &(TtWaitCopy){.functions = none, .from = 600 * MS, .to = 1000 * MS});
     g_autoptr(TtSession) part = tt_builder_finish(builder);
@@ -162,7 +162,7 @@ static void processes_stand_below_their_parents_by_time(void) {
         gint64 time;
     } family[] = {{TT_NO_ID, 1}, {0, 50}, {0, 2}, {2, 30}, {2, 40}, {TT_NO_ID, 7}};
     TtBuilder *builder = tt_builder_new(TT_UNIT_NS);
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     for (TtId id = 0; id < G_N_ELEMENTS(family); id++) {
         g_array_append_vals(draft->processes, &(TtProcess){.parent = family[id].parent}, 1);
         g_array_append_vals(draft->threads, &(TtThread){.process = id}, 1);

@@ -62,7 +62,7 @@ static TtSession *make_chain(void) {
     }
     tt_builder_derive_from_nodes(builder);
     TtSlowCall call = {CHAIN - 1, TT_NO_ID, node, 0, 1, FALSE};
-    g_array_append_val(tt_builder_draft(builder)->slow_calls, call);
+    g_array_append_val(tt_builder_session(builder)->slow_calls, call);
     return tt_builder_finish(builder);
 }
 

@@ -190,7 +190,7 @@ static void add_info(Maker *maker) {
 TtSession *random_session(guint32 seed) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     TtBuilder *builder = tt_builder_new(TT_UNIT_NS);
-    Maker maker = {random, builder, tt_builder_draft(builder)};
+    Maker maker = {random, builder, tt_builder_session(builder)};
     add_info(&maker);
     add_functions(&maker);
     add_paths(&maker);

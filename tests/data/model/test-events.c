@@ -163,7 +163,7 @@ static void a_slow_call_takes_the_path_that_has_time_for_it(void) {
     TtBuilder *builder = sample_recording_draft(
         "a 0 0, a;lock 0 10, b 0 0, b;lock 0 900, c 0 0 1, c;lock 0 900 1", ">lock 3", 10);
     g_array_append_vals(
-        tt_builder_draft(builder)->slow_calls,
+        tt_builder_session(builder)->slow_calls,
         (TtSlowCall[]){{1, 0, TT_NO_ID, 0, 800, FALSE}, {1, 0, TT_NO_ID, 0, 8, FALSE}}, 2);
     g_autoptr(TtSession) session = sample_finish(builder);
     g_assert_cmpuint(g_array_index(session->slow_calls, TtSlowCall, 0).node, ==, 3);
@@ -227,8 +227,8 @@ static TtSession *sum_of(TtSession *first, TtSession *second) {
 
 static void timed_and_sampled_runs_add_up(void) {
     TtBuilder *timed = sample_draft("main 1 100, main;work 4 200, main;rare 1 0");
-    tt_builder_draft(timed)->info.has_waiting = TRUE;
-    tt_builder_draft(timed)->info.method = "patch";
+    tt_builder_session(timed)->info.has_waiting = TRUE;
+    tt_builder_session(timed)->info.method = "patch";
     g_autoptr(TtSession) sum =
         sum_of(sample_finish(timed), sample_recording("main 0 0, main;work 100 50",
                                                       ">main 1, main>work 6, main>rare 2", 20));
@@ -264,7 +264,7 @@ static TtSession *record(Program program, int runs) {
                             ", idle 0 %" G_GINT64_FORMAT " 1",
                             work, sleep, length * program.idlers);
         TtBuilder *builder = sample_recording_draft(stacks, ">main 1, main>work 9, >idle 1 1", MS);
-        tt_builder_draft(builder)->info.elapsed = length;
+        tt_builder_session(builder)->info.elapsed = length;
         g_autoptr(TtSession) session = sample_finish(builder);
         g_assert_true(tt_merger_add(merger, session, NULL));
     }

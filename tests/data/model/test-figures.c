@@ -124,7 +124,7 @@ static void samples_have_an_error_and_no_calls(void) {
 
 static void the_account_puts_the_gravest_first(void) {
     TtBuilder *builder = sample_bare_draft(TT_UNIT_NS, "main 1 750, main;tiny 5 250");
-    TtInfo *info = &tt_builder_draft(builder)->info;
+    TtInfo *info = &tt_builder_session(builder)->info;
     info->method = "hooks";
     info->overhead = 250;
     info->lost = 7;
@@ -144,7 +144,7 @@ static void the_account_puts_the_gravest_first(void) {
 static void the_account_tells_of_a_run_that_mostly_waited(void) {
     for (gint64 user = 100000000; user < 1000000000; user *= 9) {
         TtBuilder *builder = sample_bare_draft(TT_UNIT_NS, "main 1 1000000000");
-        g_array_append_vals(tt_builder_draft(builder)->threads, &(TtThread){.user = user}, 1);
+        g_array_append_vals(tt_builder_session(builder)->threads, &(TtThread){.user = user}, 1);
         g_autoptr(TtSession) session = tt_builder_finish(builder);
         g_autoptr(GArray) notes = tt_diagnostics_list(session);
         g_assert_cmpuint(notes->len, ==, user == 100000000);
@@ -157,7 +157,7 @@ static void the_account_gives_each_reason_once_for_its_heaviest_module(void) {
     TtBuilder *builder =
         sample_bare_draft(TT_UNIT_NS, "a@libm 1 1, b@libc 1 9, c@libjit 1 0, d@libz 1 2");
     for (TtId id = 0; id < 4; id++)
-        g_array_index(tt_builder_draft(builder)->modules, TtModule, id).note =
+        g_array_index(tt_builder_session(builder)->modules, TtModule, id).note =
             id == 2 ? "Rare." : "Common.";
     g_autoptr(TtSession) session = tt_builder_finish(builder);
     g_autoptr(GArray) notes = tt_diagnostics_list(session);

@@ -33,7 +33,7 @@ static void neighbours_on_one_path_are_joined(void) {
     for (gint64 i = 0; i < 30; i++)
         add(log, 0, i / 10 == 1, i * MS, MS, 0);
     add(log, 0, 0, 40 * MS, MS, 0);
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     tt_sample_log_write(log, draft, NULL, NULL);
     g_assert_cmpuint(draft->samples->len, ==, 4);
     g_assert_cmpint(time_within(draft, 0, 1, (TtInterval){5 * MS, 13 * MS}), ==, 3 * MS);
@@ -48,7 +48,7 @@ static void coarse_samples_keep_their_sums_and_their_heavy_paths(void) {
     add(log, 1, 7, 3 * MS, SAMPLES * MS, SAMPLES * MS);
     for (gint64 i = 0; i < SAMPLES; i++)
         add(log, 0, i % 2 && i < SAMPLES / 2 ? 0 : 1 + (TtId)(i * 7 % 500), i * MS, MS, 1000);
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     tt_sample_log_write(log, draft, NULL, NULL);
     TtInterval first = {0, SAMPLES / 2 * MS}, second = {first.to, SAMPLES * MS};
     g_assert_cmpuint(draft->samples->len, <=, ROWS);
@@ -76,7 +76,7 @@ static void coarse_counts_are_exact_at_each_reading_that_is_left(void) {
             tt_count_log_add(log, k, -2);
         tt_count_log_end_reading(log, i * MS);
     }
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     tt_count_log_write(log, draft, (TtId[]){0, 1, 2});
     g_assert_cmpuint(draft->increments->len, <=, ROWS);
     gint64 sums[COUNTERS] = {0};

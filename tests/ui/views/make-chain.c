@@ -7,7 +7,7 @@
 #define SECOND G_GINT64_CONSTANT(1000000000)
 
 static void add_link(TtBuilder *builder, const char *source, TtId id, guint depth) {
-    TtSession *session = tt_builder_draft(builder);
+    TtSession *session = tt_builder_session(builder);
     g_autofree char *name = g_strdup_printf("f%u", id);
     TtFunction *function =
         tt_builder_edit_function(builder, tt_builder_function(builder, name, 0, NULL));
@@ -28,7 +28,7 @@ int main(int argc, char **argv) {
     TtBuilder *builder = tt_builder_new(TT_UNIT_NS);
     const char *source = tt_builder_intern(builder, argv[2]);
     tt_builder_module(builder, "/opt/chain");
-    g_array_append_vals(tt_builder_draft(builder)->threads,
+    g_array_append_vals(tt_builder_session(builder)->threads,
                         &(TtThread){"only", TT_NO_ID, 1, 1, TT_UNKNOWN, TT_UNKNOWN}, 1);
     guint depth = (guint)g_ascii_strtoull(argv[3], NULL, 10);
     for (TtId id = 0; id < depth; id++)

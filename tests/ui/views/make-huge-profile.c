@@ -10,7 +10,7 @@ static guint pick(GRand *chance, guint count) {
 }
 
 static void add_functions(TtBuilder *builder, const char *source, guint count) {
-    TtSession *session = tt_builder_draft(builder);
+    TtSession *session = tt_builder_session(builder);
     TtId module = tt_builder_module(builder, "/opt/huge");
     for (guint i = 0; i < count; i++) {
         g_autofree char *name = g_strdup_printf("part%u::step%u", i % NAMESPACES, i);
@@ -25,7 +25,7 @@ static void add_functions(TtBuilder *builder, const char *source, guint count) {
 }
 
 static void add_paths(TtBuilder *builder, const char *source, guint count, GRand *chance) {
-    TtSession *session = tt_builder_draft(builder);
+    TtSession *session = tt_builder_session(builder);
     for (TtId thread = 0; thread < THREADS; thread++) {
         TtThread row = {"worker", TT_NO_ID, (gint32)thread + 1, 1, TT_UNKNOWN, TT_UNKNOWN};
         g_array_append_val(session->threads, row);
@@ -53,8 +53,8 @@ int main(int argc, char **argv) {
     g_autoptr(GRand) chance = g_rand_new_with_seed(1);
     TtBuilder *builder = tt_builder_new(TT_UNIT_NS);
     const char *source = tt_builder_intern(builder, argv[2]);
-    tt_builder_draft(builder)->info.method = "hooks";
-    tt_builder_draft(builder)->info.elapsed = (gint64)THREADS * SLOW_CALLS * 1000000;
+    tt_builder_session(builder)->info.method = "hooks";
+    tt_builder_session(builder)->info.elapsed = (gint64)THREADS * SLOW_CALLS * 1000000;
     add_functions(builder, source, (guint)g_ascii_strtoull(argv[3], NULL, 10));
     add_paths(builder, source, (guint)g_ascii_strtoull(argv[4], NULL, 10), chance);
     save(builder, argv[1]);

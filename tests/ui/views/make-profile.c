@@ -60,7 +60,7 @@ static void add_context(const Draft *draft) {
 int main(int argc, char **argv) {
     g_assert(argc == 3);
     TtBuilder *builder = tt_builder_new(TT_UNIT_NS);
-    Draft draft = {builder, tt_builder_draft(builder), tt_builder_intern(builder, argv[2])};
+    Draft draft = {builder, tt_builder_session(builder), tt_builder_intern(builder, argv[2])};
     add_context(&draft);
     TtId boot = add(&draft, add(&draft, TT_NO_ID, "_start", 1, 0, 0), "__libc_start_main", 1, 0, 0);
     tt_builder_edit_function(builder, tt_session_node(draft.session, boot)->function)->flags |=

@@ -81,7 +81,7 @@ static TtId find_path(TtWaitStore *store, const TtStackFrame *frames, guint coun
 }
 
 TtId tt_wait_store_path(TtWaitStore *store, const TtStackFrame *frames, guint count) {
-    guint known = tt_builder_draft(store->builder)->wait_frames->len;
+    guint known = tt_builder_session(store->builder)->wait_frames->len;
     TtId id = find_path(store, frames, count, known < MOST_FRAMES);
     return id != TT_NO_ID
                ? id
@@ -99,7 +99,7 @@ const char *tt_wait_store_target(TtWaitStore *store, const char *name) {
 }
 
 TtId tt_wait_store_site(TtWaitStore *store, TtWaitSite site) {
-    if (tt_builder_draft(store->builder)->wait_sites->len >= MOST_SITES) {
+    if (tt_builder_session(store->builder)->wait_sites->len >= MOST_SITES) {
         site.frame = TT_NO_ID;
         site.target = NULL;
     }
@@ -111,7 +111,7 @@ void tt_wait_store_span(TtWaitStore *store, const TtWaitSpan *span) {
 }
 
 void tt_wait_store_forget_spans(TtWaitStore *store) {
-    g_array_set_size(tt_builder_draft(store->builder)->wait_spans, 0);
+    g_array_set_size(tt_builder_session(store->builder)->wait_spans, 0);
 }
 
 static gboolean is_system_file(const char *file) {
@@ -159,7 +159,7 @@ static TtId find_function(const TtSession *draft, const TtCodeFunction *function
 
 static void name_frames(const TtWaitStore *store, TtBuilder *copy, const TtCallLinks *links,
                         const TtSession *draft) {
-    GArray *frames = tt_builder_draft(copy)->wait_frames;
+    GArray *frames = tt_builder_session(copy)->wait_frames;
     g_autoptr(GHashTable) by_symbol = g_hash_table_new(tt_hash_text, g_str_equal);
     g_autofree TtId *before = tt_ids_new_absent(draft->functions->len);
     for (TtId id = 0; id < draft->functions->len; id++) {
@@ -212,7 +212,7 @@ static TtId find_thread(const TtSession *from, TtId thread, const TtSession *dra
 // The timers know nothing of a thread that made no counted call, as when it slept throughout.
 static TtId add_thread(const TtSession *from, TtId thread, TtBuilder *builder) {
     TtThread row = g_array_index(from->threads, TtThread, thread);
-    TtSession *draft = tt_builder_draft(builder);
+    TtSession *draft = tt_builder_session(builder);
     gint32 pid =
         row.process == TT_NO_ID ? 0 : g_array_index(from->processes, TtProcess, row.process).pid;
     for (TtId id = draft->processes->len; pid > 0 && row.tid > 0 && row.count == 1 && id-- > 0;)
@@ -227,7 +227,7 @@ static TtId add_thread(const TtSession *from, TtId thread, TtBuilder *builder) {
 static void match_threads(TtSession *copy, const TtSession *from, TtBuilder *builder) {
     g_autofree TtId *ids = tt_ids_new_absent(from->threads->len);
     for (TtId id = 0; id < from->threads->len; id++) {
-        ids[id] = find_thread(from, id, tt_builder_draft(builder));
+        ids[id] = find_thread(from, id, tt_builder_session(builder));
         if (ids[id] == TT_NO_ID)
             ids[id] = add_thread(from, id, builder);
     }
@@ -284,9 +284,9 @@ static void mark_never_woken(TtSession *copy, const TtSession *threads) {
 
 void tt_wait_store_build(TtWaitStore *store, const GArray *more, const TtCallLinks *links,
                          const TtSession *threads, TtBuilder *builder) {
-    const TtSession *draft = tt_builder_draft(builder);
+    const TtSession *draft = tt_builder_session(builder);
     g_autoptr(TtBuilder) copy = tt_copy_builder(store->builder);
-    TtSession *rows = tt_builder_draft(copy);
+    TtSession *rows = tt_builder_session(copy);
     g_array_append_vals(rows->wait_spans, more->data, more->len);
     mark_never_woken(rows, threads);
     name_frames(store, copy, links, draft);
