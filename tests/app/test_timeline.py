@@ -1,9 +1,9 @@
 """Ranges of time, the text timeline, and samples over time in exports and imports."""
 
 import json
-import unittest
 from collections import Counter
 
+import runner
 from harness import BUILD, TESTS, Case
 
 SECOND = 10**9
@@ -121,4 +121,4 @@ class Sources(Case):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -146,8 +146,8 @@ class Files(WindowCase):
         window.click("Export…")
         offered = {row.name for row in window.find("formats").all(css="row")}
         self.assertEqual(offered, set("ticktree trace-log trace-def symbol-order section-order "
-                                      "linker-script callgrind folded pprof speedscope chrome firefox dot "
-                                      "svg".split()))
+                                      "linker-script callgrind folded pprof speedscope chrome "
+                                      "firefox dot svg".split()))
         window.click("chrome")  # A log has no single calls to draw.
         window.find("obstacle")
         window.find("accept", sensitive=False)

@@ -292,7 +292,7 @@ class Harmless(AttachCase):
             subject.ask()
         profile = self.finish(attach)
         self.assertGreater(profile.tree["serve_one"], 0)
-        self.assertGreater(profile.tree["_start"], 0.9 * profile.tree["serve_one"])
+        self.assertGreater(profile.tree["main"], 0.9 * profile.tree["serve_one"])
 
     def test_a_stopped_process_stays_stopped(self):
         subject = self.start("frames.c")

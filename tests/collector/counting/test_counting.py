@@ -70,8 +70,8 @@ class Counts(Counting):
             profile, _ = self.counted(self.build("tasks.c", *BUILDS[build]), "threads")
             self.assertEqual(self.edges_into(profile, "leaf"), {"repeat": 19 * HOT}, build)
             calls = Counter(self.report("--thread", row["tid"], "run.ticktree").calls["leaf"]
-                            for row in profile.report["threads"][:3])
-            self.assertEqual(calls, {3 * HOT: 1, HOT: 2}, build)
+                            for row in profile.report["threads"])
+            self.assertEqual(calls, {3 * HOT: 1, HOT: 16}, build)
 
     def test_a_child_leaves_its_parents_counters_alone_however_it_is_made(self):
         profile, _ = self.counted(self.build("tasks.c"), "children")

@@ -1,8 +1,8 @@
 """A crash is traced to its function and line, and the program dies as it does alone."""
 
 import resource
-import unittest
 
+import runner
 from harness import TESTS, Case
 
 SOURCE = "collector/runtime/subjects/crashing.c"
@@ -50,8 +50,9 @@ class Crashes(Case):
         self.assertEqual(self.crash("actions")[1], [])
 
     def test_a_handler_may_abort_on_a_small_stack(self):
-        self.assertIn("Aborted", self.crash("small-stack")[0])
+        # The stack has no room for a second signal, nor for counting the call of abort().
+        self.assertIn("Aborted", self.crash("small-stack", "--no-library-calls")[0])
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()

@@ -11,7 +11,9 @@ class Memory(Recorded):
         """Kilobytes in the program, bytes in the file, and the profile."""
         output = self.ticktree("record", "-o", "run.ticktree", *options, "--", program, kind,
                                count).stdout
-        size = (self.folder / "run.ticktree").stat().st_size
+        # A sum has no timeline, which grows up to a bound of its own.
+        self.ticktree("merge", "-o", "sum.ticktree", "run.ticktree", "run.ticktree")
+        size = (self.folder / "sum.ticktree").stat().st_size
         return int(output), size, self.checked("run.ticktree")
 
     def assert_constant(self, kind, count, counted, each=1):

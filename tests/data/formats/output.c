@@ -140,7 +140,7 @@ static void test_a_cancelled_export_leaves_the_old_file(void) {
     gsize count;
     const TtFormat *formats = tt_formats_list(&count);
     for (gsize i = 0; i < count; i++) {
-        if (!formats[i].write)
+        if (!formats[i].write || tt_format_obstacle(&formats[i], session))
             continue;
         g_autoptr(GError) error = NULL;
         TtWriteOptions options = {.cancellable = cancellable};

@@ -66,7 +66,7 @@ class Limits(FormatCase):
     def test_no_command_recurses_along_a_chain(self):
         # A frame takes at least 16 bytes, so this chain would need three times this stack.
         depth, stack = 50_000, 256 * 1024
-        self.write(b";".join(b"n%d::f%d" % (i % 9, i) for i in range(depth)) + b" 7\n", "paths")
+        self.write(b";".join(b"n%d::f%d" % (i % 9, i) for i in range(depth)) + b" 70\n", "paths")
         self.write(b"".join(RULE + b"n::f%d\t1\t%d\t1\n\t1\tn::f%d\n" % (i, depth - i, i + 1)
                             for i in range(depth)), "counts")
         commands = ("report --show tree,bottom-up,hot-path -n 9 --function *f9", "report -f json",

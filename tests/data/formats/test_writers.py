@@ -26,6 +26,18 @@ class Sessions(FormatCase):
         self.assertEqual(profile.report["sites"][0]["line"], 12)
         self.assertEqual(profile.report["skipped"][0]["symbol"], "tiny")
 
+    def test_a_version_2_recording_still_opens_whole(self):
+        run = sample("version-2-run.ticktree")
+        profile = self.read(run)
+        self.assertEqual(profile.edges["main", "step"], 500000)
+        self.assertEqual(profile.report["processes"][0]["crash"]["line"], 34)
+        self.assertEqual(max(profile.report["lines"], key=lambda row: row["func"])["line"], 16)
+        [lock] = [wait for wait in profile.report["waits"] if wait["kind"] == "lock"]
+        self.assertEqual((lock["target"], lock["held_in"], lock["time"]), ("big", "hold", 36970431))
+        self.assertEqual(self.read(run, "--event", "leaked").report["total"], 1234)
+        halves = [self.read(run, option, "0.12").calls["step"] for option in ("--to", "--from")]
+        self.assertEqual((sum(halves), min(halves) > 0), (500000, True))
+
     def test_a_copy_with_converted_line_ends_is_reported_as_damaged(self):
         for old, new in (b"\n", b"\r\n"), (b"\r\n", b"\n"):
             self.assert_refused(sample("version-1.ticktree").replace(old, new), "checksum")

@@ -1,7 +1,6 @@
 """The strip above the views, with the profile of make-timeline.c."""
 
-import unittest
-
+import runner
 from harness import BUILD
 from views_case import ViewsCase
 
@@ -82,4 +81,4 @@ class Timeline(ViewsCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    runner.main()
