@@ -215,7 +215,7 @@ static void put_counter_stub(TtEmitter *emitter, TtCallSite *site) {
     tt_emit_slot_use(emitter, TT_RAISE_SLOT, builder->slots++);
     // Samples here hold the delay of the program's own call. They pass as overhead where a jump
     // back, whose samples cannot be told from the function's, adds the like.
-    if (!guard && (site->import || !site->callee->trace.jumps_back))
+    if (site->import || !site->callee->trace.jumps_back)
         tt_plan_builder_note_origin(builder, origin, FALSE);
     tt_emit_short_branch(emitter, TT_IF_GREATER, slow);
     tt_emitter_add_switch(emitter, start, slow);
