@@ -44,7 +44,9 @@
 extern "C" {
 #endif
 
-/* Ticks are those of the cycle counter where it keeps time, and nanoseconds elsewhere. */
+/* Ticks are those of the cycle counter where it keeps time, and nanoseconds elsewhere. It keeps
+ * time if it is steady and the same on all cores. Ticks never decrease within a thread. Their rate
+ * is right to 0.1%, and the first call for it takes a millisecond. */
 TICKTREE_API_ uint64_t ticktree_ticks(void);
 TICKTREE_API_ uint64_t ticktree_ticks_per_second(void);
 TICKTREE_API_ int ticktree_has_cycle_counter(void);

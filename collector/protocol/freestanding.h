@@ -3,6 +3,7 @@
 // A static, musl or Go program, or one in a container, cannot load the runtime as a library. The
 // host then copies a build of it that needs no C library into the process, through ptrace. That one
 // applies the same plans and fills the same shared memory, but it only counts: it has no timers.
+// The system calls that make threads and children are patched too, so each gets its own counters.
 #pragma once
 
 #include <stdint.h>

@@ -11,6 +11,8 @@
 //     fast:    the instructions that the callee's entry patch displaced, and some more
 //              jmp     the rest of the callee
 //
+// `fast` holds a copy of the callee's first instructions because a jump costs more than the count.
+//
 // For a module's call of its own function through the GOT, a guard before `stub` checks that the
 // loader has not bound it to another module's.
 //

@@ -1,4 +1,17 @@
 // Reads a thread that ptrace has stopped, and undoes what the stop did to its system call.
+//
+// Linux does not tell whether a running thread is in a system call, so a stop can fall into one.
+//
+//     the stop would                                  the repair
+//     fail a wait with EINTR, or PTRACE_TRACEME       restart the call; a timeout starts over
+//     resume a sleep through restart_syscall()        under a seccomp filter, make the call again
+//     cut a transfer short (x86_64/transfer.h)        have the thread do the rest
+//     keep a setuid program from its privileges       execute it again before its first instruction
+//
+// If Ticktree is killed during a stop, a wait that needed a restart returns early. These are not
+// repaired, and end as a signal would end them: a transfer in a 32-bit program, a recvmsg with
+// control data on a local socket, sendmmsg on a stream, io_getevents or io_uring_enter with a
+// timeout, and a read that waits for SO_RCVLOWAT or a terminal's VMIN.
 #pragma once
 
 #include "collector/host/unwind/thread-state.h"

@@ -2,6 +2,10 @@
 //
 // Strict mode on x86-64 also forbids reading the cycle counter. So a filter that allows the same
 // four system calls is installed in its place.
+//
+// A program can still die of a filter that is not seen: one that Ticktree itself runs under, or one
+// installed from generated code, `int $0x80`, or a computed system call in an uncounted module. It
+// can also if a filter forbids shmat or mremap, and a signal handler forks during a timer.
 #pragma once
 
 #include "collector/runtime/base/state.h"

@@ -1,4 +1,6 @@
 // Keeps the durations of single calls: a histogram for each function, and the slowest calls.
+//
+// Calls made during a reset can be in the histogram and not in the counts, or the reverse.
 #pragma once
 
 #include "collector/runtime/timing/threads.h"

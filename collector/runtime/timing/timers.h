@@ -4,6 +4,11 @@
 // If main is timed from 0 to 10 and calls f from 2 to 5, main gets 2 as f opens, f gets 3 as it
 // closes, and main gets 5 more. A thread's own time is the clock less its `skew`, which sums the
 // pauses and the runtime's cost so far.
+//
+// Coroutines that switch to each other show as nested, up to 8 deep, which inflates the outer ones.
+// The calls of a vfork child show under its parent. With --time-every-call, up to 0.25 ms before a
+// sudden death or a snapshot can go to a caller, and a signal handler that switches coroutines can
+// have time counted twice.
 #pragma once
 
 #include "collector/runtime/base/clock.h"

@@ -2,7 +2,8 @@
 //
 //   magic (8) | version (4) | body, deflated | size of the body (8) | CRC-32 of all before it (4)
 //
-// That frame is little-endian and the same in every version. The body is LEB128 numbers:
+// That frame is little-endian and the same in every version. The body is stored as a zlib stream,
+// and its size is that before compression. It is LEB128 numbers:
 //
 //   count of strings, then each as its length and its bytes
 //   to the end: table number, count of columns, count of rows, then each column's cells

@@ -2,7 +2,8 @@
 //
 // Counters see each function that is entered, under the name that it was called by. A stack shows
 // neither: in `main → parse → memcpy`, where `parse` ends with a jump, it holds only `main` and
-// `__memmove_avx_unaligned_erms`. The code of `main` and `parse` tells the rest.
+// `__memmove_avx_unaligned_erms`. The code of `main` and `parse` tells the rest. If several chains
+// of jumps fit, only the function that was called is added.
 #pragma once
 
 #include "collector/host/sample/stacks/address-space.h"

@@ -1,4 +1,7 @@
 // Turns the frames of a stack into the call path that counters would have seen.
+//
+// An inlined function is a frame of its own only in a module with hooks and debug information,
+// since hooks count it. Otherwise its host has the time, and views take it out from there.
 #pragma once
 
 #include "collector/host/sample/stacks/stack-walker.h"

@@ -1,4 +1,11 @@
 // Finds the frames in a sample's copy of a stack.
+//
+// Where code has neither unwind tables nor a frame pointer, it searches the stack for the return
+// address of a call that leads to the function. It does the same where a waiting thread's frame
+// depends on the frame pointer, which the kernel does not tell.
+//
+// Frames beyond the copy are read a few milliseconds later (stack-pages.h), and kept if each one's
+// call leads to the next.
 #pragma once
 
 #include "collector/host/sample/sampler-types.h"
