@@ -30,6 +30,13 @@ static TtModuleRole role_at(const TtWalkedStack *stack, guint index) {
     return module ? module->role : TT_ROLE_ORDINARY;
 }
 
+// A build with hooks calls them when it runs alone too, and the processor does the function's own
+// work meanwhile. To leave their short way out would leave that work out.
+static gboolean is_in_hook(const TtWalkedStack *stack) {
+    return stack->frames->len > 1 && role_at(stack, 1) != TT_ROLE_RUNTIME &&
+           g_str_has_prefix(frame_at(stack, 0)->frame.function->symbol, "__cyg_profile_func_");
+}
+
 // The runtime also stands in for functions of the C library. What it calls then, it calls for the
 // program; what it calls while the loader starts it, and its clock, it calls for itself.
 static gboolean is_overhead(const TtWalkedStack *stack) {
@@ -116,7 +123,7 @@ const TtCodeFunction *tt_call_path_add_frame(const TtStackWalker *walker, TtAddr
 
 GArray *tt_call_path_new(const TtStackWalker *walker, TtAddressSpace *space, TtWalkedStack *stack) {
     g_assert(stack->is_overhead || stack->frames->len > 0);
-    if (stack->is_overhead || is_overhead(stack))
+    if (stack->is_overhead || (is_overhead(stack) && !is_in_hook(stack)))
         return NULL;
     drop_runtime(stack);
     if (stack->whole)
