@@ -54,6 +54,7 @@ gboolean tt_task_report(GPid tid, TtTaskReport *report) {
         .user = (uid_t)g_ascii_strtoull(real_user + strcspn(real_user, "\t"), NULL, 10),
         .has_signals = (pending & ~blocked) != 0,
         .blocked = blocked,
+        .code_size = number(text, "\nVmExe:", 10) + number(text, "\nVmLib:", 10),
     };
     for (char *at = (char *)field(text, "\nNSpid:"); *at == '\t';)
         report->inner_id = (GPid)g_ascii_strtoull(at + 1, &at, 10);

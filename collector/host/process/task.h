@@ -14,6 +14,7 @@ typedef struct {
     uid_t user;           // The effective one.
     gboolean has_signals; // Some are pending and not blocked.
     guint64 blocked;      // Signal n is bit n - 1.
+    guint64 code_size;    // Of all its executable mappings, in KiB.
 } TtTaskReport;
 
 typedef struct {

@@ -238,7 +238,7 @@ static void put_functions(Writer *writer, GCancellable *cancellable) {
     }
     for (TtId id = 0; id < session->functions->len && !g_cancellable_is_cancelled(cancellable);
          id++) {
-        if (writer->out) {
+        if (lines) {
             putc('\n', writer->out);
             put_function(writer, id, NULL);
             put_lines(writer, id, lines, &next_line);

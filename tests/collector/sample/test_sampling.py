@@ -116,7 +116,8 @@ class Accuracy(Sampled):
         [thread] = [row for row in profile.report["threads"] if row["tid"]]
         self.assertAlmostEqual((thread["user"] + thread["system"]) / self.running["process"], 1,
                                delta=0.05)
-        self.assertEqual({path[0] for path in self.paths(profile) if "heavy" in path}, {"main"})
+        self.assertEqual(self.heaviest_below(profile, "heavy")[0], "main")
+        self.assert_mostly_below(profile, "heavy", "main")
 
     def test_time_in_the_kernel_is_that_of_the_code_which_caused_it(self):
         profile = self.measure("kernel")

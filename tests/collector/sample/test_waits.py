@@ -84,6 +84,12 @@ class Waits(Sampled):
         self.assertEqual([(wait["target"], wait["held_in"]) for wait in focused],
                          [("big", "flush_log")])
 
+    def test_a_wait_in_code_that_was_just_loaded_has_its_whole_path(self):
+        library = self.build("plug-in", "-shared", "-fPIC", name="libnap.so")
+        self.play(self.build("plug-in"), library, method="sample")
+        self.assertEqual(names(self.wait_in("naps_in_plug_in")["path"])[:2],
+                         ["main", "naps_in_plug_in"])
+
     def test_a_read_write_lock_shows_its_writer_and_no_reader(self):
         self.play(self.build("waiting"), "rwlock")
         reading, writing = self.wait_in("wants_to_read"), self.wait_in("wants_to_write")

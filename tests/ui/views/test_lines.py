@@ -41,8 +41,13 @@ class Lines(ViewsCase):
         window.click("Next Hottest Line")
         self.expect_announced("source-text", f"{self.line_of('leaf')}: Self ")
         window.click("code-text", at=(450, 5))
-        window.key("ctrl+Home", "F8")
-        self.expect_announced("source-text", f"{self.line_of('leaf') - 1}: → deep")
+
+        # Which instructions drew a sample is up to chance, so this goes round until the call.
+        def steps_to_the_call():
+            window.key("F8")
+            return "→ deep" in window.find(name="source-text").description
+
+        window.wait(steps_to_the_call, "the call's line")
 
         self.assertIn("heavy (inlined)", window.names("functions"))
         self.switch("Inlined Functions")

@@ -43,7 +43,7 @@ class Live(ViewsCase):
         window.gone(name="histogram-caption", text=caption)
 
         window.show_view("source")
-        self.expect_announced("source-text", "15: → step")
+        self.expect_announced("source-text", ("15: → step", "16: → step"))  # Equally hot.
         window.click("source-text")
         window.key("ctrl+Home", *["Down"] * 14)
         self.expect_announced("source-text", "15: → step")

@@ -75,3 +75,14 @@ void tt_image_watch_check_sample(TtImageWatch *watch, TtThreadList *list, TtFoll
     if (!mapping || !mapping->executable)
         update(watch, list, thread, TRUE);
 }
+
+void tt_image_watch_check_wait(TtImageWatch *watch, TtThreadList *list, TtFollowedThread *thread,
+                               gint64 now) {
+    TtTaskReport report;
+    if (watch->measured == now || !tt_task_report(thread->tid, &report))
+        return;
+    watch->measured = now;
+    if (report.code_size != watch->code_size)
+        update(watch, list, thread, TRUE);
+    watch->code_size = report.code_size;
+}

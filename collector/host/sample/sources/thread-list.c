@@ -200,6 +200,8 @@ static void sample_wait(TtThreadList *list, TtFollowedThread *thread, gint64 now
     TtTaskPlace place, after = {0};
     if (tt_task_files_activity(&thread->files, &place) != TT_TASK_BLOCKED)
         return;
+    if (list->before_wait)
+        list->before_wait(list, thread, now);
     if (place.pc)
         tt_registers_load_place(&event.state, place.pc, place.sp, FALSE);
     if (event.state.architecture) {

@@ -58,7 +58,9 @@ typedef struct {
     guint index, active_index; // The latter is G_MAXUINT for a thread that is not active.
 } TtFollowedThread;
 
-typedef struct {
+typedef struct TtThreadList TtThreadList;
+
+struct TtThreadList {
     TtEventQueue *queue;
     GPtrArray *all;
     GPtrArray *active;     // Those that have run or begun to wait lately.
@@ -68,6 +70,8 @@ typedef struct {
     gint64 cpu_time;       // Of all threads, as far as it has been reported.
     gint64 tick;           // The time that is meant to pass between ticks just now.
     gint64 spacing;        // The time that has passed between them lately, on average.
+    // Called before a blocked thread is sampled, or NULL.
+    void (*before_wait)(TtThreadList *list, TtFollowedThread *thread, gint64 now);
 
     // Private.
     GHashTable *threads;
@@ -75,7 +79,7 @@ typedef struct {
     GRand *random;
     TtDescriptors *descriptors;
     TtLockWatch *locks;
-} TtThreadList;
+};
 
 // `free_process` frees a source's own struct.
 TtThreadList *tt_thread_list_new(TtEventQueue *queue, gsize thread_size, gsize process_size,

@@ -128,6 +128,10 @@ static void on_stop(TtFollowedThread *base, TtThreadState *state, gint64 time, g
     tt_thread_list_submit(list, base, event);
 }
 
+static void before_wait(TtThreadList *list, TtFollowedThread *thread, gint64 now) {
+    tt_image_watch_check_wait(&((Process *)thread->process)->image, list, thread, now);
+}
+
 static gboolean knows(GPid pid, gpointer tracer) {
     return tt_thread_list_find_process(((Tracer *)tracer)->source.threads, pid) != NULL;
 }
@@ -375,6 +379,7 @@ TtSampleSource *tt_tracer_open(TtRecording *recording, gboolean launching, TtEve
         .launcher_image = launching ? tt_task_image_hash(recording->pid) : 0,
         .looks = LEAST_LOOKS,
     };
+    tracer->source.threads->before_wait = before_wait;
     tracer->source.prober =
         tt_prober_new(recording, launching, tracer->source.threads, on_stop, tracer);
     add_present_threads(tracer, recording->pid);

@@ -204,6 +204,9 @@ void tt_address_space_map(TtAddressSpace *space, const GArray *mappings) {
             recognise_copy(space, &region, mappings, i);
         if (!space->program && *region.module->path == '/')
             space->program = region.module;
+        // What the user's program imports decides on warnings, even if no sample falls into it.
+        if (space->own && region.module == space->program)
+            tt_module_set_load(space->modules, region.module);
         if (!space->stubs && space->own)
             space->stubs = tt_stubs_read(space->pid, mapping);
         guint index = cut_out(space, region.start, region.end);

@@ -110,6 +110,7 @@ static void add_with_inlined(GArray *path, const TtCodeFunction *function,
 const TtCodeFunction *tt_call_path_add_frame(const TtStackWalker *walker, TtAddressSpace *space,
                                              GArray *path, const TtStackFrame *frame,
                                              const TtWalkedFrame *caller) {
+    g_assert(frame);
     const TtCallLink *link =
         caller && caller->is_call && caller->frame.point
             ? tt_call_links_find(walker->links, space, caller->frame.point, frame->function)

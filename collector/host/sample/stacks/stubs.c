@@ -43,5 +43,6 @@ TtStubs *tt_stubs_read(GPid pid, const TtMapping *mapping) {
 
 guint64 tt_stubs_look_through(const TtStubs *stubs, guint64 address) {
     guint64 index = stubs ? (address - stubs->start) / stubs->size : 0;
-    return stubs && index < stubs->count && stubs->originals[index] ? stubs->originals[index] : address;
+    return stubs && index < stubs->count && stubs->originals[index] ? stubs->originals[index]
+                                                                    : address;
 }

@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef CALLS
+#define CALLS 10
+#endif
+
 #define TEXT_OF(number) #number
 #define IN_ORDER __attribute__((noipa, no_reorder))
 

@@ -62,7 +62,7 @@ int main(int argc, char **argv) {
             ends_in_memset();
         has_cold_part();
         host();
-        for (int i = 0; argc > 1 && i < 1000000; i++)
+        for (int i = 0; argc > 1 && i < 5000000; i++)
             complain();
     }
     return to[0] != 1;
