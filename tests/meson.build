@@ -5,8 +5,7 @@ endif
 
 test_env = environment({
   # An abort cannot be mistaken for one of the command's own exit statuses.
-  # Some tests preload an allocator for the program, which Ticktree then has ahead of ASan.
-  'ASAN_OPTIONS': 'abort_on_error=1:verify_asan_link_order=0',
+  'ASAN_OPTIONS': 'abort_on_error=1',
   'G_DEBUG': 'fatal-criticals',
   'G_SLICE': 'always-malloc',
   'G_TEST_SRCDIR': meson.current_source_dir(),

@@ -1,7 +1,6 @@
 """--memory gives exact figures, which the comments in programs/ work out by hand."""
 
 import json
-import os
 import re
 import shutil
 import sys
@@ -27,6 +26,11 @@ FAMILY = {
     "jumps": (1, 7, 0, 7, 0),
 }
 OPERATORS = {"each_once": (5, 436, 0, 0, 5), "leaks": (1000, 4000, 4000, 4000, 0)}
+
+
+def preloading(library):
+    """For the program alone, since a sanitized Ticktree has to keep its own allocator."""
+    return ["env", f"LD_PRELOAD={library}"] if library else []
 
 
 class Heap:
@@ -88,7 +92,7 @@ class Allocators(Recorded):
         for program, preload in ((plain, ""), (plain, "libjemalloc.so.2"), (linked, ""),
                                  (plain, "libtcmalloc_minimal.so.4")):
             with self.subTest(program=program.name, preload=preload):
-                heap = self.heap(program, env=os.environ | {"LD_PRELOAD": preload})
+                heap = self.heap(*preloading(preload), program)
                 self.assert_figures(heap, OPERATORS)
                 self.assertEqual(heap.paths["main", "leaks"]["allocations"], 1000)
                 self.assertEqual(heap.below["main"]["leaked"], 4000)
@@ -100,8 +104,7 @@ class Allocators(Recorded):
         program = self.build("family.c")
         for preload in "libjemalloc.so.2", "libtcmalloc_minimal.so.4":
             with self.subTest(preload):
-                self.assert_figures(self.heap(program, env=os.environ | {"LD_PRELOAD": preload}),
-                                    FAMILY)
+                self.assert_figures(self.heap(*preloading(preload), program), FAMILY)
 
     @unittest.skipUnless(shutil.which("rustc"), "rustc is not installed")
     def test_the_default_allocator_of_rust(self):

@@ -87,6 +87,9 @@ class Sampled(Case):
             times[paths[-1]] += node["func"]
         return times
 
+    def heaviest_below(self, profile, symbol):
+        return next(path for path, _ in self.paths(profile).most_common() if symbol in path)
+
     def warnings(self, profile):
         return " ".join(profile.report["warnings"])
 
@@ -204,9 +207,6 @@ class Stops(Sampled):
 
 class Paths(Sampled):
     """Call paths as the counters see them."""
-
-    def heaviest_below(self, profile, symbol):
-        return next(path for path, _ in self.paths(profile).most_common() if symbol in path)
 
     @unittest.skipUnless(X86_64, "needs x86-64")
     def test_tail_calls_imports_and_cold_parts(self):
