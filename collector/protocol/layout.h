@@ -14,7 +14,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define TT_LAYOUT_MAGIC 0x0865657274656B74U // The last byte counts changes to this file.
+#define TT_LAYOUT_MAGIC 0x0965657274656B74U // The last byte counts changes to this file.
 #define TT_SEGMENT_VARIABLE "TICKTREE_SEGMENT"
 #define TT_RUNTIME_NAME "libticktree-runtime.so"
 
@@ -121,13 +121,13 @@ typedef enum { TT_ROUTE_HOOKS, TT_ROUTE_RETURNS, TT_ROUTE_STUB, TT_ROUTES } TtRo
 
 // How often the calls from one site are timed; see runtime/timing/pacing.h.
 typedef struct {
-    int64_t last;         // When one was last timed.
-    int32_t debt;         // How far it is ahead of its share of timed calls.
-    uint16_t stride;      // The calls to leave out between two that are, on average,
-    uint16_t skipped;     // and after the last.
-    uint32_t weight;      // The calls that the last timed one stands for.
-    uint32_t streak : 28; // About how many it has made since a long one.
-    uint32_t turn : 4;    // How many were timed since its last rest.
+    int64_t last;            // When one was last timed.
+    int32_t debt;            // How far it is ahead of its share of timed calls.
+    uint16_t stride;         // The calls to leave out between two that are, on average,
+    uint16_t skipped;        // and after the last.
+    uint32_t weight;         // The calls that the last timed one stands for.
+    uint32_t streak : 31;    // About how many frequent ones it has made since a long one.
+    uint32_t is_resting : 1; // See runtime/counters/rests.h.
 } TtPacing;
 
 // The calls of one function from one site in one context. A call that is only counted touches the
@@ -189,6 +189,7 @@ enum {
     TT_COUNTER_OUTSIDE = 1 << 3,   // `site` may be in code that is not counted.
     TT_COUNTER_SLOW = 1 << 4,      // Every call has to come to the runtime, timed or not.
     TT_COUNTER_CACHED = 1 << 5,    // Its slot is in a cache, after that of its key.
+    TT_COUNTER_RESTED = 1 << 6,    // No timed call stands for some of its calls, which were short.
 };
 
 // The calls of one patched function from one site in one thread. They are the sum of `own` and of

@@ -8,10 +8,14 @@
 //              a TtSiteRecord
 //     stub:    incl    %gs:slot            the thread's counter for this site; see counter.h
 //              jg      slow
+//              nop
 //     fast:    the instructions that the callee's entry patch displaced, and some more
 //              jmp     the rest of the callee
 //
 // `fast` holds a copy of the callee's first instructions because a jump costs more than the count.
+//
+// A processor keeps a branch that was ever taken in its tables, where that of a busy stub costs as
+// much as the counter. So once the site rests, the runtime has `jg` and `nop` change places.
 //
 // For a module's call of its own function through the GOT, a guard before `stub` checks that the
 // loader has not bound it to another module's.
@@ -43,6 +47,7 @@
 //              incl    %gs:counters(,%r11,8)
 //     hit:     restore %r11 and %rax
 //              jg      around
+//              nop
 //              the displaced instructions, and a jump to the rest
 //              .long   `after` - `cache`   just before the trampoline's function
 //
@@ -66,7 +71,8 @@
 #include <stdint.h>
 
 #define TT_RAISE_SLOT "\x65\xFF\x04\x25" // incl %gs:
-#define TT_GUARD_START "\x4C\x8D\x1D"    // lea callee(%rip), %r11
+#define TT_SHORT_NOP "\x66\x90"
+#define TT_GUARD_START "\x4C\x8D\x1D" // lea callee(%rip), %r11
 
 // Distances from `after`, and within a counter stub.
 enum {
@@ -79,7 +85,8 @@ enum {
     TT_AFTER_SITE_RECORD = 6,
     TT_AFTER_JUMP_END = 4,
     TT_STUB_SLOT = 4, // The offset in the thread's block.
-    TT_STUB_FAST = 10,
+    TT_STUB_BRANCH = 8,
+    TT_STUB_FAST = 12,
 };
 
 // Distances from `cache`, in a cache of callers and in one of targets.
@@ -105,6 +112,7 @@ typedef struct __attribute__((packed)) {
 #define TT_CALLEE_ALWAYS_TIMED (1ULL << 62)
 #define TT_CALLEE_LIBRARY (1ULL << 61)
 #define TT_CALLEE_CACHED (1ULL << 60)
+#define TT_CALLEE_NEVER_RESTS (1ULL << 59) // A lock that was always free may yet be contended.
 #define TT_CALLEE_ADDRESS ((1ULL << 56) - 1)
 
 // The function of a trampoline, with its flags, from the word before it.

@@ -12,6 +12,7 @@ runtime_sources = files(
   'base/text.c',
   'counters/blocks.c',
   'counters/call-counters.c',
+  'counters/rests.c',
   'ipc/rpc-client.c',
   'process/environment.c',
   'process/exec.c',

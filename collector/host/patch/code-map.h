@@ -65,6 +65,7 @@ typedef enum {
     TT_RANGE_CLONES = 1 << 24,          // which may give another task its thread-local storage.
     TT_RANGE_KEEPS_TIMER = 1 << 25,     // The user wants every call of it timed.
     TT_RANGE_MAY_FORK = 1 << 26,        // A system call of its own may make a child process.
+    TT_RANGE_LOCKS = 1 << 27,           // It takes a lock.
     TT_RANGE_GO = 1 << 28,              // It runs on a goroutine's stack.
     TT_RANGE_GO_SIGNALS = 1 << 29,      // It is Go's signal handler.
     TT_RANGE_UNCOUNTED = 1 << 30,       // It is patched only because it is an allocator.
@@ -129,7 +130,7 @@ typedef struct {
     guint64 slot;
     guint64 definition; // Where the module itself defines it, or 0.
     gboolean wanted;    // Its calls are counted here, as library calls.
-    gboolean sensitive, keeps_timer, is_mcount;
+    gboolean sensitive, keeps_timer, locks, is_mcount;
     guint32 trampoline; // 0 until it has one.
     guint32 way_in;     // That, or its cache of callers.
 } TtImport;

@@ -145,9 +145,10 @@ void tt_code_map_judge(TtCodeMap *map, TtFunctionFilter filter, gpointer data) {
         const char *symbol = range->function->symbol;
         TtSpecial special =
             range->address == d_hook ? TT_SPECIAL_GLUE : tt_special_function(symbol);
+        range->traits |= special == TT_SPECIAL_LOCKS ? TT_RANGE_LOCKS : 0;
         if (special == TT_SPECIAL_SENSITIVE)
             tt_mark(map, range->address, TT_MARK_SENSITIVE);
-        else if ((special != TT_SPECIAL_NONE && special != TT_SPECIAL_FORKS) ||
+        else if (special == TT_SPECIAL_GLUE || special == TT_SPECIAL_MCOUNT ||
                  range->traits & TT_RANGE_FRAGMENT ||
                  range->address == tt_elf_info(map->elf)->entry)
             continue;

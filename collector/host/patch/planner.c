@@ -135,6 +135,7 @@ static GArray *list_imports(TtPlanner *planner, Module *module, GPtrArray *loade
             .definition = row->target,
             .keeps_timer = special == TT_SPECIAL_FORKS ||
                            tt_patterns_time_function(planner->options, row->symbol),
+            .locks = special == TT_SPECIAL_LOCKS,
             .sensitive = special == TT_SPECIAL_SENSITIVE,
             .is_mcount = special == TT_SPECIAL_MCOUNT && !tt_elf_exports(module->elf, row->symbol),
             .wanted = ordinary && foreign && library_calls &&

@@ -43,6 +43,15 @@ static const struct {
     {"Fork", TT_SPECIAL_FORKS, TRUE},
     {"syscall", TT_SPECIAL_FORKS, FALSE},
 
+    {"pthread_mutex_lock", TT_SPECIAL_LOCKS, FALSE},
+    {"pthread_mutex_timedlock", TT_SPECIAL_LOCKS, FALSE},
+    {"pthread_mutex_clocklock", TT_SPECIAL_LOCKS, FALSE},
+    {"pthread_rwlock_rdlock", TT_SPECIAL_LOCKS, FALSE},
+    {"pthread_rwlock_wrlock", TT_SPECIAL_LOCKS, FALSE},
+    {"pthread_spin_lock", TT_SPECIAL_LOCKS, FALSE},
+    {"mtx_lock", TT_SPECIAL_LOCKS, FALSE},
+    {"sem_wait", TT_SPECIAL_LOCKS, FALSE},
+
     {"setjmp", TT_SPECIAL_SENSITIVE, FALSE},
     {"sigsetjmp", TT_SPECIAL_SENSITIVE, FALSE},
     {"vfork", TT_SPECIAL_SENSITIVE, FALSE},

@@ -6,6 +6,7 @@ typedef enum {
     TT_SPECIAL_GLUE,      // Start-up code, a profiling hook or a sanitizer's insides: not measured.
     TT_SPECIAL_MCOUNT,    // gprof's hook.
     TT_SPECIAL_FORKS,     // It may return in a new process.
+    TT_SPECIAL_LOCKS,     // It may have to wait at any time, however short it has been.
     TT_SPECIAL_SENSITIVE, // It returns twice, or acts on its caller's address.
 } TtSpecial;
 

@@ -273,8 +273,27 @@ static void copy_block(const Reader *reader, const void *address, guint first) {
     }
 }
 
+// The calls of each function that has a site which rested.
+static GHashTable *count_rested_functions(const GArray *counters) {
+    GHashTable *calls = g_hash_table_new(NULL, NULL);
+    const TtCounterCopy *rows = (const TtCounterCopy *)counters->data;
+    for (guint i = 0; i < counters->len; i++)
+        if (rows[i].flags & TT_COUNTER_RESTED)
+            g_hash_table_insert(calls, GSIZE_TO_POINTER(rows[i].function), NULL);
+    for (guint i = 0; i < counters->len; i++) {
+        gpointer function = GSIZE_TO_POINTER(rows[i].function), sum;
+        if (g_hash_table_lookup_extended(calls, function, NULL, &sum))
+            g_hash_table_insert(
+                calls, function,
+                GSIZE_TO_POINTER(count_of((gint64)GPOINTER_TO_SIZE(sum) + rows[i].calls)));
+    }
+    return calls;
+}
+
+// Calls that were made during a rest join the shortest ones.
 static void copy_times(Reader *reader, const GPtrArray *addresses) {
     GArray *buckets = reader->copy->buckets;
+    g_autoptr(GHashTable) rested = count_rested_functions(reader->copy->counters);
     for (guint i = 0; i < addresses->len; i++) {
         TtTimes times;
         FETCH(reader, addresses->pdata[i], times);
@@ -292,8 +311,13 @@ static void copy_times(Reader *reader, const GPtrArray *addresses) {
         copy.bucket_count = buckets->len - copy.first_bucket;
         if (reader->segment->time_every_call)
             copy.timed = sum_of_buckets(buckets, copy.first_bucket);
-        if (copy.bucket_count > 0)
-            g_array_append_val(reader->copy->times, copy);
+        if (copy.bucket_count == 0)
+            continue;
+        gsize calls =
+            GPOINTER_TO_SIZE(g_hash_table_lookup(rested, GSIZE_TO_POINTER(copy.function)));
+        g_array_index(buckets, TtBucket, copy.first_bucket).calls +=
+            MAX((gint64)calls - sum_of_buckets(buckets, copy.first_bucket), 0);
+        g_array_append_val(reader->copy->times, copy);
     }
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     uintptr_t function; // Its entry or GOT slot. With TT_COUNTER_IGNORED, the target of the jump.
     uintptr_t site;     // The end of the call or the jump.
     uintptr_t body;
+    uintptr_t branch;     // Of its stub or cache, for tt_patch_move_branch(); or 0.
     uintptr_t sp;         // The address of its return address.
     uint32_t slot, flags; // As in TtCallCounter.
     uint32_t way;         // The first slot of its way in a cache, likewise,

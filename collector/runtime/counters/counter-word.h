@@ -15,6 +15,12 @@ TT_INLINE void tt_counter_update(uint64_t *word, uint64_t calls, uint32_t grant)
     } while (TT_UNLIKELY(!tt_swap_in_thread(word, old, new)));
 }
 
+// Takes back what is left of a grant.
+TT_INLINE void tt_counter_revoke(uint64_t *word) {
+    for (uint64_t old; tt_counter_countdown(old = TT_READ(*word)) < 0;)
+        tt_swap_in_thread(word, old, ((old >> TT_COUNTER_SHIFT) + old) << TT_COUNTER_SHIFT);
+}
+
 TT_INLINE int64_t tt_counter_total(const TtSharedThread *shared, const TtCallCounter *counter) {
     bool has_slot = counter->slot && counter->slot <= TT_READ(shared->block_slots);
     return tt_counter_calls(TT_READ(counter->lately), TT_READ(counter->own),

@@ -7,7 +7,7 @@
 
 #include <sys/mman.h>
 
-enum { MOST_AREAS = 4096 };
+enum { MOST_AREAS = 4096, RETRY_NANOSECONDS = 50000 };
 
 // Readers never touch an area before they know that an address of theirs is in it.
 typedef struct {
@@ -20,6 +20,9 @@ static Area areas[MOST_AREAS];
 static uint32_t area_count;
 static TtArena arena;
 static bool gs_is_taken;
+
+// The process of the thread that has made stubs writable. A forked child finds its parent here.
+static long changer;
 
 static void remember(const TtArea *area) {
     for (uint32_t i = 0; i < MOST_AREAS; i++) {
@@ -86,10 +89,17 @@ uintptr_t tt_patch_leave_cache(uintptr_t pc) {
     return pc;
 }
 
-bool tt_patch_use_blocks(bool use) {
-    use &= !gs_is_taken;
-    if (use == tt_blocks_in_use)
-        return true;
+bool tt_patch_is_changing_stubs(void) {
+    return TT_READ(changer) == TT_SYSCALL(SYS_getpid);
+}
+
+// Signals have to be blocked, since a handler might wait for its own thread.
+static bool begin_change(void) {
+    long own = TT_SYSCALL(SYS_getpid);
+    return __atomic_exchange_n(&changer, own, __ATOMIC_ACQUIRE) != own;
+}
+
+static bool switch_areas(bool use) {
     for (const Area *entry = areas; entry < areas + TT_READ(area_count); entry++) {
         TtArea *area = (TtArea *)TT_READ(entry->start);
         if (!TT_READ(entry->end) || area->slots == 0)
@@ -101,6 +111,36 @@ bool tt_patch_use_blocks(bool use) {
     }
     TT_PUBLISH(tt_blocks_in_use, use);
     return true;
+}
+
+bool tt_patch_use_blocks(bool use) {
+    use &= !gs_is_taken;
+    if (use == tt_blocks_in_use)
+        return true;
+    uint64_t mask = tt_block_signals();
+    while (!begin_change())
+        tt_nap(RETRY_NANOSECONDS);
+    bool done = switch_areas(use);
+    TT_PUBLISH(changer, 0);
+    tt_restore_signals(mask);
+    return done;
+}
+
+// A thread that stands between the two meets the `jg` again, and passes it again.
+void tt_patch_move_branch(uintptr_t branch) {
+    uint32_t *both = (uint32_t *)branch, before = TT_READ(*both);
+    uint8_t opcode = (uint8_t)before, distance = (uint8_t)((before >> 8) - 2);
+    if (opcode == (uint8_t)TT_SHORT_NOP[0])
+        return;
+    uint64_t mask = tt_block_signals();
+    if (begin_change()) {
+        if (tt_pages_protect(branch, sizeof *both, PROT_READ | PROT_WRITE | PROT_EXEC)) {
+            TT_PUBLISH(*both, before >> 16 | (uint32_t)opcode << 16 | (uint32_t)distance << 24);
+            tt_pages_protect(branch, sizeof *both, PROT_READ | PROT_EXEC);
+        }
+        TT_PUBLISH(changer, 0);
+    }
+    tt_restore_signals(mask);
 }
 
 void tt_patch_give_up_gs(void) {

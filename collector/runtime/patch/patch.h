@@ -33,6 +33,12 @@ void tt_patch_begin_process(bool is_forked);
 // them, no thread may be in counted code without a block. False if the system refuses.
 bool tt_patch_use_blocks(bool use);
 
+// Swaps a stub's `jg` with the `nop` after it, unless that is done or cannot be done just now.
+void tt_patch_move_branch(uintptr_t branch);
+
+// Whether some thread is in the middle of either of those.
+bool tt_patch_is_changing_stubs(void);
+
 // Where a thread that stands at `pc` has to go on so as to use no more slots.
 uintptr_t tt_patch_leave_cache(uintptr_t pc);
 

@@ -51,7 +51,7 @@ bool tt_turns_follow(void) {
 }
 
 bool tt_turns_may_change(bool patching, uint64_t count) {
-    if (!tt_journal_is_settled())
+    if (!tt_journal_is_settled() || tt_patch_is_changing_stubs())
         return false;
     for (uint64_t i = 0; patching && i < count; i++)
         for (uint32_t j = 0; j < tt_turns_slot(i)->pc_count; j++)

@@ -71,7 +71,7 @@ void tt_brief_leave(TtRuntimeThread *thread, int64_t cycles) {
     TT_PUBLISH(thread->top, frame - 1);
     arc->cycles += cycles > 0 ? (uint64_t)cycles : 0;
     thread->origin += scale->cost;
-    tt_durations_add(thread, &call, 1, 0);
+    tt_durations_add(thread, &call, 1);
     widen_usual(arc, scale, (uint64_t)cycles);
 }
 

@@ -49,8 +49,7 @@ static void raise_bucket(TtRuntimeThread *thread, TtTimes *times, int64_t durati
         (*block)[bucket % TT_BLOCK_BUCKETS] += weight;
 }
 
-void tt_durations_add(TtRuntimeThread *thread, const TtLongCall *measured, uint64_t weight,
-                      uint64_t short_calls) {
+void tt_durations_add(TtRuntimeThread *thread, const TtLongCall *measured, uint64_t weight) {
     // Most of a call that spans a reset belongs to what was forgotten.
     if (measured->start && measured->start < TT_READ(tt_runtime.header->began))
         return;
@@ -76,8 +75,6 @@ void tt_durations_add(TtRuntimeThread *thread, const TtLongCall *measured, uint6
     if (call->duration > times->longest.duration)
         times->longest = *call;
     raise_bucket(thread, times, call->duration, weight);
-    if (short_calls)
-        raise_bucket(thread, times, times->min, short_calls);
     times->timed++;
     if (call->start && tt_place_module(call->context->function) == TT_MODULE_NAMED)
         keep_region(thread, call);

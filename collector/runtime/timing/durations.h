@@ -6,6 +6,4 @@
 #include "collector/runtime/timing/threads.h"
 
 // Adds a call that stands for `weight` calls. One with no start is kept out of the slowest.
-// `short_calls` are too many for it to stand for, and pass as the function's shortest.
-void tt_durations_add(TtRuntimeThread *thread, const TtLongCall *measured, uint64_t weight,
-                      uint64_t short_calls);
+void tt_durations_add(TtRuntimeThread *thread, const TtLongCall *measured, uint64_t weight);

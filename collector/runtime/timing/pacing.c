@@ -23,11 +23,7 @@ enum {
     LONGEST_REVIEW = 20, // Milliseconds.
 
     LONGEST_STRIDE = INT16_MAX / 2,
-    // After so many short calls in a row a site "rests": one in TIMED_BETWEEN_RESTS of its timed
-    // calls is followed by half as many untimed ones as it has made. Processors keep track of a
-    // branch that was taken lately, and that of a stub then costs as much as its counter.
-    STREAK_TO_REST = 1 << 19,
-    TIMED_BETWEEN_RESTS = 8,
+    STREAK_TO_REST = 1 << 16,
 
     // A site's debt is in these parts of a timed call.
     CALL = 64,
@@ -104,25 +100,28 @@ uint32_t tt_pacing_enter(TtRuntimeThread *thread, TtPacing *pacing, TtRoute rout
         review(thread);
     if (!tt_pacing_has_gaps())
         return 0;
+    uint32_t streak =
+        pacing->streak < STREAK_TO_REST ? pacing->streak + pacing->weight : STREAK_TO_REST;
+    pacing->streak =
+        pacing->is_resting || tt_pacing_is_frequent(thread, pacing->weight, now - pacing->last)
+            ? streak
+            : 0;
+    pacing->is_resting = false;
     charge_site(budget, pacing, now);
     uint32_t stride = pacing->debt > BURST ? 3U * pacing->stride + 3 : pacing->stride / 2U;
     pacing->stride = (uint16_t)(stride < LONGEST_STRIDE ? stride : LONGEST_STRIDE);
     // A fixed stride would fall in step with the program's own period.
     thread->random = thread->random * 6364136223846793005U + 1442695040888963407U;
-    uint32_t skipped = pacing->skipped =
-        (uint16_t)((thread->random >> 32) * (2U * pacing->stride + 1) >> 32);
-    if (pacing->streak >= STREAK_TO_REST) {
-        pacing->turn = (pacing->turn + 1) % TIMED_BETWEEN_RESTS;
-        skipped += pacing->turn == 0 ? pacing->streak / 2 : 0;
-    }
-    pacing->streak =
-        pacing->streak + skipped < TT_LARGEST_GRANT ? pacing->streak + skipped : TT_LARGEST_GRANT;
-    return skipped;
+    pacing->skipped = (uint16_t)((thread->random >> 32) * (2U * pacing->stride + 1) >> 32);
+    return pacing->skipped;
 }
 
-// The last rest was a third of the streak.
-uint32_t tt_pacing_rested(const TtPacing *pacing) {
-    return pacing->streak >= STREAK_TO_REST ? pacing->streak / 3 / TIMED_BETWEEN_RESTS : 0;
+bool tt_pacing_is_frequent(const TtRuntimeThread *thread, uint64_t calls, int64_t time) {
+    return time < (int64_t)calls * thread->budget.cost * SHARE;
+}
+
+bool tt_pacing_may_rest(const TtPacing *pacing) {
+    return pacing->streak >= STREAK_TO_REST;
 }
 
 void tt_pacing_leave(TtRuntimeThread *thread, TtPacing *pacing, int64_t duration) {
@@ -133,6 +132,6 @@ void tt_pacing_leave(TtRuntimeThread *thread, TtPacing *pacing, int64_t duration
     int64_t debt = pacing->debt - duration / worth * CALL;
     pacing->debt = (int32_t)(debt > MOST_SAVED ? debt : MOST_SAVED);
     pacing->stride /= 2;
-    pacing->streak /= 2;
+    pacing->streak = 0;
     budget->paid++;
 }

@@ -15,14 +15,17 @@
 void tt_pacing_begin(TtRuntimeThread *thread);
 
 // For a call that was just timed from its start. Returns how many calls of its site to leave out
-// after it, at most TT_LARGEST_GRANT.
+// after it.
 uint32_t tt_pacing_enter(TtRuntimeThread *thread, TtPacing *pacing, TtRoute route);
-
-// A timed call's share of the calls that its site left out in its last rest.
-uint32_t tt_pacing_rested(const TtPacing *pacing);
 
 // For the end of such a call, unless its function was running already.
 void tt_pacing_leave(TtRuntimeThread *thread, TtPacing *pacing, int64_t duration);
+
+// Whether so many calls in that time cannot, on average, have paid for their timers.
+bool tt_pacing_is_frequent(const TtRuntimeThread *thread, uint64_t calls, int64_t time);
+
+// Whether the site has made such calls, and no long one, for long enough to do without timers.
+bool tt_pacing_may_rest(const TtPacing *pacing);
 
 // Whether any thread of the recording has left out calls.
 TT_INLINE bool tt_pacing_has_gaps(void) {

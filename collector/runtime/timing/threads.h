@@ -31,7 +31,8 @@ typedef struct {
     int64_t spare;                  // What they may still cost before calls are left out.
     int64_t cost;                   // Of one timed call.
     int64_t reviewed, reviewed_cpu; // The thread's clocks at the last review.
-    uint32_t calls, paid;           // Timed since then, and those of them that were long.
+    int64_t rests_reviewed;
+    uint32_t calls, paid; // Timed since then, and those of them that were long.
     uint8_t rate_level, length_level;
 } TtBudget;
 

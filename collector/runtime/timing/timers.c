@@ -215,8 +215,7 @@ static TtContext *interrupted_by(const TtRuntimeThread *level) {
 TT_INLINE void note_duration(TtRuntimeThread *thread, const TtArc *arc, const TtLongCall *call,
                              uint64_t stamp) {
     TtPacing *pacing = arc->paced_by;
-    tt_durations_add(thread, call, pacing && pacing->weight ? pacing->weight : 1,
-                     pacing ? tt_pacing_rested(pacing) : 0);
+    tt_durations_add(thread, call, pacing && pacing->weight ? pacing->weight : 1);
     if (pacing && (stamp & TT_STAMP_OUTERMOST))
         tt_pacing_leave(thread, pacing, call->duration);
 }

@@ -4,9 +4,11 @@
 #include "collector/protocol/counter.h"
 #include "collector/runtime/counters/blocks.h"
 #include "collector/runtime/counters/call-counters.h"
+#include "collector/runtime/counters/rests.h"
 #include "collector/runtime/patch/patch.h"
 #include "collector/runtime/timing/pacing.h"
 #include "collector/runtime/timing/shadow-stack.h"
+#include "collector/runtime/timing/timers.h"
 #include "collector/runtime/x86_64/stub-calls.h"
 
 enum { TRIAL_GRANT = 50 };
@@ -38,6 +40,22 @@ static TtRuntimeThread *acquire(const TtCountedCall *call) {
     return thread;
 }
 
+// A callback never rests, since only the runtime can tell its true caller.
+static void pace(TtRuntimeThread *thread, const TtCountedCall *call, TtCallCounter *counter,
+                 uint64_t callee) {
+    uint32_t skipped = tt_pacing_enter(thread, &counter->pacing, TT_ROUTE_STUB);
+    if (callee & TT_CALLEE_NEVER_RESTS || counter->flags & TT_COUNTER_OUTSIDE ||
+        !tt_pacing_may_rest(&counter->pacing)) {
+        tt_counters_grant(thread, call, counter, skipped);
+        return;
+    }
+    int64_t start = tt_clock_wall();
+    tt_rests_begin(thread, call, counter);
+    if (call->branch)
+        tt_patch_move_branch(call->branch);
+    tt_timing_exclude(thread, tt_clock_wall() - start);
+}
+
 static uintptr_t count(TtPatchEntry *entry, TtCountedCall *call, uintptr_t after, bool is_jump) {
     uint64_t callee = tt_stub_callee(after);
     uintptr_t resume = 0;
@@ -65,8 +83,8 @@ static uintptr_t count(TtPatchEntry *entry, TtCountedCall *call, uintptr_t after
         resume = after + TT_AFTER_RESUME;
         entry->target = open_frame(thread, entry, callee, resume, pacing);
         if (pacing)
-            tt_counters_grant(thread, call, counter,
-                              tt_pacing_enter(thread, pacing, TT_ROUTE_STUB));
+            pace(thread, call, counter, callee);
+        tt_rests_review(thread);
     }
     if (thread) {
         thread->shared->lost += !counter;

@@ -43,6 +43,7 @@ TT_INLINE void tt_stub_read_caller(const TtPatchEntry *entry, TtCountedCall *cal
     if (tt_stub_callee(entry->trampoline) & TT_CALLEE_CACHED) {
         uintptr_t cache =
             entry->trampoline - *(const TtUnaligned32 *)(entry->trampoline - TT_AFTER_CACHE);
+        call->branch = cache + TT_CACHE_HIT + TT_CACHE_SAVED;
         tt_stub_choose_way(call, cache + TT_CACHE_MASK, entry->return_address,
                            entry->return_address);
     }
@@ -59,6 +60,7 @@ TT_INLINE uintptr_t tt_stub_read_site(const TtPatchEntry *entry, TtCountedCall *
     uintptr_t trampoline = entry->trampoline + (intptr_t)tt_stub_site(entry)->trampoline;
     *call = tt_stub_call(entry, trampoline);
     call->site = call->function + (intptr_t)tt_stub_site(entry)->site;
+    call->branch = (uintptr_t)stub + TT_STUB_BRANCH;
     call->slot = *(const TtUnaligned32 *)(stub + TT_STUB_SLOT) / sizeof(uint64_t) + 1;
     return trampoline;
 }

@@ -63,7 +63,7 @@ class Counts(Counting):
 
     def test_a_site_that_has_rested_stays_exact(self):
         profile, _ = self.counted(self.build("tasks.c"), "long")
-        self.assert_calls(profile, leaf=100 * HOT)
+        self.assert_calls(profile, leaf=300 * HOT)
 
     def test_each_thread_has_its_own_counts(self):
         for build in "plain", "hooks":
@@ -148,6 +148,22 @@ class Timers(Counting):
                 text = (PROGRAMS / "waits.c").read_text().splitlines()[site["line"] - 1]
                 self.assertEqual((site["calls"], text.split()[-1]), (200, "waits"))
                 self.assertGreater(site["time"], 100 * MS)
+
+    def test_a_site_at_rest_gets_its_timer_back_when_its_calls_grow_long(self):
+        profile, _ = self.counted(self.build("rests.c"), "later")
+        self.assert_calls(profile, varies=30 * HOT + 150)
+        self.assertIn("varies", [profile.functions[call["function"]]["symbol"]
+                                 for call in profile.report["slow_calls"]
+                                 if call["duration"] > 9 * MS])
+
+    def test_the_calls_of_a_rest_count_as_short_ones(self):
+        profile, _ = self.counted(self.build("rests.c"), "elsewhere")
+        self.assertIsNone(profile.function("varies")["durations"])
+
+    def test_a_lock_never_rests(self):
+        profile, _ = self.counted(self.build("rests.c"), "lock")
+        durations = profile.function("mtx_lock")["durations"]
+        self.assertGreater(durations["p99"], 5 * durations["median"])
 
     def test_a_pattern_keeps_the_timer_on_a_short_function(self):
         for build in "plain", "hooks":

@@ -42,7 +42,7 @@ guint32 tt_emit_caller_cache(TtEmitter *emitter) {
     tt_emit_slot_use(emitter, RAISE_COUNTER, slot + 1);
     g_assert(tt_emitter_here(emitter) == cache + TT_CACHE_HIT);
     TT_EMIT(emitter, RESTORE);
-    tt_emit_short_branch(emitter, TT_IF_GREATER, cache - TT_CACHE_AROUND);
+    tt_emit_movable_branch(emitter, cache - TT_CACHE_AROUND);
     tt_emitter_add_switch(emitter, cache, cache - TT_CACHE_AROUND);
     return cache;
 }

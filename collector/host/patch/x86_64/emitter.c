@@ -1,5 +1,7 @@
 #include "collector/host/patch/x86_64/emitter.h"
 
+#include "collector/protocol/stubs.h"
+
 #include <string.h>
 
 enum { SHORT_JUMP = 0xEB };
@@ -20,6 +22,12 @@ void tt_emit_short_branch(TtEmitter *emitter, guint8 opcode, guint32 target) {
     gint32 distance = (gint32)(target - (tt_emitter_here(emitter) + TT_SHORT_JUMP_BYTES));
     g_assert(distance >= -TT_SHORT_BACK && distance <= TT_SHORT_FORWARD);
     tt_emit(emitter, (const guint8[]){opcode, (guint8)distance}, TT_SHORT_JUMP_BYTES);
+}
+
+void tt_emit_movable_branch(TtEmitter *emitter, guint32 target) {
+    g_assert(tt_emitter_here(emitter) % sizeof(guint32) == 0);
+    tt_emit_short_branch(emitter, TT_IF_GREATER, target);
+    TT_EMIT(emitter, TT_SHORT_NOP);
 }
 
 void tt_emit_slot_use(TtEmitter *emitter, const char *opcode, guint32 slot) {

@@ -33,6 +33,9 @@ enum { TT_IF_UNEQUAL = 0x75, TT_IF_NOT_GREATER = 0x7E, TT_IF_GREATER = 0x7F };
 
 void tt_emit_short_branch(TtEmitter *emitter, guint8 opcode, guint32 target);
 
+// A `jg` and a `nop`, which one aligned store can swap.
+void tt_emit_movable_branch(TtEmitter *emitter, guint32 target);
+
 // Appends an instruction that ends in the offset of a slot. `opcode` holds no zero.
 void tt_emit_slot_use(TtEmitter *emitter, const char *opcode, guint32 slot);
 

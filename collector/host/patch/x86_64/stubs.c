@@ -126,6 +126,7 @@ static void put_function_entry(TtEmitter *emitter, TtCodeRange *range) {
         (range->traits & (TT_RANGE_KEEPS_TIMER | TT_RANGE_MAY_FORK | TT_RANGE_CLONES)) != 0,
         !(range->traits & (TT_RANGE_GO | TT_RANGE_GO_SIGNALS)) && marks & TT_MARK_PINNED &&
             range->moved_end <= body_of(range) + LONGEST_OWN_COPY);
+    flags |= range->traits & TT_RANGE_LOCKS ? TT_CALLEE_NEVER_RESTS : 0;
     guint32 cache = flags & TT_CALLEE_CACHED ? put_caller_cache(emitter, range, 0) : 0;
     if (range->traits & TT_RANGE_CLONES)
         range->trampoline = put_entry(emitter, range->address, offsetof(TtArea, withdraw));
@@ -164,7 +165,8 @@ void tt_emit_imports(TtEmitter *emitter) {
         if (!import || !import->wanted || import->trampoline)
             continue;
         tt_plan_builder_note_origin(&emitter->builder, import->slot, FALSE);
-        guint64 flags = callee_flags(emitter, import->sensitive, import->keeps_timer, TRUE);
+        guint64 flags = callee_flags(emitter, import->sensitive, import->keeps_timer, TRUE) |
+                        (import->locks ? TT_CALLEE_NEVER_RESTS : 0);
         guint32 cache =
             flags & TT_CALLEE_CACHED ? put_caller_cache(emitter, NULL, import->slot) : 0;
         import->trampoline = put_callee_entry(emitter, import->slot, flags | TT_CALLEE_LIBRARY);
@@ -217,7 +219,7 @@ static void put_counter_stub(TtEmitter *emitter, TtCallSite *site) {
     // back, whose samples cannot be told from the function's, adds the like.
     if (site->import || !site->callee->trace.jumps_back)
         tt_plan_builder_note_origin(builder, origin, FALSE);
-    tt_emit_short_branch(emitter, TT_IF_GREATER, slow);
+    tt_emit_movable_branch(emitter, slow);
     tt_emitter_add_switch(emitter, start, slow);
     put_fast_path(emitter, site->callee, site->slot);
 }

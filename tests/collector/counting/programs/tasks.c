@@ -80,7 +80,7 @@ int main(int argc, char **argv) {
         printf("%ld\n", calls_in_slots());
     }
     if (strcmp(argv[1], "long") == 0)
-        repeat(99L * HOT);
+        repeat(299L * HOT);
     if (strcmp(argv[1], "killed") == 0) {
         repeat(234567);
         raise(SIGKILL);
