@@ -53,10 +53,21 @@
 //
 // After an indirect tail jump the return address would name the wrong caller. So the jump looks up
 // its own counter, by its target, and goes on to the target's `body`. Its cache has four slots to a
-// way, of which the third holds that address.
+// way, of which the third holds that address. Most such jumps have one target, so a first way comes
+// before the others, and needs no choosing.
 //
-//              push    target
-//              pop     -24(%rsp)
+//              save %r11, and load the target into it
+//              mov     %r11, -24(%rsp)
+//     first:   cmp     %r11, %gs:key
+//              jne     other
+//              mov     %gs:body, %r11
+//              incl    %gs:counter
+//              jg      other
+//              nop
+//              mov     %r11, -24(%rsp)
+//              restore %r11
+//              jmp     *-24(%rsp)
+//     other:   restore %r11
 //     cache:   as above, but by the target, and ending in a jump to its body
 //     miss:    restore %r11 and %rax
 //     around:  push    -24(%rsp)
@@ -70,7 +81,8 @@
 
 #include <stdint.h>
 
-#define TT_RAISE_SLOT "\x65\xFF\x04\x25" // incl %gs:
+#define TT_RAISE_SLOT "\x65\xFF\x04\x25"   // incl %gs:
+#define TT_SAVE_R11 "\x4C\x89\x5C\x24\xF8" // mov %r11, -8(%rsp)
 #define TT_SHORT_NOP "\x66\x90"
 #define TT_GUARD_START "\x4C\x8D\x1D" // lea callee(%rip), %r11
 
@@ -99,6 +111,10 @@ enum {
     TT_TARGETS_MASK = 25,
     TT_TARGETS_HIT = 64,
     TT_TARGETS_AROUND = 95,
+    TT_TARGETS_FIRST = 52, // Back.
+    TT_FIRST_BRANCH = 28,  // From `first`, like the next.
+    TT_FIRST_OTHER = 47,
+    TT_TARGET_SLOTS = 4,  // To a way.
     TT_MASK_TO_KEYS = 15, // From the mask to the offset of the first key in the thread's block.
 };
 

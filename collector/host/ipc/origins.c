@@ -77,8 +77,11 @@ static gboolean find_return_address(const TtSegment *segment, const TtImage *ima
 static gboolean is_overhead(const TtArea *area, const TtOrigin *row, guint64 offset) {
     if (offset != row->copy)
         return memcmp((const char *)area + offset, TT_RAISE_SLOT, TT_STUB_SLOT) != 0;
-    return row->original % 2 ||
-           (row > TT_PLAN_ROWS(area, origins, TtOrigin) && row[-1].original % 2);
+    if (row->original % 2 || row == TT_PLAN_ROWS(area, origins, TtOrigin))
+        return row->original % 2;
+    return row[-1].original % 2 ||
+           (row[-1].original == row->original &&
+            memcmp((const char *)area + row[-1].copy, TT_SAVE_R11, sizeof TT_SAVE_R11 - 1) == 0);
 }
 
 // The program may hold the same instruction, but then the next row stands for another.
@@ -141,8 +144,12 @@ static gint64 elapsed(gpointer data) {
     return tt_segment_elapsed(((TtOrigins *)data)->segment);
 }
 
-static gboolean is_repeat(gpointer data, const char *command) {
-    return tt_repeats_include(((TtOrigins *)data)->repeats, command);
+// The sampler may ask long after the process began, when later ones are repeats.
+static gboolean is_repeat(gpointer data, GPid pid, const char *command) {
+    TtOrigins *origins = data;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&origins->lock);
+    const TtImage *image = image_at(origins, pid, G_MAXINT64);
+    return (!image || image->is_repeat) && tt_repeats_include(origins->repeats, command);
 }
 
 TtSamplerHost tt_origins_sampler_host(TtOrigins *origins) {

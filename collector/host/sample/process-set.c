@@ -103,15 +103,15 @@ static Process *find_process(TtProcessSet *set, GPid pid) {
 }
 
 static void add_process_row(TtProcessSet *set, Process *process) {
-    TtProcessEntry row = {process->pid,
-                          process->parent,
-                          ++set->serial,
-                          process->command,
-                          process->name,
-                          set->host->is_repeat &&
-                              set->host->is_repeat(set->host->data, process->command
-                                                                        ? process->command
-                                                                        : process->name)};
+    TtProcessEntry row = {
+        process->pid,
+        process->parent,
+        ++set->serial,
+        process->command,
+        process->name,
+        set->host->is_repeat &&
+            set->host->is_repeat(set->host->data, process->pid,
+                                 process->command ? process->command : process->name)};
     process->row = tt_process_table_add_process(set->table, &row, process->pid != set->program);
     if (process->pid == set->program)
         set->program_row = process->row;

@@ -34,8 +34,8 @@ typedef struct {
     // The nanoseconds since the recording began or was reset, so that all its moments count from
     // the same one. It is asked by the thread that makes or resets the sampler.
     gint64 (*elapsed)(gpointer data);
-    // Whether processes with that command share one row by now.
-    gboolean (*is_repeat)(gpointer data, const char *command);
+    // Whether the process shares one row with others of that command.
+    gboolean (*is_repeat)(gpointer data, GPid pid, const char *command);
 } TtSamplerHost;
 
 // How much was measured since the last reset. Times are in nanoseconds.

@@ -1,5 +1,7 @@
 #include "collector/runtime/counters/blocks.h"
 
+#include "collector/runtime/counters/counter-word.h"
+
 #ifdef __x86_64__
 #include <asm/prctl.h>
 #endif
@@ -97,7 +99,7 @@ static bool grow(TtRuntimeThread *thread) {
         return false;
     for (const TtCallCounter *counter = shared->counters; counter; counter = counter->older)
         if (counter->slot && counter->slot <= thread->shared->block_slots)
-            block[counter->slot - 1] = shared->block[counter->slot - 1];
+            tt_counter_copy_slots(counter, block, shared->block);
     TT_PUBLISH(shared->block, block);
     TT_PUBLISH(shared->block_slots, chunks * SLOTS_PER_CHUNK);
     return true;

@@ -209,21 +209,12 @@ bool tt_counters_count_first(TtRuntimeThread *thread, const TtCountedCall *call)
     return true;
 }
 
-// A caller keeps its place in a cache for good, so only one that has proved busy gets one. Its key
-// is written each time, as another thread may have had this counter before.
+// A caller keeps its place in a cache for good, so only one that has proved busy gets one.
 static void enter_in_cache(TtRuntimeThread *thread, const TtCountedCall *call,
                            TtCallCounter *counter, uint32_t calls) {
-    bool is_jump = !(call->flags & TT_COUNTER_LOOKED_UP);
-    if (!call->way || thread->outer || !slot_of(thread, call->way + 1 + is_jump))
-        return;
-    uint64_t *way = slot_of(thread, call->way);
-    if (counter->slot != call->way + 1 && (counter->slot || calls < BUSY_GRANT || way[1]))
-        return;
-    counter->flags |= TT_COUNTER_CACHED;
-    counter->slot = call->way + 1;
-    if (is_jump)
-        way[2] = call->body;
-    TT_PUBLISH(way[0], call->way_key);
+    if (call->way && !thread->outer && (counter->slot || calls >= BUSY_GRANT) &&
+        slot_of(thread, call->way + 1 + (call->first_way != 0)))
+        tt_counter_enter_in_cache(thread->shared->block, call, counter);
 }
 
 void tt_counters_grant(TtRuntimeThread *thread, const TtCountedCall *call, TtCallCounter *counter,

@@ -29,7 +29,25 @@ typedef struct {
     uint32_t slot, flags; // As in TtCallCounter.
     uint32_t way;         // The first slot of its way in a cache, likewise,
     uintptr_t way_key;    // and what that has to hold.
+    uint32_t first_way;   // For a jump, the same of the way that all its targets try first; or 0.
+    uintptr_t first_key;
 } TtCountedCall;
+
+// Gives the counter its place in the call's cache, if that is free. It keeps the place for good,
+// but the key is written each time, as another thread may have had this counter before.
+TT_INLINE void tt_counter_enter_in_cache(uint64_t *block, const TtCountedCall *call,
+                                         TtCallCounter *counter) {
+    bool is_first = call->first_way && (counter->slot ? counter->slot == call->first_way + 1
+                                                      : !block[call->first_way]);
+    uint32_t way = is_first ? call->first_way : call->way;
+    if (counter->slot ? counter->slot != way + 1 : block[way] != 0)
+        return;
+    counter->flags |= TT_COUNTER_CACHED;
+    counter->slot = way + 1;
+    if (call->first_way)
+        block[way + 1] = call->body;
+    TT_PUBLISH(block[way - 1], is_first ? call->first_key : call->way_key);
+}
 
 // Comes first, before the thread is acquired. A signal handler that interrupted the runtime has
 // counters of its own, which no stub finds. This counts the call if one of those has a grant.

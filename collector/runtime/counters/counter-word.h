@@ -26,3 +26,11 @@ TT_INLINE int64_t tt_counter_total(const TtSharedThread *shared, const TtCallCou
     return tt_counter_calls(TT_READ(counter->lately), TT_READ(counter->own),
                             has_slot ? TT_READ(TT_READ(shared->block)[counter->slot - 1]) : 0);
 }
+
+// For a new block. The thread may be between finding a jump's key and loading where it leads.
+TT_INLINE void tt_counter_copy_slots(const TtCallCounter *counter, uint64_t *to,
+                                     const uint64_t *from) {
+    to[counter->slot - 1] = from[counter->slot - 1];
+    if ((counter->flags & (TT_COUNTER_CACHED | TT_COUNTER_LOOKED_UP)) == TT_COUNTER_CACHED)
+        to[counter->slot] = from[counter->slot];
+}

@@ -76,18 +76,6 @@ static TtCallCounter *add(TtTask *task, const TtCountedCall *call, TtChainedCoun
     return &chained->counter;
 }
 
-// A caller keeps its place in a cache for good.
-static void enter_in_cache(TtTask *task, const TtCountedCall *call, TtCallCounter *counter) {
-    uint64_t *way = &task->block[call->way - 1];
-    if (counter->slot != call->way + 1 && (counter->slot || way[1]))
-        return;
-    counter->flags |= TT_COUNTER_CACHED;
-    counter->slot = call->way + 1;
-    if (!(call->flags & TT_COUNTER_LOOKED_UP))
-        way[2] = call->body;
-    TT_PUBLISH(way[0], call->way_key);
-}
-
 static bool count_in(TtTask *task, const TtCountedCall *call) {
     TtChainedCounter **bucket = &task->table[tt_counter_hash(call->key) % TT_TASK_BUCKETS];
     TtChainedCounter *found = *bucket;
@@ -104,7 +92,7 @@ static bool count_in(TtTask *task, const TtCountedCall *call) {
     if (is_noted)
         note_library_call(task, call);
     if (has_block && call->way && !is_new && !is_noted)
-        enter_in_cache(task, call, counter);
+        tt_counter_enter_in_cache(task->block, call, counter);
     // Whichever word comes first gets the grant.
     if (call->slot && !has_block)
         task->block[call->slot - 1] = 0;

@@ -1,6 +1,7 @@
 #include "collector/runtime/freestanding/tasks.h"
 
 #include "collector/runtime/counters/blocks.h"
+#include "collector/runtime/counters/counter-word.h"
 #include "collector/runtime/ipc/rpc-client.h"
 
 #include <errno.h>
@@ -41,7 +42,7 @@ static bool make_room(TtTask *task) {
     if (block) {
         for (const TtCallCounter *counter = shared->counters; counter; counter = counter->older)
             if (counter->slot)
-                block[counter->slot - 1] = shared->block[counter->slot - 1];
+                tt_counter_copy_slots(counter, block, shared->block);
         TT_PUBLISH(shared->block, block);
         TT_PUBLISH(shared->block_slots, chunks * SLOTS_PER_CHUNK);
     } else if (!(block = tt_map_working((size_t)chunks * TT_CHUNK_SIZE))) {

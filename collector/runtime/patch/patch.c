@@ -85,6 +85,8 @@ uintptr_t tt_patch_leave_cache(uintptr_t pc) {
         if (pc > cache && pc < cache + (around > cache ? TT_TARGETS_HIT : TT_CACHE_HIT) &&
             tt_is_cache(cache))
             return pc < cache + TT_CACHE_SAVED ? around : around - TT_CACHE_SAVED;
+        if (pc > cache && pc < cache + TT_FIRST_BRANCH && around == cache + TT_FIRST_OTHER)
+            return around;
     }
     return pc;
 }

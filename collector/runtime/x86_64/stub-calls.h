@@ -23,11 +23,15 @@ TT_INLINE TtCountedCall tt_stub_call(const TtPatchEntry *entry, uintptr_t after)
     };
 }
 
-// Works out the way as the cache's own code does. `mask` is where that has its mask.
+// The slot, plus one, of a cache's first key. `mask` is where the cache has its mask.
+TT_INLINE uint32_t tt_stub_first_key(uintptr_t mask) {
+    return *(const TtUnaligned32 *)(mask + TT_MASK_TO_KEYS) / sizeof(uint64_t) + 1;
+}
+
+// Works out the way as the cache's own code does.
 TT_INLINE void tt_stub_choose_way(TtCountedCall *call, uintptr_t mask, uintptr_t key,
                                   uintptr_t bits) {
-    uint32_t keys = *(const TtUnaligned32 *)(mask + TT_MASK_TO_KEYS) / sizeof(uint64_t);
-    call->way = keys + (bits & *(const uint8_t *)mask) + 1;
+    call->way = tt_stub_first_key(mask) + (bits & *(const uint8_t *)mask);
 #ifdef TT_FREESTANDING
     call->way_key = key;
 #else
@@ -89,8 +93,11 @@ TT_INLINE uintptr_t tt_stub_read_target(TtPatchEntry *entry, TtCountedCall *call
     call->key = tt_site_key(entry->target, entry->trampoline);
     int32_t to_end = (int32_t)(*(const TtUnaligned32 *)(entry->trampoline + TT_AFTER_JUMP_END));
     call->site = entry->trampoline + (intptr_t)to_end;
-    tt_stub_choose_way(call, entry->trampoline - TT_AFTER_TARGETS + TT_TARGETS_MASK, entry->target,
-                       entry->target >> 2);
+    uintptr_t cache = entry->trampoline - TT_AFTER_TARGETS;
+    tt_stub_choose_way(call, cache + TT_TARGETS_MASK, entry->target, entry->target >> 2);
+    call->first_way = tt_stub_first_key(cache + TT_TARGETS_MASK) - TT_TARGET_SLOTS;
+    call->first_key = entry->target;
+    call->branch = cache - TT_TARGETS_FIRST + TT_FIRST_BRANCH;
     entry->target = call->body;
     return after;
 }

@@ -4,9 +4,12 @@
 
 enum { FEWEST_WAYS = 2, MOST_WAYS = 16, SLOTS_FOR_CACHES = 1 << 16 };
 
+#define RESTORE_R11 "\x4C\x8B\x5C\x24\xF8"
+#define STORE_TARGET "\x4C\x89\x5C\x24\xE8" // mov %r11, -24(%rsp)
+
 // Of %r11 and %rax.
-#define SAVE "\x4C\x89\x5C\x24\xF8\x48\x89\x44\x24\xF0"
-#define RESTORE "\x4C\x8B\x5C\x24\xF8\x48\x8B\x44\x24\xF0"
+#define SAVE TT_SAVE_R11 "\x48\x89\x44\x24\xF0"
+#define RESTORE RESTORE_R11 "\x48\x8B\x44\x24\xF0"
 #define RAISE_COUNTER "\x65\x42\xFF\x04\xDD" // incl %gs:(,%r11,8)
 
 guint tt_cache_ways(const TtCodeMap *map) {
@@ -47,17 +50,35 @@ guint32 tt_emit_caller_cache(TtEmitter *emitter) {
     return cache;
 }
 
+// Its slots come just before those of the other ways.
+static void put_first_way(TtEmitter *emitter) {
+    static const char *const nops[] = {"", "\x90", TT_SHORT_NOP, "\x66" TT_SHORT_NOP};
+    guint32 slot = emitter->builder.slots;
+    emitter->builder.slots += TT_TARGET_SLOTS;
+    TT_EMIT(emitter, STORE_TARGET);
+    guint padding = -tt_emitter_here(emitter) % sizeof(guint32);
+    tt_emit(emitter, nops[padding], padding);
+    guint32 first = tt_emitter_here(emitter), other = first + TT_FIRST_OTHER;
+    tt_emit_slot_use(emitter, "\x65\x4C\x39\x1C\x25", slot); // cmp %r11, %gs:
+    tt_emit_short_branch(emitter, TT_IF_UNEQUAL, other);
+    tt_emit_slot_use(emitter, "\x65\x4C\x8B\x1C\x25", slot + 2); // mov %gs:, %r11
+    tt_emit_slot_use(emitter, TT_RAISE_SLOT, slot + 1);
+    g_assert(tt_emitter_here(emitter) == first + TT_FIRST_BRANCH);
+    tt_emit_movable_branch(emitter, other);
+    TT_EMIT(emitter, STORE_TARGET RESTORE_R11 "\xFF\x64\x24\xE8\xCC" RESTORE_R11);
+    g_assert(tt_emitter_here(emitter) == first + TT_TARGETS_FIRST);
+    tt_emitter_add_switch(emitter, first, other);
+}
+
 void tt_emit_target_cache(TtEmitter *emitter, const TtInstruction *jump) {
     TtPlanBuilder *builder = &emitter->builder;
-    tt_plan_builder_note_origin(builder, jump->address, TRUE);
-    TT_EMIT(emitter, "\x8F\x44\x24\xE8"); // pop -24(%rsp)
-    tt_plan_builder_note_origin(builder, jump->address, FALSE);
-    tt_emit(emitter, "\x90", tt_emitter_here(emitter) % 2); // The switch is one aligned store.
+    put_first_way(emitter);
 
     guint32 cache = tt_emitter_here(emitter), around = cache + TT_TARGETS_AROUND;
     guint32 miss = around - TT_CACHE_SAVED;
     TT_EMIT(emitter, SAVE "\x48\x8B\x44\x24\xE8\x41\x89\xC3\x41\xC1\xEB\x02"); // mov, mov, shr
-    guint32 slot = put_comparison(emitter, 4, MAX(emitter->cache_ways / 2, FEWEST_WAYS));
+    guint32 slot =
+        put_comparison(emitter, TT_TARGET_SLOTS, MAX(emitter->cache_ways / 2, FEWEST_WAYS));
     tt_emit_short_branch(emitter, TT_IF_UNEQUAL, miss);
     tt_emit_slot_use(emitter, "\x65\x4A\x8B\x04\xDD", slot + 2); // mov %gs:(,%r11,8), %rax
     tt_emit_slot_use(emitter, RAISE_COUNTER, slot + 1);

@@ -11,5 +11,5 @@ guint tt_cache_ways(const TtCodeMap *map);
 // left to be aimed.
 guint32 tt_emit_caller_cache(TtEmitter *emitter);
 
-// Appends the code of an indirect tail jump, from where its target has been pushed.
+// Appends the code of an indirect tail jump, from where its target is in %r11, which was saved.
 void tt_emit_target_cache(TtEmitter *emitter, const TtInstruction *jump);

@@ -1,11 +1,13 @@
 #include "collector/host/patch/x86_64/copies.h"
 
 #include "collector/host/patch/x86_64/caches.h"
+#include "collector/protocol/stubs.h"
 
-enum { LOAD_ADDRESS = 0x8D, BOUND_PREFIX = 0xF2 };
+enum { LOAD = 0x8B, LOAD_ADDRESS = 0x8D, BOUND_PREFIX = 0xF2 };
 
-// What the opcode 0xFF does, by the middle field of its ModRM byte.
-enum { INDIRECT_JUMP = 4, INDIRECT_PUSH = 6 };
+// The middle field of a ModRM byte names a register, or says what the opcode 0xFF does.
+enum { MODRM_MIDDLE = 7 << 3, MIDDLE_FOR_R11 = 3 << 3, INDIRECT_JUMP = 4 << 3 };
+enum { REX = 0x40, REX_FOR_R11 = 0x4C, REX_OF_OPERAND = 0x03 };
 
 static void put_branch(TtEmitter *emitter, const char *opcode, gsize size, TtBranch branch) {
     tt_emit_to_area(emitter, opcode, size, 0);
@@ -35,11 +37,23 @@ static guint32 put_copy(TtEmitter *emitter, const TtInstruction *instruction, gu
     return start;
 }
 
-// Does something else with the operand of an indirect call or jump.
-static void put_with_operand(TtEmitter *emitter, const TtInstruction *instruction, guint action) {
+// Makes a jump of an indirect call.
+static void put_indirect_jump(TtEmitter *emitter, const TtInstruction *instruction) {
     guint32 start = put_copy(emitter, instruction, instruction->bytes[0] == BOUND_PREFIX);
     guint8 *modrm = &emitter->builder.area->data[start + instruction->modrm_at];
-    *modrm = (guint8)((*modrm & 0xC7) | action << 3);
+    *modrm = (guint8)((*modrm & ~MODRM_MIDDLE) | INDIRECT_JUMP);
+}
+
+// Loads the operand of an indirect jump into %r11.
+static void put_target_load(TtEmitter *emitter, const TtInstruction *jump) {
+    const guint8 *prefixes = jump->bytes + (jump->bytes[0] == BOUND_PREFIX);
+    const guint8 *opcode = jump->bytes + jump->modrm_at - 1;
+    gboolean has_rex = opcode > prefixes && (opcode[-1] & 0xF0) == REX;
+    const guint8 load[] = {REX_FOR_R11 | (has_rex ? opcode[-1] & REX_OF_OPERAND : 0), LOAD,
+                           (opcode[1] & ~MODRM_MIDDLE) | MIDDLE_FOR_R11};
+    tt_emit(emitter, prefixes, opcode - has_rex - prefixes);
+    tt_emit(emitter, load, sizeof load);
+    put_copy(emitter, jump, jump->modrm_at + 1);
 }
 
 void tt_emit_counted_jump(TtEmitter *emitter, const TtCallSite *site) {
@@ -47,10 +61,12 @@ void tt_emit_counted_jump(TtEmitter *emitter, const TtCallSite *site) {
     TtInstruction jump;
     tt_code_map_decode(emitter->map, site->address, &jump);
     tt_plan_builder_note_origin(builder, site->address, FALSE);
+    TT_EMIT(emitter, TT_SAVE_R11);
+    tt_plan_builder_note_origin(builder, site->address, FALSE); // A fault here is the jump's own.
     if (site->slot)
-        tt_emit_to_module(emitter, "\xFF\x35", 2, site->slot);
+        tt_emit_to_module(emitter, "\x4C\x8B\x1D", 3, site->slot);
     else
-        put_with_operand(emitter, &jump, INDIRECT_PUSH);
+        put_target_load(emitter, &jump);
     tt_emit_target_cache(emitter, &jump);
 }
 
@@ -67,7 +83,7 @@ static void put_transfer(TtEmitter *emitter, const TtInstruction *instruction) {
     else if (import)
         tt_emit_to_area(emitter, "\xE9", 1, import->way_in);
     else
-        put_with_operand(emitter, instruction, INDIRECT_JUMP);
+        put_indirect_jump(emitter, instruction);
 }
 
 // The callee must find the original return address. A real call comes first all the same: without

@@ -1,8 +1,10 @@
 #include "collector/host/sample/sources/schedule.h"
 
 // The rates are primes, so that they do not beat with the program's own timers. They come to 8 kHz
-// for the first 32 ms of CPU time, 3 kHz for the next quarter of a second, and then 1 kHz.
-static const TtSchedule falling = {{{997, G_MAXUINT64}, {1999, 1024}, {4999, 256}}, TT_MOST_STAGES};
+// for the first 32 ms of CPU time, 3 kHz for the next quarter of a second, 2 kHz for about eight
+// seconds, and then 1 kHz.
+static const TtSchedule falling = {{{997, G_MAXUINT64}, {1013, 16384}, {983, 1024}, {4999, 256}},
+                                   TT_MOST_STAGES};
 
 TtSchedule tt_schedule_new(guint rate, gboolean launching) {
     TtSchedule schedule = falling;

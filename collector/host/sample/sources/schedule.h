@@ -6,7 +6,7 @@
 
 #include <glib.h>
 
-enum { TT_MOST_STAGES = 3 };
+enum { TT_MOST_STAGES = 4 };
 
 // The rate at any time is the sum of those of the stages that have not ended.
 typedef struct {
