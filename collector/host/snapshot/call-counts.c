@@ -23,6 +23,10 @@ GHashTable *tt_call_counts_new(void) {
     return g_hash_table_new_full(hash_count, same_count, g_free, NULL);
 }
 
+GHashTable *tt_call_counts_new_index(void) {
+    return g_hash_table_new(hash_count, same_count);
+}
+
 static void add(GHashTable *counts, const TtCallCount *more) {
     TtCallCount *count = g_hash_table_lookup(counts, more);
     if (count)

@@ -17,6 +17,9 @@ typedef struct {
 GHashTable *tt_call_counts_new(void);
 GHashTable *tt_call_counts_copy(GHashTable *counts);
 
+// A set of them that belong to something else.
+GHashTable *tt_call_counts_new_index(void);
+
 // What a counter counts, and an arc from one function to another. Neither has a thread or calls.
 TtCallCount tt_call_count_of_counter(const TtModuleRegistry *registry,
                                      const TtCounterCopy *counter);

@@ -255,9 +255,16 @@ void tt_count_history_forget(TtCountHistory *history, const TtImage *image) {
 void tt_count_history_write(const TtCountHistory *history, TtSession *draft, TtCountMap map,
                             gpointer data) {
     g_autofree TtId *ids = tt_ids_new_absent(history->counts->len);
+    g_autoptr(GHashTable) firsts = tt_call_counts_new_index();
     for (TtId id = 0; id < history->counts->len; id++) {
         const TtCallCount *count = &g_array_index(history->counts, TtCallCount, id);
+        const TtCallCount *first = g_hash_table_lookup(firsts, count);
         TtCounter counter = {0};
+        if (first) {
+            ids[id] = ids[id - (count - first)];
+            continue;
+        }
+        g_hash_table_add(firsts, (gpointer)count);
         if (count->thread != TT_NO_ID && map(count, &counter, data))
             ids[id] = g_array_append_val(draft->counters, counter)->len - 1;
     }

@@ -223,17 +223,23 @@ static void copy_arcs(Reader *reader, const GPtrArray *addresses) {
 
 static void copy_counters(Reader *reader, const TtSharedThread *thread) {
     const TtSharedProcess *process = tt_image_process(reader->segment, reader->image);
-    g_autoptr(GPtrArray) addresses = WALK(reader, thread->counters, TtCallCounter);
-    for (guint i = 0; i < addresses->len; i++) {
-        TtCallCounter counter;
-        FETCH(reader, addresses->pdata[i], counter);
+    const void *address = __atomic_load_n(&thread->counters, __ATOMIC_ACQUIRE), *mark = NULL;
+    TtCallCounter counter;
+    // They are too many to remember, so `mark` finds a loop, by moving on at each power of two.
+    for (guint steps = 1; address; address = counter.older, steps++) {
+        if (address == mark || (guintptr)address % _Alignof(TtCallCounter) ||
+            !FETCH(reader, address, counter)) {
+            note_damage(reader);
+            break;
+        }
+        mark = steps & (steps - 1) ? mark : address;
         gint64 calls =
             TT_FETCH(process->counters_paused)
                 ? 0
                 : tt_image_counter_calls(reader->segment, reader->image, thread, &counter);
         calls = MAX(calls - bounded(counter.paused), 0);
-        TtBaseline change = since_reset(reader, addresses->pdata[i],
-                                        (TtBaseline){{plausible_count(reader, (guint64)calls)}});
+        TtBaseline change =
+            since_reset(reader, address, (TtBaseline){{plausible_count(reader, (guint64)calls)}});
         TtCounterCopy copy = {counter.function, counter.site, counter.caller, counter.flags,
                               count_of(change.values[0])};
         if (copy.calls > 0 && !(copy.flags & TT_COUNTER_IGNORED))

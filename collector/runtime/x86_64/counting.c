@@ -65,16 +65,17 @@ static uintptr_t count(TtPatchEntry *entry, TtCountedCall *call, uintptr_t after
     if ((callee & TT_CALLEE_NEVER_TIMED) && is_jump)
         call->flags |= TT_COUNTER_SLOW;
     TtRuntimeThread *thread = acquire(call);
-    // The frame of a library call tells who has caused a callback.
     bool is_untimed =
-        tt_runtime.skips_timers &&
-        !(callee & (TT_CALLEE_ALWAYS_TIMED | TT_CALLEE_NEVER_TIMED | TT_CALLEE_LIBRARY));
-    if (thread && is_untimed && tt_counters_count_first(thread, call)) {
+        tt_runtime.skips_timers && !(callee & (TT_CALLEE_ALWAYS_TIMED | TT_CALLEE_NEVER_TIMED));
+    bool is_library_call = callee & TT_CALLEE_LIBRARY;
+    if (thread && is_untimed && !is_library_call && tt_counters_count_first(thread, call)) {
         tt_thread_release(thread);
         return 0;
     }
     TtCallCounter *counter = thread ? tt_counters_count(thread, call) : NULL;
-    if (counter && is_untimed && !(counter->flags & TT_COUNTER_OUTSIDE)) {
+    // The frame of a site's first library call tells who has caused a callback.
+    if (counter && is_untimed && !(counter->flags & TT_COUNTER_OUTSIDE) &&
+        (!is_library_call || counter->lately > 1)) {
         // A caller gets its place in the cache only once it has proved busy.
         bool is_new = call->way && counter->lately == 1;
         tt_counters_grant(thread, call, counter, is_new ? TRIAL_GRANT : TT_LARGEST_GRANT);
