@@ -83,6 +83,8 @@ endif
 # no call into the C library that its source does not show.
 runtime_args = ['-ffreestanding', '-fno-stack-protector', '-U_FORTIFY_SOURCE', '-fno-plt']
 runtime_args += '-ftls-model=initial-exec'
+# An allocation passes through ten short functions, which are fetched a cache line at a time.
+runtime_args += '-falign-functions=64'
 if host_machine.cpu_family() in ['x86_64', 'aarch64']
   runtime_args += '-mgeneral-regs-only'
 endif
