@@ -86,8 +86,16 @@ void tt_text_print(const TtReport *report, TtTextTable *table, guint rows) {
         tt_terminal_line(report->out, "%s", _("None."));
 }
 
+// Most functions that were called have no part in the leaks or the peak.
+static gboolean lacks_heap_event(const TtSession *session, TtId id) {
+    return tt_event_info(session->info.event)->heap_figure &&
+           tt_session_function(session, id)->tree == 0;
+}
+
 static char *count_rows(const TtReport *report) {
-    guint count = report->session->functions->len;
+    guint count = 0;
+    for (TtId id = 0; id < report->session->functions->len; id++)
+        count += !lacks_heap_event(report->session, id);
     g_autofree char *number = tt_units_count(count);
     if (!tt_terminal_screen()->width)
         tt_units_ungroup(number);
@@ -244,8 +252,11 @@ void tt_report_functions(const TtReport *report) {
     tt_text_table_add_texts(table, tt_text_row_title(report));
 
     guint32 flags = 0;
-    for (guint row = 0; row < MIN(report->functions.count, report->limit); row++) {
+    guint rows = 0;
+    for (guint row = 0; row < report->functions.count; row++) {
         TtId id = tt_report_row(report, row);
+        if (lacks_heap_event(session, id) || rows++ >= report->limit)
+            continue;
         for (guint i = 0; i < report->columns->len; i++)
             if (columns[i] != name)
                 add_cell(table, columns[i], session, id);
@@ -254,6 +265,6 @@ void tt_report_functions(const TtReport *report) {
         tt_text_table_function(table, NULL, session, id, NULL);
     }
     putc('\n', report->out);
-    tt_text_print(report, table, report->functions.count);
+    tt_text_print(report, table, rows);
     print_legend(report, flags);
 }

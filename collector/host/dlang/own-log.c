@@ -105,9 +105,12 @@ static TtBuilder *read_log(Collector *self) {
         tt_copy_function(builder, tt_session_function(log, id));
     if (log)
         g_array_append_vals(tt_builder_session(builder)->edges, log->edges->data, log->edges->len);
-    else if (ended)
-        tt_builder_warn(builder, _("The program left no log. The D runtime writes one only when "
-                                   "the program ends normally."));
+    else if (ended || self->recording.finished)
+        tt_builder_warn(builder,
+                        ended ? _("The program left no log. The D runtime writes one only when "
+                                  "the program ends normally.")
+                              : _("The recording was stopped before the program ended, and the D "
+                                  "runtime writes its log only then."));
     return builder;
 }
 

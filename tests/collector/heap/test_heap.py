@@ -280,6 +280,11 @@ class Reading(Recorded):
                                r"copies \(family.c:\d+\), through _*strdup")
         self.assertIn("Func bytes", self.text("report", "--event", "peak", "run.ticktree"))
 
+    def test_the_report_of_leaks_lists_only_functions_that_have_some(self):
+        listed = self.text("report", "--event", "leaked", "--show", "functions", "run.ticktree")
+        self.assertEqual({name for name in FAMILY if f" {name} " in listed},
+                         {name for name, row in FAMILY.items() if row[3]})
+
     def test_the_gate_sees_one_more_allocation_and_no_noise(self):
         self.ticktree("record", "--memory", "-o", "same.ticktree", "./family")
         gate = "diff", "--event", "allocations", "--fail-above", "0", "run.ticktree"
