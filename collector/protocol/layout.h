@@ -126,8 +126,9 @@ typedef struct {
     uint16_t stride;         // The calls to leave out between two that are, on average,
     uint16_t skipped;        // and after the last.
     uint32_t weight;         // The calls that the last timed one stands for.
-    uint32_t streak : 31;    // About how many frequent ones it has made since a long one.
+    uint32_t streak : 30;    // About how many frequent ones it has made since a long one.
     uint32_t is_resting : 1; // See runtime/counters/rests.h.
+    uint32_t is_lock : 1;    // One that was always free may yet be contended.
 } TtPacing;
 
 // The calls of one function from one site in one context. A call that is only counted touches the

@@ -128,7 +128,7 @@ typedef struct __attribute__((packed)) {
 #define TT_CALLEE_ALWAYS_TIMED (1ULL << 62)
 #define TT_CALLEE_LIBRARY (1ULL << 61)
 #define TT_CALLEE_CACHED (1ULL << 60)
-#define TT_CALLEE_NEVER_RESTS (1ULL << 59) // A lock that was always free may yet be contended.
+#define TT_CALLEE_LOCKS (1ULL << 59)
 #define TT_CALLEE_ADDRESS ((1ULL << 56) - 1)
 
 // The function of a trampoline, with its flags, from the word before it.

@@ -51,7 +51,7 @@ def slowdowns(command, profilers):
 def uftrace_slowdown(command, module, alone):
     limit = UFTRACE_LIMIT * alone.wall
     watched = measure("timeout", "-s", "KILL", limit, "uftrace", "record", "--force", "--no-event",
-                      "--nop", "-P", f".@{Path(module).name.split('.so')[0]}", *command,
+                      "--time-filter", "1s", "-P", f".@{Path(module).name.split('.so')[0]}", *command,
                       status=None)
     shutil.rmtree("uftrace.data", ignore_errors=True)
     if watched.wall >= limit:

@@ -23,6 +23,8 @@ enum {
     LONGEST_REVIEW = 20, // Milliseconds.
 
     LONGEST_STRIDE = INT16_MAX / 2,
+    GROWTH = 3, // Of the stride, with each timed call of a site that is over its share.
+    CROWDED_GROWTH = 32,
     STREAK_TO_REST = 1 << 16,
 
     // A site's debt is in these parts of a timed call.
@@ -30,6 +32,8 @@ enum {
     BURST = 32 * CALL,          // It may run up this much before calls are left out,
     DEEPEST = BURST + 2 * CALL, // never owes more than this,
     MOST_SAVED = -4096 * CALL,  // and long calls save up to this much for short ones between them.
+    CROWDED_BURST = CALL, // The first and the last of those three, in a thread that is crowded.
+    CROWDED_SAVED = -4 * CALL,
 };
 
 static int64_t cpu_time(const TtRuntimeThread *thread) {
@@ -54,6 +58,12 @@ static uint8_t adjust(uint8_t level, int64_t cost, int64_t time, uint8_t most) {
     return level;
 }
 
+// A program with tens of thousands of call sites, such as a compiler, overdraws the budget however
+// low each site's share is, since each has its burst.
+static bool is_crowded(const TtBudget *budget) {
+    return budget->spare < -ALLOWANCE;
+}
+
 // Short calls are weighed against CPU time, as a thread that mostly waits has little of it to
 // distort. Long ones may be waits themselves, and cost too much only when they are deeply nested.
 static __attribute__((noinline)) void review(TtRuntimeThread *thread) {
@@ -65,11 +75,15 @@ static __attribute__((noinline)) void review(TtRuntimeThread *thread) {
     budget->spare = budget->spare < ALLOWANCE ? budget->spare : ALLOWANCE;
     if (budget->spare < 0 || tt_pacing_has_gaps()) {
         tt_pacing_note_gap();
-        budget->spare = 0;
+        budget->spare = budget->spare > -2 * ALLOWANCE ? budget->spare : -2 * ALLOWANCE;
         budget->rate_level =
             adjust(budget->rate_level, unpaid * (SHORT_CALL_SHARE / SHARE), used, MOST_RATE_LEVELS);
         budget->length_level =
             adjust(budget->length_level, paid / 2, now - budget->reviewed, MOST_LENGTH_LEVELS);
+    }
+    if (is_crowded(budget)) {
+        budget->rate_level = MOST_RATE_LEVELS;
+        budget->length_level = MOST_LENGTH_LEVELS;
     }
     budget->calls = budget->paid = 0;
     budget->reviewed = now;
@@ -108,7 +122,10 @@ uint32_t tt_pacing_enter(TtRuntimeThread *thread, TtPacing *pacing, TtRoute rout
             : 0;
     pacing->is_resting = false;
     charge_site(budget, pacing, now);
-    uint32_t stride = pacing->debt > BURST ? 3U * pacing->stride + 3 : pacing->stride / 2U;
+    bool is_strict = is_crowded(budget) && !pacing->is_lock;
+    uint32_t stride = pacing->debt > (is_strict ? CROWDED_BURST : BURST)
+                          ? (is_strict ? CROWDED_GROWTH : GROWTH) * (pacing->stride + 1U)
+                          : pacing->stride / 2U;
     pacing->stride = (uint16_t)(stride < LONGEST_STRIDE ? stride : LONGEST_STRIDE);
     // A fixed stride would fall in step with the program's own period.
     thread->random = thread->random * 6364136223846793005U + 1442695040888963407U;
@@ -121,7 +138,7 @@ bool tt_pacing_is_frequent(const TtRuntimeThread *thread, uint64_t calls, int64_
 }
 
 bool tt_pacing_may_rest(const TtPacing *pacing) {
-    return pacing->streak >= STREAK_TO_REST;
+    return pacing->streak >= STREAK_TO_REST && !pacing->is_lock;
 }
 
 void tt_pacing_leave(TtRuntimeThread *thread, TtPacing *pacing, int64_t duration) {
@@ -130,7 +147,8 @@ void tt_pacing_leave(TtRuntimeThread *thread, TtPacing *pacing, int64_t duration
     if (duration < worth || worth == 0)
         return;
     int64_t debt = pacing->debt - duration / worth * CALL;
-    pacing->debt = (int32_t)(debt > MOST_SAVED ? debt : MOST_SAVED);
+    int32_t least = is_crowded(budget) && !pacing->is_lock ? CROWDED_SAVED : MOST_SAVED;
+    pacing->debt = (int32_t)(debt > least ? debt : least);
     pacing->stride /= 2;
     pacing->streak = 0;
     budget->paid++;

@@ -43,9 +43,9 @@ static TtRuntimeThread *acquire(const TtCountedCall *call) {
 // A callback never rests, since only the runtime can tell its true caller.
 static void pace(TtRuntimeThread *thread, const TtCountedCall *call, TtCallCounter *counter,
                  uint64_t callee) {
+    counter->pacing.is_lock = (callee & TT_CALLEE_LOCKS) != 0;
     uint32_t skipped = tt_pacing_enter(thread, &counter->pacing, TT_ROUTE_STUB);
-    if (callee & TT_CALLEE_NEVER_RESTS || counter->flags & TT_COUNTER_OUTSIDE ||
-        !tt_pacing_may_rest(&counter->pacing)) {
+    if (counter->flags & TT_COUNTER_OUTSIDE || !tt_pacing_may_rest(&counter->pacing)) {
         tt_counters_grant(thread, call, counter, skipped);
         return;
     }

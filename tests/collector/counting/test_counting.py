@@ -160,6 +160,12 @@ class Timers(Counting):
         profile, _ = self.counted(self.build("rests.c"), "elsewhere")
         self.assertIsNone(profile.function("varies")["durations"])
 
+    def test_among_very_many_call_sites_only_long_calls_keep_their_timers(self):
+        profile, _ = self.counted(self.build("crowd.c", "-O0"))
+        self.assert_calls(profile, leaf=1600000, brief=20)
+        self.assertIsNone(profile.function("brief")["durations"])
+        self.assertEqual(profile.function("naps")["durations"]["timed"], 20)
+
     def test_a_lock_never_rests(self):
         profile, _ = self.counted(self.build("rests.c"), "lock")
         durations = profile.function("mtx_lock")["durations"]

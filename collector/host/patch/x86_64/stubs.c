@@ -9,8 +9,8 @@ enum {
     // A stub with its own copy of the displaced instructions spares each call a jump. Longer ones
     // hold a loop, and are not worth the room.
     LONGEST_OWN_COPY = 16,
-    // In a module with more sites, the time to write the copies outweighs that.
-    MOST_OWN_COPIES = 1 << 17,
+    // In a module with more sites, the copies would take hundreds of megabytes.
+    MOST_OWN_COPIES = 1 << 20,
     STUB_ALIGNMENT = 16,
     FETCH_BLOCK = 64, // A stub with a copy begins a cache line, so that most fit in one.
     SLOW_PATH_BYTES = TT_AFTER_CALL + TT_AFTER_SITE_RECORD + sizeof(TtSiteRecord),
@@ -126,7 +126,7 @@ static void put_function_entry(TtEmitter *emitter, TtCodeRange *range) {
         (range->traits & (TT_RANGE_KEEPS_TIMER | TT_RANGE_MAY_FORK | TT_RANGE_CLONES)) != 0,
         !(range->traits & (TT_RANGE_GO | TT_RANGE_GO_SIGNALS)) && marks & TT_MARK_PINNED &&
             range->moved_end <= body_of(range) + LONGEST_OWN_COPY);
-    flags |= range->traits & TT_RANGE_LOCKS ? TT_CALLEE_NEVER_RESTS : 0;
+    flags |= range->traits & TT_RANGE_LOCKS ? TT_CALLEE_LOCKS : 0;
     guint32 cache = flags & TT_CALLEE_CACHED ? put_caller_cache(emitter, range, 0) : 0;
     if (range->traits & TT_RANGE_CLONES)
         range->trampoline = put_entry(emitter, range->address, offsetof(TtArea, withdraw));
@@ -166,7 +166,7 @@ void tt_emit_imports(TtEmitter *emitter) {
             continue;
         tt_plan_builder_note_origin(&emitter->builder, import->slot, FALSE);
         guint64 flags = callee_flags(emitter, import->sensitive, import->keeps_timer, TRUE) |
-                        (import->locks ? TT_CALLEE_NEVER_RESTS : 0);
+                        (import->locks ? TT_CALLEE_LOCKS : 0);
         guint32 cache =
             flags & TT_CALLEE_CACHED ? put_caller_cache(emitter, NULL, import->slot) : 0;
         import->trampoline = put_callee_entry(emitter, import->slot, flags | TT_CALLEE_LIBRARY);
