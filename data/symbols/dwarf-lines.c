@@ -127,7 +127,6 @@ static const char *full_path(TtElf *elf, Dwarf_Die *unit, const char *file) {
 }
 
 gboolean tt_elf_line_at(TtElf *elf, guint64 address, const char **file, guint32 *line) {
-    elf = tt_dwarf_reader(elf);
     TT_ELF_LOCK(elf);
     TtDwarfUnit *unit = tt_dwarf_unit_at(elf, address);
     Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
@@ -192,7 +191,6 @@ gboolean tt_dwarf_place(TtElf *elf, Dwarf_Die *die, unsigned file_name, unsigned
 }
 
 gboolean tt_elf_declaration(TtElf *elf, guint64 address, const char **file, guint32 *line) {
-    elf = tt_dwarf_reader(elf);
     TT_ELF_LOCK(elf);
     TtDwarfUnit *unit = tt_dwarf_unit_at(elf, address);
     const GArray *functions = unit ? tt_dwarf_functions(unit) : NULL;

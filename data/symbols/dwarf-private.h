@@ -25,12 +25,6 @@ struct TtElfLines {
     GHashTable *contents; // TtSourceFile, by a whole path's string.
 };
 
-// The one to ask about lines. This alone needs no lock.
-static inline TtElf *tt_dwarf_reader(TtElf *elf) {
-    TtElf *lender = g_atomic_pointer_get(&elf->lender);
-    return lender ? lender : elf;
-}
-
 // NULL if no unit has code at `address`.
 TtDwarfUnit *tt_dwarf_unit_at(TtElf *elf, guint64 address);
 

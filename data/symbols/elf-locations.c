@@ -19,7 +19,6 @@ static const TtSourceFile *content_of(TtElf *elf, const char *path) {
 
 const TtElfSource *tt_elf_source_at(TtElf *elf, guint64 address) {
     static const TtElfSource unknown;
-    elf = tt_dwarf_reader(elf);
     TT_ELF_LOCK(elf);
     if (!tt_elf_dwarf(elf))
         return &unknown;
@@ -34,7 +33,6 @@ const TtElfSource *tt_elf_source_at(TtElf *elf, guint64 address) {
 }
 
 void tt_elf_prepare_location(TtElf *elf, guint64 address) {
-    elf = tt_dwarf_reader(elf);
     TT_ELF_LOCK(elf);
     const TtElfSource *source = tt_elf_source_at(elf, address);
     content_of(elf, source->file);
@@ -68,19 +66,10 @@ static TtId add_calls(TtElf *elf, TtBuilder *builder, const TtElfInlinedCall *in
 
 TtId tt_elf_add_location(TtElf *elf, TtBuilder *builder, TtId function, guint64 address,
                          gboolean with_inlining) {
-    elf = tt_dwarf_reader(elf);
     TT_ELF_LOCK(elf);
     const TtElfSource *source = tt_elf_source_at(elf, address);
     add_content(elf, builder, source->file);
     TtId inlined = with_inlining ? add_calls(elf, builder, source->inlined) : TT_NO_ID;
     return tt_builder_location(
         builder, &(TtLocation){function, inlined, address, source->file, source->line});
-}
-
-void tt_elf_borrow_lines(TtElf *elf, TtElf *other) {
-    const TtElfInfo *a = &elf->info, *b = &other->info;
-    if (!elf->lender && elf != other && a->inode && a->inode == b->inode &&
-        a->device == b->device && a->size == b->size && a->modified == b->modified &&
-        a->modified_nanoseconds == b->modified_nanoseconds && g_str_equal(a->path, b->path))
-        g_atomic_pointer_set(&elf->lender, tt_elf_ref(other));
 }

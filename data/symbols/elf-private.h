@@ -35,7 +35,7 @@ struct TtElf {
     GArray *sections, *relocations, *frames, *labels, *functions, *variables;
     Dwarf_CFI *unwind;
     TtElfLines *lines;
-    TtElf *lender; // Answers about lines in its place; see tt_elf_borrow_lines().
+    char *key; // Only if it is shared.
 };
 
 #define TT_ELF_LOCK(elf)                                                                           \

@@ -4,6 +4,11 @@
 #include <string.h>
 #include <sys/xattr.h>
 
+// The files that tt_elf_open_shared() has open, by their `key`. Its lock also guards their last
+// references.
+static GHashTable *shared;
+static GMutex shared_lock;
+
 static TtElf *elf_new(const char *path) {
     TtElf *elf = g_atomic_rc_box_new0(TtElf);
     g_rec_mutex_init(&elf->lock);
@@ -25,7 +30,8 @@ static void elf_clear(gpointer data) {
         g_clear_pointer(&tables[i], g_array_unref);
     g_clear_pointer(&elf->exports, g_hash_table_unref);
     g_clear_pointer(&elf->imports, g_hash_table_unref);
-    g_clear_pointer(&elf->lender, tt_elf_unref);
+    if (elf->key)
+        g_hash_table_remove(shared, elf->key);
     g_clear_pointer(&elf->lines, tt_elf_lines_free);
     g_clear_pointer(&elf->unwind, dwarf_cfi_end);
     tt_elf_file_close(&elf->file);
@@ -43,6 +49,8 @@ TtElf *tt_elf_ref(TtElf *elf) {
 }
 
 void tt_elf_unref(TtElf *elf) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker =
+        elf->key ? g_mutex_locker_new(&shared_lock) : NULL;
     g_atomic_rc_box_release_full(elf, elf_clear);
 }
 
@@ -155,6 +163,26 @@ static void describe_file(GString *text, const struct stat *file) {
     g_string_append_printf(text, " %ju %ju %jd %jd.%ld", (uintmax_t)file->st_dev,
                            (uintmax_t)file->st_ino, (intmax_t)file->st_size,
                            (intmax_t)file->st_ctim.tv_sec, file->st_ctim.tv_nsec);
+}
+
+TtElf *tt_elf_open_shared(const char *source, const char *path, gconstpointer scope) {
+    struct stat status;
+    if (stat(source, &status) != 0)
+        return NULL;
+    g_autoptr(GString) key = g_string_new(path);
+    describe_file(key, &status);
+    g_string_append_printf(key, " %p", scope);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shared_lock);
+    if (!shared)
+        shared = g_hash_table_new(tt_hash_text, g_str_equal);
+    TtElf *elf = g_hash_table_lookup(shared, key->str);
+    if (elf)
+        return tt_elf_ref(elf);
+    if ((elf = tt_elf_open_as(source, path, NULL))) {
+        elf->key = g_string_chunk_insert(elf->strings, key->str);
+        g_hash_table_insert(shared, elf->key, elf);
+    }
+    return elf;
 }
 
 char *tt_elf_identity(TtElf *elf) {

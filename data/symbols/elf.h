@@ -56,6 +56,10 @@ TtElf *tt_elf_open(const char *path, GError **error);
 // Reads `source`, such as /proc/PID/exe, but goes by `path`, also to find separate debug files.
 TtElf *tt_elf_open_as(const char *source, const char *path, GError **error);
 
+// The same, but all who open an unchanged file with one `scope` get one TtElf, so that it is read
+// and indexed once. NULL on failure.
+TtElf *tt_elf_open_shared(const char *source, const char *path, gconstpointer scope);
+
 // For an image that is no file, such as the vDSO. The bytes are copied.
 TtElf *tt_elf_new_from_memory(const void *image, gsize size, const char *path, GError **error);
 
@@ -137,10 +141,6 @@ TtId tt_elf_add_location(TtElf *elf, TtBuilder *builder, TtId function, guint64 
 
 // Does the slow part of that ahead of time.
 void tt_elf_prepare_location(TtElf *elf, guint64 address);
-
-// If `other` is the same file, `elf` asks it about lines from now on, so that DWARF is read once.
-// Only one thread may call this, and never the other way round too.
-void tt_elf_borrow_lines(TtElf *elf, TtElf *other);
 
 // Finds or adds the module, with its build id and time.
 TtId tt_elf_add_module(TtElf *elf, TtBuilder *builder);

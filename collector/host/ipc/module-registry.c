@@ -109,7 +109,7 @@ static Module *open_module(TtModuleRegistry *registry, const char *source, const
         return known;
     if (!g_file_test(source, G_FILE_TEST_IS_REGULAR))
         return NULL;
-    g_autoptr(TtElf) elf = tt_elf_open_as(source, path, NULL);
+    g_autoptr(TtElf) elf = tt_elf_open_shared(source, path, registry->options);
     Module *module = elf ? module_of(registry, add_module(registry, elf)) : NULL;
     g_hash_table_insert(registry->by_file, g_steal_pointer(&key), module);
     return module;
@@ -329,13 +329,6 @@ void tt_module_registry_count_location(const TtModuleRegistry *registry, TtBuild
         tt_elf_add_location(elf, builder, site->caller, tt_place_address(end) - 1, !hooked);
     tt_builder_add_location_count(builder,
                                   &(TtLocationCount){thread, location, site->callee, site->calls});
-}
-
-void tt_module_registry_borrow_lines(TtModuleRegistry *registry, const GPtrArray *files) {
-    for (guint i = 0; i < registry->modules->len; i++)
-        for (guint k = 0; k < files->len; k++)
-            tt_elf_borrow_lines(((const Module *)registry->modules->pdata[i])->elf,
-                                files->pdata[k]);
 }
 
 gboolean tt_module_registry_continues(const TtModuleRegistry *registry, TtPlace caller,

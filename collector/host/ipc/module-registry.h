@@ -69,6 +69,3 @@ void tt_module_registry_count_location(const TtModuleRegistry *registry, TtBuild
 // Whether `callee` is a ".part" piece of `caller`, so that going there is no call.
 gboolean tt_module_registry_continues(const TtModuleRegistry *registry, TtPlace caller,
                                       TtPlace callee);
-
-// Has each module ask its twin among `files` (TtElf) about lines.
-void tt_module_registry_borrow_lines(TtModuleRegistry *registry, const GPtrArray *files);

@@ -251,11 +251,6 @@ TtSampleExtent tt_profile_extent(TtProfile *profile) {
     return profile->extent;
 }
 
-GPtrArray *tt_profile_list_files(TtProfile *profile) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profile->lock);
-    return tt_module_set_list_files(profile->modules);
-}
-
 // The percentage of the running time; 0 if it is too little to mention.
 static double notable_percentage(const TtSampleTotals *totals, gint64 time, double least) {
     double share = (double)time / (double)MAX(totals->extent.running, 1);

@@ -27,6 +27,5 @@ void tt_profile_set_paused(TtProfile *profile, gboolean paused);
 void tt_profile_reset(TtProfile *profile);
 gint64 tt_profile_progress(TtProfile *profile);
 TtSampleExtent tt_profile_extent(TtProfile *profile);
-GPtrArray *tt_profile_list_files(TtProfile *profile);
 void tt_profile_build(TtProfile *profile, TtBuilder *builder, int status);
 void tt_profile_add_waits(TtProfile *profile, TtBuilder *builder);

@@ -217,10 +217,6 @@ TtSampleExtent tt_sampler_extent(TtSampler *sampler) {
     return tt_profile_extent(sampler->profile);
 }
 
-GPtrArray *tt_sampler_list_files(TtSampler *sampler) {
-    return tt_profile_list_files(sampler->profile);
-}
-
 void tt_sampler_build(TtSampler *sampler, TtBuilder *builder, int status) {
     g_return_if_fail(tt_builder_session(builder)->threads->len == 0);
     tt_profile_build(sampler->profile, builder, status);

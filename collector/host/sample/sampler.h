@@ -39,9 +39,6 @@ gint64 tt_sampler_progress(TtSampler *sampler);
 
 TtSampleExtent tt_sampler_extent(TtSampler *sampler);
 
-// New references (TtElf) to the files whose lines it reads while the program runs.
-GPtrArray *tt_sampler_list_files(TtSampler *sampler);
-
 // Fills a builder in nanoseconds that has no processes or threads yet: their rows, nodes, links,
 // sites, waits, warnings, and of the info `sampling`, `has_waiting`, `times_sampled`, `overhead`,
 // `lost`, `path_cap` and `elapsed`. The caller adds its counts and then derives the functions from

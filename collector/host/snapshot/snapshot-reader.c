@@ -326,9 +326,6 @@ static void add_heap(TtSnapshotReader *reader, TtBuilder *builder) {
 }
 
 TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader, TtSampler *sampler, int status) {
-    g_autoptr(GPtrArray) files = sampler ? tt_sampler_list_files(sampler) : NULL;
-    if (files)
-        tt_module_registry_borrow_lines(reader->registry, files);
     tt_snapshot_reader_note_usage(reader);
     tt_snapshot_reader_note_pause(reader);
     if (reader->count_history)

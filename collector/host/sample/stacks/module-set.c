@@ -163,7 +163,8 @@ TtElf *tt_module_set_load(TtModuleSet *set, TtCodeModule *module) {
     module->loaded = TRUE;
     module->unreadable = stat(source, &file) != 0 || file.st_ino != module->inode ||
                          file.st_mtime != module->modified;
-    g_autoptr(TtElf) elf = module->unreadable ? NULL : tt_elf_open_as(source, module->path, NULL);
+    g_autoptr(TtElf) elf =
+        module->unreadable ? NULL : tt_elf_open_shared(source, module->path, set->options);
     close_file(module);
     if (elf)
         tt_module_set_adopt(set, module, elf);
@@ -208,14 +209,4 @@ gboolean tt_module_set_uses_api(TtModuleSet *set) {
             return TRUE;
     }
     return FALSE;
-}
-
-GPtrArray *tt_module_set_list_files(TtModuleSet *set) {
-    GPtrArray *files = g_ptr_array_new_with_free_func((GDestroyNotify)tt_elf_unref);
-    for (guint i = 0; i < set->modules->len; i++) {
-        const TtCodeModule *module = set->modules->pdata[i];
-        if (module->elf)
-            g_ptr_array_add(files, tt_elf_ref(module->elf));
-    }
-    return files;
 }

@@ -60,6 +60,3 @@ void tt_module_set_warn(TtModuleSet *set, TtBuilder *builder);
 
 // Whether code that was sampled calls for regions or pauses through the C API.
 gboolean tt_module_set_uses_api(TtModuleSet *set);
-
-// New references (TtElf) to the files that have been read.
-GPtrArray *tt_module_set_list_files(TtModuleSet *set);
