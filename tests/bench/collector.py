@@ -42,8 +42,8 @@ def cost_per_call(folder):
         if "every call" in name:
             return ", ".join(map(ratio, costs[name], costs["Two counter reads"])) + " two reads"
         peer = costs["uftrace, hooks" if "hooks" in name else "uftrace -P ."]
-        return ", ".join(f"1/{(theirs - base) / (ours - base):.1f}" for ours, theirs, base
-                         in zip(costs[name], peer, costs["Plain build"])) + " of uftrace"
+        return ", ".join(f"{(ours - base) / (theirs - base):.2%}" for ours, theirs, base
+                         in zip(costs[name], peer, costs["Plain build"])) + " of uftrace's cost"
 
     table("Nanoseconds for one near-empty call", ["", "3 callees", "256 callees", "Ratio"],
           [[name, *cost, against_peer(name) if "Ticktree" in name else None]

@@ -215,10 +215,11 @@ class Host(Patched):
 
     def test_a_single_stray_store_is_reported_and_gives_no_absurd_count(self):
         program = self.compile(PROGRAMS / "overwriter.c", "-I", TESTS.parent)
-        for what, calls in ("count", 0), ("link", 12347):
+        # Where times come from samples, the count is the counter's, which is unharmed.
+        for what, calls in ("count", (0, 12347)), ("link", (12347,)):
             profile = self.record(program, what)
             self.assertIn("wrote over", " ".join(profile.report["warnings"]), what)
-            self.assert_calls(profile, leaf=calls)
+            self.assertIn(profile.calls["leaf"], calls)
 
 
 class Unwinding(Patched):

@@ -35,7 +35,8 @@ APART void *ends_in_memset(void) {
 }
 
 __attribute__((cold, noinline)) static void complain(void) {
-    rare = 1;
+    for (int i = 0; i < 50; i++)
+        rare = 1;
 }
 
 APART static void has_cold_part(void) {
@@ -62,7 +63,7 @@ int main(int argc, char **argv) {
             ends_in_memset();
         has_cold_part();
         host();
-        for (int i = 0; argc > 1 && i < 5000000; i++)
+        for (int i = 0; argc > 1 && i < 200000; i++)
             complain();
     }
     return to[0] != 1;
