@@ -51,8 +51,8 @@ def slowdowns(command, profilers):
 def uftrace_slowdown(command, module, alone):
     limit = UFTRACE_LIMIT * alone.wall
     watched = measure("timeout", "-s", "KILL", limit, "uftrace", "record", "--force", "--no-event",
-                      "--time-filter", "1s", "-P", f".@{Path(module).name.split('.so')[0]}", *command,
-                      status=None)
+                      "--time-filter", "1s", "-P", f".@{Path(module).name.split('.so')[0]}",
+                      *command, status=None)
     shutil.rmtree("uftrace.data", ignore_errors=True)
     if watched.wall >= limit:
         return f"over {UFTRACE_LIMIT}×"

@@ -211,7 +211,7 @@ class OrdinaryUser(AttachCase):
         subject = self.run_subject(program, "private", **self.user)
         self.assertIn(b"asked not to be traced", refusal(subject))
         subject.process.stdin.close()
-        await_state(subject.pid, "Z")
+        os.waitid(os.P_PID, subject.pid, os.WEXITED | os.WNOWAIT)
         self.assertIn(b"It has ended.", refusal(subject))
         if self.user:
             self.assertIn(b"another user", refusal(self.run_subject(program)))
@@ -429,7 +429,7 @@ class Refusals(AttachCase):
     def test_a_process_that_has_ended_says_so(self):
         subject = self.start("frames.c")
         subject.process.stdin.close()
-        await_state(subject.pid, "Z")
+        os.waitid(os.P_PID, subject.pid, os.WEXITED | os.WNOWAIT)
         self.assertIn(b"It has ended.", self.ticktree("attach", subject.pid, status=2).stderr)
 
     def test_a_second_ticktree_does_not_disturb_the_first(self):
