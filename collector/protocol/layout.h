@@ -71,7 +71,8 @@ typedef struct TtTimes {
     struct TtTimes *older;
     TtPlace function;
     TtContext *checked;  // Beyond the cap: the last path searched for this function,
-    uint64_t on_checked; // and whether it was there.
+    uint32_t on_checked; // and whether it was there.
+    uint32_t outliers;   // See durations.c.
 } TtTimes;
 
 // Four buckets for each power of two of nanoseconds.

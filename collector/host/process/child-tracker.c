@@ -93,7 +93,7 @@ static gboolean examine(TtChildTracker *tracker, GPid tid) {
 
 void tt_child_tracker_scan(TtChildTracker *tracker, gboolean thorough) {
     guint kept = 0;
-    tracker->scans++;
+    tracker->scans += !thorough;
     for (guint i = 0; i < tracker->absent->len; i++) {
         Absent absent = g_array_index(tracker->absent, Absent, i);
         guint age = tracker->scans - absent.first_scan;

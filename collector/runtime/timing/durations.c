@@ -3,11 +3,15 @@
 // A shorter call is never worth a place among the slowest.
 enum { SLOW_CALL = 10000 * TT_TIME_PER_NS };
 
+// An interrupt can make any call this many times as long as its timer. So a function's first few
+// such calls stand only for themselves, not for thousands of untimed ones.
+enum { OUTLIER = 20, DOUBTED_OUTLIERS = 3 };
+
 static void clear_times(TtTimes *times) {
     for (int i = 0; i < TT_BLOCKS; i++)
         for (int j = 0; times->blocks[i] && j < TT_BLOCK_BUCKETS; j++)
             times->blocks[i][j] = 0;
-    times->timed = 0;
+    times->timed = times->outliers = 0;
     times->min = INT64_MAX;
     times->longest = (TtLongCall){.duration = -1};
 }
@@ -74,6 +78,12 @@ void tt_durations_add(TtRuntimeThread *thread, const TtLongCall *measured, uint6
         times->min = call->duration;
     if (call->duration > times->longest.duration)
         times->longest = *call;
+    if (weight > 1 && times->outliers < DOUBTED_OUTLIERS &&
+        call->duration > OUTLIER * thread->budget.cost) {
+        times->outliers++;
+        raise_bucket(thread, times, times->min, weight - 1);
+        weight = 1;
+    }
     raise_bucket(thread, times, call->duration, weight);
     times->timed++;
     if (call->start && tt_place_module(call->context->function) == TT_MODULE_NAMED)

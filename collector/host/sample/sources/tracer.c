@@ -194,6 +194,8 @@ static void probe(Tracer *tracer, Thread *thread) {
     TtTaskPlace place;
     if (thread->samples == NAME_SAMPLES)
         tt_thread_list_read_name(list, base);
+    // A leak checker traces its program within a moment of making the task that does it.
+    tt_child_tracker_scan(tracer->children, TRUE);
     // The less time passes between this last look and the stop, the less a wait can have begun.
     if (tt_prober_may_stop(tracer->source.prober, base) &&
         tt_task_files_activity(&base->files, &place) == TT_TASK_RUNNABLE)
