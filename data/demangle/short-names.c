@@ -235,7 +235,7 @@ static gboolean scan_name(Scan *scan) {
 
 // Each name of a folded function is shortened by itself, and given once. NULL for any other name.
 static char *shorten_folded(const char *name, gboolean mark_arguments) {
-    if (!strstr(name, TT_FOLDED_NAMES))
+    if (!strstr(name, TT_FOLDED_NAMES) || g_str_has_prefix(name, TT_FOLDED_NAMES))
         return NULL;
     g_auto(GStrv) names = g_strsplit(name, TT_FOLDED_NAMES, 64);
     g_autoptr(GPtrArray) parts = g_ptr_array_new_null_terminated(0, g_free, TRUE);

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""The window's memory during a live view of a busy program. Takes minutes; the default is two."""
+"""The window's memory during a live view of a busy program. Takes minutes; the default is eleven.
+
+It grows until the timeline's logs are full, in the first half, and must then stay level.
+"""
 
 import sys
 import tempfile
@@ -26,7 +29,7 @@ def tour(window, seconds):
 
 
 def main():
-    seconds = 60 * float(sys.argv[1] if len(sys.argv) > 1 else 2)
+    seconds = 60 * float(sys.argv[1] if len(sys.argv) > 1 else 11)
     with tempfile.TemporaryDirectory() as scratch:
         desktop = Desktop(scratch)
         try:
@@ -44,7 +47,7 @@ def main():
     table("Live view of Lua, through every view in turn",
           ["Seconds", "Memory of the window", "Against the first"],
           [[round(moment), mebibytes(size), ratio(size, sizes[0])] for size, moment in rows])
-    if complaints or min(sizes[-3:]) > max(sizes[:3]) * MOST_GROWTH:
+    if complaints or min(sizes[-3:]) > max(sizes[-6:-3]) * MOST_GROWTH:
         sys.exit("\n".join(complaints) or "The window's memory grew.")
 
 

@@ -76,7 +76,7 @@ static void show_list(const TtSession *session) {
 
 static void show_top_down(const TtSession *session) {
     g_autoptr(TtCallTree) tree = tt_call_tree_new(session, TT_CALL_TREE_TOP_DOWN, NULL, NULL);
-    g_autoptr(GArray) path = tt_hot_path(tree, TT_NO_ID);
+    g_array_unref(tt_hot_path(tree, TT_NO_ID));
     g_array_unref(tt_hot_path_outline(tree, 12));
     g_array_unref(tt_findings_list(tree->session, 5));
     g_array_unref(tt_top_functions(session, 2));

@@ -166,6 +166,7 @@ static void shortens_and_finds_namespaces(void) {
         {"std.conv.to!(int, \")\").to(immutable(char)[])", "std.conv.to!(…)", "std.conv"},
         {"std.stdio.File.write(int) const", "std.stdio.File.write", "std.stdio.File"},
         {"net/http.(*Server).Serve", "net/http.(*Server).Serve", "net/http.(*Server)"},
+        {" | ", " | ", NULL},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *name = tt_short_name(cases[i][0]);
