@@ -23,6 +23,7 @@ enum {
     LONGEST_REVIEW = 20, // Milliseconds.
 
     LONGEST_STRIDE = INT16_MAX / 2,
+    LONGEST_LOCK_STRIDE = 1024, // So that a short spell of contention is seen.
     GROWTH = 3, // Of the stride, with each timed call of a site that is over its share.
     CROWDED_GROWTH = 32,
     STREAK_TO_REST = 1 << 16,
@@ -126,7 +127,8 @@ uint32_t tt_pacing_enter(TtRuntimeThread *thread, TtPacing *pacing, TtRoute rout
     uint32_t stride = pacing->debt > (is_strict ? CROWDED_BURST : BURST)
                           ? (is_strict ? CROWDED_GROWTH : GROWTH) * (pacing->stride + 1U)
                           : pacing->stride / 2U;
-    pacing->stride = (uint16_t)(stride < LONGEST_STRIDE ? stride : LONGEST_STRIDE);
+    uint32_t longest = pacing->is_lock ? LONGEST_LOCK_STRIDE : LONGEST_STRIDE;
+    pacing->stride = (uint16_t)(stride < longest ? stride : longest);
     // A fixed stride would fall in step with the program's own period.
     thread->random = thread->random * 6364136223846793005U + 1442695040888963407U;
     pacing->skipped = (uint16_t)((thread->random >> 32) * (2U * pacing->stride + 1) >> 32);

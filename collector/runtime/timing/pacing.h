@@ -4,7 +4,9 @@
 // site gets a share of timed calls, one in so much time, and a site that exceeds it has ever more
 // calls left out between two that are timed. A long call pays for its own timer, so only calls that
 // are both frequent and short are left out. Those that are still timed keep the histogram going,
-// and bring the timers back if the calls grow long or rare.
+// and bring the timers back if the calls grow long or rare. A site that stays frequent and short
+// rests (see counters/rests.h), unless it takes a lock. A thread with so many sites that their
+// shares add up to too much is crowded, and times little but long calls.
 #pragma once
 
 #include "collector/runtime/timing/threads.h"

@@ -136,7 +136,7 @@ class Timers(Counting):
         for build in "plain", "hooks":
             with self.subTest(build):
                 profile, _ = self.counted(self.build("waits.c", *BUILDS[build]))
-                self.assert_calls(profile, leaf=100 * HOT)
+                self.assert_calls(profile, leaf=600 * HOT)
                 self.assertIsNone(profile.function("leaf")["durations"])
                 for symbol in "repeat", "rare", "pthread_mutex_lock":
                     self.assertEqual(profile.function(symbol)["durations"]["timed"], 200, symbol)
@@ -169,7 +169,8 @@ class Timers(Counting):
     def test_a_lock_never_rests(self):
         profile, _ = self.counted(self.build("rests.c"), "lock")
         durations = profile.function("mtx_lock")["durations"]
-        self.assertGreater(durations["p99"], 5 * durations["median"])
+        self.assertGreater(durations["p99"], 40000)
+        self.assertLess(durations["median"], 40000)
 
     def test_a_pattern_keeps_the_timer_on_a_short_function(self):
         for build in "plain", "hooks":

@@ -1,11 +1,6 @@
 // Functions that are frequent and short at first, and slow later or from elsewhere.
 #include "hot.h"
 
-static void spin(long turns) {
-    for (volatile long i = 0; i < turns; i++)
-        continue;
-}
-
 COUNTED void varies(int sleeps) {
     if (sleeps)
         usleep(sleeps);
@@ -13,8 +8,10 @@ COUNTED void varies(int sleeps) {
 }
 
 // It has the name of C's own lock.
-COUNTED void mtx_lock(long turns) {
-    spin(turns);
+COUNTED void mtx_lock(int sleeps) {
+    if (sleeps)
+        usleep(sleeps);
+    BARRIER();
 }
 
 // One call site for all its uses.
@@ -24,9 +21,9 @@ COUNTED void call_often(long times, int sleeps) {
     BARRIER();
 }
 
-COUNTED void lock_often(long times, long turns) {
+COUNTED void lock_often(long times, int sleeps) {
     for (long i = 0; i < times; i++)
-        mtx_lock(turns);
+        mtx_lock(sleeps);
     BARRIER();
 }
 
@@ -37,8 +34,8 @@ int main(int argc, char **argv) {
     for (int i = 0; strcmp(argv[1], "elsewhere") == 0 && i < 5000; i++)
         varies(20);
     if (strcmp(argv[1], "lock") == 0) {
-        lock_often(HOT, 0);
-        lock_often(HOT / 10, 10000);
+        lock_often(HOT / 4, 0);
+        lock_often(HOT / 100, 50);
     }
     return 0;
 }
