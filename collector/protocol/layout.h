@@ -10,11 +10,12 @@
 
 #include "collector/protocol/crash-note.h"
 #include "collector/protocol/filter-store.h"
+#include "collector/protocol/slot-page.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#define TT_LAYOUT_MAGIC 0x0965657274656B74U // The last byte counts changes to this file.
+#define TT_LAYOUT_MAGIC 0x0A65657274656B74U // The last byte counts changes to this file.
 #define TT_SEGMENT_VARIABLE "TICKTREE_SEGMENT"
 #define TT_RUNTIME_NAME "libticktree-runtime.so"
 
@@ -52,6 +53,9 @@ static inline uint32_t tt_place_module(TtPlace place) {
 static inline uint64_t tt_place_address(TtPlace place) {
     return place & ((1ULL << TT_PLACE_BITS) - 1);
 }
+
+// A call that takes this many times as long as a timer is hardly changed by it.
+enum { TT_UNDISTURBED_TIMERS = 20 };
 
 typedef struct TtContext TtContext;
 
@@ -226,6 +230,7 @@ typedef struct TtSharedThread {
     TtArc *arcs;         // The last leads to the root.
     TtTimes *times;
     TtCallCounter *counters;
+    TtSlotPage *pages;
     uint64_t *block; // Where its GS base points, or NULL.
     uint32_t block_slots;
     int32_t tid;
@@ -308,6 +313,7 @@ typedef struct {
     uint32_t slots;       // Those that the process has given out so far.
     bool is_isolated;     // In a namespace of dlmopen.
     bool is_freestanding; // The runtime is; see freestanding.h.
+    bool continues;       // No module has come or gone since the process last asked.
 } TtModuleLoading;
 
 // Its addresses are those of its file.
@@ -318,6 +324,7 @@ typedef struct {
     uint64_t unwind_index; // Its .eh_frame_hdr, or 0.
     bool uses_gs;          // It wants the GS segment for itself.
     bool is_repeat;        // The process is; see host/ipc/repeats.h.
+    bool maps_code; // It may take the patched code from the plan's file, as well as the area.
 } TtModuleFacts;
 
 // A question from the runtime, which waits for the answer.

@@ -16,17 +16,18 @@ typedef struct {
 
 typedef struct {
     uint64_t size;
-    uint64_t start, end;   // The module's span, as in its file.
-    TtPlanTable area;      // Bytes, which begin with a TtArea.
-    TtPlanTable distances; // uint32_t: where the area holds a 32-bit distance to the module.
-    TtPlanTable addresses; // uint32_t: where it holds a 64-bit address in the module.
-    TtPlanTable spans;     // TtPlanSpan
-    TtPlanTable patches;   // TtPlanPatch, in order of address.
-    TtPlanTable moves;     // TtPlanMove, in order of address.
+    uint64_t start, end;     // The module's span, as in its file.
+    TtPlanTable area;        // Bytes, which begin with a TtArea.
+    TtPlanTable distances;   // uint32_t: where the area holds a 32-bit distance to the module.
+    TtPlanTable addresses;   // uint32_t: where it holds a 64-bit address in the module.
+    TtPlanTable spans;       // TtPlanSpan
+    TtPlanTable patches;     // TtPlanPatch, in order of address.
+    TtPlanTable moves;       // TtPlanMove, in order of address.
+    TtPlanTable plain_sites; // TtPlainSite, for the first of the area's slots, in their order.
 
     // All 0 unless it is prelinked. Its area is then right as it is if it lies at `distance` from
     // the module's bias, and has slots from `first_slot` on. In its file the next page after the
-    // plan begins a patched copy of the module's pages from `code` on.
+    // plan may begin a patched copy of the module's pages from `code` on.
     uint64_t distance, code, code_size;
     uint32_t first_slot;
 } TtPlan;
@@ -34,6 +35,11 @@ typedef struct {
 // A plan's file is in the host's cache. The area begins on a page of it.
 enum { TT_PLAN_PAGE = 4096, TT_PLAN_FILE_OFFSET = TT_PLAN_PAGE };
 #define TT_PLAN_SUFFIX ".ticktree-plan"
+
+// A call that asks nothing of the runtime but a count. `function` is an entry or a GOT slot.
+typedef struct {
+    uint32_t function, end; // From the module's start.
+} TtPlainSite;
 
 typedef struct {
     uint32_t start, end;
@@ -46,7 +52,10 @@ typedef struct {
     uint64_t by_caller, by_site, by_target;
     uint64_t withdraw, system_call, heap;
     uint64_t loader_changed, go_by_caller, go_by_site, go_signal; // Only if it is freestanding.
-    uint64_t module; // Where the module starts, which the runtime fills in too.
+    // It also fills in where the module starts, the segment of the plan, and the area's first slot.
+    uint64_t module;
+    int64_t plan;
+    uint32_t first_slot;
     uint32_t size;
     uint32_t functions;     // Where the code for library calls ends and that for functions begins.
     uint32_t frames;        // Where the area's own .eh_frame_hdr is.
@@ -55,8 +64,8 @@ typedef struct {
     TtPlanTable slot_uses;  // uint32_t: where it holds the offset of a slot in a thread's block.
     TtPlanTable switches;   // TtStubSwitch, in order.
     TtPlanTable traces; // TtAreaSpan, in order: copies of instructions that no patch has touched.
-    uint32_t slots;     // How many it has.
-    TtAreaSpan go_code; // From the module's start.
+    uint32_t slots, plain_sites; // How many it has.
+    TtAreaSpan go_code;          // From the module's start.
 } TtArea;
 
 // The first two bytes of a stub that uses slots: as they are, and as a jump around all that does.

@@ -13,6 +13,7 @@ runtime_sources = files(
   'counters/blocks.c',
   'counters/call-counters.c',
   'counters/rests.c',
+  'counters/slot-pages.c',
   'ipc/rpc-client.c',
   'process/environment.c',
   'process/exec.c',

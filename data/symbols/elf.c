@@ -7,6 +7,7 @@
 // The files that tt_elf_open_shared() has open, by their `key`. Its lock also guards their last
 // references.
 static GHashTable *shared;
+static guint generation;
 static GMutex shared_lock;
 
 static TtElf *elf_new(const char *path) {
@@ -165,14 +166,14 @@ static void describe_file(GString *text, const struct stat *file) {
                            (intmax_t)file->st_ctim.tv_sec, file->st_ctim.tv_nsec);
 }
 
-TtElf *tt_elf_open_shared(const char *source, const char *path, gconstpointer scope) {
+TtElf *tt_elf_open_shared(const char *source, const char *path) {
     struct stat status;
     if (stat(source, &status) != 0)
         return NULL;
     g_autoptr(GString) key = g_string_new(path);
     describe_file(key, &status);
-    g_string_append_printf(key, " %p", scope);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shared_lock);
+    g_string_append_printf(key, " %u", generation);
     if (!shared)
         shared = g_hash_table_new(tt_hash_text, g_str_equal);
     TtElf *elf = g_hash_table_lookup(shared, key->str);
@@ -183,6 +184,11 @@ TtElf *tt_elf_open_shared(const char *source, const char *path, gconstpointer sc
         g_hash_table_insert(shared, elf->key, elf);
     }
     return elf;
+}
+
+void tt_elf_share_anew(void) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shared_lock);
+    generation++;
 }
 
 char *tt_elf_identity(TtElf *elf) {

@@ -56,9 +56,12 @@ TtElf *tt_elf_open(const char *path, GError **error);
 // Reads `source`, such as /proc/PID/exe, but goes by `path`, also to find separate debug files.
 TtElf *tt_elf_open_as(const char *source, const char *path, GError **error);
 
-// The same, but all who open an unchanged file with one `scope` get one TtElf, so that it is read
-// and indexed once. NULL on failure.
-TtElf *tt_elf_open_shared(const char *source, const char *path, gconstpointer scope);
+// The same, but all who open an unchanged file get one TtElf, so that it is read and indexed once.
+// NULL on failure.
+TtElf *tt_elf_open_shared(const char *source, const char *path);
+
+// Those that are open so far are not given out again, as their debug files may have changed.
+void tt_elf_share_anew(void);
 
 // For an image that is no file, such as the vDSO. The bytes are copied.
 TtElf *tt_elf_new_from_memory(const void *image, gsize size, const char *path, GError **error);

@@ -1,5 +1,6 @@
 // Fuzzes the host's answers to the questions that the runtime leaves in shared memory. The input is
 // a list of them. They name no process, segment or file but the fuzzer's own and its idle child's.
+#include "collector/host/instrument/housekeeper.h"
 #include "collector/host/instrument/rpc-replies.h"
 #include "collector/host/instrument/rpc-server.h"
 #include "collector/host/process/mappings.h"
@@ -50,6 +51,7 @@ static Host *host_new(void) {
     host->mappings = tt_mappings_read(host->child);
     host->instrument = tt_instrument_new(sizeof(TtInstrument), &options, geteuid(), NULL);
     tt_rpc_server_stop(host->instrument->service);
+    g_clear_pointer(&host->instrument->housekeeper, tt_housekeeper_stop);
     tt_ticker_stop(host->instrument->ticker);
     return host;
 }

@@ -16,6 +16,7 @@ typedef struct {
     TtArc arcs[CONTEXTS];
     TtContext contexts[CONTEXTS];
     TtCallCounter counters[CONTEXTS];
+    TtSlotPage page;
     TtTimes times[2];
     uint64_t block[TT_BLOCK_BUCKETS];
     TtSharedThread thread;
@@ -115,6 +116,9 @@ static void fill_thread(const Host *host, Records *records) {
     thread->epoch = thread->count = 1;
     thread->block = (void *)(BASE + (uintptr_t)segment->first_block_chunk * TT_CHUNK_SIZE);
     thread->block_slots = CONTEXTS;
+    records->page =
+        (TtSlotPage){.slots = (TtPageSlot *)thread->block + CONTEXTS, .count = CONTEXTS};
+    thread->pages = address_of(segment, &records->page);
     thread->state = (uintptr_t)thread->arcs + TT_STATE_IDLE;
 }
 
@@ -180,7 +184,8 @@ static void apply(Host *host, TtSnapshotReader *reader, Chunk *chunk, Change cha
         image->ended = 100 * STEP;
         segment->header->chunks[segment->first_chunk + 1].serial = image->serial;
         tt_snapshot_reader_take_readings(reader, FALSE);
-        tt_snapshot_reader_clear_away(reader, G_MAXINT64);
+        while (tt_snapshot_reader_clear_away(reader, G_MAXINT64))
+            continue;
         add_image(host, reader, chunk);
     }
 }
@@ -202,7 +207,7 @@ static Host *host_new(void) {
     host->sampler = tt_sampler_new(&host->options, NULL, NULL);
     host->registry = tt_module_registry_new(&host->options, geteuid());
     guint32 module = tt_module_registry_register(host->registry, -1, 0, g_getenv("FUZZ_SYMBOLS"),
-                                                 (TtModuleLoading){0})
+                                                 (TtModuleLoading){0}, NULL)
                          .id;
     guint count;
     const TtElfFunction *functions =
@@ -250,7 +255,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t i = 0; i < size / sizeof(Change) && reader.images->len <= MOST_IMAGES; i++)
         apply(host, &reader, chunk, ((const Change *)data)[i]);
     g_autoptr(TtSession) session =
-        tt_builder_finish(tt_snapshot_reader_read(&reader, host->sampler, -1));
+        tt_builder_finish(tt_snapshot_reader_read(&reader, host->sampler, -1, TRUE));
     TtSamplerHost origins = tt_origins_sampler_host(reader.origins);
     origins.is_paused_at(origins.data, g_get_monotonic_time());
     origins.find_origin(origins.data, -1, g_get_monotonic_time(), BASE, &(TtCodeOrigin){0});

@@ -49,7 +49,7 @@ static TtElf *open_file(TtTarget *target, GPid task, const TtMapping *mapping,
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instrument->lock);
     TtModuleRegistration known = tt_module_registry_register(
         instrument->registry, task, mapping->start, "",
-        (TtModuleLoading){.is_freestanding = target->freestanding != NULL});
+        (TtModuleLoading){.is_freestanding = target->freestanding != NULL}, NULL);
     TtElf *elf = tt_module_registry_elf(instrument->registry, tt_place(known.id, 0));
     *plan = known.plan;
     return elf ? tt_elf_ref(elf) : NULL;

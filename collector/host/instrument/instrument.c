@@ -1,6 +1,7 @@
 #include "collector/host/instrument/instrument.h"
 
 #include "collector/host/dlang/symbols.h"
+#include "collector/host/instrument/housekeeper.h"
 #include "collector/host/instrument/rpc-server.h"
 #include "collector/host/process/inspect.h"
 #include "collector/host/process/spawn.h"
@@ -12,9 +13,6 @@
 
 // A build may start thousands of programs that cannot be followed.
 enum { MAX_WARNINGS = 20 };
-
-// Reading the threads' CPU times takes at most one part in this many of the time.
-enum { USAGE_DUTY = 100 };
 
 void tt_instrument_warn(TtInstrument *self, const char *format, ...) {
     va_list arguments;
@@ -68,8 +66,8 @@ static TtSession *read_session(TtInstrument *self, gboolean is_last) {
     gint64 now = self->stopped ? self->stopped : tt_segment_now(&self->segment);
     tt_crash_reader_collect(self->crashes, self->segment.header);
     gint64 elapsed = (now - self->segment.began) / TT_TIME_PER_NS;
-    TtBuilder *builder =
-        tt_snapshot_reader_read(&self->reader, self->sampler, tt_recording_get_status(&self->base));
+    TtBuilder *builder = tt_snapshot_reader_read(&self->reader, self->sampler,
+                                                 tt_recording_get_status(&self->base), is_last);
     TtSession *draft = tt_builder_session(builder);
     tt_recording_describe(&self->base, builder);
     draft->info.elapsed = elapsed;
@@ -97,6 +95,7 @@ static gboolean finish(TtRecording *recording, GError **error) {
     if (!self->service)
         return TRUE;
     tt_rpc_server_stop(g_steal_pointer(&self->service));
+    g_clear_pointer(&self->housekeeper, tt_housekeeper_stop);
     g_clear_pointer(&self->execs, tt_exec_tracer_free);
     if (!self->stopped)
         self->stopped = tt_segment_now(&self->segment);
@@ -152,6 +151,7 @@ static void clear(TtRecording *recording) {
     tt_preload_clear(&self->preload);
     g_ptr_array_unref(self->warnings);
     g_hash_table_unref(self->programs);
+    g_clear_pointer(&self->inspected, tt_elf_unref);
     g_mutex_clear(&self->lock);
 }
 
@@ -186,28 +186,11 @@ TtInstrument *tt_instrument_new(gsize size, const TtRecordOptions *options, uid_
     TtSamplerHost host = tt_origins_sampler_host(self->reader.origins);
     self->crashes = tt_crash_reader_new(&recording->options, host);
     self->service = tt_rpc_server_start(self);
+    self->housekeeper = tt_housekeeper_start(self);
     if (!options->time_every_call &&
         !(self->idle_sampler = tt_sampler_new(&recording->options, &host, error)))
         return NULL;
     return (TtInstrument *)g_steal_pointer(&recording);
-}
-
-void tt_instrument_tidy(TtInstrument *self) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-    gint64 start = g_get_monotonic_time();
-    gint64 sampled = self->sampler ? CLAMP(tt_sampler_progress(self->sampler), 0, start) : start;
-    tt_crash_reader_collect(self->crashes, self->segment.header);
-    tt_snapshot_reader_clear_away(&self->reader, tt_segment_time_at(&self->segment, sampled));
-    // If the program is killed, these tell how long the threads had been waiting.
-    if (start >= self->next_usage && !TT_FETCH(self->segment.header->has_untimed_calls)) {
-        tt_snapshot_reader_note_usage(&self->reader);
-        self->next_usage = start + (g_get_monotonic_time() - start) * USAGE_DUTY;
-    }
-}
-
-gint64 tt_instrument_take_readings(TtInstrument *self) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-    return tt_snapshot_reader_take_readings(&self->reader, self->sampler != NULL) / 1000 + 1;
 }
 
 static void start_sampler(TtInstrument *self) {
@@ -278,6 +261,7 @@ TtRecording *tt_instrument_launch(const TtCommand *command, const TtRecordOption
     if (!self)
         return NULL;
     g_autoptr(TtRecording) recording = &self->base;
+    self->inspected = program ? tt_elf_ref(program) : NULL;
     g_autofree char *libraries = tt_preload_libraries(&self->preload, program);
     g_auto(GStrv) environment = tt_preload_environment(
         command->environment ? command->environment : environ, libraries, self->segment.id);

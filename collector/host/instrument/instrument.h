@@ -10,6 +10,7 @@
 #include "collector/host/recording.h"
 #include "collector/host/snapshot/snapshot-reader.h"
 
+typedef struct TtHousekeeper TtHousekeeper;
 typedef struct TtRpcServer TtRpcServer;
 
 typedef struct {
@@ -20,19 +21,20 @@ typedef struct {
     TtPreload preload;
     TtTicker *ticker;
     TtRpcServer *service;
+    TtHousekeeper *housekeeper;
     TtExecTracer *execs;
     TtSampler *idle_sampler; // Until it is started, and becomes `sampler`.
 
-    GMutex lock; // Guards the rest, which the service's thread shares.
+    GMutex lock; // Guards the rest, which the service and the housekeeper share.
     TtModuleRegistry *registry;
     TtSnapshotReader reader;
     TtCrashReader *crashes;
     TtSampler *sampler; // NULL until it runs, and where every call is timed.
-    gint64 next_usage;  // When to read the threads' CPU times again.
     GPtrArray *warnings;
     // What to preload, by a program's identity: "" for one that gets the freestanding runtime, and
     // NULL if it gets neither.
     GHashTable *programs;
+    TtElf *inspected; // The latest of them, or NULL. It stays open for when its process starts.
     gboolean missed_program; // A warning says that a program got no runtime after all.
     TtSession *result;       // Once it is finished.
 } TtInstrument;
@@ -56,12 +58,6 @@ void tt_instrument_start_sampling(TtInstrument *self);
 
 // Lets go of the program's threads, so that they can be traced.
 void tt_instrument_stop_sampling(TtInstrument *self);
-
-// Clears away ended processes. To be called many times a second.
-void tt_instrument_tidy(TtInstrument *self);
-
-// Takes the readings for the timeline that are due, and returns the microseconds until the next.
-gint64 tt_instrument_take_readings(TtInstrument *self);
 
 // Adds a warning to every snapshot from now on. The caller holds the lock.
 void tt_instrument_warn(TtInstrument *self, const char *format, ...) G_GNUC_PRINTF(2, 3);

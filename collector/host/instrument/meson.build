@@ -1,5 +1,6 @@
 host_sources += files(
   'crash-reader.c',
+  'housekeeper.c',
   'instrument.c',
   'rpc-replies.c',
   'rpc-server.c',

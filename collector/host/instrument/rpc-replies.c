@@ -40,11 +40,11 @@ static TtImage *find_image(const TtInstrument *instrument, guint32 serial) {
 }
 
 static void answer_module(TtInstrument *instrument, TtRequest *request) {
-    TtModuleRegistration introduction =
-        tt_module_registry_register(instrument->registry, request->pid, request->address,
-                                    request->text, request->module.loading);
-    request->answer = introduction.id;
     TtImage *image = find_image(instrument, request->serial);
+    TtModuleRegistration introduction = tt_module_registry_register(
+        instrument->registry, request->pid, request->address, request->text,
+        request->module.loading, image ? &image->loaded : NULL);
+    request->answer = introduction.id;
     if (image)
         tt_repeats_add_module(instrument->reader.repeats, image, introduction.counted_size);
     if (introduction.plan_segment >= 0)
@@ -57,7 +57,7 @@ static void answer_module(TtInstrument *instrument, TtRequest *request) {
         request->module = (TtModuleFacts){request->module.loading,    tt_elf_info(elf)->start,
                                           tt_elf_info(elf)->end,      tt_dlang_linked_hook(elf),
                                           index ? index->address : 0, introduction.uses_gs,
-                                          image && image->is_repeat};
+                                          image && image->is_repeat,  introduction.maps_code};
     if (elf && instrument->reader.heap)
         tt_heap_reader_add_module(instrument->reader.heap, introduction.id, elf, request->pid,
                                   request->address);
@@ -160,7 +160,8 @@ static void answer_omission(TtInstrument *instrument, TtRequest *request) {
 }
 
 static char *choose_libraries(TtInstrument *instrument, const char *path, const char *name) {
-    g_autoptr(TtElf) program = tt_inspect_open(path);
+    g_clear_pointer(&instrument->inspected, tt_elf_unref);
+    TtElf *program = instrument->inspected = tt_inspect_open(path);
     const char *obstacle = program ? tt_inspect_obstacle(program) : NULL;
     if (!obstacle && !(program && tt_inspect_needs_freestanding(program)))
         return tt_preload_libraries(&instrument->preload, program);

@@ -81,11 +81,6 @@ static void serve(TtRpcServer *service, TtRequest *slot) {
     syscall(SYS_futex, &slot->stage, FUTEX_WAKE, 1);
 }
 
-static void do_chores(TtInstrument *instrument) {
-    take_back_from_ended(instrument->segment.header);
-    tt_instrument_tidy(instrument);
-}
-
 // Puts the header's `host` word on this thread's robust list, so that the kernel clears the id in
 // it when the thread ends, however it does. The list itself stays out of the program's reach.
 static void sign_in(TtRpcServer *service, TtHeader *header) {
@@ -100,23 +95,19 @@ static gpointer run(gpointer data) {
     TtRpcServer *service = data;
     TtHeader *header = service->instrument->segment.header;
     sign_in(service, header);
-    for (gint64 chores = 0, reading = 0, listening = 0; !g_atomic_int_get(&service->stopping);) {
+    for (gint64 chores = 0, listening = 0; !g_atomic_int_get(&service->stopping);) {
         guint32 rung = __atomic_load_n(&header->doorbell, __ATOMIC_SEQ_CST);
         for (int i = 0; i < TT_REQUESTS; i++)
             if (__atomic_load_n(&header->requests[i].stage, __ATOMIC_ACQUIRE) == TT_REQUEST_ASKED)
                 serve(service, &header->requests[i]);
         if (g_get_monotonic_time() >= chores) {
-            do_chores(service->instrument);
+            take_back_from_ended(header);
             chores = g_get_monotonic_time() + CHORES_EVERY_US;
-        }
-        if (g_get_monotonic_time() >= reading) {
-            gint64 wait = tt_instrument_take_readings(service->instrument);
-            reading = g_get_monotonic_time() + MIN(wait, CHORES_EVERY_US);
         }
         if (__atomic_exchange_n(&header->rang_silently, 0, __ATOMIC_RELAXED))
             listening = g_get_monotonic_time() + LISTEN_FOR_US;
         gint64 now = g_get_monotonic_time();
-        long pause = now < listening ? LISTEN_EVERY_US : MAX(MIN(chores, reading) - now, 1);
+        long pause = now < listening ? LISTEN_EVERY_US : MAX(chores - now, 1);
         syscall(SYS_futex, &header->doorbell, FUTEX_WAIT, rung,
                 &(struct timespec){.tv_nsec = pause * 1000});
     }

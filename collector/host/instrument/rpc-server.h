@@ -1,4 +1,4 @@
-// The host's thread that serves the runtime's requests and clears away ended processes.
+// The host's thread that serves the runtime's requests.
 #pragma once
 
 #include "collector/host/instrument/instrument.h"

@@ -7,6 +7,7 @@
 TtImage *tt_image_new(void) {
     TtImage *image = g_atomic_rc_box_new0(TtImage);
     image->baselines = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    image->page_baselines = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     image->usage = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return image;
 }
@@ -19,7 +20,9 @@ static void clear_image(gpointer data) {
     TtImage *image = data;
     g_free(image->command);
     g_hash_table_unref(image->baselines);
+    g_hash_table_unref(image->page_baselines);
     g_hash_table_unref(image->usage);
+    tt_loaded_modules_clear(&image->loaded);
 }
 
 void tt_image_unref(TtImage *image) {
@@ -50,6 +53,21 @@ TtSharedProcess *tt_image_process(const TtSegment *segment, const TtImage *image
     return tt_segment_at(segment, image->base, image->process, sizeof(TtSharedProcess));
 }
 
+// The records are too many to remember, so `mark` finds a loop, by moving on at each power of two.
+void *tt_list_walk_next(TtListWalk *walk) {
+    const void *address = walk->address = walk->next;
+    char *record = tt_segment_at(walk->segment, walk->image->base, address, walk->size);
+    if (address == walk->end || !record || (guintptr)record % walk->alignment ||
+        address == walk->mark) {
+        walk->is_broken = address != walk->end;
+        return NULL;
+    }
+    walk->steps++;
+    walk->mark = walk->steps & (walk->steps - 1) ? walk->mark : address;
+    walk->next = TT_FETCH(*(const void **)(record + walk->link));
+    return record;
+}
+
 // Each thread has a chunk of its own, which bounds a list that the program bent into a loop.
 TtSharedThread *tt_image_next_thread(const TtSegment *segment, const TtImage *image,
                                      const TtSharedThread *thread, guint *seen) {
@@ -72,21 +90,68 @@ gint64 tt_image_counter_calls(const TtSegment *segment, const TtImage *image,
                             word ? TT_FETCH(*word) : 0);
 }
 
+// Copies the record too. NULL if it makes no sense.
+static TtPageSlot *slots_of(const TtSegment *segment, const TtImage *image, const void *address,
+                            TtSlotPage *page) {
+    if (!tt_segment_fetch(segment, image->base, address, page, sizeof *page) ||
+        page->count - 1 >= TT_PAGE_SLOTS ||
+        !tt_segment_slot_at(segment, image->base, page->slots, page->count - 1))
+        return NULL;
+    return (TtPageSlot *)tt_segment_slot_at(segment, image->base, page->slots, 0);
+}
+
+// A slot whose `paused` is below 0 has yet to hear that the pause is over.
+gboolean tt_image_read_page(const TtSegment *segment, const TtImage *image, const void *address,
+                            TtPageCopy *copy) {
+    TtSlotPage page;
+    const TtPageSlot *live = slots_of(segment, image, address, &page);
+    if (!live)
+        return FALSE;
+    gboolean is_paused = TT_FETCH(tt_image_process(segment, image)->counters_paused);
+    const TtPageCopy *before = g_hash_table_lookup(image->page_baselines, address);
+    *copy = (TtPageCopy){.plan = page.plan, .first = page.first};
+    for (guint i = 0; i < page.count; i++) {
+        TtPageSlot slot;
+        __atomic_load(&live[i], &slot, __ATOMIC_RELAXED);
+        if (slot.countdown == -TT_PAGE_GRANT)
+            continue;
+        gint64 calls = is_paused || slot.paused < 0 ? 0 : tt_page_slot_calls(slot);
+        calls -= (gint64)slot.paused + (before ? before->calls[i] : 0);
+        copy->calls[i] = (guint32)CLAMP(calls, 0, TT_PAGE_GRANT);
+    }
+    return TRUE;
+}
+
+void tt_image_reset_page(TtImage *image, const void *address, const TtPageCopy *copy) {
+    TtPageCopy *before = g_hash_table_lookup(image->page_baselines, address);
+    if (!before)
+        g_hash_table_insert(image->page_baselines, (gpointer)address,
+                            g_memdup2(copy, sizeof *copy));
+    for (guint i = 0; before && i < TT_PAGE_SLOTS; i++)
+        before->calls[i] += copy->calls[i];
+}
+
+static void pause_thread(const TtSegment *segment, const TtImage *image,
+                         const TtSharedThread *thread, gboolean paused) {
+    TtListWalk list = TT_LIST_WALK(segment, image, thread->counters);
+    for (TtCallCounter *counter; (counter = tt_list_walk_next(&list));) {
+        guint64 calls = (guint64)tt_image_counter_calls(segment, image, thread, counter);
+        __atomic_add_fetch(&counter->paused, (gint64)(paused ? -calls : calls), __ATOMIC_RELAXED);
+    }
+    for (list = TT_LIST_WALK(segment, image, thread->pages); tt_list_walk_next(&list);) {
+        TtSlotPage page;
+        TtPageSlot *slots = slots_of(segment, image, list.address, &page);
+        if (slots)
+            tt_page_slots_set_paused(slots, page.count, paused);
+    }
+}
+
 void tt_image_pause_counters(const TtSegment *segment, const TtImage *image, gboolean paused) {
     TtSharedProcess *process = tt_image_process(segment, image);
     if (!process || !__sync_bool_compare_and_swap(&process->counters_paused, !paused, paused))
         return;
     guint seen = 0;
-    gsize left = segment->size / sizeof(TtCallCounter);
     for (TtSharedThread *thread = NULL;
-         (thread = tt_image_next_thread(segment, image, thread, &seen));) {
-        const void *next = __atomic_load_n(&thread->counters, __ATOMIC_ACQUIRE);
-        for (TtCallCounter *counter;
-             left > 0 && (counter = tt_segment_at(segment, image->base, next, sizeof *counter));
-             left--) {
-            gint64 calls = tt_image_counter_calls(segment, image, thread, counter);
-            __atomic_add_fetch(&counter->paused, paused ? -calls : calls, __ATOMIC_RELAXED);
-            next = TT_FETCH(counter->older);
-        }
-    }
+         (thread = tt_image_next_thread(segment, image, thread, &seen));)
+        pause_thread(segment, image, thread, paused);
 }

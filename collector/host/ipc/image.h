@@ -1,6 +1,7 @@
 // What the host knows of one program image: a process, from its fork or exec to its end.
 #pragma once
 
+#include "collector/host/ipc/module-registry.h"
 #include "collector/host/ipc/segment.h"
 
 // A record's counters at the last reset.
@@ -30,9 +31,37 @@ typedef struct {
     gboolean is_repeat; // See repeats.h.
     gboolean damaged;   // Some of its records made no sense.
 
-    GHashTable *baselines; // TtBaseline by the record's address in the image.
-    GHashTable *usage;     // TtThreadUsage by thread id.
+    GHashTable *baselines;      // TtBaseline by the record's address in the image.
+    GHashTable *page_baselines; // Likewise a TtPageCopy.
+    GHashTable *usage;          // TtThreadUsage by thread id.
+    TtLoadedModules loaded;
 } TtImage;
+
+// The calls in a TtSlotPage since the last reset, without those in pauses.
+typedef struct {
+    gint64 plan;
+    guint32 first;
+    guint32 calls[TT_PAGE_SLOTS];
+} TtPageCopy;
+
+// Steps through a list of an image's records, newest first.
+typedef struct {
+    const TtSegment *segment;
+    const TtImage *image;
+    const void *next; // At the image's addresses, like the other pointers.
+    gsize size, alignment, link;
+    const void *end; // A record before which to stop, or NULL.
+    const void *address, *mark;
+    guint steps;
+    gboolean is_broken; // It ended in a pointer that makes no sense, or in a loop.
+} TtListWalk;
+
+#define TT_LIST_WALK(segment, image, head)                                                         \
+    ((TtListWalk){segment, image, __atomic_load_n(&(head), __ATOMIC_ACQUIRE), sizeof *(head),      \
+                  __alignof__(*(head)), offsetof(__typeof__(*(head)), older), .steps = 0})
+
+// Returns the record at the host's address, and sets `address`; NULL at the end.
+void *tt_list_walk_next(TtListWalk *walk);
 
 TtImage *tt_image_new(void);
 TtImage *tt_image_ref(TtImage *image);
@@ -52,6 +81,13 @@ TtSharedThread *tt_image_next_thread(const TtSegment *segment, const TtImage *im
 // The calls of one of a thread's counters, those in pauses included.
 gint64 tt_image_counter_calls(const TtSegment *segment, const TtImage *image,
                               const TtSharedThread *thread, const TtCallCounter *counter);
+
+// False if the page at that address of the image's makes no sense.
+gboolean tt_image_read_page(const TtSegment *segment, const TtImage *image, const void *address,
+                            TtPageCopy *copy);
+
+// Has later copies of a page count from this one.
+void tt_image_reset_page(TtImage *image, const void *address, const TtPageCopy *copy);
 
 // Has the image's counters leave out the calls from now on, or take them in again.
 void tt_image_pause_counters(const TtSegment *segment, const TtImage *image, gboolean paused);

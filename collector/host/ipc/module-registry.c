@@ -13,6 +13,9 @@
 #include <glib/gi18n.h>
 #include <sys/shm.h>
 
+// To link a plan for all later processes costs about as much as for a few to copy its area.
+enum { USES_TO_PRELINK = 4, SMALLEST_PRELINKED_AREA = 64 << 10 };
+
 typedef struct {
     TtElf *elf;
     guint32 id;
@@ -26,7 +29,11 @@ typedef struct {
 typedef struct {
     void *memory;
     int id;
+    const TtPlan *plan;
+    guint32 module;
     gboolean is_filled;
+    guint64 uses;
+    TtCacheEntry *prelinked; // Or NULL.
 } SharedPlan;
 
 struct TtModuleRegistry {
@@ -35,8 +42,8 @@ struct TtModuleRegistry {
     TtPlanner *planner, *freestanding_planner;
     GPtrArray *modules;  // By id less one.
     GHashTable *by_file; // The latest Module for "inode path"; NULL for a file that is not ELF.
-    GHashTable *shared_plans;
-    GPtrArray *regions; // Names by id less one.
+    GHashTable *shared_plans, *by_segment; // SharedPlan by its TtPlan, and by its id.
+    GPtrArray *regions;                    // Names by id less one.
     GHashTable *region_ids;
     gboolean met_private; // Some process loaded a module while its mappings could not be read.
 };
@@ -50,8 +57,9 @@ static void free_module(gpointer data) {
 }
 
 static void free_shared_plan(gpointer data) {
-    shmdt(((SharedPlan *)data)->memory);
-    g_free(data);
+    g_autofree SharedPlan *shared = data;
+    shmdt(shared->memory);
+    g_clear_pointer(&shared->prelinked, tt_cache_entry_free);
 }
 
 static gboolean is_wanted(const char *symbol, gpointer options) {
@@ -68,6 +76,7 @@ TtModuleRegistry *tt_module_registry_new(const TtRecordOptions *options, uid_t u
         .modules = g_ptr_array_new_with_free_func(free_module),
         .by_file = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL),
         .shared_plans = g_hash_table_new_full(NULL, NULL, NULL, free_shared_plan),
+        .by_segment = g_hash_table_new(NULL, NULL),
         .regions = g_ptr_array_new_with_free_func(g_free),
         .region_ids = g_hash_table_new(tt_hash_text, g_str_equal),
     };
@@ -79,6 +88,7 @@ void tt_module_registry_free(TtModuleRegistry *registry) {
     tt_planner_free(registry->freestanding_planner);
     g_ptr_array_unref(registry->modules);
     g_hash_table_unref(registry->by_file);
+    g_hash_table_unref(registry->by_segment);
     g_hash_table_unref(registry->shared_plans);
     g_ptr_array_unref(registry->regions);
     g_hash_table_unref(registry->region_ids);
@@ -109,7 +119,7 @@ static Module *open_module(TtModuleRegistry *registry, const char *source, const
         return known;
     if (!g_file_test(source, G_FILE_TEST_IS_REGULAR))
         return NULL;
-    g_autoptr(TtElf) elf = tt_elf_open_shared(source, path, registry->options);
+    g_autoptr(TtElf) elf = tt_elf_open_shared(source, path);
     Module *module = elf ? module_of(registry, add_module(registry, elf)) : NULL;
     g_hash_table_insert(registry->by_file, g_steal_pointer(&key), module);
     return module;
@@ -131,8 +141,7 @@ static Module *open_name(TtModuleRegistry *registry, const char *name) {
     return is_common ? open_module(registry, name, name, 0) : NULL;
 }
 
-static GPtrArray *list_loaded(TtModuleRegistry *registry, GPid pid, const GArray *mappings,
-                              Module *wanted) {
+static GPtrArray *list_loaded(TtModuleRegistry *registry, GPid pid, const GArray *mappings) {
     GPtrArray *loaded = g_ptr_array_new();
     g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
     g_autofree char *program = g_file_read_link(link, NULL);
@@ -143,24 +152,24 @@ static GPtrArray *list_loaded(TtModuleRegistry *registry, GPid pid, const GArray
             g_ptr_array_insert(loaded, program && g_str_has_prefix(program, mapping->path) ? 0 : -1,
                                module->elf);
     }
-    if (!g_ptr_array_find(loaded, wanted->elf, NULL))
-        g_ptr_array_add(loaded, wanted->elf);
     return loaded;
 }
 
-static int share_plan(TtModuleRegistry *registry, Module *module) {
+static SharedPlan *share_plan(TtModuleRegistry *registry, Module *module) {
     const TtPlan *plan = module->plan->plan;
     SharedPlan *shared = g_hash_table_lookup(registry->shared_plans, plan);
     if (shared)
-        return shared->id;
-    SharedPlan made = {0};
+        return shared;
+    SharedPlan made = {.plan = plan, .module = module->id};
     made.memory = tt_shared_new(plan->size, registry->user, &made.id, NULL);
     if (!made.memory) {
         module->failure = TT_PLAN_NOT_SHARED;
-        return -1;
+        return NULL;
     }
-    g_hash_table_insert(registry->shared_plans, (gpointer)plan, g_memdup2(&made, sizeof made));
-    return made.id;
+    shared = g_memdup2(&made, sizeof made);
+    g_hash_table_insert(registry->shared_plans, (gpointer)plan, shared);
+    g_hash_table_insert(registry->by_segment, GINT_TO_POINTER(made.id), shared);
+    return shared;
 }
 
 // In a namespace of its own a module's hooks are bound to the empty ones of that namespace's C
@@ -190,12 +199,32 @@ static void log_plan(const Module *module, const TtModulePlan *plan) {
                 plan->functions_found, note);
 }
 
+void tt_loaded_modules_clear(TtLoadedModules *loaded) {
+    g_clear_pointer(&loaded->mappings, g_array_unref);
+    g_clear_pointer(&loaded->files, g_ptr_array_unref);
+}
+
+// The descriptor of a file that has the plan prelinked, or -1.
+static int find_prelinked(const TtModulePlan *plan, SharedPlan *shared,
+                          const TtPrelinkSetting *setting) {
+    if (plan->plan->distance)
+        return plan->entry ? plan->entry->descriptor : -1;
+    if (++shared->uses == USES_TO_PRELINK && plan->plan->area.count >= SMALLEST_PRELINKED_AREA)
+        shared->prelinked = tt_prelink_copy(plan->plan, setting);
+    return shared->prelinked ? shared->prelinked->descriptor : -1;
+}
+
 TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPid pid,
                                                  guint64 address, const char *name,
-                                                 TtModuleLoading loading) {
+                                                 TtModuleLoading loading, TtLoadedModules *seen) {
     TtModuleRegistration introduction = {.plan_segment = -1, .plan_file = -1};
-    g_autoptr(GArray) mappings = pid > 0 ? tt_mappings_read(pid) : tt_mappings_new();
-    const TtMapping *mapping = tt_mappings_find(mappings, address);
+    g_auto(TtLoadedModules) once = {0};
+    seen = seen ? seen : &once;
+    if (!loading.continues || !seen->mappings) {
+        tt_loaded_modules_clear(seen);
+        seen->mappings = pid > 0 ? tt_mappings_read(pid) : tt_mappings_new();
+    }
+    const TtMapping *mapping = tt_mappings_find(seen->mappings, address);
     registry->met_private |= !mapping && pid > 0 && tt_task_is_private(pid);
     Module *module =
         mapping ? open_mapping(registry, pid, mapping, name) : open_name(registry, name);
@@ -207,13 +236,17 @@ TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPi
     // Without the mappings, nothing shows that the file is the one that was loaded.
     if (!mapping)
         return introduction;
-    g_autoptr(GPtrArray) loaded = list_loaded(registry, pid, mappings, module);
+    if (!seen->files)
+        seen->files = list_loaded(registry, pid, seen->mappings);
+    g_autoptr(GPtrArray) loaded = g_ptr_array_copy(seen->files, NULL, NULL);
+    if (!g_ptr_array_find(loaded, module->elf, NULL))
+        g_ptr_array_add(loaded, module->elf);
     if (!module->scope)
         module->scope = g_ptr_array_ref(loaded);
     TtPlanner *planner =
         loading.is_freestanding ? registry->freestanding_planner : registry->planner;
     TtModulePlan *plan = tt_planner_plan(planner, module->elf, loaded);
-    TtPrelinkSetting setting = {pid, mappings, loading.bias, loading.slots};
+    TtPrelinkSetting setting = {pid, loading.bias, loading.slots};
     if (plan->is_large && plan->key)
         tt_prelink(plan, module->elf, &setting);
     if (module->plan != plan)
@@ -222,28 +255,42 @@ TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPi
     introduction.plan = plan->plan;
     introduction.uses_gs = plan->uses_gs;
     introduction.counted_size = plan->method ? plan->code_size : 0;
-    if (introduction.plan)
-        introduction.plan_segment = share_plan(registry, module);
-    if (tt_planner_may_replace_code(planner, loaded) && tt_prelink_may_map(plan, &setting))
-        introduction.plan_file = plan->entry->descriptor;
-    else
-        tt_module_registry_shared_plan(registry, introduction.plan_segment);
+    SharedPlan *shared = introduction.plan ? share_plan(registry, module) : NULL;
+    if (!shared)
+        return introduction;
+    introduction.plan_segment = shared->id;
+    if (!registry->options->attached)
+        introduction.plan_file = find_prelinked(plan, shared, &setting);
+    introduction.maps_code =
+        tt_planner_may_replace_code(planner, loaded) && tt_prelink_may_map_code(plan, &setting);
+    if (introduction.plan_file < 0)
+        tt_module_registry_shared_plan(registry, shared->id);
     return introduction;
 }
 
+static SharedPlan *plan_in(const TtModuleRegistry *registry, gint64 segment) {
+    return g_hash_table_lookup(registry->by_segment, GSIZE_TO_POINTER(segment));
+}
+
 const TtPlan *tt_module_registry_shared_plan(TtModuleRegistry *registry, gint64 segment) {
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, registry->shared_plans);
-    for (gpointer plan, value; g_hash_table_iter_next(&each, &plan, &value);) {
-        SharedPlan *shared = value;
-        if (shared->id != segment)
-            continue;
-        if (!shared->is_filled)
-            memcpy(shared->memory, plan, ((const TtPlan *)plan)->size);
-        shared->is_filled = TRUE;
-        return plan;
-    }
-    return NULL;
+    SharedPlan *shared = plan_in(registry, segment);
+    if (!shared)
+        return NULL;
+    if (!shared->is_filled)
+        memcpy(shared->memory, shared->plan, shared->plan->size);
+    shared->is_filled = TRUE;
+    return shared->plan;
+}
+
+gboolean tt_module_registry_plain_site(const TtModuleRegistry *registry, gint64 segment,
+                                       guint32 site, TtPlace *function, TtPlace *end) {
+    const SharedPlan *shared = plan_in(registry, segment);
+    if (!shared || site >= shared->plan->plain_sites.count)
+        return FALSE;
+    const TtPlainSite *row = &TT_PLAN_ROWS(shared->plan, plain_sites, TtPlainSite)[site];
+    *function = tt_place(shared->module, shared->plan->start + row->function);
+    *end = tt_place(shared->module, shared->plan->start + row->end);
+    return TRUE;
 }
 
 void tt_module_registry_plan_failed(TtModuleRegistry *registry, guint64 id, TtPlanResult result) {

@@ -15,19 +15,34 @@ void tt_module_registry_free(TtModuleRegistry *registry);
 typedef struct {
     guint32 id; // TT_MODULE_UNKNOWN if its file cannot be read.
     const TtPlan *plan;
-    int plan_segment; // A copy of the plan for the runtime; -1 if there is none.
-    int plan_file;    // If not -1, a descriptor to map it from, and the segment is still empty.
+    int plan_segment;   // A copy of the plan for the runtime; -1 if there is none.
+    int plan_file;      // If not -1, a descriptor to map it from, and the segment is still empty.
+    gboolean maps_code; // As in TtModuleFacts.
     gboolean uses_gs;
     guint64 counted_size; // Bytes of code, if its functions are counted.
 } TtModuleRegistration;
 
+// What was last seen of a process, which serves for all the modules that it has loaded at once.
+typedef struct {
+    GArray *mappings;
+    GPtrArray *files; // The TtElf of each module, the program's first.
+} TtLoadedModules;
+
+void tt_loaded_modules_clear(TtLoadedModules *loaded);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TtLoadedModules, tt_loaded_modules_clear)
+
 // Opens and plans the module that is mapped at `address` in a process. The loader calls it `name`.
+// `seen` may be NULL.
 TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPid pid,
                                                  guint64 address, const char *name,
-                                                 TtModuleLoading loading);
+                                                 TtModuleLoading loading, TtLoadedModules *seen);
 
 // Fills the segment that an introduction gave, and returns its plan; or NULL.
 const TtPlan *tt_module_registry_shared_plan(TtModuleRegistry *registry, gint64 segment);
+
+// Sets the callee of one of the plain sites of the plan in a segment, and the end of its call.
+gboolean tt_module_registry_plain_site(const TtModuleRegistry *registry, gint64 segment,
+                                       guint32 site, TtPlace *function, TtPlace *end);
 
 void tt_module_registry_plan_failed(TtModuleRegistry *registry, guint64 id, TtPlanResult result);
 

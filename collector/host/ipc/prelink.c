@@ -1,5 +1,7 @@
 #include "collector/host/ipc/prelink.h"
 
+#include "collector/host/process/mappings.h"
+#include "collector/protocol/slot-page.h"
 #include "data/symbols/elf-contents.h"
 
 #include <fcntl.h>
@@ -13,8 +15,6 @@
 // The bits of a page in /proc/PID/pagemap.
 #define PAGE_IS_FILE (G_GUINT64_CONSTANT(1) << 61)
 #define PAGE_EXISTS (G_GUINT64_CONSTANT(3) << 62)
-
-enum { SLOTS_PER_PAGE = TT_PLAN_PAGE / sizeof(guint64) };
 
 static guint64 page_above(guint64 address) {
     return (address + TT_PLAN_PAGE - 1) & -(guint64)TT_PLAN_PAGE;
@@ -33,14 +33,15 @@ static guint64 find_room(const GArray *mappings, guint64 low, guint64 high, guin
 
 // The kernel maps from the top down, so the place furthest below a module stays free longest. A
 // program at a low address has none below it, and its heap grows up from its end.
-static guint64 choose_place(const TtPlan *plan, const TtPrelinkSetting *setting) {
-    guint64 start = setting->bias + plan->start, end = setting->bias + plan->end;
+static guint64 choose_place(const TtPlan *plan, GPid pid, guint64 bias) {
+    g_autoptr(GArray) mappings = tt_mappings_read(pid);
+    guint64 start = bias + plan->start, end = bias + plan->end;
     guint64 size = page_above(plan->area.count);
     if (end - start + size + CLEARANCE > REACH)
         return 0;
     if (end > REACH + CLEARANCE)
-        return find_room(setting->mappings, end - REACH, start, size);
-    return find_room(setting->mappings, start + REACH - size - CLEARANCE, start + REACH, size);
+        return find_room(mappings, end - REACH, start, size);
+    return find_room(mappings, start + REACH - size - CLEARANCE, start + REACH, size);
 }
 
 static void add_to_words(guint8 *area, const guint32 *places, guint32 count, guint32 amount) {
@@ -61,34 +62,45 @@ static guint8 *patch_copy(const TtPlan *plan, TtElf *elf) {
     return code;
 }
 
+// False if there is no room for its area.
+static gboolean link_area(TtPlan *plan, const TtPrelinkSetting *setting) {
+    guint64 place = choose_place(plan, setting->pid, setting->bias);
+    if (!place)
+        return FALSE;
+    guint8 *bytes = (guint8 *)plan + plan->area.offset;
+    const TtArea *area = (const TtArea *)bytes;
+    plan->distance = place - setting->bias;
+    // Another program that loads this library may have a few more.
+    guint32 pages = (setting->slots + TT_PAGE_SLOTS - 1) / TT_PAGE_SLOTS;
+    plan->first_slot = (pages + pages / 8) * TT_PAGE_SLOTS;
+    add_to_words(bytes, TT_PLAN_ROWS(plan, distances, guint32), plan->distances.count,
+                 (guint32)-plan->distance);
+    add_to_words(bytes, TT_PLAN_ROWS(area, slot_uses, guint32), area->slot_uses.count,
+                 plan->first_slot * sizeof(guint64));
+    return TRUE;
+}
+
 void tt_prelink(TtModulePlan *module_plan, TtElf *elf, const TtPrelinkSetting *setting) {
     TtPlan *plan = (TtPlan *)module_plan->plan;
     const TtElfSection *text = tt_elf_section_named(elf, ".text");
-    guint64 place = plan && text && text->executable && !text->writable &&
-                            text->size > (guint64)4 * TT_PLAN_PAGE
-                        ? choose_place(plan, setting)
-                        : 0;
     g_autofree guint8 *code = NULL;
-    if (place) {
-        guint8 *bytes = (guint8 *)plan + plan->area.offset;
-        const TtArea *area = (const TtArea *)bytes;
+    if (plan && link_area(plan, setting) && text && text->executable && !text->writable &&
+        text->size > (guint64)4 * TT_PLAN_PAGE) {
         // The pages at both ends stay the file's, by which the host knows the module.
         plan->code = page_above(text->address + 1);
         plan->code_size = page_above(text->address + text->size) - TT_PLAN_PAGE - plan->code;
-        plan->distance = place - setting->bias;
-        // Another program that loads this library may have a few more.
-        plan->first_slot = setting->slots / SLOTS_PER_PAGE * SLOTS_PER_PAGE / 8 + setting->slots;
-        add_to_words(bytes, TT_PLAN_ROWS(plan, distances, guint32), plan->distances.count,
-                     (guint32)-plan->distance);
-        add_to_words(bytes, TT_PLAN_ROWS(area, slot_uses, guint32), area->slot_uses.count,
-                     plan->first_slot * sizeof(guint64));
         code = patch_copy(plan, elf);
     }
     tt_module_plan_store(module_plan, code);
 }
 
+TtCacheEntry *tt_prelink_copy(const TtPlan *plan, const TtPrelinkSetting *setting) {
+    g_autofree TtPlan *copy = g_memdup2(plan, plan->size);
+    return link_area(copy, setting) ? tt_cache_entry_new(copy, copy->size) : NULL;
+}
+
 // A page that was written to, as for a breakpoint, is no longer the file's.
-gboolean tt_prelink_may_map(const TtModulePlan *module_plan, const TtPrelinkSetting *setting) {
+gboolean tt_prelink_may_map_code(const TtModulePlan *module_plan, const TtPrelinkSetting *setting) {
     const TtPlan *plan = module_plan->plan;
     if (!plan || !plan->code_size || !module_plan->entry)
         return FALSE;

@@ -5,13 +5,11 @@
 #pragma once
 
 #include "collector/host/patch/module-plan.h"
-#include "collector/host/process/mappings.h"
 #include "data/symbols/elf.h"
 
 // The process that first needs the plan, whose layout the later ones are likely to share.
 typedef struct {
     GPid pid;
-    const GArray *mappings;
     guint64 bias;
     guint32 slots; // Those that its other modules have taken.
 } TtPrelinkSetting;
@@ -19,5 +17,9 @@ typedef struct {
 // Links a plan that is not stored yet, if there is room for its area, and stores it.
 void tt_prelink(TtModulePlan *plan, TtElf *elf, const TtPrelinkSetting *setting);
 
+// A linked copy of any plan, without patched code, for this recording alone. NULL if there is no
+// room.
+TtCacheEntry *tt_prelink_copy(const TtPlan *plan, const TtPrelinkSetting *setting);
+
 // Whether the process may map the patched code: none of what it replaces differs from the file.
-gboolean tt_prelink_may_map(const TtModulePlan *plan, const TtPrelinkSetting *setting);
+gboolean tt_prelink_may_map_code(const TtModulePlan *plan, const TtPrelinkSetting *setting);

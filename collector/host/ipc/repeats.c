@@ -3,12 +3,12 @@
 #include "data/model/command-line.h"
 #include "data/util/hash.h"
 
-enum { HUGE_CODE = 8 << 20, KEPT_APART = 2 };
+enum { HUGE_CODE = 8 << 20 };
 
 struct TtRepeats {
     GMutex lock;
     GPtrArray *running; // The images of huge programs, until they are seen to have ended.
-    GHashTable *ended;  // How many have, by the name of their program.
+    GHashTable *ended;  // A set of the names of the programs of those that have.
 };
 
 TtRepeats *tt_repeats_new(void) {
@@ -26,22 +26,19 @@ void tt_repeats_free(TtRepeats *repeats) {
     g_free(repeats);
 }
 
-static guint count_ended(const TtRepeats *repeats, const char *name) {
-    return name ? GPOINTER_TO_UINT(g_hash_table_lookup(repeats->ended, name)) : 0;
-}
-
 void tt_repeats_add_image(TtRepeats *repeats, TtImage *image) {
     g_mutex_lock(&repeats->lock);
     for (guint i = repeats->running->len; i-- > 0;) {
         const TtImage *earlier = repeats->running->pdata[i];
         if (!__atomic_load_n(&earlier->ended, __ATOMIC_ACQUIRE))
             continue;
-        char *name = tt_process_first_word(earlier->command);
-        g_hash_table_insert(repeats->ended, name, GUINT_TO_POINTER(count_ended(repeats, name) + 1));
+        g_hash_table_add(repeats->ended, tt_process_first_word(earlier->command));
         g_ptr_array_remove_index_fast(repeats->running, i);
     }
     g_mutex_unlock(&repeats->lock);
     image->is_repeat = tt_repeats_include(repeats, image->command);
+    if (image->is_repeat)
+        g_debug("Process %d is a repeat of a huge program, so it skips the timers", image->pid);
 }
 
 void tt_repeats_add_module(TtRepeats *repeats, TtImage *image, guint64 code_size) {
@@ -55,5 +52,5 @@ void tt_repeats_add_module(TtRepeats *repeats, TtImage *image, guint64 code_size
 gboolean tt_repeats_include(TtRepeats *repeats, const char *command) {
     g_autofree char *name = tt_process_first_word(command);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&repeats->lock);
-    return count_ended(repeats, name) >= KEPT_APART;
+    return name && g_hash_table_contains(repeats->ended, name);
 }

@@ -1,7 +1,7 @@
 // Knows the huge programs that a recording runs again and again, as a build does its compiler.
 //
 // Each process of one has tens of thousands of counters. To time its calls, and to keep its figures
-// apart, would take longer than it runs. So once two have ended, later ones are only counted and
+// apart, would take longer than it runs. So once one has ended, later ones are only counted and
 // sampled, and share one row. Processes that run side by side from the start are not affected.
 #pragma once
 

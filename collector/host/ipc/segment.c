@@ -229,25 +229,32 @@ const TtContext *tt_segment_context_of(const TtSegment *segment, guint64 base, g
     return !arc ? NULL : state & TT_STATE_AFTER ? TT_FETCH(arc->from) : TT_FETCH(arc->to);
 }
 
-void tt_segment_release(TtSegment *segment, GHashTable *serials) {
+static void free_chunk(const TtSegment *segment, guint32 index) {
+    TtHeader *header = segment->header;
+    __atomic_store_n(&header->chunks[index].serial, 0, __ATOMIC_RELEASE);
+    if (index < segment->first_chunk)
+        return;
+    __atomic_sub_fetch(&header->chunks_in_use, 1, __ATOMIC_RELAXED);
+    guint64 list = __atomic_load_n(&header->free_chunks, __ATOMIC_RELAXED);
+    do
+        header->chunks[index].next_free = (guint32)list;
+    while (!__atomic_compare_exchange_n(&header->free_chunks, &list,
+                                        ((list >> 32) + 1) << 32 | index, FALSE, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED));
+}
+
+void tt_segment_release(TtSegment *segment, guint32 serial) {
     TtHeader *header = segment->header;
     guint32 fresh = TT_FETCH(header->fresh_chunk), end = MIN(fresh, segment->chunk_count);
-    for (guint32 index = segment->first_block_chunk; index < end; index++) {
-        if (!header->chunks[index].serial ||
-            !g_hash_table_contains(serials, GUINT_TO_POINTER(header->chunks[index].serial)))
-            continue;
-        char *chunk = (char *)header + (gsize)index * TT_CHUNK_SIZE;
-        if (madvise(chunk, TT_CHUNK_SIZE, MADV_REMOVE) != 0)
-            memset(chunk, 0, TT_CHUNK_SIZE);
-        __atomic_store_n(&header->chunks[index].serial, 0, __ATOMIC_RELEASE);
-        if (index < segment->first_chunk)
-            continue;
-        __atomic_sub_fetch(&header->chunks_in_use, 1, __ATOMIC_RELAXED);
-        guint64 list = __atomic_load_n(&header->free_chunks, __ATOMIC_RELAXED);
-        do
-            header->chunks[index].next_free = (guint32)list;
-        while (!__atomic_compare_exchange_n(&header->free_chunks, &list,
-                                            ((list >> 32) + 1) << 32 | index, FALSE,
-                                            __ATOMIC_RELEASE, __ATOMIC_RELAXED));
+    for (guint32 first = segment->first_block_chunk; first < end; first++) {
+        guint32 after = first;
+        while (after < end && serial && TT_FETCH(header->chunks[after].serial) == serial)
+            after++;
+        char *start = (char *)header + (gsize)first * TT_CHUNK_SIZE;
+        gsize size = (gsize)(after - first) * TT_CHUNK_SIZE;
+        if (size > 0 && madvise(start, size, MADV_REMOVE) != 0)
+            memset(start, 0, size);
+        while (first < after)
+            free_chunk(segment, first++);
     }
 }

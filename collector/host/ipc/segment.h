@@ -79,5 +79,11 @@ gboolean tt_segment_fetch(const TtSegment *segment, guint64 base, const void *ad
 // The context that an idle thread's state stands for, at the process's own address, or NULL.
 const TtContext *tt_segment_context_of(const TtSegment *segment, guint64 base, guintptr state);
 
-// Makes the chunks of ended processes available again. `serials` is a set.
-void tt_segment_release(TtSegment *segment, GHashTable *serials);
+// Makes the chunks of an ended image available again.
+void tt_segment_release(TtSegment *segment, guint32 serial);
+
+// How many pages of slots all threads together can have.
+static inline guint tt_segment_most_pages(const TtSegment *segment) {
+    return (segment->first_chunk - segment->first_block_chunk) *
+           (TT_CHUNK_SIZE / sizeof(TtPageSlot) / TT_PAGE_SLOTS);
+}

@@ -193,13 +193,24 @@ static TtCacheEntry *publish(const TtCacheEntry *nameless, int folder, const cha
     return same ? g_steal_pointer(&named) : NULL;
 }
 
+// To write past this limit would raise a signal.
+static gboolean may_write(gsize size) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
+}
+
+TtCacheEntry *tt_cache_entry_new(const void *bytes, gsize size) {
+    if (!may_write(TT_PLAN_FILE_OFFSET + size))
+        return NULL;
+    return write_entry(memfd_create("stubs" TT_PLAN_SUFFIX, MFD_CLOEXEC), (XXH128_hash_t){0},
+                       &(struct iovec){(void *)bytes, size}, 1);
+}
+
 TtCacheEntry *tt_cache_store(const char *key, const struct iovec *parts, guint count) {
     gint64 size = TT_PLAN_FILE_OFFSET;
     for (guint i = 0; i < count; i++)
         size += (gint64)parts[i].iov_len;
-    // To write past this limit would raise a signal.
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || (rlim_t)size > limit.rlim_cur)
+    if (!may_write(size))
         return NULL;
     XXH128_hash_t hash = hash_key(key);
     g_autofree char *name = name_of(hash);

@@ -21,5 +21,8 @@ TtCacheEntry *tt_cache_load(const char *key);
 // NULL if there is no room for it.
 TtCacheEntry *tt_cache_store(const char *key, const struct iovec *parts, guint count);
 
+// Makes one in memory, which lasts only until it is freed; or NULL.
+TtCacheEntry *tt_cache_entry_new(const void *bytes, gsize size);
+
 void tt_cache_entry_free(TtCacheEntry *entry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtCacheEntry, tt_cache_entry_free)

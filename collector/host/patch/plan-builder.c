@@ -15,6 +15,7 @@ void tt_plan_builder_init(TtPlanBuilder *builder, TtElf *elf) {
         .addresses = NEW_TABLE(guint32),
         .patches = NEW_TABLE(TtPlanPatch),
         .moves = NEW_TABLE(TtPlanMove),
+        .plain_sites = NEW_TABLE(TtPlainSite),
         .origins = NEW_TABLE(TtOrigin),
         .slot_uses = NEW_TABLE(guint32),
         .switches = NEW_TABLE(TtStubSwitch),
@@ -106,9 +107,10 @@ static TtPlan *pack(TtPlanBuilder *builder) {
         TtPlanTable *table;
         GArray *rows;
     } tables[] = {
-        {&header.area, (GArray *)builder->area}, {&header.distances, builder->distances},
-        {&header.addresses, builder->addresses}, {&header.spans, spans},
-        {&header.patches, builder->patches},     {&header.moves, builder->moves},
+        {&header.area, (GArray *)builder->area},     {&header.distances, builder->distances},
+        {&header.addresses, builder->addresses},     {&header.spans, spans},
+        {&header.patches, builder->patches},         {&header.moves, builder->moves},
+        {&header.plain_sites, builder->plain_sites},
     };
     gsize sizes[G_N_ELEMENTS(tables)];
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++) {
@@ -128,8 +130,9 @@ TtPlan *tt_plan_builder_finish(TtPlanBuilder *builder) {
     tt_plan_builder_set_32(builder, offsetof(TtArea, size), builder->area->len);
     g_array_sort(builder->patches, tt_compare_addresses);
     TtPlan *plan = builder->patches->len ? pack(builder) : NULL;
-    GArray *tables[] = {builder->distances, builder->addresses, builder->patches,  builder->moves,
-                        builder->origins,   builder->slot_uses, builder->switches, builder->traces};
+    GArray *tables[] = {builder->distances, builder->addresses, builder->patches,
+                        builder->moves,     builder->origins,   builder->slot_uses,
+                        builder->switches,  builder->traces,    builder->plain_sites};
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_array_unref(tables[i]);
     g_byte_array_unref(builder->area);

@@ -7,9 +7,9 @@
 typedef struct {
     TtElf *elf;
     GByteArray *area;
-    GArray *distances, *addresses, *patches, *moves; // As in TtPlan.
-    GArray *origins;                                 // TtOrigin
-    GArray *slot_uses, *switches, *traces;           // As in TtArea.
+    GArray *distances, *addresses, *patches, *moves, *plain_sites; // As in TtPlan.
+    GArray *origins;                                               // TtOrigin
+    GArray *slot_uses, *switches, *traces;                         // As in TtArea.
     guint32 slots;
 } TtPlanBuilder;
 

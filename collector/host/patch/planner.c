@@ -20,12 +20,17 @@ enum { LARGE_MODULE = 2 << 20 };
 // And to plan for this much takes long enough to notice.
 enum { SLOW_MODULE = 16 << 20 };
 
+// Only the first so many sets of modules that a file is loaded with are remembered.
+enum { MOST_COMPANIES = 64 };
+
 // What does not depend on the process that a file is loaded in.
 typedef struct {
     TtElf *elf;
     const char *hooks; // The method, if the compiler instrumented it.
     TtFileFacts facts;
     GHashTable *plans; // TtModulePlan, by the text of the decisions that it follows from.
+    GHashTable
+        *by_company; // The same, by the bytes of the list of modules that it was loaded with.
 } Module;
 
 struct TtPlanner {
@@ -38,6 +43,7 @@ struct TtPlanner {
 
 static void free_module(gpointer data) {
     Module *module = data;
+    g_hash_table_unref(module->by_company);
     g_hash_table_unref(module->plans);
     tt_elf_unref(module->elf);
     g_free(module);
@@ -69,6 +75,8 @@ static Module *module_of(TtPlanner *planner, TtElf *elf) {
     module->facts = tt_file_facts(elf);
     module->plans = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free,
                                           (GDestroyNotify)tt_module_plan_free);
+    module->by_company =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_hash_table_insert(planner->modules, elf, module);
     return module;
 }
@@ -136,6 +144,7 @@ static GArray *list_imports(TtPlanner *planner, Module *module, GPtrArray *loade
             .keeps_timer = special == TT_SPECIAL_FORKS ||
                            tt_patterns_time_function(planner->options, row->symbol),
             .locks = special == TT_SPECIAL_LOCKS,
+            .is_leaf = special == TT_SPECIAL_LEAF,
             .sensitive = special == TT_SPECIAL_SENSITIVE,
             .is_mcount = special == TT_SPECIAL_MCOUNT && !tt_elf_exports(module->elf, row->symbol),
             .wanted = ordinary && foreign && library_calls &&
@@ -359,8 +368,15 @@ static void run_jobs(TtPlanner *planner, GPtrArray *jobs) {
 // The modules that came with this one will be asked for next, so all are planned side by side.
 TtModulePlan *tt_planner_plan(TtPlanner *planner, TtElf *elf, GPtrArray *loaded) {
     g_return_val_if_fail(loaded->len > 0, NULL);
+    Module *module = module_of(planner, elf);
+    g_autoptr(GBytes) company = g_bytes_new(loaded->pdata, loaded->len * sizeof *loaded->pdata);
+    TtModulePlan *plan = g_hash_table_lookup(module->by_company, company);
+    if (plan)
+        return plan;
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
-    TtModulePlan *plan = find_plan(planner, module_of(planner, elf), loaded, jobs);
+    plan = find_plan(planner, module, loaded, jobs);
+    if (g_hash_table_size(module->by_company) < MOST_COMPANIES)
+        g_hash_table_insert(module->by_company, g_steal_pointer(&company), plan);
     // But the freestanding runtime asks for the loader before that has loaded the rest.
     gboolean is_early = planner->freestanding && tt_module_is_loader(elf);
     for (guint i = 0; i < loaded->len && jobs->len > 0 && !is_early; i++) {

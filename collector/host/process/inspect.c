@@ -10,6 +10,7 @@
 #include <elf.h>
 #include <glib/gi18n.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #if defined(__x86_64__)
@@ -43,7 +44,9 @@ TtElf *tt_inspect_open(const char *path) {
     for (int depth = 0; current && depth < MAX_INTERPRETERS; depth++) {
         if (!g_file_test(current, G_FILE_TEST_IS_REGULAR))
             break;
-        TtElf *elf = tt_elf_open(current, NULL);
+        // The name that the process's mappings will show.
+        g_autofree char *real = realpath(current, NULL);
+        TtElf *elf = tt_elf_open_shared(current, real ? real : current);
         if (elf)
             return elf;
         g_autofree char *script = g_steal_pointer(&current);

@@ -3,6 +3,7 @@
 #include "collector/host/process/process-table.h"
 #include "collector/host/snapshot/call-counts.h"
 #include "collector/host/snapshot/call-times.h"
+#include "collector/host/snapshot/page-sums.h"
 #include "data/model/command-line.h"
 #include "data/model/copy.h"
 
@@ -21,7 +22,8 @@ struct TtAggregator {
     GHashTable *functions; // Ids by TtPlace.
     GArray *places;        // And a place for each id; 0 for the time outside all functions.
     GHashTable *counts;
-    gboolean shows_uncounted;
+    TtPageSums *pages; // Not yet in `counts`.
+    gboolean shows_uncounted, skips_sites;
     TtCallTimes *times;
     TtProcessTable *process_table;
 };
@@ -52,6 +54,7 @@ TtAggregator *tt_aggregator_new(TtModuleRegistry *registry, gboolean shows_uncou
         .functions = g_hash_table_new(NULL, NULL),
         .places = g_array_new(FALSE, TRUE, sizeof(TtPlace)),
         .counts = tt_call_counts_new(),
+        .pages = tt_page_sums_new(registry),
         .shows_uncounted = shows_uncounted,
         .times = tt_call_times_new(),
         .process_table = tt_process_table_new(OWN_ROWS),
@@ -73,11 +76,14 @@ TtAggregator *tt_aggregator_copy(const TtAggregator *aggregator) {
         .functions = g_hash_table_new(NULL, NULL),
         .places = g_array_copy(aggregator->places),
         .counts = tt_call_counts_copy(aggregator->counts),
+        .pages = tt_page_sums_new(aggregator->registry),
         .shows_uncounted = aggregator->shows_uncounted,
+        .skips_sites = aggregator->skips_sites,
         .times = tt_call_times_copy(aggregator->times),
         .process_table = tt_process_table_copy(aggregator->process_table),
     };
     g_hash_table_foreach(aggregator->functions, copy_entry, copy->functions);
+    tt_page_sums_add_all(copy->pages, aggregator->pages);
     return copy;
 }
 
@@ -86,9 +92,14 @@ void tt_aggregator_free(TtAggregator *aggregator) {
     g_hash_table_unref(aggregator->functions);
     g_array_unref(aggregator->places);
     g_hash_table_unref(aggregator->counts);
+    tt_page_sums_free(aggregator->pages);
     tt_call_times_free(aggregator->times);
     tt_process_table_free(aggregator->process_table);
     g_free(aggregator);
+}
+
+void tt_aggregator_skip_sites(TtAggregator *aggregator) {
+    aggregator->skips_sites = TRUE;
 }
 
 static TtId function_at(TtAggregator *aggregator, TtPlace place) {
@@ -128,7 +139,7 @@ static gboolean scan(Adding *adding) {
             adding->of[arc->to].calls += (double)arc->calls;
         }
     }
-    gboolean any = adding->copy->counters->len > 0;
+    gboolean any = adding->copy->counters->len > 0 || adding->copy->pages->len > 0;
     for (TtId id = adding->copy->contexts->len; id-- > 1;) {
         const TtContextCopy *context = &adding->contexts[id];
         adding->of[id].used |= context->calls > 0 || context->tree > 0;
@@ -299,12 +310,15 @@ static void add_thread(Adding *adding) {
         if (id > 0 && adding->of[id].used)
             add_context(adding, id);
     }
-    for (guint i = 0; i < copy->arcs->len; i++)
+    for (guint i = 0; i < copy->arcs->len && !adding->aggregator->skips_sites; i++)
         add_arc(adding, &g_array_index(copy->arcs, TtArcCopy, i));
     add_durations(adding);
     add_uncounted(adding);
     tt_call_counts_add_thread(adding->aggregator->counts, adding->aggregator->registry, copy,
                               adding->row);
+    for (guint i = 0; i < copy->pages->len; i++)
+        tt_page_sums_add(adding->aggregator->pages, adding->row,
+                         &g_array_index(copy->pages, TtPageCopy, i));
 }
 
 static TtId add_process(TtAggregator *aggregator, const TtImage *image, gboolean ended) {
@@ -346,6 +360,10 @@ void tt_aggregator_add_image(TtAggregator *aggregator, const TtImage *image,
 TtBuilder *tt_aggregator_finish(TtAggregator *aggregator, double shortest) {
     TtBuilder *builder = g_steal_pointer(&aggregator->builder);
     TtSession *draft = tt_builder_session(builder);
+    g_autoptr(GArray) paged = g_array_new(FALSE, FALSE, sizeof(TtCallCount));
+    tt_page_sums_drain(aggregator->pages, paged);
+    for (guint i = 0; i < paged->len; i++)
+        tt_call_counts_add(aggregator->counts, &g_array_index(paged, TtCallCount, i));
     tt_builder_derive_from_nodes(builder);
     tt_call_times_write(aggregator->times, builder);
     tt_process_table_build(aggregator->process_table, builder);

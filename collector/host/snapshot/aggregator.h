@@ -27,3 +27,6 @@ GHashTable *tt_aggregator_counts(const TtAggregator *aggregator);
 
 // The place of one of the builder's functions; 0 if it has none.
 TtPlace tt_aggregator_place(const TtAggregator *aggregator, TtId function);
+
+// For when the times are sure to come from samples, so that the timers' call sites are of no use.
+void tt_aggregator_skip_sites(TtAggregator *aggregator);

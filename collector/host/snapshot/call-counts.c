@@ -27,7 +27,7 @@ GHashTable *tt_call_counts_new_index(void) {
     return g_hash_table_new(hash_count, same_count);
 }
 
-static void add(GHashTable *counts, const TtCallCount *more) {
+void tt_call_counts_add(GHashTable *counts, const TtCallCount *more) {
     TtCallCount *count = g_hash_table_lookup(counts, more);
     if (count)
         count->calls = tt_figure_add(count->calls, more->calls);
@@ -36,7 +36,7 @@ static void add(GHashTable *counts, const TtCallCount *more) {
 }
 
 static void copy_count(gpointer count, gpointer unused, gpointer into) {
-    add(into, count);
+    tt_call_counts_add(into, count);
 }
 
 GHashTable *tt_call_counts_copy(GHashTable *counts) {
@@ -76,6 +76,14 @@ TtCallCount tt_call_count_of_counter(const TtModuleRegistry *registry,
     return count;
 }
 
+TtCallCount tt_call_count_of_plain_site(const TtModuleRegistry *registry, gint64 plan,
+                                        guint32 site) {
+    TtCounterCopy counter = {0};
+    if (!tt_module_registry_plain_site(registry, plan, site, &counter.function, &counter.site))
+        return (TtCallCount){.thread = TT_NO_ID};
+    return tt_call_count_of_counter(registry, &counter);
+}
+
 // A patched caller may have had no frame.
 TtCallCount tt_call_count_of_arc(const TtModuleRegistry *registry, TtPlace from, TtPlace to,
                                  const TtArcCopy *arc) {
@@ -90,7 +98,7 @@ TtCallCount tt_call_count_of_arc(const TtModuleRegistry *registry, TtPlace from,
 static void add_calls(GHashTable *counts, TtCallCount count, TtId row, gint64 calls) {
     count.thread = row;
     count.calls = calls;
-    add(counts, &count);
+    tt_call_counts_add(counts, &count);
 }
 
 void tt_call_counts_add_thread(GHashTable *counts, const TtModuleRegistry *registry,

@@ -26,6 +26,12 @@ TtCallCount tt_call_count_of_counter(const TtModuleRegistry *registry,
 TtCallCount tt_call_count_of_arc(const TtModuleRegistry *registry, TtPlace from, TtPlace to,
                                  const TtArcCopy *arc);
 
+// Likewise for one of the plain sites of the plan in a segment; without a callee if there is none.
+TtCallCount tt_call_count_of_plain_site(const TtModuleRegistry *registry, gint64 plan,
+                                        guint32 site);
+
+void tt_call_counts_add(GHashTable *counts, const TtCallCount *more);
+
 // Adds the counters of a thread, and the calls that its hooks saw, under that row.
 void tt_call_counts_add_thread(GHashTable *counts, const TtModuleRegistry *registry,
                                const TtThreadCopy *thread, TtId row);

@@ -1,6 +1,7 @@
 #include "collector/host/snapshot/count-history.h"
 
 #include "collector/host/snapshot/history.h"
+#include "collector/host/snapshot/page-sums.h"
 #include "collector/library/cycles.h"
 #include "data/model/count-log.h"
 
@@ -17,9 +18,16 @@ typedef struct {
     gboolean is_arc;
 } Source;
 
+// The same for each slot of a page.
 typedef struct {
-    const void *newest_counter, *newest_arc; // At the image's addresses.
-    GArray *sources;
+    const void *address; // In the image.
+    guint32 seen[TT_PAGE_SLOTS];
+    TtId ids[TT_PAGE_SLOTS];
+} Page;
+
+typedef struct {
+    const void *newest_counter, *newest_arc, *newest_page; // At the image's addresses.
+    GArray *sources, *pages;
 } Thread;
 
 typedef struct {
@@ -35,13 +43,15 @@ struct TtCountHistory {
     guint compacted;
     TtCountLog *log;
     TtReadingPace pace;
-    gint64 rows; // Of the reading under way.
-    gsize room;  // For more sources, which bounds lists that the program bent into loops.
+    TtPageSums *unread;  // The pages that came and went since the last reading.
+    gint64 rows, firsts; // Of the reading under way; those of them that began a Source.
+    gsize room;          // For more sources, which bounds lists that the program wrote over.
 };
 
 static void free_thread(gpointer data) {
     g_autofree Thread *thread = data;
     g_array_unref(thread->sources);
+    g_array_unref(thread->pages);
 }
 
 static void free_image(gpointer data) {
@@ -55,6 +65,7 @@ TtCountHistory *tt_count_history_new(const TtSegment *segment, const TtModuleReg
                               g_hash_table_new_full(NULL, NULL, NULL, free_image),
                               g_array_new(FALSE, FALSE, sizeof(TtCallCount)),
                               .log = tt_count_log_new(TT_COUNT_LOG_ROWS),
+                              .unread = tt_page_sums_new(registry),
                               .room = segment->size / sizeof(TtCallCounter)};
     return g_memdup2(&history, sizeof history);
 }
@@ -63,6 +74,7 @@ void tt_count_history_free(TtCountHistory *history) {
     g_hash_table_unref(history->images);
     g_array_unref(history->counts);
     tt_count_log_free(history->log);
+    tt_page_sums_free(history->unread);
     g_free(history);
 }
 
@@ -79,28 +91,34 @@ static void add_source(TtCountHistory *history, const TtImage *image, Thread *th
     history->room--;
 }
 
-// Lists grow only at their heads. `mark` finds a loop, by moving on at each power of two.
+// Lists grow only at their heads.
 static void find_sources(TtCountHistory *history, const TtImage *image,
-                         const TtSharedThread *shared, Thread *thread, gboolean arcs) {
-    const void **newest = arcs ? &thread->newest_arc : &thread->newest_counter, *mark = NULL;
-    const void *known = *newest,
-               *at = arcs ? (const void *)__atomic_load_n(&shared->arcs, __ATOMIC_ACQUIRE)
-                          : __atomic_load_n(&shared->counters, __ATOMIC_ACQUIRE);
-    *newest = at;
-    for (guint steps = 1; at != known && at != mark && history->room > 0; steps++) {
-        const void *record =
-            arcs ? tt_segment_lines_at(history->segment, image->base, at, sizeof(TtArc))
-                 : tt_segment_at(history->segment, image->base, at, sizeof(TtCallCounter));
-        if (!record)
-            return;
-        const TtArc *arc = record;
-        const TtCallCounter *counter = record;
-        if (arcs ? TT_FETCH(arc->older) &&
-                       !(TT_FETCH(arc->flags) & (TT_ARC_PATCHED | TT_ARC_EXCLUDED))
-                 : !(TT_FETCH(counter->flags) & TT_COUNTER_IGNORED))
-            add_source(history, image, thread, at, (Source){record, .is_arc = arcs});
-        mark = steps & (steps - 1) ? mark : at;
-        at = arcs ? (const void *)TT_FETCH(arc->older) : TT_FETCH(counter->older);
+                         const TtSharedThread *shared, Thread *thread) {
+    TtListWalk list = TT_LIST_WALK(history->segment, image, shared->counters);
+    list.end = thread->newest_counter;
+    thread->newest_counter = list.next;
+    for (const TtCallCounter *counter; history->room > 0 && (counter = tt_list_walk_next(&list));)
+        if (!(TT_FETCH(counter->flags) & TT_COUNTER_IGNORED))
+            add_source(history, image, thread, list.address, (Source){counter, .is_arc = FALSE});
+    list = TT_LIST_WALK(history->segment, image, shared->arcs);
+    list.end = thread->newest_arc;
+    thread->newest_arc = list.next;
+    for (const TtArc *arc; history->room > 0 && (arc = tt_list_walk_next(&list));)
+        if (list.next && !(TT_FETCH(arc->flags) & (TT_ARC_PATCHED | TT_ARC_EXCLUDED)))
+            add_source(history, image, thread, list.address, (Source){arc, .is_arc = TRUE});
+}
+
+static void find_pages(const TtCountHistory *history, const TtImage *image,
+                       const TtSharedThread *shared, Thread *thread) {
+    TtListWalk list = TT_LIST_WALK(history->segment, image, shared->pages);
+    list.end = thread->newest_page;
+    thread->newest_page = list.next;
+    while (thread->pages->len < tt_segment_most_pages(history->segment) &&
+           tt_list_walk_next(&list)) {
+        Page page = {.address = list.address};
+        for (guint i = 0; i < TT_PAGE_SLOTS; i++)
+            page.ids[i] = TT_NO_ID;
+        g_array_append_val(thread->pages, page);
     }
 }
 
@@ -154,6 +172,7 @@ static void read_thread(TtCountHistory *history, const TtImage *image, const TtS
         if (source->id == TT_NO_ID) {
             TtCallCount count = identify(history, image, source);
             source->id = g_array_append_val(history->counts, count)->len - 1;
+            history->firsts++;
         }
         tt_count_log_add(history->log, source->id, calls - source->seen);
         source->seen = calls;
@@ -161,7 +180,38 @@ static void read_thread(TtCountHistory *history, const TtImage *image, const TtS
     }
 }
 
-static void read_image(TtCountHistory *history, const TtImage *image, gboolean is_final) {
+static void read_page(TtCountHistory *history, const TtImage *image, Page *page,
+                      gboolean is_final) {
+    TtPageCopy copy;
+    if (!tt_image_read_page(history->segment, image, page->address, &copy))
+        return;
+    for (guint i = 0; i < TT_PAGE_SLOTS; i++) {
+        if (copy.calls[i] == page->seen[i] || (copy.calls[i] < page->seen[i] && !is_final))
+            continue;
+        if (page->ids[i] == TT_NO_ID) {
+            TtCallCount count =
+                tt_call_count_of_plain_site(history->registry, copy.plan, copy.first + i);
+            page->ids[i] = g_array_append_val(history->counts, count)->len - 1;
+        }
+        tt_count_log_add(history->log, page->ids[i], (gint64)copy.calls[i] - page->seen[i]);
+        page->seen[i] = copy.calls[i];
+        history->rows++;
+    }
+}
+
+static Thread *thread_of(Image *image, const TtSharedThread *shared) {
+    Thread *thread = g_hash_table_lookup(image->threads, shared);
+    if (!thread) {
+        thread = g_new0(Thread, 1);
+        thread->sources = g_array_new(FALSE, FALSE, sizeof(Source));
+        thread->pages = g_array_new(FALSE, FALSE, sizeof(Page));
+        g_hash_table_insert(image->threads, (gpointer)shared, thread);
+    }
+    return thread;
+}
+
+static void read_image(TtCountHistory *history, const TtImage *image, gboolean is_final,
+                       gboolean with_new_pages) {
     Image *own = g_hash_table_lookup(history->images, image);
     if (!own) {
         own = g_new0(Image, 1);
@@ -171,31 +221,40 @@ static void read_image(TtCountHistory *history, const TtImage *image, gboolean i
     if (own->is_complete)
         return;
     own->is_complete = __atomic_load_n(&image->ended, __ATOMIC_ACQUIRE) != 0;
+    is_final |= own->is_complete;
     guint seen = 0;
     for (const TtSharedThread *shared = NULL;
          (shared = tt_image_next_thread(history->segment, image, shared, &seen));) {
-        Thread *thread = g_hash_table_lookup(own->threads, shared);
-        if (!thread) {
-            thread = g_new0(Thread, 1);
-            thread->sources = g_array_new(FALSE, FALSE, sizeof(Source));
-            g_hash_table_insert(own->threads, (gpointer)shared, thread);
-        }
-        find_sources(history, image, shared, thread, FALSE);
-        find_sources(history, image, shared, thread, TRUE);
-        read_thread(history, image, shared, thread, is_final || own->is_complete);
+        Thread *thread = thread_of(own, shared);
+        find_sources(history, image, shared, thread);
+        read_thread(history, image, shared, thread, is_final);
+        if (with_new_pages)
+            find_pages(history, image, shared, thread);
+        for (guint i = 0; i < thread->pages->len; i++)
+            read_page(history, image, &g_array_index(thread->pages, Page, i), is_final);
+    }
+}
+
+static void log_unread(TtCountHistory *history) {
+    TtId id = history->counts->len;
+    for (tt_page_sums_drain(history->unread, history->counts); id < history->counts->len; id++) {
+        TtCallCount *count = &g_array_index(history->counts, TtCallCount, id);
+        tt_count_log_add(history->log, id, count->calls);
+        count->calls = 0;
+        history->rows++;
     }
 }
 
 void tt_count_history_read(TtCountHistory *history, const GPtrArray *images, gboolean is_final) {
     gint64 now = tt_segment_elapsed(history->segment);
     guint64 began = tt_read_system_clock(CLOCK_THREAD_CPUTIME_ID);
-    guint known = history->counts->len;
-    history->rows = 0;
+    history->rows = history->firsts = 0;
     for (guint i = 0; i < images->len; i++)
-        read_image(history, images->pdata[i], is_final);
+        read_image(history, images->pdata[i], is_final, TRUE);
+    log_unread(history);
     double work = (double)(tt_read_system_clock(CLOCK_THREAD_CPUTIME_ID) - began);
     // What it takes to identify a new counter will not come again.
-    gint64 again = history->rows - (history->counts->len - known);
+    gint64 again = history->rows - history->firsts;
     work *= (double)(again + 1) / (double)(history->rows + 1);
     tt_count_log_end_reading(history->log, now);
     if (!is_final)
@@ -203,31 +262,49 @@ void tt_count_history_read(TtCountHistory *history, const GPtrArray *images, gbo
                                 tt_count_log_step(history->log));
 }
 
-gboolean tt_count_history_is_complete(const TtCountHistory *history, const TtImage *image) {
-    const Image *own = g_hash_table_lookup(history->images, image);
-    return own && own->is_complete;
-}
-
-void tt_count_history_place(TtCountHistory *history, const TtImage *image,
-                            const GPtrArray *threads) {
-    const Image *own = g_hash_table_lookup(history->images, image);
-    for (guint i = 0; own && i < threads->len; i++) {
-        const TtThreadCopy *copy = threads->pdata[i];
-        const Thread *thread =
-            g_hash_table_lookup(own->threads, tt_segment_at(history->segment, image->base,
-                                                            copy->address, sizeof(TtSharedThread)));
-        for (guint k = 0; thread && k < thread->sources->len; k++) {
-            TtId id = g_array_index(thread->sources, Source, k).id;
-            if (id != TT_NO_ID)
-                g_array_index(history->counts, TtCallCount, id).thread = copy->row;
-        }
-    }
+void tt_count_history_read_ended(TtCountHistory *history, const TtImage *image) {
+    read_image(history, image, TRUE, FALSE);
 }
 
 static void list_ids(gpointer key, gpointer value, gpointer ids) {
     const Thread *thread = value;
     for (guint i = 0; i < thread->sources->len; i++)
-        g_ptr_array_add(ids, &g_array_index(thread->sources, Source, i).id);
+        if (g_array_index(thread->sources, Source, i).id != TT_NO_ID)
+            g_ptr_array_add(ids, &g_array_index(thread->sources, Source, i).id);
+    for (guint i = 0; i < thread->pages->len; i++) {
+        TtId *slots = g_array_index(thread->pages, Page, i).ids;
+        for (TtId *id = slots; id < slots + TT_PAGE_SLOTS; id++)
+            if (*id != TT_NO_ID)
+                g_ptr_array_add(ids, id);
+    }
+}
+
+static Thread *find_thread(const TtCountHistory *history, const TtImage *image,
+                           const TtThreadCopy *copy) {
+    const Image *own = g_hash_table_lookup(history->images, image);
+    const void *shared =
+        tt_segment_at(history->segment, image->base, copy->address, sizeof(TtSharedThread));
+    return own ? g_hash_table_lookup(own->threads, shared) : NULL;
+}
+
+void tt_count_history_place(TtCountHistory *history, const TtImage *image,
+                            const GPtrArray *threads) {
+    for (guint i = 0; i < threads->len; i++) {
+        const TtThreadCopy *copy = threads->pdata[i];
+        Thread *thread = find_thread(history, image, copy);
+        g_autoptr(GPtrArray) ids = g_ptr_array_new();
+        if (thread)
+            list_ids(NULL, thread, ids);
+        for (guint k = 0; k < ids->len; k++)
+            g_array_index(history->counts, TtCallCount, *(TtId *)ids->pdata[k]).thread = copy->row;
+    }
+}
+
+// The copy has the newest pages first.
+static void keep_unread(TtCountHistory *history, const TtImage *image, const TtThreadCopy *copy) {
+    const Thread *thread = find_thread(history, image, copy);
+    for (guint i = 0; thread && i + thread->pages->len < copy->pages->len; i++)
+        tt_page_sums_add(history->unread, copy->row, &g_array_index(copy->pages, TtPageCopy, i));
 }
 
 static void list_image_ids(gpointer key, gpointer image, gpointer ids) {
@@ -238,7 +315,10 @@ static void give_room(gpointer key, gpointer thread, gpointer history) {
     ((TtCountHistory *)history)->room += ((Thread *)thread)->sources->len;
 }
 
-void tt_count_history_forget(TtCountHistory *history, const TtImage *image) {
+void tt_count_history_forget(TtCountHistory *history, const TtImage *image,
+                             const GPtrArray *threads) {
+    for (guint i = 0; i < threads->len; i++)
+        keep_unread(history, image, threads->pdata[i]);
     const Image *own = g_hash_table_lookup(history->images, image);
     if (own)
         g_hash_table_foreach(own->threads, give_room, history);

@@ -19,15 +19,16 @@ gint64 tt_count_history_due(const TtCountHistory *history);
 // One that `is_final` also corrects what an earlier one misread while the program paused.
 void tt_count_history_read(TtCountHistory *history, const GPtrArray *images, gboolean is_final);
 
-// Whether the image was read since it ended.
-gboolean tt_count_history_is_complete(const TtCountHistory *history, const TtImage *image);
+// Adds the last calls of an image that has ended to the next reading.
+void tt_count_history_read_ended(TtCountHistory *history, const TtImage *image);
 
 // Learns the rows that the aggregator gave an image's threads.
 void tt_count_history_place(TtCountHistory *history, const TtImage *image,
                             const GPtrArray *threads);
 
-// For an image that was read and placed since it ended, before its memory is given back.
-void tt_count_history_forget(TtCountHistory *history, const TtImage *image);
+// Follows those two, before the image's memory is given back.
+void tt_count_history_forget(TtCountHistory *history, const TtImage *image,
+                             const GPtrArray *threads);
 
 // Sets a counter's fields from `count`. Returns FALSE to leave it out.
 typedef gboolean (*TtCountMap)(const TtCallCount *count, TtCounter *counter, gpointer data);

@@ -5,6 +5,7 @@ host_sources += files(
   'call-times.c',
   'count-history.c',
   'history.c',
+  'page-sums.c',
   'path-overflow.c',
   'sampled-profile.c',
   'snapshot-reader.c',

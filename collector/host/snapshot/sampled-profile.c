@@ -6,8 +6,7 @@
 #include <string.h>
 
 // Where most calls were left untimed, those that were timed ran cold. Their durations are kept only
-// if the slower ones took this many times as long as a timer, so that it makes no difference.
-enum { UNDISTURBED = 20 };
+// if the slower ones took so long that this makes no difference.
 static const double SLOWER_CALLS = 0.99;
 
 #define SEVERAL_NODES (TT_NO_ID - 1)
@@ -125,7 +124,8 @@ static void add_durations(Joining *joining) {
         double slower = (double)tt_session_percentile(timers, row.function, SLOWER_CALLS);
         row.function = timed_function(joining, row.function);
         gint64 calls = tt_session_function(draft, row.function)->calls;
-        if ((row.timed < calls / 2 && slower < UNDISTURBED * timers->info.call_overhead) ||
+        if ((row.timed < calls / 2 &&
+             slower < TT_UNDISTURBED_TIMERS * timers->info.call_overhead) ||
             !g_hash_table_add(seen, GUINT_TO_POINTER(row.function)))
             continue;
         row.first_bucket = draft->buckets->len;

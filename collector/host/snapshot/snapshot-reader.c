@@ -158,8 +158,10 @@ static void read_timers(TtSnapshotReader *reader) {
 gint64 tt_snapshot_reader_take_readings(TtSnapshotReader *reader, gboolean has_sampler) {
     if (reader->segment->time_every_call)
         g_clear_pointer(&reader->count_history, tt_count_history_free);
-    else if (has_sampler && TT_FETCH(reader->segment->header->has_untimed_calls))
+    if (has_sampler && TT_FETCH(reader->segment->header->has_untimed_calls)) {
         g_clear_pointer(&reader->timer_history, tt_timer_history_free);
+        tt_aggregator_skip_sites(reader->cleared);
+    }
     gint64 now = tt_segment_elapsed(reader->segment), due = G_MAXINT64;
     // At the moments of the counters' readings, to which a range snaps.
     if (reader->heap &&
@@ -178,14 +180,25 @@ gint64 tt_snapshot_reader_take_readings(TtSnapshotReader *reader, gboolean has_s
     return MAX(due - tt_segment_elapsed(reader->segment), 0);
 }
 
-// Returns how many of the header's `paths` are the image's.
-static guint32 add_image(TtSnapshotReader *reader, TtAggregator *aggregator, TtImage *image,
-                         gint64 now) {
+// Returns the image's threads.
+static GPtrArray *add_image(TtSnapshotReader *reader, TtAggregator *aggregator, TtImage *image,
+                            gint64 now) {
     gint64 end = end_of(reader, image, now);
-    g_autoptr(GPtrArray) threads = copy_threads(reader, image, end);
+    GPtrArray *threads = copy_threads(reader, image, end);
     double elapsed = (double)(end - reader->segment->began) / TT_TIME_PER_NS;
-    guint32 paths = 0;
     reader->damaged |= image->damaged;
+    if (elapsed >= 0)
+        tt_aggregator_add_image(aggregator, image, threads, elapsed, seen_ending(image) != 0);
+    if (reader->count_history)
+        tt_count_history_place(reader->count_history, image, threads);
+    if (reader->timer_history)
+        tt_timer_history_place(reader->timer_history, image, threads);
+    return threads;
+}
+
+// How many of the header's `paths` are theirs.
+static guint32 count_paths(const GPtrArray *threads) {
+    guint32 paths = 0;
     for (guint i = 0; i < threads->len; i++) {
         TtThreadCopy *thread = threads->pdata[i];
         for (guint j = 0; j < thread->arcs->len; j++) {
@@ -194,47 +207,45 @@ static guint32 add_image(TtSnapshotReader *reader, TtAggregator *aggregator, TtI
                 !tt_thread_copy_context(thread, arc->to)->flat && !(arc->flags & TT_ARC_EXCLUDED);
         }
     }
-    if (elapsed >= 0)
-        tt_aggregator_add_image(aggregator, image, threads, elapsed, seen_ending(image) != 0);
-    if (reader->count_history)
-        tt_count_history_place(reader->count_history, image, threads);
-    if (reader->timer_history)
-        tt_timer_history_place(reader->timer_history, image, threads);
     return paths;
 }
 
-void tt_snapshot_reader_clear_away(TtSnapshotReader *reader, gint64 sampled) {
+static void clear_image(TtSnapshotReader *reader, TtImage *image, gint64 now) {
     TtHeader *header = reader->segment->header;
+    if (reader->count_history)
+        tt_count_history_read_ended(reader->count_history, image);
+    g_autoptr(GPtrArray) threads = add_image(reader, reader->cleared, image, now);
+    if (reader->heap)
+        tt_heap_reader_clear_away(reader->heap, image, end_of(reader, image, now));
+    if (reader->count_history)
+        tt_count_history_forget(reader->count_history, image, threads);
+    if (reader->timer_history)
+        tt_timer_history_forget(reader->timer_history, image);
+    guint32 in_use = TT_FETCH(header->paths), paths = count_paths(threads);
+    __atomic_sub_fetch(&header->paths, MIN(paths, in_use), __ATOMIC_RELAXED);
+    tt_origins_remove_image(reader->origins, image);
+    tt_segment_release(reader->segment, image->serial);
+}
+
+// Once the timers have gaps, a child has little use for its parent's paths.
+gboolean tt_snapshot_reader_clear_away(TtSnapshotReader *reader, gint64 sampled) {
+    const TtHeader *header = reader->segment->header;
     gint64 now = tt_segment_now(reader->segment);
     tt_snapshot_reader_note_pause(reader);
     gboolean crowded =
         header->chunks_in_use > (reader->segment->chunk_count - reader->segment->first_chunk) / 4 ||
         header->paths > reader->segment->max_paths / 2;
-    g_autoptr(GHashTable) serials = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < reader->images->len;) {
+    gint64 grace = crowded || TT_FETCH(header->has_untimed_calls) ? GRACE / 20 : GRACE;
+    for (guint i = 0; i < reader->images->len; i++) {
         TtImage *image = reader->images->pdata[i];
-        if (!seen_ending(image) || now - seen_ending(image) < (crowded ? GRACE / 20 : GRACE) ||
-            (!crowded && seen_ending(image) > sampled)) {
-            i++;
-            continue;
+        gint64 ended = seen_ending(image);
+        if (ended && now - ended >= grace && (crowded || ended <= sampled)) {
+            clear_image(reader, image, now);
+            g_ptr_array_remove_index(reader->images, i);
+            return TRUE;
         }
-        if (reader->count_history && !tt_count_history_is_complete(reader->count_history, image))
-            tt_count_history_read(reader->count_history, reader->images, TRUE);
-        guint32 paths = add_image(reader, reader->cleared, image, now);
-        if (reader->heap)
-            tt_heap_reader_clear_away(reader->heap, image, end_of(reader, image, now));
-        if (reader->count_history)
-            tt_count_history_forget(reader->count_history, image);
-        if (reader->timer_history)
-            tt_timer_history_forget(reader->timer_history, image);
-        guint32 in_use = TT_FETCH(header->paths);
-        __atomic_sub_fetch(&header->paths, MIN(paths, in_use), __ATOMIC_RELAXED);
-        g_hash_table_add(serials, GUINT_TO_POINTER(image->serial));
-        tt_origins_remove_image(reader->origins, image);
-        g_ptr_array_remove_index(reader->images, i);
     }
-    if (g_hash_table_size(serials) > 0)
-        tt_segment_release(reader->segment, serials);
+    return FALSE;
 }
 
 void tt_snapshot_reader_note_usage(TtSnapshotReader *reader) {
@@ -325,14 +336,17 @@ static void add_heap(TtSnapshotReader *reader, TtBuilder *builder) {
         reader->damaged |= ((const TtImage *)reader->images->pdata[i])->damaged;
 }
 
-TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader, TtSampler *sampler, int status) {
+TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader, TtSampler *sampler, int status,
+                                   gboolean is_last) {
     tt_snapshot_reader_note_usage(reader);
     tt_snapshot_reader_note_pause(reader);
     if (reader->count_history)
         tt_count_history_read(reader->count_history, reader->images, TRUE);
-    g_autoptr(TtAggregator) aggregator = tt_aggregator_copy(reader->cleared);
+    g_autoptr(TtAggregator) aggregator =
+        is_last ? g_steal_pointer(&reader->cleared) : tt_aggregator_copy(reader->cleared);
     for (guint i = 0; i < reader->images->len; i++)
-        add_image(reader, aggregator, reader->images->pdata[i], tt_segment_now(reader->segment));
+        g_ptr_array_unref(add_image(reader, aggregator, reader->images->pdata[i],
+                                    tt_segment_now(reader->segment)));
     if (reader->timer_history)
         tt_timer_history_end_reading(reader->timer_history, tt_segment_elapsed(reader->segment), 0);
     gboolean patched = tt_module_registry_has_patched_functions(reader->registry);

@@ -29,9 +29,9 @@ void tt_snapshot_reader_clear(TtSnapshotReader *reader);
 // Takes an image that has just begun.
 void tt_snapshot_reader_add_image(TtSnapshotReader *reader, TtImage *image);
 
-// Sums the images that ended a while ago, and gives their shared memory back. The sampler still
-// needs those that ended after `sampled`, which is in the layout's units.
-void tt_snapshot_reader_clear_away(TtSnapshotReader *reader, gint64 sampled);
+// Sums an image that ended a while ago, and gives its shared memory back. False if there is none.
+// The sampler still needs those that ended after `sampled`, which is in the layout's units.
+gboolean tt_snapshot_reader_clear_away(TtSnapshotReader *reader, gint64 sampled);
 
 // Takes the readings for the timeline that are due, and returns the nanoseconds until the next.
 gint64 tt_snapshot_reader_take_readings(TtSnapshotReader *reader, gboolean has_sampler);
@@ -46,4 +46,6 @@ void tt_snapshot_reader_reset(TtSnapshotReader *reader);
 
 // Everything up to now, for the caller to complete and finish. The times are the sampler's, where
 // there is one and the timers' are no better. `status` is as for tt_sampler_build().
-TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader, TtSampler *sampler, int status);
+// After one that `is_last`, the reader can only be cleared.
+TtBuilder *tt_snapshot_reader_read(TtSnapshotReader *reader, TtSampler *sampler, int status,
+                                   gboolean is_last);

@@ -223,16 +223,11 @@ static void copy_arcs(Reader *reader, const GPtrArray *addresses) {
 
 static void copy_counters(Reader *reader, const TtSharedThread *thread) {
     const TtSharedProcess *process = tt_image_process(reader->segment, reader->image);
-    const void *address = __atomic_load_n(&thread->counters, __ATOMIC_ACQUIRE), *mark = NULL;
-    TtCallCounter counter;
-    // They are too many to remember, so `mark` finds a loop, by moving on at each power of two.
-    for (guint steps = 1; address; address = counter.older, steps++) {
-        if (address == mark || (guintptr)address % _Alignof(TtCallCounter) ||
-            !FETCH(reader, address, counter)) {
-            note_damage(reader);
-            break;
-        }
-        mark = steps & (steps - 1) ? mark : address;
+    TtListWalk list = TT_LIST_WALK(reader->segment, reader->image, thread->counters);
+    while (tt_list_walk_next(&list)) {
+        const void *address = list.address;
+        TtCallCounter counter;
+        FETCH(reader, address, counter);
         gint64 calls =
             TT_FETCH(process->counters_paused)
                 ? 0
@@ -245,6 +240,22 @@ static void copy_counters(Reader *reader, const TtSharedThread *thread) {
         if (copy.calls > 0 && !(copy.flags & TT_COUNTER_IGNORED))
             g_array_append_val(reader->copy->counters, copy);
     }
+    reader->image->damaged |= list.is_broken;
+}
+
+static void copy_pages(Reader *reader, const TtSharedThread *thread) {
+    TtListWalk list = TT_LIST_WALK(reader->segment, reader->image, thread->pages);
+    for (TtPageCopy page; tt_list_walk_next(&list);) {
+        if (reader->copy->pages->len >= tt_segment_most_pages(reader->segment) ||
+            !tt_image_read_page(reader->segment, reader->image, list.address, &page)) {
+            note_damage(reader);
+            break;
+        }
+        if (reader->reset)
+            tt_image_reset_page(reader->image, list.address, &page);
+        g_array_append_val(reader->copy->pages, page);
+    }
+    reader->image->damaged |= list.is_broken;
 }
 
 static TtCallCopy copy_call(const Reader *reader, TtLongCall call) {
@@ -370,6 +381,7 @@ static TtThreadCopy *copy_thread(Reader *reader, const void *address) {
         .contexts = NEW_ARRAY(TtContextCopy),
         .arcs = NEW_ARRAY(TtArcCopy),
         .counters = NEW_ARRAY(TtCounterCopy),
+        .pages = NEW_ARRAY(TtPageCopy),
         .times = NEW_ARRAY(TtTimesCopy),
         .buckets = NEW_ARRAY(TtBucket),
         .slowest = NEW_ARRAY(TtCallCopy),
@@ -382,6 +394,7 @@ static TtThreadCopy *copy_thread(Reader *reader, const void *address) {
     copy_contexts(reader, live);
     copy_arcs(reader, arcs);
     copy_counters(reader, live);
+    copy_pages(reader, live);
     copy_times(reader, times);
     if (thread.epoch != reader->segment->epoch)
         return copy;
@@ -394,7 +407,7 @@ static TtThreadCopy *copy_thread(Reader *reader, const void *address) {
 
 static void free_copy(gpointer data) {
     TtThreadCopy *copy = data;
-    GArray *arrays[] = {copy->contexts, copy->arcs,    copy->counters,
+    GArray *arrays[] = {copy->contexts, copy->arcs,    copy->counters, copy->pages,
                         copy->times,    copy->buckets, copy->slowest};
     for (gsize i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);

@@ -63,7 +63,7 @@ typedef struct {
     gint64 user, system; // TT_UNKNOWN if it died unseen.
     gint64 repairs, lost;
     GArray *contexts; // TtContextCopy; a parent comes before its children.
-    GArray *arcs, *counters, *times, *buckets, *slowest;
+    GArray *arcs, *counters, *pages, *times, *buckets, *slowest;
     TtId row; // Filled in by the aggregator; TT_NO_ID if it is left out.
 } TtThreadCopy;
 

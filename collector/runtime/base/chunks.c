@@ -71,6 +71,9 @@ void *tt_arena_take(TtArena *arena, size_t size) {
         char *chunk = tt_chunk_take();
         if (!chunk)
             return NULL;
+        // Most threads never fill their first chunk.
+        if (arena->low)
+            tt_prefault(chunk, TT_CHUNK_SIZE, true);
         // A signal handler may jump out between any two of these, and must leave no false room.
         arena->high = NULL;
         TT_ORDER();

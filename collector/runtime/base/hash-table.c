@@ -47,6 +47,7 @@ static bool grow(TtHashTable **table) {
     TtHashTable *larger = tt_map_working(bytes_for(slots));
     if (!larger)
         return false;
+    tt_prefault(larger, bytes_for(slots), true);
     larger->mask = slots - 1;
     for (size_t i = 0; i < old_slots; i++)
         if (old->slots[i].key.a)

@@ -5,7 +5,7 @@
 
 // The first word of a key is one of these, for an arc the context that it comes from, and for a
 // counter its function with TT_KEY_COUNTER.
-enum { TT_KEY_CONTEXT = 1, TT_KEY_TIMES, TT_KEY_ANSWER };
+enum { TT_KEY_CONTEXT = 1, TT_KEY_TIMES, TT_KEY_ANSWER, TT_KEY_PAGE };
 
 #define TT_KEY_COUNTER (1ULL << 47)
 

@@ -69,6 +69,13 @@ void tt_note_pid(void) {
     noted_pid = TT_SYSCALL(SYS_getpid);
 }
 
+void tt_prefault(const void *start, size_t size, bool to_write) {
+    size_t before = (uintptr_t)start % TT_PAGE_SIZE;
+    if (size > TT_PAGE_SIZE)
+        TT_SYSCALL(SYS_madvise, (uintptr_t)start - before, before + size,
+                   to_write ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
+}
+
 enum { RESERVE_SIZE = 256 << 20, RESERVE_SHARE_OF_LIMIT = 32 };
 
 static struct {

@@ -59,6 +59,10 @@ void tt_note_pid(void);
 
 bool tt_same_bytes(const void *one, const void *other, size_t size);
 
+// Has the kernel supply at once the pages that are about to be read or written, which takes less
+// than half the time of a fault for each. An old kernel does nothing.
+void tt_prefault(const void *start, size_t size, bool to_write);
+
 // Sets memory aside for tt_map() to hand out once mmap is forbidden.
 void tt_reserve_memory(void);
 

@@ -90,7 +90,7 @@ bool tt_blocks_use_spare(uint32_t slot) {
     return point_at(block);
 }
 
-// Only the slots that have a counter were ever touched, and reading others would take memory.
+// Only the slots that have a counter move. Pages of slots stay where they are, and new ones begin.
 static bool grow(TtRuntimeThread *thread) {
     TtSharedThread *shared = thread->shared;
     uint32_t chunks = chunks_wanted();

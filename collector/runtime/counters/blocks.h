@@ -23,6 +23,14 @@ extern bool tt_blocks_in_use;
 // A block with all slots that nobody reads, for threads that have none of their own; or NULL.
 void *tt_blocks_spare(void);
 
+// A slot, plus one, in the block that the calling thread points at; or NULL if that is not its own.
+TT_INLINE uint64_t *tt_blocks_own_slot(const TtRuntimeThread *thread, uint32_t slot) {
+    return slot && tt_blocks_in_use && thread->shared->block == tt_local.gs_base &&
+                   slot <= thread->shared->block_slots
+               ? &thread->shared->block[slot - 1]
+               : NULL;
+}
+
 // Sets the calling thread's GS base.
 bool tt_blocks_set_base(void *base);
 

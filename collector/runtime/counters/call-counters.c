@@ -41,6 +41,7 @@ static bool rebuild(TtRuntimeThread *thread) {
         TtCounterTable *larger = tt_map_working(bytes_for(wanted));
         if (!larger)
             return false;
+        tt_prefault(larger, bytes_for(wanted), true);
         larger->mask = wanted - 1;
         TT_PUBLISH(thread->counters, larger);
     }
@@ -54,16 +55,6 @@ static bool rebuild(TtRuntimeThread *thread) {
     return true;
 }
 
-// One that tt_counters_count_first() made is in no table.
-static TtCallCounter *find_by_slot(const TtSharedThread *shared, uint32_t slot) {
-    if (!slot || slot > shared->block_slots || !(shared->block[slot - 1] >> TT_COUNTER_SHIFT))
-        return NULL;
-    TtCallCounter *counter = shared->counters;
-    while (counter && counter->slot != slot)
-        counter = counter->older;
-    return counter;
-}
-
 // A counter outlives a module's stay in memory; its key, which is made of addresses, does not.
 // `stub` tells apart the copies of one jump, each of which has its own cache.
 static TtCallCounter *find_or_add(TtRuntimeThread *thread, const TtCallCounter *model,
@@ -71,8 +62,6 @@ static TtCallCounter *find_or_add(TtRuntimeThread *thread, const TtCallCounter *
     TtKey key = {model->function | TT_KEY_COUNTER, model->site ^ model->caller << 16,
                  model->caller ^ (uint64_t)stub << 32 ^ model->flags % TT_COUNTER_OUTSIDE};
     TtCallCounter *counter = (TtCallCounter *)tt_hash_table_get(thread->records, key);
-    if (!counter && tt_runtime.skips_timers && !(model->flags & TT_COUNTER_LOOKED_UP))
-        counter = find_by_slot(thread->shared, model->slot);
     if (counter || !(counter = tt_arena_take(&thread->arena, sizeof *counter)))
         return counter;
     *counter = (TtCallCounter){.slot = model->slot,
@@ -110,7 +99,7 @@ static __attribute__((noinline)) TtCallCounter *add(TtRuntimeThread *thread,
                                                     const TtCountedCall *call) {
     int64_t start = tt_clock_wall();
     TtCallCounter model = {
-        .slot = thread->outer ? 0 : call->slot,
+        .slot = thread->outer || call->is_paged ? 0 : call->slot,
         .flags = (uint16_t)call->flags,
         .function = tt_modules_place(call->function),
         .site = tt_modules_place(call->site),
@@ -148,17 +137,11 @@ static TtCallCounter *for_caller(TtRuntimeThread *thread, TtCallCounter *counter
     return find_or_add(thread, &model, 0);
 }
 
-static uint64_t *slot_of(const TtRuntimeThread *thread, uint32_t slot) {
-    return slot && tt_blocks_in_use && thread->shared->block == tt_local.gs_base &&
-                   slot <= thread->shared->block_slots
-               ? &thread->shared->block[slot - 1]
-               : NULL;
-}
-
 // The words that sent the call here would overflow if they were left as they are.
 static void clear_countdowns(const TtRuntimeThread *outermost, const TtCountedCall *call) {
     TtCallCounter *counter = find(outermost->counters, call->key);
-    uint64_t *slot = slot_of(outermost, counter ? counter->slot : call->slot);
+    uint64_t *slot =
+        tt_blocks_own_slot(outermost, counter && counter->slot ? counter->slot : call->slot);
     if (slot)
         tt_counter_update(slot, 0, 0);
     if (counter)
@@ -193,27 +176,11 @@ TtCallCounter *tt_counters_count(TtRuntimeThread *thread, const TtCountedCall *c
     return counter;
 }
 
-bool tt_counters_count_first(TtRuntimeThread *thread, const TtCountedCall *call) {
-    uint64_t *slot = thread->outer ? NULL : slot_of(thread, call->slot);
-    if (!slot || TT_READ(*slot) >> TT_COUNTER_SHIFT || find(thread->counters, call->key))
-        return false;
-    TtCallCounter *counter = tt_arena_take(&thread->arena, sizeof *counter);
-    if (!counter)
-        return false;
-    counter->slot = call->slot;
-    counter->older = thread->shared->counters;
-    counter->function = tt_modules_place(call->function);
-    counter->site = tt_modules_place(call->site);
-    tt_counter_update(slot, 1, TT_LARGEST_GRANT);
-    TT_PUBLISH(thread->shared->counters, counter);
-    return true;
-}
-
 // A caller keeps its place in a cache for good, so only one that has proved busy gets one.
 static void enter_in_cache(TtRuntimeThread *thread, const TtCountedCall *call,
                            TtCallCounter *counter, uint32_t calls) {
     if (call->way && !thread->outer && (counter->slot || calls >= BUSY_GRANT) &&
-        slot_of(thread, call->way + 1 + (call->first_way != 0)))
+        tt_blocks_own_slot(thread, call->way + 1 + (call->first_way != 0)))
         tt_counter_enter_in_cache(thread->shared->block, call, counter);
 }
 
@@ -223,7 +190,7 @@ void tt_counters_grant(TtRuntimeThread *thread, const TtCountedCall *call, TtCal
         counter->granted = calls;
     } else if (calls) {
         enter_in_cache(thread, call, counter, calls);
-        uint64_t *slot = slot_of(thread, counter->slot);
+        uint64_t *slot = tt_blocks_own_slot(thread, counter->slot);
         tt_counter_update(slot ? slot : &counter->own, 0, calls);
     }
 }
@@ -244,8 +211,14 @@ static void note_pause(TtCallCounter *counter, int64_t calls, void *paused) {
 }
 
 void tt_counters_set_paused(bool paused) {
-    if (__sync_bool_compare_and_swap(&tt_runtime.process->counters_paused, !paused, paused))
-        tt_counters_visit(note_pause, &paused);
+    if (!__sync_bool_compare_and_swap(&tt_runtime.process->counters_paused, !paused, paused))
+        return;
+    tt_counters_visit(note_pause, &paused);
+    for (const TtRuntimeThread *thread = TT_READ(tt_runtime.threads); thread;
+         thread = thread->older)
+        for (const TtSlotPage *page = __atomic_load_n(&thread->shared->pages, __ATOMIC_ACQUIRE);
+             page; page = page->older)
+            tt_page_slots_set_paused(page->slots, page->count, paused);
 }
 
 void tt_counters_forget_module(uint32_t module) {
@@ -257,7 +230,6 @@ void tt_counters_forget_module(uint32_t module) {
                 tt_place_module(counter->site) != module)
                 continue;
             TT_PUBLISH(counter->key, 0);
-            if (counter->flags & TT_COUNTER_CACHED)
-                thread->shared->block[counter->slot - 2] = 0;
+            tt_counter_leave_cache(thread->shared->block, counter);
         }
 }

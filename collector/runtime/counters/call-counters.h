@@ -31,6 +31,7 @@ typedef struct {
     uintptr_t way_key;    // and what that has to hold.
     uint32_t first_way;   // For a jump, the same of the way that all its targets try first; or 0.
     uintptr_t first_key;
+    bool is_paged; // Its slot is no counter's; see slot-pages.h.
 } TtCountedCall;
 
 // Gives the counter its place in the call's cache, if that is free. It keeps the place for good,
@@ -49,16 +50,18 @@ TT_INLINE void tt_counter_enter_in_cache(uint64_t *block, const TtCountedCall *c
     TT_PUBLISH(block[way - 1], is_first ? call->first_key : call->way_key);
 }
 
+// The key is no address at all, so that not even a jump through a null pointer finds it.
+TT_INLINE void tt_counter_leave_cache(uint64_t *block, const TtCallCounter *counter) {
+    if (counter->flags & TT_COUNTER_CACHED)
+        block[counter->slot - 2] = 1ULL << 63;
+}
+
 // Comes first, before the thread is acquired. A signal handler that interrupted the runtime has
 // counters of its own, which no stub finds. This counts the call if one of those has a grant.
 bool tt_counters_count_granted(const TtCountedCall *call);
 
 // Counts the call. NULL when there is no memory for its counter.
 TtCallCounter *tt_counters_count(TtRuntimeThread *thread, const TtCountedCall *call);
-
-// A cheaper way for the first call through a stub, where it and the next ones are to be untimed.
-// False if the call is not counted yet.
-bool tt_counters_count_first(TtRuntimeThread *thread, const TtCountedCall *call);
 
 // Lets the next `calls` calls, at most TT_LARGEST_GRANT, be counted without a timer.
 void tt_counters_grant(TtRuntimeThread *thread, const TtCountedCall *call, TtCallCounter *counter,
@@ -75,7 +78,7 @@ void tt_counters_set_paused(bool paused);
 // Makes every thread look up anew the calls into and out of a module that was unloaded.
 void tt_counters_forget_module(uint32_t module);
 
-// Calls `visit` for each counter of the process, with its calls.
+// Calls `visit` for each counter of the process, with its calls. Pages of slots have none.
 void tt_counters_visit(void (*visit)(TtCallCounter *counter, int64_t calls, void *data),
                        void *data);
 

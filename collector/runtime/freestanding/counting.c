@@ -149,8 +149,7 @@ void tt_counting_forget_module(uint32_t module) {
                 tt_place_module(counter->site) != module)
                 continue;
             TT_PUBLISH(counter->key, 0);
-            if (counter->flags & TT_COUNTER_CACHED)
-                task->shared->block[counter->slot - 2] = 0;
+            tt_counter_leave_cache(task->shared->block, counter);
         }
 }
 

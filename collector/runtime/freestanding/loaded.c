@@ -38,7 +38,8 @@ static void introduce(TtPlacedModule placed) {
         .id = id,
     });
     if (module && question.value >= 0)
-        module->area = tt_plans_apply(question.value, plan_file, id, placed.bias);
+        module->area = tt_plans_apply(
+            question.value, (TtPlanFile){plan_file, question.module.maps_code}, id, placed.bias);
     if (module && module->area)
         module->has_patched_functions = module->area->has_functions;
 }

@@ -193,7 +193,9 @@ static void link_area(const TtPlan *plan, uintptr_t bias, uint8_t *memory) {
 
 static void assign_slots(const TtPlan *plan, TtArea *area, long segment) {
     const uint32_t *uses = TT_PLAN_ROWS(area, slot_uses, uint32_t);
-    uint32_t shift = tt_blocks_reserve(segment, plan->first_slot, area->slots) - plan->first_slot;
+    area->plan = segment;
+    area->first_slot = tt_blocks_reserve(segment, plan->first_slot, area->slots);
+    uint32_t shift = area->first_slot - plan->first_slot;
     for (uint32_t i = 0; i < area->slot_uses.count && shift; i++)
         *(TtUnaligned32 *)((char *)area + uses[i]) += shift * sizeof(uint64_t);
     if (!tt_blocks_in_use)
@@ -217,6 +219,7 @@ TtPlanResult tt_patch_map(const TtPlan *plan, long segment, uintptr_t bias, TtAr
     void *memory = tt_pages_map_near(bias + plan->start, bias + plan->end, plan->area.count);
     if (!memory)
         return TT_PLAN_NO_ROOM;
+    tt_prefault(memory, plan->area.count, true);
     tt_copy_code(memory, TT_PLAN_ROWS(plan, area, uint8_t), plan->area.count);
     if (!finish_area(plan, segment, bias, memory))
         return TT_PLAN_DENIED;
@@ -269,14 +272,29 @@ static void write_patches(const Patches *patches, uintptr_t bias, const TtArea *
         tt_plan_patch_bytes(patch, bias, (uintptr_t)area, (uint8_t *)(bias + patch->address));
 }
 
+// Of the runs of pages that hold patches.
+static void prefault_patches(const Patches *patches, uintptr_t bias) {
+    uint64_t start = 0, end = 0;
+    for (const TtPlanPatch *patch = NULL; (patch = next_patch(patches, patch));) {
+        if (patch->address / TT_CODE_PAGE > end / TT_CODE_PAGE + 1 || !end) {
+            tt_prefault((void *)(bias + start), end - start, true);
+            start = patch->address;
+        }
+        end = patch->address + patch->size;
+    }
+    tt_prefault((void *)(bias + start), end - start, true);
+}
+
 TtPlanResult tt_patch_write(const TtPlan *plan, uintptr_t bias, const TtArea *area) {
     const TtPlanPatch *first = TT_PLAN_ROWS(plan, patches, TtPlanPatch);
     Patches patches = {.first = first, .end = first + plan->patches.count};
     TtPlanResult result = !protect_spans(plan, bias, PROT_WRITE) ? TT_PLAN_DENIED
                           : !code_matches(&patches, bias)        ? TT_PLAN_MISMATCH
                                                                  : TT_PLAN_APPLIED;
-    if (result == TT_PLAN_APPLIED)
+    if (result == TT_PLAN_APPLIED) {
+        prefault_patches(&patches, bias);
         write_patches(&patches, bias, area);
+    }
     protect_spans(plan, bias, 0);
     return result;
 }
@@ -287,8 +305,20 @@ static long map_file(uintptr_t address, size_t size, int protection, int flags, 
                       TT_PLAN_FILE_OFFSET + offset);
 }
 
+static bool map_code(const TtPlan *plan, long file, uintptr_t bias, const TtArea *area) {
+    Patches patches = patches_around(plan);
+    bool mapped = protect_spans(plan, bias, PROT_WRITE) && code_matches(&patches, bias) &&
+                  map_file(bias + plan->code, plan->code_size, PROT_READ | PROT_WRITE | PROT_EXEC,
+                           MAP_FIXED, file, plan->size + -plan->size % TT_PLAN_PAGE) >= 0;
+    if (mapped)
+        write_patches(&patches, bias, area);
+    protect_spans(plan, bias, 0);
+    return mapped;
+}
+
 // The area is made executable first, which shows that the file's code may run at all.
-TtArea *tt_patch_map_prelinked(const TtPlan *plan, long segment, long file, uintptr_t bias) {
+TtArea *tt_patch_map_prelinked(const TtPlan *plan, long segment, long file, uintptr_t bias,
+                               bool with_code) {
     if (tt_has_shadow_stack())
         return NULL;
     uintptr_t place = bias + plan->distance;
@@ -299,16 +329,11 @@ TtArea *tt_patch_map_prelinked(const TtPlan *plan, long segment, long file, uint
     TtArea *area = (TtArea *)place;
     if ((uintptr_t)memory != place || !finish_area(plan, segment, bias, area))
         return NULL;
-    Patches patches = patches_around(plan);
-    bool mapped = protect_spans(plan, bias, PROT_WRITE) && code_matches(&patches, bias) &&
-                  map_file(bias + plan->code, plan->code_size, PROT_READ | PROT_WRITE | PROT_EXEC,
-                           MAP_FIXED, file, plan->size + -plan->size % TT_PLAN_PAGE) >= 0;
-    if (mapped)
-        write_patches(&patches, bias, area);
-    protect_spans(plan, bias, 0);
-    if (!mapped)
-        tt_patch_unmap(area);
-    return mapped ? area : NULL;
+    if (with_code ? map_code(plan, file, bias, area)
+                  : tt_patch_write(plan, bias, area) == TT_PLAN_APPLIED)
+        return area;
+    tt_patch_unmap(area);
+    return NULL;
 }
 
 bool tt_patch_undo(const TtPlan *plan, uintptr_t bias) {

@@ -16,9 +16,10 @@ extern const char tt_heap_hook[], tt_heap_hook_end[];
 // `segment` is the one that the plan came in.
 TtPlanResult tt_patch_map(const TtPlan *plan, long segment, uintptr_t bias, TtArea **area);
 
-// Does both that and tt_patch_write(), from the file of a prelinked plan. Returns the area; or
-// NULL, with the module unchanged.
-TtArea *tt_patch_map_prelinked(const TtPlan *plan, long segment, long file, uintptr_t bias);
+// Does both that and tt_patch_write(), from the file of a prelinked plan. `with_code` maps the
+// patched code too. Returns the area; or NULL, with the module unchanged.
+TtArea *tt_patch_map_prelinked(const TtPlan *plan, long segment, long file, uintptr_t bias,
+                               bool with_code);
 
 // Puts the addresses of its routines into a new area. Each of the two runtimes has its own.
 void tt_patch_fill_routines(TtArea *area);

@@ -54,8 +54,8 @@ static bool may_use_files(void) {
     return !tt_runtime.foreign && TT_SECCOMP_ALLOWS(SYS_close, 0);
 }
 
-static TtArea *map_prelinked(const char *file, long segment, uintptr_t bias) {
-    long descriptor = TT_SYSCALL(SYS_openat, AT_FDCWD, file, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+static TtArea *map_prelinked(TtPlanFile file, long segment, uintptr_t bias) {
+    long descriptor = TT_SYSCALL(SYS_openat, AT_FDCWD, file.name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (descriptor < 0)
         return NULL;
     long size = TT_SYSCALL(SYS_lseek, descriptor, 0, SEEK_END) - TT_PLAN_FILE_OFFSET;
@@ -63,22 +63,25 @@ static TtArea *map_prelinked(const char *file, long segment, uintptr_t bias) {
         TT_SYSCALL(SYS_mmap, 0, size, PROT_READ, MAP_PRIVATE, descriptor, TT_PLAN_FILE_OFFSET);
     TtArea *area = NULL;
     if (plan >= 0) {
-        area = tt_patch_map_prelinked((const TtPlan *)plan, segment, descriptor, bias);
+        area =
+            tt_patch_map_prelinked((const TtPlan *)plan, segment, descriptor, bias, file.with_code);
         TT_SYSCALL(SYS_munmap, plan, size);
     }
     TT_SYSCALL(SYS_close, descriptor);
     return area;
 }
 
-TtArea *tt_plans_apply(long segment, const char *file, uint32_t module, uintptr_t bias) {
-    TtArea *area = *file && may_use_files() ? map_prelinked(file, segment, bias) : NULL;
+TtArea *tt_plans_apply(long segment, TtPlanFile file, uint32_t module, uintptr_t bias) {
+    TtArea *area = *file.name && may_use_files() ? map_prelinked(file, segment, bias) : NULL;
     if (area) {
         tt_patch_announce(area, segment, bias);
         return area;
     }
-    if (*file && !tt_rpc_ask(&(TtRpcRequest){.kind = TT_REQUEST_PLAN, .value = segment}))
+    if (*file.name && !tt_rpc_ask(&(TtRpcRequest){.kind = TT_REQUEST_PLAN, .value = segment}))
         return NULL;
     const TtPlan *shared = tt_attach_segment(segment, SHM_RDONLY);
+    if (shared)
+        tt_prefault(shared, shared->moves.offset, false);
     const TtPlan *plan = shared ? shared : fetch(segment);
     TtPlanResult result = plan ? apply(plan, segment, module, bias, &area) : TT_PLAN_DENIED;
     if (shared)

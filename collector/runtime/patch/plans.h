@@ -9,11 +9,17 @@
 
 enum { TT_PLAN_FILE_NAME_SIZE = 48 };
 
+// Where to find a plan prelinked.
+typedef struct {
+    const char *name; // Empty if nowhere.
+    bool with_code;   // The module's code is to be replaced by the patched copy there.
+} TtPlanFile;
+
 #ifdef __x86_64__
 
 // Applies the plan in that segment to the module at `bias`, or tells the host why not. Returns the
-// area of its trampolines, or NULL. Unless `file` is empty, that has the plan too, prelinked.
-TtArea *tt_plans_apply(long segment, const char *file, uint32_t module, uintptr_t bias);
+// area of its trampolines, or NULL.
+TtArea *tt_plans_apply(long segment, TtPlanFile file, uint32_t module, uintptr_t bias);
 
 // Tells the host why a plan was not applied.
 void tt_plans_report(uint32_t module, TtPlanResult result);
@@ -35,7 +41,7 @@ void tt_plans_calibrate(void);
 
 #else
 
-static inline TtArea *tt_plans_apply(long segment, const char *file, uint32_t module,
+static inline TtArea *tt_plans_apply(long segment, TtPlanFile file, uint32_t module,
                                      uintptr_t bias) {
     return NULL;
 }

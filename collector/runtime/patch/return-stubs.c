@@ -7,10 +7,11 @@
 
 #include <sys/mman.h>
 
-enum { PER_PAGE = TT_CODE_PAGE / TT_STUB_SIZE, SLOTS = 2 * TT_STUB_COUNT };
+enum { PER_PAGE = TT_CODE_PAGE / TT_STUB_SIZE, FIRST_STUBS = 2048 };
 
-// A hash table of 1 + a stub's index. It is at most half full, and nothing is ever removed.
-static uint32_t slots[SLOTS];
+// Hash tables of 1 + a stub's index. Each is at most half full, and nothing is ever removed. The
+// first stubs have a small one, so that a short process touches few pages.
+static uint32_t first_slots[2 * FIRST_STUBS], later_slots[2 * TT_STUB_COUNT];
 static uint32_t used;
 static bool ready[TT_STUB_COUNT / PER_PAGE];
 
@@ -64,24 +65,39 @@ static uint32_t make_stub(uintptr_t address) {
     return index + 1;
 }
 
+// Returns the slot that holds the stub for `address`, or else the free one where that belongs.
+// Calls near each other get slots near each other.
+static uint32_t *find_slot(uint32_t *slots, size_t count, uintptr_t address, uint32_t *found) {
+    for (uintptr_t at = address / 4;; at += (address >> 22) * 0x9E3779B2U | 1) {
+        uint32_t *slot = &slots[at % count];
+        *found = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+        if (!*found || tt_return_addresses[*found - 1] == address)
+            return slot;
+    }
+}
+
+static uint32_t add_stub(uintptr_t address) {
+    uint32_t made = make_stub(address), found = 0;
+    while (made && !found) {
+        uint32_t *slot = made <= FIRST_STUBS
+                             ? find_slot(first_slots, 2 * FIRST_STUBS, address, &found)
+                             : find_slot(later_slots, 2 * TT_STUB_COUNT, address, &found);
+        if (!found && __sync_bool_compare_and_swap(slot, 0, made))
+            found = made;
+    }
+    return found;
+}
+
 void *tt_return_stub(void *return_address) {
     // libunwind would mistake a stub for the kernel's signal frame, and resume it by sigreturn.
     if (tt_modules_throw_through_libunwind())
         return NULL;
     uintptr_t address = (uintptr_t)return_address;
-    uint32_t made = 0;
-    // Calls near each other get slots near each other, so few pages of the table are touched.
-    for (uintptr_t at = address / 4;; at += (address >> 22) * 0x9E3779B2U | 1) {
-        uint32_t *slot = &slots[at % SLOTS], found = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
-        if (TT_UNLIKELY(!found)) {
-            made = made ? made : make_stub(address);
-            if (!made)
-                return NULL;
-            if (__atomic_compare_exchange_n(slot, &found, made, false, __ATOMIC_ACQ_REL,
-                                            __ATOMIC_ACQUIRE))
-                found = made;
-        }
-        if (TT_LIKELY(tt_return_addresses[found - 1] == address))
-            return tt_return_stubs + (size_t)(found - 1) * TT_STUB_SIZE;
-    }
+    uint32_t found;
+    find_slot(first_slots, 2 * FIRST_STUBS, address, &found);
+    if (!found && TT_READ(used) > FIRST_STUBS)
+        find_slot(later_slots, 2 * TT_STUB_COUNT, address, &found);
+    if (TT_UNLIKELY(!found) && !(found = add_stub(address)))
+        return NULL;
+    return tt_return_stubs + (size_t)(found - 1) * TT_STUB_SIZE;
 }

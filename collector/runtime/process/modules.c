@@ -10,6 +10,7 @@
 #include "collector/runtime/base/text.h"
 #include "collector/runtime/counters/blocks.h"
 #include "collector/runtime/counters/call-counters.h"
+#include "collector/runtime/counters/slot-pages.h"
 #include "collector/runtime/ipc/rpc-client.h"
 #include "collector/runtime/patch/disable.h"
 #include "collector/runtime/patch/loader.h"
@@ -26,6 +27,7 @@ typedef struct {
     TtLoadedModule module;
     TtLoadedModule *entry;
     bool is_isolated; // In a namespace of dlmopen.
+    bool continues;   // As in TtModuleLoading.
     char name[NAME_SIZE];
 } Newcomer;
 
@@ -145,7 +147,8 @@ static bool introduce(Newcomer *newcomer) {
     TtRpcRequest question = {
         .kind = TT_REQUEST_MODULE,
         .address = module->dynamic,
-        .module.loading = {module->bias, tt_blocks_slot_count(), newcomer->is_isolated},
+        .module.loading = {module->bias, tt_blocks_slot_count(), newcomer->is_isolated,
+                           .continues = newcomer->continues},
         .text = newcomer->name,
         .reply = plan_file,
         .reply_size = sizeof plan_file,
@@ -164,11 +167,15 @@ static bool introduce(Newcomer *newcomer) {
     note_unwinder(newcomer->name);
     if (question.module.uses_gs)
         tt_plans_give_up_gs();
-    if (question.module.is_repeat && tt_pacing_has_gaps())
+    if (question.module.is_repeat && tt_pacing_has_gaps()) {
         tt_runtime.skips_timers = true;
+        tt_slot_pages_begin();
+    }
     TtLoadedModule *entry = newcomer->entry;
     if (entry && question.value >= 0) {
-        entry->area = tt_plans_apply(question.value, plan_file, module->id, module->bias);
+        entry->area =
+            tt_plans_apply(question.value, (TtPlanFile){plan_file, question.module.maps_code},
+                           module->id, module->bias);
         entry->has_patched_functions = entry->area && entry->area->has_functions;
     }
     if (entry && question.module.d_hook && !tt_runtime.attached)
@@ -183,9 +190,10 @@ static void update(void) {
     int64_t start = tt_thread_begin_aside();
     TtMute mute = tt_thread_mute();
     Newcomer newcomer;
+    newcomer.continues = false;
     take_step(forget_unloaded, NULL);
     while (take_step(find_newcomer, &newcomer) && introduce(&newcomer))
-        continue;
+        newcomer.continues = watching;
     if (unwinder == LIBUNWIND)
         note_throwers();
     tt_thread_unmute(mute);

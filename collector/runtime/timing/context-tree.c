@@ -98,6 +98,7 @@ static bool rebuild_cache(TtRuntimeThread *thread) {
         cache = (TtArcCache){tt_map_working(2 * slots * sizeof(TtArc *)), 2 * slots - 1};
         if (!cache.slots)
             return false;
+        tt_prefault(cache.slots, 2 * slots * sizeof(TtArc *), true);
     }
     for (size_t i = 0; i < slots; i++)
         thread->cache.slots[i] = NULL;
@@ -169,16 +170,25 @@ static TtArc *find_or_add(TtRuntimeThread *thread, TtContext *from, const TtArc 
     if (filters & TT_FILTER_EXCLUDED)
         return add_arc(thread, key, model, from, from, flags | TT_ARC_EXCLUDED);
     flags |= filters & TT_FILTER_ALWAYS_TIMED ? TT_ARC_ALWAYS_TIMED : 0;
-    thread->has_regions |= (flags & TT_ARC_REGION) != 0;
+    if (flags & TT_ARC_REGION && !thread->has_regions) {
+        thread->has_regions = true;
+        // Its waits went unnoted while the timers had gaps, and are none of the region's.
+        if (tt_pacing_has_gaps())
+            thread->shared->off_cpu = tt_clock_wall() - tt_clock_cpu(0);
+    }
     // Once calls go untimed, the shadow stack lacks frames, so a path of patched calls means
     // nothing and nearly each would be a new one. A region still needs what lies below it, for its
-    // own time.
+    // own time, so one that begins in a flat context gets a path of its own.
     if (tt_pacing_has_gaps() && !thread->has_regions &&
         ((flags & TT_ARC_PATCHED) || (from->flags & TT_CONTEXT_FLAT)))
         return add_arc(thread, key, model, from,
                        context_of(thread, NULL, model->function, TT_CONTEXT_FLAT), flags);
-    bool is_root = from == thread->base->arc->to;
-    if (!(from->flags & TT_CONTEXT_FLAT) && (take_path() || is_root)) {
+    TtContext *root = thread->base->arc->to;
+    if (tt_pacing_has_gaps() && flags & TT_ARC_REGION && from->flags & TT_CONTEXT_FLAT &&
+        take_path())
+        return add_arc(thread, key, model, from, context_of(thread, root, model->function, 0),
+                       flags);
+    if (!(from->flags & TT_CONTEXT_FLAT) && (take_path() || from == root)) {
         TtContext *to = callee_of(thread, from, model->function, &flags);
         return add_arc(thread, key, model, from, to, flags);
     }

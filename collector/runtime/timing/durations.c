@@ -3,9 +3,9 @@
 // A shorter call is never worth a place among the slowest.
 enum { SLOW_CALL = 10000 * TT_TIME_PER_NS };
 
-// An interrupt can make any call this many times as long as its timer. So a function's first few
-// such calls stand only for themselves, not for thousands of untimed ones.
-enum { OUTLIER = 20, DOUBTED_OUTLIERS = 3 };
+// An interrupt can make any call look long. So a function's first few long calls stand only for
+// themselves, not for thousands of untimed ones.
+enum { DOUBTED_OUTLIERS = 3 };
 
 static void clear_times(TtTimes *times) {
     for (int i = 0; i < TT_BLOCKS; i++)
@@ -79,7 +79,7 @@ void tt_durations_add(TtRuntimeThread *thread, const TtLongCall *measured, uint6
     if (call->duration > times->longest.duration)
         times->longest = *call;
     if (weight > 1 && times->outliers < DOUBTED_OUTLIERS &&
-        call->duration > OUTLIER * thread->budget.cost) {
+        call->duration > TT_UNDISTURBED_TIMERS * thread->budget.cost) {
         times->outliers++;
         raise_bucket(thread, times, times->min, weight - 1);
         weight = 1;

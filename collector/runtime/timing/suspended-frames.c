@@ -2,7 +2,7 @@
 
 enum {
     BUCKETS = 8192,
-    BLOCK_SIZE = 1 << 16,
+    BLOCK_SIZE = 1 << 13,
     // How far below a hooked frame its direct callee can begin: the room for pushed arguments.
     ARGUMENT_ROOM = 256,
     LOCK_YIELDS = 100,

@@ -5,6 +5,7 @@
 #include "collector/runtime/counters/blocks.h"
 #include "collector/runtime/counters/call-counters.h"
 #include "collector/runtime/counters/rests.h"
+#include "collector/runtime/counters/slot-pages.h"
 #include "collector/runtime/patch/patch.h"
 #include "collector/runtime/timing/pacing.h"
 #include "collector/runtime/timing/shadow-stack.h"
@@ -68,7 +69,8 @@ static uintptr_t count(TtPatchEntry *entry, TtCountedCall *call, uintptr_t after
     bool is_untimed =
         tt_runtime.skips_timers && !(callee & (TT_CALLEE_ALWAYS_TIMED | TT_CALLEE_NEVER_TIMED));
     bool is_library_call = callee & TT_CALLEE_LIBRARY;
-    if (thread && is_untimed && !is_library_call && tt_counters_count_first(thread, call)) {
+    if (thread && is_untimed && call->slot &&
+        tt_slot_pages_count(thread, call, tt_patch_area_at(call->branch))) {
         tt_thread_release(thread);
         return 0;
     }

@@ -7,6 +7,12 @@ if host_machine.cpu_family() == 'x86_64'
       timeout: 600,
     )
   endforeach
+  test('repeats', python,
+    args: [files('test_repeats.py'), 'Repeats'],
+    env: test_env,
+    suite: 'counting',
+    timeout: 600,
+  )
 endif
 
 test('counter', executable('test-counter', 'test-counter.c', dependencies: host_dep),

@@ -136,7 +136,7 @@ class Timers(Counting):
         for build in "plain", "hooks":
             with self.subTest(build):
                 profile, _ = self.counted(self.build("waits.c", *BUILDS[build]))
-                self.assert_calls(profile, leaf=600 * HOT)
+                self.assert_calls(profile, leaf=400 * HOT)
                 self.assertIsNone(profile.function("leaf")["durations"])
                 for symbol in "repeat", "rare", "pthread_mutex_lock":
                     self.assertEqual(profile.function(symbol)["durations"]["timed"], 200, symbol)

@@ -1,6 +1,7 @@
 """Plans come from a private, checked cache, and a large module's patched code is mapped from it."""
 
 import os
+import re
 import resource
 import stat
 import subprocess
@@ -55,7 +56,9 @@ class Cache(Case):
             self.assert_calls(self.report("run.ticktree"), own=calls)
 
     def test_a_program_that_looks_for_its_file_finds_it(self):
-        self.assertRegex(self.run_program(self.build("-DLOOKS")), r"leaf is in .*/large\n")
+        said = self.run_program(self.build("-DLOOKS"))
+        self.assertRegex(said, r"leaf is in .*/large\n")
+        self.assertIn("stubs are in a file", said)
 
     def test_a_rebuild_with_the_same_build_id_size_and_time_is_planned_anew(self):
         for calls in 10, 11:
@@ -109,15 +112,11 @@ class Cache(Case):
             self.assert_calls(self.report(f"{index}.ticktree"), leaf=10)
         self.assert_planned(self.run_program(program), False)
 
-    def test_later_processes_of_a_huge_program_are_exact_and_share_a_row(self):
-        # The last makes more calls than one grant allows.
-        program = self.build(calls=1, size=4 * LARGE)
-        self.run_program("sh", "-c", f"{program} 3000000; {program}; {program}; "
-                         f"{program} 140000000", calls=143000002)
-        profile = self.report("run.ticktree")
-        self.assertEqual(profile.edges["main", "middle"], 143000002)
-        self.assertEqual([row["count"] for row in profile.report["processes"]
-                          if "large" in row["command"].split()[0]], [1, 1, 2])
+    def test_later_processes_of_a_small_program_map_its_stubs_and_keep_its_code(self):
+        program = self.build("-DSITES", calls=1, size=1)
+        said = self.run_program("sh", "-c", f"for i in $(seq 9); do {program}; done", calls=9)
+        self.assertEqual(len(re.findall(r"leaf is in .*/large\n", said)), 9)
+        self.assertEqual(said.count("stubs are in a file"), 6)
 
     def test_hundreds_of_processes_start_at_once(self):
         dynamic, static = self.build(calls=1), self.build("-static", calls=1, size=1, name="static")

@@ -115,6 +115,8 @@ static void put_area(TtEmitter *emitter) {
     TtCodeMap *map = emitter->map;
     TtPlanBuilder *builder = &emitter->builder;
     guint32 bare_return = tt_emitter_here(emitter);
+    builder->slots = tt_count_plain_sites(map);
+    tt_plan_builder_set_32(builder, offsetof(TtArea, plain_sites), builder->slots);
     tt_emit_exit(emitter);
     tt_emit_imports(emitter);
     tt_emit_site_stubs(emitter, TRUE);

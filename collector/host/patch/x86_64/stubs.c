@@ -38,7 +38,7 @@ static guint64 body_of(const TtCodeRange *range) {
 
 // As heap.h draws it.
 static void put_heap_hook(TtEmitter *emitter, const TtCodeRange *range) {
-    tt_emit(emitter, "\x4C\x89\x5C\x24\xF8\x4C\x8D\x1D", 8); // mov, lea
+    tt_emit(emitter, TT_SAVE_R11 "\x4C\x8D\x1D", 8); // lea
     tt_emit(emitter, &(guint32){TO_SLOT_BYTES + sizeof(TtAllocatorRecord)}, sizeof(guint32));
     tt_emit_to_area(emitter, "\xFF\x25", 2, offsetof(TtArea, heap));
     tt_plan_builder_append_address(&emitter->builder, range->address);
@@ -118,14 +118,17 @@ static guint64 callee_flags(const TtEmitter *emitter, gboolean never, gboolean a
            (cached ? TT_CALLEE_CACHED : 0);
 }
 
+// A child has to come to the runtime before it uses a counter, and a timed call's end does.
+static gboolean keeps_timer(const TtCodeRange *range) {
+    return (range->traits & (TT_RANGE_KEEPS_TIMER | TT_RANGE_MAY_FORK | TT_RANGE_CLONES)) != 0;
+}
+
 static void put_function_entry(TtEmitter *emitter, TtCodeRange *range) {
     guint marks = tt_marks(emitter->map, range->address);
-    // A child has to come to the runtime before it uses a counter, and a timed call's end does.
-    guint64 flags = callee_flags(
-        emitter, (marks & TT_MARK_SENSITIVE) != 0,
-        (range->traits & (TT_RANGE_KEEPS_TIMER | TT_RANGE_MAY_FORK | TT_RANGE_CLONES)) != 0,
-        !(range->traits & (TT_RANGE_GO | TT_RANGE_GO_SIGNALS)) && marks & TT_MARK_PINNED &&
-            range->moved_end <= body_of(range) + LONGEST_OWN_COPY);
+    guint64 flags = callee_flags(emitter, (marks & TT_MARK_SENSITIVE) != 0, keeps_timer(range),
+                                 !(range->traits & (TT_RANGE_GO | TT_RANGE_GO_SIGNALS)) &&
+                                     marks & TT_MARK_PINNED &&
+                                     range->moved_end <= body_of(range) + LONGEST_OWN_COPY);
     flags |= range->traits & TT_RANGE_LOCKS ? TT_CALLEE_LOCKS : 0;
     guint32 cache = flags & TT_CALLEE_CACHED ? put_caller_cache(emitter, range, 0) : 0;
     if (range->traits & TT_RANGE_CLONES)
@@ -190,6 +193,33 @@ static void put_slow_path(TtEmitter *emitter, const TtCallSite *site, guint8 to_
     tt_emit(emitter, &record, sizeof record);
 }
 
+// gmon.out is written from the runtime's counters, so its calls need them. And only the frame of a
+// library call tells who has caused a callback.
+static gboolean is_plain(const TtCodeMap *map, const TtCallSite *site) {
+    if (map->freestanding || map->calls_mcount)
+        return FALSE;
+    if (!site->callee)
+        return site->import && site->import->is_leaf && !site->import->keeps_timer;
+    return !keeps_timer(site->callee) &&
+           !(tt_marks(map, site->callee->address) & TT_MARK_SENSITIVE);
+}
+
+guint32 tt_count_plain_sites(const TtCodeMap *map) {
+    guint32 count = 0;
+    for (guint i = 0; i < map->call_sites->len; i++)
+        count += is_plain(map, &g_array_index(map->call_sites, TtCallSite, i));
+    return count;
+}
+
+static guint32 take_slot(TtEmitter *emitter, const TtCallSite *site) {
+    if (!is_plain(emitter->map, site))
+        return emitter->builder.slots++;
+    guint64 start = tt_elf_info(emitter->map->elf)->start;
+    TtPlainSite row = {(site->callee ? site->callee->address : site->slot) - start,
+                       site->address + site->size - start};
+    return g_array_append_val(emitter->builder.plain_sites, row)->len - 1;
+}
+
 static void put_counter_stub(TtEmitter *emitter, TtCallSite *site) {
     TtPlanBuilder *builder = &emitter->builder;
     guint guard = site->callee && site->import ? GUARD_BYTES : 0;
@@ -214,7 +244,7 @@ static void put_counter_stub(TtEmitter *emitter, TtCallSite *site) {
         tt_emit_short_branch(emitter, TT_IF_UNEQUAL, bound_elsewhere);
     }
     guint32 start = tt_emitter_here(emitter);
-    tt_emit_slot_use(emitter, TT_RAISE_SLOT, builder->slots++);
+    tt_emit_slot_use(emitter, TT_RAISE_SLOT, take_slot(emitter, site));
     // Samples here hold the delay of the program's own call. They pass as overhead where a jump
     // back, whose samples cannot be told from the function's, adds the like.
     if (site->import || !site->callee->trace.jumps_back)

@@ -21,3 +21,6 @@ void tt_emit_function(TtEmitter *emitter, TtCodeRange *range);
 
 // Appends the stubs of either kind of call site, once the trampolines of their callees are there.
 void tt_emit_site_stubs(TtEmitter *emitter, gboolean of_library_calls);
+
+// They have the module's first slots.
+guint32 tt_count_plain_sites(const TtCodeMap *map);

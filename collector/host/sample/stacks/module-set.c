@@ -163,8 +163,7 @@ TtElf *tt_module_set_load(TtModuleSet *set, TtCodeModule *module) {
     module->loaded = TRUE;
     module->unreadable = stat(source, &file) != 0 || file.st_ino != module->inode ||
                          file.st_mtime != module->modified;
-    g_autoptr(TtElf) elf =
-        module->unreadable ? NULL : tt_elf_open_shared(source, module->path, set->options);
+    g_autoptr(TtElf) elf = module->unreadable ? NULL : tt_elf_open_shared(source, module->path);
     close_file(module);
     if (elf)
         tt_module_set_adopt(set, module, elf);

@@ -81,6 +81,15 @@ int main(int argc, char **argv) {
     }
     if (strcmp(argv[1], "long") == 0)
         repeat(299L * HOT);
+    if (strcmp(argv[1], "longest") == 0)
+        repeat(1099L * HOT);
+    for (int i = 2; strcmp(argv[1], "commands") == 0 && i < argc; i++) {
+        long child = fork();
+        if (child == 0)
+            _exit(execl("/bin/sh", "sh", "-c", argv[i], NULL));
+        AWAIT((pid_t)child);
+        repeat(HOT);
+    }
     if (strcmp(argv[1], "killed") == 0) {
         repeat(234567);
         raise(SIGKILL);

@@ -32,7 +32,7 @@ int main(void) {
     sem_init(&held, 0, 0);
     start(hold);
     for (int i = 0; i < 200; i++) {
-        repeat(3L * HOT);
+        repeat(2L * HOT);
         rare();
         if (i % 20 == 19)
             CHECK(sem_post(&wanted) == 0 && sem_wait(&held) == 0);

@@ -26,6 +26,10 @@ IN_ORDER static void middle(void) {
 
 FILLER("after", SIZE);
 
+#ifdef SITES
+__asm__(".text\nsites: .cfi_startproc\n.rept 2000\ncall leaf\n.endr\nret\n.cfi_endproc");
+#endif
+
 // Ticktree maps no code over that of a program which holds this file's name.
 static FILE *open_mappings(void) {
 #ifdef LOOKS
@@ -44,5 +48,7 @@ int main(int argc, char **argv) {
     for (FILE *mappings = open_mappings(); fgets(line, sizeof line, mappings);)
         if (strtoul(line, &rest, 16) <= (size_t)leaf && strtoul(rest + 1, NULL, 16) > (size_t)leaf)
             printf("leaf is in %s", line);
+        else if (strstr(line, ".ticktree-plan"))
+            puts("stubs are in a file");
     return 0;
 }
