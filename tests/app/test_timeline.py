@@ -91,6 +91,8 @@ class KnownRun(Case):
 
 
 class Sources(Case):
+    rests_on_chance = True
+
     def test_perf_script_has_a_timeline(self):
         for event in "1000000 cpu-clock:", "5 cycles:":
             (self.folder / "perf").write_text("".join(

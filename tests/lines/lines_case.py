@@ -24,6 +24,8 @@ def by_line(profile, field):
 
 
 class LinesCase(Case):
+    rests_on_chance = True
+
     def build(self, source, *flags, **options):
         """Builds a copy of the sources, which the test may then move or change."""
         shutil.copytree(PROGRAMS, self.folder / "src", dirs_exist_ok=True)

@@ -1,4 +1,4 @@
-project_tests = ['layers', 'dev', 'install']
+project_tests = ['layers', 'dev', 'harness', 'install']
 if get_option('b_sanitize') == 'none'
   project_tests += ['docs', 'isolation']
 endif

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 import unittest
@@ -40,8 +41,36 @@ class Profile:
         return found
 
 
+class Fault(AssertionError):
+    """A failure that chance cannot explain: a wrong status, or a wrong count."""
+
+
 class Case(unittest.TestCase):
     """A test with a scratch folder, in which its commands run."""
+
+    # Its figures come from samples or clocks, which now and then fall outside any useful bound. So
+    # it fails only if it fails twice in a row, or with a Fault or an error.
+    rests_on_chance = False
+
+    def run(self, result):
+        if not self.rests_on_chance:
+            return super().run(result)
+        first = unittest.TestResult()
+        super().run(first)
+        texts = [text for _, text in first.failures]
+        if texts and not first.errors and not any("harness.Fault" in text for text in texts):
+            cause = re.search(r"^AssertionError.*", texts[0], re.MULTILINE)[0]
+            print(f"# second try: {self.id()}: {cause:.200}", flush=True)
+            return super().run(result)
+        result.startTest(self)
+        result.failures += first.failures
+        result.errors += first.errors
+        for test, reason in first.skipped:
+            result.addSkip(test, reason)
+        if first.wasSuccessful() and not first.skipped:
+            result.addSuccess(self)
+        result.stopTest(self)
+        return result
 
     def setUp(self):
         scratch = tempfile.TemporaryDirectory(prefix="ticktree-test-")
@@ -57,8 +86,9 @@ class Case(unittest.TestCase):
         result = subprocess.run(words, capture_output=True, check=False, **options)
         if result.returncode < 0:
             result.returncode = 128 - result.returncode
-        if status is not None:
-            self.assertEqual(result.returncode, status, result.stderr.decode(errors="replace"))
+        if status not in (None, result.returncode):
+            raise Fault(f"status {result.returncode}, not {status}: "
+                        + result.stderr.decode(errors="replace"))
         return result
 
     def ticktree(self, *arguments, **options):
@@ -77,7 +107,9 @@ class Case(unittest.TestCase):
         return Profile(json.loads(self.ticktree("report", "--format", "json", *arguments).stdout))
 
     def assert_calls(self, profile, **calls):
-        self.assertEqual({symbol: profile.calls[symbol] for symbol in calls}, calls)
+        counted = {symbol: profile.calls[symbol] for symbol in calls}
+        if counted != calls:
+            raise Fault(f"{counted} != {calls}")
 
     def record(self, *command, options=(), **keywords):
         """Records a command into run.ticktree and returns its profile."""

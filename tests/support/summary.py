@@ -8,6 +8,7 @@ from collections import Counter
 import machine
 
 CASE = re.compile(r"^ok (?:\d+ |- )(.*?)(?: # SKIP (.*))?$", re.MULTILINE)
+SECOND_TRY = re.compile(r"^# (second try: .*)$", re.MULTILINE)
 
 
 def main(log):
@@ -16,6 +17,8 @@ def main(log):
         runs = [json.loads(line) for line in lines]
     for run in runs:
         cases = CASE.findall(run.get("stdout", ""))
+        for line in SECOND_TRY.findall(run.get("stdout", "")):
+            print(line)
         skips = [(case, reason) for case, reason in cases if reason]
         if run["result"] == "SKIP" and not skips:
             skips = [(run["name"], "no reason given")]

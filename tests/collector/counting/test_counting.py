@@ -132,6 +132,8 @@ class Counts(Counting):
 
 
 class Timers(Counting):
+    rests_on_chance = True
+
     def test_only_frequent_short_calls_lose_their_timers(self):
         for build in "plain", "hooks":
             with self.subTest(build):

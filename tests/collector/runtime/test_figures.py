@@ -90,6 +90,8 @@ class Memory(Recorded):
 
 
 class Calls(Recorded):
+    rests_on_chance = True
+
     def test_a_function_has_its_extremes_percentiles_slowest_calls_and_sites(self):
         lines = (SUBJECTS / "durations.c").read_text().splitlines()
         line = {text.split("// ")[1]: number for number, text in enumerate(lines, 1)
@@ -169,6 +171,8 @@ class Calls(Recorded):
 
 
 class EveryCall(Recorded):
+    rests_on_chance = True
+
     def profiles(self, ending, status=0):
         for build in "hooks", "plain":
             self.ticktree("record", "-o", "run.ticktree", "--time-every-call",

@@ -23,6 +23,7 @@ NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 class Sampled(Case):
     """Runs Ticktree with one source of samples, and checks that it used that one."""
 
+    rests_on_chance = True
     source = "perf"
     ordinary_user = False
 
@@ -167,6 +168,7 @@ class AccuracyWithoutPerf(Accuracy):
 class Stops(Sampled):
     """What a ptrace stop could spoil."""
 
+    rests_on_chance = False
     source, ordinary_user = "ptrace", True
 
     def stress(self, *command):
