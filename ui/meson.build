@@ -48,6 +48,7 @@ ui_sources = files(
   'recording/cpu-time.c',
   'recording/launch.c',
   'recording/options-group.c',
+  'recording/preparation.c',
   'recording/profile-dialog.c',
   'recording/pty.c',
   'recording/refresh-rate.c',

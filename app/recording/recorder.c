@@ -89,7 +89,7 @@ static gboolean check_options(TtRecorder *recorder, GError **error) {
 }
 
 // The program shares the stream, but stands still meanwhile.
-static void show_progress(const char *path, double part, gpointer unused) {
+static void show_progress(const char *path, double part, GObject *unused) {
     g_autofree char *name = g_filename_display_basename(path);
     if (part == 0)
         tt_say(_("Preparing to count the calls of “%s”. The next recording will start sooner."),

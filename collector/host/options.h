@@ -1,7 +1,7 @@
 // What to run, and how to measure it.
 #pragma once
 
-#include <glib.h>
+#include <glib-object.h>
 
 typedef enum { TT_METHOD_AUTO, TT_METHOD_HOOKS, TT_METHOD_PATCH, TT_METHOD_SAMPLE } TtMethod;
 
@@ -25,8 +25,8 @@ typedef struct {
     GStrv include_modules, exclude_modules;
     GStrv time; // Functions that keep their timers, however short and frequent their calls.
     // If not NULL, told from any thread how far the planning of a large module is, from 0 to 1.
-    void (*on_progress)(const char *path, double part, gpointer data);
-    gpointer progress_data;
+    void (*on_progress)(const char *path, double part, GObject *data);
+    GObject *progress_data; // Or NULL.
 } TtRecordOptions;
 
 typedef struct {

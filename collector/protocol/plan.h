@@ -27,8 +27,8 @@ typedef struct {
 
     // All 0 unless it is prelinked. Its area is then right as it is if it lies at `distance` from
     // the module's bias, and has slots from `first_slot` on. In its file the next page after the
-    // plan may begin a patched copy of the module's pages from `code` on.
-    uint64_t distance, code, code_size;
+    // plan may begin the patched copies of its spans, of `code_size` bytes in all.
+    uint64_t distance, code_size;
     uint32_t first_slot;
 } TtPlan;
 
@@ -90,7 +90,8 @@ static inline bool tt_clone_shares_storage(int64_t flags) {
 // Code that holds patches.
 typedef struct {
     uint64_t address, size;
-    uint64_t protection; // As the loader maps it.
+    uint64_t protection;      // As the loader maps it.
+    uint64_t copy, copy_size; // The pages of it that a prelinked plan has a copy of.
 } TtPlanSpan;
 
 enum { TT_PATCH_BYTES = 7 };

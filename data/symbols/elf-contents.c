@@ -90,6 +90,28 @@ const TtElfSection *tt_elf_section_named(TtElf *elf, const char *name) {
     return NULL;
 }
 
+static void fill_section_names(TtElf *elf, GArray *rows) {
+    Elf *handle = tt_elf_file_handle(&elf->file);
+    size_t names;
+    GElf_Shdr header;
+    if (elf_getshdrstrndx(handle, &names) < 0)
+        return;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(handle, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS && header.sh_size > 0)
+            g_array_append_vals(rows, &(const char *){elf_strptr(handle, names, header.sh_name)},
+                                1);
+}
+
+gboolean tt_elf_has_section(TtElf *elf, const char *name) {
+    guint count;
+    const char *const *names =
+        tt_elf_table(elf, &elf->section_names, sizeof *names, fill_section_names, &count);
+    for (guint i = 0; i < count; i++)
+        if (g_strcmp0(names[i], name) == 0)
+            return TRUE;
+    return FALSE;
+}
+
 const guint8 *tt_elf_bytes(TtElf *elf, guint64 address, guint64 size) {
     const TtElfSection *section = tt_elf_section_at(elf, address);
     if (!section || size > section->size - (address - section->address))

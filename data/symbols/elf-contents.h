@@ -58,6 +58,9 @@ const TtElfSection *tt_elf_section_named(TtElf *elf, const char *name);
 const TtElfRelocation *tt_elf_relocation_at(TtElf *elf, guint64 address);
 const TtElfFrame *tt_elf_frame_at(TtElf *elf, guint64 address);
 
+// Unlike those, this reads no section's bytes, which takes long in a large file.
+gboolean tt_elf_has_section(TtElf *elf, const char *name);
+
 // The `size` bytes at `address`, or NULL if no one section holds them all.
 const guint8 *tt_elf_bytes(TtElf *elf, guint64 address, guint64 size);
 

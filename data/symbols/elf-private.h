@@ -32,7 +32,7 @@ struct TtElf {
     GHashTable *imports; // The names that it asks them for.
     GPtrArray *needed;
     GArray *segments; // GElf_Phdr, the loadable ones.
-    GArray *sections, *relocations, *frames, *labels, *functions, *variables;
+    GArray *sections, *section_names, *relocations, *frames, *labels, *functions, *variables;
     Dwarf_CFI *unwind;
     TtElfLines *lines;
     char *key; // Only if it is shared.

@@ -26,7 +26,7 @@ static TtElf *elf_new(const char *path) {
 static void elf_clear(gpointer data) {
     TtElf *elf = data;
     GArray *tables[] = {elf->segments, elf->sections,  elf->relocations, elf->frames,
-                        elf->labels,   elf->functions, elf->variables};
+                        elf->labels,   elf->functions, elf->variables,   elf->section_names};
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_clear_pointer(&tables[i], g_array_unref);
     g_clear_pointer(&elf->exports, g_hash_table_unref);
@@ -94,6 +94,8 @@ static void read_segments(TtElf *elf) {
     TtElfInfo *info = &elf->info;
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(elf->file.handle, i, &segment); i++) {
+        if (segment.p_type == PT_GNU_EH_FRAME)
+            elf->info.unwind_index = segment.p_vaddr;
         if (segment.p_type == PT_INTERP)
             read_interpreter(elf, &segment);
         if (segment.p_type != PT_LOAD)

@@ -18,9 +18,10 @@ typedef struct {
     guint64 device, inode, size;
     gint64 modified, modified_nanoseconds; // Seconds since 1970, and the rest.
     guint64 entry;
-    guint64 start, end; // The span of its loadable segments.
-    guint bits;         // 32 or 64.
-    guint machine;      // EM_X86_64 and so on, from <elf.h>.
+    guint64 start, end;   // The span of its loadable segments.
+    guint64 unwind_index; // The address of its .eh_frame_hdr, or 0.
+    guint bits;           // 32 or 64.
+    guint machine;        // EM_X86_64 and so on, from <elf.h>.
     gboolean big_endian;
     gboolean position_independent;
     gboolean is_static; // A program that runs without the dynamic loader.

@@ -3,6 +3,8 @@
 
 import os
 import shutil
+import subprocess
+import time
 
 from support import (BUILD, TICKTREE, WORKLOADS, build_lua, lua_files, measure, ratio, run, table,
                      work_folder)
@@ -22,6 +24,22 @@ def compare(label, command, repeat, **options):
             perf and ratio(perf, plain)]
 
 
+def until_output(command, options):
+    """Seconds until the command has printed a line; the best of three runs."""
+    times = []
+    for _ in range(3):
+        start = time.perf_counter()
+        with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, **options) as child:
+            child.stdout.readline()
+            times.append(time.perf_counter() - start)
+            child.communicate()
+    return f"{min(times):.2f} s"
+
+
+def compare_start(label, command, options):
+    return [*compare(label, command, 2, **options), until_output([*RECORD, *command], options)]
+
+
 def main():
     folder = work_folder("start-up")
     options = {"cwd": folder, "env": os.environ | {"XDG_CACHE_HOME": str(folder / "cache"),
@@ -35,9 +53,12 @@ def main():
           ["Command", "Alone", "First recording", "Later ones", "Slowdown", "perf"], [
               compare("40 short runs of gcc",
                       ["sh", "-c", "for i in $(seq 40); do gcc -O2 -c a.c; done"], 2, **options),
-              compare("`make -j2` of Lua", ["make", "-sBj2"], 1, **options),
-              compare("`clang --version`", ["clang", "--version"], 2, **options),
-              compare("`rustc --version`", [f"{sysroot}/bin/rustc", "--version"], 2, **options)])
+              compare("`make -j2` of Lua", ["make", "-sBj2"], 1, **options)])
+    table("Starting a compiler",
+          ["Command", "Alone", "First recording", "Later ones", "Slowdown", "perf",
+           "Until it prints"], [
+              compare_start("`clang --version`", ["clang", "--version"], options),
+              compare_start("`rustc --version`", [f"{sysroot}/bin/rustc", "--version"], options)])
 
     run("go", "build", "-o", "sorting", WORKLOADS / "sorting.go", **options)
     lua = build_lua("-static", compiler="musl-gcc"), WORKLOADS / "mixed.lua", 600

@@ -24,6 +24,8 @@ static char *describe_ending(const TtRunInfo *info) {
 }
 
 char *tt_run_status_text(const TtRunInfo *info) {
+    if (info->preparing)
+        return g_strdup(info->preparing);
     if (info->phase == TT_RUN_STARTING)
         return g_strdup(_("Starting…"));
     if (tt_run_info_has_program(info) && sigismember(&info->signals, SIGTERM))

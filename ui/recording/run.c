@@ -4,6 +4,7 @@
 #include "data/analysis/merge/merge.h"
 #include "data/presentation/labels.h"
 #include "ui/recording/launch.h"
+#include "ui/recording/preparation.h"
 #include "ui/recording/refresh-rate.h"
 
 #include <glib/gi18n.h>
@@ -27,6 +28,7 @@ struct _TtRun {
     TtRunInfo info;
     TtState *state;
     TtRecording *recording;
+    TtPreparation *preparation;
     GCancellable *job; // One step at a time, so that the user's requests keep their order.
     guint timer;
     Tasks tasks;
@@ -42,6 +44,7 @@ struct _TtRun {
 typedef struct {
     GVariant *launch;
     char *terminal;
+    TtPreparation *preparation;
     TtRecording *recording;
     Tasks tasks;
     gboolean paused;
@@ -76,6 +79,7 @@ static void free_step(gpointer data) {
     g_clear_pointer(&step->launch, g_variant_unref);
     g_clear_pointer(&step->session, tt_session_unref);
     g_clear_pointer(&step->sum, tt_session_unref);
+    g_clear_object(&step->preparation);
     g_free(step->terminal);
     if (step->recording)
         release(step->recording);
@@ -218,6 +222,7 @@ static gpointer start(gpointer input, GCancellable *cancellable, GError **error)
     if (!tt_launch_plan(step->launch, &plan, error))
         return step;
     plan.command.terminal = step->terminal;
+    tt_preparation_follow(step->preparation, &plan.options);
     step->paused = plan.options.start_paused;
     step->recording = plan.pid ? tt_recording_attach(plan.pid, &plan.options, error)
                                : tt_recording_launch(&plan.command, &plan.options, error);
@@ -249,8 +254,15 @@ static void start_run(TtRun *self) {
     self->info.run++;
     self->info.phase = TT_RUN_STARTING;
     self->info.status = -1;
-    Step step = {.launch = g_variant_ref(self->info.launch), .terminal = g_strdup(self->terminal)};
+    Step step = {.launch = g_variant_ref(self->info.launch),
+                 .terminal = g_strdup(self->terminal),
+                 .preparation = g_object_ref(self->preparation)};
     run_step(self, &job, &step);
+}
+
+static void on_preparation_changed(TtRun *self, TtPreparation *preparation) {
+    self->info.preparing = tt_preparation_get_text(preparation);
+    g_signal_emit_by_name(self, "changed");
 }
 
 TtRun *tt_run_new(TtState *state, GVariant *launch, const char *terminal) {
@@ -261,6 +273,9 @@ TtRun *tt_run_new(TtState *state, GVariant *launch, const char *terminal) {
     self->info.attached = g_variant_lookup(launch, "pid", "u", &pid);
     self->info.runs = tt_launch_runs(launch);
     self->terminal = g_strdup(terminal);
+    self->preparation = g_object_new(TT_TYPE_PREPARATION, NULL);
+    g_signal_connect_object(self->preparation, "changed", G_CALLBACK(on_preparation_changed), self,
+                            G_CONNECT_SWAPPED);
     start_run(self);
     return self;
 }
@@ -314,6 +329,8 @@ static void dispose(GObject *object) {
     g_clear_pointer(&self->info.failure, g_free);
     g_clear_pointer(&self->terminal, g_free);
     g_clear_pointer(&self->sum, tt_session_unref);
+    self->info.preparing = NULL;
+    g_clear_object(&self->preparation);
     g_clear_object(&self->state);
     G_OBJECT_CLASS(tt_run_parent_class)->dispose(object);
 }

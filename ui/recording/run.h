@@ -15,14 +15,15 @@ typedef struct {
     GVariant *launch;
     TtRunPhase phase;
     gboolean attached, paused;
-    gboolean idle;    // The program hardly runs, so updates are rare.
-    gboolean stopped; // The user has asked to stop recording.
-    gboolean runs_on; // In TT_RUN_ENDED: the launched program has yet to end.
-    sigset_t signals; // Those that the user has had sent to the program.
-    GPid pid;         // Once it is recording.
-    int status;       // As from waitpid(), or -1.
-    guint run, runs;  // Which run of how many this is, from 1.
-    char *failure;    // In TT_RUN_FAILED.
+    gboolean idle;         // The program hardly runs, so updates are rare.
+    gboolean stopped;      // The user has asked to stop recording.
+    gboolean runs_on;      // In TT_RUN_ENDED: the launched program has yet to end.
+    sigset_t signals;      // Those that the user has had sent to the program.
+    GPid pid;              // Once it is recording.
+    int status;            // As from waitpid(), or -1.
+    guint run, runs;       // Which run of how many this is, from 1.
+    const char *preparing; // Says what the program is waiting for, or is NULL.
+    char *failure;         // In TT_RUN_FAILED.
 } TtRunInfo;
 
 // Whether a launched program runs, recorded or not.

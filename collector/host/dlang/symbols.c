@@ -13,8 +13,8 @@ static gboolean holds_profilers_text(TtElf *program) {
 
 // Each compiler and age has its own name for the list of a program's modules.
 static gboolean lists_d_modules(TtElf *program) {
-    return tt_elf_section_named(program, "__minfo") || tt_elf_section_named(program, "minfo") ||
-           tt_elf_section_named(program, ".minfo");
+    return tt_elf_has_section(program, "__minfo") || tt_elf_has_section(program, "minfo") ||
+           tt_elf_has_section(program, ".minfo");
 }
 
 gboolean tt_dlang_writes_log(TtElf *program) {

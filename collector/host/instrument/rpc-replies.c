@@ -52,12 +52,17 @@ static void answer_module(TtInstrument *instrument, TtRequest *request) {
                             introduction.plan);
     request->value = introduction.plan_segment;
     TtElf *elf = tt_module_registry_elf(instrument->registry, tt_place(introduction.id, 0));
-    const TtElfSection *index = elf ? tt_elf_section_named(elf, ".eh_frame_hdr") : NULL;
     if (elf)
-        request->module = (TtModuleFacts){request->module.loading,    tt_elf_info(elf)->start,
-                                          tt_elf_info(elf)->end,      tt_dlang_linked_hook(elf),
-                                          index ? index->address : 0, introduction.uses_gs,
-                                          image && image->is_repeat,  introduction.maps_code};
+        request->module = (TtModuleFacts){
+            .loading = request->module.loading,
+            .start = tt_elf_info(elf)->start,
+            .end = tt_elf_info(elf)->end,
+            .d_hook = tt_dlang_linked_hook(elf),
+            .unwind_index = tt_elf_info(elf)->unwind_index,
+            .uses_gs = introduction.uses_gs,
+            .is_repeat = image && image->is_repeat,
+            .maps_code = introduction.maps_code,
+        };
     if (elf && instrument->reader.heap)
         tt_heap_reader_add_module(instrument->reader.heap, introduction.id, elf, request->pid,
                                   request->address);
@@ -98,12 +103,10 @@ static void answer_inlined(TtInstrument *instrument, TtRequest *request) {
 }
 
 static void answer_extent(TtInstrument *instrument, TtRequest *request) {
-    TtElf *elf = tt_module_registry_elf(instrument->registry, request->address);
-    guint64 address = tt_place_address(request->address);
-    const TtElfFunction *function = elf ? tt_elf_function_at(elf, address) : NULL;
-    if (function && function->size <= G_MAXINT32)
-        request->answer = (gint64)((address - function->address) << 32 |
-                                   (function->address + function->size - address));
+    guint64 address = tt_place_address(request->address), start, end;
+    if (tt_module_registry_find_extent(instrument->registry, request->address, &start, &end) &&
+        end - start <= G_MAXINT32)
+        request->answer = (gint64)((address - start) << 32 | (end - address));
 }
 
 // The runtime asks only under libunwind.

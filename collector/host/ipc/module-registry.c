@@ -8,6 +8,7 @@
 #include "collector/host/process/mappings.h"
 #include "collector/host/process/task.h"
 #include "data/model/locations.h"
+#include "data/symbols/elf-contents.h"
 #include "data/util/hash.h"
 
 #include <glib/gi18n.h>
@@ -336,12 +337,33 @@ static const char *symbol_at(const TtModuleRegistry *registry, TtPlace place) {
     return function ? function->symbol : "";
 }
 
-TtPlace tt_module_registry_patched_function(const TtModuleRegistry *registry, TtPlace place) {
+static const TtCountedCode *counted_at(const TtModuleRegistry *registry, TtPlace place) {
     const Module *module = module_of(registry, tt_place_module(place));
-    guint64 entry = module && module->plan && !module->failure
-                        ? tt_module_plan_function_at(module->plan, tt_place_address(place))
-                        : 0;
-    return entry ? tt_place(module->id, entry) : 0;
+    return module && module->plan && !module->failure
+               ? tt_module_plan_code_at(module->plan, tt_place_address(place))
+               : NULL;
+}
+
+TtPlace tt_module_registry_patched_function(const TtModuleRegistry *registry, TtPlace place) {
+    const TtCountedCode *code = counted_at(registry, place);
+    return code ? tt_place(tt_place_module(place), code->function) : 0;
+}
+
+// The program is waiting, so a large symbol table is the last resort.
+gboolean tt_module_registry_find_extent(const TtModuleRegistry *registry, TtPlace place,
+                                        guint64 *start, guint64 *end) {
+    const Module *module = module_of(registry, tt_place_module(place));
+    const TtCountedCode *code = counted_at(registry, place);
+    const TtElfFrame *frame = module && module->plan && !module->plan->method
+                                  ? tt_elf_frame_at(module->elf, tt_place_address(place))
+                                  : NULL;
+    const TtElfFunction *function =
+        module && !code && !frame ? tt_elf_function_at(module->elf, tt_place_address(place)) : NULL;
+    if (!code && !frame && !function)
+        return FALSE;
+    *start = code ? code->address : frame ? frame->address : function->address;
+    *end = code ? code->end : *start + (frame ? frame->size : function->size);
+    return TRUE;
 }
 
 guint32 tt_module_registry_find(const TtModuleRegistry *registry, const char *path) {

@@ -57,6 +57,10 @@ guint32 tt_module_registry_find(const TtModuleRegistry *registry, const char *pa
 // The entry of the patched function that the code at a place belongs to, or 0.
 TtPlace tt_module_registry_patched_function(const TtModuleRegistry *registry, TtPlace place);
 
+// Sets the addresses between which the function or fragment around a place lies, if there is one.
+gboolean tt_module_registry_find_extent(const TtModuleRegistry *registry, TtPlace place,
+                                        guint64 *start, guint64 *end);
+
 // Sets the file and line of the call that ends at `end`, or of the inlined call around that.
 void tt_module_registry_find_line(const TtModuleRegistry *registry, TtPlace end, gboolean inlined,
                                   TtSite *site);

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 // Large mappings are aligned, so their distances differ a little from one process to the next.
@@ -52,13 +53,39 @@ static void add_to_words(guint8 *area, const guint32 *places, guint32 count, gui
     }
 }
 
-static guint8 *patch_copy(const TtPlan *plan, TtElf *elf) {
-    guint8 *code = g_memdup2(tt_elf_bytes(elf, plan->code, plan->code_size), plan->code_size);
+// `code` is zeroed, as is the padding between sections.
+static void copy_span(const TtPlan *plan, const TtPlanSpan *span, TtElf *elf, guint8 *code) {
+    guint64 end = span->copy + span->copy_size;
+    guint count;
+    const TtElfSection *sections = tt_elf_sections(elf, &count);
+    for (const TtElfSection *section = sections; section < sections + count; section++) {
+        guint64 from = MAX(section->address, span->copy),
+                to = MIN(section->address + section->size, end);
+        if (from < to)
+            memcpy(code + (from - span->copy), section->bytes + (from - section->address),
+                   to - from);
+    }
     const TtPlanPatch *patches = TT_PLAN_ROWS(plan, patches, TtPlanPatch);
     for (const TtPlanPatch *patch = patches; patch < patches + plan->patches.count; patch++)
-        if (patch->address >= plan->code &&
-            patch->address + patch->size <= plan->code + plan->code_size)
-            tt_plan_patch_bytes(patch, 0, plan->distance, code + (patch->address - plan->code));
+        if (patch->address >= span->copy && patch->address + patch->size <= end)
+            tt_plan_patch_bytes(patch, 0, plan->distance, code + (patch->address - span->copy));
+}
+
+static guint8 *copy_code(TtPlan *plan, TtElf *elf) {
+    TtPlanSpan *spans = (TtPlanSpan *)TT_PLAN_ROWS(plan, spans, TtPlanSpan),
+               *end = spans + plan->spans.count;
+    for (TtPlanSpan *span = spans; span < end; span++) {
+        if (span->protection & PROT_WRITE || span->size <= (guint64)4 * TT_PLAN_PAGE)
+            continue;
+        // The pages at both ends stay the file's, by which the host knows the module.
+        span->copy = page_above(span->address + 1);
+        span->copy_size = page_above(span->address + span->size) - TT_PLAN_PAGE - span->copy;
+        plan->code_size += span->copy_size;
+    }
+    guint8 *code = g_malloc0(plan->code_size), *next = code;
+    for (const TtPlanSpan *span = spans; span < end; next += span++->copy_size)
+        if (span->copy_size)
+            copy_span(plan, span, elf, next);
     return code;
 }
 
@@ -82,15 +109,7 @@ static gboolean link_area(TtPlan *plan, const TtPrelinkSetting *setting) {
 
 void tt_prelink(TtModulePlan *module_plan, TtElf *elf, const TtPrelinkSetting *setting) {
     TtPlan *plan = (TtPlan *)module_plan->plan;
-    const TtElfSection *text = tt_elf_section_named(elf, ".text");
-    g_autofree guint8 *code = NULL;
-    if (plan && link_area(plan, setting) && text && text->executable && !text->writable &&
-        text->size > (guint64)4 * TT_PLAN_PAGE) {
-        // The pages at both ends stay the file's, by which the host knows the module.
-        plan->code = page_above(text->address + 1);
-        plan->code_size = page_above(text->address + text->size) - TT_PLAN_PAGE - plan->code;
-        code = patch_copy(plan, elf);
-    }
+    g_autofree guint8 *code = plan && link_area(plan, setting) ? copy_code(plan, elf) : NULL;
     tt_module_plan_store(module_plan, code);
 }
 
@@ -100,18 +119,27 @@ TtCacheEntry *tt_prelink_copy(const TtPlan *plan, const TtPrelinkSetting *settin
 }
 
 // A page that was written to, as for a breakpoint, is no longer the file's.
+static gboolean is_intact(int pagemap, guint64 address, guint64 size) {
+    gsize count = size / TT_PLAN_PAGE, bytes = count * sizeof(guint64);
+    g_autofree guint64 *pages = g_malloc(bytes);
+    gboolean intact = pread(pagemap, pages, bytes,
+                            (off_t)(address / TT_PLAN_PAGE * sizeof *pages)) == (gssize)bytes;
+    for (gsize i = 0; intact && i < count; i++)
+        intact = !(pages[i] & PAGE_EXISTS) || pages[i] & PAGE_IS_FILE;
+    return intact;
+}
+
 gboolean tt_prelink_may_map_code(const TtModulePlan *module_plan, const TtPrelinkSetting *setting) {
     const TtPlan *plan = module_plan->plan;
     if (!plan || !plan->code_size || !module_plan->entry)
         return FALSE;
-    gsize count = plan->code_size / TT_PLAN_PAGE, size = count * sizeof(guint64);
-    g_autofree guint64 *pages = g_malloc(size);
     g_autofree char *path = g_strdup_printf("/proc/%d/pagemap", setting->pid);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    off_t first = (off_t)((setting->bias + plan->code) / TT_PLAN_PAGE * sizeof *pages);
-    gboolean intact = pread(descriptor, pages, size, first) == (gssize)size;
-    close(descriptor);
-    for (gsize i = 0; intact && i < count; i++)
-        intact = !(pages[i] & PAGE_EXISTS) || pages[i] & PAGE_IS_FILE;
+    int pagemap = open(path, O_RDONLY | O_CLOEXEC);
+    const TtPlanSpan *spans = TT_PLAN_ROWS(plan, spans, TtPlanSpan);
+    gboolean intact = TRUE;
+    for (const TtPlanSpan *span = spans; intact && span < spans + plan->spans.count; span++)
+        intact =
+            !span->copy_size || is_intact(pagemap, setting->bias + span->copy, span->copy_size);
+    close(pagemap);
     return intact;
 }

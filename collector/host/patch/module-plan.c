@@ -103,8 +103,8 @@ void tt_module_plan_store(TtModulePlan *plan, const guint8 *code) {
     }
 }
 
-guint64 tt_module_plan_function_at(const TtModulePlan *plan, guint64 address) {
+const TtCountedCode *tt_module_plan_code_at(const TtModulePlan *plan, guint64 address) {
     const TtCountedCode *rows = (const TtCountedCode *)plan->counted->data;
     guint next = tt_rows_below(rows, plan->counted->len, sizeof *rows, address + 1);
-    return next && address < rows[next - 1].end ? rows[next - 1].function : 0;
+    return next && address < rows[next - 1].end ? &rows[next - 1] : NULL;
 }

@@ -42,5 +42,5 @@ gboolean tt_module_plan_load(TtModulePlan *plan);
 // Moves the plan into the cache, if it has a key. `code` is what its `code_size` tells of.
 void tt_module_plan_store(TtModulePlan *plan, const guint8 *code);
 
-// The entry of the patched function that the code at `address` belongs to, or 0.
-guint64 tt_module_plan_function_at(const TtModulePlan *plan, guint64 address);
+// NULL if the code at `address` belongs to no patched function.
+const TtCountedCode *tt_module_plan_code_at(const TtModulePlan *plan, guint64 address);

@@ -86,7 +86,8 @@ static GArray *list_spans(TtElf *elf) {
         if (!section->executable)
             continue;
         TtPlanSpan span = {section->address, section->size,
-                           PROT_READ | PROT_EXEC | (section->writable ? PROT_WRITE : 0)};
+                           .protection =
+                               PROT_READ | PROT_EXEC | (section->writable ? PROT_WRITE : 0)};
         TtPlanSpan *last = spans->len ? &g_array_index(spans, TtPlanSpan, spans->len - 1) : NULL;
         if (last && span.address - (last->address + last->size) < 4096) {
             last->size = span.address + span.size - last->address;

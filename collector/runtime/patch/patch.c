@@ -237,27 +237,25 @@ static bool protect_spans(const TtPlan *plan, uintptr_t bias, uint64_t extra) {
     return done;
 }
 
-// All patches of a plan but those from `skipped` up to `resumed`.
+// A plan's patches, without those that lie wholly within the copies of its first `spans` spans.
 typedef struct {
-    const TtPlanPatch *first, *skipped, *resumed, *end;
+    const TtPlan *plan;
+    uint32_t spans;
 } Patches;
 
 static const TtPlanPatch *next_patch(const Patches *patches, const TtPlanPatch *last) {
-    const TtPlanPatch *next = last ? last + 1 : patches->first;
-    next = next == patches->skipped ? patches->resumed : next;
-    return next < patches->end ? next : NULL;
-}
-
-// Leaves out those that lie wholly within the patched copy of the code.
-static Patches patches_around(const TtPlan *plan) {
-    const TtPlanPatch *first = TT_PLAN_ROWS(plan, patches, TtPlanPatch);
-    Patches patches = {first, first, first + plan->patches.count, first + plan->patches.count};
-    while (patches.skipped < patches.end && patches.skipped->address < plan->code)
-        patches.skipped++;
-    while (patches.resumed > patches.skipped &&
-           patches.resumed[-1].address + patches.resumed[-1].size > plan->code + plan->code_size)
-        patches.resumed--;
-    return patches;
+    const TtPlanPatch *first = TT_PLAN_ROWS(patches->plan, patches, TtPlanPatch);
+    const TtPlanPatch *next = last ? last + 1 : first, *end = first + patches->plan->patches.count;
+    const TtPlanSpan *spans = TT_PLAN_ROWS(patches->plan, spans, TtPlanSpan);
+    for (const TtPlanSpan *span = spans; span < spans + patches->spans && next < end; span++)
+        for (const TtPlanPatch *high = next->address >= span->copy ? end : next; next < high;) {
+            const TtPlanPatch *middle = next + (high - next) / 2;
+            if (middle->address + middle->size <= span->copy + span->copy_size)
+                next = middle + 1;
+            else
+                high = middle;
+        }
+    return next < end ? next : NULL;
 }
 
 static bool code_matches(const Patches *patches, uintptr_t bias) {
@@ -286,8 +284,7 @@ static void prefault_patches(const Patches *patches, uintptr_t bias) {
 }
 
 TtPlanResult tt_patch_write(const TtPlan *plan, uintptr_t bias, const TtArea *area) {
-    const TtPlanPatch *first = TT_PLAN_ROWS(plan, patches, TtPlanPatch);
-    Patches patches = {.first = first, .end = first + plan->patches.count};
+    Patches patches = {plan, 0};
     TtPlanResult result = !protect_spans(plan, bias, PROT_WRITE) ? TT_PLAN_DENIED
                           : !code_matches(&patches, bias)        ? TT_PLAN_MISMATCH
                                                                  : TT_PLAN_APPLIED;
@@ -305,15 +302,24 @@ static long map_file(uintptr_t address, size_t size, int protection, int flags, 
                       TT_PLAN_FILE_OFFSET + offset);
 }
 
+// A span that cannot be mapped, and those after it, are patched where they are.
 static bool map_code(const TtPlan *plan, long file, uintptr_t bias, const TtArea *area) {
-    Patches patches = patches_around(plan);
-    bool mapped = protect_spans(plan, bias, PROT_WRITE) && code_matches(&patches, bias) &&
-                  map_file(bias + plan->code, plan->code_size, PROT_READ | PROT_WRITE | PROT_EXEC,
-                           MAP_FIXED, file, plan->size + -plan->size % TT_PLAN_PAGE) >= 0;
-    if (mapped)
+    Patches patches = {plan, plan->spans.count};
+    bool may_change = protect_spans(plan, bias, PROT_WRITE) && code_matches(&patches, bias);
+    const TtPlanSpan *spans = TT_PLAN_ROWS(plan, spans, TtPlanSpan);
+    uint64_t offset = plan->size + -plan->size % TT_PLAN_PAGE;
+    for (patches.spans = 0; may_change && patches.spans < plan->spans.count; patches.spans++) {
+        const TtPlanSpan *span = &spans[patches.spans];
+        if (span->copy_size &&
+            map_file(bias + span->copy, span->copy_size, PROT_READ | PROT_WRITE | PROT_EXEC,
+                     MAP_FIXED, file, offset) < 0)
+            break;
+        offset += span->copy_size;
+    }
+    if (may_change)
         write_patches(&patches, bias, area);
     protect_spans(plan, bias, 0);
-    return mapped;
+    return may_change;
 }
 
 // The area is made executable first, which shows that the file's code may run at all.
