@@ -1,5 +1,8 @@
 #include "collector/host/snapshot/history.h"
 
+#include <string.h>
+#include <xxhash.h>
+
 enum {
     // A short run gets at least this many readings, within the two periods.
     LEAST_READINGS = 50,
@@ -15,6 +18,21 @@ void tt_reading_pace_advance(TtReadingPace *pace, gint64 now, gint64 cost, gint6
     pace->next = MAX(now + MAX(period, step), pace->paid);
 }
 
+typedef struct {
+    const char *bytes;
+    gsize size;
+} Row;
+
+static guint hash_row(gconstpointer data) {
+    const Row *row = data;
+    return (guint)XXH3_64bits(row->bytes, row->size);
+}
+
+static gboolean same_row(gconstpointer a, gconstpointer b) {
+    const Row *left = a, *right = b;
+    return memcmp(left->bytes, right->bytes, left->size) == 0;
+}
+
 TtId *tt_history_compact(GArray **table, const GPtrArray *live) {
     g_autoptr(GArray) old = *table;
     guint size = g_array_get_element_size(old);
@@ -28,18 +46,17 @@ TtId *tt_history_compact(GArray **table, const GPtrArray *live) {
         ids[*id] = (*table)->len - 1;
         *id = (*table)->len - 1;
     }
-    g_autoptr(GHashTable) known =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    g_autofree Row *rows = g_new(Row, old->len);
+    g_autoptr(GHashTable) known = g_hash_table_new(hash_row, same_row);
     for (TtId id = 0; id < old->len; id++) {
         if (ids[id] != TT_NO_ID)
             continue;
-        g_autoptr(GBytes) row = g_bytes_new_static(old->data + (gsize)id * size, size);
-        guint found = GPOINTER_TO_UINT(g_hash_table_lookup(known, row));
-        if (!found) {
-            found = g_array_append_vals(*table, g_bytes_get_data(row, NULL), 1)->len;
-            g_hash_table_insert(known, g_steal_pointer(&row), GUINT_TO_POINTER(found));
-        }
-        ids[id] = found - 1;
+        rows[id] = (Row){old->data + (gsize)id * size, size};
+        const Row *first = g_hash_table_lookup(known, &rows[id]);
+        if (!first)
+            g_hash_table_add(known, &rows[id]);
+        ids[id] =
+            first ? ids[first - rows] : g_array_append_vals(*table, rows[id].bytes, 1)->len - 1;
     }
     return ids;
 }
