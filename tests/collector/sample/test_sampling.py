@@ -233,6 +233,13 @@ class Paths(Sampled):
         self.assert_mostly_below(profile, "memcpy", "copies", "main")
         self.assertEqual(profile.function("memcpy")["calls"], 40 * profile.calls["copies"])
 
+    @unittest.skipUnless(X86_64, "needs x86-64")
+    def test_the_runtime_is_not_read_before_the_loader_has_relocated_it(self):
+        self.build("slow-loading", "-DLIBRARY", "-shared", "-fPIC", "-Wl,-z,now", name="libslow.so")
+        program = self.build("slow-loading", "-no-pie", "-L.", "-lslow", "-Wl,-rpath,$ORIGIN")
+        profile = self.sample(program, method="auto")
+        self.assert_mostly_below(profile, "spins", "main")
+
     def test_inlined_functions_appear_where_hooks_count_them(self):
         profile = self.sample(self.build("paths", "-finstrument-functions"))
         self.assertEqual(self.heaviest_below(profile, "host"), ("main", "host", "inlined", "spin"))

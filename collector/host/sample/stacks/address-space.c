@@ -129,15 +129,29 @@ static gboolean find_bias(TtAddressSpace *space, const Region *region, guint64 *
     return FALSE;
 }
 
+// The largest part of an executable section that the region would hold with that bias; or NULL.
+static const TtElfSection *find_overlap(const Region *region, TtElf *elf, guint64 bias,
+                                        guint64 *start, guint64 *end) {
+    guint count;
+    const TtElfSection *sections = tt_elf_sections(elf, &count), *found = NULL;
+    for (const TtElfSection *section = sections; section < sections + count; section++) {
+        guint64 from = MAX(region->start, section->address + bias);
+        guint64 to = MIN(region->end, section->address + bias + section->size);
+        if (!section->executable || from >= to || (found && to - from <= *end - *start))
+            continue;
+        found = section;
+        *start = from;
+        *end = to;
+    }
+    return found;
+}
+
 // Patches change a few bytes. A process that has ended meanwhile gets the benefit of the doubt.
 static gboolean holds_code_of(TtAddressSpace *space, const Region *region, TtElf *elf,
                               guint64 bias) {
-    const TtElfSection *text = tt_elf_section_named(elf, ".text");
+    guint64 start = 0, end = 0;
+    const TtElfSection *text = find_overlap(region, elf, bias, &start, &end);
     if (!text)
-        return FALSE;
-    guint64 start = MAX(region->start, text->address + bias);
-    guint64 end = MIN(region->end, text->address + bias + text->size);
-    if (start >= end)
         return FALSE;
     guint8 present[COMPARED_BYTES];
     gsize size = MIN(end - start, sizeof present), same = 0;

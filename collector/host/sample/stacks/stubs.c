@@ -11,6 +11,7 @@ struct TtStubs {
     guint64 originals[];
 };
 
+// Until the loader has relocated the runtime, its pointers are offsets, and it has made no stubs.
 static gboolean read_attachment(GPid pid, const TtMapping *mapping, TtAttachment *attachment) {
     g_autofree char *path = tt_mapping_find_file(pid, mapping, NULL);
     g_autoptr(TtElf) runtime = path ? tt_elf_open(path, NULL) : NULL;
@@ -18,7 +19,8 @@ static gboolean read_attachment(GPid pid, const TtMapping *mapping, TtAttachment
     return runtime && tt_elf_address_of_offset(runtime, mapping->offset, &code) &&
            tt_elf_defines(runtime, TT_ATTACHMENT_SYMBOL, &record) &&
            tt_task_peek(pid, mapping->start - code + record, attachment, sizeof *attachment) &&
-           attachment->magic == TT_ATTACHMENT_MAGIC && attachment->stub_size;
+           attachment->magic == TT_ATTACHMENT_MAGIC && attachment->stub_size &&
+           attachment->stubs > mapping->start - code;
 }
 
 TtStubs *tt_stubs_read(GPid pid, const TtMapping *mapping) {
