@@ -84,7 +84,15 @@ static void add_figure(View *view, const TtAllocation *allocation, gint64 figure
     node->func = tt_figure_add(node->func, figure);
 }
 
+// The calls of a site are the run's, where it counted them.
 static void add_sites(View *view) {
+    for (TtId id = 0; id < view->origin->sites->len; id++) {
+        const TtSite *site = &g_array_index(view->origin->sites, TtSite, id);
+        if (site->file && site->calls > 0)
+            tt_builder_add_site(view->builder, &(TtSite){site->caller, site->callee, site->file,
+                                                         site->line, .calls = site->calls});
+    }
+    guint counted = view->draft->sites->len;
     g_autofree TtFrame *totals = tt_frames_new_totals(view->draft);
     for (TtId id = 0; id < view->draft->frames->len; id++) {
         const TtFrame *frame = &totals[id];
@@ -96,9 +104,10 @@ static void add_sites(View *view) {
                 view->builder,
                 &(TtSite){call->function,
                           tt_session_location(view->draft, frame->location)->function, call->file,
-                          call->line, TT_UNKNOWN,
-                          .time = view->first_frames->data[id] ? frame->func : 0});
+                          call->line, .time = view->first_frames->data[id] ? frame->func : 0});
     }
+    for (TtId id = counted; id < view->draft->sites->len; id++)
+        g_array_index(view->draft->sites, TtSite, id).calls = TT_UNKNOWN;
 }
 
 static void copy_table(const View *view, GArray *into, const GArray *rows) {

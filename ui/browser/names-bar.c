@@ -2,6 +2,7 @@
 
 #include "data/analysis/naming/naming.h"
 #include "data/presentation/diagnostics.h"
+#include "data/presentation/units.h"
 #include "ui/dialogs/files.h"
 
 #include <glib/gi18n.h>
@@ -93,13 +94,16 @@ static void stop(TtNamesBar *self) {
 static void stop_and_advise(TtNamesBar *self) {
     stop(self);
     const TtSession *session = tt_state_get_whole(state_of(self));
-    TtId module = tt_diagnostics_nameless_module(session, NULL);
+    double share = 0;
+    TtId module = tt_diagnostics_nameless_module(session, &share);
+    g_autofree char *percent = tt_units_percent(share);
     show(self,
          module == TT_NO_ID
              ? NULL
-             : g_strdup_printf(_("The functions of “%s” have no names. Its debug package, or "
-                                 "DEBUGINFOD_URLS, gives them when this profile is next opened."),
-                               tt_session_module_name(session, module)),
+             : g_strdup_printf(
+                   _("%s of the total is in functions of “%s” that have no names. Its debug "
+                     "package, or DEBUGINFOD_URLS, gives them when this profile is next opened."),
+                   percent, tt_session_module_name(session, module)),
          FALSE);
 }
 

@@ -142,8 +142,10 @@ char *tt_describe_breakable(const char *name) {
         g_string_append(text, g_str_has_prefix(at, "+0x") ? "\u200b" : "");
         g_string_append_c(text, *at);
         gboolean after_word = at > name && g_ascii_isalnum(at[-1]);
-        if (*at == '_' ? after_word && g_ascii_isalpha(at[1])
-                       : strchr(".:", *at) && at[1] && !strchr(".:0123456789", at[1]))
+        gboolean ends_hump = g_ascii_islower(*at) && g_ascii_isupper(at[1]);
+        if (*at == '_'
+                ? after_word && g_ascii_isalpha(at[1])
+                : ends_hump || (strchr(".:", *at) && at[1] && !strchr(".:0123456789", at[1])))
             g_string_append(text, "\u200b");
     }
     return g_string_free(text, FALSE);

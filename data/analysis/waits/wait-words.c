@@ -10,6 +10,9 @@
 #define NOTABLE_WAIT 0.1
 #define NOTABLE_UNHELD 0.05
 
+// Of the elapsed time, for the cost of measuring to be mentioned.
+#define NOTABLE_OVERHEAD 0.05
+
 static const struct {
     const char *name, *label;
     const char *doing, *doing_to; // The latter takes a target.
@@ -147,6 +150,17 @@ static char *percent_text(double share) {
     return share < 0.005 ? g_strdup("<1%") : g_strdup_printf(_("%.0f%%"), 100 * MIN(share, 1));
 }
 
+// The run took longer than the program's own time by what it cost to measure.
+static char *describe_rest(const TtWaitList *list) {
+    const TtInfo *info = &list->session->info;
+    if ((double)info->overhead < NOTABLE_OVERHEAD * list->elapsed)
+        return g_strdup(_("No single wait held the work up for long."));
+    g_autofree char *overhead = tt_units_time(info, (double)info->overhead);
+    return g_strdup_printf(_("No single wait held the work up for long. Measuring took another %s, "
+                             "which is left out."),
+                           overhead);
+}
+
 gboolean tt_wait_summary_init(TtWaitSummary *summary, const TtWaitList *list) {
     *summary = (TtWaitSummary){.row = TT_NO_ID};
     if (!(list->elapsed > 0) || list->session->info.sampling.partial)
@@ -157,7 +171,7 @@ gboolean tt_wait_summary_init(TtWaitSummary *summary, const TtWaitList *list) {
     if (best == TT_NO_ID || (waited < NOTABLE_WAIT * list->elapsed && waited < list->running)) {
         summary->share = list->running / list->elapsed;
         summary->text = g_strdup_printf(_("%s of the elapsed time went to running."), running);
-        summary->detail = g_strdup(_("No single wait held the work up for long."));
+        summary->detail = describe_rest(list);
         return TRUE;
     }
     const TtWaitRow *row = tt_wait_list_row(list, best);

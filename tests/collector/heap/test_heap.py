@@ -154,6 +154,13 @@ class Paths(Recorded):
         self.assertGreater(heap.below["[other paths]"]["allocations"], 0)
         self.assert_figures(heap, {name: FAMILY[name] for name in ("each_once", "grows")})
 
+    def test_a_call_site_has_its_calls_beside_its_bytes(self):
+        self.heap(self.build("stacks.c"))
+        profile = self.report("--event", "allocated", "run.ticktree")
+        [site] = [row for row in profile.report["sites"]
+                  if profile.functions[row["caller"]]["symbol"] == "right"]
+        self.assertEqual((site["calls"], site["time"]), (profile.edges["right", "shared"], 200000))
+
     def test_each_line_has_its_own_figures_and_sizes(self):
         heap = self.heap(self.build("family.c"))
         source = (PROGRAMS / "family.c").read_text().splitlines()

@@ -49,7 +49,7 @@ static gboolean is_overhead(const TtWalkedStack *stack) {
     }
     for (caller = first; caller < count && role_at(stack, caller) == TT_ROLE_RUNTIME;)
         caller++;
-    return first < count &&
+    return first < count && !is_in_hook(stack) &&
            (!in_library || caller == count || role_at(stack, caller) == TT_ROLE_LOADER);
 }
 
@@ -124,7 +124,7 @@ const TtCodeFunction *tt_call_path_add_frame(const TtStackWalker *walker, TtAddr
 
 GArray *tt_call_path_new(const TtStackWalker *walker, TtAddressSpace *space, TtWalkedStack *stack) {
     g_assert(stack->is_overhead || stack->frames->len > 0);
-    if (stack->is_overhead || (is_overhead(stack) && !is_in_hook(stack)))
+    if (stack->is_overhead || is_overhead(stack))
         return NULL;
     drop_runtime(stack);
     if (stack->whole)
