@@ -71,9 +71,10 @@ class KnownRun(Case):
             return name if prefix is None else f"{names(prefix)};{name}"
         self.assertEqual(profile["meta"]["interval"], 1)
         self.assertEqual(Counter((names(stack), time // 2000)
-                                 for stack, time, _ in thread["samples"]["data"]),
+                                 for stack, time, *_ in thread["samples"]["data"]),
                          {(stack, at): 2000 for at, stack in enumerate(
                              ["main;load;step"] * 2 + ["main;pause"] + ["main;save;step"] * 2)})
+        self.assertEqual(sum(row[3] for row in thread["samples"]["data"]), 8 * 10**9)
         self.assertIn(("<frame>", 7000, 8000), [(thread["stringTable"][row[0]], *row[1:3])
                                                 for row in thread["markers"]["data"]])
 

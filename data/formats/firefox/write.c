@@ -76,25 +76,28 @@ static void close_table(TtJson *json) {
     tt_json_close(json, '}');
 }
 
-static void put_sample(TtJson *json, gint64 stack, gint64 time) {
+static void put_sample(TtJson *json, gint64 stack, gint64 time, gint64 running) {
     tt_json_open(json, NULL, '[');
     tt_json_int(json, NULL, stack);
     tt_json_double(json, NULL, (double)time / 1e6);
     tt_json_int(json, NULL, 0);
+    tt_json_int(json, NULL, running);
     tt_json_close(json, ']');
 }
 
 // A sample is drawn halfway to its neighbours, so a gap gets an empty one at either end.
 static void put_samples(Thread *thread, const GArray *ticks, gint64 interval) {
     g_autoptr(GArray) callers = g_array_new(FALSE, FALSE, sizeof(TtId));
-    open_table(thread->json, "samples", (const char *[]){"stack", "time", "responsiveness", NULL});
+    open_table(thread->json, "samples",
+               (const char *[]){"stack", "time", "responsiveness", "threadCPUDelta", NULL});
     for (guint i = 0; i < ticks->len; i++) {
         const TtTick *tick = &g_array_index(ticks, TtTick, i);
         if (i > 0 && tick->time - tick[-1].time > interval)
-            put_sample(thread->json, TT_UNKNOWN, tick[-1].time + interval);
+            put_sample(thread->json, TT_UNKNOWN, tick[-1].time + interval, 0);
         if (i > 0 && tick->time - tick[-1].time > 2 * interval)
-            put_sample(thread->json, TT_UNKNOWN, tick->time - interval);
-        put_sample(thread->json, number_stack(thread, tick, callers), tick->time);
+            put_sample(thread->json, TT_UNKNOWN, tick->time - interval, 0);
+        put_sample(thread->json, number_stack(thread, tick, callers), tick->time,
+                   tick->is_waiting ? 0 : interval);
     }
     close_table(thread->json);
 }
@@ -222,6 +225,11 @@ static void put_meta(TtJson *json, const TtSession *session, gint64 interval, co
     tt_json_int(json, "gcpoison", 0);
     tt_json_int(json, "asyncstack", 0);
     tt_json_bool(json, "presymbolicated", TRUE);
+    tt_json_open(json, "sampleUnits", '{');
+    tt_json_string(json, "time", "ms");
+    tt_json_string(json, "eventDelay", "ms");
+    tt_json_string(json, "threadCPUDelta", "ns");
+    tt_json_close(json, '}');
     tt_json_open(json, "categories", '[');
     for (Category i = 0; i < CATEGORY_COUNT; i++) {
         tt_json_open(json, NULL, '{');
