@@ -3,7 +3,7 @@
 enum {
     ROUND_US = 20000,
     // A process that starts asks many questions in a row, and each would wait for the lock. So the
-    // work waits for a lull of this length, but for no longer than the next in each round.
+    // work waits for a lull of LULL_US, but in each round for no more than PATIENCE_US in all.
     LULL_US = 250,
     PATIENCE_US = 5000,
     // Reading the threads' CPU times takes at most one part in this many of the time.

@@ -131,14 +131,17 @@ void tt_image_reset_page(TtImage *image, const void *address, const TtPageCopy *
         before->calls[i] += copy->calls[i];
 }
 
+// `left` bounds the work, where the program has made its threads share a list.
 static void pause_thread(const TtSegment *segment, const TtImage *image,
-                         const TtSharedThread *thread, gboolean paused) {
+                         const TtSharedThread *thread, gboolean paused, gssize *left) {
     TtListWalk list = TT_LIST_WALK(segment, image, thread->counters);
-    for (TtCallCounter *counter; (counter = tt_list_walk_next(&list));) {
+    for (TtCallCounter *counter; *left > 0 && (counter = tt_list_walk_next(&list));
+         *left -= (gssize)sizeof *counter) {
         guint64 calls = (guint64)tt_image_counter_calls(segment, image, thread, counter);
         __atomic_add_fetch(&counter->paused, (gint64)(paused ? -calls : calls), __ATOMIC_RELAXED);
     }
-    for (list = TT_LIST_WALK(segment, image, thread->pages); tt_list_walk_next(&list);) {
+    for (list = TT_LIST_WALK(segment, image, thread->pages); *left > 0 && tt_list_walk_next(&list);
+         *left -= (gssize)sizeof(TtPageSlot[TT_PAGE_SLOTS])) {
         TtSlotPage page;
         TtPageSlot *slots = slots_of(segment, image, list.address, &page);
         if (slots)
@@ -151,7 +154,8 @@ void tt_image_pause_counters(const TtSegment *segment, const TtImage *image, gbo
     if (!process || !__sync_bool_compare_and_swap(&process->counters_paused, !paused, paused))
         return;
     guint seen = 0;
+    gssize left = (gssize)segment->size;
     for (TtSharedThread *thread = NULL;
          (thread = tt_image_next_thread(segment, image, thread, &seen));)
-        pause_thread(segment, image, thread, paused);
+        pause_thread(segment, image, thread, paused, &left);
 }

@@ -14,8 +14,12 @@
 #include <glib/gi18n.h>
 #include <sys/shm.h>
 
-// To link a plan for all later processes costs about as much as for a few to copy its area.
-enum { USES_TO_PRELINK = 4, SMALLEST_PRELINKED_AREA = 64 << 10 };
+enum {
+    // Linking a plan once takes about as long as copying its area into this many processes.
+    USES_TO_PRELINK = 4,
+    SMALLEST_PRELINKED_AREA = 64 << 10,
+    MOST_PRELINKED_COPIES = 32, // Each holds a descriptor.
+};
 
 typedef struct {
     TtElf *elf;
@@ -46,6 +50,8 @@ struct TtModuleRegistry {
     GHashTable *shared_plans, *by_segment; // SharedPlan by its TtPlan, and by its id.
     GPtrArray *regions;                    // Names by id less one.
     GHashTable *region_ids;
+    guint prelinked_copies;
+    gboolean met_hooks;
     gboolean met_private; // Some process loaded a module while its mappings could not be read.
 };
 
@@ -188,6 +194,10 @@ static Module *isolate(TtModuleRegistry *registry, Module *module, GPid pid,
     return module->isolated ? module_of(registry, module->isolated) : module;
 }
 
+static gboolean counts_by_hooks(const TtModulePlan *plan) {
+    return g_strcmp0(plan->method, "hooks") == 0 || g_strcmp0(plan->method, "d") == 0;
+}
+
 static void log_plan(const Module *module, const TtModulePlan *plan) {
     const char *path = tt_elf_info(module->elf)->path, *note = plan->note ? plan->note : "";
     if (!plan->method)
@@ -206,12 +216,15 @@ void tt_loaded_modules_clear(TtLoadedModules *loaded) {
 }
 
 // The descriptor of a file that has the plan prelinked, or -1.
-static int find_prelinked(const TtModulePlan *plan, SharedPlan *shared,
+static int find_prelinked(TtModuleRegistry *registry, const TtModulePlan *plan, SharedPlan *shared,
                           const TtPrelinkSetting *setting) {
     if (plan->plan->distance)
         return plan->entry ? plan->entry->descriptor : -1;
-    if (++shared->uses == USES_TO_PRELINK && plan->plan->area.count >= SMALLEST_PRELINKED_AREA)
+    if (++shared->uses == USES_TO_PRELINK && plan->plan->area.count >= SMALLEST_PRELINKED_AREA &&
+        registry->prelinked_copies < MOST_PRELINKED_COPIES) {
         shared->prelinked = tt_prelink_copy(plan->plan, setting);
+        registry->prelinked_copies++;
+    }
     return shared->prelinked ? shared->prelinked->descriptor : -1;
 }
 
@@ -253,6 +266,7 @@ TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPi
     if (module->plan != plan)
         log_plan(module, plan);
     module->plan = plan;
+    registry->met_hooks |= counts_by_hooks(plan);
     introduction.plan = plan->plan;
     introduction.uses_gs = plan->uses_gs;
     introduction.counted_size = plan->method ? plan->code_size : 0;
@@ -261,7 +275,7 @@ TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPi
         return introduction;
     introduction.plan_segment = shared->id;
     if (!registry->options->attached)
-        introduction.plan_file = find_prelinked(plan, shared, &setting);
+        introduction.plan_file = find_prelinked(registry, plan, shared, &setting);
     introduction.maps_code =
         tt_planner_may_replace_code(planner, loaded) && tt_prelink_may_map_code(plan, &setting);
     if (introduction.plan_file < 0)
@@ -554,11 +568,14 @@ void tt_module_registry_describe(const TtModuleRegistry *registry, TtBuilder *bu
 gboolean tt_module_registry_has_patched_functions(const TtModuleRegistry *registry) {
     for (guint i = 0; i < registry->modules->len; i++) {
         const TtModulePlan *plan = ((const Module *)registry->modules->pdata[i])->plan;
-        if (plan && plan->method && !g_str_equal(plan->method, "hooks") &&
-            !g_str_equal(plan->method, "d"))
+        if (plan && plan->method && !counts_by_hooks(plan))
             return TRUE;
     }
     return FALSE;
+}
+
+gboolean tt_module_registry_met_hooks(const TtModuleRegistry *registry) {
+    return registry->met_hooks;
 }
 
 gboolean tt_module_registry_met_private(const TtModuleRegistry *registry) {

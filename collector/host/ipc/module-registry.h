@@ -16,7 +16,7 @@ typedef struct {
     guint32 id; // TT_MODULE_UNKNOWN if its file cannot be read.
     const TtPlan *plan;
     int plan_segment;   // A copy of the plan for the runtime; -1 if there is none.
-    int plan_file;      // If not -1, a descriptor to map it from, and the segment is still empty.
+    int plan_file;      // If not -1, a descriptor to map it from, and the segment may be empty.
     gboolean maps_code; // As in TtModuleFacts.
     gboolean uses_gs;
     guint64 counted_size; // Bytes of code, if its functions are counted.
@@ -77,6 +77,9 @@ void tt_module_registry_describe(const TtModuleRegistry *registry, TtBuilder *bu
 
 // Whether some module's own functions are covered by patches rather than by hooks.
 gboolean tt_module_registry_has_patched_functions(const TtModuleRegistry *registry);
+
+// Whether some module's are covered by hooks.
+gboolean tt_module_registry_met_hooks(const TtModuleRegistry *registry);
 
 // Whether some module was left alone because its process may not be looked into.
 gboolean tt_module_registry_met_private(const TtModuleRegistry *registry);

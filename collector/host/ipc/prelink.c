@@ -13,6 +13,9 @@
 #define CLEARANCE (G_GUINT64_CONSTANT(16) << 20)
 #define REACH ((G_GUINT64_CONSTANT(2) << 30) - CLEARANCE)
 
+// Every process that maps a plan needs blocks with all the slots before it.
+enum { MOST_SLOTS_BEFORE = 8 << 20, MOST_SPARE_SLOTS = 128 << 10 };
+
 // The bits of a page in /proc/PID/pagemap.
 #define PAGE_IS_FILE (G_GUINT64_CONSTANT(1) << 61)
 #define PAGE_EXISTS (G_GUINT64_CONSTANT(3) << 62)
@@ -53,7 +56,7 @@ static void add_to_words(guint8 *area, const guint32 *places, guint32 count, gui
     }
 }
 
-// `code` is zeroed, as is the padding between sections.
+// The padding between sections never runs, and is left zero.
 static void copy_span(const TtPlan *plan, const TtPlanSpan *span, TtElf *elf, guint8 *code) {
     guint64 end = span->copy + span->copy_size;
     guint count;
@@ -89,17 +92,15 @@ static guint8 *copy_code(TtPlan *plan, TtElf *elf) {
     return code;
 }
 
-// False if there is no room for its area.
-static gboolean link_area(TtPlan *plan, const TtPrelinkSetting *setting) {
+// It leaves `spare` slots free before the plan's. False if there is no room for its area.
+static gboolean link_area(TtPlan *plan, const TtPrelinkSetting *setting, guint32 spare) {
     guint64 place = choose_place(plan, setting->pid, setting->bias);
-    if (!place)
+    if (!place || setting->slots > MOST_SLOTS_BEFORE)
         return FALSE;
     guint8 *bytes = (guint8 *)plan + plan->area.offset;
     const TtArea *area = (const TtArea *)bytes;
     plan->distance = place - setting->bias;
-    // Another program that loads this library may have a few more.
-    guint32 pages = (setting->slots + TT_PAGE_SLOTS - 1) / TT_PAGE_SLOTS;
-    plan->first_slot = (pages + pages / 8) * TT_PAGE_SLOTS;
+    plan->first_slot = (setting->slots + spare + TT_PAGE_SLOTS - 1) / TT_PAGE_SLOTS * TT_PAGE_SLOTS;
     add_to_words(bytes, TT_PLAN_ROWS(plan, distances, guint32), plan->distances.count,
                  (guint32)-plan->distance);
     add_to_words(bytes, TT_PLAN_ROWS(area, slot_uses, guint32), area->slot_uses.count,
@@ -109,13 +110,15 @@ static gboolean link_area(TtPlan *plan, const TtPrelinkSetting *setting) {
 
 void tt_prelink(TtModulePlan *module_plan, TtElf *elf, const TtPrelinkSetting *setting) {
     TtPlan *plan = (TtPlan *)module_plan->plan;
-    g_autofree guint8 *code = plan && link_area(plan, setting) ? copy_code(plan, elf) : NULL;
+    // Another program that loads this library may have a few more.
+    guint32 spare = MIN(setting->slots / 8, MOST_SPARE_SLOTS);
+    g_autofree guint8 *code = plan && link_area(plan, setting, spare) ? copy_code(plan, elf) : NULL;
     tt_module_plan_store(module_plan, code);
 }
 
 TtCacheEntry *tt_prelink_copy(const TtPlan *plan, const TtPrelinkSetting *setting) {
     g_autofree TtPlan *copy = g_memdup2(plan, plan->size);
-    return link_area(copy, setting) ? tt_cache_entry_new(copy, copy->size) : NULL;
+    return link_area(copy, setting, 0) ? tt_cache_entry_new(copy, copy->size) : NULL;
 }
 
 // A page that was written to, as for a breakpoint, is no longer the file's.

@@ -1,7 +1,8 @@
-// Links the plan of a large module for one distance from it, and patches a copy of its code.
+// Links a plan for one distance from its module, so that processes can map its area from a file.
 //
-// A process then maps both from the cache, which takes no longer for 100 MB than for 2. Where
-// something else lies at that distance, it copies the area and writes the patches as usual.
+// A large module's goes into the cache, with a patched copy of its code. To map both takes no
+// longer for 100 MB than for 2. A smaller module's is linked only once a recording has used it
+// several times. Where something else lies at that distance, a process copies the area as usual.
 #pragma once
 
 #include "collector/host/patch/module-plan.h"

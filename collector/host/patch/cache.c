@@ -95,9 +95,15 @@ static TtCacheEntry *map_entry(int descriptor, int flags) {
     return g_memdup2(&entry, sizeof entry);
 }
 
+void tt_cache_entry_close(TtCacheEntry *entry) {
+    if (entry->descriptor >= 0)
+        close(entry->descriptor);
+    entry->descriptor = -1;
+}
+
 void tt_cache_entry_free(TtCacheEntry *entry) {
     munmap((void *)(entry->bytes - TT_PLAN_FILE_OFFSET), entry->size + TT_PLAN_FILE_OFFSET);
-    close(entry->descriptor);
+    tt_cache_entry_close(entry);
     g_free(entry);
 }
 

@@ -24,5 +24,8 @@ TtCacheEntry *tt_cache_store(const char *key, const struct iovec *parts, guint c
 // Makes one in memory, which lasts only until it is freed; or NULL.
 TtCacheEntry *tt_cache_entry_new(const void *bytes, gsize size);
 
+// Sets `descriptor` to -1. The bytes stay.
+void tt_cache_entry_close(TtCacheEntry *entry);
+
 void tt_cache_entry_free(TtCacheEntry *entry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TtCacheEntry, tt_cache_entry_free)

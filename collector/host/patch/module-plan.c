@@ -40,6 +40,12 @@ static const char *take_text(const char **at) {
     return *text ? text : NULL;
 }
 
+// A recording may meet thousands of modules, and only a prelinked plan's file is opened again.
+static void close_unless_prelinked(TtModulePlan *plan) {
+    if (plan->entry && !(plan->plan && plan->plan->distance))
+        tt_cache_entry_close(plan->entry);
+}
+
 gboolean tt_module_plan_load(TtModulePlan *plan) {
     TtCacheEntry *entry = plan->entry = plan->key ? tt_cache_load(plan->key) : NULL;
     if (!entry)
@@ -62,6 +68,7 @@ gboolean tt_module_plan_load(TtModulePlan *plan) {
         g_array_append_val(plan->skipped, skip);
     }
     g_clear_pointer(&plan->key, g_free);
+    close_unless_prelinked(plan);
     return TRUE;
 }
 
@@ -101,6 +108,7 @@ void tt_module_plan_store(TtModulePlan *plan, const guint8 *code) {
         g_free((TtPlan *)plan->plan);
         plan->plan = (const TtPlan *)plan->entry->bytes;
     }
+    close_unless_prelinked(plan);
 }
 
 const TtCountedCode *tt_module_plan_code_at(const TtModulePlan *plan, guint64 address) {

@@ -21,7 +21,7 @@ enum { LARGE_MODULE = 2 << 20 };
 enum { SLOW_MODULE = 16 << 20 };
 
 // Only the first so many sets of modules that a file is loaded with are remembered.
-enum { MOST_COMPANIES = 64 };
+enum { MOST_LOADED_LISTS = 64 };
 
 // What does not depend on the process that a file is loaded in.
 typedef struct {
@@ -29,8 +29,8 @@ typedef struct {
     const char *hooks; // The method, if the compiler instrumented it.
     TtFileFacts facts;
     GHashTable *plans; // TtModulePlan, by the text of the decisions that it follows from.
-    GHashTable
-        *by_company; // The same, by the bytes of the list of modules that it was loaded with.
+    // The same, by the bytes of the list of modules that it was loaded with.
+    GHashTable *by_loaded;
 } Module;
 
 struct TtPlanner {
@@ -43,7 +43,7 @@ struct TtPlanner {
 
 static void free_module(gpointer data) {
     Module *module = data;
-    g_hash_table_unref(module->by_company);
+    g_hash_table_unref(module->by_loaded);
     g_hash_table_unref(module->plans);
     tt_elf_unref(module->elf);
     g_free(module);
@@ -75,7 +75,7 @@ static Module *module_of(TtPlanner *planner, TtElf *elf) {
     module->facts = tt_file_facts(elf);
     module->plans = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free,
                                           (GDestroyNotify)tt_module_plan_free);
-    module->by_company =
+    module->by_loaded =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_hash_table_insert(planner->modules, elf, module);
     return module;
@@ -369,14 +369,14 @@ static void run_jobs(TtPlanner *planner, GPtrArray *jobs) {
 TtModulePlan *tt_planner_plan(TtPlanner *planner, TtElf *elf, GPtrArray *loaded) {
     g_return_val_if_fail(loaded->len > 0, NULL);
     Module *module = module_of(planner, elf);
-    g_autoptr(GBytes) company = g_bytes_new(loaded->pdata, loaded->len * sizeof *loaded->pdata);
-    TtModulePlan *plan = g_hash_table_lookup(module->by_company, company);
+    g_autoptr(GBytes) key = g_bytes_new(loaded->pdata, loaded->len * sizeof *loaded->pdata);
+    TtModulePlan *plan = g_hash_table_lookup(module->by_loaded, key);
     if (plan)
         return plan;
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
     plan = find_plan(planner, module, loaded, jobs);
-    if (g_hash_table_size(module->by_company) < MOST_COMPANIES)
-        g_hash_table_insert(module->by_company, g_steal_pointer(&company), plan);
+    if (g_hash_table_size(module->by_loaded) < MOST_LOADED_LISTS)
+        g_hash_table_insert(module->by_loaded, g_steal_pointer(&key), plan);
     // But the freestanding runtime asks for the loader before that has loaded the rest.
     gboolean is_early = planner->freestanding && tt_module_is_loader(elf);
     for (guint i = 0; i < loaded->len && jobs->len > 0 && !is_early; i++) {

@@ -46,6 +46,7 @@ struct TtCountHistory {
     TtPageSums *unread;  // The pages that came and went since the last reading.
     gint64 rows, firsts; // Of the reading under way; those of them that began a Source.
     gsize room;          // For more sources, which bounds lists that the program wrote over.
+    guint page_room;     // Likewise.
 };
 
 static void free_thread(gpointer data) {
@@ -66,6 +67,7 @@ TtCountHistory *tt_count_history_new(const TtSegment *segment, const TtModuleReg
                               g_array_new(FALSE, FALSE, sizeof(TtCallCount)),
                               .log = tt_count_log_new(TT_COUNT_LOG_ROWS),
                               .unread = tt_page_sums_new(registry),
+                              .page_room = tt_segment_most_pages(segment),
                               .room = segment->size / sizeof(TtCallCounter)};
     return g_memdup2(&history, sizeof history);
 }
@@ -108,17 +110,17 @@ static void find_sources(TtCountHistory *history, const TtImage *image,
             add_source(history, image, thread, list.address, (Source){arc, .is_arc = TRUE});
 }
 
-static void find_pages(const TtCountHistory *history, const TtImage *image,
-                       const TtSharedThread *shared, Thread *thread) {
+static void find_pages(TtCountHistory *history, const TtImage *image, const TtSharedThread *shared,
+                       Thread *thread) {
     TtListWalk list = TT_LIST_WALK(history->segment, image, shared->pages);
     list.end = thread->newest_page;
     thread->newest_page = list.next;
-    while (thread->pages->len < tt_segment_most_pages(history->segment) &&
-           tt_list_walk_next(&list)) {
+    while (history->page_room > 0 && tt_list_walk_next(&list)) {
         Page page = {.address = list.address};
         for (guint i = 0; i < TT_PAGE_SLOTS; i++)
             page.ids[i] = TT_NO_ID;
         g_array_append_val(thread->pages, page);
+        history->page_room--;
     }
 }
 
@@ -313,6 +315,7 @@ static void list_image_ids(gpointer key, gpointer image, gpointer ids) {
 
 static void give_room(gpointer key, gpointer thread, gpointer history) {
     ((TtCountHistory *)history)->room += ((Thread *)thread)->sources->len;
+    ((TtCountHistory *)history)->page_room += ((Thread *)thread)->pages->len;
 }
 
 void tt_count_history_forget(TtCountHistory *history, const TtImage *image,

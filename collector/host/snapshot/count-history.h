@@ -26,7 +26,7 @@ void tt_count_history_read_ended(TtCountHistory *history, const TtImage *image);
 void tt_count_history_place(TtCountHistory *history, const TtImage *image,
                             const GPtrArray *threads);
 
-// Follows those two, before the image's memory is given back.
+// For an ended image that was read and then placed, before its memory is given back.
 void tt_count_history_forget(TtCountHistory *history, const TtImage *image,
                              const GPtrArray *threads);
 

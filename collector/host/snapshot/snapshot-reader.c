@@ -7,8 +7,10 @@
 
 #include <glib/gi18n.h>
 
-// A forked child reads its parent's records once, as it starts; they stay this long for that.
+// A forked child reads its parent's open calls once, as it starts. So the records of an ended
+// process stay this long, or for the shorter time where memory is scarce or no child needs them.
 #define GRACE ((gint64)1000000000 * TT_TIME_PER_NS)
+#define SHORT_GRACE (GRACE / 20)
 
 // A function is too short to time well if its calls take less than this many timers.
 enum { SHORTEST_IN_TIMERS = 2 };
@@ -227,7 +229,6 @@ static void clear_image(TtSnapshotReader *reader, TtImage *image, gint64 now) {
     tt_segment_release(reader->segment, image->serial);
 }
 
-// Once the timers have gaps, a child has little use for its parent's paths.
 gboolean tt_snapshot_reader_clear_away(TtSnapshotReader *reader, gint64 sampled) {
     const TtHeader *header = reader->segment->header;
     gint64 now = tt_segment_now(reader->segment);
@@ -235,7 +236,10 @@ gboolean tt_snapshot_reader_clear_away(TtSnapshotReader *reader, gint64 sampled)
     gboolean crowded =
         header->chunks_in_use > (reader->segment->chunk_count - reader->segment->first_chunk) / 4 ||
         header->paths > reader->segment->max_paths / 2;
-    gint64 grace = crowded || TT_FETCH(header->has_untimed_calls) ? GRACE / 20 : GRACE;
+    // Only timers and hooks take a call's caller from the open calls.
+    gboolean needs_open_calls =
+        !TT_FETCH(header->has_untimed_calls) || tt_module_registry_met_hooks(reader->registry);
+    gint64 grace = needs_open_calls && !crowded ? GRACE : SHORT_GRACE;
     for (guint i = 0; i < reader->images->len; i++) {
         TtImage *image = reader->images->pdata[i];
         gint64 ended = seen_ending(image);

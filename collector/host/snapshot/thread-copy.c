@@ -9,6 +9,7 @@ typedef struct {
     GHashTable *ids;    // A context's index in its thread.
     TtThreadCopy *copy; // The thread being read.
     gint64 longest;     // No time is longer, even with errors in the overhead.
+    guint pages;        // Of slots, in all threads so far.
 } Reader;
 
 // Sums of figures within these stay far from overflow, whatever the program wrote.
@@ -246,7 +247,7 @@ static void copy_counters(Reader *reader, const TtSharedThread *thread) {
 static void copy_pages(Reader *reader, const TtSharedThread *thread) {
     TtListWalk list = TT_LIST_WALK(reader->segment, reader->image, thread->pages);
     for (TtPageCopy page; tt_list_walk_next(&list);) {
-        if (reader->copy->pages->len >= tt_segment_most_pages(reader->segment) ||
+        if (++reader->pages > tt_segment_most_pages(reader->segment) ||
             !tt_image_read_page(reader->segment, reader->image, list.address, &page)) {
             note_damage(reader);
             break;
@@ -440,7 +441,7 @@ GPtrArray *tt_thread_copies_new(const TtSegment *segment, TtImage *image, gint64
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
     gint64 longest = 2 * tt_segment_now(segment) + (gint64)60000000000 * TT_TIME_PER_NS;
-    Reader reader = {segment, image, end, reset, seen, ids, NULL, longest};
+    Reader reader = {segment, image, end, reset, seen, ids, NULL, longest, 0};
     g_autoptr(GPtrArray) addresses = list_threads(&reader);
     GPtrArray *copies = g_ptr_array_new_with_free_func(free_copy);
     for (guint i = 0; i < addresses->len; i++)

@@ -6,7 +6,7 @@
 
 #pragma GCC visibility push(hidden)
 
-// From now on, the plain sites of the modules that are loaded count in pages.
+// Has the plain sites of modules that are loaded from now on count in pages.
 void tt_slot_pages_begin(void);
 
 // For a call through a counter stub. Counts it if that begins a page. Otherwise, if its slot

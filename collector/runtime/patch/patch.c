@@ -270,7 +270,7 @@ static void write_patches(const Patches *patches, uintptr_t bias, const TtArea *
         tt_plan_patch_bytes(patch, bias, (uintptr_t)area, (uint8_t *)(bias + patch->address));
 }
 
-// Of the runs of pages that hold patches.
+// Has the kernel copy each run of pages that hold patches at once.
 static void prefault_patches(const Patches *patches, uintptr_t bias) {
     uint64_t start = 0, end = 0;
     for (const TtPlanPatch *patch = NULL; (patch = next_patch(patches, patch));) {

@@ -80,6 +80,10 @@ class Counts(Counting):
         parent = self.report("--process", profile.report["processes"][0]["pid"], "run.ticktree")
         self.assertEqual(parent.calls["leaf"], 31 * HOT + 1)
 
+    def test_a_child_with_hooks_knows_its_callers_after_its_parent_has_ended(self):
+        profile, _ = self.counted(self.build("tasks.c", *BUILDS["hooks"]), "orphan")
+        self.assertEqual(self.edges_into(profile, "leaf"), {"repeat": HOT, "orphan": 1})
+
     def test_a_signal_handler_may_interrupt_the_site_that_it_uses(self):
         for build in "plain", "hooks":
             profile, [handled] = self.counted(self.build("tasks.c", *BUILDS[build]), "signals")

@@ -3,6 +3,7 @@
 import os
 import re
 import resource
+import shutil
 import stat
 import subprocess
 
@@ -117,6 +118,21 @@ class Cache(Case):
         said = self.run_program("sh", "-c", f"for i in $(seq 9); do {program}; done", calls=9)
         self.assertEqual(len(re.findall(r"leaf is in .*/large\n", said)), 9)
         self.assertEqual(said.count("stubs are in a file"), 6)
+
+    def test_many_programs_that_each_run_often_leave_descriptors_free(self):
+        program = self.build("-DSITES", calls=1, size=150000)
+        for number in range(250):
+            shutil.copy(program, self.folder / f"copy{number}")
+        self.run_program("sh", "-c", "for p in copy*; do ./$p; ./$p; ./$p; ./$p; done", calls=1000,
+                         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, [256] * 2))
+
+    def test_the_slots_of_many_libraries_stay_close_together(self):
+        library = self.build("-DSITES", "-shared", "-fPIC", size=1, name="library")
+        copies = [shutil.copy(library, self.folder / f"lib{number}.so") for number in range(60)]
+        program = self.compile("collector/counting/programs/tasks.c", "-pthread",
+                               "-Wl,--no-as-needed", *copies)
+        output = self.ticktree("record", "sh", "-c", f"for i in 1 2 3 4 5; do {program} slots; done")
+        self.assertEqual([int(calls) > 0 for calls in output.stdout.split()], [True] * 5)
 
     def test_hundreds_of_processes_start_at_once(self):
         dynamic, static = self.build(calls=1), self.build("-static", calls=1, size=1, name="static")

@@ -40,6 +40,21 @@ static void children(void) {
     }
 }
 
+// The child first comes to the runtime long after its parent has ended.
+COUNTED void orphan(void) {
+    long result = SYS_fork;
+    __asm__ volatile("syscall" : "+a"(result) : : "rcx", "r11", "memory");
+    if (result != 0)
+        _exit(0);
+    result = SYS_nanosleep;
+    __asm__ volatile("syscall"
+                     : "+a"(result)
+                     : "D"(&(struct timespec){.tv_nsec = 200000000}), "S"(0)
+                     : "rcx", "r11", "memory");
+    leaf();
+    BARRIER();
+}
+
 static void on_alarm(int number) {
     repeat(50000);
     handled++;
@@ -75,6 +90,8 @@ int main(int argc, char **argv) {
         threads(16, 8);
     if (strcmp(argv[1], "children") == 0)
         children();
+    if (strcmp(argv[1], "orphan") == 0)
+        orphan();
     if (strcmp(argv[1], "slots") == 0) {
         repeat(9L * HOT);
         printf("%ld\n", calls_in_slots());
