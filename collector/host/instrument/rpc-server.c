@@ -3,9 +3,7 @@
 #include "collector/host/instrument/rpc-replies.h"
 #include "collector/host/process/task.h"
 
-#include <errno.h>
 #include <linux/futex.h>
-#include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -23,18 +21,6 @@ struct TtRpcServer {
     struct robust_list_head robust;
     struct robust_list entry;
 };
-
-// A process that was killed during a request may stay a zombie, as its parent may be waiting for
-// that very slot. But a process also looks like a zombie while only its first thread has ended.
-static gboolean has_ended(GPid pid) {
-    TtTaskReport report;
-    if (!tt_task_report(pid, &report))
-        return kill(pid, 0) != 0 && errno == ESRCH;
-    if (report.state != 'Z')
-        return FALSE;
-    g_autoptr(GArray) threads = tt_task_list_threads(pid);
-    return threads->len <= 1;
-}
 
 static void take_back(TtRequest *slot, GPid pid) {
     slot->stage = TT_REQUEST_FILLING;
@@ -54,12 +40,14 @@ static void wake_all_waiters(TtHeader *header) {
     syscall(SYS_futex, &header->vacated, FUTEX_WAKE, G_MAXINT);
 }
 
-// The waiter that a runtime wakes may have been killed, and a sandboxed runtime wakes none.
+// A process that was killed during a request may stay a zombie, as its parent may be waiting for
+// that very slot. The waiter that a runtime wakes may have been killed, and a sandboxed runtime
+// wakes none.
 static void take_back_from_ended(TtHeader *header) {
     gboolean any_free = FALSE;
     for (TtRequest *slot = header->requests; slot < header->requests + TT_REQUESTS; slot++) {
         GPid pid = __atomic_load_n(&slot->pid, __ATOMIC_ACQUIRE);
-        if (pid > 0 && TT_FETCH(slot->stage) != TT_REQUEST_ASKED && has_ended(pid) &&
+        if (pid > 0 && TT_FETCH(slot->stage) != TT_REQUEST_ASKED && tt_process_has_ended(pid) &&
             TT_FETCH(slot->pid) == pid && TT_FETCH(slot->stage) != TT_REQUEST_ASKED)
             take_back(slot, pid);
         any_free |= !TT_FETCH(slot->pid);

@@ -5,6 +5,7 @@
 #include "collector/host/ipc/segment.h"
 #include "collector/host/patch/coverage.h"
 #include "collector/host/patterns.h"
+#include "collector/host/process/descriptor-limit.h"
 #include "collector/host/process/mappings.h"
 #include "collector/host/process/task.h"
 #include "data/model/locations.h"
@@ -52,6 +53,7 @@ struct TtModuleRegistry {
     GHashTable *region_ids;
     guint prelinked_copies;
     gboolean met_hooks;
+    gboolean met_limit;   // Some module could not be looked at for want of descriptors.
     gboolean met_private; // Some process loaded a module while its mappings could not be read.
 };
 
@@ -224,6 +226,8 @@ static int find_prelinked(TtModuleRegistry *registry, const TtModulePlan *plan, 
         registry->prelinked_copies < MOST_PRELINKED_COPIES) {
         shared->prelinked = tt_prelink_copy(plan->plan, setting);
         registry->prelinked_copies++;
+        if (shared->prelinked && !tt_descriptor_is_spare(shared->prelinked->descriptor))
+            g_clear_pointer(&shared->prelinked, tt_cache_entry_free);
     }
     return shared->prelinked ? shared->prelinked->descriptor : -1;
 }
@@ -242,6 +246,7 @@ TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPi
     registry->met_private |= !mapping && pid > 0 && tt_task_is_private(pid);
     Module *module =
         mapping ? open_mapping(registry, pid, mapping, name) : open_name(registry, name);
+    registry->met_limit |= (!mapping || !module) && tt_descriptor_limit_is_reached();
     if (!module)
         return introduction;
     if (mapping && loading.is_isolated)
@@ -555,6 +560,9 @@ void tt_module_registry_describe(const TtModuleRegistry *registry, TtBuilder *bu
                                    "traced, or whose file it cannot read. "
                                    "What that process loaded from then on was not patched, and may "
                                    "have no names. Record it as root."));
+    if (registry->met_limit)
+        tt_builder_warn(builder, _("Ticktree could open no more files, so the calls of some "
+                                   "processes were not counted. Raise “ulimit -n”."));
     warn_of_idle_patterns(registry, builder, registry->options->include_modules);
     warn_of_idle_patterns(registry, builder, registry->options->exclude_modules);
     g_autoptr(GHashTable) described = g_hash_table_new(NULL, NULL);

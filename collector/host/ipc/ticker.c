@@ -1,5 +1,6 @@
 #include "collector/host/ipc/ticker.h"
 
+#include "collector/host/process/descriptor-limit.h"
 #include "collector/host/process/task.h"
 
 #include <poll.h>
@@ -58,6 +59,10 @@ static Followed *follow(TtTicker *ticker, GPid pid) {
     followed = g_new0(Followed, 1);
     followed->pid = pid;
     followed->descriptor = pid > 0 ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
+    if (followed->descriptor >= 0 && !tt_descriptor_is_spare(followed->descriptor)) {
+        close(followed->descriptor);
+        followed->descriptor = -1;
+    }
     struct epoll_event event = {.events = EPOLLIN, .data.ptr = followed};
     if (followed->descriptor >= 0)
         epoll_ctl(ticker->ends, EPOLL_CTL_ADD, followed->descriptor, &event);
@@ -71,7 +76,7 @@ static gboolean drop_if_gone(gpointer key, gpointer value, gpointer data) {
     if (followed->descriptor >= 0)
         return FALSE;
     gboolean lives = followed->pid < 0 ? tt_segment_users(ticker->segment) > 0
-                                       : !tt_task_has_ended(followed->pid);
+                                       : !tt_process_has_ended(followed->pid);
     if (!lives)
         drop(ticker, followed);
     return !lives;

@@ -1,5 +1,6 @@
 host_sources += files(
   'child-tracker.c',
+  'descriptor-limit.c',
   'inspect.c',
   'mappings.c',
   'preload.c',

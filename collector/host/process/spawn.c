@@ -1,5 +1,6 @@
 #include "collector/host/process/spawn.h"
 
+#include "collector/host/process/descriptor-limit.h"
 #include "data/model/command-line.h"
 #include "data/util/error.h"
 
@@ -70,6 +71,7 @@ G_GNUC_NORETURN static void run_child(const TtCommand *command, const char *path
         _exit(125);
     if ((!command->terminal || enter_terminal(command->terminal, channel)) &&
         (!command->folder || chdir(command->folder) == 0)) {
+        tt_descriptor_limit_restore();
         if (command->child_setup)
             command->child_setup(command->child_data);
         execvpe(path, command->argv, command->environment ? command->environment : environ);

@@ -1,8 +1,9 @@
 #include "collector/host/process/task-files.h"
 
+#include "collector/host/process/descriptor-limit.h"
+
 #include <fcntl.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 void tt_task_files_init(TtTaskFiles *files, GPid tid) {
@@ -17,11 +18,6 @@ void tt_task_files_clear(TtTaskFiles *files) {
     tt_task_files_init(files, files->tid);
 }
 
-static gboolean is_spare(int descriptor) {
-    struct rlimit limit;
-    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)descriptor < limit.rlim_cur / 2;
-}
-
 // A file that fails is opened anew: a thread that executes a program takes over the first one's id.
 static gboolean read_file(GPid tid, int *kept, const char *name, char *text, gsize size) {
     gssize length = *kept < 0 ? -1 : pread(*kept, text, size - 1, 0);
@@ -32,7 +28,7 @@ static gboolean read_file(GPid tid, int *kept, const char *name, char *text, gsi
             close(*kept);
         int file = open(path, O_RDONLY | O_CLOEXEC);
         length = file < 0 ? -1 : read(file, text, size - 1);
-        *kept = length > 0 && is_spare(file) ? file : -1;
+        *kept = length > 0 && tt_descriptor_is_spare(file) ? file : -1;
         if (file >= 0 && *kept < 0)
             close(file);
     }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -65,7 +66,17 @@ gboolean tt_task_report(GPid tid, TtTaskReport *report) {
 
 gboolean tt_task_has_ended(GPid tid) {
     TtTaskReport report;
-    return !tt_task_report(tid, &report) || report.state == 'Z' || report.state == 'X';
+    if (!tt_task_report(tid, &report))
+        return kill(tid, 0) != 0 && errno == ESRCH;
+    return report.state == 'Z' || report.state == 'X';
+}
+
+// It also looks like a zombie while only its first thread has ended.
+gboolean tt_process_has_ended(GPid pid) {
+    if (!tt_task_has_ended(pid))
+        return FALSE;
+    g_autoptr(GArray) threads = tt_task_list_threads(pid);
+    return threads->len == 1 || (kill(pid, 0) != 0 && errno == ESRCH);
 }
 
 gboolean tt_task_is_private(GPid tid) {

@@ -41,6 +41,9 @@ gboolean tt_task_status(GPid pid, GPid tid, TtTaskStatus *status);
 // Whether the thread is gone, or only waits to be reaped.
 gboolean tt_task_has_ended(GPid tid);
 
+// The same for all threads of a process.
+gboolean tt_process_has_ended(GPid pid);
+
 // Whether the kernel keeps this user from looking into it: it is another user's, has privileges,
 // runs a file that cannot be read, or has asked not to be traced.
 gboolean tt_task_is_private(GPid tid);

@@ -58,14 +58,9 @@ void tt_sampler_free(TtSampler *sampler) {
     g_free(sampler);
 }
 
-static gboolean is_running_at_all(GPid pid) {
-    g_autoptr(GArray) threads = tt_task_list_threads(pid);
-    return threads->len > 1 || !tt_task_has_ended(pid);
-}
-
 static void explain_refusal(GPid pid, int perf_number, int ptrace_number, GError **error) {
     const char *obstacle =
-        is_running_at_all(pid) ? tt_inspect_process_obstacle(pid) : _("It has ended.");
+        !tt_process_has_ended(pid) ? tt_inspect_process_obstacle(pid) : _("It has ended.");
     if (obstacle)
         g_set_error(error, TT_ERROR, TT_ERROR_REFUSED, _("Cannot sample process %d. %s"), pid,
                     obstacle);

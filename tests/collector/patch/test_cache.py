@@ -134,6 +134,14 @@ class Cache(Case):
         output = self.ticktree("record", "sh", "-c", f"for i in 1 2 3 4 5; do {program} slots; done")
         self.assertEqual([int(calls) > 0 for calls in output.stdout.split()], [True] * 5)
 
+    def test_more_processes_at_once_than_descriptors(self):
+        program = self.build("-DNAPS", calls=1, size=1)
+        for hard in 128, resource.getrlimit(resource.RLIMIT_NOFILE)[1]:
+            said = self.run_program(
+                "sh", "-c", f"ulimit -Sn; for i in $(seq 200); do {program} & done; wait", calls=200,
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, [128, hard]))
+            self.assertRegex(said, r"^128\n")
+
     def test_hundreds_of_processes_start_at_once(self):
         dynamic, static = self.build(calls=1), self.build("-static", calls=1, size=1, name="static")
         self.run_program("sh", "-c", f"for i in $(seq 125); do {dynamic} & {static} & done; wait",

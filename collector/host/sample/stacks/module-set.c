@@ -3,6 +3,7 @@
 #include "collector/host/dlang/symbols.h"
 #include "collector/host/patch/coverage.h"
 #include "collector/host/patterns.h"
+#include "collector/host/process/descriptor-limit.h"
 #include "collector/host/sample/stacks/symbol-list.h"
 #include "collector/protocol/layout.h"
 #include "data/util/error.h"
@@ -85,6 +86,8 @@ static TtCodeModule *new_module(const TtMapping *mapping, const char *source) {
     TtCodeModule *module = g_new0(TtCodeModule, 1);
     module->path = g_strdup(*mapping->path ? mapping->path : "[anonymous code]");
     module->descriptor = source ? open(source, O_RDONLY | O_CLOEXEC) : -1;
+    if (module->descriptor >= 0 && !tt_descriptor_is_spare(module->descriptor))
+        close_file(module);
     module->loaded = !source;
     for (gsize i = 0; i < G_N_ELEMENTS(roles); i++)
         if (g_pattern_match_simple(roles[i].pattern, module->path))

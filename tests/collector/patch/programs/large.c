@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #ifndef CALLS
 #define CALLS 10
@@ -42,6 +43,9 @@ static FILE *open_mappings(void) {
 }
 
 int main(int argc, char **argv) {
+#ifdef NAPS
+    usleep(1500000);
+#endif
     for (long i = argc == 2 ? strtol(argv[1], NULL, 10) : 1; i > 0; i--)
         middle();
     char line[1024], *rest;
