@@ -46,6 +46,14 @@ class Cache(Case):
                          {0o600})
         self.assertEqual(stat.S_IMODE(self.plans.stat().st_mode), 0o700)
 
+    def test_samples_in_mapped_code_keep_their_names_once_the_process_is_gone(self):
+        # lld lets two segments with different biases share a page of the file.
+        program = self.build("-fuse-ld=lld", calls=1000000)
+        self.run_program("sh", "-c", f"for i in $(seq 60); do {program}; done", calls=60000000)
+        profile = self.report("--event", "running", "run.ticktree")
+        self.assertGreater(profile.tree["middle"], 0)
+        self.assertEqual(profile.tree["before"] + profile.tree["after"], 0)
+
     def test_a_large_library_beside_a_program_with_more_counters(self):
         self.build("-shared", "-fPIC", "-Dmain=library_main", name="liblarge.so")
         for name, calls in ("few", 1), ("many", 3000):

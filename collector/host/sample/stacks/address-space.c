@@ -162,19 +162,14 @@ static gboolean holds_code_of(TtAddressSpace *space, const Region *region, TtElf
     return same > size / 2;
 }
 
-// A page may hold parts of two segments, so `file` is tried in several places for its load bias.
 static gboolean adopt_if_copy(TtAddressSpace *space, Region *region, const Region *file) {
-    const guint64 places[] = {file->start, file->start + (file->end - file->start) / 2,
-                              file->end - 1};
-    guint64 address;
-    for (gsize i = 0; i < G_N_ELEMENTS(places); i++)
-        if (find_file_address(space, file, places[i], &address) &&
-            holds_code_of(space, region, file->module->elf, places[i] - address)) {
-            *region = (Region){region->start, region->end, region->start - (places[i] - address),
-                               .module = file->module, .copied = TRUE};
-            return TRUE;
-        }
-    return FALSE;
+    guint64 bias;
+    if (!tt_module_set_load(space->modules, file->module) || !find_bias(space, file, &bias) ||
+        !holds_code_of(space, region, file->module->elf, bias))
+        return FALSE;
+    *region = (Region){region->start, region->end, region->start - bias, .module = file->module,
+                       .copied = TRUE};
+    return TRUE;
 }
 
 static Region region_of(TtAddressSpace *space, const TtMapping *mapping) {
