@@ -32,6 +32,10 @@ typedef struct {
     uint32_t first_slot;
 } TtPlan;
 
+// A plan goes by the id of the shared segment that holds it. The system has few of those, so from
+// this number on a plan has none, and has to be asked for piece by piece.
+#define TT_FIRST_UNSHARED_PLAN ((int64_t)1 << 32)
+
 // A plan's file is in the host's cache. The area begins on a page of it.
 enum { TT_PLAN_PAGE = 4096, TT_PLAN_FILE_OFFSET = TT_PLAN_PAGE };
 #define TT_PLAN_SUFFIX ".ticktree-plan"
@@ -119,7 +123,6 @@ typedef enum {
     TT_PLAN_NO_ROOM,      // There is no free address range near the module.
     TT_PLAN_DENIED,       // The system does not let the process change its code.
     TT_PLAN_MISMATCH,     // The code in memory is not the file's.
-    TT_PLAN_NOT_SHARED,   // The host could get no shared memory to hand it over in.
 } TtPlanResult;
 
 #define TT_PLAN_ROWS(plan, table, type)                                                            \

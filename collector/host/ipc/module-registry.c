@@ -20,6 +20,9 @@ enum {
     USES_TO_PRELINK = 4,
     SMALLEST_PRELINKED_AREA = 64 << 10,
     MOST_PRELINKED_COPIES = 32, // Each holds a descriptor.
+    // Linux has 4096 for all programs. Half of these are kept for plans that take long in pieces.
+    MOST_SEGMENTS = 256,
+    LARGE_PLAN = 256 << 10,
 };
 
 typedef struct {
@@ -33,8 +36,8 @@ typedef struct {
 } Module;
 
 typedef struct {
-    void *memory;
-    int id;
+    void *memory; // NULL if it has no segment.
+    gint64 id;
     const TtPlan *plan;
     guint32 module;
     gboolean is_filled;
@@ -51,7 +54,7 @@ struct TtModuleRegistry {
     GHashTable *shared_plans, *by_segment; // SharedPlan by its TtPlan, and by its id.
     GPtrArray *regions;                    // Names by id less one.
     GHashTable *region_ids;
-    guint prelinked_copies;
+    guint segments, prelinked_copies;
     gboolean met_hooks;
     gboolean met_limit;   // Some module could not be looked at for want of descriptors.
     gboolean met_private; // Some process loaded a module while its mappings could not be read.
@@ -67,7 +70,8 @@ static void free_module(gpointer data) {
 
 static void free_shared_plan(gpointer data) {
     g_autofree SharedPlan *shared = data;
-    shmdt(shared->memory);
+    if (shared->memory)
+        shmdt(shared->memory);
     g_clear_pointer(&shared->prelinked, tt_cache_entry_free);
 }
 
@@ -169,15 +173,15 @@ static SharedPlan *share_plan(TtModuleRegistry *registry, Module *module) {
     SharedPlan *shared = g_hash_table_lookup(registry->shared_plans, plan);
     if (shared)
         return shared;
-    SharedPlan made = {.plan = plan, .module = module->id};
-    made.memory = tt_shared_new(plan->size, registry->user, &made.id, NULL);
-    if (!made.memory) {
-        module->failure = TT_PLAN_NOT_SHARED;
-        return NULL;
-    }
-    shared = g_memdup2(&made, sizeof made);
+    shared = g_memdup2(&(SharedPlan){.plan = plan, .module = module->id}, sizeof *shared);
+    guint count = g_hash_table_size(registry->shared_plans);
+    int id = -1;
+    if (registry->segments < (plan->size < LARGE_PLAN ? MOST_SEGMENTS / 2 : MOST_SEGMENTS))
+        shared->memory = tt_shared_new(plan->size, registry->user, &id, NULL);
+    registry->segments += shared->memory != NULL;
+    shared->id = shared->memory ? id : TT_FIRST_UNSHARED_PLAN + count;
     g_hash_table_insert(registry->shared_plans, (gpointer)plan, shared);
-    g_hash_table_insert(registry->by_segment, GINT_TO_POINTER(made.id), shared);
+    g_hash_table_insert(registry->by_segment, GSIZE_TO_POINTER(shared->id), shared);
     return shared;
 }
 
@@ -296,7 +300,7 @@ const TtPlan *tt_module_registry_shared_plan(TtModuleRegistry *registry, gint64 
     SharedPlan *shared = plan_in(registry, segment);
     if (!shared)
         return NULL;
-    if (!shared->is_filled)
+    if (shared->memory && !shared->is_filled)
         memcpy(shared->memory, shared->plan, shared->plan->size);
     shared->is_filled = TRUE;
     return shared->plan;

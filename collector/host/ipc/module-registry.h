@@ -15,9 +15,9 @@ void tt_module_registry_free(TtModuleRegistry *registry);
 typedef struct {
     guint32 id; // TT_MODULE_UNKNOWN if its file cannot be read.
     const TtPlan *plan;
-    int plan_segment;   // A copy of the plan for the runtime; -1 if there is none.
-    int plan_file;      // If not -1, a descriptor to map it from, and the segment may be empty.
-    gboolean maps_code; // As in TtModuleFacts.
+    gint64 plan_segment; // A copy of the plan for the runtime; -1 if there is none.
+    int plan_file;       // If not -1, a descriptor to map it from, and the segment may be empty.
+    gboolean maps_code;  // As in TtModuleFacts.
     gboolean uses_gs;
     guint64 counted_size; // Bytes of code, if its functions are counted.
 } TtModuleRegistration;

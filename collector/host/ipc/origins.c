@@ -32,9 +32,9 @@ void tt_origins_free(TtOrigins *origins) {
     g_free(origins);
 }
 
-void tt_origins_add_plan(TtOrigins *origins, int id, const TtPlan *plan) {
+void tt_origins_add_plan(TtOrigins *origins, gint64 id, const TtPlan *plan) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&origins->lock);
-    g_hash_table_insert(origins->plans, GINT_TO_POINTER(id), (gpointer)plan);
+    g_hash_table_insert(origins->plans, GSIZE_TO_POINTER(id), (gpointer)plan);
 }
 
 void tt_origins_add_image(TtOrigins *origins, TtImage *image) {
@@ -127,7 +127,7 @@ static gboolean find_origin(gpointer data, GPid pid, gint64 monotonic, guint64 a
     for (guint i = 0;
          i < MOST_AREAS && tt_segment_fetch(segment, image->base, area.older, &area, sizeof area);
          i++) {
-        const TtPlan *plan = g_hash_table_lookup(origins->plans, GINT_TO_POINTER((int)area.plan));
+        const TtPlan *plan = g_hash_table_lookup(origins->plans, GSIZE_TO_POINTER(area.plan));
         if (plan && area.mapped <= time &&
             find_in_plan(plan, address - area.address, area.bias, origin))
             return TRUE;

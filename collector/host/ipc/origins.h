@@ -14,7 +14,7 @@ TtOrigins *tt_origins_new(const TtSegment *segment, TtRepeats *repeats);
 void tt_origins_free(TtOrigins *origins);
 
 // The plan must outlive it too. `id` is that of the segment that it is shared in.
-void tt_origins_add_plan(TtOrigins *origins, int id, const TtPlan *plan);
+void tt_origins_add_plan(TtOrigins *origins, gint64 id, const TtPlan *plan);
 
 // An image has to be removed before its shared memory is given back.
 void tt_origins_add_image(TtOrigins *origins, TtImage *image);

@@ -408,9 +408,6 @@ const char *tt_plan_result_text(TtPlanResult result) {
     case TT_PLAN_MISMATCH:
         return _("Its code in memory differs from its file. A debugger or another tracer may have "
                  "changed it.");
-    case TT_PLAN_NOT_SHARED:
-        return _("The system has no shared memory left for its patches. “ipcs -lm” shows the "
-                 "limits.");
     default:
         return _("Its patches could not be applied.");
     }

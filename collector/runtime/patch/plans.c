@@ -32,7 +32,8 @@ static TtPlanResult apply(const TtPlan *plan, long segment, uint32_t module, uin
     return result;
 }
 
-// Where a seccomp filter forbids shmat, the plan comes piece by piece into private memory.
+// Where it has no segment, or a seccomp filter forbids shmat, the plan comes piece by piece into
+// private memory.
 static TtPlan *fetch(long segment) {
     TtRpcRequest question = {.kind = TT_REQUEST_PLAN, .value = segment};
     size_t size = tt_rpc_ask(&question) ? (size_t)question.answer : 0;
@@ -79,7 +80,8 @@ TtArea *tt_plans_apply(long segment, TtPlanFile file, uint32_t module, uintptr_t
     }
     if (*file.name && !tt_rpc_ask(&(TtRpcRequest){.kind = TT_REQUEST_PLAN, .value = segment}))
         return NULL;
-    const TtPlan *shared = tt_attach_segment(segment, SHM_RDONLY);
+    const TtPlan *shared =
+        segment < TT_FIRST_UNSHARED_PLAN ? tt_attach_segment(segment, SHM_RDONLY) : NULL;
     if (shared)
         tt_prefault(shared, shared->moves.offset, false);
     const TtPlan *plan = shared ? shared : fetch(segment);

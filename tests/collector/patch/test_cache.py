@@ -127,12 +127,15 @@ class Cache(Case):
         self.assertEqual(len(re.findall(r"leaf is in .*/large\n", said)), 9)
         self.assertEqual(said.count("stubs are in a file"), 6)
 
-    def test_many_programs_that_each_run_often_leave_descriptors_free(self):
+    def test_many_programs_that_each_run_often_leave_descriptors_and_segments_free(self):
         program = self.build("-DSITES", calls=1, size=150000)
-        for number in range(250):
+        for number in range(300):
             shutil.copy(program, self.folder / f"copy{number}")
-        self.run_program("sh", "-c", "for p in copy*; do ./$p; ./$p; ./$p; ./$p; done", calls=1000,
-                         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, [256] * 2))
+        said = self.run_program(
+            "sh", "-c", "for p in copy*; do ./$p; ./$p; ./$p; ./$p; done; "
+            "echo segments $(grep -c SYSV /proc/$PPID/maps)", calls=1200,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, [256] * 2))
+        self.assertIn(int(re.search(r"segments (\d+)", said)[1]), range(1, 258))
 
     def test_the_slots_of_many_libraries_stay_close_together(self):
         library = self.build("-DSITES", "-shared", "-fPIC", size=1, name="library")
