@@ -1,7 +1,5 @@
 #include "collector/host/backend.h"
 
-#include "collector/host/process/descriptor-limit.h"
-
 #include <glib/gi18n.h>
 #include <malloc.h>
 #include <sys/resource.h>
@@ -9,7 +7,6 @@
 enum { POLL_MICROSECONDS = 2000 };
 
 gpointer tt_recording_new(gsize size, const TtBackend *backend, const TtRecordOptions *options) {
-    tt_descriptor_limit_raise();
     g_return_val_if_fail(size >= sizeof(TtRecording), NULL);
     // Each of a recording's threads would reserve 64 MB for a heap of its own.
     struct rlimit space;

@@ -2,6 +2,7 @@
 #include "collector/host/attach/attach.h"
 #include "collector/host/dlang/own-log.h"
 #include "collector/host/instrument/instrument.h"
+#include "collector/host/process/descriptor-limit.h"
 #include "collector/host/process/inspect.h"
 #include "collector/host/process/spawn.h"
 #include "collector/host/process/task.h"
@@ -15,6 +16,7 @@
 TtRecording *tt_recording_launch(const TtCommand *command, const TtRecordOptions *options,
                                  GError **error) {
     g_return_val_if_fail(command->argv && command->argv[0], NULL);
+    tt_descriptor_limit_raise();
     tt_elf_share_anew();
     g_autofree char *path = tt_spawn_resolve(command, NULL);
     g_autoptr(TtElf) program = path ? tt_inspect_open(path) : NULL;
@@ -47,6 +49,7 @@ static gboolean has_program(GPid pid) {
 // Tries counting, and then sampling. If both fail, the error is counting's, which says more.
 TtRecording *tt_recording_attach(GPid pid, const TtRecordOptions *options, GError **error) {
     TtTaskReport task;
+    tt_descriptor_limit_raise();
     tt_elf_share_anew();
     if (options->method == TT_METHOD_SAMPLE || pid <= 0 || !tt_task_report(pid, &task))
         return tt_sample_attach(pid, options, NULL, error);

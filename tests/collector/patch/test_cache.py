@@ -142,14 +142,16 @@ class Cache(Case):
         copies = [shutil.copy(library, self.folder / f"lib{number}.so") for number in range(60)]
         program = self.compile("collector/counting/programs/tasks.c", "-pthread",
                                "-Wl,--no-as-needed", *copies)
-        output = self.ticktree("record", "sh", "-c", f"for i in 1 2 3 4 5; do {program} slots; done")
+        output = self.ticktree("record", "sh", "-c",
+                               f"for i in $(seq 5); do {program} slots; done")
         self.assertEqual([int(calls) > 0 for calls in output.stdout.split()], [True] * 5)
 
     def test_more_processes_at_once_than_descriptors(self):
         program = self.build("-DNAPS", calls=1, size=1)
         for hard in 128, resource.getrlimit(resource.RLIMIT_NOFILE)[1]:
             said = self.run_program(
-                "sh", "-c", f"ulimit -Sn; for i in $(seq 200); do {program} & done; wait", calls=200,
+                "sh", "-c", f"ulimit -Sn; for i in $(seq 200); do {program} & done; wait",
+                calls=200,
                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, [128, hard]))
             self.assertRegex(said, r"^128\n")
 

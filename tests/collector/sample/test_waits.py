@@ -72,8 +72,10 @@ class Waits(Sampled):
         for method in "auto", "sample":
             self.play(program, "mutex", method=method)
             wait = self.wait_in("wants_mutex")
-            self.assertEqual([wait[key] for key in ("kind", "target", "count", "held_in", "idle")],
-                             ["lock", "big", 1, "flush_log", False])
+            self.assertEqual([wait[key] for key in ("kind", "target", "held_in", "idle")],
+                             ["lock", "big", "flush_log", False])
+            # A moment's further block in the same call is seen by chance, and makes it an estimate.
+            self.assertTrue(wait["count"] == 1 or wait["estimated"])
             self.assertEqual(wait["path"][-2]["line"], call_site("waiting.c"))
             pool = self.wait_in("pool_worker")
             self.assertEqual([pool[key] for key in ("kind", "target", "threads", "idle")],

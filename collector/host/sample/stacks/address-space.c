@@ -162,14 +162,28 @@ static gboolean holds_code_of(TtAddressSpace *space, const Region *region, TtElf
     return same > size / 2;
 }
 
-static gboolean adopt_if_copy(TtAddressSpace *space, Region *region, const Region *file) {
-    guint64 bias;
-    if (!tt_module_set_load(space->modules, file->module) || !find_bias(space, file, &bias) ||
-        !holds_code_of(space, region, file->module->elf, bias))
+static gboolean adopt_at(TtAddressSpace *space, Region *region, const Region *file, guint64 bias) {
+    if (!holds_code_of(space, region, file->module->elf, bias))
         return FALSE;
     *region = (Region){region->start, region->end, region->start - bias, .module = file->module,
                        .copied = TRUE};
     return TRUE;
+}
+
+// A page may hold parts of two segments with different biases. That of the code comes first, since
+// the first is taken if the process has ended. A neighbour of one page is tried at both its ends.
+static gboolean adopt_if_copy(TtAddressSpace *space, Region *region, const Region *file) {
+    guint64 bias, address;
+    if (!tt_module_set_load(space->modules, file->module))
+        return FALSE;
+    if (find_bias(space, file, &bias) && adopt_at(space, region, file, bias))
+        return TRUE;
+    const guint64 ends[] = {file->start, file->end - 1};
+    for (gsize i = 0; i < G_N_ELEMENTS(ends); i++)
+        if (find_file_address(space, file, ends[i], &address) &&
+            adopt_at(space, region, file, ends[i] - address))
+            return TRUE;
+    return FALSE;
 }
 
 static Region region_of(TtAddressSpace *space, const TtMapping *mapping) {
