@@ -27,7 +27,7 @@ class Recording(RecordingCase):
     def test_the_planning_of_a_large_program_shows_its_progress(self):
         window = self.open(environment={"XDG_CACHE_HOME": str(self.folder / "cache")})
         window.profile("clang", arguments="--version")
-        window.shows("Preparing to count the calls of “libclang-cpp")
+        window.shows("%) to count the calls of “libclang-cpp")
         window.shows("Exited with status 0")
 
     def test_a_folder_whose_name_has_a_space_and_is_not_utf8(self):

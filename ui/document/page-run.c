@@ -23,6 +23,10 @@ static void on_run_changed(TtPage *self) {
         tt_page_show_failure(
             self, info->attached ? _("Could Not Attach") : _("Could Not Profile the Program"),
             info->failure);
+    if (info->preparing && info->phase != TT_RUN_FAILED && !tt_state_get_whole(self->state)) {
+        gtk_progress_bar_set_fraction(self->progress, info->prepared);
+        tt_page_show_waiting(self, _("Starting…"), info->preparing);
+    }
     tt_page_emit_changed(self);
 }
 

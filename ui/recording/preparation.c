@@ -6,6 +6,7 @@ struct _TtPreparation {
     GObject parent;
     int modules; // Those under way.
     char *text;
+    double part;
 };
 
 typedef struct {
@@ -24,8 +25,9 @@ static gboolean take_report(gpointer data) {
     if (report->part < 1 || self->modules == 0)
         g_clear_pointer(&self->text, g_free);
     if (report->part < 1)
-        self->text = g_strdup_printf(_("Preparing to count the calls of “%s”: %.0f%%"), name,
-                                     100 * report->part);
+        self->text = g_strdup_printf(_("Preparing (%.0f%%) to count the calls of “%s”"),
+                                     100 * report->part, name);
+    self->part = report->part;
     g_signal_emit_by_name(self, "changed");
     return G_SOURCE_REMOVE;
 }
@@ -42,6 +44,10 @@ void tt_preparation_follow(TtPreparation *self, TtRecordOptions *options) {
 
 const char *tt_preparation_get_text(TtPreparation *self) {
     return self->text;
+}
+
+double tt_preparation_get_part(TtPreparation *self) {
+    return self->part;
 }
 
 static void finalize(GObject *object) {

@@ -13,3 +13,6 @@ void tt_preparation_follow(TtPreparation *self, TtRecordOptions *options);
 
 // NULL while nothing is being planned.
 const char *tt_preparation_get_text(TtPreparation *self);
+
+// How far that is, from 0 to 1.
+double tt_preparation_get_part(TtPreparation *self);

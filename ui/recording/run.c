@@ -262,6 +262,7 @@ static void start_run(TtRun *self) {
 
 static void on_preparation_changed(TtRun *self, TtPreparation *preparation) {
     self->info.preparing = tt_preparation_get_text(preparation);
+    self->info.prepared = tt_preparation_get_part(preparation);
     g_signal_emit_by_name(self, "changed");
 }
 

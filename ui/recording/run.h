@@ -23,6 +23,7 @@ typedef struct {
     int status;            // As from waitpid(), or -1.
     guint run, runs;       // Which run of how many this is, from 1.
     const char *preparing; // Says what the program is waiting for, or is NULL.
+    double prepared;       // How far that is, from 0 to 1.
     char *failure;         // In TT_RUN_FAILED.
 } TtRunInfo;
 
