@@ -266,7 +266,8 @@ class Window:
 
     def click(self, target, at=None, within=None, button=1, count=1, slow=False):
         """Buttons 4 and 5 scroll up and down. A `slow` click lasts as long as a hand's."""
-        place = self.hover(target, at, within)
+        widget = self._resolve(target, within)
+        place = self.hover(widget, at)
         if place == self._clicked[0]:  # Two clicks are not to become a double click.
             time.sleep(max(0, self._clicked[1] + 0.35 - time.monotonic()))
         self._focus()
@@ -277,6 +278,10 @@ class Window:
         else:
             self.xdotool("click", "--repeat", count, "--delay", 1, button)
         self._clicked = place, time.monotonic()
+        if _in_popover(widget):  # A menu keeps the keyboard for a frame or two after its choice.
+            self.screen()
+            time.sleep(0.1)
+            self.screen()
 
     def click_holding(self, key, target, within=None):
         self._focus()

@@ -73,7 +73,8 @@ static void answer_module(TtInstrument *instrument, TtRequest *request) {
 }
 
 static void answer_plan(TtInstrument *instrument, TtRequest *request) {
-    const TtPlan *plan = tt_module_registry_shared_plan(instrument->registry, request->value);
+    const TtPlan *plan =
+        tt_shared_plans_fill(tt_module_registry_plans(instrument->registry), request->value);
     if (!plan || request->address >= plan->size)
         return;
     request->answer = (gint64)plan->size;

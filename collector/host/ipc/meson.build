@@ -5,5 +5,6 @@ host_sources += files(
   'prelink.c',
   'repeats.c',
   'segment.c',
+  'shared-plans.c',
   'ticker.c',
 )

@@ -1,8 +1,6 @@
 #include "collector/host/ipc/module-registry.h"
 
 #include "collector/host/dlang/symbols.h"
-#include "collector/host/ipc/prelink.h"
-#include "collector/host/ipc/segment.h"
 #include "collector/host/patch/coverage.h"
 #include "collector/host/patterns.h"
 #include "collector/host/process/descriptor-limit.h"
@@ -13,17 +11,6 @@
 #include "data/util/hash.h"
 
 #include <glib/gi18n.h>
-#include <sys/shm.h>
-
-enum {
-    // Linking a plan once takes about as long as copying its area into this many processes.
-    USES_TO_PRELINK = 4,
-    SMALLEST_PRELINKED_AREA = 64 << 10,
-    MOST_PRELINKED_COPIES = 32, // Each holds a descriptor.
-    // Linux has 4096 for all programs. Half of these are kept for plans that take long in pieces.
-    MOST_SEGMENTS = 256,
-    LARGE_PLAN = 256 << 10,
-};
 
 typedef struct {
     TtElf *elf;
@@ -35,26 +22,14 @@ typedef struct {
     GHashTable *definers; // The Module that defines each of its imports.
 } Module;
 
-typedef struct {
-    void *memory; // NULL if it has no segment.
-    gint64 id;
-    const TtPlan *plan;
-    guint32 module;
-    gboolean is_filled;
-    guint64 uses;
-    TtCacheEntry *prelinked; // Or NULL.
-} SharedPlan;
-
 struct TtModuleRegistry {
     const TtRecordOptions *options;
-    uid_t user;
     TtPlanner *planner, *freestanding_planner;
     GPtrArray *modules;  // By id less one.
     GHashTable *by_file; // The latest Module for "inode path"; NULL for a file that is not ELF.
-    GHashTable *shared_plans, *by_segment; // SharedPlan by its TtPlan, and by its id.
-    GPtrArray *regions;                    // Names by id less one.
+    TtSharedPlans *plans;
+    GPtrArray *regions; // Names by id less one.
     GHashTable *region_ids;
-    guint segments, prelinked_copies;
     gboolean met_hooks;
     gboolean met_limit;   // Some module could not be looked at for want of descriptors.
     gboolean met_private; // Some process loaded a module while its mappings could not be read.
@@ -68,13 +43,6 @@ static void free_module(gpointer data) {
     g_free(module);
 }
 
-static void free_shared_plan(gpointer data) {
-    g_autofree SharedPlan *shared = data;
-    if (shared->memory)
-        shmdt(shared->memory);
-    g_clear_pointer(&shared->prelinked, tt_cache_entry_free);
-}
-
 static gboolean is_wanted(const char *symbol, gpointer options) {
     return !tt_patterns_exclude_function(options, symbol);
 }
@@ -83,13 +51,11 @@ TtModuleRegistry *tt_module_registry_new(const TtRecordOptions *options, uid_t u
     TtModuleRegistry *registry = g_new(TtModuleRegistry, 1);
     *registry = (TtModuleRegistry){
         .options = options,
-        .user = user,
         .planner = tt_planner_new(options, FALSE, is_wanted, (gpointer)options),
         .freestanding_planner = tt_planner_new(options, TRUE, is_wanted, (gpointer)options),
         .modules = g_ptr_array_new_with_free_func(free_module),
         .by_file = g_hash_table_new_full(tt_hash_text, g_str_equal, g_free, NULL),
-        .shared_plans = g_hash_table_new_full(NULL, NULL, NULL, free_shared_plan),
-        .by_segment = g_hash_table_new(NULL, NULL),
+        .plans = tt_shared_plans_new(user),
         .regions = g_ptr_array_new_with_free_func(g_free),
         .region_ids = g_hash_table_new(tt_hash_text, g_str_equal),
     };
@@ -101,8 +67,7 @@ void tt_module_registry_free(TtModuleRegistry *registry) {
     tt_planner_free(registry->freestanding_planner);
     g_ptr_array_unref(registry->modules);
     g_hash_table_unref(registry->by_file);
-    g_hash_table_unref(registry->by_segment);
-    g_hash_table_unref(registry->shared_plans);
+    tt_shared_plans_free(registry->plans);
     g_ptr_array_unref(registry->regions);
     g_hash_table_unref(registry->region_ids);
     g_free(registry);
@@ -168,23 +133,6 @@ static GPtrArray *list_loaded(TtModuleRegistry *registry, GPid pid, const GArray
     return loaded;
 }
 
-static SharedPlan *share_plan(TtModuleRegistry *registry, Module *module) {
-    const TtPlan *plan = module->plan->plan;
-    SharedPlan *shared = g_hash_table_lookup(registry->shared_plans, plan);
-    if (shared)
-        return shared;
-    shared = g_memdup2(&(SharedPlan){.plan = plan, .module = module->id}, sizeof *shared);
-    guint count = g_hash_table_size(registry->shared_plans);
-    int id = -1;
-    if (registry->segments < (plan->size < LARGE_PLAN ? MOST_SEGMENTS / 2 : MOST_SEGMENTS))
-        shared->memory = tt_shared_new(plan->size, registry->user, &id, NULL);
-    registry->segments += shared->memory != NULL;
-    shared->id = shared->memory ? id : TT_FIRST_UNSHARED_PLAN + count;
-    g_hash_table_insert(registry->shared_plans, (gpointer)plan, shared);
-    g_hash_table_insert(registry->by_segment, GSIZE_TO_POINTER(shared->id), shared);
-    return shared;
-}
-
 // In a namespace of its own a module's hooks are bound to the empty ones of that namespace's C
 // library. The same file may be in the program's namespace too, so it is opened once more.
 static Module *isolate(TtModuleRegistry *registry, Module *module, GPid pid,
@@ -219,21 +167,6 @@ static void log_plan(const Module *module, const TtModulePlan *plan) {
 void tt_loaded_modules_clear(TtLoadedModules *loaded) {
     g_clear_pointer(&loaded->mappings, g_array_unref);
     g_clear_pointer(&loaded->files, g_ptr_array_unref);
-}
-
-// The descriptor of a file that has the plan prelinked, or -1.
-static int find_prelinked(TtModuleRegistry *registry, const TtModulePlan *plan, SharedPlan *shared,
-                          const TtPrelinkSetting *setting) {
-    if (plan->plan->distance)
-        return plan->entry ? plan->entry->descriptor : -1;
-    if (++shared->uses == USES_TO_PRELINK && plan->plan->area.count >= SMALLEST_PRELINKED_AREA &&
-        registry->prelinked_copies < MOST_PRELINKED_COPIES) {
-        shared->prelinked = tt_prelink_copy(plan->plan, setting);
-        registry->prelinked_copies++;
-        if (shared->prelinked && !tt_descriptor_is_spare(shared->prelinked->descriptor))
-            g_clear_pointer(&shared->prelinked, tt_cache_entry_free);
-    }
-    return shared->prelinked ? shared->prelinked->descriptor : -1;
 }
 
 TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPid pid,
@@ -279,42 +212,20 @@ TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPi
     introduction.plan = plan->plan;
     introduction.uses_gs = plan->uses_gs;
     introduction.counted_size = plan->method ? plan->code_size : 0;
-    SharedPlan *shared = introduction.plan ? share_plan(registry, module) : NULL;
-    if (!shared)
+    if (!introduction.plan)
         return introduction;
-    introduction.plan_segment = shared->id;
+    introduction.plan_segment = tt_shared_plans_add(registry->plans, plan->plan, module->id);
     if (!registry->options->attached)
-        introduction.plan_file = find_prelinked(registry, plan, shared, &setting);
+        introduction.plan_file = tt_shared_plans_find_prelinked(registry->plans, plan, &setting);
     introduction.maps_code =
         tt_planner_may_replace_code(planner, loaded) && tt_prelink_may_map_code(plan, &setting);
     if (introduction.plan_file < 0)
-        tt_module_registry_shared_plan(registry, shared->id);
+        tt_shared_plans_fill(registry->plans, introduction.plan_segment);
     return introduction;
 }
 
-static SharedPlan *plan_in(const TtModuleRegistry *registry, gint64 segment) {
-    return g_hash_table_lookup(registry->by_segment, GSIZE_TO_POINTER(segment));
-}
-
-const TtPlan *tt_module_registry_shared_plan(TtModuleRegistry *registry, gint64 segment) {
-    SharedPlan *shared = plan_in(registry, segment);
-    if (!shared)
-        return NULL;
-    if (shared->memory && !shared->is_filled)
-        memcpy(shared->memory, shared->plan, shared->plan->size);
-    shared->is_filled = TRUE;
-    return shared->plan;
-}
-
-gboolean tt_module_registry_plain_site(const TtModuleRegistry *registry, gint64 segment,
-                                       guint32 site, TtPlace *function, TtPlace *end) {
-    const SharedPlan *shared = plan_in(registry, segment);
-    if (!shared || site >= shared->plan->plain_sites.count)
-        return FALSE;
-    const TtPlainSite *row = &TT_PLAN_ROWS(shared->plan, plain_sites, TtPlainSite)[site];
-    *function = tt_place(shared->module, shared->plan->start + row->function);
-    *end = tt_place(shared->module, shared->plan->start + row->end);
-    return TRUE;
+TtSharedPlans *tt_module_registry_plans(const TtModuleRegistry *registry) {
+    return registry->plans;
 }
 
 void tt_module_registry_plan_failed(TtModuleRegistry *registry, guint64 id, TtPlanResult result) {

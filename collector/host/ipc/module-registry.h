@@ -1,6 +1,7 @@
 // The modules and region names of a recording, by the ids that the runtime knows them by.
 #pragma once
 
+#include "collector/host/ipc/shared-plans.h"
 #include "collector/host/options.h"
 #include "collector/host/patch/planner.h"
 #include "collector/protocol/layout.h"
@@ -37,12 +38,7 @@ TtModuleRegistration tt_module_registry_register(TtModuleRegistry *registry, GPi
                                                  guint64 address, const char *name,
                                                  TtModuleLoading loading, TtLoadedModules *seen);
 
-// Fills the segment that an introduction gave, and returns its plan; or NULL.
-const TtPlan *tt_module_registry_shared_plan(TtModuleRegistry *registry, gint64 segment);
-
-// Sets the callee of one of the plain sites of the plan in a segment, and the end of its call.
-gboolean tt_module_registry_plain_site(const TtModuleRegistry *registry, gint64 segment,
-                                       guint32 site, TtPlace *function, TtPlace *end);
+TtSharedPlans *tt_module_registry_plans(const TtModuleRegistry *registry);
 
 void tt_module_registry_plan_failed(TtModuleRegistry *registry, guint64 id, TtPlanResult result);
 

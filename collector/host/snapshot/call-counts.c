@@ -79,7 +79,8 @@ TtCallCount tt_call_count_of_counter(const TtModuleRegistry *registry,
 TtCallCount tt_call_count_of_plain_site(const TtModuleRegistry *registry, gint64 plan,
                                         guint32 site) {
     TtCounterCopy counter = {0};
-    if (!tt_module_registry_plain_site(registry, plan, site, &counter.function, &counter.site))
+    if (!tt_shared_plans_plain_site(tt_module_registry_plans(registry), plan, site,
+                                    &counter.function, &counter.site))
         return (TtCallCount){.thread = TT_NO_ID};
     return tt_call_count_of_counter(registry, &counter);
 }
