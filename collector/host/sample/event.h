@@ -41,6 +41,9 @@ typedef struct {
     gint64 stopped; // By the sampler.
 } TtThreadTimes;
 
+// A thread is short-lived if it ends within this much CPU time, which is a few periods.
+enum { TT_SHORT_LIFE_NANOSECONDS = 4000000 };
+
 // What a blocked thread's system call says of its wait.
 typedef struct {
     TtWaitKind kind;

@@ -42,6 +42,7 @@ typedef struct {
 typedef struct {
     gint64 running_samples, waiting_samples;
     gint64 running, waiting;
-    gint64 overhead; // In Ticktree's runtime; it is part of neither of the two above.
+    gint64 thinly_sampled; // Of `running`: what drew no sample, and all of a short-lived thread.
+    gint64 overhead;       // In Ticktree's runtime; it is part of neither of the two above.
     double running_squares, waiting_squares; // The sums of the samples' squared weights.
 } TtSampleExtent;

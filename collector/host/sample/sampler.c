@@ -45,7 +45,7 @@ TtSampler *tt_sampler_new(const TtRecordOptions *options, const TtSamplerHost *h
     }
     TtSchedule schedule = tt_schedule_new(options->sample_rate, FALSE);
     TtProfile *profile = tt_profile_new(options, host ? host : &(TtSamplerHost){0},
-                                        tt_schedule_period(&schedule, 0), error);
+                                        tt_schedule_longest_period(&schedule), error);
     if (!profile)
         return NULL;
     return g_memdup2(&(TtSampler){profile, .queue = tt_event_queue_new(tt_profile_handle, profile)},
@@ -122,9 +122,10 @@ static void run_ticks(TtSampler *sampler, TtTaskFiles *own) {
     g_autoptr(GRand) random = g_rand_new();
     gint64 next_sample = 0, previous = 0;
     for (guint64 ticks = 0; !g_atomic_int_get(&sampler->stopping); ticks++) {
-        guint64 taken = source->threads->samples;
-        gint64 period =
-            tt_schedule_period(&source->schedule, source->is_probing ? taken : MAX(taken, ticks));
+        TtSamplingProgress progress = source->threads->progress;
+        if (!source->is_probing)
+            progress = (TtSamplingProgress){.samples = MAX(progress.samples, ticks)};
+        gint64 period = source->period = tt_schedule_period(&source->schedule, progress);
         gint64 now = source->woken = tt_source_now(),
                tick = source->threads->tick = MIN(period, LONGEST_TICK);
         gint64 *spacing = &source->threads->spacing;

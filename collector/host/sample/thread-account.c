@@ -23,6 +23,7 @@ struct TtThreadAccount {
     GArray *samples, *waits; // TtAccountEntry.
     Debt running, ready, blocked;
     TtClockMark settled;
+    gint64 ran, sampled; // Its running time so far, and the part of it that samples have taken.
 
     gboolean is_waiting;
     TtAccountEntry wait;
@@ -104,8 +105,11 @@ static void pay(TtThreadAccount *account, const TtAccountEntry *entry, gint64 ru
     extent->running += running;
     extent->waiting += waiting;
     totals->cut += entry->cut ? running : 0;
-    if (entry->count == 0)
+    if (entry->count == 0) {
+        extent->thinly_sampled += running;
         return;
+    }
+    account->sampled += running;
     double count = MAX(entry->count * entry->measured, 1);
     *(running ? &extent->running_samples : &extent->waiting_samples) += (gint64)count;
     extent->running_squares += (double)running * (double)running / count;
@@ -267,6 +271,7 @@ gint64 tt_thread_account_settle(TtThreadAccount *account, const TtThreadTimes *t
     double measured = measured_since(totals, account->settled, totals->is_measuring);
     double active = expected > 0 ? sampled / expected : measured;
     *kernel_share = expected > 0 ? in_kernel / expected : 0;
+    account->ran += times->running;
     owe(&account->running, times->running, active);
     owe(&account->ready, times->ready, active);
     owe(&account->blocked, times->blocked, measured);
@@ -285,6 +290,9 @@ void tt_thread_account_add_unsampled(TtThreadAccount *account, double running) {
 
 void tt_thread_account_close(TtThreadAccount *account) {
     divide_all(account, TRUE);
+    if (account->ran < TT_SHORT_LIFE_NANOSECONDS)
+        account->totals->extent.thinly_sampled += account->sampled;
+    account->ran = account->sampled = 0;
 }
 
 void tt_thread_account_forget(TtThreadAccount *account) {
@@ -294,4 +302,5 @@ void tt_thread_account_forget(TtThreadAccount *account) {
             g_array_index(lists[i], TtAccountEntry, j).measured = 0;
     account->running.measured = account->ready.measured = account->blocked.measured = 0;
     account->wait.measured = 0;
+    account->sampled = 0;
 }

@@ -286,7 +286,8 @@ static double timer_cost(TtSnapshotReader *reader, gboolean patched) {
 }
 
 // Whether the times have to come from the samples; a profile never mixes them with the timers'. The
-// timers are exact where they saw every call, and better while the samples are few.
+// timers are exact where they saw every call, and better while the samples are few, in all or
+// for each thread.
 static gboolean needs_samples(const TtSnapshotReader *reader, const TtSession *timers,
                               TtSampleExtent samples) {
     gboolean has_regions = FALSE;
@@ -301,7 +302,8 @@ static gboolean needs_samples(const TtSnapshotReader *reader, const TtSession *t
     gboolean misses = missed > samples.running / MISSED_PARTS &&
                       (double)missed * (double)samples.running_samples >=
                           MISSED_SAMPLES * (double)samples.running;
-    gboolean enough = samples.running_samples >= ENOUGH_SAMPLES;
+    gboolean enough = samples.running_samples >= ENOUGH_SAMPLES &&
+                      samples.thinly_sampled <= samples.running / MISSED_PARTS;
     g_debug("Times come from %s (%" G_GINT64_FORMAT " running samples)",
             has_gaps      ? "samples, since the timers left out frequent calls"
             : misses      ? "samples, since the timers missed much of the running time"

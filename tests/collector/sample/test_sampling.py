@@ -154,6 +154,19 @@ class Accuracy(Sampled):
     def test_short_lived_threads_do_not_vanish(self):
         self.assertGreater(self.measure("brief").report["total"], 0.6 * self.running["process"])
 
+    def test_a_thread_for_each_task_raises_the_rate(self):
+        profile = self.measure("tasks")
+        for name in "opening", "closing":
+            self.assertGreater(profile.tree[name], 0.2 * self.running[name], name)
+
+    def test_short_lived_threads_keep_the_times_of_timers_that_saw_every_call(self):
+        machine.require("x86-64")
+        self.execute(*self.command("record", self.build("clocks"), "tasks", method="patch",
+                                   options=["--no-library-calls"]))
+        profile = self.report("--event", "running", "run.ticktree")
+        self.assertEqual(profile.report["info"]["times"], "timers")
+        self.assertAlmostEqual(profile.tree["opening"] / profile.tree["closing"], 1, delta=0.1)
+
 
 class AccuracyForAnOrdinaryUser(Accuracy):
     """Perf events then give no samples in the kernel, unless perf_event_paranoid is 1 or less."""

@@ -20,12 +20,13 @@ enum {
 };
 
 struct TtPerfEvents {
-    TtSchedule schedule; // Its stages that have not ended.
+    TtSchedule schedule;
     gboolean launching, exclude_kernel;
     guint cpus;
     TtRing *rings;
     gsize ring_size;
     GArray *descriptors[TT_MOST_STAGES]; // struct pollfd.
+    gboolean is_on[TT_MOST_STAGES];
 };
 
 static int open_event(const TtPerfEvents *events, guint stage, GPid tid, guint cpu) {
@@ -34,7 +35,7 @@ static int open_event(const TtPerfEvents *events, guint stage, GPid tid, guint c
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_CPU_CLOCK,
         .sample_period = 1000000000 / events->schedule.stages[stage].rate,
-        .disabled = events->launching,
+        .disabled = events->launching || !events->is_on[stage],
         .enable_on_exec = events->launching,
         .inherit = 1,
         .exclude_kernel = events->exclude_kernel,
@@ -135,8 +136,11 @@ TtPerfEvents *tt_perf_events_open(GPid pid, gboolean launching, const TtSchedule
     guint cpus = (guint)sysconf(_SC_NPROCESSORS_CONF);
     *events = (TtPerfEvents){
         *schedule, launching, FALSE, cpus, g_new0(TtRing, cpus), .ring_size = LARGEST_RING};
-    for (guint stage = 0; stage < TT_MOST_STAGES; stage++)
+    for (guint stage = 0; stage < TT_MOST_STAGES; stage++) {
         events->descriptors[stage] = g_array_new(FALSE, FALSE, sizeof(struct pollfd));
+        events->is_on[stage] =
+            tt_rate_stage_is_on(&schedule->stages[stage], (TtSamplingProgress){0});
+    }
     while (events->ring_size > 2 * SMALLEST_RING && events->ring_size * cpus > ALL_RINGS)
         events->ring_size /= 2;
     if (negotiate(events, pid))
@@ -153,12 +157,18 @@ gboolean tt_perf_events_see_kernel(const TtPerfEvents *events) {
 
 // Between threads that have inherited the same events, the kernel switches without setting the
 // timers anew. Closing an event would end that, and disabling it does not.
-void tt_perf_events_slow_down(TtPerfEvents *events, guint64 samples) {
-    while (samples >= events->schedule.stages[events->schedule.count - 1].until) {
-        const GArray *descriptors = events->descriptors[--events->schedule.count];
-        for (guint i = 0; i < descriptors->len; i++)
-            ioctl(g_array_index(descriptors, struct pollfd, i).fd, PERF_EVENT_IOC_DISABLE, 0);
-    }
+static void switch_stage(TtPerfEvents *events, guint stage, gboolean on) {
+    const GArray *descriptors = events->descriptors[stage];
+    for (guint i = 0; i < descriptors->len; i++)
+        ioctl(g_array_index(descriptors, struct pollfd, i).fd,
+              on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    events->is_on[stage] = on;
+}
+
+void tt_perf_events_set_rate(TtPerfEvents *events, TtSamplingProgress progress) {
+    for (guint stage = 0; stage < events->schedule.count; stage++)
+        if (events->is_on[stage] != tt_rate_stage_is_on(&events->schedule.stages[stage], progress))
+            switch_stage(events, stage, !events->is_on[stage]);
 }
 
 TtRing *tt_perf_events_oldest(TtPerfEvents *events, gint64 horizon) {

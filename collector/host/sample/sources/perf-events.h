@@ -18,8 +18,8 @@ void tt_perf_events_free(TtPerfEvents *events);
 // FALSE if this user gets no samples while a thread is in the kernel.
 gboolean tt_perf_events_see_kernel(const TtPerfEvents *events);
 
-// Ends the stages that are over after this many samples.
-void tt_perf_events_slow_down(TtPerfEvents *events, guint64 samples);
+// Turns each stage of the schedule on or off.
+void tt_perf_events_set_rate(TtPerfEvents *events, TtSamplingProgress progress);
 
 // The ring with the oldest record, or NULL if none is older than `horizon`.
 TtRing *tt_perf_events_oldest(TtPerfEvents *events, gint64 horizon);

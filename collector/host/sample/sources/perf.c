@@ -5,6 +5,7 @@
 //
 // Unless perf_event_paranoid is 1 or less, a tick that finds the thread in the kernel gives no
 // sample. A thread that misses more than a few is sampled through ptrace for as long as it does.
+// So are short-lived threads, which end before that can be told.
 #include "collector/host/process/child-tracker.h"
 #include "collector/host/ptrace/permission.h"
 #include "collector/host/sample/sources/perf-events.h"
@@ -101,6 +102,11 @@ static gboolean is_probed(const Thread *thread) {
     return thread->needs_probes && thread->base.refusals == 0;
 }
 
+static gboolean may_be_short_lived(const Perf *perf, const Thread *thread) {
+    return perf->source.threads->progress.has_short_lives &&
+           thread->base.cpu_time + thread->base.times.running < TT_SHORT_LIFE_NANOSECONDS;
+}
+
 static void on_sample(Perf *perf, Thread *thread, const TtRing *ring, TtRingRecord *record) {
     TtSourceEvent *event = &record->event;
     if (thread->base.activity != TT_THREAD_RUNNING)
@@ -144,7 +150,7 @@ static void take_in(Perf *perf, const TtRing *ring, TtRingRecord *record) {
     Thread *thread = tt_thread_list_find(list, event->tid);
     if (record->is_switch) {
         // The timers are set anew at each switch, which makes a high rate dear.
-        list->samples += ++perf->switches % SWITCH_RECORDS_PER_SAMPLE == 0;
+        list->progress.samples += ++perf->switches % SWITCH_RECORDS_PER_SAMPLE == 0;
         if (thread)
             on_switch(perf, thread, record->activity, event->time);
     } else if (event->kind == TT_SOURCE_EXEC) {
@@ -238,7 +244,7 @@ static void on_stop(TtFollowedThread *base, TtThreadState *state, gint64 time, g
     base->is_resuming = TRUE;
     if (!state)
         return;
-    TtSourceEvent event = {TT_SOURCE_SAMPLE, .time = time, .amount = perf->period,
+    TtSourceEvent event = {TT_SOURCE_SAMPLE, .time = time, .amount = perf->source.period,
                            .times.ready = MAX(thread->in_line, 0), .state = *state};
     thread->in_line = 0;
     tt_thread_list_submit(perf->source.threads, base, event);
@@ -255,7 +261,8 @@ static gboolean cover_kernel(Perf *perf, Thread *thread, gboolean is_due) {
         base->times.kernel += excess;
         thread->lead -= excess;
     }
-    thread->needs_probes = prober && (excess > 0 || (thread->needs_probes && thread->lead > 0));
+    thread->needs_probes = prober && (excess > 0 || (thread->needs_probes && thread->lead > 0) ||
+                                      may_be_short_lived(perf, thread));
     thread->lead = MIN(thread->lead, MOST_LEAD * perf->period);
     if (thread->needs_probes && is_due && !base->interrupted && !base->is_resuming &&
         (base->activity == TT_THREAD_RUNNING ||
@@ -273,9 +280,11 @@ static gboolean tick(TtSampleSource *source, gint64 now) {
     drain(perf, now);
     if (perf->has_lost)
         recover(perf, now);
-    tt_perf_events_slow_down(perf->events, list->samples);
-    perf->period = tt_schedule_period(&source->schedule, list->samples);
-    source->is_probing = FALSE;
+    TtSamplingProgress progress = list->progress;
+    progress.has_short_lives &= perf->sees_kernel;
+    tt_perf_events_set_rate(perf->events, progress);
+    perf->period = tt_schedule_period(&source->schedule, progress);
+    source->is_probing = source->prober && list->progress.has_short_lives;
     for (guint i = 0; i < list->active->len; i++) {
         Thread *thread = list->active->pdata[i];
         advance(thread, now);
@@ -319,7 +328,7 @@ TtSampleSource *tt_perf_open(TtRecording *recording, gboolean launching, TtEvent
         .events = events,
         .children = tt_child_tracker_new(0, knows, add_present, perf),
         .sees_kernel = tt_perf_events_see_kernel(events),
-        .period = tt_schedule_period(&schedule, 0),
+        .period = tt_schedule_period(&schedule, (TtSamplingProgress){0}),
     };
     if (!perf->sees_kernel && tt_ptrace_is_allowed(recording->pid))
         perf->source.prober =

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "collector/host/sample/sources/prober.h"
-#include "collector/host/sample/sources/schedule.h"
 
 typedef struct TtSampleSource TtSampleSource;
 
@@ -25,6 +24,7 @@ struct TtSampleSource {
     gboolean is_probing;
     gboolean is_sampling; // At a low rate, not every tick is one to take them at.
     gboolean is_late;     // This tick had to wait for a processor.
+    gint64 period;        // Between the samples that its ticks take.
     gint64 woken;         // When this tick began.
 };
 

@@ -9,6 +9,8 @@
 
 enum {
     WAITS_PER_TICK = 8,
+    // Short-lived threads raise the rate once they have one part in this many of the CPU time.
+    SHORT_LIVED_PARTS = 4,
     // The kernel splits CPU time into user and system time in steps of a hundredth of a second.
     SPLIT_NANOSECONDS = 10000000,
 };
@@ -26,6 +28,7 @@ TtThreadList *tt_thread_list_new(TtEventQueue *queue, gsize thread_size, gsize p
                            .thread_size = thread_size,
                            .process_size = process_size,
                            .random = g_rand_new(),
+                           .reviewed = tt_source_now(),
                            .descriptors = tt_descriptors_new(),
                            .locks = tt_lock_watch_new()};
     return list;
@@ -73,7 +76,7 @@ void tt_thread_list_submit(TtThreadList *list, const TtFollowedThread *thread,
     event.tid = thread->tid;
     if (event.kind == TT_SOURCE_SAMPLE || event.kind == TT_SOURCE_WAIT)
         event.stack_top = g_atomic_rc_box_acquire(thread->stack_top);
-    list->samples += event.kind == TT_SOURCE_SAMPLE;
+    list->progress.samples += event.kind == TT_SOURCE_SAMPLE;
     tt_event_queue_push(list->queue, &event);
 }
 
@@ -125,9 +128,12 @@ static void report_clocks(TtThreadList *list, TtFollowedThread *thread) {
     times.blocked -= open_wait;
     thread->times = (TtThreadTimes){.blocked = open_wait};
     thread->reported = thread->accounted;
-    list->cpu_time += times.running + times.kernel;
-    thread->process->cpu_time += times.running + times.kernel;
-    thread->unread_cpu_time += times.running + times.kernel;
+    gint64 ran = times.running + times.kernel;
+    list->cpu_time += ran;
+    list->recent_cpu_time += ran;
+    thread->process->cpu_time += ran;
+    thread->cpu_time += ran;
+    thread->unread_cpu_time += ran;
     if (thread->unread_cpu_time >= SPLIT_NANOSECONDS)
         tt_thread_list_read_name(list, thread);
     tt_thread_list_submit(
@@ -139,6 +145,8 @@ void tt_thread_list_end(TtThreadList *list, TtFollowedThread *thread) {
     TtFollowedProcess *process = thread->process;
     tt_thread_list_set_activity(list, thread, TT_THREAD_RUNNING, thread->accounted);
     report_clocks(list, thread);
+    if (thread->cpu_time < TT_SHORT_LIFE_NANOSECONDS)
+        list->short_lived_cpu_time += thread->cpu_time;
     tt_thread_list_submit(list, thread, (TtSourceEvent){.kind = TT_SOURCE_EXIT});
     set_active(list, thread, FALSE);
     ((TtFollowedThread *)list->all->pdata[list->all->len - 1])->index = thread->index;
@@ -254,6 +262,17 @@ static void sample_waits(TtThreadList *list, gint64 now) {
             sample_wait(list, list->active->pdata[i], now, (gint64)((double)list->spacing / odds));
 }
 
+static void review_lives(TtThreadList *list, gint64 now) {
+    gint64 least = MAX(list->recent_cpu_time / SHORT_LIVED_PARTS, TT_SHORT_LIFE_NANOSECONDS);
+    gboolean has_short_lives = list->short_lived_cpu_time > least;
+    if (has_short_lives != list->progress.has_short_lives)
+        g_debug("Short-lived threads %s much of the work", has_short_lives ? "do" : "no longer do");
+    list->progress.has_short_lives = has_short_lives;
+    list->recent_cpu_time /= 2;
+    list->short_lived_cpu_time /= 2;
+    list->reviewed = now;
+}
+
 void tt_thread_list_tick(TtThreadList *list, gint64 now) {
     sample_waits(list, now);
     tt_lock_watch_tick(list->locks, list->queue, now);
@@ -267,4 +286,6 @@ void tt_thread_list_tick(TtThreadList *list, gint64 now) {
         if (thread->wait_is_sampled && now - thread->blocked_since >= TT_REPORT_NANOSECONDS)
             set_active(list, thread, FALSE);
     }
+    if (now - list->reviewed >= TT_REPORT_NANOSECONDS)
+        review_lives(list, now);
 }

@@ -8,6 +8,7 @@
 #include "collector/host/sample/event-queue.h"
 #include "collector/host/sample/sources/descriptors.h"
 #include "collector/host/sample/sources/lock-watch.h"
+#include "collector/host/sample/sources/schedule.h"
 
 typedef enum { TT_THREAD_RUNNING, TT_THREAD_READY, TT_THREAD_BLOCKED } TtThreadActivity;
 
@@ -44,6 +45,7 @@ typedef struct {
     TtStackTop *stack_top;
     TtThreadActivity activity;
     TtThreadTimes times; // Those up to `accounted` that have not been reported.
+    gint64 cpu_time;     // As far as it has been reported.
     gint64 accounted, reported;
     gint64 blocked_since;
     gboolean wait_is_sampled;
@@ -66,10 +68,10 @@ struct TtThreadList {
     GPtrArray *active;     // Those that have run or begun to wait lately.
     GHashTable *processes; // By id.
     guint generation;      // Changes when a process begins, ends or executes a program.
-    guint64 samples;       // Of running threads so far, and whatever else has cost as much.
-    gint64 cpu_time;       // Of all threads, as far as it has been reported.
-    gint64 tick;           // The time that is meant to pass between ticks just now.
-    gint64 spacing;        // The time that has passed between them lately, on average.
+    TtSamplingProgress progress;
+    gint64 cpu_time; // Of all threads, as far as it has been reported.
+    gint64 tick;     // The time that is meant to pass between ticks just now.
+    gint64 spacing;  // The time that has passed between them lately, on average.
     // Called before a blocked thread is sampled, or NULL.
     void (*before_wait)(TtThreadList *list, TtFollowedThread *thread, gint64 now);
 
@@ -77,6 +79,9 @@ struct TtThreadList {
     GHashTable *threads;
     gsize thread_size, process_size;
     GRand *random;
+    // CPU time, which is halved at each review: all that was reported, and that of short lives.
+    gint64 recent_cpu_time, short_lived_cpu_time;
+    gint64 reviewed;
     TtDescriptors *descriptors;
     TtLockWatch *locks;
 };

@@ -113,8 +113,9 @@ static void on_stop(TtFollowedThread *base, TtThreadState *state, gint64 time, g
     }
     tt_image_watch_check_sample(&((Process *)base->process)->image, list, base, state);
     // Chance decides whether a short burst of work is hit, so its sample stands for those missed.
-    gint64 amount = thread->has_waited ? tt_schedule_period(&tracer->source.schedule, list->samples)
-                                       : MAX((gint64)usage.cpu_time - thread->sampled_cpu_time, 1);
+    gint64 amount = thread->has_waited
+                        ? tt_schedule_period(&tracer->source.schedule, list->progress)
+                        : MAX((gint64)usage.cpu_time - thread->sampled_cpu_time, 1);
     if (is_fair) {
         thread->has_waited = FALSE;
         thread->sampled_cpu_time = (gint64)usage.cpu_time;
@@ -290,7 +291,7 @@ static void look_at_idle_threads(Tracer *tracer) {
 
 static void report_unseen(Tracer *tracer, gint64 cpu_time) {
     g_debug("%" G_GINT64_FORMAT " ns of CPU time were in no thread that was seen", cpu_time);
-    if (cpu_time > tt_schedule_period(&tracer->source.schedule, G_MAXUINT64))
+    if (cpu_time > tt_schedule_longest_period(&tracer->source.schedule))
         tt_event_queue_push(tracer->source.threads->queue,
                             &(TtSourceEvent){TT_SOURCE_UNSEEN, .amount = cpu_time});
 }

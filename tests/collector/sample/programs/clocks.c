@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -89,6 +90,44 @@ APART static void *brief(void *unused) {
     return unused;
 }
 
+// Adds the thread's CPU time from `since` on to `*sum`, and returns its clock.
+static double lap(double *sum, double since) {
+    double now = cpu_seconds();
+    *sum += now - since;
+    return now;
+}
+
+APART static void opening(double until) {
+    while (cpu_seconds() < until)
+        count_to(5000);
+}
+
+APART static void closing(double until) {
+    while (cpu_seconds() < until)
+        count_to(6000); // Not as in opening(), or the compiler would make them one.
+}
+
+APART static void *task(void *parts) {
+    double length = 0.0004 + 0.0005 * drand48(), start = cpu_seconds();
+    opening(start + length / 2);
+    start = lap(&((Part *)parts)[0].running, start);
+    closing(start + length / 2);
+    lap(&((Part *)parts)[1].running, start);
+    return NULL;
+}
+
+// Each task has a thread of its own, which runs for less than a millisecond.
+static void run_tasks(void) {
+    Part parts[] = {{.name = "opening"}, {.name = "closing"}};
+    for (int i = 0; i < 1500; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, task, parts);
+        pthread_join(thread, NULL);
+    }
+    for (Part *part = parts; part < parts + 2; part++)
+        printf("%s %.0f 0\n", part->name, part->running * 1e9);
+}
+
 static void print_process(const char *name) {
     struct timespec used;
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
@@ -112,6 +151,8 @@ int main(int argc, char **argv) {
             pthread_create(&thread, NULL, idle, NULL);
         pthread_create(&thread, NULL, wakes_late, NULL);
         pthread_join(thread, NULL);
+    } else if (strcmp(choice, "tasks") == 0) {
+        run_tasks();
     } else {
         for (int i = 0; i < 400; i++) {
             pthread_create(&thread, NULL, brief, NULL);
