@@ -53,6 +53,8 @@ def main():
           ["Command", "Alone", "First recording", "Later ones", "Slowdown", "perf"], [
               compare("40 short runs of gcc",
                       ["sh", "-c", "for i in $(seq 40); do gcc -O2 -c a.c; done"], 2, **options),
+              compare("1,000 runs of basename",
+                      ["sh", "-c", "for i in $(seq 1000); do basename /a/b; done"], 2, **options),
               compare("`make -j2` of Lua", ["make", "-sBj2"], 1, **options)])
     table("Starting a compiler",
           ["Command", "Alone", "First recording", "Later ones", "Slowdown", "perf",

@@ -2,8 +2,6 @@
 // and is no help if it is killed.
 #include "collector/host/heap/owners.h"
 
-#include "collector/host/patch/coverage.h"
-
 static const char *const other_names[] = {
     "_Znwm*",          "_Znam*",        "*__rust_alloc*",
     "*__rust_realloc", "*__rdl_alloc*", "*__rdl_realloc",
@@ -15,9 +13,10 @@ static const char *const own_allocators[] = {
     "GC_malloc", "gc_malloc", "g_slice_alloc", NULL,
 };
 
+// How their sonames begin.
 static const char *const runtimes[] = {
-    "libc.so*",      "libpthread.so*", "libdl.so*",     "libnss_*", "libgcc_s.so*",
-    "libstdc++.so*", "libc++.so*",     "libc++abi.so*", NULL,
+    "libc.so",     "libpthread.so", "libdl.so",  "libnss_",
+    "libgcc_s.so", "libstdc++.so",  "libc++.so", "libc++abi.so",
 };
 
 // Whatever a runtime allocates below these, it keeps. Hiding a leak is worse than showing one too
@@ -95,6 +94,14 @@ static gboolean matches(const char *const *patterns, const char *symbol) {
     return FALSE;
 }
 
+static gboolean is_runtime(const TtCodeModule *module) {
+    const char *soname = module && module->elf ? tt_elf_info(module->elf)->soname : NULL;
+    for (gsize i = 0; soname && i < G_N_ELEMENTS(runtimes); i++)
+        if (g_str_has_prefix(soname, runtimes[i]))
+            return TRUE;
+    return FALSE;
+}
+
 const TtHeapStep *tt_heap_step_requester(const TtHeapStep *step) {
     step = step->caller;
     while (step->caller && matches(other_names, step->frame.function->symbol))
@@ -108,7 +115,7 @@ gboolean tt_heap_step_is_runtimes(const TtHeapStep *requester) {
         const TtCodeModule *module = step->frame.function->module;
         if (module && module->role == TT_ROLE_LOADER)
             return TRUE;
-        if (!module || !module->elf || !tt_module_matches(runtimes, tt_elf_info(module->elf)))
+        if (!is_runtime(module))
             // Linked into the program, libstdc++ still has its reserve for exceptions.
             return g_str_has_suffix(step->frame.function->symbol, "eh_alloc.cc");
         if (matches(keepers, step->frame.function->symbol))
