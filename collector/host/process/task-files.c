@@ -3,18 +3,19 @@
 #include "collector/host/process/descriptor-limit.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
 void tt_task_files_init(TtTaskFiles *files, GPid tid) {
-    *files = (TtTaskFiles){tid, -1, -1};
+    *files = (TtTaskFiles){tid, -1, -1, -1};
 }
 
 void tt_task_files_clear(TtTaskFiles *files) {
-    if (files->schedstat >= 0)
-        close(files->schedstat);
-    if (files->syscall >= 0)
-        close(files->syscall);
+    const int kept[] = {files->schedstat, files->syscall, files->stat};
+    for (gsize i = 0; i < G_N_ELEMENTS(kept); i++)
+        if (kept[i] >= 0)
+            close(kept[i]);
     tt_task_files_init(files, files->tid);
 }
 
@@ -69,6 +70,21 @@ TtTaskActivity tt_task_files_activity(TtTaskFiles *files, TtTaskPlace *place) {
     if (!tt_task_report(files->tid, &report) || report.state == 'Z' || report.state == 'X')
         return TT_TASK_ENDED;
     return report.state == 'R' ? TT_TASK_RUNNABLE : TT_TASK_BLOCKED;
+}
+
+gboolean tt_task_files_scheduling(TtTaskFiles *files, TtTaskScheduling *scheduling) {
+    enum { NAME_FIELD = 2, PROCESSOR_FIELD = 39 }; // Then the real-time priority, and the policy.
+    char text[1024];
+    char *at =
+        read_file(files->tid, &files->stat, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
+    for (int field = NAME_FIELD; at && field < PROCESSOR_FIELD; field++)
+        at = strchr(at + 1, ' ');
+    if (!at)
+        return FALSE;
+    scheduling->processor = (int)g_ascii_strtoll(at, &at, 10);
+    scheduling->is_real_time = g_ascii_strtoll(at, &at, 10) != 0;
+    scheduling->is_real_time |= g_ascii_strtoll(at, NULL, 10) == SCHED_DEADLINE;
+    return TRUE;
 }
 
 gboolean tt_task_usage(GPid tid, TtTaskUsage *usage) {

@@ -1,6 +1,6 @@
-// Reads the two files of /proc that tell what a thread is doing, as often as sampling needs them.
+// Reads the files of /proc that tell what a thread is doing, as often as sampling needs them.
 //
-// Neither wakes or stops the thread.
+// None wakes or stops the thread.
 #pragma once
 
 #include "collector/host/process/task.h"
@@ -8,7 +8,7 @@
 // The files stay open, for as long as Ticktree has descriptors to spare.
 typedef struct {
     GPid tid;
-    int schedstat, syscall;
+    int schedstat, syscall, stat;
 } TtTaskFiles;
 
 typedef enum {
@@ -25,6 +25,11 @@ typedef struct {
     gint64 number; // Of the call.
 } TtTaskPlace;
 
+typedef struct {
+    int processor; // The one that it runs on, waits for, or last ran on.
+    gboolean is_real_time;
+} TtTaskScheduling;
+
 void tt_task_files_init(TtTaskFiles *files, GPid tid);
 void tt_task_files_clear(TtTaskFiles *files);
 
@@ -32,5 +37,7 @@ void tt_task_files_clear(TtTaskFiles *files);
 gboolean tt_task_files_usage(TtTaskFiles *files, TtTaskUsage *usage);
 
 TtTaskActivity tt_task_files_activity(TtTaskFiles *files, TtTaskPlace *place);
+
+gboolean tt_task_files_scheduling(TtTaskFiles *files, TtTaskScheduling *scheduling);
 
 gboolean tt_task_usage(GPid tid, TtTaskUsage *usage);

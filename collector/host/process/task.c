@@ -56,6 +56,7 @@ gboolean tt_task_report(GPid tid, TtTaskReport *report) {
         .has_signals = (pending & ~blocked) != 0,
         .blocked = blocked,
         .code_size = number(text, "\nVmExe:", 10) + number(text, "\nVmLib:", 10),
+        .preemptions = number(text, "\nnonvoluntary_ctxt_switches:", 10),
     };
     for (char *at = (char *)field(text, "\nNSpid:"); *at == '\t';)
         report->inner_id = (GPid)g_ascii_strtoull(at + 1, &at, 10);

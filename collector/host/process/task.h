@@ -15,6 +15,7 @@ typedef struct {
     gboolean has_signals; // Some are pending and not blocked.
     guint64 blocked;      // Signal n is bit n - 1.
     guint64 code_size;    // Of all its executable mappings, in KiB.
+    guint64 preemptions;
 } TtTaskReport;
 
 typedef struct {

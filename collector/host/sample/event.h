@@ -69,6 +69,7 @@ typedef struct {
     TtThreadTimes times;
     double system_share; // With `times`: of the thread's CPU time so far; negative if unknown.
     TtThreadState state;
+    guint doubts;          // Of a sample: in how many ways its taking favoured system calls.
     TtStackTop *stack_top; // With `state`.
     TtWaitCall call;
     GPid owner, writer;

@@ -11,6 +11,7 @@ host_sources += files(
   'sources/lock-watch.c',
   'sources/perf-events.c',
   'sources/perf.c',
+  'sources/preempter.c',
   'sources/prober.c',
   'sources/ring.c',
   'sources/schedule.c',

@@ -118,7 +118,8 @@ static TtAccountEntry unwind(TtProfile *profile, const TtSourceEvent *event) {
                             .measured = is_measured(profile, event->time),
                             .count = 1,
                             .time = event->time,
-                            .in_kernel = event->state.in_kernel};
+                            .in_kernel = event->state.in_kernel,
+                            .doubts = event->doubts};
     TtAddressSpace *space = tt_process_set_space(profile->processes, event);
     TtWalkedStack *stack = &profile->stack;
     // A wait may last beyond the pause.

@@ -98,18 +98,14 @@ static void ask_for_punctuality(void) {
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-static void sleep_until(TtSampleSource *source, TtTaskFiles *own, gint64 time) {
-    TtTaskUsage before = {0}, after = {0};
+static void sleep_until(TtSampleSource *source, gint64 time) {
     if (source->prober)
-        tt_prober_wait(source->prober, time);
-    if (source->is_probing)
-        tt_task_files_usage(own, &before);
+        time = tt_prober_prepare_tick(source->prober, time);
     while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
                            &(struct timespec){time / SECOND, time % SECOND}, NULL) == EINTR)
         continue;
-    if (source->is_probing)
-        tt_task_files_usage(own, &after);
-    source->is_late = after.delay - before.delay > TT_WAKING_NANOSECONDS / 2;
+    source->woken = tt_source_now();
+    source->is_late = source->woken - time > TT_WAKING_NANOSECONDS;
 }
 
 static void submit_tick(TtSampler *sampler, gint64 time) {
@@ -117,17 +113,17 @@ static void submit_tick(TtSampler *sampler, gint64 time) {
 }
 
 // However many threads there are, the sampler rests for as long as it works.
-static void run_ticks(TtSampler *sampler, TtTaskFiles *own) {
+static void run_ticks(TtSampler *sampler) {
     TtSampleSource *source = sampler->source;
     g_autoptr(GRand) random = g_rand_new();
     gint64 next_sample = 0, previous = 0;
+    source->woken = tt_source_now();
     for (guint64 ticks = 0; !g_atomic_int_get(&sampler->stopping); ticks++) {
         TtSamplingProgress progress = source->threads->progress;
         if (!source->is_probing)
             progress = (TtSamplingProgress){.samples = MAX(progress.samples, ticks)};
         gint64 period = source->period = tt_schedule_period(&source->schedule, progress);
-        gint64 now = source->woken = tt_source_now(),
-               tick = source->threads->tick = MIN(period, LONGEST_TICK);
+        gint64 now = source->woken, tick = source->threads->tick = MIN(period, LONGEST_TICK);
         gint64 *spacing = &source->threads->spacing;
         *spacing = ticks ? *spacing + (now - previous - *spacing) / SPACING_TICKS : tick;
         previous = now;
@@ -139,19 +135,17 @@ static void run_ticks(TtSampler *sampler, TtTaskFiles *own) {
             return;
         submit_tick(sampler, now);
         gint64 work = (gint64)(tt_read_system_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_time);
+        source->threads->work += (work - source->threads->work) / SPACING_TICKS;
         gint64 uneven =
             (gint64)((double)tick * g_rand_double_range(random, 1 - JITTER, 1 + JITTER));
-        sleep_until(source, own, now + MAX(uneven, 2 * work));
+        sleep_until(source, now + MAX(uneven, 2 * work));
     }
 }
 
 static gpointer follow(gpointer data) {
     TtSampler *sampler = data;
     ask_for_punctuality();
-    TtTaskFiles own;
-    tt_task_files_init(&own, gettid());
-    run_ticks(sampler, &own);
-    tt_task_files_clear(&own);
+    run_ticks(sampler);
     sampler->source->close(sampler->source);
     submit_tick(sampler, tt_source_now());
     g_atomic_int_set(&sampler->has_ended, TRUE);

@@ -7,6 +7,7 @@ enum {
     MOST_FACTOR = 4,
     // Time without any sample waits for one, up to this many periods.
     MOST_OWED_PERIODS = 256,
+    DOUBTFUL_DIVISOR = 8, // A doubtful sample has a say only where there are few others.
     ROUNDING_NANOSECONDS = 1000,
 };
 
@@ -129,7 +130,10 @@ static void pay_bucket(TtThreadAccount *account, TtCodeBucket bucket, double run
 }
 
 void tt_thread_account_add_sample(TtThreadAccount *account, const TtAccountEntry *entry) {
-    g_array_append_vals(account->samples, entry, 1);
+    TtAccountEntry sample = *entry;
+    for (guint i = 0; i < sample.doubts; i++)
+        sample.expected = sample.expected / DOUBTFUL_DIVISOR + 1;
+    g_array_append_val(account->samples, sample);
 }
 
 void tt_thread_account_begin_wait(TtThreadAccount *account, const TtAccountEntry *entry,
@@ -196,15 +200,21 @@ static gint64 most_for(const TtThreadAccount *account, const GArray *entries, gi
     return MOST_FACTOR * expected + MOST_EXTRA_PERIODS * account->totals->period * entries->len;
 }
 
-// A debt below 0 comes of clocks that were read late, and is kept.
+// A debt below 0 comes of clocks that were read late, and is kept. So is a small one that has only
+// doubtful samples, in the hope of a better one.
 static void divide_running(TtThreadAccount *account, gboolean last) {
     GArray *samples = account->samples;
     gint64 expected = 0, ready = 0, owed = account->running.time,
            in_line = MAX(account->ready.time, 0);
+    gboolean are_doubtful = samples->len > 0;
     for (guint i = 0; i < samples->len; i++) {
-        expected += g_array_index(samples, TtAccountEntry, i).expected;
-        ready += g_array_index(samples, TtAccountEntry, i).ready;
+        const TtAccountEntry *entry = &g_array_index(samples, TtAccountEntry, i);
+        expected += entry->expected;
+        ready += entry->ready;
+        are_doubtful &= entry->doubts > 0;
     }
+    if (are_doubtful && !last && owed + in_line < MOST_EXTRA_PERIODS * account->totals->period)
+        return;
     double covered =
         owed > 0 ? (double)MIN(owed, most_for(account, samples, expected)) / (double)owed : 0;
     // Time spent waiting for a processor, with no sample after it, is shared like the running time.

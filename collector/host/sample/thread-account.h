@@ -42,6 +42,7 @@ typedef struct {
     gint64 ready;    // For a running thread: how long it waited for a processor since the last.
     double measured; // The share of that which was not paused.
     double count;    // How many samples it is worth: a long wait is seen at each tick.
+    guint doubts;    // As in its event.
     gboolean in_kernel, cut;
     gint64 time;          // When the sample was taken, or the wait was over.
     TtLoggedWait *logged; // For a wait with a path. The account takes it.

@@ -129,6 +129,15 @@ class Accuracy(Sampled):
         self.assert_mostly_below(profile, "read", "in_kernel")
         self.assert_total(profile, 0.05)
 
+    def test_work_between_frequent_system_calls_is_not_taken_for_theirs(self):
+        profile = self.measure("calls")
+        self.assertAlmostEqual(profile.tree["between_calls"] / self.running["without_calls"], 1,
+                               delta=0.4)
+
+    def test_short_bursts_of_work_are_not_taken_for_the_waits_between_them(self):
+        profile = self.measure("bursts")
+        self.assertGreater(profile.tree["answer"], 0.6 * self.running["without_asking"])
+
     def test_short_and_long_waits_get_their_own_time(self):
         self.measure("naps")
         profile = self.report("run.ticktree")

@@ -244,8 +244,14 @@ static void on_stop(TtFollowedThread *base, TtThreadState *state, gint64 time, g
     base->is_resuming = TRUE;
     if (!state)
         return;
-    TtSourceEvent event = {TT_SOURCE_SAMPLE, .time = time, .amount = perf->source.period,
-                           .times.ready = MAX(thread->in_line, 0), .state = *state};
+    if (base->probe.kind == TT_PROBE_LOCAL && base->activity == TT_THREAD_READY)
+        thread->in_line -= tt_followed_thread_excuse(base, base->interrupted - base->blocked_since);
+    TtSourceEvent event = {TT_SOURCE_SAMPLE,
+                           .time = time,
+                           .amount = perf->source.period * base->probe.ticks,
+                           .times.ready = MAX(thread->in_line, 0),
+                           .state = *state,
+                           .doubts = base->probe.kind == TT_PROBE_BIASED};
     thread->in_line = 0;
     tt_thread_list_submit(perf->source.threads, base, event);
 }

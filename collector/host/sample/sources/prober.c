@@ -2,6 +2,7 @@
 
 #include "collector/host/ptrace/stopped.h"
 #include "collector/host/sample/sources/debuggers.h"
+#include "collector/host/sample/sources/preempter.h"
 #include "collector/host/sample/sources/stack-copy.h"
 
 #include <errno.h>
@@ -16,6 +17,7 @@ enum {
     // A thread on another processor stops sooner than the prober would wake from a sleep.
     SPIN_NANOSECONDS = 50000,
     SPIN_RETRY_PROBES = 16,
+    LOCAL_STOP_NANOSECONDS = 100000,
     ALARM_REPEAT_NANOSECONDS = 1000000,
     CLOSE_SECONDS = 2,
 };
@@ -29,6 +31,7 @@ struct TtProber {
     TtProbeHandler handler;
     gpointer data;
     TtDebuggers *debuggers;
+    TtPreempter *preempter;
     guint pending; // Threads that are traced.
     guint probes;
     gint64 reaped_cpu_time;
@@ -39,19 +42,11 @@ struct TtProber {
 TtProber *tt_prober_new(TtRecording *recording, gboolean launching, TtThreadList *threads,
                         TtProbeHandler handler, gpointer data) {
     TtProber *prober = g_new(TtProber, 1);
-    *prober =
-        (TtProber){recording, launching, threads, handler, data, .debuggers = tt_debuggers_new()};
+    *prober = (TtProber){recording,         launching, threads,
+                         handler,           data,      .debuggers = tt_debuggers_new(),
+                         tt_preempter_new()};
     g_atomic_int_set(&recording->backend_reaps, launching);
     return prober;
-}
-
-void tt_prober_free(TtProber *prober) {
-    tt_prober_wait(prober, tt_source_now() + (gint64)CLOSE_SECONDS * SECOND);
-    g_atomic_int_set(&prober->recording->backend_reaps, FALSE);
-    if (prober->has_alarm)
-        timer_delete(prober->alarm);
-    tt_debuggers_free(prober->debuggers);
-    g_free(prober);
 }
 
 static void note_end(TtProber *prober, int status, const struct rusage *usage) {
@@ -68,8 +63,10 @@ static void inspect(TtProber *prober, GPid tid, TtFollowedThread *thread, gboole
         return;
     if (state.in_kernel)
         tt_stopped_repair_call(&stopped, &state);
-    if (thread && by_request)
+    if (thread && by_request) {
         tt_stack_copy_complete(tid, thread->stack_top, &state);
+        tt_preempter_note_stop(prober->preempter, thread, state.in_kernel, now);
+    }
     if (thread)
         prober->handler(thread, by_request ? &state : NULL, now, prober->data);
 }
@@ -109,29 +106,7 @@ static gboolean serve(TtProber *prober, int flags) {
 gboolean tt_prober_may_stop(TtProber *prober, TtFollowedThread *thread) {
     gboolean spared = tt_debuggers_may_trace(prober->debuggers, prober->threads, thread->process);
     thread->refusals += spared;
-    return !spared;
-}
-
-void tt_prober_probe(TtProber *prober, TtFollowedThread *thread) {
-    g_assert(!thread->interrupted);
-    // Without a stop at its exit, a first thread would not be reported until all others had ended.
-    if (ptrace(PTRACE_SEIZE, thread->tid, NULL, PTRACE_O_TRACEEXIT | PTRACE_O_TRACEEXEC) != 0) {
-        const char *cause = g_strerror(errno);
-        if (!tt_task_is_traced_here(thread->tid) && thread->refusals++ == 0)
-            g_debug("Thread %d cannot be traced: %s", thread->tid, cause);
-        return;
-    }
-    // If it was executing a program, it has taken over the first thread's id by now.
-    if (ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL) != 0)
-        ptrace(PTRACE_INTERRUPT, thread->process->pid, NULL, NULL);
-    prober->pending++;
-    thread->refusals = 0;
-    thread->interrupted = tt_source_now();
-    gboolean spin = !thread->stops_slowly || ++prober->probes % SPIN_RETRY_PROBES == 0;
-    gint64 end = thread->interrupted + (spin ? SPIN_NANOSECONDS : 0);
-    while (thread->interrupted && (serve(prober, WNOHANG) || tt_source_now() < end))
-        continue;
-    thread->stops_slowly = thread->interrupted != 0;
+    return !spared && tt_preempter_admits(prober->preempter, thread, tt_source_now());
 }
 
 static void ignore_alarm(int number) {}
@@ -153,7 +128,46 @@ static gboolean set_alarm(TtProber *prober, gint64 time) {
     return prober->has_alarm && timer_settime(prober->alarm, TIMER_ABSTIME, &when, NULL) == 0;
 }
 
-void tt_prober_wait(TtProber *prober, gint64 deadline) {
+// It needs this processor to come to its stop, and can then go on elsewhere while the tick ends.
+static void await_local_stop(TtProber *prober, TtFollowedThread *thread) {
+    gint64 end = tt_source_now() + LOCAL_STOP_NANOSECONDS;
+    gboolean may_block = set_alarm(prober, end);
+    thread->interrupted = tt_source_now();
+    while (may_block && thread->interrupted && tt_source_now() < end)
+        serve(prober, 0);
+    set_alarm(prober, 0);
+}
+
+static void spin_for_stop(TtProber *prober, TtFollowedThread *thread) {
+    thread->interrupted = tt_source_now();
+    gboolean spin = !thread->stops_slowly || ++prober->probes % SPIN_RETRY_PROBES == 0;
+    gint64 end = thread->interrupted + (spin ? SPIN_NANOSECONDS : 0);
+    while (thread->interrupted && (serve(prober, WNOHANG) || tt_source_now() < end))
+        continue;
+    thread->stops_slowly = thread->interrupted != 0;
+}
+
+void tt_prober_probe(TtProber *prober, TtFollowedThread *thread) {
+    g_assert(!thread->interrupted);
+    // Without a stop at its exit, a first thread would not be reported until all others had ended.
+    if (ptrace(PTRACE_SEIZE, thread->tid, NULL, PTRACE_O_TRACEEXIT | PTRACE_O_TRACEEXEC) != 0) {
+        const char *cause = g_strerror(errno);
+        if (!tt_task_is_traced_here(thread->tid) && thread->refusals++ == 0)
+            g_debug("Thread %d cannot be traced: %s", thread->tid, cause);
+        return;
+    }
+    // If it was executing a program, it has taken over the first thread's id by now.
+    if (ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL) != 0)
+        ptrace(PTRACE_INTERRUPT, thread->process->pid, NULL, NULL);
+    prober->pending++;
+    thread->refusals = 0;
+    if (thread->probe.kind == TT_PROBE_LOCAL)
+        await_local_stop(prober, thread);
+    else
+        spin_for_stop(prober, thread);
+}
+
+static void await_stops(TtProber *prober, gint64 deadline) {
     if (prober->pending == 0)
         return;
     int flags = set_alarm(prober, deadline) ? 0 : WNOHANG;
@@ -162,6 +176,14 @@ void tt_prober_wait(TtProber *prober, gint64 deadline) {
     set_alarm(prober, 0);
     while (prober->pending > 0 && serve(prober, WNOHANG))
         continue;
+}
+
+// The move itself preempts a thread as a request to stop would, so the tick cannot follow at once.
+gint64 tt_prober_prepare_tick(TtProber *prober, gint64 time) {
+    await_stops(prober, time);
+    return tt_preempter_move(prober->preempter, prober->threads, tt_source_now())
+               ? MAX(time, tt_source_now() + LOCAL_STOP_NANOSECONDS)
+               : time;
 }
 
 gint64 tt_prober_reap(TtProber *prober) {
@@ -178,4 +200,14 @@ gint64 tt_prober_reap(TtProber *prober) {
     gint64 cpu_time = prober->reaped_cpu_time;
     prober->reaped_cpu_time = 0;
     return cpu_time;
+}
+
+void tt_prober_free(TtProber *prober) {
+    await_stops(prober, tt_source_now() + (gint64)CLOSE_SECONDS * SECOND);
+    g_atomic_int_set(&prober->recording->backend_reaps, FALSE);
+    if (prober->has_alarm)
+        timer_delete(prober->alarm);
+    tt_debuggers_free(prober->debuggers);
+    tt_preempter_free(prober->preempter);
+    g_free(prober);
 }

@@ -23,14 +23,16 @@ TtProber *tt_prober_new(TtRecording *recording, gboolean launching, TtThreadList
 // of the calling thread.
 void tt_prober_free(TtProber *prober);
 
-// FALSE while a debugger in the program may want the thread. This and the next count `refusals`.
+// FALSE while a debugger in the program may want the thread, or it has to wait for its turn to be
+// preempted. This and the next count `refusals`.
 gboolean tt_prober_may_stop(TtProber *prober, TtFollowedThread *thread);
 
 // Asks a thread that was running just now to stop. The handler may be called before this returns.
 void tt_prober_probe(TtProber *prober, TtFollowedThread *thread);
 
-// Serves the threads that stop until `deadline`, or until none is left to wait for.
-void tt_prober_wait(TtProber *prober, gint64 deadline);
+// Serves the threads that stop before the tick at `time`, and then moves the calling thread to the
+// processor on which to take it. Returns when to do so.
+gint64 tt_prober_prepare_tick(TtProber *prober, gint64 time);
 
 // Takes the status of the launched program once its threads are gone. Returns the CPU time of it
 // and of the children that it waited for, or 0 if that is not known just now.

@@ -189,6 +189,12 @@ void tt_followed_thread_advance(TtFollowedThread *thread, gint64 time) {
     thread->accounted = time;
 }
 
+gint64 tt_followed_thread_excuse(TtFollowedThread *thread, gint64 time) {
+    thread->times.ready -= time;
+    thread->times.stopped += time;
+    return time;
+}
+
 void tt_thread_list_set_activity(TtThreadList *list, TtFollowedThread *thread,
                                  TtThreadActivity activity, gint64 time) {
     if (thread->wait_is_sampled)

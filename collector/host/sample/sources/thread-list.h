@@ -38,6 +38,23 @@ enum {
     TT_REPORT_NANOSECONDS = 50000000,
 };
 
+// Where a thread is, as the sampler asks it to stop; see preempter.h.
+typedef enum {
+    TT_PROBE_REMOTE, // Anywhere, which does no harm to one that is seldom in the kernel.
+    TT_PROBE_LOCAL,  // On the sampler's own processor.
+    TT_PROBE_BIASED, // On another, so that it is too likely to stop in a system call.
+} TtProbeKind;
+
+typedef struct {
+    TtProbeKind kind; // Of the latest,
+    guint ticks;      // which stands for so many at which the thread was runnable.
+    guint skipped;    // Such ticks since.
+    guint stops, score;
+    gint64 preempted; // When it last had a local one.
+    gboolean counts_preemptions;
+    guint64 preemptions; // Of any kind, as last read.
+} TtProbeHistory;
+
 typedef struct {
     GPid tid;
     TtFollowedProcess *process;
@@ -55,7 +72,8 @@ typedef struct {
     gboolean is_resuming;                // It is blocked only by a stop that is over.
     guint refusals;                      // Of stops, in a row.
     gboolean stops_slowly;               // It shared the sampler's processor, or had none.
-    gint64 unread_cpu_time;              // Since the kernel's split of it was last read.
+    TtProbeHistory probe;
+    gint64 unread_cpu_time; // Since the kernel's split of it was last read.
     double system_share;
     guint index, active_index; // The latter is G_MAXUINT for a thread that is not active.
 } TtFollowedThread;
@@ -72,6 +90,7 @@ struct TtThreadList {
     gint64 cpu_time; // Of all threads, as far as it has been reported.
     gint64 tick;     // The time that is meant to pass between ticks just now.
     gint64 spacing;  // The time that has passed between them lately, on average.
+    gint64 work;     // The CPU time that one has taken lately, on average.
     // Called before a blocked thread is sampled, or NULL.
     void (*before_wait)(TtThreadList *list, TtFollowedThread *thread, gint64 now);
 
@@ -115,6 +134,9 @@ void tt_thread_list_read_name(TtThreadList *list, TtFollowedThread *thread);
 
 // Counts the time up to `time` as spent on the thread's activity.
 void tt_followed_thread_advance(TtFollowedThread *thread, gint64 time);
+
+// Counts `time` that it waited for the sampler's processor as a stop instead, and returns it.
+gint64 tt_followed_thread_excuse(TtFollowedThread *thread, gint64 time);
 
 // Whether one of its latest waits was at `pc`.
 gboolean tt_followed_thread_waits_at(const TtFollowedThread *thread, guint64 pc);

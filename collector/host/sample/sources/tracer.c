@@ -6,6 +6,7 @@
 #include "collector/host/process/task-files.h"
 #include "collector/host/ptrace/permission.h"
 #include "collector/host/sample/sources/image-watch.h"
+#include "collector/host/sample/sources/preempter.h"
 #include "collector/host/sample/sources/source.h"
 
 enum {
@@ -17,9 +18,9 @@ enum {
     // The clocks of a running thread are behind by up to a tick of the scheduler, so they are read
     // only if it has not been stopped for this long.
     OVERDUE_NANOSECONDS = 50000000,
-    NOTABLE_REFUSALS = 64, // A thread that is ending refuses too.
-    DOUBTFUL_DIVISOR = 8,  // A doubtful sample has a say only where there are few others.
-    NAME_SAMPLES = 4,      // A new thread has mostly named itself by this sample.
+    NOTABLE_REFUSALS = 64,      // A thread that is ending refuses too.
+    SWITCH_NANOSECONDS = 15000, // More than a switch from one thread to another takes.
+    NAME_SAMPLES = 4,           // A new thread has mostly named itself by this sample.
 };
 
 typedef struct {
@@ -84,12 +85,23 @@ static gint64 account(Thread *thread, const TtTaskUsage *usage, gint64 now, guin
     return rest - stop;
 }
 
-// Whether it ran right up to the tick. If the scheduler took its processor earlier, or kept the
-// sampler waiting, then that chose the place, and it favours system calls.
+// Whether it ran right up to the tick: it has kept its processor, or lost it to the sampler and so
+// has been in line from just then on. If the scheduler took its processor at another time, or kept
+// the sampler waiting, then that chose the place, and it favours system calls.
 static gboolean was_caught_running(const Thread *thread, const TtTaskUsage *usage, gint64 time) {
     gint64 in_line = (gint64)(usage->delay - thread->looked.delay);
     return usage->turns == thread->looked.turns ||
-           (!thread->looked_late && in_line <= time - thread->looked_at + TT_WAKING_NANOSECONDS);
+           (!thread->looked_late && in_line >= thread->base.interrupted - thread->looked_at &&
+            in_line <= time - thread->looked_at + SWITCH_NANOSECONDS);
+}
+
+// In a call in which it often waits, it may only have been woken, by the request to stop or a
+// moment before the tick.
+static gboolean was_waiting(Thread *thread, const TtTaskUsage *usage, const TtThreadState *state,
+                            gboolean is_fair) {
+    return state->in_kernel && tt_followed_thread_waits_at(&thread->base, state->pc) &&
+           usage->turns != thread->looked.turns &&
+           !(is_fair && tt_preempter_took_processor(&thread->base));
 }
 
 static void on_stop(TtFollowedThread *base, TtThreadState *state, gint64 time, gpointer data) {
@@ -106,25 +118,27 @@ static void on_stop(TtFollowedThread *base, TtThreadState *state, gint64 time, g
     if (!state)
         return;
     gboolean is_fair = was_caught_running(thread, &usage, time);
-    // It may only have been woken in a call in which it often waits.
-    if (!is_fair && state->in_kernel && tt_followed_thread_waits_at(base, state->pc)) {
+    if (base->probe.kind == TT_PROBE_LOCAL)
+        thread->in_line -= tt_followed_thread_excuse(
+            base, MIN(MIN((gint64)(usage.delay - thread->looked.delay), time - thread->looked_at),
+                      thread->in_line));
+    if (was_waiting(thread, &usage, state, is_fair)) {
         g_free(state->stack);
         return;
     }
     tt_image_watch_check_sample(&((Process *)base->process)->image, list, base, state);
     // Chance decides whether a short burst of work is hit, so its sample stands for those missed.
-    gint64 amount = thread->has_waited
-                        ? tt_schedule_period(&tracer->source.schedule, list->progress)
-                        : MAX((gint64)usage.cpu_time - thread->sampled_cpu_time, 1);
-    if (is_fair) {
+    gint64 amount = thread->has_waited ? tracer->source.period * base->probe.ticks
+                                       : MAX((gint64)usage.cpu_time - thread->sampled_cpu_time, 1);
+    guint doubts = !is_fair + (base->probe.kind == TT_PROBE_BIASED);
+    if (doubts == 0) {
         thread->has_waited = FALSE;
         thread->sampled_cpu_time = (gint64)usage.cpu_time;
-    } else {
-        amount = amount / DOUBTFUL_DIVISOR + 1;
     }
     thread->samples++;
-    TtSourceEvent event = {TT_SOURCE_SAMPLE, .time = time, .amount = amount,
-                           .times.ready = thread->in_line, .state = *state};
+    TtSourceEvent event = {TT_SOURCE_SAMPLE, .time = time,
+                           .amount = amount, .times.ready = thread->in_line,
+                           .state = *state,  .doubts = doubts};
     thread->in_line = 0;
     tt_thread_list_submit(list, base, event);
 }

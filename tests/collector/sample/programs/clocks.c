@@ -5,6 +5,7 @@
 #include <alloca.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -128,6 +129,55 @@ static void run_tasks(void) {
         printf("%s %.0f 0\n", part->name, part->running * 1e9);
 }
 
+static inline __attribute__((always_inline)) void compute(int steps) {
+    for (unsigned i = 0, x = 1; i < (unsigned)steps; i++) {
+        x = x * x + i;
+        __asm__ volatile("" : "+r"(x));
+    }
+}
+
+APART static void between_calls(void) {
+    compute(500);
+}
+
+APART static void without_calls(void) {
+    for (int i = 0; i < 1000; i++)
+        compute(500);
+}
+
+APART static void with_calls(void) {
+    for (int i = 0; i < 1000; i++) {
+        between_calls();
+        getppid();
+    }
+}
+
+static sem_t asked, answered;
+
+APART static void answer(void) {
+    compute(10000);
+}
+
+APART static void *serve(void *unused) {
+    while (sem_wait(&asked) == 0) {
+        answer();
+        sem_post(&answered);
+    }
+    return unused;
+}
+
+APART static void without_asking(void) {
+    for (int i = 0; i < 100; i++)
+        compute(10000);
+}
+
+APART static void ask(void) {
+    for (int i = 0; i < 100; i++) {
+        sem_post(&asked);
+        sem_wait(&answered);
+    }
+}
+
 static void print_process(const char *name) {
     struct timespec used;
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
@@ -151,6 +201,16 @@ int main(int argc, char **argv) {
             pthread_create(&thread, NULL, idle, NULL);
         pthread_create(&thread, NULL, wakes_late, NULL);
         pthread_join(thread, NULL);
+    } else if (strcmp(choice, "calls") == 0) {
+        alternate(
+            (Part[]){{.name = "without_calls", without_calls}, {.name = "with_calls", with_calls}},
+            2, 0.4);
+    } else if (strcmp(choice, "bursts") == 0) {
+        sem_init(&asked, 0, 0);
+        sem_init(&answered, 0, 0);
+        pthread_create(&thread, NULL, serve, NULL);
+        alternate((Part[]){{.name = "without_asking", without_asking}, {.name = "ask", ask}}, 2,
+                  0.4);
     } else if (strcmp(choice, "tasks") == 0) {
         run_tasks();
     } else {

@@ -1,0 +1,32 @@
+// Has the sampler wake on the processor of a thread that often calls the kernel.
+//
+// A thread on another processor hears of a request to stop through an interrupt, which takes some
+// microseconds, or as it leaves a system call. So one that makes a call every microsecond would
+// always be found in a call. But if the sampler's timer goes off on the thread's own processor, the
+// thread is preempted wherever it is, and stays there until it has been asked to stop.
+//
+// That can be done for one thread in a tick, and costs it more. So threads take turns, and those
+// that are seldom in the kernel are stopped from afar.
+#pragma once
+
+#include "collector/host/sample/sources/thread-list.h"
+
+typedef struct TtPreempter TtPreempter;
+
+TtPreempter *tt_preempter_new(void);
+void tt_preempter_free(TtPreempter *preempter);
+
+// For a runnable thread at a tick. Fills in its `probe`, and returns FALSE if it had better wait
+// for its turn.
+gboolean tt_preempter_admits(TtPreempter *preempter, TtFollowedThread *thread, gint64 now);
+
+void tt_preempter_note_stop(TtPreempter *preempter, TtFollowedThread *thread, gboolean in_kernel,
+                            gint64 now);
+
+// For a stopped thread: whether the sampler preempted it, rather than finding it just woken. The
+// first answer for each thread is a guess.
+gboolean tt_preempter_took_processor(TtFollowedThread *thread);
+
+// Moves the calling thread to the processor on which it is to take the next tick. Returns whether
+// it is bound to one.
+gboolean tt_preempter_move(TtPreempter *preempter, const TtThreadList *list, gint64 now);
