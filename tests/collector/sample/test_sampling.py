@@ -134,6 +134,10 @@ class Accuracy(Sampled):
         self.assertAlmostEqual(profile.tree["between_calls"] / self.running["without_calls"], 1,
                                delta=0.4)
 
+    def test_work_between_frequent_page_faults_is_not_taken_for_theirs(self):
+        profile = self.measure("faults")
+        self.assertGreater(profile.tree["between_calls"], 0.6 * self.running["without_calls"])
+
     def test_short_bursts_of_work_are_not_taken_for_the_waits_between_them(self):
         profile = self.measure("bursts")
         self.assertGreater(profile.tree["answer"], 0.6 * self.running["without_asking"])

@@ -18,6 +18,8 @@ enum {
     ERESTARTNOHAND = 514,        // Unless a signal handler runs; then it fails with EINTR.
     ERESTART_RESTARTBLOCK = 516, // The same, through restart_syscall().
     IA32_CODE_SEGMENT = 0x23,
+    RESUME_FLAG =
+        1 << 16, // The processor sets it in the flags of an instruction that it will retry.
     IA32_CLOSE = 6,
     IA32_PTRACE = 26,
 };
@@ -32,6 +34,7 @@ gboolean tt_stopped_read(TtStopped *stopped, GPid tid, TtThreadState *state) {
                               r->r11, r->r12, r->r13, r->r14, r->r15};
     tt_registers_load(state, values, r->cs == IA32_CODE_SEGMENT);
     state->in_kernel = (gint32)r->orig_rax >= 0;
+    stopped->has_faulted = (r->eflags & RESUME_FLAG) != 0;
     return TRUE;
 }
 

@@ -1,9 +1,10 @@
-// Has the sampler wake on the processor of a thread that often calls the kernel.
+// Has the sampler wake on the processor of a thread that often enters the kernel.
 //
 // A thread on another processor hears of a request to stop through an interrupt, which takes some
-// microseconds, or as it leaves a system call. So one that makes a call every microsecond would
-// always be found in a call. But if the sampler's timer goes off on the thread's own processor, the
-// thread is preempted wherever it is, and stays there until it has been asked to stop.
+// microseconds, or as it leaves a system call or a page fault. So one that makes a call every
+// microsecond would always be found in a call. But if the sampler's timer goes off on the thread's
+// own processor, the thread is preempted wherever it is, and stays there until it has been asked to
+// stop.
 //
 // That can be done for one thread in a tick, and costs it more. So threads take turns, and those
 // that are seldom in the kernel are stopped from afar.

@@ -65,7 +65,8 @@ static void inspect(TtProber *prober, GPid tid, TtFollowedThread *thread, gboole
         tt_stopped_repair_call(&stopped, &state);
     if (thread && by_request) {
         tt_stack_copy_complete(tid, thread->stack_top, &state);
-        tt_preempter_note_stop(prober->preempter, thread, state.in_kernel, now);
+        tt_preempter_note_stop(prober->preempter, thread, state.in_kernel || stopped.has_faulted,
+                               now);
     }
     if (thread)
         prober->handler(thread, by_request ? &state : NULL, now, prober->data);

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 typedef struct {
@@ -152,6 +153,17 @@ APART static void with_calls(void) {
     }
 }
 
+APART static void with_faults(void) {
+    enum { PAGE = 4096, SIZE = 1000 * PAGE };
+    char *memory = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise(memory, SIZE, MADV_NOHUGEPAGE);
+    for (volatile char *at = memory; at < memory + SIZE; at += PAGE) {
+        between_calls();
+        *at = 1;
+    }
+    munmap(memory, SIZE);
+}
+
 static sem_t asked, answered;
 
 APART static void answer(void) {
@@ -205,6 +217,10 @@ int main(int argc, char **argv) {
         alternate(
             (Part[]){{.name = "without_calls", without_calls}, {.name = "with_calls", with_calls}},
             2, 0.4);
+    } else if (strcmp(choice, "faults") == 0) {
+        alternate((Part[]){{.name = "without_calls", without_calls},
+                           {.name = "with_faults", with_faults}},
+                  2, 0.6);
     } else if (strcmp(choice, "bursts") == 0) {
         sem_init(&asked, 0, 0);
         sem_init(&answered, 0, 0);
