@@ -33,19 +33,21 @@ void tt_preempter_free(TtPreempter *preempter) {
     g_free(preempter);
 }
 
-// A real-time thread would keep the sampler from running.
-static int find_processor(TtFollowedThread *thread) {
+// NOWHERE if the sampler has to stay away from it. A real-time thread would keep it from running.
+static int find_processor(const TtPreempter *preempter, TtFollowedThread *thread) {
     TtTaskScheduling scheduling;
-    return tt_task_files_scheduling(&thread->files, &scheduling) && !scheduling.is_real_time
-               ? scheduling.processor
-               : NOWHERE;
+    gboolean is_open = tt_task_files_scheduling(&thread->files, &scheduling) &&
+                       !scheduling.is_real_time &&
+                       CPU_ISSET(scheduling.processor, &preempter->allowed);
+    return is_open ? scheduling.processor : NOWHERE;
 }
 
 static TtProbeKind classify(const TtPreempter *preempter, TtFollowedThread *thread) {
     guint score = thread->probe.stops < FEWEST_STOPS ? preempter->score : thread->probe.score;
     if (score <= KERNEL_POINTS)
         return TT_PROBE_REMOTE;
-    return preempter->processor != NOWHERE && find_processor(thread) == preempter->processor
+    return preempter->processor != NOWHERE &&
+                   find_processor(preempter, thread) == preempter->processor
                ? TT_PROBE_LOCAL
                : TT_PROBE_BIASED;
 }
@@ -118,7 +120,7 @@ gboolean tt_preempter_move(TtPreempter *preempter, const TtThreadList *list, gin
     preempter->next = 0;
     if (next && list->work <= MOST_WORK_NANOSECONDS && !list->progress.has_short_lives) {
         preempter->needed = now;
-        bind_to(preempter, find_processor(next));
+        bind_to(preempter, find_processor(preempter, next));
         if (next->probe.counts_preemptions)
             count_preemptions(next);
     } else if (now - preempter->needed > TT_REPORT_NANOSECONDS) {
