@@ -42,6 +42,8 @@ PROBES = {
     "perf events": lambda: succeeds("perf", "stat", "-e", "cpu-clock:u", "true"),
     "perf events for all": lambda: succeeds(*NOBODY, "perf", "stat", "-e", "cpu-clock:u", "true"),
     "user namespaces": lambda: succeeds("unshare", "-Urpifm", "--mount-proc", "true"),
+    "two processors": lambda: len(os.sched_getaffinity(0)) > 1,
+    "real-time priority": lambda: succeeds("chrt", "-f", "1", "true"),
     "setuid": honours_setuid,
     "no seccomp filter": lambda: "Seccomp:\t0" in Path("/proc/self/status").read_text(),
     "a build that all may run": lambda: os.geteuid() or succeeds(*NOBODY, "test", "-x", TICKTREE),

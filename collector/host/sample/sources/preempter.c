@@ -1,6 +1,7 @@
 #include "collector/host/sample/sources/preempter.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 enum {
     // A stop in the kernel adds this to a score, and any other takes off one. So a score stays
@@ -8,29 +9,36 @@ enum {
     KERNEL_POINTS = 64,
     HIGHEST_SCORE = 4 * KERNEL_POINTS,
     FEWEST_STOPS = 16, // Until a thread has had these, the score of all threads stands for its own.
-    // Ticks that take longer, as among hundreds of active threads, would hold up the thread too
-    // much.
+    // Longer ticks, as among hundreds of active threads, would hold up the thread too much.
     MOST_WORK_NANOSECONDS = 200000,
+    WATCHDOG_MICROSECONDS = 50000,
     NOWHERE = -1,
 };
 
 struct TtPreempter {
     cpu_set_t allowed; // As they were at first.
-    int processor;     // The one that the sampler is bound to, or NOWHERE.
     guint score;
     GPid next; // The thread that has waited longest for its turn, or 0.
     gint64 next_preempted;
     gint64 needed; // When there last was one.
+
+    GPid sampler;
+    GThread *watchdog;          // NULL until the sampler is first bound.
+    GAsyncQueue *stop_requests; // For the watchdog.
+    int processor;              // Atomic. The one that the sampler is bound to, or NOWHERE.
+    gboolean has_ticked;        // Atomic.
 };
 
 TtPreempter *tt_preempter_new(void) {
-    TtPreempter preempter = {.processor = NOWHERE};
-    sched_getaffinity(0, sizeof preempter.allowed, &preempter.allowed);
-    return g_memdup2(&preempter, sizeof preempter);
+    TtPreempter *preempter = g_new0(TtPreempter, 1);
+    preempter->processor = NOWHERE;
+    sched_getaffinity(0, sizeof preempter->allowed, &preempter->allowed);
+    preempter->stop_requests = g_async_queue_new();
+    return preempter;
 }
 
-void tt_preempter_free(TtPreempter *preempter) {
-    g_free(preempter);
+static int bound_processor(const TtPreempter *preempter) {
+    return g_atomic_int_get(&preempter->processor);
 }
 
 // NOWHERE if the sampler has to stay away from it. A real-time thread would keep it from running.
@@ -46,10 +54,9 @@ static TtProbeKind classify(const TtPreempter *preempter, TtFollowedThread *thre
     guint score = thread->probe.stops < FEWEST_STOPS ? preempter->score : thread->probe.score;
     if (score <= KERNEL_POINTS)
         return TT_PROBE_REMOTE;
-    return preempter->processor != NOWHERE &&
-                   find_processor(preempter, thread) == preempter->processor
-               ? TT_PROBE_LOCAL
-               : TT_PROBE_BIASED;
+    int own = bound_processor(preempter);
+    return own != NOWHERE && find_processor(preempter, thread) == own ? TT_PROBE_LOCAL
+                                                                      : TT_PROBE_BIASED;
 }
 
 // A biased sample is better than none between two reports of the thread's clocks.
@@ -97,34 +104,61 @@ gboolean tt_preempter_took_processor(TtFollowedThread *thread) {
     return thread->probe.kind == TT_PROBE_LOCAL && count_preemptions(thread);
 }
 
+static void unbind(TtPreempter *preempter) {
+    if (g_atomic_int_exchange(&preempter->processor, NOWHERE) != NOWHERE)
+        g_debug("Threads are no longer preempted before they are stopped");
+    sched_setaffinity(preempter->sampler, sizeof preempter->allowed, &preempter->allowed);
+}
+
+// A real-time thread may take the sampler's processor at any time, and never give it back.
+static gpointer watch(gpointer data) {
+    TtPreempter *preempter = data;
+    while (!g_async_queue_timeout_pop(preempter->stop_requests, WATCHDOG_MICROSECONDS))
+        if (!g_atomic_int_exchange(&preempter->has_ticked, FALSE))
+            unbind(preempter);
+    return NULL;
+}
+
 static void bind_to(TtPreempter *preempter, int processor) {
-    if (processor == preempter->processor)
-        return;
+    if (!preempter->watchdog) {
+        preempter->sampler = gettid();
+        preempter->watchdog = g_thread_new("watchdog", watch, preempter);
+    }
+    int before = g_atomic_int_exchange(&preempter->processor, processor);
+    if (before == NOWHERE)
+        g_debug("Threads are now preempted before they are stopped");
     cpu_set_t one;
     CPU_ZERO(&one);
-    if (processor != NOWHERE)
-        CPU_SET(processor, &one);
-    if (processor == NOWHERE || sched_setaffinity(0, sizeof one, &one) != 0) {
-        sched_setaffinity(0, sizeof preempter->allowed, &preempter->allowed);
-        processor = NOWHERE;
-    }
-    if ((processor == NOWHERE) != (preempter->processor == NOWHERE))
-        g_debug("Threads are %s preempted before they are stopped",
-                processor == NOWHERE ? "no longer" : "now");
-    preempter->processor = processor;
+    CPU_SET(processor, &one);
+    if (processor != before && sched_setaffinity(0, sizeof one, &one) != 0)
+        unbind(preempter);
 }
 
 // A thread that was stopped here has gone on wherever a processor was free.
 gboolean tt_preempter_move(TtPreempter *preempter, const TtThreadList *list, gint64 now) {
     TtFollowedThread *next = tt_thread_list_find(list, preempter->next);
     preempter->next = 0;
-    if (next && list->work <= MOST_WORK_NANOSECONDS && !list->progress.has_short_lives) {
+    g_atomic_int_set(&preempter->has_ticked, TRUE);
+    gboolean is_cheap = list->work <= MOST_WORK_NANOSECONDS && !list->progress.has_short_lives;
+    int processor = next && is_cheap ? find_processor(preempter, next) : NOWHERE;
+    if (processor != NOWHERE) {
         preempter->needed = now;
-        bind_to(preempter, find_processor(preempter, next));
+        bind_to(preempter, processor);
         if (next->probe.counts_preemptions)
             count_preemptions(next);
-    } else if (now - preempter->needed > TT_REPORT_NANOSECONDS) {
-        bind_to(preempter, NOWHERE);
+    } else if (bound_processor(preempter) != NOWHERE &&
+               (next || now - preempter->needed > TT_REPORT_NANOSECONDS)) {
+        unbind(preempter);
     }
-    return preempter->processor != NOWHERE;
+    return bound_processor(preempter) != NOWHERE;
+}
+
+void tt_preempter_free(TtPreempter *preempter) {
+    g_async_queue_push(preempter->stop_requests, preempter);
+    if (preempter->watchdog) {
+        g_thread_join(preempter->watchdog);
+        unbind(preempter);
+    }
+    g_async_queue_unref(preempter->stop_requests);
+    g_free(preempter);
 }
