@@ -218,11 +218,6 @@ class Stops(Sampled):
         profile = self.stress(self.build("guarded", "-DDEBUGGER"))
         self.assertGreater(profile.tree["[not sampled]"], 0)
 
-    def test_a_program_that_turns_real_time_does_not_starve_the_sampler(self):
-        machine.require("two processors", "real-time priority")
-        profile = self.sample("chrt", "-f", "1", self.build("clocks"), "calls")
-        self.assertLess(profile.tree["[not sampled]"], 0.5 * profile.report["total"])
-
     def test_a_leak_checker_can_trace_its_program(self):
         program = self.build("shares", "-fsanitize=leak")
         self.stress("sh", "-c", f"for i in $(seq 10); do {program} 0; [ $? = 7 ] || exit 1; done")
@@ -451,6 +446,11 @@ class Sampling(Sampled):
 
 class SamplingWithoutPerf(Sampling):
     source = "ptrace"
+
+    def test_a_program_that_turns_real_time_does_not_starve_the_sampler(self):
+        machine.require("two processors", "real-time priority")
+        profile = self.sample("chrt", "-f", "1", self.build("clocks"), "calls")
+        self.assertLess(profile.tree["[not sampled]"], 0.5 * profile.report["total"])
 
 
 class Symbols(Case):

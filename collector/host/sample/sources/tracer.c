@@ -119,9 +119,9 @@ static void on_stop(TtFollowedThread *base, TtThreadState *state, gint64 time, g
         return;
     gboolean is_fair = was_caught_running(thread, &usage, time);
     // It has also waited as it went on from its last stop, and as the sampler moved in.
-    if (base->probe.kind == TT_PROBE_LOCAL)
-        thread->in_line -= tt_followed_thread_excuse(
-            base, CLAMP(thread->in_line, 0, time - thread->looked_at + 2 * SWITCH_NANOSECONDS));
+    gint64 held = base->interrupted - thread->looked_at + 2L * SWITCH_NANOSECONDS;
+    if (base->probe.kind == TT_PROBE_LOCAL && is_fair)
+        thread->in_line -= tt_followed_thread_excuse(base, CLAMP(thread->in_line, 0, held));
     if (was_waiting(thread, &usage, state, is_fair)) {
         g_free(state->stack);
         return;
