@@ -161,3 +161,12 @@ char *tt_demangle(const char *symbol) {
         return g_steal_pointer(&name);
     return g_utf8_make_valid(name ? name : symbol, -1);
 }
+
+gboolean tt_symbol_is_rusts(const char *symbol) {
+    enum { HASH_DIGITS = 16 };
+    if (g_str_has_prefix(symbol, "_R"))
+        return strstr(symbol, "Cs") != NULL; // The mark of a crate.
+    const char *hash = g_str_has_prefix(symbol, "_ZN") ? g_strrstr(symbol, "17h") : NULL;
+    return hash && strspn(hash + 3, "0123456789abcdef") == HASH_DIGITS &&
+           hash[3 + HASH_DIGITS] == 'E';
+}

@@ -8,6 +8,7 @@ static const struct {
     const char *option, *control, *choice;
 } controls[] = {
     {"--method auto", N_("Method"), N_("Automatic")},
+    {"--method hooks", N_("Method"), N_("Compiler Hooks")},
     {"--method sample", N_("Method"), N_("Sampling Only")},
     {"--include-module", N_("Also These Modules"), NULL},
     {"--exclude-module", N_("Leave Out These Modules"), NULL},
@@ -20,8 +21,8 @@ static const struct {
     {"--rate", N_("Samples per Second"), NULL},
     {"--repeat", N_("Runs"), NULL},
     {"--clock", N_("Clock"), NULL},
-    {"--memory", N_("Record Allocations"), NULL},
     {"--symbols PROGRAM", N_("Choose Its Program…"), NULL},
+    {"--symbols", N_("Locate Debug File…"), NULL},
     {"--ticks-per-second", N_("Tick Frequency…"), NULL},
 };
 

@@ -130,7 +130,7 @@ typedef struct {
     guint64 slot;
     guint64 definition; // Where the module itself defines it, or 0.
     gboolean wanted;    // Its calls are counted here, as library calls.
-    gboolean sensitive, keeps_timer, locks, is_leaf, is_mcount;
+    gboolean sensitive, keeps_timer, locks, is_leaf, is_intrinsic, is_mcount;
     guint32 trampoline; // 0 until it has one.
     guint32 way_in;     // That, or its cache of callers.
 } TtImport;

@@ -144,7 +144,8 @@ static GArray *list_imports(TtPlanner *planner, Module *module, GPtrArray *loade
             .keeps_timer = special == TT_SPECIAL_FORKS ||
                            tt_patterns_time_function(planner->options, row->symbol),
             .locks = special == TT_SPECIAL_LOCKS,
-            .is_leaf = special == TT_SPECIAL_LEAF,
+            .is_leaf = special == TT_SPECIAL_LEAF || special == TT_SPECIAL_INTRINSIC,
+            .is_intrinsic = special == TT_SPECIAL_INTRINSIC,
             .sensitive = special == TT_SPECIAL_SENSITIVE,
             .is_mcount = special == TT_SPECIAL_MCOUNT && !tt_elf_exports(module->elf, row->symbol),
             .wanted = ordinary && foreign && library_calls &&

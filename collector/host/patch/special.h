@@ -8,6 +8,7 @@ typedef enum {
     TT_SPECIAL_FORKS,     // It may return in a new process.
     TT_SPECIAL_LOCKS,     // It may have to wait at any time, however short it has been.
     TT_SPECIAL_LEAF,      // As a library has it, it never calls back into the program.
+    TT_SPECIAL_INTRINSIC, // A leaf that compilers call by themselves.
     TT_SPECIAL_SENSITIVE, // It returns twice, or acts on its caller's address.
 } TtSpecial;
 

@@ -20,6 +20,10 @@ typedef struct {
 // The call that returns to `address`.
 TtBranchInfo tt_branch_before(TtElf *elf, guint64 address);
 
+// For a call through a register that returns to `address`: the import that the function last
+// loaded into that register, in the order of its code. That is only a guess, and may be NULL.
+const char *tt_import_loaded_before(TtElf *elf, const TtElfFunction *function, guint64 address);
+
 // The jumps that may leave the function, as TtBranchInfo.
 GArray *tt_branches_out_of(TtElf *elf, const TtElfFunction *function);
 

@@ -65,6 +65,10 @@ static gboolean observe_loop(const Observer *observer, TtId id, TtObservation *s
     if (edge->calls < MANY_CALLS || edge->caller == edge->callee || time < observer->least ||
         rounds <= 0 || edge->calls / rounds < LOOP_CALLS)
         return FALSE;
+    // A program's main loop, as a server's over its events, is no news.
+    double own = (double)tt_session_function(session, edge->callee)->func;
+    if (time > (1 - NOTABLE) * (double)session->total && own < NOTABLE * time)
+        return FALSE;
     *seen = begin(observer, TT_FINDING_MANY_CALLS, edge->callee, time);
     seen->finding.caller = edge->caller;
     seen->calls = edge->calls;

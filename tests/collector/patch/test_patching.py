@@ -356,6 +356,12 @@ class Languages(Patched):
         self.assertEqual(self.calls_by_name(profile, "panics::step"), [100])
         self.assertEqual(profile.calls["_Unwind_RaiseException"], 10)
 
+    def test_a_library_call_through_an_address_that_rust_keeps_on_the_stack(self):
+        profile = self.profile(self.compile(PROGRAMS / "spilled.c", "-fno-builtin"))
+        self.assert_calls(profile, bcmp=200000, memcmp=200000)
+        self.assertGreater(profile.tree["bcmp"], 0)
+        self.assertGreater(profile.tree["memcmp"], 0)
+
     def test_d_exceptions_and_fibers(self):
         self.execute("ldc2", "-O1", PROGRAMS / "throws.d")
         for options in [], ["--include-module", "libdruntime*"]:

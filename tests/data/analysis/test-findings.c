@@ -33,6 +33,15 @@ static void a_loop_of_short_calls_is_one_finding_with_its_line(void) {
                 "from main.\n");
 }
 
+static void a_servers_main_loop_is_no_finding(void) {
+    TtBuilder *builder =
+        sample_recording_draft("main 1000000 0, main;turn 1000000 0, main;turn;answer 98000000 0",
+                               ">main 1, main>turn 20000, turn>answer 20000", 1000);
+    assert_text(findings_of(sample_finish(builder)),
+                "answer itself takes 98% of the running time. 20,000 calls of 4.90 µs each. It all "
+                "comes from turn.\n");
+}
+
 static void a_hot_function_names_its_hot_line_through_inlined_code(void) {
     TtBuilder *builder = sample_recording_draft("sum 1000 0", ">sum 1", 1);
     TtSession *draft = tt_builder_session(builder);
@@ -127,6 +136,7 @@ static void the_outline_shows_where_time_divides(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     ADD(a_loop_of_short_calls_is_one_finding_with_its_line);
+    ADD(a_servers_main_loop_is_no_finding);
     ADD(a_hot_function_names_its_hot_line_through_inlined_code);
     ADD(a_few_slow_calls_are_found_unless_they_only_lacked_a_processor);
     ADD(the_allocator_counts_once_however_it_is_entered);

@@ -72,3 +72,14 @@ static inline gboolean tt_is_system_call(const TtInstruction *instruction) {
 static inline gboolean tt_is_direct(const TtInstruction *instruction) {
     return (instruction->traits & TT_INSTRUCTION_DIRECT) != 0;
 }
+
+// The number of the register that a TT_INSTRUCTION_LOAD fills.
+static inline guint tt_loaded_register(const TtInstruction *load) {
+    return (load->bytes[0] & 4) << 1 | (load->bytes[load->modrm_at] >> 3 & 7);
+}
+
+// That of the one which a TT_INSTRUCTION_REGISTER goes through. A REX prefix may extend it.
+static inline guint tt_called_register(const TtInstruction *call) {
+    gboolean is_high = call->modrm_at >= 2 && (call->bytes[call->modrm_at - 2] & 0xF1) == 0x41;
+    return (guint)is_high << 3 | (call->bytes[call->modrm_at] & 7);
+}

@@ -4,6 +4,8 @@
 // trampoline's address instead, if the value is never stored, compared or passed on.
 #include "collector/host/patch/code-map.h"
 
+#include "data/demangle/demangle.h"
+
 #include <Zydis/Zydis.h>
 
 enum { MOST_STEPS = 4096 };
@@ -84,8 +86,7 @@ static gboolean step(Trace *trace, const TtInstruction *instruction) {
 }
 
 static gboolean is_only_called(Trace *trace, const TtInstruction *load) {
-    guint number = (load->bytes[0] & 4) << 1 | (load->bytes[load->modrm_at] >> 3 & 7);
-    trace->holder = ZYDIS_REGISTER_RAX + number;
+    trace->holder = ZYDIS_REGISTER_RAX + tt_loaded_register(load);
     // Any other register may hold an argument of the very call that goes through it.
     if (!survives_calls(trace->holder) && trace->holder != ZYDIS_REGISTER_RAX &&
         trace->holder != ZYDIS_REGISTER_R11)
@@ -105,6 +106,15 @@ static gboolean is_only_called(Trace *trace, const TtInstruction *load) {
     return trace->called;
 }
 
+// Short of registers, rustc keeps the address of memcpy or bcmp on the stack or in a register for
+// arguments. That cannot be followed, but Rust does not promise that a function has one address.
+static gboolean is_rusts_own(const TtCodeMap *map, const TtInstruction *load) {
+    const TtImport *import = tt_code_map_import(map, load->target);
+    const TtCodeRange *range = tt_code_map_range_at(map, load->address);
+    return import && import->is_intrinsic && range->function &&
+           tt_symbol_is_rusts(range->function->symbol);
+}
+
 void tt_code_map_sift_loads(TtCodeMap *map) {
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(guint64));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -115,7 +125,8 @@ void tt_code_map_sift_loads(TtCodeMap *map) {
     for (guint i = 0; i < map->import_sites->len; i++) {
         TtInstruction site;
         tt_code_map_decode(map, sites[i], &site);
-        if (!(site.traits & TT_INSTRUCTION_LOAD) || is_only_called(&trace, &site))
+        if (!(site.traits & TT_INSTRUCTION_LOAD) || is_rusts_own(map, &site) ||
+            is_only_called(&trace, &site))
             sites[kept++] = sites[i];
     }
     g_array_set_size(map->import_sites, kept);

@@ -192,13 +192,28 @@ static void hide_nameless(const Search *search, TtCallLink *link, const TtCodeMo
     }
 }
 
+// One implementation serves both memcpy and memmove, or memcmp and bcmp, so only the load of its
+// address tells which was called. NULL if that does not fit the callee.
+static const TtCodeFunction *follow_register(const Search *search, const TtCodePoint *site) {
+    const TtCodeFunction *caller = site->function;
+    if (!caller->code || caller->module == search->callee->module)
+        return NULL;
+    TtBranchInfo load = {
+        TT_BRANCH_IMPORT,
+        .import = tt_import_loaded_before(caller->module->elf, caller->code, site->address + 1)};
+    const TtCodeFunction *entered = load.import ? follow(search, caller->module, &load) : NULL;
+    return entered && is_same(entered, search->callee) ? entered : NULL;
+}
+
 static TtCallLink make_link(TtCallLinks *links, TtAddressSpace *space, const TtCodePoint *site,
                             const TtCodeFunction *callee) {
     TtCodeModule *module = site->function->module;
     Search search = {links, space, .callee = callee};
     TtBranchInfo call = module->elf ? tt_branch_before(module->elf, site->address + 1)
                                     : (TtBranchInfo){.kind = TT_BRANCH_UNKNOWN};
-    const TtCodeFunction *entered = follow(&search, module, &call);
+    const TtCodeFunction *entered = call.kind == TT_BRANCH_INDIRECT
+                                        ? follow_register(&search, site)
+                                        : follow(&search, module, &call);
     if (!entered)
         return (TtCallLink){call.kind != TT_BRANCH_NONE &&
                                 (call.kind != TT_BRANCH_DIRECT || !callee->code),

@@ -5,6 +5,10 @@ TtBranchInfo tt_branch_before(TtElf *elf, guint64 address) {
     return (TtBranchInfo){TT_BRANCH_UNKNOWN};
 }
 
+const char *tt_import_loaded_before(TtElf *elf, const TtElfFunction *function, guint64 address) {
+    return NULL;
+}
+
 GArray *tt_branches_out_of(TtElf *elf, const TtElfFunction *function) {
     return g_array_new(FALSE, FALSE, sizeof(TtBranchInfo));
 }

@@ -91,6 +91,21 @@ static gboolean read_next(Reader *reader) {
                                  reader->function->size - offset, address, &reader->instruction);
 }
 
+const char *tt_import_loaded_before(TtElf *elf, const TtElfFunction *function, guint64 address) {
+    enum { REGISTERS = 16 };
+    guint64 slots[REGISTERS] = {0};
+    Reader reader = open_reader(elf, function);
+    const TtInstruction *at = &reader.instruction;
+    while (at->end < address && read_next(&reader))
+        if (at->traits & TT_INSTRUCTION_LOAD)
+            slots[tt_loaded_register(at)] = at->target;
+    guint64 slot = at->end == address && at->traits & TT_INSTRUCTION_REGISTER
+                       ? slots[tt_called_register(at)]
+                       : 0;
+    tt_decoder_free(reader.decoder);
+    return slot ? through_slot(elf, address, slot).import : NULL;
+}
+
 GArray *tt_branches_out_of(TtElf *elf, const TtElfFunction *function) {
     GArray *branches = g_array_new(FALSE, FALSE, sizeof(TtBranchInfo));
     Reader reader = open_reader(elf, function);
