@@ -18,6 +18,7 @@ enum {
     MAX_RATE = 10000,
     SECOND = 1000000000,
     SPACING_TICKS = 16,
+    PREEMPTING_DUTY = 16,
     LONGEST_TICK = SECOND / 100, // So that short processes and the end are noticed at any rate.
     SHORTEST_SLICE = 100000,     // The least that the scheduler grants.
 };
@@ -112,6 +113,15 @@ static void submit_tick(TtSampler *sampler, gint64 time) {
     tt_event_queue_push(sampler->queue, &(TtSourceEvent){TT_SOURCE_TICK, .time = time});
 }
 
+// A tick that preempts a thread takes its time from that thread, so dear ones come less often.
+static gint64 choose_period(const TtSampleSource *source, TtSamplingProgress progress) {
+    gint64 period = tt_schedule_period(&source->schedule, progress);
+    if (!source->prober || !tt_prober_is_preempting(source->prober))
+        return period;
+    gint64 longest = MIN(2 * period, tt_schedule_longest_period(&source->schedule));
+    return CLAMP(PREEMPTING_DUTY * source->threads->work, period, longest);
+}
+
 // However many threads there are, the sampler rests for as long as it works.
 static void run_ticks(TtSampler *sampler) {
     TtSampleSource *source = sampler->source;
@@ -122,7 +132,7 @@ static void run_ticks(TtSampler *sampler) {
         TtSamplingProgress progress = source->threads->progress;
         if (!source->is_probing)
             progress = (TtSamplingProgress){.samples = MAX(progress.samples, ticks)};
-        gint64 period = source->period = tt_schedule_period(&source->schedule, progress);
+        gint64 period = source->period = choose_period(source, progress);
         gint64 now = source->woken, tick = source->threads->tick = MIN(period, LONGEST_TICK);
         gint64 *spacing = &source->threads->spacing;
         *spacing = ticks ? *spacing + (now - previous - *spacing) / SPACING_TICKS : tick;

@@ -70,7 +70,8 @@ gboolean tt_preempter_admits(TtPreempter *preempter, TtFollowedThread *thread, g
         preempter->next_preempted = preempted;
     }
     probe->ticks = ++probe->skipped;
-    if (probe->kind == TT_PROBE_BIASED && now - preempted < TT_REPORT_NANOSECONDS)
+    if (probe->kind == TT_PROBE_BIASED && bound_processor(preempter) != NOWHERE &&
+        now - preempted < TT_REPORT_NANOSECONDS)
         return FALSE;
     probe->skipped = 0;
     return TRUE;
@@ -147,7 +148,7 @@ gboolean tt_preempter_move(TtPreempter *preempter, const TtThreadList *list, gin
         if (next->probe.counts_preemptions)
             count_preemptions(next);
     } else if (bound_processor(preempter) != NOWHERE &&
-               (next || now - preempter->needed > TT_REPORT_NANOSECONDS)) {
+               (!is_cheap || now - preempter->needed > TT_REPORT_NANOSECONDS)) {
         unbind(preempter);
     }
     return bound_processor(preempter) != NOWHERE;

@@ -32,6 +32,7 @@ struct TtProber {
     gpointer data;
     TtDebuggers *debuggers;
     TtPreempter *preempter;
+    gboolean is_preempting;
     guint pending; // Threads that are traced.
     guint probes;
     gint64 reaped_cpu_time;
@@ -182,9 +183,12 @@ static void await_stops(TtProber *prober, gint64 deadline) {
 // The move itself preempts a thread as a request to stop would, so the tick cannot follow at once.
 gint64 tt_prober_prepare_tick(TtProber *prober, gint64 time) {
     await_stops(prober, time);
-    return tt_preempter_move(prober->preempter, prober->threads, tt_source_now())
-               ? MAX(time, tt_source_now() + LOCAL_STOP_NANOSECONDS)
-               : time;
+    prober->is_preempting = tt_preempter_move(prober->preempter, prober->threads, tt_source_now());
+    return prober->is_preempting ? MAX(time, tt_source_now() + LOCAL_STOP_NANOSECONDS) : time;
+}
+
+gboolean tt_prober_is_preempting(const TtProber *prober) {
+    return prober->is_preempting;
 }
 
 gint64 tt_prober_reap(TtProber *prober) {

@@ -34,6 +34,9 @@ void tt_prober_probe(TtProber *prober, TtFollowedThread *thread);
 // processor on which to take it. Returns when to do so.
 gint64 tt_prober_prepare_tick(TtProber *prober, gint64 time);
 
+// Whether the present tick is taken on the processor of one of the threads.
+gboolean tt_prober_is_preempting(const TtProber *prober);
+
 // Takes the status of the launched program once its threads are gone. Returns the CPU time of it
 // and of the children that it waited for, or 0 if that is not known just now.
 gint64 tt_prober_reap(TtProber *prober);
