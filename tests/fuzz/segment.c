@@ -3,9 +3,12 @@
 #include "collector/host/ipc/ticker.h"
 #include "collector/host/snapshot/snapshot-reader.h"
 #include "collector/protocol/counter.h"
+#include "collector/protocol/heap.h"
 #include "data/symbols/elf-contents.h"
 #include "tests/fuzz/exercise.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { THREADS = 2, CONTEXTS = 6, PLACES = 10, BASE = 1 << 30, STEP = 1000 * TT_TIME_PER_NS };
@@ -23,9 +26,19 @@ typedef struct {
 } Records;
 
 typedef struct {
+    TtHeapNode nodes[CONTEXTS];
+    TtHeapAccount accounts[CONTEXTS];
+    TtSharedHeap heap;
+    TtSharedHeapThread thread;
+} HeapRecords;
+
+typedef struct {
     Records threads[THREADS];
+    HeapRecords heap;
     TtSharedProcess process;
 } Chunk;
+
+_Static_assert(sizeof(Chunk) <= TT_CHUNK_SIZE, "the next chunk is given back");
 
 // What lasts from one input to the next, since making it would take most of the time.
 typedef struct {
@@ -36,6 +49,7 @@ typedef struct {
     TtTicker *ticker;   // Its thread is stopped; the input says when it ticks.
     TtSampler *sampler; // It never runs.
     TtPlace places[PLACES];
+    void *code; // Where the module of those is mapped.
 } Host;
 
 typedef enum {
@@ -122,6 +136,37 @@ static void fill_thread(const Host *host, Records *records) {
     thread->state = (uintptr_t)thread->arcs + TT_STATE_IDLE;
 }
 
+// A chain of call sites below the root, each of which has allocated.
+static void fill_heap(const Host *host, Chunk *chunk) {
+    const TtSegment *segment = &host->segment;
+    HeapRecords *records = &chunk->heap;
+    for (int i = 0; i < CONTEXTS; i++) {
+        records->nodes[i] = (TtHeapNode){i ? address_of(segment, &records->nodes[i - 1]) : NULL,
+                                         i ? host->places[i] + 1 : 0, TT_HEAP_NODE_FIRST};
+        records->accounts[i] = (TtHeapAccount){.allocated = {9, 900},
+                                               .live = {2, 200},
+                                               .peak = {3, 300},
+                                               .peak_number = i % 2,
+                                               .temporary = 1,
+                                               .smallest = 80,
+                                               .largest = 120,
+                                               .node = address_of(segment, &records->nodes[i]),
+                                               .allocator = host->places[0],
+                                               .older = records->thread.accounts};
+        records->thread.accounts = address_of(segment, &records->accounts[i]);
+        records->thread.curve[i] = 200 * i + 1;
+    }
+    records->thread.thread = address_of(segment, &chunk->threads[0].thread);
+    records->thread.shift = TT_HEAP_FIRST_SHIFT;
+    records->heap = (TtSharedHeap){.peak_number = 1,
+                                   .epoch = 1,
+                                   .threads = address_of(segment, &records->thread),
+                                   .peak = 1500,
+                                   .peak_time = STEP,
+                                   .mappers = {{host->places[1], 1 << 30}}};
+    chunk->process.heap = address_of(segment, &records->heap);
+}
+
 static void add_image(Host *host, TtSnapshotReader *reader, Chunk *chunk) {
     TtImage *image = tt_image_new();
     image->serial = reader->images->len + 1;
@@ -132,11 +177,16 @@ static void add_image(Host *host, TtSnapshotReader *reader, Chunk *chunk) {
     tt_ticker_add_image(host->ticker, image);
 }
 
-// Most of a thread's record is its slowest calls, and most of a process's its return addresses. The
-// first few stand for all.
+// Most of a thread's record is its slowest calls, most of a heap's its curve, and most of a
+// process's its return addresses. The first few stand for all.
 static uint64_t *word_at(Chunk *chunk, guint64 number) {
     const gsize words = offsetof(Records, thread.slowest[CONTEXTS]) / sizeof(uint64_t);
-    number %= THREADS * words + offsetof(TtSharedProcess, return_addresses[2]) / sizeof(uint64_t);
+    const gsize heap = offsetof(HeapRecords, thread.curve[2]) / sizeof(uint64_t);
+    number %=
+        heap + THREADS * words + offsetof(TtSharedProcess, return_addresses[2]) / sizeof(uint64_t);
+    if (number < heap)
+        return (uint64_t *)&chunk->heap + number;
+    number -= heap;
     return number < THREADS * words ? (uint64_t *)&chunk->threads[number / words] + number % words
                                     : (uint64_t *)&chunk->process + number - THREADS * words;
 }
@@ -220,6 +270,9 @@ static Host *host_new(void) {
     host->places[PLACES - 2] = tt_place(TT_MODULE_UNKNOWN, BASE);
     host->places[PLACES - 1] =
         tt_place(TT_MODULE_NAMED, tt_module_registry_name_region(host->registry, "region"));
+    int file = open(g_getenv("FUZZ_SYMBOLS"), O_RDONLY | O_CLOEXEC);
+    host->code = mmap(NULL, lseek(file, 0, SEEK_END), PROT_READ | PROT_EXEC, MAP_PRIVATE, file, 0);
+    close(file);
     return host;
 }
 
@@ -242,6 +295,8 @@ static Chunk *begin(Host *host) {
     // The second thread is the first one's tree for signal handlers.
     chunk->threads[0].thread.nested = address_of(segment, &chunk->threads[1].thread);
     chunk->threads[1].thread.outer = address_of(segment, &chunk->threads[0].thread);
+    fill_heap(host, chunk);
+    segment->header->next_serial = 1;
     return chunk;
 }
 
@@ -251,6 +306,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Chunk *chunk = begin(host);
     TtSnapshotReader reader;
     tt_snapshot_reader_init(&reader, &host->segment, host->registry, TRUE);
+    reader.heap = tt_heap_reader_new(&host->segment, &host->options, NULL);
+    tt_heap_reader_add_module(reader.heap, tt_place_module(host->places[0]),
+                              tt_module_registry_elf(host->registry, host->places[0]), getpid(),
+                              (uintptr_t)host->code);
     add_image(host, &reader, chunk);
     for (size_t i = 0; i < size / sizeof(Change) && reader.images->len <= MOST_IMAGES; i++)
         apply(host, &reader, chunk, ((const Change *)data)[i]);
