@@ -101,7 +101,7 @@ static void ask_for_punctuality(void) {
 
 static void sleep_until(TtSampleSource *source, gint64 time) {
     if (source->prober)
-        time = tt_prober_prepare_tick(source->prober, time);
+        time = tt_prober_prepare_tick(source->prober, time, source->period);
     while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
                            &(struct timespec){time / SECOND, time % SECOND}, NULL) == EINTR)
         continue;
@@ -145,7 +145,9 @@ static void run_ticks(TtSampler *sampler) {
             return;
         submit_tick(sampler, now);
         gint64 work = (gint64)(tt_read_system_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_time);
-        source->threads->work += (work - source->threads->work) / SPACING_TICKS;
+        TtThreadList *list = source->threads;
+        list->work += (MAX(work - list->remote_work, 0) - list->work) / SPACING_TICKS;
+        list->remote_work = 0;
         gint64 uneven =
             (gint64)((double)tick * g_rand_double_range(random, 1 - JITTER, 1 + JITTER));
         sleep_until(source, now + MAX(uneven, 2 * work));

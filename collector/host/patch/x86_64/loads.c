@@ -1,7 +1,8 @@
 // Finds the library calls that go through a register.
 //
 // LLVM loads a function's address from the GOT once for several calls. Such a load can give the
-// trampoline's address instead, if the value is never stored, compared or passed on.
+// trampoline's address instead, if the value is never stored, compared or passed on, or if the
+// language does not care.
 #include "collector/host/patch/code-map.h"
 
 #include "data/demangle/demangle.h"

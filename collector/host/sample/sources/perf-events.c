@@ -27,6 +27,7 @@ struct TtPerfEvents {
     gsize ring_size;
     GArray *descriptors[TT_MOST_STAGES]; // struct pollfd.
     gboolean is_on[TT_MOST_STAGES];
+    gboolean lacks_descriptors;
 };
 
 static int open_event(const TtPerfEvents *events, guint stage, GPid tid, guint cpu) {
@@ -63,10 +64,15 @@ static gboolean connect_event(TtPerfEvents *events, guint stage, int event, TtRi
     return FALSE;
 }
 
+// A stage that starts off only serves short-lived threads, and only if it sees the kernel.
+static gboolean is_wanted(const TtPerfEvents *events, guint stage) {
+    return events->is_on[stage] || !(events->exclude_kernel || events->lacks_descriptors);
+}
+
 // A thread that has ended and a processor that is offline are no failure.
 static gboolean follow_thread(TtPerfEvents *events, GPid tid) {
     for (guint stage = 0; stage < events->schedule.count; stage++)
-        for (guint cpu = 0; cpu < events->cpus; cpu++) {
+        for (guint cpu = 0; cpu < events->cpus && is_wanted(events, stage); cpu++) {
             int event = open_event(events, stage, tid, cpu);
             if (event < 0 ? errno != ESRCH && errno != ENODEV
                           : !connect_event(events, stage, event, &events->rings[cpu]))
@@ -123,6 +129,8 @@ static gboolean negotiate(TtPerfEvents *events, GPid pid) {
             events->ring_size /= 2;
         else if ((errno == EACCES || errno == EPERM) && !events->exclude_kernel)
             events->exclude_kernel = TRUE;
+        else if (errno == EMFILE && !events->lacks_descriptors)
+            events->lacks_descriptors = TRUE;
         else
             return FALSE;
     }

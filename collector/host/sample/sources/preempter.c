@@ -9,7 +9,7 @@ enum {
     KERNEL_POINTS = 64,
     HIGHEST_SCORE = 4 * KERNEL_POINTS,
     FEWEST_STOPS = 16, // Until a thread has had these, the score of all threads stands for its own.
-    // Longer ticks, as among hundreds of active threads, would hold up the thread too much.
+    // Longer ticks, as among some dozens of active threads, would hold up the thread too much.
     MOST_WORK_NANOSECONDS = 200000,
     WATCHDOG_MICROSECONDS = 50000,
     NOWHERE = -1,
@@ -20,7 +20,8 @@ struct TtPreempter {
     guint score;
     GPid next; // The thread that has waited longest for its turn, or 0.
     gint64 next_preempted;
-    gint64 needed; // When there last was one.
+    gint64 chosen;       // When it was,
+    gboolean is_earlier; // which was at an earlier tick than this.
 
     GPid sampler;
     GThread *watchdog;          // NULL until the sampler is first bound.
@@ -65,7 +66,9 @@ gboolean tt_preempter_admits(TtPreempter *preempter, TtFollowedThread *thread, g
     probe->kind = classify(preempter, thread);
     gint64 preempted = probe->kind == TT_PROBE_LOCAL ? now : probe->preempted;
     if (probe->kind != TT_PROBE_REMOTE &&
-        (!preempter->next || preempted < preempter->next_preempted)) {
+        (!preempter->next || preempter->is_earlier || preempted < preempter->next_preempted)) {
+        preempter->is_earlier = FALSE;
+        preempter->chosen = now;
         preempter->next = thread->tid;
         preempter->next_preempted = preempted;
     }
@@ -131,24 +134,25 @@ static void bind_to(TtPreempter *preempter, int processor) {
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(processor, &one);
-    if (processor != before && sched_setaffinity(0, sizeof one, &one) != 0)
+    if ((processor != before || sched_getcpu() != processor) &&
+        sched_setaffinity(0, sizeof one, &one) != 0)
         unbind(preempter);
 }
 
 // A thread that was stopped here has gone on wherever a processor was free.
-gboolean tt_preempter_move(TtPreempter *preempter, const TtThreadList *list, gint64 now) {
-    TtFollowedThread *next = tt_thread_list_find(list, preempter->next);
-    preempter->next = 0;
+gboolean tt_preempter_move(TtPreempter *preempter, const TtThreadList *list, gint64 period) {
+    gboolean is_needed =
+        tt_source_now() - preempter->chosen < MAX(2 * period, TT_REPORT_NANOSECONDS) &&
+        list->work <= MOST_WORK_NANOSECONDS && !list->progress.has_short_lives;
+    TtFollowedThread *next = is_needed ? tt_thread_list_find(list, preempter->next) : NULL;
+    int processor = next ? find_processor(preempter, next) : NOWHERE;
+    preempter->is_earlier = TRUE;
     g_atomic_int_set(&preempter->has_ticked, TRUE);
-    gboolean is_cheap = list->work <= MOST_WORK_NANOSECONDS && !list->progress.has_short_lives;
-    int processor = next && is_cheap ? find_processor(preempter, next) : NOWHERE;
     if (processor != NOWHERE) {
-        preempter->needed = now;
         bind_to(preempter, processor);
         if (next->probe.counts_preemptions)
             count_preemptions(next);
-    } else if (bound_processor(preempter) != NOWHERE &&
-               (!is_cheap || now - preempter->needed > TT_REPORT_NANOSECONDS)) {
+    } else if (!is_needed && bound_processor(preempter) != NOWHERE) {
         unbind(preempter);
     }
     return bound_processor(preempter) != NOWHERE;

@@ -29,5 +29,5 @@ void tt_preempter_note_stop(TtPreempter *preempter, TtFollowedThread *thread, gb
 gboolean tt_preempter_took_processor(TtFollowedThread *thread);
 
 // Moves the calling thread to the processor on which it is to take the next tick. Returns whether
-// it is bound to one.
-gboolean tt_preempter_move(TtPreempter *preempter, const TtThreadList *list, gint64 now);
+// it is bound to one. `period` is the time between samples.
+gboolean tt_preempter_move(TtPreempter *preempter, const TtThreadList *list, gint64 period);

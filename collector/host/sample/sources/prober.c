@@ -151,6 +151,7 @@ static void spin_for_stop(TtProber *prober, TtFollowedThread *thread) {
 
 void tt_prober_probe(TtProber *prober, TtFollowedThread *thread) {
     g_assert(!thread->interrupted);
+    gint64 start = tt_source_now();
     // Without a stop at its exit, a first thread would not be reported until all others had ended.
     if (ptrace(PTRACE_SEIZE, thread->tid, NULL, PTRACE_O_TRACEEXIT | PTRACE_O_TRACEEXEC) != 0) {
         const char *cause = g_strerror(errno);
@@ -163,10 +164,12 @@ void tt_prober_probe(TtProber *prober, TtFollowedThread *thread) {
         ptrace(PTRACE_INTERRUPT, thread->process->pid, NULL, NULL);
     prober->pending++;
     thread->refusals = 0;
-    if (thread->probe.kind == TT_PROBE_LOCAL)
+    if (thread->probe.kind == TT_PROBE_LOCAL) {
         await_local_stop(prober, thread);
-    else
+    } else {
         spin_for_stop(prober, thread);
+        prober->threads->remote_work += tt_source_now() - start;
+    }
 }
 
 static void await_stops(TtProber *prober, gint64 deadline) {
@@ -181,9 +184,9 @@ static void await_stops(TtProber *prober, gint64 deadline) {
 }
 
 // The move itself preempts a thread as a request to stop would, so the tick cannot follow at once.
-gint64 tt_prober_prepare_tick(TtProber *prober, gint64 time) {
+gint64 tt_prober_prepare_tick(TtProber *prober, gint64 time, gint64 period) {
     await_stops(prober, time);
-    prober->is_preempting = tt_preempter_move(prober->preempter, prober->threads, tt_source_now());
+    prober->is_preempting = tt_preempter_move(prober->preempter, prober->threads, period);
     return prober->is_preempting ? MAX(time, tt_source_now() + LOCAL_STOP_NANOSECONDS) : time;
 }
 

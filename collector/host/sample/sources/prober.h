@@ -31,8 +31,8 @@ gboolean tt_prober_may_stop(TtProber *prober, TtFollowedThread *thread);
 void tt_prober_probe(TtProber *prober, TtFollowedThread *thread);
 
 // Serves the threads that stop before the tick at `time`, and then moves the calling thread to the
-// processor on which to take it. Returns when to do so.
-gint64 tt_prober_prepare_tick(TtProber *prober, gint64 time);
+// processor on which to take it. Returns when to do so. `period` is the time between samples.
+gint64 tt_prober_prepare_tick(TtProber *prober, gint64 time, gint64 period);
 
 // Whether the present tick is taken on the processor of one of the threads.
 gboolean tt_prober_is_preempting(const TtProber *prober);

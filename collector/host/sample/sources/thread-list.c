@@ -190,6 +190,7 @@ void tt_followed_thread_advance(TtFollowedThread *thread, gint64 time) {
 }
 
 gint64 tt_followed_thread_excuse(TtFollowedThread *thread, gint64 time) {
+    time = MAX(time, 0);
     thread->times.ready -= time;
     thread->times.stopped += time;
     return time;

@@ -87,10 +87,11 @@ struct TtThreadList {
     GHashTable *processes; // By id.
     guint generation;      // Changes when a process begins, ends or executes a program.
     TtSamplingProgress progress;
-    gint64 cpu_time; // Of all threads, as far as it has been reported.
-    gint64 tick;     // The time that is meant to pass between ticks just now.
-    gint64 spacing;  // The time that has passed between them lately, on average.
-    gint64 work;     // The CPU time that one has taken lately, on average.
+    gint64 cpu_time;    // Of all threads, as far as it has been reported.
+    gint64 tick;        // The time that is meant to pass between ticks just now.
+    gint64 spacing;     // The time that has passed between them lately, on average.
+    gint64 work;        // The CPU time that one has taken lately, on average,
+    gint64 remote_work; // apart from that for remote probes, of which this tick has had so much.
     // Called before a blocked thread is sampled, or NULL.
     void (*before_wait)(TtThreadList *list, TtFollowedThread *thread, gint64 now);
 
@@ -135,7 +136,8 @@ void tt_thread_list_read_name(TtThreadList *list, TtFollowedThread *thread);
 // Counts the time up to `time` as spent on the thread's activity.
 void tt_followed_thread_advance(TtFollowedThread *thread, gint64 time);
 
-// Counts `time` that it waited for the sampler's processor as a stop instead, and returns it.
+// Counts `time` that it waited for the sampler's processor as a stop instead, and returns it. Less
+// than 0 counts as 0.
 gint64 tt_followed_thread_excuse(TtFollowedThread *thread, gint64 time);
 
 // Whether one of its latest waits was at `pc`.

@@ -121,7 +121,7 @@ static void on_stop(TtFollowedThread *base, TtThreadState *state, gint64 time, g
     // It has also waited as it went on from its last stop, and as the sampler moved in.
     gint64 held = base->interrupted - thread->looked_at + 2L * SWITCH_NANOSECONDS;
     if (base->probe.kind == TT_PROBE_LOCAL && is_fair)
-        thread->in_line -= tt_followed_thread_excuse(base, CLAMP(thread->in_line, 0, held));
+        thread->in_line -= tt_followed_thread_excuse(base, MIN(thread->in_line, held));
     if (was_waiting(thread, &usage, state, is_fair)) {
         g_free(state->stack);
         return;
@@ -131,7 +131,7 @@ static void on_stop(TtFollowedThread *base, TtThreadState *state, gint64 time, g
     gint64 amount = thread->has_waited ? tracer->source.period * base->probe.ticks
                                        : MAX((gint64)usage.cpu_time - thread->sampled_cpu_time, 1);
     guint doubts = !is_fair + (base->probe.kind == TT_PROBE_BIASED);
-    if (doubts == 0) {
+    if (is_fair) {
         thread->has_waited = FALSE;
         thread->sampled_cpu_time = (gint64)usage.cpu_time;
     }

@@ -229,7 +229,7 @@ static TtCallLink make_link(TtCallLinks *links, TtAddressSpace *space, const TtC
     if (vague && search.chains == 0 && call.kind == TT_BRANCH_DIRECT)
         link.count = 0;
     if (link.callee->flags & TT_CODE_INDIRECT && link.count == 0 && link.callee != callee &&
-        tt_call_links_usual_name(links, callee) == callee) {
+        call.kind != TT_BRANCH_INDIRECT && tt_call_links_usual_name(links, callee) == callee) {
         g_ptr_array_set_size(links->usual_names,
                              (gint)MAX(links->usual_names->len, callee->id + 1));
         links->usual_names->pdata[callee->id] = (gpointer)link.callee;

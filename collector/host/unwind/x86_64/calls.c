@@ -92,13 +92,16 @@ static gboolean read_next(Reader *reader) {
 }
 
 const char *tt_import_loaded_before(TtElf *elf, const TtElfFunction *function, guint64 address) {
-    enum { REGISTERS = 16 };
+    enum { REGISTERS = 16, KEPT_BY_CALLS = 0xF028 }; // %rbx, %rbp, and %r12 to %r15.
     guint64 slots[REGISTERS] = {0};
     Reader reader = open_reader(elf, function);
     const TtInstruction *at = &reader.instruction;
-    while (at->end < address && read_next(&reader))
+    while (read_next(&reader) && at->end < address) {
         if (at->traits & TT_INSTRUCTION_LOAD)
             slots[tt_loaded_register(at)] = at->target;
+        for (guint i = 0; at->flow == TT_FLOW_CALL && i < REGISTERS; i++)
+            slots[i] = KEPT_BY_CALLS >> i & 1 ? slots[i] : 0;
+    }
     guint64 slot = at->end == address && at->traits & TT_INSTRUCTION_REGISTER
                        ? slots[tt_called_register(at)]
                        : 0;
