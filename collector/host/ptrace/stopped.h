@@ -33,8 +33,7 @@ typedef struct {
     TtMachineRegisters registers;
     gboolean signalled;   // It stopped for a signal of the program's own.
     gboolean was_running; // Until the stop, so that a wait which it is in has only just begun.
-    gboolean
-        has_faulted; // It stopped as it came back from a page fault, or in a string instruction.
+    gboolean has_faulted; // It came from a page fault, or is in a string instruction.
 } TtStopped;
 
 // Fills in `state`, apart from the stack.

@@ -83,3 +83,8 @@ static inline guint tt_called_register(const TtInstruction *call) {
     gboolean is_high = call->modrm_at >= 2 && (call->bytes[call->modrm_at - 2] & 0xF1) == 0x41;
     return (guint)is_high << 3 | (call->bytes[call->modrm_at] & 7);
 }
+
+// Whether a callee keeps the register of this number: %rbx, %rbp, and %r12 to %r15.
+static inline gboolean tt_register_survives_calls(guint number) {
+    return number == 3 || number == 5 || number >= 12;
+}

@@ -52,8 +52,7 @@ static Use use_by_operands(const Trace *trace, const TtInstruction *instruction)
 }
 
 static gboolean survives_calls(ZydisRegister holder) {
-    return holder == ZYDIS_REGISTER_RBX || holder == ZYDIS_REGISTER_RBP ||
-           holder >= ZYDIS_REGISTER_R12;
+    return tt_register_survives_calls(holder - ZYDIS_REGISTER_RAX);
 }
 
 static void reach(Trace *trace, guint64 address) {

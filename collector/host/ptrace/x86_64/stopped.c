@@ -18,8 +18,7 @@ enum {
     ERESTARTNOHAND = 514,        // Unless a signal handler runs; then it fails with EINTR.
     ERESTART_RESTARTBLOCK = 516, // The same, through restart_syscall().
     IA32_CODE_SEGMENT = 0x23,
-    RESUME_FLAG =
-        1 << 16, // The processor sets it in the flags of an instruction that it will retry.
+    RESUME_FLAG = 1 << 16, // In the flags of an instruction that is to be retried.
     IA32_CLOSE = 6,
     IA32_PTRACE = 26,
 };

@@ -42,6 +42,10 @@ static int bound_processor(const TtPreempter *preempter) {
     return g_atomic_int_get(&preempter->processor);
 }
 
+gboolean tt_preempter_is_bound(const TtPreempter *preempter) {
+    return bound_processor(preempter) != NOWHERE;
+}
+
 // NOWHERE if the sampler has to stay away from it. A real-time thread would keep it from running.
 static int find_processor(const TtPreempter *preempter, TtFollowedThread *thread) {
     TtTaskScheduling scheduling;
@@ -73,7 +77,7 @@ gboolean tt_preempter_admits(TtPreempter *preempter, TtFollowedThread *thread, g
         preempter->next_preempted = preempted;
     }
     probe->ticks = ++probe->skipped;
-    if (probe->kind == TT_PROBE_BIASED && bound_processor(preempter) != NOWHERE &&
+    if (probe->kind == TT_PROBE_BIASED && tt_preempter_is_bound(preempter) &&
         now - preempted < TT_REPORT_NANOSECONDS)
         return FALSE;
     probe->skipped = 0;
@@ -140,7 +144,7 @@ static void bind_to(TtPreempter *preempter, int processor) {
 }
 
 // A thread that was stopped here has gone on wherever a processor was free.
-gboolean tt_preempter_move(TtPreempter *preempter, const TtThreadList *list, gint64 period) {
+void tt_preempter_move(TtPreempter *preempter, const TtThreadList *list, gint64 period) {
     gboolean is_needed =
         tt_source_now() - preempter->chosen < MAX(2 * period, TT_REPORT_NANOSECONDS) &&
         list->work <= MOST_WORK_NANOSECONDS && !list->progress.has_short_lives;
@@ -152,10 +156,9 @@ gboolean tt_preempter_move(TtPreempter *preempter, const TtThreadList *list, gin
         bind_to(preempter, processor);
         if (next->probe.counts_preemptions)
             count_preemptions(next);
-    } else if (!is_needed && bound_processor(preempter) != NOWHERE) {
+    } else if (!is_needed && tt_preempter_is_bound(preempter)) {
         unbind(preempter);
     }
-    return bound_processor(preempter) != NOWHERE;
 }
 
 void tt_preempter_free(TtPreempter *preempter) {

@@ -28,6 +28,9 @@ void tt_preempter_note_stop(TtPreempter *preempter, TtFollowedThread *thread, gb
 // first answer for each thread is a guess.
 gboolean tt_preempter_took_processor(TtFollowedThread *thread);
 
-// Moves the calling thread to the processor on which it is to take the next tick. Returns whether
-// it is bound to one. `period` is the time between samples.
-gboolean tt_preempter_move(TtPreempter *preempter, const TtThreadList *list, gint64 period);
+// Moves the calling thread to the processor on which it is to take the next tick. `period` is the
+// time between samples.
+void tt_preempter_move(TtPreempter *preempter, const TtThreadList *list, gint64 period);
+
+// Whether the sampler is bound to one processor.
+gboolean tt_preempter_is_bound(const TtPreempter *preempter);

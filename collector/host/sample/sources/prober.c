@@ -32,7 +32,6 @@ struct TtProber {
     gpointer data;
     TtDebuggers *debuggers;
     TtPreempter *preempter;
-    gboolean is_preempting;
     guint pending; // Threads that are traced.
     guint probes;
     gint64 reaped_cpu_time;
@@ -186,12 +185,13 @@ static void await_stops(TtProber *prober, gint64 deadline) {
 // The move itself preempts a thread as a request to stop would, so the tick cannot follow at once.
 gint64 tt_prober_prepare_tick(TtProber *prober, gint64 time, gint64 period) {
     await_stops(prober, time);
-    prober->is_preempting = tt_preempter_move(prober->preempter, prober->threads, period);
-    return prober->is_preempting ? MAX(time, tt_source_now() + LOCAL_STOP_NANOSECONDS) : time;
+    tt_preempter_move(prober->preempter, prober->threads, period);
+    return tt_prober_is_preempting(prober) ? MAX(time, tt_source_now() + LOCAL_STOP_NANOSECONDS)
+                                           : time;
 }
 
 gboolean tt_prober_is_preempting(const TtProber *prober) {
-    return prober->is_preempting;
+    return tt_preempter_is_bound(prober->preempter);
 }
 
 gint64 tt_prober_reap(TtProber *prober) {

@@ -10,7 +10,8 @@ enum {
     CALL_RELATIVE = 0xE8,
     CALL_OR_JUMP = 0xFF, // Through a pointer; the next byte says which, and where that is.
     CALL_THROUGH_SLOT = 0x15,
-    LONGEST_CALL = 7, // Without its prefixes.
+    CALL_THROUGH_REGISTER = 0xD0, // Plus its number.
+    LONGEST_CALL = 7,             // Without its prefixes.
     PROLOGUE_INSTRUCTIONS = 48,
 };
 
@@ -92,7 +93,11 @@ static gboolean read_next(Reader *reader) {
 }
 
 const char *tt_import_loaded_before(TtElf *elf, const TtElfFunction *function, guint64 address) {
-    enum { REGISTERS = 16, KEPT_BY_CALLS = 0xF028 }; // %rbx, %rbp, and %r12 to %r15.
+    enum { REGISTERS = 16 };
+    // Other calls are not worth decoding the function for.
+    const guint8 *call = tt_elf_bytes(elf, address - 2, 2);
+    if (!call || call[0] != CALL_OR_JUMP || (call[1] & ~7) != CALL_THROUGH_REGISTER)
+        return NULL;
     guint64 slots[REGISTERS] = {0};
     Reader reader = open_reader(elf, function);
     const TtInstruction *at = &reader.instruction;
@@ -100,7 +105,7 @@ const char *tt_import_loaded_before(TtElf *elf, const TtElfFunction *function, g
         if (at->traits & TT_INSTRUCTION_LOAD)
             slots[tt_loaded_register(at)] = at->target;
         for (guint i = 0; at->flow == TT_FLOW_CALL && i < REGISTERS; i++)
-            slots[i] = KEPT_BY_CALLS >> i & 1 ? slots[i] : 0;
+            slots[i] = tt_register_survives_calls(i) ? slots[i] : 0;
     }
     guint64 slot = at->end == address && at->traits & TT_INSTRUCTION_REGISTER
                        ? slots[tt_called_register(at)]
